@@ -1,0 +1,35 @@
+if(HEADRACE_SANITIZERS)
+  add_compile_options(-fsanitize=${HEADRACE_SANITIZERS} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HEADRACE_SANITIZERS})
+endif()
+
+# The settings that all of the project's own code is compiled with.
+function(headrace_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor)
+  # GCC 12 reports overlaps that cannot happen inside std::string's operator+ (GCC bug 105329).
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    COMPILE_WARNING_AS_ERROR "${HEADRACE_WARNINGS_AS_ERRORS}")
+endfunction()
+
+# Lets a target include the internal headers, by their paths from the project's root.
+function(headrace_use_internals target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE fmt::fmt hwy::hwy)
+endfunction()
+
+# Adds the library headrace::NAME, from every .cpp file under the folders given.
+function(headrace_library name)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  add_library(headrace_${name} STATIC ${sources})
+  add_library(headrace::${name} ALIAS headrace_${name})
+  target_include_directories(headrace_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(headrace_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(headrace_${name} PRIVATE -fno-semantic-interposition)
+  headrace_configure(headrace_${name})
+  headrace_use_internals(headrace_${name})
+endfunction()

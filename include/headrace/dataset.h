@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "headrace/schema.h"
+
+namespace headrace {
+
+namespace detail {
+struct Access;
+class Reader;
+}  // namespace detail
+
+/// Examples that can be read in any order. It is an immutable handle: copies are cheap, and any
+/// number of threads and loaders may share one. `datasets.h` has the ways to make one.
+class Dataset {
+ public:
+  /// The number of examples.
+  std::size_t size() const;
+
+  const Schema& schema() const;
+
+  /// An example's path within the data set, or its row number in the original data.
+  std::string key(std::size_t index) const;
+
+ protected:
+  explicit Dataset(std::shared_ptr<const detail::Reader> impl);
+
+ private:
+  friend struct detail::Access;
+
+  std::shared_ptr<const detail::Reader> impl_;
+};
+
+/// The examples from `begin` up to, but without, `end`.
+Dataset subset(const Dataset& dataset, std::size_t begin, std::size_t end);
+
+/// The examples of each part in turn; the parts must agree on sources, types and classes.
+Dataset concatenate(const std::vector<Dataset>& parts);
+
+struct SplitOptions {
+  /// The share of the examples held out, rounded to the nearest example.
+  double valid_fraction = 0.2;
+  std::uint64_t seed = 1;
+};
+
+struct Split {
+  Dataset train;
+  Dataset valid;
+};
+
+/// Deals the examples at random into two disjoint parts, each in the data set's order.
+Split split(const Dataset& dataset, const SplitOptions& options = {});
+
+}  // namespace headrace

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "headrace/batch.h"
+#include "headrace/dataset.h"
+
+namespace headrace {
+
+struct OpenOptions {
+  /// The part to open where the data has several; empty means `train`, or all of undivided data.
+  std::string split{};
+  /// For labels given by name: the classes in label order, in place of the sorted names found.
+  /// Pass the training data's when opening validation data. Any other class is a `DataError`.
+  std::vector<std::string> classes{};
+};
+
+/// Opens a file or folder in any supported format, recognised by its content.
+Dataset open(const std::filesystem::path& path, const OpenOptions& options = {});
+
+/// Photographs in a folder for each class, in Kaggle's flat `cat.0.jpg` layout, or unlabelled.
+class ImageFolder : public Dataset {
+ public:
+  explicit ImageFolder(const std::filesystem::path& folder, const OpenOptions& options = {});
+};
+
+/// Kaggle's Dogs vs Cats. `train` has cat 0 and dog 1, in a fixed shuffled order; `test` has no
+/// labels and is in numerical order.
+class DogsVsCats : public Dataset {
+ public:
+  explicit DogsVsCats(const std::filesystem::path& folder, const OpenOptions& options = {});
+};
+
+/// MNIST's file format, gzipped or not, read into memory. Pictures get a channel axis.
+class IdxDataset : public Dataset {
+ public:
+  explicit IdxDataset(const std::filesystem::path& features,
+                      const std::filesystem::path& targets = {});
+};
+
+struct ArrayDatasetOptions {
+  /// The class names in label order, where `targets` are class numbers.
+  std::vector<std::string> classes{};
+};
+
+/// Arrays in memory, a row an example. They are shared, not copied: leave them unchanged.
+class ArrayDataset : public Dataset {
+ public:
+  explicit ArrayDataset(std::vector<Source> sources, const ArrayDatasetOptions& options = {});
+};
+
+}  // namespace headrace

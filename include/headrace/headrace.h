@@ -1,0 +1,19 @@
+#pragma once
+
+// The whole loader (`headrace::data`). The trainer is in <headrace/train.h>.
+
+#include "headrace/batch.h"
+#include "headrace/dataset.h"
+#include "headrace/datasets.h"
+#include "headrace/dtype.h"
+#include "headrace/error.h"
+#include "headrace/literals.h"
+#include "headrace/loader.h"
+#include "headrace/pipeline.h"
+#include "headrace/profile.h"
+#include "headrace/random.h"
+#include "headrace/schema.h"
+#include "headrace/scheme.h"
+#include "headrace/stream.h"
+#include "headrace/tensor.h"
+#include "headrace/transformers.h"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+/// Sizes in bytes, as in `256_MiB`.
+namespace headrace::inline literals {
+
+constexpr std::size_t operator""_KiB(unsigned long long count) {
+  return count << 10;
+}
+
+constexpr std::size_t operator""_MiB(unsigned long long count) {
+  return count << 20;
+}
+
+constexpr std::size_t operator""_GiB(unsigned long long count) {
+  return count << 30;
+}
+
+}  // namespace headrace::inline literals

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+
+#include "headrace/batch.h"
+#include "headrace/profile.h"
+#include "headrace/stream.h"
+
+namespace headrace {
+
+namespace detail {
+struct Access;
+class Engine;
+}  // namespace detail
+
+struct LoaderOptions {
+  /// Threads that decode and transform; 0 means one for each core that the process may use.
+  std::size_t workers = 0;
+  /// The bytes that reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or
+  /// four batches if that is more. Less than one batch is a `UsageError` that gives the size.
+  std::size_t memory_budget = 0;
+};
+
+/// Runs a stream in the background. Each loop over it delivers one epoch, and each new loop starts
+/// the next epoch, also after a `break`. One thread at a time may iterate; any may call `profile`.
+class Loader {
+ public:
+  class Iterator;
+
+  /// Starts work on the first batches at once.
+  explicit Loader(const DataStream& stream, const LoaderOptions& options = {});
+
+  /// Cancels the work, and waits only for the reads and user functions already running.
+  ~Loader();
+
+  Loader(Loader&& other) noexcept;
+  Loader& operator=(Loader&& other) noexcept;
+
+  /// Starts an epoch and waits for its first batch. This and the iterator's `++` throw what went
+  /// wrong in making the batch that is due; the loader stays usable.
+  Iterator begin();
+  static std::default_sentinel_t end() { return {}; }
+
+  /// The epoch that the next loop delivers, counted from 0.
+  std::uint64_t next_epoch() const;
+
+  /// Makes the next loop deliver `epoch`, from `first_batch` on, and ends any loop under way.
+  /// It takes constant time.
+  void set_epoch(std::uint64_t epoch, std::size_t first_batch = 0);
+
+  const DataStream& stream() const;
+  Profile profile() const;
+
+ private:
+  friend struct detail::Access;
+
+  std::unique_ptr<detail::Engine> impl_;
+};
+
+/// An input iterator over one epoch. It must not outlive its loader, and once another loop has
+/// begun, advancing it reaches the end.
+class Loader::Iterator {
+ public:
+  using value_type = Batch;
+  using difference_type = std::ptrdiff_t;
+
+  const Batch& operator*() const;
+  const Batch* operator->() const { return &**this; }
+  Iterator& operator++();
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return !batch_; }
+
+ private:
+  friend class Loader;
+  Iterator(detail::Engine& engine, std::uint64_t loop);
+
+  detail::Engine* engine_;
+  std::uint64_t loop_;
+  std::optional<Batch> batch_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,15 @@
+headrace_library(data src transformers datasets)
+target_include_directories(headrace_data SYSTEM PRIVATE
+  ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_link_libraries(headrace_data PRIVATE
+  Threads::Threads TBB::tbb Boost::headers JPEG::JPEG ZLIB::ZLIB)
+
+# A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
+target_compile_options(headrace_data PRIVATE -ffp-contract=off)
+
+# See threads/hand_off.h.
+if(HEADRACE_SANITIZERS MATCHES thread)
+  set_source_files_properties(threads/arena.cpp threads/pointer_stack.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread
+    COMPILE_DEFINITIONS HEADRACE_ANNOTATE_HAND_OFFS)
+endif()

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "headrace/tensor.h"
+
+namespace headrace::detail {
+
+/// In the order of `DType`'s values.
+inline constexpr std::array<std::string_view, 10> dtype_names = {
+    "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64"};
+
+/// Calls `function` with a zero of the C++ type that `dtype` stands for.
+template <typename Function>
+decltype(auto) visit_dtype(DType dtype, const Function& function) {
+  // clang-format off
+  switch (dtype) {
+    case DType::uint8: return function(std::uint8_t{});
+    case DType::int8: return function(std::int8_t{});
+    case DType::uint16: return function(std::uint16_t{});
+    case DType::int16: return function(std::int16_t{});
+    case DType::uint32: return function(std::uint32_t{});
+    case DType::int32: return function(std::int32_t{});
+    case DType::uint64: return function(std::uint64_t{});
+    case DType::int64: return function(std::int64_t{});
+    case DType::float32: return function(float{});
+    case DType::float64: break;
+  }
+  // clang-format on
+  return function(double{});
+}
+
+inline bool is_floating(DType dtype) {
+  return dtype == DType::float32 || dtype == DType::float64;
+}
+
+/// The product of the axes. A negative axis, or a product past any memory, is a `UsageError`.
+std::size_t element_count(const Shape& shape);
+
+inline std::size_t byte_count(DType dtype, const Shape& shape) {
+  return size_of(dtype) * element_count(shape);
+}
+
+/// As in "(3, ?, ?)".
+std::string shape_text(const Shape& shape);
+
+/// `shape` with an axis of `rows` in front.
+Shape with_rows(std::size_t rows, const Shape& shape);
+
+struct AlignedDelete {
+  void operator()(std::byte* memory) const;
+};
+using AlignedBytes = std::unique_ptr<std::byte, AlignedDelete>;
+
+/// What `allocate_aligned` aligns to: a cache line, and the widest vector.
+inline constexpr std::size_t alignment = 64;
+
+/// Uninitialised memory.
+AlignedBytes allocate_aligned(std::size_t bytes);
+
+/// A tensor whose elements the caller must all write.
+Tensor uninitialised_tensor(DType dtype, Shape shape);
+
+}  // namespace headrace::detail

@@ -1,0 +1,115 @@
+#include "src/text/arguments.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "src/core/named.h"
+
+namespace headrace::detail {
+
+Arguments::Arguments(const CallText& text, const Call& call) : text_(text), call_(call) {
+  bool named = false;
+  for (const Argument& argument : call.arguments) {
+    if (argument.name.empty() && named) {
+      fail_at(argument.place, "an argument without a name cannot follow one with a name");
+    }
+    named = !argument.name.empty();
+    if (named && find_named(call.arguments, argument.name) != &argument) {
+      fail_at(argument.place, fmt::format("'{}' is given twice", argument.name));
+    }
+  }
+}
+
+double Arguments::number(std::string_view name, std::optional<double> fallback) {
+  const Value* value = take(name, !fallback);
+  if (value == nullptr) return fallback.value_or(0);
+  if (value->kind != Value::Kind::number) wrong_kind(name, *value, "a number");
+  return value->number;
+}
+
+int Arguments::integer(std::string_view name, std::optional<int> fallback) {
+  const Value* value = take(name, !fallback);
+  if (value == nullptr) return fallback.value_or(0);
+  if (value->kind != Value::Kind::number || value->number != std::trunc(value->number)) {
+    wrong_kind(name, *value, "a whole number");
+  }
+  if (std::abs(value->number) > std::numeric_limits<int>::max()) {
+    wrong_kind(name, *value, "a smaller number");
+  }
+  return static_cast<int>(value->number);
+}
+
+bool Arguments::flag(std::string_view name, bool fallback) {
+  static constexpr std::array<std::string_view, 2> names = {"false", "true"};
+  return choice<bool>(name, names, fallback);
+}
+
+std::vector<std::string> Arguments::words(std::string_view name) {
+  const Value* value = take(name, false);
+  if (value == nullptr) return {};
+  const bool is_list = value->kind == Value::Kind::list;
+  std::vector<std::string> words;
+  for (const Value& item : is_list ? std::span(value->items) : std::span(value, 1)) {
+    if (item.kind != Value::Kind::word) wrong_kind(name, item, "a name or a list of names");
+    words.push_back(item.word);
+  }
+  return words;
+}
+
+bool Arguments::has_number(std::string_view name) const {
+  if (!name.empty() && find_named(call_.arguments, name) != nullptr) return true;
+  if (next_position_ == call_.arguments.size()) return false;
+  const Argument& next = call_.arguments[next_position_];
+  return next.name.empty() && next.value.kind == Value::Kind::number;
+}
+
+const Value* Arguments::take(std::string_view name, bool required) {
+  asked_.push_back(name);
+  const Argument* named = find_named(call_.arguments, name);
+  if (next_position_ < call_.arguments.size() && call_.arguments[next_position_].name.empty()) {
+    if (named != nullptr) fail_at(named->place, fmt::format("'{}' is given twice", name));
+    return &call_.arguments[next_position_++].value;
+  }
+  // Reported by `check_complete`, when it is known whether another name is a misspelling of it.
+  if (named == nullptr && required && !missing_) missing_ = name;
+  return named != nullptr ? &named->value : nullptr;
+}
+
+std::size_t Arguments::index_in(std::span<const std::string_view> names, std::string_view name,
+                                const Value& value) {
+  if (value.kind != Value::Kind::word) wrong_kind(name, value, "one of " + list_text(names));
+  const auto found = std::ranges::find(names, value.word);
+  if (found == names.end()) fail_at(value.place, unknown_name(name, value.word, names));
+  return found - names.begin();
+}
+
+void Arguments::check_complete() {
+  for (const Argument& argument : std::span(call_.arguments).subspan(next_position_)) {
+    if (argument.name.empty()) {
+      const std::string taken = asked_.empty() ? "none" : list_text(asked_);
+      fail_at(argument.place, fmt::format("too many arguments; {} takes {}", call_.name, taken));
+    }
+    if (std::ranges::find(asked_, argument.name) == asked_.end()) {
+      fail_at(argument.place, call_.name + ": " + unknown_name("option", argument.name, asked_));
+    }
+  }
+  if (missing_) fail_at(call_.place, fmt::format("{} needs '{}'", call_.name, *missing_));
+}
+
+void Arguments::wrong_kind(std::string_view name, const Value& value, std::string_view wanted) {
+  fail_at(value.place, fmt::format("{}: '{}' must be {}", call_.name, name, wanted));
+}
+
+void Arguments::fail_at(std::size_t place, std::string_view problem) {
+  placed_error_ = true;
+  text_.fail_at(place, problem);
+}
+
+void fail_unknown_call(const CallText& text, const Call& call, std::string_view kind,
+                       std::span<const std::string_view> known) {
+  text.fail_at(call.place, unknown_name(kind, call.name, known));
+}
+
+}  // namespace headrace::detail

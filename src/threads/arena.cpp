@@ -1,0 +1,68 @@
+#include "src/threads/arena.h"
+
+#include <algorithm>
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include "src/threads/hand_off.h"
+
+namespace headrace::detail {
+
+struct Arena::State {
+  std::size_t workers;
+  tbb::task_arena arena;
+};
+
+std::size_t Arena::available_workers() {
+  // Asking for more than the host program allows would make oneTBB print a warning.
+  const std::size_t allowed =
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  return std::clamp<std::size_t>(allowed, 1, tbb::info::default_concurrency()) - 1;
+}
+
+Arena::Arena(std::size_t workers, Priority priority) : state_(std::make_unique<State>()) {
+  using Level = tbb::task_arena::priority;
+  state_->workers = std::min(workers, available_workers());
+  if (state_->workers == 0) return;
+  // One more slot is reserved for the thread that calls `parallel_for`.
+  state_->arena.initialize(static_cast<int>(state_->workers) + 1, 1,
+                           priority == Priority::low ? Level::low : Level::normal);
+}
+
+Arena::~Arena() = default;
+
+std::size_t Arena::workers() const {
+  return state_->workers;
+}
+
+void Arena::post(void (*task)(void*), void* argument) {
+  annotate_send(argument);
+  state_->arena.enqueue([task, argument] {
+    annotate_receive(argument);
+    task(argument);
+  });
+}
+
+void Arena::parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body) {
+  if (count < 2 || state_->workers == 0) {
+    for (std::size_t index = 0; index < count; ++index) body(index);
+    return;
+  }
+  // Separate channels, so that calls which race with each other are still reported.
+  char fork = 0;
+  char join = 0;
+  const auto run = [&](std::size_t index) {
+    annotate_receive(&fork);
+    body(index);
+    annotate_send(&join);
+  };
+  annotate_send(&fork);
+  state_->arena.execute(
+      [&] { tbb::parallel_for(std::size_t{0}, count, run, tbb::simple_partitioner()); });
+  annotate_receive(&join);
+}
+
+}  // namespace headrace::detail
