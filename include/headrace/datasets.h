@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "headrace/batch.h"
 #include "headrace/dataset.h"
+#include "headrace/storage.h"
 
 namespace headrace {
 
@@ -15,6 +17,8 @@ struct OpenOptions {
   /// For labels given by name: the classes in label order, in place of the sorted names found.
   /// Pass the training data's when opening validation data. Any other class is a `DataError`.
   std::vector<std::string> classes{};
+  /// What examples are read through; null means `local_storage()`.
+  std::shared_ptr<const Storage> storage{};
 };
 
 /// Opens a file or folder in any supported format, recognised by its content.

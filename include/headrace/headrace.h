@@ -14,6 +14,7 @@
 #include "headrace/random.h"
 #include "headrace/schema.h"
 #include "headrace/scheme.h"
+#include "headrace/storage.h"
 #include "headrace/stream.h"
 #include "headrace/tensor.h"
 #include "headrace/transformers.h"

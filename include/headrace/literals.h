@@ -3,7 +3,8 @@
 #include <cstddef>
 
 /// Sizes in bytes, as in `256_MiB`.
-namespace headrace::inline literals {
+namespace headrace {
+inline namespace literals {
 
 constexpr std::size_t operator""_KiB(unsigned long long count) {
   return count << 10;
@@ -17,4 +18,5 @@ constexpr std::size_t operator""_GiB(unsigned long long count) {
   return count << 30;
 }
 
-}  // namespace headrace::inline literals
+}  // namespace literals
+}  // namespace headrace

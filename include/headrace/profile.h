@@ -21,7 +21,7 @@ struct EpochProfile {
   std::uint64_t epoch = 0;
   std::size_t examples = 0;
   std::size_t batches = 0;
-  /// From the start of the loop to the consumer's latest request, its own time included.
+  /// From the start of the loop to its end, or to its latest batch; the consumer's time counts.
   double seconds = 0;
 };
 

@@ -39,7 +39,6 @@ Batch::Batch(std::vector<Source> sources) {
   auto contents = std::make_shared<detail::BatchContents>();
   contents->size = detail::common_rows(sources, "batch");
   contents->sources = std::move(sources);
-  contents->key = [](std::size_t row) { return std::to_string(row); };
   impl_ = std::move(contents);
 }
 
@@ -72,8 +71,9 @@ const RaggedTensor& Batch::ragged(std::string_view name) const {
 }
 
 std::vector<std::string> Batch::keys() const {
+  if (impl_->keys) return impl_->keys();
   std::vector<std::string> keys(size());
-  for (std::size_t row = 0; row < keys.size(); ++row) keys[row] = impl_->key(row);
+  for (std::size_t row = 0; row < keys.size(); ++row) keys[row] = std::to_string(row);
   return keys;
 }
 

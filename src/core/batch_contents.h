@@ -14,8 +14,8 @@ namespace headrace::detail {
 struct BatchContents {
   std::vector<Source> sources;
   std::size_t size = 0;
-  /// Gives a row's key; they are made only when asked for.
-  std::function<std::string(std::size_t row)> key;
+  /// The keys are made only when asked for. Without this, they are the row numbers.
+  std::function<std::vector<std::string>()> keys;
 };
 
 /// The number of rows that all `sources` have. No sources, a repeated name or differing numbers are

@@ -42,8 +42,8 @@ int Arguments::integer(std::string_view name, std::optional<int> fallback) {
 }
 
 bool Arguments::flag(std::string_view name, bool fallback) {
-  static constexpr std::array<std::string_view, 2> names = {"false", "true"};
-  return choice<bool>(name, names, fallback);
+  static constexpr std::array<std::string_view, 2> choices = {"false", "true"};
+  return choice<bool>(name, choices, fallback);
 }
 
 std::vector<std::string> Arguments::words(std::string_view name) {
@@ -58,11 +58,15 @@ std::vector<std::string> Arguments::words(std::string_view name) {
   return words;
 }
 
-bool Arguments::has_number(std::string_view name) const {
-  if (!name.empty() && find_named(call_.arguments, name) != nullptr) return true;
-  if (next_position_ == call_.arguments.size()) return false;
-  const Argument& next = call_.arguments[next_position_];
-  return next.name.empty() && next.value.kind == Value::Kind::number;
+bool Arguments::names(std::string_view name) const {
+  return find_named(call_.arguments, name) != nullptr;
+}
+
+std::size_t Arguments::count_leading_numbers() const {
+  const auto is_bare_number = [](const Argument& argument) {
+    return argument.name.empty() && argument.value.kind == Value::Kind::number;
+  };
+  return std::ranges::find_if_not(call_.arguments, is_bare_number) - call_.arguments.begin();
 }
 
 const Value* Arguments::take(std::string_view name, bool required) {
@@ -77,12 +81,12 @@ const Value* Arguments::take(std::string_view name, bool required) {
   return named != nullptr ? &named->value : nullptr;
 }
 
-std::size_t Arguments::index_in(std::span<const std::string_view> names, std::string_view name,
+std::size_t Arguments::index_in(std::span<const std::string_view> choices, std::string_view name,
                                 const Value& value) {
-  if (value.kind != Value::Kind::word) wrong_kind(name, value, "one of " + list_text(names));
-  const auto found = std::ranges::find(names, value.word);
-  if (found == names.end()) fail_at(value.place, unknown_name(name, value.word, names));
-  return found - names.begin();
+  if (value.kind != Value::Kind::word) wrong_kind(name, value, "one of " + list_text(choices));
+  const auto found = std::ranges::find(choices, value.word);
+  if (found == choices.end()) fail_at(value.place, unknown_name(name, value.word, choices));
+  return found - choices.begin();
 }
 
 void Arguments::check_complete() {

@@ -29,16 +29,18 @@ class Arguments {
   /// One word or a list of them; none by default.
   std::vector<std::string> words(std::string_view name);
 
-  /// The value of `Enum` whose number is the word's index in `names`.
+  /// The value of `Enum` whose number is the word's index in `choices`.
   template <typename Enum>
-  Enum choice(std::string_view name, std::span<const std::string_view> names,
+  Enum choice(std::string_view name, std::span<const std::string_view> choices,
               std::optional<Enum> fallback = {}) {
     const Value* value = take(name, !fallback);
-    return value ? static_cast<Enum>(index_in(names, name, *value)) : fallback.value_or(Enum{});
+    return value ? static_cast<Enum>(index_in(choices, name, *value)) : fallback.value_or(Enum{});
   }
 
-  /// Whether `name` is given by name, or the next argument by position is a number.
-  bool has_number(std::string_view name) const;
+  /// For telling overloads apart: whether an argument has this name, and how many numbers without
+  /// one come first.
+  bool names(std::string_view name) const;
+  std::size_t count_leading_numbers() const;
 
   /// Returns `build(*this)`. Arguments that it did not ask for are an error, and a `UsageError`
   /// from the object's own constructor gets the call's place.
@@ -57,7 +59,7 @@ class Arguments {
 
  private:
   const Value* take(std::string_view name, bool required);
-  std::size_t index_in(std::span<const std::string_view> names, std::string_view name,
+  std::size_t index_in(std::span<const std::string_view> choices, std::string_view name,
                        const Value& value);
   void check_complete();
   [[noreturn]] void wrong_kind(std::string_view name, const Value& value, std::string_view wanted);

@@ -1,0 +1,143 @@
+#include "src/image/plain_moves.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/image/axis_filter.h"
+#include "src/image/bad_image.h"
+
+namespace headrace::detail {
+namespace {
+
+Tensor like(const Tensor& image, Size size) {
+  Shape shape = image.shape();
+  shape[shape.size() - 2] = size.height;
+  shape[shape.size() - 1] = size.width;
+  return uninitialised_tensor(image.dtype(), std::move(shape));
+}
+
+std::int64_t channels_of(const Tensor& image) {
+  return image.shape().size() == 3 ? image.shape()[0] : 1;
+}
+
+/// For each output row and column, how many elements into an input plane it takes one.
+struct Picks {
+  std::vector<std::int64_t> rows;
+  std::vector<std::int64_t> columns;
+};
+
+Picks picks_of(const Move& move) {
+  std::vector<int> rows(move.output.height);
+  std::vector<int> columns(move.output.width);
+  std::iota(rows.begin(), rows.end(), move.kept.rows.begin);
+  std::iota(columns.begin(), columns.end(), move.kept.columns.begin);
+  if (move.kind == Move::Kind::mirror) std::ranges::reverse(columns);
+  if (move.kind == Move::Kind::upside_down) std::ranges::reverse(rows);
+  if (move.kind == Move::Kind::resample) {
+    AxisFilter(move.input.height, move.output.height, move.filter).nearest_inputs(0, rows);
+    AxisFilter(move.input.width, move.output.width, move.filter).nearest_inputs(0, columns);
+  }
+  Picks picks{{rows.begin(), rows.end()}, {columns.begin(), columns.end()}};
+  for (std::int64_t& line : move.kind == Move::Kind::transpose ? picks.columns : picks.rows) {
+    line *= move.input.width;
+  }
+  return picks;
+}
+
+Tensor pick(const Tensor& image, const Move& move) {
+  const Picks picks = picks_of(move);
+  Tensor result = like(image, move.output);
+  visit_dtype(image.dtype(), [&]<typename T>(T) {
+    T* next = result.values<T>().data();
+    for (std::int64_t channel = 0; channel < channels_of(image); ++channel) {
+      const T* plane = image.values<T>().data() + channel * move.input.area();
+      for (const std::int64_t row : picks.rows) {
+        for (const std::int64_t column : picks.columns) *next++ = plane[row + column];
+      }
+    }
+  });
+  return result;
+}
+
+template <typename T>
+T weighted_sum(const T* first, std::int64_t step, std::span<const double> weights) {
+  if constexpr (std::is_floating_point_v<T>) {
+    double sum = 0;
+    for (std::size_t tap = 0; tap < weights.size(); ++tap) sum += first[tap * step] * weights[tap];
+    return static_cast<T>(sum);
+  } else {
+    std::int32_t sum = 1 << (weight_bits - 1);
+    for (std::size_t tap = 0; tap < weights.size(); ++tap) {
+      sum += first[tap * step] * AxisFilter::to_fixed_point(weights[tap]);
+    }
+    return static_cast<T>(std::clamp(sum >> weight_bits, 0, 255));
+  }
+}
+
+/// Resamples the one axis in which `size` differs from the image's.
+template <typename T>
+Tensor interpolate_axis(const Tensor& image, Size size, Resample resample) {
+  const Size old = image_size(image.shape());
+  if (size == old) return image;
+  const bool across = size.height == old.height;
+  const int from = across ? old.width : old.height;
+  const int to = across ? size.width : size.height;
+  const std::int64_t outer = channels_of(image) * (across ? old.height : 1);
+  const std::int64_t inner = across ? 1 : old.width;
+
+  const AxisFilter filter(from, to, resample);
+  std::vector<double> weights(filter.most_taps());
+  Tensor result = like(image, size);
+  const T* input = image.values<T>().data();
+  T* output = result.values<T>().data();
+  for (int place = 0; place < to; ++place) {
+    const Range taps = filter.weights_for(place, weights);
+    for (std::int64_t line = 0; line < outer; ++line) {
+      for (std::int64_t offset = 0; offset < inner; ++offset) {
+        const T* first = input + (line * from + taps.begin) * inner + offset;
+        output[(line * to + place) * inner + offset] =
+            weighted_sum(first, inner, std::span(weights).first(taps.length()));
+      }
+    }
+  }
+  return result;
+}
+
+/// Across first, rounding to `T` in between, as Pillow does.
+template <typename T>
+Tensor interpolate(const Tensor& image, const Move& move) {
+  const Tensor half =
+      interpolate_axis<T>(image, {move.input.height, move.output.width}, move.filter);
+  return interpolate_axis<T>(half, move.output, move.filter);
+}
+
+Tensor make_move(const Tensor& image, const Move& move) {
+  if (move.kind != Move::Kind::resample || move.filter == Resample::nearest) {
+    return pick(image, move);
+  }
+  if (image.dtype() == DType::float32) return interpolate<float>(image, move);
+  if (image.dtype() == DType::float64) return interpolate<double>(image, move);
+  return interpolate<std::uint8_t>(image, move);
+}
+
+}  // namespace
+
+Size image_size(std::span<const std::int64_t> shape) {
+  const std::int64_t height = shape[shape.size() - 2];
+  const std::int64_t width = shape[shape.size() - 1];
+  if (std::max(height, width) > std::numeric_limits<int>::max()) {
+    fail<BadImage>("{}x{} is too large for an image", height, width);
+  }
+  return {static_cast<int>(height), static_cast<int>(width)};
+}
+
+Tensor follow_plainly(const Route& route, Tensor image) {
+  for (const Move& move : route.moves()) image = make_move(image, move);
+  return image;
+}
+
+}  // namespace headrace::detail

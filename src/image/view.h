@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace headrace::detail {
+
+/// The most pixels that are decoded or made for one image: a square of 16,384 a side.
+inline constexpr std::int64_t most_pixels = std::int64_t{1} << 28;
+
+struct Size {
+  int height = 0;
+  int width = 0;
+
+  std::int64_t area() const { return std::int64_t{height} * width; }
+  bool operator==(const Size&) const = default;
+};
+
+/// A stretch of rows or columns, from `begin` up to, but without, `end`.
+struct Range {
+  int begin = 0;
+  int end = 0;
+
+  int length() const { return end - begin; }
+  Range shifted(int offset) const { return {begin + offset, end + offset}; }
+  bool operator==(const Range&) const = default;
+};
+
+struct Window {
+  Range rows;
+  Range columns;
+
+  static Window whole(Size size) { return {{0, size.height}, {0, size.width}}; }
+  Size size() const { return {rows.length(), columns.length()}; }
+  Window shifted(int down, int right) const { return {rows.shifted(down), columns.shifted(right)}; }
+  bool operator==(const Window&) const = default;
+};
+
+/// Pixels of one byte a channel, in any layout and owned by someone else. Steps may be negative, so
+/// crops, flips and transposes move no pixels.
+struct ImageView {
+  const std::uint8_t* origin = nullptr;
+  Size size;
+  int channels = 0;
+  std::ptrdiff_t channel_step = 0;
+  std::ptrdiff_t row_step = 0;
+  std::ptrdiff_t column_step = 0;
+
+  /// Channel, height, width.
+  static ImageView planar(const std::uint8_t* origin, int channels, Size size) {
+    return {origin, size, channels, size.area(), size.width, 1};
+  }
+
+  /// Height, width, channel.
+  static ImageView interleaved(const std::uint8_t* origin, int channels, Size size) {
+    return {origin, size, channels, 1, std::ptrdiff_t{size.width} * channels, channels};
+  }
+
+  const std::uint8_t* at(int channel, int row, int column) const {
+    return origin + channel * channel_step + row * row_step + column * column_step;
+  }
+
+  ImageView cropped(const Window& window) const {
+    const std::uint8_t* corner = at(0, window.rows.begin, window.columns.begin);
+    return {corner, window.size(), channels, channel_step, row_step, column_step};
+  }
+
+  ImageView mirrored() const {
+    return {at(0, 0, size.width - 1), size, channels, channel_step, row_step, -column_step};
+  }
+
+  ImageView upside_down() const {
+    return {at(0, size.height - 1, 0), size, channels, channel_step, -row_step, column_step};
+  }
+
+  ImageView transposed() const {
+    return {origin, {size.width, size.height}, channels, channel_step, column_step, row_step};
+  }
+};
+
+}  // namespace headrace::detail

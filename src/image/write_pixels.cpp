@@ -1,0 +1,55 @@
+#include "src/image/write_pixels.h"
+
+#include <cstring>
+
+#include "src/core/elements.h"
+
+namespace headrace::detail {
+namespace {
+
+/// Calls `write(channel, first byte, count)` for each row, or each plane where rows are adjacent.
+template <typename Write>
+void for_each_line(const ImageView& image, const Write& write) {
+  const bool adjacent = image.row_step == image.size.width * image.column_step;
+  const int lines = adjacent ? 1 : image.size.height;
+  const std::int64_t length = adjacent ? image.size.area() : image.size.width;
+  for (int channel = 0; channel < image.channels; ++channel) {
+    for (int line = 0; line < lines; ++line) write(channel, image.at(channel, line, 0), length);
+  }
+}
+
+template <typename T>
+void look_up(const std::uint8_t* __restrict input, std::ptrdiff_t step, std::int64_t count,
+             const T* __restrict table, T* __restrict output) {
+#pragma GCC unroll 8
+  for (std::int64_t i = 0; i < count; ++i) output[i] = table[input[i * step]];
+}
+
+}  // namespace
+
+void write_pixels(const ImageView& image, std::uint8_t* output) {
+  const std::ptrdiff_t step = image.column_step;
+  for_each_line(image, [&](int /*channel*/, const std::uint8_t* input, std::int64_t count) {
+    std::uint8_t* __restrict line = output;
+    output += count;
+    if (step == 1) {
+      std::memcpy(line, input, count);
+      return;
+    }
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < count; ++i) line[i] = input[i * step];
+  });
+}
+
+void write_pixels(const ImageView& image, const Tensor& table, std::byte* output) {
+  visit_dtype(table.dtype(), [&]<typename T>(T) {
+    const T* entries = table.values<T>().data();
+    T* next = reinterpret_cast<T*>(output);
+    for_each_line(image, [&](int channel, const std::uint8_t* input, std::int64_t count) {
+      look_up(input, image.column_step, count, entries + std::ptrdiff_t{256} * channel, next);
+      next += count;
+    });
+  });
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cerrno>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <unistd.h>
+
+#include "src/core/fail.h"
+
+namespace headrace::detail {
+
+/// Owns a file descriptor; a negative one is none.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) = delete;
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Throws an `IoError` for the system call that has just failed.
+[[noreturn]] inline void fail_system(std::string_view path, std::string_view action) {
+  const int code = errno;
+  fail<IoError>("{}: {}: {}", path, action, std::generic_category().message(code));
+}
+
+}  // namespace headrace::detail

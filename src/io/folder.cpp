@@ -1,0 +1,30 @@
+#include "src/io/folder.h"
+
+#include <algorithm>
+
+#include "src/core/fail.h"
+
+namespace headrace::detail {
+
+FolderContents list_folder(const std::filesystem::path& folder) {
+  FolderContents contents;
+  std::error_code error;
+  std::filesystem::directory_iterator entry(folder, error);
+  for (; !error && entry != end(entry); entry.increment(error)) {
+    std::string name = entry->path().filename();
+    if (name.starts_with('.') || name == "__MACOSX") continue;
+    std::error_code unknown;
+    (entry->is_directory(unknown) ? contents.folders : contents.files).push_back(std::move(name));
+  }
+  if (error) fail<IoError>("{}: cannot list: {}", folder.native(), error.message());
+  std::ranges::sort(contents.files);
+  std::ranges::sort(contents.folders);
+  return contents;
+}
+
+bool is_folder(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return std::filesystem::is_directory(path, unknown);
+}
+
+}  // namespace headrace::detail

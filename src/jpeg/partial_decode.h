@@ -1,0 +1,12 @@
+#pragma once
+
+#include "src/jpeg/header.h"
+#include "src/memory/scratch.h"
+
+namespace headrace::detail {
+
+/// Decodes a window of any JPEG to RGB with libjpeg-turbo. It stops after the window's last row,
+/// and outside the window it only parses blocks. The pixels are those of a whole decode.
+ImageView decode_partially(Bytes file, const McuGrid& grid, const Window& window, Scratch& scratch);
+
+}  // namespace headrace::detail
