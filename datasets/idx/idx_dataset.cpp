@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <map>
+
+#include "datasets/arrays.h"
+#include "datasets/formats.h"
+#include "datasets/idx/idx_file.h"
+#include "src/core/access.h"
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/io/folder.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Targets that go higher than this are taken for quantities, not class numbers.
+constexpr std::int64_t most_classes = 1 << 16;
+
+Tensor read_features(const fs::path& path) {
+  const Tensor features = read_idx_file(path);
+  Shape shape = features.shape();
+  if (shape.size() == 3) shape.insert(shape.begin() + 1, 1);
+  return features.reshape(shape);
+}
+
+/// Whole numbers become int64, and name `classes` if they can be class numbers.
+Tensor read_targets(const fs::path& path, std::vector<std::string>& classes) {
+  Tensor stored = read_idx_file(path);
+  if (is_floating(stored.dtype()) || stored.shape().size() != 1 || stored.size() == 0)
+    return stored;
+  std::vector<std::int64_t> labels;
+  visit_dtype(stored.dtype(), [&]<typename T>(T) {
+    labels.assign(stored.values<T>().begin(), stored.values<T>().end());
+  });
+  const auto [lowest, highest] = std::ranges::minmax(labels);
+  if (classes.empty() && lowest >= 0 && highest < most_classes) {
+    for (std::int64_t label = 0; label <= highest; ++label)
+      classes.push_back(std::to_string(label));
+  }
+  if (!classes.empty() && (lowest < 0 || highest >= std::ssize(classes))) {
+    fail<DataError>("{}: the label {} is not among the {} classes", path.native(),
+                    lowest < 0 ? lowest : highest, classes.size());
+  }
+  return {std::move(labels), stored.shape()};
+}
+
+std::shared_ptr<const Reader> read_pair(const fs::path& features_path, const fs::path& targets_path,
+                                        std::vector<std::string> classes) {
+  const Tensor features = read_features(features_path);
+  if (targets_path.empty()) return make_array_reader({{"features", features}}, {}, features_path);
+  const Tensor targets = read_targets(targets_path, classes);
+  if (targets.shape()[0] != features.shape()[0]) {
+    fail<DataError>("{}: it has {} labels for the {} examples of {}", targets_path.native(),
+                    targets.shape()[0], features.shape()[0], features_path.native());
+  }
+  return make_array_reader({{"features", features}, {"targets", targets}}, std::move(classes),
+                           features_path);
+}
+
+struct Pair {
+  fs::path images;
+  fs::path labels;
+};
+
+/// A folder's files named as MNIST's are, such as "t10k-images-idx3-ubyte.gz", by what comes before
+/// "images" or "labels".
+std::map<std::string, Pair> find_pairs(const fs::path& folder) {
+  std::map<std::string, Pair> pairs;
+  for (const std::string& name : list_folder(folder).files) {
+    const std::size_t images = name.find("images");
+    const std::size_t kind = std::min(images, name.find("labels"));
+    if (kind == std::string::npos || name.find("idx", kind) == std::string::npos) continue;
+    if (!is_idx_file(folder / name))
+      fail<DataError>("{}: it is not an IDX file", (folder / name).native());
+    Pair& pair = pairs[name.substr(0, kind)];
+    // Names are sorted, so a plain file wins over its gzipped twin.
+    fs::path& slot = kind == images ? pair.images : pair.labels;
+    if (slot.empty()) slot = folder / name;
+  }
+  std::erase_if(pairs, [](const auto& entry) { return entry.second.images.empty(); });
+  return pairs;
+}
+
+/// "train-" gives "train" and "t10k-" gives "test"; so do "emnist-digits-train-" and the like.
+std::string_view split_of(std::string_view prefix) {
+  const auto has = [&](std::string_view word) { return prefix.find(word) != std::string::npos; };
+  return has("t10k") || has("test") ? "test" : "train";
+}
+
+std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& options) {
+  const std::map<std::string, Pair> pairs = find_pairs(folder);
+  if (pairs.empty()) return std::nullopt;
+  std::vector<std::string_view> splits;
+  std::map<std::string_view, Pair> by_split;
+  for (const auto& [prefix, pair] : pairs) {
+    splits.push_back(split_of(prefix));
+    if (by_split.emplace(splits.back(), pair).second) continue;
+    fail<DataError>("{}: it holds several IDX data sets; open one file, such as {}",
+                    folder.native(), pair.images.filename().native());
+  }
+  return by_split[choose_split(folder, options, splits)];
+}
+
+/// A file of images finds the labels beside it.
+std::optional<Pair> find_for_file(const fs::path& file, const OpenOptions& options) {
+  if (!is_idx_file(file)) return std::nullopt;
+  expect_no_split(file, options);
+  const std::string name = file.filename();
+  const std::size_t images = name.find("images");
+  if (images == std::string::npos) return Pair{file, {}};
+  return Pair{
+      file,
+      find_pairs(file.has_parent_path() ? file.parent_path() : ".")[name.substr(0, images)].labels};
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_idx(const fs::path& path, const OpenOptions& options) {
+  const auto pair = is_folder(path) ? find_in_folder(path, options) : find_for_file(path, options);
+  if (!pair) return std::nullopt;
+  return Access::make<Dataset>(read_pair(pair->images, pair->labels, options.classes));
+}
+
+}  // namespace detail
+
+IdxDataset::IdxDataset(const std::filesystem::path& features, const std::filesystem::path& targets)
+    : Dataset(detail::read_pair(features, targets, {})) {}
+
+}  // namespace headrace

@@ -1,0 +1,117 @@
+#include "datasets/idx/idx_file.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+
+#include <zlib.h>
+
+#include "src/core/elements.h"
+#include "src/io/descriptor.h"
+
+namespace headrace::detail {
+namespace {
+
+/// Reads a file whether it is gzipped or not.
+class Inflater {
+ public:
+  explicit Inflater(const std::filesystem::path& path)
+      : path_(path.native()), file_(gzopen(path.c_str(), "rbe"), gzclose) {
+    if (file_ == nullptr) fail_system(path_, "cannot open");
+    gzbuffer(file_.get(), 1 << 17);
+  }
+
+  const std::string& path() const { return path_; }
+
+  /// Returns the bytes read, which are fewer than asked for only at the end.
+  std::size_t read(std::span<std::byte> buffer) {
+    const std::size_t count = gzfread(buffer.data(), 1, buffer.size(), file_.get());
+    int code = Z_OK;
+    gzerror(file_.get(), &code);
+    if (code == Z_ERRNO) fail_system(path_, "cannot read");
+    if (code == Z_BUF_ERROR) fail<DataError>("{}: the gzip data is cut off", path_);
+    if (code != Z_OK) fail<DataError>("{}: the gzip data is damaged", path_);
+    return count;
+  }
+
+  /// The most bytes that the file can give: deflate shrinks data at most 1,032 times.
+  std::uintmax_t most_bytes() {
+    std::error_code unknown;
+    const std::uintmax_t size = std::filesystem::file_size(path_, unknown);
+    return unknown || gzdirect(file_.get()) != 0 ? size : size * 1032;
+  }
+
+ private:
+  std::string path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+};
+
+struct Magic {
+  DType dtype;
+  std::size_t rank;
+};
+
+std::optional<Magic> read_magic(Inflater& file) {
+  static constexpr std::array<std::pair<int, DType>, 6> codes = {{{0x08, DType::uint8},
+                                                                  {0x09, DType::int8},
+                                                                  {0x0B, DType::int16},
+                                                                  {0x0C, DType::int32},
+                                                                  {0x0D, DType::float32},
+                                                                  {0x0E, DType::float64}}};
+  std::array<std::uint8_t, 4> magic{};
+  file.read(std::as_writable_bytes(std::span(magic)));
+  for (const auto& [code, dtype] : codes) {
+    if (magic[0] == 0 && magic[1] == 0 && magic[2] == code && magic[3] > 0) {
+      return Magic{dtype, magic[3]};
+    }
+  }
+  return std::nullopt;
+}
+
+Tensor read_big_endian(Inflater& file, DType dtype, const Shape& shape) {
+  auto claimed = static_cast<double>(size_of(dtype));
+  for (const std::int64_t length : shape) claimed *= static_cast<double>(std::max(length, 1L));
+  const auto fail_short = [&] {
+    fail<DataError>("{}: the file is too short for the {} {} that its header calls for",
+                    file.path(), to_string(dtype), shape_text(shape));
+  };
+  if (claimed > static_cast<double>(file.most_bytes())) fail_short();
+  Tensor tensor = uninitialised_tensor(dtype, shape);
+  const std::span<std::byte> bytes = tensor.bytes();
+  if (file.read(bytes) < bytes.size()) fail_short();
+  const std::size_t width = size_of(dtype);
+  if (width > 1 && std::endian::native == std::endian::little) {
+    for (std::size_t i = 0; i < bytes.size(); i += width)
+      std::ranges::reverse(bytes.subspan(i, width));
+  }
+  return tensor;
+}
+
+}  // namespace
+
+bool is_idx_file(const std::filesystem::path& path) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(path, unknown)) return false;
+  Inflater file(path);
+  return read_magic(file).has_value();
+}
+
+Tensor read_idx_file(const std::filesystem::path& path) {
+  Inflater file(path);
+  const std::optional<Magic> magic = read_magic(file);
+  if (!magic) fail<DataError>("{}: it is not an IDX file", file.path());
+  const Tensor header = read_big_endian(file, DType::uint32, with_rows(magic->rank, {}));
+  const auto lengths = header.values<std::uint32_t>();
+  const Shape shape(lengths.begin(), lengths.end());
+  Tensor values = read_big_endian(file, magic->dtype, shape);
+  // Reading to the end also has zlib compare its checksum.
+  std::array<std::byte, 1> extra{};
+  if (file.read(extra) > 0) {
+    fail<DataError>("{}: there is more data than the {} in its header", file.path(),
+                    shape_text(shape));
+  }
+  return values;
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "headrace/tensor.h"
+
+namespace headrace::detail {
+
+/// Whether a file, gzipped or not, starts as IDX files do.
+bool is_idx_file(const std::filesystem::path& path);
+
+/// Reads a whole IDX file. Throws `IoError` or `DataError`.
+Tensor read_idx_file(const std::filesystem::path& path);
+
+}  // namespace headrace::detail

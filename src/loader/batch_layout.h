@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "src/stream/description.h"
+
+namespace headrace::detail {
+
+/// Where a batch's dense sources lie in its one buffer.
+struct BatchLayout {
+  struct Slot {
+    bool is_ragged = false;
+    std::size_t offset = 0;
+    std::size_t example_bytes = 0;
+  };
+
+  explicit BatchLayout(const StreamDescription& stream);
+
+  /// One for each source.
+  std::vector<Slot> slots;
+  /// The buffer's size.
+  std::size_t bytes = 0;
+  bool has_ragged = false;
+};
+
+/// Throws the `UsageError` for a budget that cannot hold one batch.
+[[noreturn]] void fail_budget_too_small(std::size_t budget, std::size_t batch_bytes);
+
+}  // namespace headrace::detail

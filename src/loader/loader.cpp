@@ -1,0 +1,72 @@
+#include "headrace/loader.h"
+
+#include "src/core/access.h"
+#include "src/core/fail.h"
+#include "src/loader/busy_consumer.h"
+#include "src/loader/engine.h"
+
+namespace headrace {
+namespace {
+
+using detail::Engine;
+using detail::fail;
+
+Engine& engine_of(const Loader& loader) {
+  const std::unique_ptr<Engine>& engine = detail::Access::impl(loader);
+  if (engine == nullptr) fail<UsageError>("loader: it has been moved from");
+  return *engine;
+}
+
+}  // namespace
+
+Loader::Loader(const DataStream& stream, const LoaderOptions& options)
+    : impl_(std::make_unique<Engine>(stream, options)) {}
+
+Loader::~Loader() = default;
+Loader::Loader(Loader&& other) noexcept = default;
+Loader& Loader::operator=(Loader&& other) noexcept = default;
+
+Loader::Iterator Loader::begin() {
+  Engine& engine = engine_of(*this);
+  return {engine, engine.begin_loop()};
+}
+
+std::uint64_t Loader::next_epoch() const {
+  return engine_of(*this).next_epoch();
+}
+
+void Loader::set_epoch(std::uint64_t epoch, std::size_t first_batch) {
+  engine_of(*this).set_epoch({epoch, first_batch});
+}
+
+const DataStream& Loader::stream() const {
+  return engine_of(*this).stream();
+}
+
+Profile Loader::profile() const {
+  return engine_of(*this).profile();
+}
+
+Loader::Iterator::Iterator(Engine& engine, std::uint64_t loop)
+    : engine_(&engine), loop_(loop), batch_(engine.next(loop)) {}
+
+const Batch& Loader::Iterator::operator*() const {
+  if (!batch_) fail<UsageError>("loader: the iterator is at the end of its epoch");
+  return *batch_;
+}
+
+Loader::Iterator& Loader::Iterator::operator++() {
+  batch_.reset();  // Its buffer can then serve the batch that is about to be begun.
+  batch_ = engine_->next(loop_);
+  return *this;
+}
+
+detail::BusyConsumer::BusyConsumer(Loader& loader) : engine_(engine_of(loader)) {
+  engine_.scheduler().set_consumer_computes(true);
+}
+
+detail::BusyConsumer::~BusyConsumer() {
+  engine_.scheduler().set_consumer_computes(false);
+}
+
+}  // namespace headrace

@@ -1,0 +1,195 @@
+#include "src/loader/scheduler.h"
+
+#include <algorithm>
+
+#include "headrace/literals.h"
+#include "src/core/fail.h"
+#include "src/profile/stopwatch.h"
+#include "src/threads/cores.h"
+#include "src/threads/floating_point.h"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::size_t most_workers = 1024;
+
+/// After this long a lane gives its worker back to oneTBB, which can then serve other arenas too.
+constexpr double shared_lane_seconds = 2e-3;
+
+std::size_t choose_workers(const LoaderOptions& options) {
+  if (options.workers > most_workers) {
+    fail<UsageError>("loader: expected at most {} workers, got {}", most_workers, options.workers);
+  }
+  return options.workers > 0 ? options.workers : available_cores();
+}
+
+std::size_t choose_budget(const StreamDescription& stream, const LoaderOptions& options) {
+  const std::size_t batch_bytes = BatchLayout(stream).bytes;
+  if (options.memory_budget == 0) return std::max(256_MiB, 4 * batch_bytes);
+  if (options.memory_budget < batch_bytes)
+    fail_budget_too_small(options.memory_budget, batch_bytes);
+  return options.memory_budget;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(std::shared_ptr<const StreamDescription> stream, const LoaderOptions& options)
+    : workers_(choose_workers(options)),
+      budget_(choose_budget(*stream, options)),
+      setting_{stream, BatchLayout(*stream), budget_},
+      worker_(setting_),
+      queue_(setting_, workers_),
+      shared_lanes_(workers_ - 1, [this] { run_shared_lane(); }),
+      own_workers_(workers_ - shared_lanes_.workers()),
+      own_lanes_("headrace-work", own_workers_, [this] { run_own_lane(); }),
+      read_lanes_("headrace-read", Pace::most_readers, [this] { run_read_lane(); }) {
+  Lock lock(mutex_);
+  guard(lock, [&] { settle(); });
+}
+
+Scheduler::~Scheduler() {
+  Lock lock(mutex_);
+  stopping_ = true;
+  restart({}, lock);
+}
+
+void Scheduler::seek(BatchPlace place) {
+  Lock lock(mutex_);
+  if (queue_.window().head_place() != place) restart(place, lock);
+}
+
+void Scheduler::restart(BatchPlace place, Lock& lock) {
+  std::stop_source abandoned = queue_.restart(place);
+  guard(lock, [&] { settle(); });
+  lock.unlock();
+  abandoned.request_stop();
+}
+
+Batch Scheduler::next() {
+  Lock lock(mutex_);
+  if (!queue_.window().is_head_complete()) {
+    consumer_waits_ = true;
+    guard(lock, [&] { settle(); });
+    head_complete_.wait(lock, [&] { return failure_ || queue_.window().is_head_complete(); });
+    consumer_waits_ = false;
+  }
+  if (failure_) std::rethrow_exception(failure_);
+  const std::shared_ptr<PendingBatch> head = queue_.window().pop();
+  guard(lock, [&] { settle(); });
+  lock.unlock();
+  return head->deliver();
+}
+
+void Scheduler::set_consumer_computes(bool computes) {
+  Lock lock(mutex_);
+  consumer_computes_ = computes;
+  guard(lock, [&] { settle(); });
+}
+
+void Scheduler::report(Profile& profile) const {
+  profile.workers = workers_;
+  profile.plan = worker_.describe_plan();
+  const std::lock_guard lock(mutex_);
+  queue_.report(profile);
+}
+
+void Scheduler::run_own_lane() {
+  const DefaultFloatingPoint floating_point;
+  Lock lock(mutex_);
+  guard(lock, [&] {
+    while (!stopping_ && own_awake_ <= own_lane_limit() && queue_.has_compute()) compute_one(lock);
+    --own_awake_;
+    settle();
+  });
+}
+
+void Scheduler::run_shared_lane() {
+  const DefaultFloatingPoint floating_point;
+  const Stopwatch turn;
+  Lock lock(mutex_);
+  guard(lock, [&] {
+    while (!stopping_ && turn.seconds() < shared_lane_seconds && queue_.has_compute()) {
+      compute_one(lock);
+    }
+    --shared_awake_;
+    settle();
+  });
+}
+
+void Scheduler::run_read_lane() {
+  Lock lock(mutex_);
+  guard(lock, [&] {
+    while (!stopping_ && readers_awake_ <= queue_.pace().readers() && queue_.has_reads()) {
+      read_one(lock);
+    }
+    --readers_awake_;
+  });
+}
+
+void Scheduler::compute_one(Lock& lock) {
+  std::unique_ptr<Workspace> workspace = queue_.take_workspace();
+  Task task = queue_.take_compute();
+  settle();
+  lock.unlock();
+  const Stopwatch work;
+  Outcome outcome = worker_.compute(task, *workspace);
+  const double seconds = work.seconds();
+  lock.lock();
+  queue_.return_workspace(std::move(workspace));
+  queue_.finish(std::move(task), std::move(outcome), seconds);
+  settle();
+}
+
+void Scheduler::read_one(Lock& lock) {
+  Task task = queue_.take_read();
+  ++readers_busy_;
+  settle();
+  lock.unlock();
+  const Stopwatch wait;
+  Outcome outcome = worker_.read(task);
+  const double seconds = wait.seconds();
+  lock.lock();
+  --readers_busy_;
+  queue_.finish(std::move(task), std::move(outcome), seconds);
+  settle();
+}
+
+void Scheduler::settle() {
+  if (stopping_) return;
+  queue_.advance();
+  if (consumer_waits_ && queue_.window().is_head_complete()) {
+    consumer_waits_ = false;
+    head_complete_.notify_one();
+  }
+  // One lane of each kind at a time: each that finds work comes here, and so wakes the next.
+  if (queue_.has_compute() && own_awake_ < own_lane_limit()) {
+    own_lanes_.start();
+    ++own_awake_;
+  } else if (queue_.has_compute() && shared_awake_ < shared_lanes_.workers()) {
+    shared_lanes_.start();
+    ++shared_awake_;
+  }
+  if (queue_.has_reads() && readers_awake_ == readers_busy_ &&
+      readers_awake_ < queue_.pace().readers()) {
+    read_lanes_.start();
+    ++readers_awake_;
+  }
+}
+
+std::size_t Scheduler::own_lane_limit() const {
+  const bool gives_way = consumer_computes_ && !consumer_waits_ && workers_ > 1;
+  return own_workers_ - (gives_way ? 1 : 0);
+}
+
+void Scheduler::guard(Lock& lock, FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (...) {
+    if (!lock.owns_lock()) lock.lock();
+    failure_ = std::current_exception();
+    stopping_ = true;
+    head_complete_.notify_one();
+  }
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <memory>
+#include <mutex>
+
+#include "headrace/loader.h"
+#include "src/loader/work_queue.h"
+#include "src/loader/worker.h"
+#include "src/threads/lanes.h"
+
+namespace headrace::detail {
+
+/// Puts threads to a `WorkQueue`, and hands its batches to the consumer in order. One lock covers
+/// the queue; a worker takes it once a task, which is a quarter of a millisecond of examples.
+///
+/// Compute runs on oneTBB's workers, which are one fewer than the cores and may be busy elsewhere,
+/// and on as many threads of the loader's own as make up the number: always at least one.
+class Scheduler {
+ public:
+  Scheduler(std::shared_ptr<const StreamDescription> stream, const LoaderOptions& options);
+  ~Scheduler();
+
+  /// Makes `place` the next batch; the work so far is kept only if it already is.
+  void seek(BatchPlace place);
+
+  /// Waits for the next batch, and gives it or throws its error.
+  Batch next();
+
+  /// A consumer that computes needs a core, so one worker then runs only while the consumer waits.
+  void set_consumer_computes(bool computes);
+
+  void report(Profile& profile) const;
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  void run_own_lane();
+  void run_shared_lane();
+  void run_read_lane();
+  void compute_one(Lock& lock);
+  void read_one(Lock& lock);
+
+  /// After any change: advances the queue, and wakes whoever has something to do.
+  void settle();
+  std::size_t own_lane_limit() const;
+
+  /// Anything that `work` throws, which takes running out of memory or threads, ends the loader.
+  void guard(Lock& lock, FunctionRef<void()> work);
+  void restart(BatchPlace place, Lock& lock);
+
+  const std::size_t workers_;
+  Budget budget_;
+  const BatchSetting setting_;
+  const Worker worker_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable head_complete_;
+  WorkQueue queue_;
+  bool stopping_ = false;
+  std::exception_ptr failure_;
+  bool consumer_waits_ = false;
+  bool consumer_computes_ = false;
+  std::size_t own_awake_ = 0;
+  std::size_t shared_awake_ = 0;
+  std::size_t readers_awake_ = 0;
+  std::size_t readers_busy_ = 0;
+
+  // Last, so that their threads are gone before anything that they use.
+  ArenaLanes shared_lanes_;
+  const std::size_t own_workers_;
+  ThreadLanes own_lanes_;
+  ThreadLanes read_lanes_;
+};
+
+}  // namespace headrace::detail

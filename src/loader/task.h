@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "src/loader/pending_batch.h"
+#include "src/memory/scratch.h"
+#include "src/stream/reader.h"
+
+namespace headrace::detail {
+
+/// An example's records from the read pool, with the memory that they are in.
+struct Fetched {
+  explicit Fetched(Budget& budget) : scratch(budget, Use::stored) {}
+
+  Scratch scratch;
+  std::vector<Record> records;
+};
+
+/// Some neighbouring rows of a batch. An example that cannot be finished at once goes on as a task
+/// of its own.
+struct Task {
+  enum class Stage { read, compute };
+
+  std::shared_ptr<PendingBatch> batch;
+  std::size_t first_row = 0;
+  std::size_t rows = 1;
+  Stage stage = Stage::compute;
+  std::unique_ptr<Fetched> fetched{};
+  /// What it must find free before it is worth trying again; no bytes if it lacked none.
+  OutOfBudget shortage{};
+  bool is_starved = false;
+  /// Whether it is the one example that may pass the budget.
+  bool is_alone = false;
+
+  /// Its place in the order of delivery.
+  std::pair<BatchPlace, std::size_t> order() const { return {batch->place(), first_row}; }
+};
+
+/// What came of running a task.
+struct Outcome {
+  std::vector<Task> deferred{};
+  std::size_t rows_finished = 0;
+  bool completed_batch = false;
+  /// The most scratch that one example took.
+  std::size_t scratch_bytes = 0;
+};
+
+}  // namespace headrace::detail

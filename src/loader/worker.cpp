@@ -1,0 +1,126 @@
+#include "src/loader/worker.h"
+
+#include <algorithm>
+
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/image/bad_image.h"
+#include "src/threads/floating_point.h"
+
+namespace headrace::detail {
+namespace {
+
+Task& defer(Task& task, std::size_t row, Task::Stage stage, Outcome& outcome) {
+  outcome.deferred.push_back({.batch = task.batch,
+                              .first_row = row,
+                              .stage = stage,
+                              .fetched = std::move(task.fetched),
+                              .shortage = task.shortage,
+                              .is_alone = task.is_alone});
+  return outcome.deferred.back();
+}
+
+}  // namespace
+
+Worker::Worker(const BatchSetting& setting) : setting_(setting), stream_(*setting.stream) {
+  const DefaultFloatingPoint for_the_tables;
+  for (std::size_t source = 0; source < stream_.chains.size(); ++source) {
+    plans_.emplace_back(stream_, source);
+  }
+}
+
+Outcome Worker::compute(Task& task, Workspace& workspace) const {
+  PendingBatch& batch = *task.batch;
+  std::vector<std::size_t> indices(task.rows);
+  stream_.find_examples(batch.place().epoch, batch.first_position() + task.first_row, indices);
+  std::vector<Record> records;
+  Outcome outcome;
+  for (std::size_t i = 0; i < task.rows && !batch.stop().stop_requested(); ++i) {
+    const std::size_t row = task.first_row + i;
+    attempt(task, row, indices[i], workspace.scratch, outcome, [&] {
+      if (!task.fetched) fetch(indices[i], {workspace.scratch, Fetch::Waiting::refused}, records);
+      transform(batch, row, indices[i], task.fetched ? task.fetched->records : records, workspace);
+      ++outcome.rows_finished;
+    });
+    outcome.scratch_bytes = std::max(outcome.scratch_bytes, workspace.scratch.used());
+    workspace.scratch.reset();
+  }
+  task.fetched.reset();
+  outcome.completed_batch = batch.finish_rows(outcome.rows_finished);
+  return outcome;
+}
+
+Outcome Worker::read(Task& task) const {
+  PendingBatch& batch = *task.batch;
+  std::size_t index = 0;
+  stream_.find_examples(batch.place().epoch, batch.first_position() + task.first_row, {&index, 1});
+  auto fetched = std::make_unique<Fetched>(setting_.budget);
+  Outcome outcome;
+  attempt(task, task.first_row, index, fetched->scratch, outcome, [&] {
+    fetch(index, {fetched->scratch, Fetch::Waiting::allowed}, fetched->records);
+    defer(task, task.first_row, Task::Stage::compute, outcome).fetched = std::move(fetched);
+  });
+  outcome.completed_batch = batch.finish_rows(outcome.rows_finished);
+  return outcome;
+}
+
+void Worker::attempt(Task& task, std::size_t row, std::size_t index, const Scratch& scratch,
+                     Outcome& outcome, FunctionRef<void()> work) const {
+  std::exception_ptr error;
+  try {
+    return work();
+  } catch (const WouldBlock&) {
+    defer(task, row, Task::Stage::read, outcome);
+    return;
+  } catch (const OutOfBudget& refused) {
+    // The estimate leaves out what it would have asked for next. Doubling bounds the tries.
+    const std::size_t bytes = std::max(scratch.used() + refused.bytes, 2 * task.shortage.bytes);
+    Task& starved = defer(task, row, task.stage, outcome);
+    starved.shortage = {bytes, refused.use};
+    starved.is_starved = true;
+    return;
+  } catch (const BadImage& cause) {
+    const std::string origin = stream_.reader->origin(index);
+    error = std::make_exception_ptr(DataError(fmt::format("{}: {}", origin, cause.what())));
+  } catch (...) {
+    error = std::current_exception();
+  }
+  task.batch->record_error(row, std::move(error));
+  ++outcome.rows_finished;
+}
+
+void Worker::fetch(std::size_t index, const Fetch& fetch, std::vector<Record>& records) const {
+  records.resize(plans_.size());
+  for (std::size_t source = 0; source < records.size(); ++source) {
+    records[source] = stream_.reader->fetch(index, source, fetch);
+  }
+}
+
+void Worker::transform(PendingBatch& batch, std::size_t row, std::size_t index,
+                       const std::vector<Record>& records, Workspace& workspace) const {
+  const Example example{.reader = *stream_.reader,
+                        .index = index,
+                        .seed = stream_.seed,
+                        .epoch = batch.place().epoch,
+                        .position = batch.first_position() + row,
+                        .stop = batch.stop()};
+  std::vector<Piece> pieces(setting_.layout.has_ragged ? plans_.size() : 0);
+  for (std::size_t source = 0; source < plans_.size(); ++source) {
+    plans_[source].run(records[source], example, workspace, [&](const Shape& shape) {
+      if (!setting_.layout.slots[source].is_ragged) return batch.slot(source, row);
+      const DType dtype = stream_.schema.sources[source].dtype;
+      pieces[source].lease = setting_.budget.take(byte_count(dtype, shape), Use::stored);
+      pieces[source].tensor = uninitialised_tensor(dtype, shape);
+      return pieces[source].tensor.bytes().data();
+    });
+  }
+  if (!pieces.empty()) batch.store(row, pieces);
+}
+
+std::string Worker::describe_plan() const {
+  std::string text;
+  for (const SourcePlan& plan : plans_) text += plan.describe() + '\n';
+  return text;
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,143 @@
+#include "src/plan/fused_pass.h"
+
+#include <algorithm>
+#include <array>
+
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/image/bad_image.h"
+#include "src/image/formats.h"
+#include "src/image/plain_moves.h"
+#include "src/image/window_moves.h"
+#include "src/image/write_pixels.h"
+
+namespace headrace::detail {
+namespace {
+
+template <typename Kind>
+const Kind* as(const PlacedStep& placed) {
+  return dynamic_cast<const Kind*>(placed.step.get());
+}
+
+/// Beyond this, a table for each channel would outgrow the cache that makes it worth having.
+constexpr std::int64_t most_table_channels = 64;
+
+std::int64_t channels_of(std::span<const std::int64_t> shape) {
+  return shape.size() == 3 ? shape[0] : 1;
+}
+
+/// An image of one row in which each channel counts from 0 to 255.
+Tensor every_byte(std::int64_t channels) {
+  Tensor image(DType::uint8, {channels, 1, 256});
+  std::uint8_t next = 0;
+  for (std::uint8_t& value : image.values<std::uint8_t>()) value = next++;
+  return image;
+}
+
+}  // namespace
+
+std::size_t FusedPass::reach(std::span<const PlacedStep> chain) {
+  bool mapped = false;
+  bool reshaped = false;
+  const auto fuses = [&](const PlacedStep& placed) {
+    if (const auto* geometric = as<GeometricStep>(placed)) {
+      return !reshaped && !(mapped && geometric->interpolates());
+    }
+    if (as<PointwiseStep>(placed) != nullptr) {
+      const std::int64_t channels = channels_of(chain[0].input.shape);
+      return mapped = channels > 0 && channels <= most_table_channels;
+    }
+    return reshaped = as<ReshapeStep>(placed) != nullptr;
+  };
+  std::size_t count = 0;
+  while (count < chain.size() && fuses(chain[count])) ++count;
+  return count;
+}
+
+FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
+    : steps_(steps),
+      output_(steps.empty() ? input : steps.back().output),
+      is_ragged_(output_.is_ragged()) {
+  for (const PlacedStep& placed : steps) {
+    if (const auto* step = as<GeometricStep>(placed))
+      geometry_.push_back({step, placed.occurrence});
+    if (const auto* step = as<ReshapeStep>(placed)) reshapes_.push_back(step);
+    if (const auto* step = as<PointwiseStep>(placed)) {
+      table_ = step->map(table_ ? *table_ : every_byte(channels_of(input.shape)));
+    }
+  }
+}
+
+void FusedPass::run(const Record& record, const Example& example, Workspace& workspace,
+                    Destination destination) const {
+  if (const auto* array = std::get_if<ArrayRecord>(&record)) {
+    return run_array(*array, example, workspace, destination);
+  }
+  run_encoded(std::get<EncodedImage>(record), example, workspace, destination);
+}
+
+void FusedPass::run_array(const ArrayRecord& array, const Example& example, Workspace& workspace,
+                          Destination destination) const {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(array.data);
+  const auto channels = static_cast<int>(channels_of(array.shape));
+  if (geometry_.empty()) {
+    // An array of any rank passes for an image of one row.
+    std::int64_t length = 1;
+    for (const std::int64_t axis : array.shape.subspan(array.shape.size() == 3)) length *= axis;
+    const Size row = image_size(std::array{std::int64_t{1}, length});
+    return write(ImageView::planar(bytes, channels, row),
+                 place_output(array.shape, {}, destination));
+  }
+  const ImageView image = ImageView::planar(bytes, channels, image_size(array.shape));
+  if (channels == 0 || image.size.area() == 0) throw BadImage("the image is empty");
+  Route& route = workspace.route;
+  route.start(image.size);
+  const Window window = plan_route(route, example);
+  std::byte* output = place_output(array.shape, route.size(), destination);
+  write(follow(route, image.cropped(window), workspace.scratch), output);
+}
+
+void FusedPass::run_encoded(const EncodedImage& image, const Example& example, Workspace& workspace,
+                            Destination destination) const {
+  const JpegHeader header = read_image_header(image.bytes);
+  Route& route = workspace.route;
+  route.start(header.grid.image);
+  route.orient(header.orientation);
+  const std::array<std::int64_t, 3> shape = {3, route.size().height, route.size().width};
+  const Window window = plan_route(route, example);
+  std::byte* output = place_output(shape, route.size(), destination);
+  const ImageView pixels = workspace.jpeg.decode(header, window, workspace.scratch);
+  write(follow(route, pixels, workspace.scratch), output);
+}
+
+Window FusedPass::plan_route(Route& route, const Example& example) const {
+  for (const auto& [step, occurrence] : geometry_) step->extend(route, {example, occurrence});
+  return route.trace_back();
+}
+
+std::byte* FusedPass::place_output(std::span<const std::int64_t> input_shape, Size size,
+                                   Destination destination) const {
+  if (!is_ragged_) return destination(output_.shape);
+  Shape shape(input_shape.begin(), input_shape.end());
+  if (!geometry_.empty()) {
+    shape[shape.size() - 2] = size.height;
+    shape[shape.size() - 1] = size.width;
+  }
+  for (const ReshapeStep* step : reshapes_) shape = step->reshape(shape);
+  return destination(shape);
+}
+
+void FusedPass::write(const ImageView& image, std::byte* output) const {
+  if (image.size.area() == 0) return;
+  if (table_) return write_pixels(image, *table_, output);
+  write_pixels(image, reinterpret_cast<std::uint8_t*>(output));
+}
+
+std::string FusedPass::describe() const {
+  if (steps_.empty()) return "copy";
+  std::string text;
+  for (const PlacedStep& placed : steps_) text += (text.empty() ? "" : " | ") + placed.step->name();
+  return "fused(" + text + ")";
+}
+
+}  // namespace headrace::detail

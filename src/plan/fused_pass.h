@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "src/core/function_ref.h"
+#include "src/plan/workspace.h"
+#include "src/stream/description.h"
+
+namespace headrace::detail {
+
+/// Gives the memory for a result of some shape. A pass calls it once, before its costly work.
+using Destination = FunctionRef<std::byte*(const Shape& shape)>;
+
+/// Steps on bytes, done as one: it draws all their random choices, decodes only the window that the
+/// result depends on, and applies the per-pixel steps through a table as it writes.
+class FusedPass {
+ public:
+  /// How many steps from the front of `chain`, which takes uint8, can be fused.
+  static std::size_t reach(std::span<const PlacedStep> chain);
+
+  /// `steps` must outlive the pass. With none, it only decodes or copies.
+  FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps);
+
+  const SourceSpec& output() const { return output_; }
+
+  void run(const Record& record, const Example& example, Workspace& workspace,
+           Destination destination) const;
+
+  std::string describe() const;
+
+ private:
+  struct Geometry {
+    const GeometricStep* step;
+    std::uint64_t occurrence;
+  };
+
+  void run_array(const ArrayRecord& array, const Example& example, Workspace& workspace,
+                 Destination destination) const;
+  void run_encoded(const EncodedImage& image, const Example& example, Workspace& workspace,
+                   Destination destination) const;
+
+  /// Completes the route, and returns the input window that it needs.
+  Window plan_route(Route& route, const Example& example) const;
+  std::byte* place_output(std::span<const std::int64_t> input_shape, Size size,
+                          Destination destination) const;
+  void write(const ImageView& image, std::byte* output) const;
+
+  std::span<const PlacedStep> steps_;
+  SourceSpec output_;
+  bool is_ragged_;
+  std::vector<Geometry> geometry_;
+  std::vector<const ReshapeStep*> reshapes_;
+  /// The per-pixel steps' result for each channel and byte.
+  std::optional<Tensor> table_;
+};
+
+}  // namespace headrace::detail

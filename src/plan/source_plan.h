@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "src/plan/fused_pass.h"
+
+namespace headrace::detail {
+
+/// How one source gets from its record to its place in a batch: its chain of steps, cut into as few
+/// passes as their kinds allow. It is immutable, and any threads may run it.
+class SourcePlan {
+ public:
+  /// `stream` must outlive the plan.
+  SourcePlan(const StreamDescription& stream, std::size_t source);
+
+  void run(Record record, const Example& example, Workspace& workspace,
+           Destination destination) const;
+
+  /// As in "features: fused(resize | flatten)".
+  std::string describe() const;
+
+ private:
+  using Pass = std::variant<FusedPass, const PlacedStep*>;
+
+  void copy_out(const ArrayRecord& array, Destination destination) const;
+
+  SourceSpec output_;
+  bool is_ragged_;
+  /// One example's bytes, unless it is ragged.
+  std::size_t dense_bytes_;
+  std::vector<Pass> passes_;
+};
+
+}  // namespace headrace::detail

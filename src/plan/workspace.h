@@ -1,0 +1,18 @@
+#pragma once
+
+#include "src/image/route.h"
+#include "src/jpeg/decoder.h"
+#include "src/memory/scratch.h"
+
+namespace headrace::detail {
+
+/// What a worker keeps from one example to the next. For one thread at a time.
+struct Workspace {
+  explicit Workspace(Budget& budget) : scratch(budget, Use::scratch) {}
+
+  Scratch scratch;
+  Route route;
+  JpegDecoder jpeg;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,144 @@
+#include "headrace/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/core/access.h"
+#include "src/core/fail.h"
+#include "src/random/permutation.h"
+#include "src/stream/reader.h"
+
+namespace headrace {
+namespace {
+
+using detail::Access;
+using detail::fail;
+using detail::Reader;
+
+struct Location {
+  const Reader& reader;
+  std::size_t index;
+};
+
+/// Examples of other data sets. `locate` owns those, and says where each example is.
+template <typename Locate>
+class View final : public Reader {
+ public:
+  View(std::size_t size, Schema schema, Locate locate)
+      : Reader(size, std::move(schema)), locate_(std::move(locate)) {}
+
+  std::string key(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.key(found.index);
+  }
+
+  std::string origin(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.origin(found.index);
+  }
+
+  detail::Record fetch(std::size_t index, std::size_t source,
+                       const detail::Fetch& fetch) const override {
+    const Location found = locate_(index);
+    return found.reader.fetch(found.index, source, fetch);
+  }
+
+ private:
+  Locate locate_;
+};
+
+template <typename Locate>
+Dataset make_view(std::size_t size, const Schema& schema, Locate locate) {
+  return Access::make<Dataset>(
+      std::make_shared<const View<Locate>>(size, schema, std::move(locate)));
+}
+
+Dataset select(const Dataset& dataset, std::vector<std::size_t> indices) {
+  std::ranges::sort(indices);
+  const std::size_t size = indices.size();
+  return make_view(size, dataset.schema(), [dataset, kept = std::move(indices)](std::size_t index) {
+    return Location{*Access::impl(dataset), kept[index]};
+  });
+}
+
+/// Makes `joined` fit the examples of `part` too: an axis on which they differ becomes varying.
+void widen(Schema& joined, const Schema& part) {
+  if (part.classes != joined.classes) {
+    fail<UsageError>("concatenate: the parts' classes differ; open them with the same `classes`");
+  }
+  if (part.sources.size() != joined.sources.size()) {
+    fail<UsageError>("concatenate: one part has {} sources, and another {}", joined.sources.size(),
+                     part.sources.size());
+  }
+  for (std::size_t source = 0; source < part.sources.size(); ++source) {
+    SourceSpec& ours = joined.sources[source];
+    const SourceSpec& theirs = part.sources[source];
+    if (theirs.name != ours.name || theirs.dtype != ours.dtype ||
+        theirs.shape.size() != ours.shape.size()) {
+      fail<UsageError>("concatenate: one part has '{}' where another has '{}'", to_string(ours),
+                       to_string(theirs));
+    }
+    for (std::size_t axis = 0; axis < ours.shape.size(); ++axis) {
+      if (ours.shape[axis] != theirs.shape[axis]) ours.shape[axis] = varying;
+    }
+  }
+}
+
+}  // namespace
+
+Dataset::Dataset(std::shared_ptr<const Reader> impl) : impl_(std::move(impl)) {}
+
+std::size_t Dataset::size() const {
+  return impl_->size();
+}
+
+const Schema& Dataset::schema() const {
+  return impl_->schema();
+}
+
+std::string Dataset::key(std::size_t index) const {
+  if (index >= size()) fail<UsageError>("key: there is no example {} among {}", index, size());
+  return impl_->key(index);
+}
+
+Dataset subset(const Dataset& dataset, std::size_t begin, std::size_t end) {
+  if (begin > end || end > dataset.size()) {
+    fail<UsageError>("subset: {}:{} is not within the {} examples", begin, end, dataset.size());
+  }
+  return make_view(end - begin, dataset.schema(), [dataset, begin](std::size_t index) {
+    return Location{*Access::impl(dataset), begin + index};
+  });
+}
+
+Dataset concatenate(const std::vector<Dataset>& parts) {
+  if (parts.empty()) fail<UsageError>("concatenate: it needs at least one data set");
+  Schema schema = parts[0].schema();
+  std::vector<std::size_t> starts = {0};
+  for (const Dataset& part : parts) {
+    widen(schema, part.schema());
+    starts.push_back(starts.back() + part.size());
+  }
+  return make_view(starts.back(), schema, [parts, starts](std::size_t index) {
+    const auto part = std::ranges::upper_bound(starts, index) - starts.begin() - 1;
+    return Location{*Access::impl(parts[part]), index - starts[part]};
+  });
+}
+
+Split split(const Dataset& dataset, const SplitOptions& options) {
+  const double fraction = options.valid_fraction;
+  if (!(fraction > 0 && fraction < 1)) {
+    fail<UsageError>("split: valid_fraction must be between 0 and 1, got {}", fraction);
+  }
+  const std::size_t size = dataset.size();
+  const auto held_out = static_cast<std::size_t>(std::round(fraction * static_cast<double>(size)));
+  if (held_out == 0 || held_out == size) {
+    fail<UsageError>("split: holding out {} of {} examples leaves one part empty", fraction, size);
+  }
+  const detail::Permutation order(size, Random(options.seed, "split", {}));
+  std::vector<std::size_t> valid(held_out);
+  std::vector<std::size_t> train(size - held_out);
+  for (std::size_t i = 0; i < size; ++i) (i < held_out ? valid[i] : train[i - held_out]) = order(i);
+  return {select(dataset, std::move(train)), select(dataset, std::move(valid))};
+}
+
+}  // namespace headrace

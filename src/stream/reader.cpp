@@ -1,0 +1,19 @@
+#include "src/stream/reader.h"
+
+namespace headrace::detail {
+
+std::unique_ptr<ByteSource> Fetch::open(const Storage& storage,
+                                        const std::filesystem::path& path) const {
+  if (waiting_ == Waiting::allowed) return storage.open(path);
+  std::unique_ptr<ByteSource> file = storage.try_open(path);
+  if (file == nullptr) throw WouldBlock{};
+  return file;
+}
+
+void Fetch::read(const ByteSource& file, std::uint64_t offset,
+                 std::span<std::uint8_t> buffer) const {
+  if (waiting_ == Waiting::allowed) return file.read(offset, std::as_writable_bytes(buffer));
+  if (!file.try_read(offset, std::as_writable_bytes(buffer))) throw WouldBlock{};
+}
+
+}  // namespace headrace::detail

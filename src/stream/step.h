@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "headrace/random.h"
+#include "headrace/schema.h"
+#include "src/image/route.h"
+#include "src/stream/reader.h"
+
+namespace headrace::detail {
+
+/// One example, at one place in a run.
+struct Example {
+  const Reader& reader;
+  std::size_t index;
+  std::uint64_t seed;
+  std::uint64_t epoch;
+  std::uint64_t position;
+  const std::stop_token& stop;
+
+  std::string origin() const { return reader.origin(index); }
+};
+
+/// One step's work on one example.
+struct StepCall {
+  const Example& example;
+  /// How many steps of the same name come before this one in the pipeline.
+  std::uint64_t occurrence;
+};
+
+/// What stands behind a `Transformer`. A step needs only its plain form, `apply`, which defines its
+/// result; the kinds below tell the planner more, so that it can fuse them. Steps are immutable.
+class Step : public std::enable_shared_from_this<Step> {
+ public:
+  Step(std::string name, std::vector<std::string> which_sources);
+  virtual ~Step() = default;
+
+  const std::string& name() const { return name_; }
+
+  /// The step as pipeline text.
+  std::string text() const;
+
+  /// The indices of the sources that the step changes. Throws `UsageError`.
+  virtual std::vector<std::size_t> select(const Schema& schema) const;
+
+  /// What the step makes of a source. Throws `UsageError` if it cannot take it.
+  virtual SourceSpec output(SourceSpec input) const = 0;
+
+  /// The plain form, on a whole tensor that it may change.
+  virtual Tensor apply(Tensor input, const StepCall& call) const = 0;
+
+  /// What takes the step's place for validation data; null for nothing.
+  virtual std::shared_ptr<const Step> for_evaluation() const { return shared_from_this(); }
+
+ protected:
+  const std::vector<std::string>& which_sources() const { return which_sources_; }
+
+  /// The arguments for `text`, without those that have their default value or `which_sources`.
+  virtual std::vector<std::string> arguments() const { return {}; }
+
+  /// The draws for this call. They depend on the step's name, not on its place in the pipeline.
+  Random random(const StepCall& call) const;
+
+ private:
+  std::string name_;
+  std::vector<std::string> which_sources_;
+};
+
+/// A step that moves pixels, and can say how from the image's size alone.
+class GeometricStep : public Step {
+ public:
+  using Step::Step;
+
+  std::vector<std::size_t> select(const Schema& schema) const final;
+  SourceSpec output(SourceSpec input) const final;
+  Tensor apply(Tensor input, const StepCall& call) const final;
+
+  /// Draws what it needs, and adds its moves to the route. Throws `DataError`.
+  virtual void extend(Route& route, const StepCall& call) const = 0;
+
+  /// Whether it blends pixels, so that a function of their values cannot be moved past it.
+  virtual bool interpolates() const { return false; }
+
+ protected:
+  /// `unknown_size` goes in, and may come out, where sizes differ between examples.
+  virtual Size output_size(Size input) const = 0;
+  static constexpr Size unknown_size{varying, varying};
+
+  /// Returns `size` if both sides are positive, and throws `UsageError` otherwise.
+  Size checked(Size size) const;
+
+  /// Throws `BadImage` for a side that has grown past what can be counted.
+  Size grown_size(double height, double width) const;
+};
+
+/// A step whose result for an element depends only on that element's value and its channel.
+class PointwiseStep : public Step {
+ public:
+  using Step::Step;
+
+  Tensor apply(Tensor input, const StepCall& /*call*/) const final { return map(input); }
+  virtual Tensor map(const Tensor& input) const = 0;
+};
+
+/// A step that changes only the shape.
+class ReshapeStep : public Step {
+ public:
+  using Step::Step;
+
+  SourceSpec output(SourceSpec input) const final;
+  Tensor apply(Tensor input, const StepCall& call) const final;
+
+  /// Axes may be `varying`.
+  virtual Shape reshape(const Shape& input) const = 0;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,112 @@
+#include "src/core/fail.h"
+#include "src/stream/step.h"
+#include "transformers/registry.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+class Crop : public GeometricStep {
+ public:
+  Crop(std::string name, Size window, const std::vector<std::string>& which_sources)
+      : GeometricStep(std::move(name), which_sources), window_(checked(window)) {}
+
+  void extend(Route& route, const StepCall& call) const final {
+    const Size spare = spare_in(route.size());
+    if (std::min(spare.height, spare.width) < 0) {
+      throw DataError(too_small(call.example.origin(), route.size()));
+    }
+    const Size corner = choose_corner(spare, call);
+    route.crop(Window::whole(window_).shifted(corner.height, corner.width));
+  }
+
+ protected:
+  Size window() const { return window_; }
+
+  /// How far down and right the window goes, at most `spare`.
+  virtual Size choose_corner(Size spare, const StepCall& call) const = 0;
+
+ private:
+  Size output_size(Size input) const final {
+    const Size spare = spare_in(input);
+    if (input != unknown_size && std::min(spare.height, spare.width) < 0) {
+      throw UsageError(too_small("every image", input));
+    }
+    return window_;
+  }
+
+  std::vector<std::string> arguments() const final {
+    return {std::to_string(window_.height), std::to_string(window_.width)};
+  }
+
+  Size spare_in(Size image) const {
+    return {image.height - window_.height, image.width - window_.width};
+  }
+
+  std::string too_small(std::string_view image, Size size) const {
+    return fmt::format(
+        "{}: {} is {}x{}, smaller than the {}x{} window; put minimum_image_dimensions before it",
+        name(), image, size.height, size.width, window_.height, window_.width);
+  }
+
+  Size window_;
+};
+
+class CenterCropStep final : public Crop {
+ public:
+  CenterCropStep(Size window, const std::vector<std::string>& which_sources)
+      : Crop("center_crop", window, which_sources) {}
+
+ private:
+  Size choose_corner(Size spare, const StepCall& /*call*/) const override {
+    // Halves round to even, as in torchvision.
+    const auto half = [](int length) { return length / 2 + (length % 4 == 3 ? 1 : 0); };
+    return {half(spare.height), half(spare.width)};
+  }
+};
+
+class RandomCropStep final : public Crop {
+ public:
+  RandomCropStep(Size window, const std::vector<std::string>& which_sources)
+      : Crop("random_fixed_size_crop", window, which_sources) {}
+
+  std::shared_ptr<const Step> for_evaluation() const override {
+    return std::make_shared<CenterCropStep>(window(), which_sources());
+  }
+
+ private:
+  Size choose_corner(Size spare, const StepCall& call) const override {
+    Random draws = random(call);
+    return {static_cast<int>(draws.integer(0, spare.height)),
+            static_cast<int>(draws.integer(0, spare.width))};
+  }
+};
+
+template <typename Made>
+Transformer build_crop(Arguments& arguments) {
+  // Braces, because they evaluate the arguments in order.
+  return Made{
+      arguments.integer("height"), arguments.integer("width"), {arguments.words("which_sources")}};
+}
+
+}  // namespace
+
+Transformer build_center_crop(Arguments& arguments) {
+  return build_crop<CenterCrop>(arguments);
+}
+
+Transformer build_random_fixed_size_crop(Arguments& arguments) {
+  return build_crop<RandomFixedSizeCrop>(arguments);
+}
+
+}  // namespace detail
+
+CenterCrop::CenterCrop(int height, int width, const TransformerOptions& options)
+    : Transformer(std::make_shared<detail::CenterCropStep>(detail::Size{height, width},
+                                                           options.which_sources)) {}
+
+RandomFixedSizeCrop::RandomFixedSizeCrop(int height, int width, const TransformerOptions& options)
+    : Transformer(std::make_shared<detail::RandomCropStep>(detail::Size{height, width},
+                                                           options.which_sources)) {}
+
+}  // namespace headrace

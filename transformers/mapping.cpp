@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <exception>
+
+#include "headrace/transformers.h"
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/stream/step.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+using Function = std::function<Tensor(Tensor, MappingContext&)>;
+
+class MappingStep final : public Step {
+ public:
+  MappingStep(Function function, const MappingOptions& options)
+      : Step(options.name, options.which_sources),
+        function_(std::move(function)),
+        dtype_(options.dtype),
+        shape_(options.shape) {
+    if (!function_) fail<UsageError>("{}: the function is empty", name());
+    if (shape_ && std::ranges::any_of(*shape_, [](std::int64_t axis) { return axis < varying; })) {
+      fail<UsageError>("{}: the shape {} has a negative axis", name(), shape_text(*shape_));
+    }
+  }
+
+  SourceSpec output(SourceSpec input) const override {
+    return {std::move(input.name), dtype_.value_or(input.dtype), shape_.value_or(input.shape)};
+  }
+
+  Tensor apply(Tensor input, const StepCall& call) const override {
+    MappingContext context{random(call), call.example.stop};
+    const auto failure = [&](std::string_view cause) {
+      return DataError(fmt::format("{}: {}: {}", name(), call.example.origin(), cause));
+    };
+    try {
+      return function_(std::move(input), context);
+    } catch (const std::exception& error) {
+      std::throw_with_nested(failure(error.what()));
+    } catch (...) {
+      std::throw_with_nested(failure("it threw something that is no std::exception"));
+    }
+  }
+
+ private:
+  Function function_;
+  std::optional<DType> dtype_;
+  std::optional<Shape> shape_;
+};
+
+}  // namespace
+}  // namespace detail
+
+Mapping::Mapping(detail::Function function, const MappingOptions& options)
+    : Transformer(std::make_shared<detail::MappingStep>(std::move(function), options)) {}
+
+}  // namespace headrace
