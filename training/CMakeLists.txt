@@ -1,0 +1,5 @@
+headrace_library(train training)
+target_link_libraries(headrace_train PUBLIC headrace::data)
+
+# Lets the compiler vectorise the optimizers' rules, square roots included.
+target_compile_options(headrace_train PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)

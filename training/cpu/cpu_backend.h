@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "training/backend.h"
+
+namespace headrace::detail {
+
+/// Computes on the calling thread and on up to `threads - 1` of oneTBB's workers, when loaders
+/// leave them idle. Its memory is the host's, and each operation has finished when it returns.
+std::unique_ptr<Backend> make_cpu_backend(std::size_t threads);
+
+}  // namespace headrace::detail

@@ -1,0 +1,116 @@
+// What becomes of a product's finished tiles. Highway includes this once for each instruction set,
+// and the compiler vectorises the plain loops for that set.
+
+#if defined(HEADRACE_EPILOGUES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEADRACE_EPILOGUES_INL_H
+#undef HEADRACE_EPILOGUES_INL_H
+#else
+#define HEADRACE_EPILOGUES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "training/cpu/kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::detail::HWY_NAMESPACE {
+
+/// Some sums, and where they belong in a row-major product whose rows are `stride` apart.
+struct Tile {
+  const float* sums = nullptr;
+  std::size_t sums_stride = 0;
+  Range rows{};
+  Range columns{};
+  std::size_t stride = 0;
+
+  const float* sums_of(std::size_t row) const { return sums + (row - rows.begin) * sums_stride; }
+  std::size_t place_of(std::size_t row) const { return row * stride + columns.begin; }
+};
+
+/// The cache lines that a tile's update will need, to be fetched while its sums are computed.
+struct Upcoming {
+  static constexpr std::size_t line = 16;
+  static constexpr std::size_t widest_tile = 64;
+
+  const float* lines[tile_rows * (widest_tile / line) * (most_states + 1)];
+  std::size_t count = 0;
+
+  void list(const Epilogue& epilogue, const Tile& tile) {
+    count = 0;
+    if (const auto* apply = std::get_if<ApplySums>(&epilogue)) {
+      add(apply->trainable.weights, tile);
+      for (const float* state : apply->trainable.states) {
+        if (state != nullptr) add(state, tile);
+      }
+    }
+  }
+
+  void add(const float* values, const Tile tile) {
+    for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+      for (std::size_t column = 0; column < tile.columns.size(); column += line) {
+        lines[count++] = values + tile.place_of(row) + column;
+      }
+    }
+  }
+};
+
+inline void finish(const StoreSums& store, const Tile tile) {
+  const bool relu = store.activation == Activation::relu;
+  for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+    const float* HWY_RESTRICT sums = tile.sums_of(row);
+    float* HWY_RESTRICT output = store.output + tile.place_of(row);
+    const float bias = store.bias != nullptr ? store.bias[row] : 0;
+    for (std::size_t column = 0; column < tile.columns.size(); ++column) {
+      const float value = sums[column] + bias;
+      output[column] = relu && value < 0 ? 0 : value;  // A NaN goes through, to show in the loss.
+    }
+  }
+}
+
+inline void finish(const MaskSums& mask, const Tile tile) {
+  for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+    const float* HWY_RESTRICT sums = tile.sums_of(row);
+    const float* HWY_RESTRICT relu_output = mask.relu_output + tile.place_of(row);
+    float* HWY_RESTRICT output = mask.output + tile.place_of(row);
+    for (std::size_t column = 0; column < tile.columns.size(); ++column) {
+      const float sum = sums[column];
+      output[column] = relu_output[column] > 0 ? sum : 0;
+    }
+  }
+}
+
+/// Applies `rule` in a loop that moves just the states that the rule keeps.
+template <std::size_t states = most_states, typename Rule>
+void apply_rule(const Rule rule, const Trainable trainable, const Tile tile) {
+  if constexpr (states > 0) {
+    if (rule.states() < states) return apply_rule<states - 1>(rule, trainable, tile);
+  }
+  for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+    const float* gradients = tile.sums_of(row);
+    const std::size_t first = tile.place_of(row);
+    const std::size_t count = tile.columns.size();
+#pragma GCC ivdep
+    for (std::size_t column = 0; column < count; ++column) {
+      const std::size_t place = first + column;
+      State state{};
+      for (std::size_t kept = 0; kept != states; ++kept)
+        state[kept] = trainable.states[kept][place];
+      rule(trainable.weights[place], gradients[column], state);
+      for (std::size_t kept = 0; kept != states; ++kept)
+        trainable.states[kept][place] = state[kept];
+    }
+  }
+}
+
+inline void finish(const ApplySums& apply, const Tile& tile) {
+  std::visit([&](const auto& rule) { apply_rule(rule, apply.trainable, tile); }, apply.rule);
+}
+
+inline void finish(const Epilogue& epilogue, const Tile& tile) {
+  std::visit([&](const auto& chosen) { finish(chosen, tile); }, epilogue);
+}
+
+}  // namespace headrace::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

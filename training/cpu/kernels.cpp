@@ -1,0 +1,209 @@
+#include "training/cpu/kernels.h"
+
+// Tiles are arrays of vectors, which needs vectors of a size known when compiling.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "training/cpu/kernels.cpp"
+#include <algorithm>
+#include <array>
+
+#include <hwy/cache_control.h>
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "training/cpu/epilogues-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::detail::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::ScalableTag<float>;
+using Vector = hn::Vec<Tag>;
+
+constexpr Tag tag;
+constexpr std::size_t lanes = hn::MaxLanes(tag);
+
+/// A tile's sums take 24 of AVX-512's 32 registers, and 12 of the 16 that older sets have.
+constexpr std::size_t tile_vectors = lanes == 16 ? 4 : 2;
+constexpr std::size_t panel_width = tile_vectors * lanes;
+
+/// The rows of a panel that all the tiles of a block use before any goes on, to find them cached.
+constexpr std::size_t block_depth = 512;
+
+/// Each round moves one bit of an element's column number to its row number.
+template <typename Row>
+HWY_INLINE void transpose(Row (&square)[lanes]) {
+  if constexpr (lanes > 1) {
+#pragma GCC unroll 4
+    for (std::size_t round = 1; round < lanes; round *= 2) {
+      Row next[lanes];
+#pragma GCC unroll 8
+      for (std::size_t pair = 0; pair < lanes / 2; ++pair) {
+        next[pair] = ConcatEven(tag, square[2 * pair + 1], square[2 * pair]);
+        next[pair + lanes / 2] = ConcatOdd(tag, square[2 * pair + 1], square[2 * pair]);
+      }
+#pragma GCC unroll 16
+      for (std::size_t row = 0; row < lanes; ++row) square[row] = next[row];
+    }
+  }
+}
+
+/// Packs a vector's width of whole columns, and returns the first of `rows` that it left undone.
+std::size_t pack_vectors(const ConstMatrix matrix, Range rows, std::size_t column, float* packed) {
+  std::size_t row = rows.begin;
+  if (matrix.column_stride == 1) {
+    for (; row < rows.end; ++row) {
+      hn::Store(hn::LoadU(tag, matrix.at(row, column)), tag, packed + row * panel_width);
+    }
+  }
+  for (; row + lanes <= rows.end; row += lanes) {
+    Vector square[lanes];
+#pragma GCC unroll 16
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      square[lane] = hn::LoadU(tag, matrix.at(row, column + lane));
+    }
+    transpose(square);
+#pragma GCC unroll 16
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      hn::Store(square[lane], tag, packed + (row + lane) * panel_width);
+    }
+  }
+  return row;
+}
+
+void pack(const ConstMatrix& matrix, Range rows, std::size_t panel, float* panels) {
+  const std::size_t first = panel * panel_width;
+  const std::size_t end = std::min(first + panel_width, matrix.columns);
+  for (std::size_t column = first; column < end; column += lanes) {
+    float* packed = panels + first * matrix.rows + (column - first);
+    const std::size_t count = std::min(lanes, end - column);
+    std::size_t row = count == lanes ? pack_vectors(matrix, rows, column, packed) : rows.begin;
+    for (; row < rows.end; ++row) {
+      hn::Store(hn::Zero(tag), tag, packed + row * panel_width);
+      for (std::size_t lane = 0; lane < count; ++lane) {
+        packed[row * panel_width + lane] = *matrix.at(row, column + lane);
+      }
+    }
+  }
+}
+
+/// Adds the terms at `depth` to one tile's `sums`, which the first term starts afresh.
+template <std::size_t vectors>
+HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, const float* panel,
+                             Range depth, const Upcoming& upcoming, float* sums) {
+  const float* rows[tile_rows];
+  Vector tile[tile_rows][vectors];
+#pragma GCC unroll 6
+  for (std::size_t row = 0; row < tile_rows; ++row) {
+    // A tile that overhangs the matrix repeats its last row, for sums that nothing reads.
+    rows[row] = left.at(std::min(first_row + row, left.rows - 1), 0);
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < vectors; ++part) {
+      const float* sum = sums + row * panel_width + part * lanes;
+      tile[row][part] = depth.begin == 0 ? hn::Zero(tag) : hn::Load(tag, sum);
+    }
+  }
+  const std::size_t stride = left.column_stride;
+  for (std::size_t term = depth.begin; term < depth.end; ++term) {
+    if (term < upcoming.count) __builtin_prefetch(upcoming.lines[term], 0, 2);
+    Vector right[vectors];
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < vectors; ++part) {
+      right[part] = hn::Load(tag, panel + term * panel_width + part * lanes);
+    }
+#pragma GCC unroll 6
+    for (std::size_t row = 0; row < tile_rows; ++row) {
+      const Vector factor = hn::Set(tag, rows[row][term * stride]);
+#pragma GCC unroll 4
+      for (std::size_t part = 0; part < vectors; ++part) {
+        tile[row][part] = hn::MulAdd(factor, right[part], tile[row][part]);
+      }
+    }
+  }
+#pragma GCC unroll 6
+  for (std::size_t row = 0; row < tile_rows; ++row) {
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < vectors; ++part) {
+      hn::Store(tile[row][part], tag, sums + row * panel_width + part * lanes);
+    }
+  }
+}
+
+/// The narrowest `accumulate` that covers `columns`.
+template <std::size_t vectors = tile_vectors>
+auto accumulator_for(std::size_t columns) {
+  if constexpr (vectors > 1) {
+    if (columns <= (vectors - 1) * lanes) return accumulator_for<vectors - 1>(columns);
+  }
+  return &accumulate<vectors>;
+}
+
+void multiply_panel(const Product& product, Range rows, Range columns) {
+  HWY_ALIGN float sums[block_rows * panel_width];
+  const std::size_t terms = product.left.columns;
+  const float* panel = product.panels + columns.begin * terms;
+  const auto accumulate_tile = accumulator_for(columns.size());
+  Upcoming upcoming;
+  for (std::size_t term = 0; term < terms; term += block_depth) {
+    const Range depth{term, std::min(term + block_depth, terms)};
+    for (std::size_t row = rows.begin; row < rows.end; row += tile_rows) {
+      float* tile_sums = sums + (row - rows.begin) * panel_width;
+      const Tile tile{.sums = tile_sums,
+                      .sums_stride = panel_width,
+                      .rows = {row, std::min(row + tile_rows, rows.end)},
+                      .columns = columns,
+                      .stride = product.columns};
+      if (term == 0) upcoming.list(product.epilogue, tile);
+      accumulate_tile(product.left, row, panel, depth, upcoming, tile_sums);
+      if (depth.end == terms) finish(product.epilogue, tile);
+    }
+  }
+}
+
+void multiply(const Product& product, Range rows, Range panels) {
+  for (std::size_t panel = panels.begin; panel < panels.end; ++panel) {
+    const std::size_t first = panel * panel_width;
+    multiply_panel(product, rows, {first, std::min(first + panel_width, product.columns)});
+  }
+}
+
+void sum_rows(const ConstMatrix& matrix, float* sums) {
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
+    const float* values = matrix.at(row, 0);
+    Vector parts = hn::Zero(tag);
+    std::size_t column = 0;
+    for (; column + lanes <= matrix.columns; column += lanes) {
+      parts = hn::Add(parts, hn::LoadU(tag, values + column));
+    }
+    float sum = hn::GetLane(hn::SumOfLanes(tag, parts));
+    for (; column < matrix.columns; ++column) sum += values[column];
+    sums[row] = sum;
+  }
+}
+
+void update(const ApplySums& apply, const float* gradient, Range places) {
+  finish(apply, {.sums = gradient + places.begin, .rows = {0, 1}, .columns = places});
+}
+
+Kernels kernels() {
+  return {panel_width, pack, multiply, sum_rows, update};
+}
+
+}  // namespace
+}  // namespace headrace::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::detail {
+
+HWY_EXPORT(kernels);
+
+Kernels best_kernels() {
+  return HWY_DYNAMIC_DISPATCH(kernels)();
+}
+
+}  // namespace headrace::detail
+#endif

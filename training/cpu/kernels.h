@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <variant>
+
+#include "training/backend.h"
+
+namespace headrace::detail {
+
+/// Half-open.
+struct Range {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  std::size_t size() const { return end - begin; }
+};
+
+/// Writes activation(sum + the row's bias); `bias` may be null.
+struct StoreSums {
+  float* output = nullptr;
+  const float* bias = nullptr;
+  Activation activation = Activation::none;
+};
+
+/// Writes the sum where a ReLU's output is positive, and zero elsewhere.
+struct MaskSums {
+  float* output = nullptr;
+  const float* relu_output = nullptr;
+};
+
+/// Takes the sums as the gradients of `trainable`.
+struct ApplySums {
+  UpdateRule rule;
+  Trainable trainable{};
+};
+
+/// What becomes of each tile of a product while it is in the nearest cache. The arrays are
+/// row-major, in the product's shape.
+using Epilogue = std::variant<StoreSums, MaskSums, ApplySums>;
+
+/// The product of `left` and a packed matrix of `columns` columns.
+struct Product {
+  ConstMatrix left{};
+  const float* panels = nullptr;
+  std::size_t columns = 0;
+  Epilogue epilogue{};
+};
+
+/// The rows of a product that are summed together in registers.
+inline constexpr std::size_t tile_rows = 6;
+
+/// The most rows that one call of `Kernels::multiply` takes.
+inline constexpr std::size_t block_rows = 8 * tile_rows;
+
+/// The single-threaded loops for one instruction set.
+struct Kernels {
+  /// A packed matrix is cut into panels of this many columns. Each is row-major, and the last is
+  /// padded with zeros to whole vectors.
+  std::size_t panel_width = 0;
+
+  /// Copies some rows of one panel of `matrix` to their places in `panels`, which is aligned for
+  /// vectors. One of the matrix's strides must be 1.
+  void (*pack)(const ConstMatrix& matrix, Range rows, std::size_t panel, float* panels) = nullptr;
+
+  /// Computes part of a product. Each sum adds its terms in order, whatever the part.
+  void (*multiply)(const Product& product, Range rows, Range panels) = nullptr;
+
+  /// Sums each row of a row-major matrix.
+  void (*sum_rows)(const ConstMatrix& matrix, float* sums) = nullptr;
+
+  /// Updates the weights at `places`, by the gradients at the same places.
+  void (*update)(const ApplySums& update, const float* gradient, Range places) = nullptr;
+};
+
+/// The kernels for the best instruction set that Highway finds now.
+Kernels best_kernels();
+
+}  // namespace headrace::detail

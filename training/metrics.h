@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "headrace/trainer.h"
+#include "training/backend.h"
+
+namespace headrace::detail {
+
+/// What an evaluation has gathered from its batches so far.
+struct Measurements {
+  Tally tally{};
+  /// With two classes: by how much each example's second logit exceeds its first, listed by label.
+  /// These rank the examples as probabilities do, but never round to ties at 0 or 1.
+  std::array<std::vector<float>, 2> margins{};
+};
+
+/// Having no examples is a `UsageError`.
+Evaluation summarise(Measurements measurements);
+
+/// The chance that a positive scores above a negative, a tie counting half; it needs one of each.
+std::optional<double> area_under_curve(std::vector<float> negatives,
+                                       const std::vector<float>& positives);
+
+}  // namespace headrace::detail

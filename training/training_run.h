@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "headrace/trainer.h"
+#include "training/backend.h"
+#include "training/metrics.h"
+#include "training/network.h"
+#include "training/task.h"
+
+namespace headrace::detail {
+
+/// What a `Trainer` holds: a network on its back end, and how far the optimizer has come.
+class TrainingRun {
+ public:
+  TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options);
+
+  const Task& task() const { return task_; }
+  const Network& network() const { return network_; }
+
+  /// An empty batch takes no step.
+  void step(const Batch& batch);
+
+  /// Waits for all steps, and returns the sums over those not yet taken.
+  Tally take_tally();
+
+  /// The same without waiting, so it may leave the latest steps for the next call.
+  Tally take_finished_tally() { return std::exchange(tally_, {}); }
+
+  /// Adds a batch to an evaluation, and leaves the steps' tally as it is.
+  void measure(const Batch& batch, Measurements& measurements);
+
+  Tensor parameter(std::string_view name) const;
+  void set_parameter(std::string_view name, const Tensor& values);
+
+ private:
+  /// The back end's new sums; a loss that is not finite is an `Error`.
+  Tally collect();
+  void finish_steps();
+  const Parameter& parameter_named(std::string_view name) const;
+
+  Task task_;
+  std::shared_ptr<const OptimizerDescription> optimizer_;
+  std::unique_ptr<Backend> backend_;
+  Network network_;
+  std::uint64_t steps_ = 0;
+  Tally tally_;
+};
+
+}  // namespace headrace::detail
