@@ -147,11 +147,14 @@ class CpuBackend final : public Backend {
   const float* pack(ConstMatrix matrix) {
     const std::size_t panels = parts_in(matrix.columns, kernels_.panel_width);
     float* packed = scratch(panels * kernels_.panel_width * matrix.rows);
-    const std::size_t task_rows = elements_per_task / kernels_.panel_width;
+    // A task's part is long in the direction in which the matrix lies in memory.
+    const std::size_t task_columns = matrix.column_stride == 1 ? 512 : kernels_.panel_width;
+    const std::size_t task_rows = elements_per_task / task_columns;
     const std::size_t blocks = parts_in(matrix.rows, task_rows);
     const bool large = matrix.rows * matrix.columns >= fewest_shared_elements;
-    run(panels * blocks, large, [&](std::size_t task) {
-      kernels_.pack(matrix, part_of(matrix.rows, task_rows, task % blocks), task / blocks, packed);
+    run(parts_in(matrix.columns, task_columns) * blocks, large, [&](std::size_t task) {
+      kernels_.pack(matrix, part_of(matrix.rows, task_rows, task % blocks),
+                    part_of(matrix.columns, task_columns, task / blocks), packed);
     });
     return packed;
   }

@@ -27,31 +27,44 @@ struct Tile {
   std::size_t place_of(std::size_t row) const { return row * stride + columns.begin; }
 };
 
-/// The cache lines that a tile's update will need, to be fetched while its sums are computed.
-struct Upcoming {
-  static constexpr std::size_t line = 16;
-  static constexpr std::size_t widest_tile = 64;
-
-  const float* lines[tile_rows * (widest_tile / line) * (most_states + 1)];
-  std::size_t count = 0;
-
+/// The memory that a tile's epilogue will need, to be fetched while the tile's sums are computed.
+class Upcoming {
+ public:
   void list(const Epilogue& epilogue, const Tile& tile) {
-    count = 0;
-    if (const auto* apply = std::get_if<ApplySums>(&epilogue)) {
-      add(apply->trainable.weights, tile);
-      for (const float* state : apply->trainable.states) {
-        if (state != nullptr) add(state, tile);
-      }
+    std::visit([&](const auto& chosen) { list_arrays(chosen, tile); }, epilogue);
+  }
+
+  /// Asks for one cache line a turn: a burst of them would stall the arithmetic.
+  void fetch(std::size_t turn, std::size_t columns) const {
+    constexpr std::size_t line = 16;
+    const std::size_t lines = (columns + line - 1) / line;
+    if (turn < count_ * lines) __builtin_prefetch(rows_[turn / lines] + turn % lines * line, 0, 2);
+  }
+
+ private:
+  void list_arrays(const StoreSums& store, const Tile& tile) { list_rows(store.output, tile); }
+
+  void list_arrays(const MaskSums& mask, const Tile& tile) {
+    list_rows(mask.relu_output, tile);
+    list_rows(mask.output, tile);
+  }
+
+  void list_arrays(const ApplySums& apply, const Tile& tile) {
+    list_rows(apply.trainable.weights, tile);
+    for (const float* state : apply.trainable.states) {
+      if (state != nullptr) list_rows(state, tile);
     }
   }
 
-  void add(const float* values, const Tile tile) {
-    for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
-      for (std::size_t column = 0; column < tile.columns.size(); column += line) {
-        lines[count++] = values + tile.place_of(row) + column;
-      }
+  void list_rows(const float* values, const Tile& tile) {
+    for (std::size_t row = 0; row < tile_rows; ++row) {
+      rows_[count_ + row] = values + tile.place_of(std::min(tile.rows.begin + row, tile.rows.end - 1));
     }
+    count_ += tile_rows;
   }
+
+  std::array<const float*, tile_rows * (most_states + 1)> rows_;
+  std::size_t count_ = 0;
 };
 
 inline void finish(const StoreSums& store, const Tile tile) {

@@ -51,43 +51,61 @@ HWY_INLINE void transpose(Row (&square)[lanes]) {
   }
 }
 
-/// Packs a vector's width of whole columns, and returns the first of `rows` that it left undone.
-std::size_t pack_vectors(const ConstMatrix matrix, Range rows, std::size_t column, float* packed) {
-  std::size_t row = rows.begin;
-  if (matrix.column_stride == 1) {
-    for (; row < rows.end; ++row) {
-      hn::Store(hn::LoadU(tag, matrix.at(row, column)), tag, packed + row * panel_width);
-    }
-  }
-  for (; row + lanes <= rows.end; row += lanes) {
-    Vector square[lanes];
-#pragma GCC unroll 16
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      square[lane] = hn::LoadU(tag, matrix.at(row, column + lane));
-    }
-    transpose(square);
-#pragma GCC unroll 16
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      hn::Store(square[lane], tag, packed + (row + lane) * panel_width);
-    }
-  }
-  return row;
+/// Where an element of a matrix of `rows` rows goes when it is packed.
+std::size_t packed_place(std::size_t rows, std::size_t row, std::size_t column) {
+  const std::size_t within = column % panel_width;
+  return (column - within) * rows + row * panel_width + within;
 }
 
-void pack(const ConstMatrix& matrix, Range rows, std::size_t panel, float* panels) {
-  const std::size_t first = panel * panel_width;
-  const std::size_t end = std::min(first + panel_width, matrix.columns);
-  for (std::size_t column = first; column < end; column += lanes) {
-    float* packed = panels + first * matrix.rows + (column - first);
-    const std::size_t count = std::min(lanes, end - column);
-    std::size_t row = count == lanes ? pack_vectors(matrix, rows, column, packed) : rows.begin;
-    for (; row < rows.end; ++row) {
-      hn::Store(hn::Zero(tag), tag, packed + row * panel_width);
-      for (std::size_t lane = 0; lane < count; ++lane) {
-        packed[row * panel_width + lane] = *matrix.at(row, column + lane);
+void pack_rows(const ConstMatrix matrix, Range rows, Range columns, float* panels) {
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    for (std::size_t column = columns.begin; column < columns.end; column += lanes) {
+      hn::Store(hn::LoadU(tag, matrix.at(row, 0) + column), tag,
+                panels + packed_place(matrix.rows, row, column));
+    }
+  }
+}
+
+void pack_squares(const ConstMatrix matrix, Range rows, Range columns, float* panels) {
+  for (std::size_t column = columns.begin; column < columns.end; column += lanes) {
+    for (std::size_t row = rows.begin; row < rows.end; row += lanes) {
+      Vector square[lanes];
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        square[lane] = hn::LoadU(tag, matrix.at(0, column + lane) + row);
+      }
+      transpose(square);
+      float* packed = panels + packed_place(matrix.rows, row, column);
+#pragma GCC unroll 16
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        hn::Store(square[lane], tag, packed + lane * panel_width);
       }
     }
   }
+}
+
+/// Packs what does not fill vectors or squares.
+void pack_edge(const ConstMatrix matrix, Range rows, Range columns, float* panels) {
+  for (std::size_t column = columns.begin; column < columns.end; column += lanes) {
+    const std::size_t count = std::min(lanes, columns.end - column);
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      float* packed = panels + packed_place(matrix.rows, row, column);
+      hn::Store(hn::Zero(tag), tag, packed);
+      for (std::size_t lane = 0; lane < count; ++lane) packed[lane] = *matrix.at(row, column + lane);
+    }
+  }
+}
+
+void pack(const ConstMatrix& matrix, Range rows, Range columns, float* panels) {
+  const Range whole_columns{columns.begin, columns.end - columns.size() % lanes};
+  if (matrix.column_stride == 1) {
+    pack_rows(matrix, rows, whole_columns, panels);
+  } else {
+    const Range whole_rows{rows.begin, rows.end - rows.size() % lanes};
+    pack_squares(matrix, whole_rows, whole_columns, panels);
+    pack_edge(matrix, {whole_rows.end, rows.end}, whole_columns, panels);
+  }
+  pack_edge(matrix, rows, {whole_columns.end, columns.end}, panels);
 }
 
 /// Adds the terms at `depth` to one tile's `sums`, which the first term starts afresh.
@@ -108,7 +126,7 @@ HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, con
   }
   const std::size_t stride = left.column_stride;
   for (std::size_t term = depth.begin; term < depth.end; ++term) {
-    if (term < upcoming.count) __builtin_prefetch(upcoming.lines[term], 0, 2);
+    upcoming.fetch(term - depth.begin, vectors * lanes);
     Vector right[vectors];
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < vectors; ++part) {
@@ -146,7 +164,6 @@ void multiply_panel(const Product& product, Range rows, Range columns) {
   const std::size_t terms = product.left.columns;
   const float* panel = product.panels + columns.begin * terms;
   const auto accumulate_tile = accumulator_for(columns.size());
-  Upcoming upcoming;
   for (std::size_t term = 0; term < terms; term += block_depth) {
     const Range depth{term, std::min(term + block_depth, terms)};
     for (std::size_t row = rows.begin; row < rows.end; row += tile_rows) {
@@ -156,7 +173,8 @@ void multiply_panel(const Product& product, Range rows, Range columns) {
                       .rows = {row, std::min(row + tile_rows, rows.end)},
                       .columns = columns,
                       .stride = product.columns};
-      if (term == 0) upcoming.list(product.epilogue, tile);
+      Upcoming upcoming;
+      if (depth.end == terms) upcoming.list(product.epilogue, tile);
       accumulate_tile(product.left, row, panel, depth, upcoming, tile_sums);
       if (depth.end == terms) finish(product.epilogue, tile);
     }

@@ -58,9 +58,9 @@ struct Kernels {
   /// padded with zeros to whole vectors.
   std::size_t panel_width = 0;
 
-  /// Copies some rows of one panel of `matrix` to their places in `panels`, which is aligned for
-  /// vectors. One of the matrix's strides must be 1.
-  void (*pack)(const ConstMatrix& matrix, Range rows, std::size_t panel, float* panels) = nullptr;
+  /// Copies part of `matrix`, from the start of a panel on, to its place in `panels`, which is
+  /// aligned for vectors. One of the matrix's strides must be 1.
+  void (*pack)(const ConstMatrix& matrix, Range rows, Range columns, float* panels) = nullptr;
 
   /// Computes part of a product. Each sum adds its terms in order, whatever the part.
   void (*multiply)(const Product& product, Range rows, Range panels) = nullptr;
