@@ -58,12 +58,13 @@ class Upcoming {
 
   void list_rows(const float* values, const Tile& tile) {
     for (std::size_t row = 0; row < tile_rows; ++row) {
-      rows_[count_ + row] = values + tile.place_of(std::min(tile.rows.begin + row, tile.rows.end - 1));
+      rows_[count_ + row] =
+          values + tile.place_of(std::min(tile.rows.begin + row, tile.rows.end - 1));
     }
     count_ += tile_rows;
   }
 
-  std::array<const float*, tile_rows * (most_states + 1)> rows_;
+  std::array<const float*, tile_rows*(most_states + 1)> rows_;
   std::size_t count_ = 0;
 };
 

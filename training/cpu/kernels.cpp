@@ -91,7 +91,8 @@ void pack_edge(const ConstMatrix matrix, Range rows, Range columns, float* panel
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       float* packed = panels + packed_place(matrix.rows, row, column);
       hn::Store(hn::Zero(tag), tag, packed);
-      for (std::size_t lane = 0; lane < count; ++lane) packed[lane] = *matrix.at(row, column + lane);
+      for (std::size_t lane = 0; lane < count; ++lane)
+        packed[lane] = *matrix.at(row, column + lane);
     }
   }
 }

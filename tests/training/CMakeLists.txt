@@ -1,0 +1,3 @@
+headrace_tests(train_tests headrace::train .)
+target_compile_definitions(train_tests PRIVATE
+  HEADRACE_PYTORCH_STEPS="${CMAKE_CURRENT_SOURCE_DIR}/pytorch_steps.txt")
