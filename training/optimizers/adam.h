@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "headrace/error.h"
 #include "headrace/optimizers.h"
-#include "src/core/fail.h"
 #include "src/text/arguments.h"
 #include "training/optimizers/rule.h"
 
@@ -43,7 +43,8 @@ class AdamRule {
     check_not_negative(name, "weight_decay", options.weight_decay);
     // Without it, a weight whose gradient has always been zero would get 0 / 0.
     if (options.epsilon < std::numeric_limits<float>::min()) {
-      fail<UsageError>("adam: eps must be above 0 as a float32, not {}", options.epsilon);
+      throw UsageError("adam: eps must be above 0 as a float32, not " +
+                       number_text(options.epsilon));
     }
   }
 

@@ -13,6 +13,7 @@
 //
 // The last is plain arithmetic on floats, which each back end compiles into loops of its own. It
 // may use any of `State`, of which only the first `states()` are kept; the others read as zero.
+// A rule's header must not include fmt, which nvcc cannot compile.
 
 #include <array>
 #include <cstddef>

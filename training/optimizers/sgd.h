@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "headrace/error.h"
 #include "headrace/optimizers.h"
-#include "src/core/fail.h"
 #include "src/text/arguments.h"
 #include "training/optimizers/rule.h"
 
@@ -36,7 +36,7 @@ class SgdRule {
     check_fraction(name, "momentum", options.momentum);
     check_not_negative(name, "weight_decay", options.weight_decay);
     if (options.nesterov && options.momentum == 0) {
-      fail<UsageError>("sgd: nesterov needs a momentum, such as 0.9");
+      throw UsageError("sgd: nesterov needs a momentum, such as 0.9");
     }
   }
 
