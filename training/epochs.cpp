@@ -36,7 +36,7 @@ Evaluation Trainer::evaluate(Loader& loader) {
   impl_->task().check_same(loader.stream().schema());
   detail::Measurements measurements;
   for (const Batch& batch : loader) impl_->measure(batch, measurements);
-  return detail::summarise(std::move(measurements));
+  return detail::summarise(measurements);
 }
 
 }  // namespace headrace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
 #include "headrace/trainer.h"
@@ -18,10 +17,6 @@ struct Measurements {
 };
 
 /// Having no examples is a `UsageError`.
-Evaluation summarise(Measurements measurements);
-
-/// The chance that a positive scores above a negative, a tie counting half; it needs one of each.
-std::optional<double> area_under_curve(std::vector<float> negatives,
-                                       const std::vector<float>& positives);
+Evaluation summarise(const Measurements& measurements);
 
 }  // namespace headrace::detail

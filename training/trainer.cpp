@@ -24,7 +24,7 @@ std::optional<double> Trainer::take_loss() {
 Evaluation Trainer::evaluate(const Batch& batch) {
   detail::Measurements measurements;
   impl_->measure(batch, measurements);
-  return detail::summarise(std::move(measurements));
+  return detail::summarise(measurements);
 }
 
 std::vector<std::string> Trainer::parameter_names() const {

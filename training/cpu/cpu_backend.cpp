@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <new>
+#include <utility>
 
 #include "src/core/fail.h"
 #include "src/threads/arena.h"
@@ -19,7 +20,7 @@ constexpr std::size_t fewest_shared_products = 1 << 20;
 constexpr std::size_t fewest_shared_elements = 1 << 16;
 
 // Tasks are small, because a worker may leave for the loader or come back at any time.
-constexpr std::size_t products_per_task = 1 << 21;
+constexpr std::size_t products_per_task = 1 << 20;
 constexpr std::size_t elements_per_task = 1 << 14;
 
 std::size_t parts_in(std::size_t count, std::size_t part_size) {

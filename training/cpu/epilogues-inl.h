@@ -103,7 +103,12 @@ void apply_rule(const Rule rule, const Trainable trainable, const Tile tile) {
     const float* gradients = tile.sums_of(row);
     const std::size_t first = tile.place_of(row);
     const std::size_t count = tile.columns.size();
+// The arrays never overlap.
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+#else
 #pragma GCC ivdep
+#endif
     for (std::size_t column = 0; column < count; ++column) {
       const std::size_t place = first + column;
       State state{};
