@@ -1,0 +1,6 @@
+find_package(benchmark REQUIRED)
+
+add_executable(kernel_bench kernel_bench.cpp)
+headrace_configure(kernel_bench)
+headrace_use_internals(kernel_bench)
+target_link_libraries(kernel_bench PRIVATE headrace::train benchmark::benchmark_main)
