@@ -17,6 +17,4 @@ endfunction()
 headrace_tests(data_tests headrace::data support src transformers datasets)
 target_link_libraries(data_tests PRIVATE JPEG::JPEG ZLIB::ZLIB)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/training/CMakeLists.txt)
-  add_subdirectory(training)
-endif()
+add_subdirectory(training)

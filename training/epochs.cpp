@@ -1,24 +1,24 @@
 // The parts of `Trainer` that consume a loader.
 
-#include <chrono>
-
 #include "headrace/trainer.h"
 #include "src/core/fail.h"
+#include "src/loader/busy_consumer.h"
+#include "src/profile/stopwatch.h"
 #include "training/training_run.h"
 
 namespace headrace {
 
 EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
-  using Clock = std::chrono::steady_clock;
   impl_->task().check_same(loader.stream().schema());
   impl_->take_tally();  // Earlier steps are no part of this epoch.
-  const Clock::time_point start = Clock::now();
+  const detail::BusyConsumer busy(loader);
+  const detail::Stopwatch time;
   EpochReport report;
   detail::Tally sums;
   const auto add_to_report = [&](const detail::Tally& more) {
     sums += more;
     if (sums.examples > 0) report.loss = sums.loss / sums.examples;
-    report.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    report.seconds = time.seconds();
   };
   for (const Batch& batch : loader) {
     impl_->step(batch);
@@ -34,6 +34,7 @@ EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
 
 Evaluation Trainer::evaluate(Loader& loader) {
   impl_->task().check_same(loader.stream().schema());
+  const detail::BusyConsumer busy(loader);
   detail::Measurements measurements;
   for (const Batch& batch : loader) impl_->measure(batch, measurements);
   return detail::summarise(measurements);

@@ -43,7 +43,8 @@ Model build_linear(Arguments& /*arguments*/) {
 
 Model build_mlp(Arguments& arguments) {
   std::vector<int> widths = {arguments.integer("width")};
-  while (arguments.has_number("")) widths.push_back(arguments.integer("width"));
+  while (widths.size() < arguments.count_leading_numbers())
+    widths.push_back(arguments.integer("width"));
   return Mlp(widths);
 }
 

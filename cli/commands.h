@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "headrace/headrace.h"
+
+namespace headrace::cli {
+
+/// The flags that say which examples to load, and how.
+struct DataFlags {
+  std::string path{};
+  std::string split{};
+  std::string subset{};
+  std::optional<std::string> pipeline{};
+  std::size_t batch_size = 128;
+  std::size_t epochs = 1;
+  std::uint64_t seed = 1;
+  LoaderOptions loader{};
+};
+
+struct ExportFlags {
+  DataFlags data{};
+  std::string out{};
+  bool shuffle = false;
+  std::size_t start_batch = 0;
+};
+
+struct ProfileFlags {
+  DataFlags data{};
+  double step_ms = 0;
+  bool json = false;
+};
+
+struct TrainFlags {
+  DataFlags data{.epochs = 10};
+  std::string valid{};
+  std::string valid_split{};
+  std::string valid_subset{};
+  std::optional<double> valid_fraction{};
+  std::optional<std::string> valid_pipeline{};
+  std::string model = "mlp(256,128)";
+  std::string optimizer = "adam(lr=1e-3)";
+  bool json = false;
+};
+
+void run_export(const ExportFlags& flags);
+void run_profile(const ProfileFlags& flags);
+void run_train(const TrainFlags& flags);
+
+/// Reads the arguments and runs the command that they name. Bad ones are a `UsageError`.
+void run_command_line(int count, const char* const* arguments);
+
+}  // namespace headrace::cli

@@ -1,0 +1,21 @@
+#include "data.h"
+
+#include "values.h"
+
+namespace headrace::cli {
+
+Dataset open_data(const DataFlags& flags) {
+  Dataset all = open(flags.path, {.split = flags.split});
+  if (all.size() == 0) throw DataError(flags.path + ": there are no examples in it");
+  if (flags.subset.empty()) return all;
+  const Slice slice = parse_slice("--subset", flags.subset, all.size());
+  return subset(all, slice.begin, slice.end);
+}
+
+DataStream open_stream(const DataFlags& flags, const Scheme& scheme) {
+  // First, so that a slip in the text does not wait for a large folder to be listed.
+  const Pipeline pipeline = parse_pipeline(flags.pipeline.value_or(""));
+  return DataStream(open_data(flags), scheme, {.seed = flags.seed}) | pipeline;
+}
+
+}  // namespace headrace::cli

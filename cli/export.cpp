@@ -1,0 +1,142 @@
+#include <iostream>
+#include <list>
+
+#include <fmt/core.h>
+
+#include "data.h"
+#include "npy_file.h"
+#include "progress.h"
+
+namespace headrace::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Writes one source. A ragged one whose rows all turn out to have one shape is written as dense.
+class SourceWriter {
+ public:
+  SourceWriter(const fs::path& folder, const SourceSpec& spec)
+      : shapes_path_(folder / (spec.name + ".shapes.npy")),
+        values_(folder / (spec.name + ".npy"), spec.dtype, spec.shape.size() + 1),
+        row_shape_(spec.shape) {
+    if (spec.is_ragged()) shapes_.emplace(shapes_path_, DType::int64, 2);
+  }
+
+  void append(const Tensor& dense) {
+    values_.append(dense);
+    rows_ += dense.shape()[0];
+  }
+
+  void append(const RaggedTensor& ragged) {
+    values_.append(ragged.values());
+    shapes_->append(ragged.shapes());
+    if (rows_ == 0) row_shape_ = ragged[0].shape();
+    for (std::size_t row = 0; row < ragged.rows(); ++row)
+      varies_ |= ragged[row].shape() != row_shape_;
+    rows_ += ragged.shapes().shape()[0];
+    elements_ += ragged.values().shape()[0];
+  }
+
+  void close() {
+    if (varies_) {
+      values_.close({elements_});
+      shapes_->close({rows_, std::ssize(row_shape_)});
+      return;
+    }
+    Shape shape = {rows_};
+    for (const std::int64_t length : row_shape_) shape.push_back(length);
+    values_.close(shape);
+  }
+
+  void commit() {
+    values_.commit();
+    if (varies_) return shapes_->commit();
+    fs::remove(shapes_path_);  // One from an earlier export would describe other values.
+  }
+
+ private:
+  fs::path shapes_path_;
+  NpyFile values_;
+  std::optional<NpyFile> shapes_;
+  Shape row_shape_;
+  bool varies_ = false;
+  std::int64_t rows_ = 0;
+  std::int64_t elements_ = 0;
+};
+
+class BatchWriter {
+ public:
+  BatchWriter(const fs::path& folder, const Schema& schema) : keys_(folder / "keys.txt") {
+    for (const SourceSpec& spec : schema.sources) {
+      if (spec.name.find('/') != std::string::npos) {
+        throw DataError(fmt::format("the source '{}' cannot name a file", spec.name));
+      }
+      sources_.emplace_back(folder, spec);
+    }
+  }
+
+  void append(const Batch& batch) {
+    auto writer = sources_.begin();
+    for (const Source& source : batch.sources()) {
+      std::visit([&](const auto& data) { writer++->append(data); }, source.data);
+    }
+    for (const std::string& key : batch.keys()) keys_.write(one_line(key));
+  }
+
+  void commit() {
+    keys_.close();
+    for (SourceWriter& source : sources_) source.close();
+    keys_.commit();
+    for (SourceWriter& source : sources_) source.commit();
+  }
+
+ private:
+  static std::string one_line(std::string_view key) {
+    std::string line;
+    for (const char letter : key) {
+      line += letter == '\n' ? "\\n" : letter == '\r' ? "\\r" : std::string(1, letter);
+    }
+    return line + '\n';
+  }
+
+  OutputFile keys_;
+  std::list<SourceWriter> sources_;
+};
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw IoError(fmt::format("{}: cannot create: {}", folder.native(), error.message()));
+}
+
+}  // namespace
+
+void run_export(const ExportFlags& flags) {
+  const DataFlags& data = flags.data;
+  const DataStream stream = flags.shuffle ? open_stream(data, ShuffledScheme{data.batch_size})
+                                          : open_stream(data, SequentialScheme{data.batch_size});
+  const std::size_t per_epoch = stream.batches_per_epoch();
+  if (flags.start_batch / per_epoch >= data.epochs) {
+    throw UsageError(fmt::format("--start-batch: there is no batch {} among the {}",
+                                 flags.start_batch, per_epoch * data.epochs));
+  }
+  Loader loader(stream, data.loader);
+  loader.set_epoch(flags.start_batch / per_epoch, flags.start_batch % per_epoch);
+  make_folder(flags.out);
+  BatchWriter writer(flags.out, stream.schema());
+  std::size_t examples = 0;
+  {
+    ProgressBar bar("export", per_epoch * data.epochs - flags.start_batch);
+    for (std::size_t batches = 0; loader.next_epoch() < data.epochs;) {
+      for (const Batch& batch : loader) {
+        writer.append(batch);
+        examples += batch.size();
+        bar.show(++batches);
+      }
+    }
+  }
+  writer.commit();
+  std::cout << fmt::format("wrote {} examples to {}\n", examples, flags.out);
+}
+
+}  // namespace headrace::cli

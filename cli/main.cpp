@@ -1,0 +1,32 @@
+#include <csignal>
+#include <iostream>
+#include <new>
+
+#include "commands.h"
+
+namespace {
+
+constexpr int failed_run = 1;
+constexpr int bad_usage = 2;
+
+int report(const char* problem, int status) {
+  std::cerr << "headrace: " << problem << '\n';
+  return status;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  // A file size limit then fails the write, as a full disk does, and the command can clean up.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    headrace::cli::run_command_line(count, arguments);
+  } catch (const headrace::UsageError& error) {
+    return report(error.what(), bad_usage);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", failed_run);
+  } catch (const std::exception& error) {
+    return report(error.what(), failed_run);
+  }
+  return std::cout.flush() ? 0 : report("cannot write to standard output", failed_run);
+}

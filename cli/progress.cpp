@@ -1,0 +1,40 @@
+#include "progress.h"
+
+#include <algorithm>
+#include <iostream>
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace headrace::cli {
+namespace {
+
+constexpr std::string_view wipe_line = "\r\033[K";
+
+std::size_t terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar(std::string label, std::size_t total)
+    : label_(std::move(label)), total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+  if (on_terminal_) std::cerr << wipe_line;
+}
+
+void ProgressBar::show(std::size_t done, std::string_view note) {
+  if (!on_terminal_ || Clock::now() < next_draw_) return;
+  next_draw_ = Clock::now() + std::chrono::milliseconds(100);
+  constexpr std::size_t width = 24;
+  const std::string filled(std::min(width, width * done / std::max<std::size_t>(total_, 1)), '#');
+  std::string line =
+      fmt::format("{} [{:.<{}}] {}/{}  {}", label_, filled, width, done, total_, note);
+  line.resize(std::min(line.size(), terminal_columns() - 1));  // A wrapped line cannot be wiped.
+  std::cerr << std::string(wipe_line) + line;
+}
+
+}  // namespace headrace::cli

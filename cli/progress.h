@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace headrace::cli {
+
+/// A bar on standard error, drawn only on a terminal, and wiped when this is destroyed.
+class ProgressBar {
+ public:
+  ProgressBar(std::string label, std::size_t total);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// Redraws at most ten times a second.
+  void show(std::size_t done, std::string_view note = {});
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string label_;
+  std::size_t total_;
+  bool on_terminal_;
+  Clock::time_point next_draw_{};
+};
+
+}  // namespace headrace::cli

@@ -1,0 +1,76 @@
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "json_reports.h"
+#include "progress.h"
+#include "train_data.h"
+
+namespace headrace::cli {
+namespace {
+
+void announce(const TrainStreams& streams, const Model& model, const Optimizer& optimizer) {
+  std::cerr << fmt::format("{:<12}{} examples in {} classes, and {} for validation\n", "data",
+                           streams.train.examples_per_epoch(),
+                           streams.train.schema().classes.size(),
+                           streams.valid ? streams.valid->examples_per_epoch() : 0)
+            << fmt::format("{:<12}{}\n", "pipeline", to_string(streams.train.pipeline()))
+            << fmt::format("{:<12}{} with {}\n", "model", to_string(model), to_string(optimizer));
+}
+
+std::string epoch_line(const std::string& label, const EpochResult& result) {
+  std::string line = fmt::format("{}  loss {:.4f}", label, result.train.loss);
+  if (const auto& valid = result.valid) {
+    line += fmt::format("  valid loss {:.4f}", valid->loss);
+    if (valid->accuracy) line += fmt::format("  accuracy {:.4f}", *valid->accuracy);
+  }
+  return line + fmt::format("  {:.0f} examples/s\n", result.examples_per_second());
+}
+
+void print_summary(const EpochResult& last, const Profile& profile) {
+  std::cout << fmt::format("{:<12}{:.4f}\n", "train loss", last.train.loss);
+  if (const auto& valid = last.valid) {
+    std::cout << fmt::format("{:<12}{:.4f}\n", "valid loss", valid->loss);
+    if (valid->accuracy) std::cout << fmt::format("{:<12}{:.4f}\n", "accuracy", *valid->accuracy);
+    if (valid->auc) std::cout << fmt::format("{:<12}{:.4f}\n", "AUC", *valid->auc);
+  }
+  std::cout << profile;
+}
+
+EpochReport train_with_bar(Trainer& trainer, Loader& loader, const std::string& label) {
+  ProgressBar bar(label, loader.stream().examples_per_epoch());
+  const auto show = [&](const EpochReport& so_far) {
+    bar.show(so_far.examples, fmt::format("loss {:.4f}", so_far.loss));
+  };
+  return trainer.train_epoch(loader, {.on_batch = show});
+}
+
+}  // namespace
+
+void run_train(const TrainFlags& flags) {
+  const DataFlags& data = flags.data;
+  const Model model = parse_model(flags.model);
+  const Optimizer optimizer = parse_optimizer(flags.optimizer);
+  const TrainStreams streams = open_train_streams(flags);
+  Trainer trainer(model, streams.train.schema(), {optimizer, data.seed, data.loader.workers});
+  Loader loader(streams.train, data.loader);
+  std::optional<Loader> valid_loader;
+  if (streams.valid) valid_loader.emplace(*streams.valid, data.loader);
+  announce(streams, model, optimizer);
+
+  std::vector<EpochResult> epochs;
+  while (epochs.size() < data.epochs) {
+    const std::string label = fmt::format("epoch {:>{}}/{}", epochs.size() + 1,
+                                          std::to_string(data.epochs).size(), data.epochs);
+    epochs.push_back({train_with_bar(trainer, loader, label), std::nullopt});
+    if (valid_loader) epochs.back().valid = trainer.evaluate(*valid_loader);
+    std::cerr << epoch_line(label, epochs.back());
+  }
+  if (flags.json) {
+    std::cout << training_json(epochs, loader.profile());
+  } else {
+    print_summary(epochs.back(), loader.profile());
+  }
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,81 @@
+#include "train_data.h"
+
+#include <algorithm>
+
+#include "data.h"
+#include "values.h"
+
+namespace headrace::cli {
+namespace {
+
+struct Datasets {
+  Dataset train;
+  std::optional<Dataset> valid;
+};
+
+/// Validation examples from the training data's own split are never trained on.
+Datasets hold_out_subset(const TrainFlags& flags) {
+  const Dataset all = open(flags.data.path, {.split = flags.data.split});
+  const Slice valid = parse_slice("--valid-subset", flags.valid_subset, all.size());
+  const Dataset held_out = subset(all, valid.begin, valid.end);
+  if (flags.data.subset.empty()) {
+    if (held_out.size() == all.size())
+      throw UsageError("--valid-subset leaves nothing to train on");
+    return {concatenate({subset(all, 0, valid.begin), subset(all, valid.end, all.size())}),
+            held_out};
+  }
+  const Slice train = parse_slice("--subset", flags.data.subset, all.size());
+  if (std::max(train.begin, valid.begin) < std::min(train.end, valid.end)) {
+    throw UsageError("--subset and --valid-subset overlap");
+  }
+  return {subset(all, train.begin, train.end), held_out};
+}
+
+Datasets open_datasets(const TrainFlags& flags) {
+  const std::string train_split = flags.data.split.empty() ? "train" : flags.data.split;
+  const bool elsewhere = !flags.valid.empty() || !flags.valid_split.empty();
+  const bool same_split = flags.valid.empty() && (!elsewhere || flags.valid_split == train_split);
+  if (same_split && !flags.valid_subset.empty()) return hold_out_subset(flags);
+
+  const Dataset train = open_data(flags.data);
+  if (flags.valid_fraction) {
+    const Split parts = split(train, {*flags.valid_fraction, flags.data.seed});
+    return {parts.train, parts.valid};
+  }
+  if (!elsewhere) return {train, std::nullopt};
+  const std::string& path = flags.valid.empty() ? flags.data.path : flags.valid;
+  const Dataset valid = open(path, {.split = flags.valid_split, .classes = train.schema().classes});
+  if (!valid.schema().contains("targets")) {
+    throw DataError(path + ": the validation data has no labels");
+  }
+  const Slice slice = parse_slice("--valid-subset", flags.valid_subset, valid.size());
+  return {train, subset(valid, slice.begin, slice.end)};
+}
+
+Pipeline choose_pipeline(const Schema& schema) {
+  const SourceSpec& features = schema.sources.front();
+  if (features.dtype != DType::uint8) return Cast(DType::float32) | Flatten();
+  if (!features.is_ragged()) return ScaleAndShift(1.0 / 255, 0) | Flatten();
+  return Resize(32, 32) | RandomFlip() | ScaleAndShift(2.0 / 255, -1) | Flatten();
+}
+
+}  // namespace
+
+TrainStreams open_train_streams(const TrainFlags& flags) {
+  const DataFlags& data = flags.data;
+  Pipeline pipeline = parse_pipeline(data.pipeline.value_or(""));
+  Pipeline valid_pipeline = parse_pipeline(flags.valid_pipeline.value_or(""));
+  const auto [train, valid] = open_datasets(flags);
+  if (!data.pipeline) pipeline = choose_pipeline(train.schema());
+  if (!flags.valid_pipeline) valid_pipeline = pipeline.for_evaluation();
+  if (flags.valid_pipeline && !valid) throw UsageError("--valid-pipeline needs validation data");
+
+  const StreamOptions options{.seed = data.seed};
+  TrainStreams streams{DataStream(train, ShuffledScheme{data.batch_size}, options) | pipeline, {}};
+  if (valid) {
+    streams.valid = DataStream(*valid, SequentialScheme{data.batch_size}, options) | valid_pipeline;
+  }
+  return streams;
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,76 @@
+#include "values.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+#include <fmt/core.h>
+
+#include "headrace/error.h"
+
+namespace headrace::cli {
+namespace {
+
+[[noreturn]] void fail_value(std::string_view flag, std::string_view wanted,
+                             std::string_view text) {
+  throw UsageError(fmt::format("{}: expected {}, got '{}'", flag, wanted, text));
+}
+
+template <typename Number>
+bool read_all(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end();
+}
+
+}  // namespace
+
+std::uint64_t parse_count(std::string_view flag, std::string_view text, std::uint64_t least) {
+  std::uint64_t count = 0;
+  if (!read_all(text, count) || count < least) {
+    fail_value(flag, fmt::format("a whole number of at least {}", least), text);
+  }
+  return count;
+}
+
+double parse_number(std::string_view flag, std::string_view text, double least, double most) {
+  double number = 0;
+  if (!read_all(text, number) || !(number >= least && number <= most)) {
+    fail_value(flag, fmt::format("a number from {} to {}", least, most), text);
+  }
+  return number;
+}
+
+std::size_t parse_size(std::string_view flag, std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit(text.substr(digits));
+  for (char& letter : unit) letter = std::toupper(static_cast<unsigned char>(letter));
+  double bytes = 0;
+  bool valid = read_all(text.substr(0, digits), bytes);
+  if (const std::size_t power = std::string_view("KMGT").find(unit[0]);
+      power != std::string::npos) {
+    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
+    unit.erase(0, unit.substr(1) == "IB" ? 2 : 1);
+  }
+  valid &= (unit.empty() || unit == "B") && bytes < 0x1p60;
+  if (!valid) fail_value(flag, "a size such as 64M or 2G", text);
+  return static_cast<std::size_t>(std::ceil(bytes));
+}
+
+Slice parse_slice(std::string_view flag, std::string_view text, std::size_t size) {
+  Slice slice{0, size};
+  if (text.empty()) return slice;
+  const std::size_t colon = text.find(':');
+  const auto read_end = [](std::string_view part, std::size_t& end) {
+    return part.empty() || read_all(part, end);
+  };
+  if (colon == std::string_view::npos || !read_end(text.substr(0, colon), slice.begin) ||
+      !read_end(text.substr(colon + 1), slice.end) || slice.begin >= slice.end ||
+      slice.end > size) {
+    fail_value(flag, fmt::format("A:B with A < B <= {}, the number of examples", size), text);
+  }
+  return slice;
+}
+
+}  // namespace headrace::cli
