@@ -33,6 +33,11 @@ struct Window {
   static Window whole(Size size) { return {{0, size.height}, {0, size.width}}; }
   Size size() const { return {rows.length(), columns.length()}; }
   Window shifted(int down, int right) const { return {rows.shifted(down), columns.shifted(right)}; }
+
+  /// Counted from the corner of `outer`.
+  Window within(const Window& outer) const {
+    return shifted(-outer.rows.begin, -outer.columns.begin);
+  }
   bool operator==(const Window&) const = default;
 };
 

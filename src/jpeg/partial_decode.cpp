@@ -73,8 +73,7 @@ ImageView decode_partially(Bytes file, const McuGrid& grid, const Window& window
   jpeg.guard([&] { jpeg_skip_scanlines(jpeg.get(), decoded.rows.begin); });
   read_rows(jpeg, pixels, decoded.rows.end);
   if (is_cmyk) convert_cmyk(pixels);
-  return ImageView::interleaved(pixels.data(), 3, decoded.size())
-      .cropped(window.shifted(-decoded.rows.begin, -decoded.columns.begin));
+  return ImageView::interleaved(pixels.data(), 3, decoded.size()).cropped(window.within(decoded));
 }
 
 }  // namespace headrace::detail

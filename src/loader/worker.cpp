@@ -38,8 +38,11 @@ Outcome Worker::compute(Task& task, Workspace& workspace) const {
   for (std::size_t i = 0; i < task.rows && !batch.stop().stop_requested(); ++i) {
     const std::size_t row = task.first_row + i;
     attempt(task, row, indices[i], workspace.scratch, outcome, [&] {
-      if (!task.fetched) fetch(indices[i], {workspace.scratch, Fetch::Waiting::refused}, records);
-      transform(batch, row, indices[i], task.fetched ? task.fetched->records : records, workspace);
+      const Example example = example_at(batch, row, indices[i]);
+      if (!task.fetched) {
+        fetch(example, Fetch::Waiting::refused, workspace.scratch, workspace.route, records);
+      }
+      transform(batch, row, example, task.fetched ? task.fetched->records : records, workspace);
       ++outcome.rows_finished;
     });
     outcome.scratch_bytes = std::max(outcome.scratch_bytes, workspace.scratch.used());
@@ -51,13 +54,16 @@ Outcome Worker::compute(Task& task, Workspace& workspace) const {
 }
 
 Outcome Worker::read(Task& task) const {
+  const DefaultFloatingPoint for_the_window;
   PendingBatch& batch = *task.batch;
   std::size_t index = 0;
   stream_.find_examples(batch.place().epoch, batch.first_position() + task.first_row, {&index, 1});
   auto fetched = std::make_unique<Fetched>(setting_.budget);
   Outcome outcome;
   attempt(task, task.first_row, index, fetched->scratch, outcome, [&] {
-    fetch(index, {fetched->scratch, Fetch::Waiting::allowed}, fetched->records);
+    Route route;
+    const Example example = example_at(batch, task.first_row, index);
+    fetch(example, Fetch::Waiting::allowed, fetched->scratch, route, fetched->records);
     defer(task, task.first_row, Task::Stage::compute, outcome).fetched = std::move(fetched);
   });
   outcome.completed_batch = batch.finish_rows(outcome.rows_finished);
@@ -89,21 +95,29 @@ void Worker::attempt(Task& task, std::size_t row, std::size_t index, const Scrat
   ++outcome.rows_finished;
 }
 
-void Worker::fetch(std::size_t index, const Fetch& fetch, std::vector<Record>& records) const {
+Example Worker::example_at(const PendingBatch& batch, std::size_t row, std::size_t index) const {
+  return {.reader = *stream_.reader,
+          .index = index,
+          .seed = stream_.seed,
+          .epoch = batch.place().epoch,
+          .position = batch.first_position() + row,
+          .stop = batch.stop()};
+}
+
+void Worker::fetch(const Example& example, Fetch::Waiting waiting, Scratch& scratch, Route& route,
+                   std::vector<Record>& records) const {
   records.resize(plans_.size());
   for (std::size_t source = 0; source < records.size(); ++source) {
-    records[source] = stream_.reader->fetch(index, source, fetch);
+    const auto choose_window = [&](Size stored, int orientation) {
+      return plans_[source].window_for(stored, orientation, example, route);
+    };
+    records[source] =
+        example.reader.fetch(example.index, source, {scratch, waiting, choose_window});
   }
 }
 
-void Worker::transform(PendingBatch& batch, std::size_t row, std::size_t index,
+void Worker::transform(PendingBatch& batch, std::size_t row, const Example& example,
                        const std::vector<Record>& records, Workspace& workspace) const {
-  const Example example{.reader = *stream_.reader,
-                        .index = index,
-                        .seed = stream_.seed,
-                        .epoch = batch.place().epoch,
-                        .position = batch.first_position() + row,
-                        .stop = batch.stop()};
   std::vector<Piece> pieces(setting_.layout.has_ragged ? plans_.size() : 0);
   for (std::size_t source = 0; source < plans_.size(); ++source) {
     plans_[source].run(records[source], example, workspace, [&](const Shape& shape) {

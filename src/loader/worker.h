@@ -28,8 +28,10 @@ class Worker {
   /// Runs `work` for one row. Whatever it throws defers the example, or finishes it as failed.
   void attempt(Task& task, std::size_t row, std::size_t index, const Scratch& scratch,
                Outcome& outcome, FunctionRef<void()> work) const;
-  void fetch(std::size_t index, const Fetch& fetch, std::vector<Record>& records) const;
-  void transform(PendingBatch& batch, std::size_t row, std::size_t index,
+  Example example_at(const PendingBatch& batch, std::size_t row, std::size_t index) const;
+  void fetch(const Example& example, Fetch::Waiting waiting, Scratch& scratch, Route& route,
+             std::vector<Record>& records) const;
+  void transform(PendingBatch& batch, std::size_t row, const Example& example,
                  const std::vector<Record>& records, Workspace& workspace) const;
 
   const BatchSetting& setting_;

@@ -73,6 +73,9 @@ void FusedPass::run(const Record& record, const Example& example, Workspace& wor
   if (const auto* array = std::get_if<ArrayRecord>(&record)) {
     return run_array(*array, example, workspace, destination);
   }
+  if (const auto* window = std::get_if<PixelWindow>(&record)) {
+    return run_window(*window, example, workspace, destination);
+  }
   run_encoded(std::get<EncodedImage>(record), example, workspace, destination);
 }
 
@@ -80,48 +83,56 @@ void FusedPass::run_array(const ArrayRecord& array, const Example& example, Work
                           Destination destination) const {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(array.data);
   const auto channels = static_cast<int>(channels_of(array.shape));
-  if (geometry_.empty()) {
-    // An array of any rank passes for an image of one row.
-    std::int64_t length = 1;
-    for (const std::int64_t axis : array.shape.subspan(array.shape.size() == 3)) length *= axis;
-    const Size row = image_size(std::array{std::int64_t{1}, length});
-    return write(ImageView::planar(bytes, channels, row),
-                 place_output(array.shape, {}, destination));
+  if (!geometry_.empty()) {
+    const ImageView image = ImageView::planar(bytes, channels, image_size(array.shape));
+    return run_window({array.shape, Window::whole(image.size), image}, example, workspace,
+                      destination);
   }
-  const ImageView image = ImageView::planar(bytes, channels, image_size(array.shape));
-  if (channels == 0 || image.size.area() == 0) throw BadImage("the image is empty");
+  // An array of any rank passes for an image of one row.
+  std::int64_t length = 1;
+  for (const std::int64_t axis : array.shape.subspan(array.shape.size() == 3)) length *= axis;
+  const Size row = image_size(std::array{std::int64_t{1}, length});
+  write(ImageView::planar(bytes, channels, row),
+        place_output(array.shape, std::nullopt, destination));
+}
+
+void FusedPass::run_window(const PixelWindow& image, const Example& example, Workspace& workspace,
+                           Destination destination) const {
+  if (image.pixels.channels == 0) throw BadImage("the image is empty");
   Route& route = workspace.route;
-  route.start(image.size);
-  const Window window = plan_route(route, example);
-  std::byte* output = place_output(array.shape, route.size(), destination);
-  write(follow(route, image.cropped(window), workspace.scratch), output);
+  const Window window = window_for(image_size(image.shape), 1, example, route);
+  std::byte* output = place_output(image.shape, route.size(), destination);
+  const ImageView pixels = image.pixels.cropped(window.within(image.window));
+  write(follow(route, pixels, workspace.scratch), output);
 }
 
 void FusedPass::run_encoded(const EncodedImage& image, const Example& example, Workspace& workspace,
                             Destination destination) const {
   const JpegHeader header = read_image_header(image.bytes);
   Route& route = workspace.route;
-  route.start(header.grid.image);
-  route.orient(header.orientation);
-  const std::array<std::int64_t, 3> shape = {3, route.size().height, route.size().width};
-  const Window window = plan_route(route, example);
+  const Window window = window_for(header.grid.image, header.orientation, example, route);
+  const std::array<std::int64_t, 3> shape = {3, varying, varying};
   std::byte* output = place_output(shape, route.size(), destination);
   const ImageView pixels = workspace.jpeg.decode(header, window, workspace.scratch);
   write(follow(route, pixels, workspace.scratch), output);
 }
 
-Window FusedPass::plan_route(Route& route, const Example& example) const {
+Window FusedPass::window_for(Size stored, int orientation, const Example& example,
+                             Route& route) const {
+  if (stored.area() == 0 && !geometry_.empty()) throw BadImage("the image is empty");
+  route.start(stored);
+  route.orient(orientation);
   for (const auto& [step, occurrence] : geometry_) step->extend(route, {example, occurrence});
   return route.trace_back();
 }
 
-std::byte* FusedPass::place_output(std::span<const std::int64_t> input_shape, Size size,
-                                   Destination destination) const {
+std::byte* FusedPass::place_output(std::span<const std::int64_t> input_shape,
+                                   std::optional<Size> size, Destination destination) const {
   if (!is_ragged_) return destination(output_.shape);
   Shape shape(input_shape.begin(), input_shape.end());
-  if (!geometry_.empty()) {
-    shape[shape.size() - 2] = size.height;
-    shape[shape.size() - 1] = size.width;
+  if (size) {
+    shape[shape.size() - 2] = size->height;
+    shape[shape.size() - 1] = size->width;
   }
   for (const ReshapeStep* step : reshapes_) shape = step->reshape(shape);
   return destination(shape);

@@ -29,6 +29,9 @@ class FusedPass {
   void run(const Record& record, const Example& example, Workspace& workspace,
            Destination destination) const;
 
+  /// The part of a stored image that `run` will need.
+  Window window_for(Size stored, int orientation, const Example& example, Route& route) const;
+
   std::string describe() const;
 
  private:
@@ -39,12 +42,13 @@ class FusedPass {
 
   void run_array(const ArrayRecord& array, const Example& example, Workspace& workspace,
                  Destination destination) const;
+  void run_window(const PixelWindow& image, const Example& example, Workspace& workspace,
+                  Destination destination) const;
   void run_encoded(const EncodedImage& image, const Example& example, Workspace& workspace,
                    Destination destination) const;
 
-  /// Completes the route, and returns the input window that it needs.
-  Window plan_route(Route& route, const Example& example) const;
-  std::byte* place_output(std::span<const std::int64_t> input_shape, Size size,
+  /// Asks for the memory of the result, whose last two axes are `size` if that is given.
+  std::byte* place_output(std::span<const std::int64_t> input_shape, std::optional<Size> size,
                           Destination destination) const;
   void write(const ImageView& image, std::byte* output) const;
 

@@ -18,6 +18,11 @@ class SourcePlan {
   void run(Record record, const Example& example, Workspace& workspace,
            Destination destination) const;
 
+  /// For a uint8 image: the part of it that `run` will need. `route` is working memory.
+  Window window_for(Size stored, int orientation, const Example& example, Route& route) const {
+    return std::get<FusedPass>(passes_.front()).window_for(stored, orientation, example, route);
+  }
+
   /// As in "features: fused(resize | flatten)".
   std::string describe() const;
 

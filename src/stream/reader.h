@@ -9,6 +9,8 @@
 
 #include "headrace/schema.h"
 #include "headrace/storage.h"
+#include "src/core/function_ref.h"
+#include "src/image/view.h"
 #include "src/memory/scratch.h"
 
 namespace headrace::detail {
@@ -24,8 +26,17 @@ struct EncodedImage {
   std::span<const std::uint8_t> bytes;
 };
 
-/// One source of one example, as stored.
-using Record = std::variant<ArrayRecord, EncodedImage>;
+/// Part of a uint8 image: at least the window that `Fetch::window` asked for.
+struct PixelWindow {
+  /// The whole image's.
+  std::span<const std::int64_t> shape;
+  /// Where `pixels` are in the whole image.
+  Window window;
+  ImageView pixels;
+};
+
+/// One source of one example, as stored. Only a uint8 source may be anything but an array.
+using Record = std::variant<ArrayRecord, EncodedImage, PixelWindow>;
 
 /// Thrown when a fetch that may not wait would have to. The example then goes to the read pool.
 /// It never leaves the loader.
@@ -36,7 +47,21 @@ class Fetch {
  public:
   enum class Waiting { allowed, refused };
 
-  Fetch(Scratch& scratch, Waiting waiting) : scratch_(&scratch), waiting_(waiting) {}
+  using ChooseWindow = FunctionRef<Window(Size stored, int orientation)>;
+
+  Fetch(Scratch& scratch, Waiting waiting, ChooseWindow choose_window)
+      : scratch_(&scratch), waiting_(waiting), choose_window_(choose_window) {}
+
+  /// For a uint8 image: the part that the pipeline needs, so that a reader can leave the rest
+  /// unread. `orientation` is EXIF's, and the window is in the image as stored.
+  Window window(Size stored, int orientation = 1) const {
+    return choose_window_(stored, orientation);
+  }
+
+  /// For reads that cannot be tried without waiting: throws `WouldBlock` unless it is allowed.
+  void require_waiting() const {
+    if (waiting_ == Waiting::refused) throw WouldBlock{};
+  }
 
   /// Where records go.
   Scratch& scratch() const { return *scratch_; }
@@ -48,6 +73,7 @@ class Fetch {
  private:
   Scratch* scratch_;
   Waiting waiting_;
+  ChooseWindow choose_window_;
 };
 
 /// What stands behind a `Dataset`. It is immutable, and any threads may call it.
