@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -40,6 +41,25 @@ struct Window {
   }
   bool operator==(const Window&) const = default;
 };
+
+/// How many cells, down and across, cover `whole`.
+inline Size cells_in(Size whole, Size cell) {
+  return {(whole.height + cell.height - 1) / cell.height,
+          (whole.width + cell.width - 1) / cell.width};
+}
+
+/// The cells that a window, which is not empty, touches.
+inline Window cells_under(const Window& window, Size cell) {
+  return {{window.rows.begin / cell.height, (window.rows.end - 1) / cell.height + 1},
+          {window.columns.begin / cell.width, (window.columns.end - 1) / cell.width + 1}};
+}
+
+/// The part of `whole` that some cells cover.
+inline Window area_of(const Window& cells, Size cell, Size whole) {
+  return {
+      {cells.rows.begin * cell.height, std::min(cells.rows.end * cell.height, whole.height)},
+      {cells.columns.begin * cell.width, std::min(cells.columns.end * cell.width, whole.width)}};
+}
 
 /// Pixels of one byte a channel, in any layout and owned by someone else. Steps may be negative, so
 /// crops, flips and transposes move no pixels.

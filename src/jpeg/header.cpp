@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 #include <optional>
+#include <string_view>
 
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
@@ -61,52 +62,57 @@ void check_end_marker(Bytes scan) {
   }
 }
 
+bool starts_with(Bytes body, std::string_view name, std::size_t least_size) {
+  return body.size() >= least_size && std::memcmp(body.data(), name.data(), name.size()) == 0;
+}
+
 class HeaderReader {
  public:
   JpegHeader read(Bytes file) {
     header_.file = file;
-    header_.is_simple = true;
     Bytes rest = file.subspan(2);
-    while (header_.scan_segment.empty()) {
-      const std::uint8_t* expected = rest.data();
-      const Segment segment = next_segment(rest);
-      require(segment.whole.data() == expected);
+    for (Segment segment; segment.marker != marker::start_of_scan;) {
+      segment = next_segment(rest);
       add(segment);
     }
     header_.scan = rest;
     check_end_marker(rest);
+    header_.format.orientation = orientation_.value_or(1);
+    header_.is_common =
+        header_.format.grid.is_common() && has_single_chroma_blocks_ && is_luma_and_chroma();
+    header_.is_simple = header_.is_common && is_ordinary_;
     return header_;
   }
 
  private:
   /// Anything odd is left for libjpeg to accept or refuse.
   bool require(bool ordinary) {
-    header_.is_simple &= ordinary;
+    is_ordinary_ &= ordinary;
     return ordinary;
   }
 
   void add(const Segment& segment) {
+    if (segment.marker == marker::end_of_image) throw BadImage("the JPEG has no picture in it");
     if (is_frame(segment.marker)) return add_frame(segment);
+    const Bytes body = segment.body();
     switch (segment.marker) {
-      case marker::end_of_image:
-        throw BadImage("the JPEG ends without any picture in it");
       case marker::start_of_scan:
-        return add_scan(segment);
+        return add_scan(body);
       case marker::huffman_tables:
-        return add_huffman_tables(segment.body());
+        return add_huffman_tables(body);
+      case marker::quantisation_tables:
+        return add_quantisation_tables(body);
       case marker::restart_interval:
-        if (require(segment.body().size() == 2))
-          header_.restart_interval = read_u16(segment.body(), 0);
+        if (require(body.size() == 2)) header_.restart_interval = read_u16(body, 0);
         return;
       case marker::exif:
-        if (!orientation_) orientation_ = exif_orientation(segment.body());
-        header_.orientation = orientation_.value_or(1);
+        if (!orientation_) orientation_ = exif_orientation(body);
         return;
-      case marker::quantisation_tables:
       case marker::jfif:
+        has_jfif_ |= starts_with(body, {"JFIF\0", 5}, 14);
+        return;
       case marker::adobe:
-        if (!require(colour_count_ < header_.colour_segments.size())) return;
-        header_.colour_segments[colour_count_++] = segment.whole;
+        if (starts_with(body, "Adobe", 12)) adobe_transform_ = body[11];
         return;
       default:
         require((segment.marker & 0xF0) == 0xE0 || segment.marker == marker::comment);
@@ -115,15 +121,14 @@ class HeaderReader {
 
   void add_frame(const Segment& segment) {
     const Bytes body = segment.body();
-    if (!header_.frame_segment.empty()) throw BadImage("the JPEG has two frame headers");
+    if (!components_.empty()) throw BadImage("the JPEG has two frame headers");
     if (body.size() < 6 || body.size() != 6 + 3U * body[5]) {
       throw BadImage("the JPEG's frame header is damaged");
     }
     if (body[0] != 8) fail<BadImage>("{}-bit JPEG is not supported", body[0]);
-    header_.frame_segment = segment.whole;
     require(segment.marker == marker::baseline_frame || segment.marker == marker::extended_frame);
 
-    McuGrid& grid = header_.grid;
+    McuGrid& grid = header_.format.grid;
     grid.image = {read_u16(body, 1), read_u16(body, 3)};
     if (grid.image.area() == 0 || grid.image.area() > most_pixels) {
       fail<BadImage>("the JPEG is {}x{}; images may have from 1 to {} pixels", grid.image.height,
@@ -133,22 +138,20 @@ class HeaderReader {
     if (grid.components != 1 && grid.components != 3 && grid.components != 4) {
       fail<BadImage>("JPEG with {} components is not supported", grid.components);
     }
-    for (int component = 0; component < grid.components; ++component) {
-      add_sampling(component, body[7 + 3 * component]);
-    }
-    require(std::reduce(grid.blocks.begin(), grid.blocks.end()) <= 10);
-    require(std::max(grid.image.height, grid.image.width) <= 65500);  // libjpeg's limit
+    components_ = body.subspan(6);
+    for (int component = 0; component < grid.components; ++component) add_sampling(component);
   }
 
-  void add_sampling(int component, std::uint8_t factors) {
-    McuGrid& grid = header_.grid;
+  void add_sampling(int component) {
+    McuGrid& grid = header_.format.grid;
+    const std::uint8_t factors = components_[3 * component + 1];
     int across = factors >> 4;
     int down = factors & 15;
     if (std::min(across, down) < 1 || std::max(across, down) > 4) {
       throw BadImage("the JPEG's sampling factors are out of range");
     }
     if (grid.components == 1) across = down = 1;  // A lone component is never interleaved.
-    grid.blocks[component] = across * down;
+    if (component > 0 && across * down > 1) has_single_chroma_blocks_ = false;
     grid.mcu = {std::max(grid.mcu.height, 8 * down), std::max(grid.mcu.width, 8 * across)};
   }
 
@@ -157,55 +160,67 @@ class HeaderReader {
       if (!require(body.size() >= 17 && (body[0] & ~0x13) == 0)) return;
       const std::size_t symbols = std::accumulate(body.begin() + 1, body.begin() + 17, 0U);
       if (!require(symbols <= 256 && body.size() >= 17 + symbols)) return;
-      JpegHeader::Tables& slot = slots_[body[0] & 3];
+      HuffmanSpecification& slot = huffman_slots_[body[0] & 3];
       (body[0] < 0x10 ? slot.dc : slot.ac) = body.subspan(1, 16 + symbols);
       body = body.subspan(17 + symbols);
     }
   }
 
-  void add_scan(const Segment& segment) {
-    if (header_.frame_segment.empty()) throw BadImage("the JPEG has no frame header");
-    header_.scan_segment = segment.whole;
-    const Bytes body = segment.body();
-    const int components = header_.grid.components;
-    if (!require(std::ssize(body) == 4 + 2 * components && body[0] == components)) return;
-    for (int component = 0; component < components; ++component) {
-      const std::uint8_t name = body[1 + 2 * component];
-      const std::uint8_t slots = body[2 + 2 * component];
-      JpegHeader::Tables& tables = header_.tables[component];
-      tables = {slots_[slots >> 4 & 3].dc, slots_[slots & 3].ac};
-      require(name == header_.frame_segment[10 + 3 * component] && (slots & ~0x33) == 0);
-      require(!tables.dc.empty() && !tables.ac.empty());
+  void add_quantisation_tables(Bytes body) {
+    while (!body.empty()) {
+      const std::size_t bytes = body[0] < 0x10 ? 64 : 128;
+      if (!require(body.size() > bytes && (body[0] & ~0x13) == 0)) return;
+      quantisation_slots_[body[0] & 3] = body.subspan(1, bytes);
+      body = body.subspan(1 + bytes);
     }
   }
 
+  void add_scan(Bytes body) {
+    if (components_.empty()) throw BadImage("the JPEG has no frame header");
+    const int count = header_.format.grid.components;
+    if (!require(count <= 3 && std::ssize(body) == 4 + 2 * count && body[0] == count)) return;
+    for (int component = 0; component < count; ++component) {
+      const std::uint8_t name = body[1 + 2 * component];
+      const std::uint8_t slots = body[2 + 2 * component];
+      HuffmanSpecification& tables = header_.tables[component];
+      tables = {huffman_slots_[slots >> 4 & 3].dc, huffman_slots_[slots & 3].ac};
+      require(name == components_[3 * component] && (slots & ~0x33) == 0);
+      require(component == 0 || name > components_[3 * component - 3]);
+      require(!tables.dc.empty() && !tables.ac.empty());
+      take_quantisation(component);
+    }
+  }
+
+  void take_quantisation(int component) {
+    const std::uint8_t slot = components_[3 * component + 2];
+    if (!require(slot < 4 && !quantisation_slots_[slot].empty())) return;
+    const Bytes stored = quantisation_slots_[slot];
+    std::array<std::uint16_t, 64>& table = header_.format.quantisation[component];
+    for (std::size_t i = 0; i < table.size(); ++i) {
+      table[i] = stored.size() == table.size() ? stored[i] : read_u16(stored, 2 * i);
+    }
+  }
+
+  /// JPEG itself does not say what the components mean. These are libjpeg's guesses.
+  bool is_luma_and_chroma() const {
+    if (header_.format.grid.components == 1 || has_jfif_) return true;
+    if (adobe_transform_) return *adobe_transform_ != 0;
+    return components_[0] != 'R' || components_[3] != 'G' || components_[6] != 'B';
+  }
+
   JpegHeader header_;
-  std::array<JpegHeader::Tables, 4> slots_{};
-  std::size_t colour_count_ = 0;
+  /// From the frame header, three bytes each: name, sampling factors and quantisation slot.
+  Bytes components_;
+  std::array<HuffmanSpecification, 4> huffman_slots_{};
+  std::array<Bytes, 4> quantisation_slots_{};
   std::optional<int> orientation_;
+  std::optional<int> adobe_transform_;
+  bool has_jfif_ = false;
+  bool has_single_chroma_blocks_ = true;
+  bool is_ordinary_ = true;
 };
 
-Range mcus_along(Range pixels, int mcu, int image) {
-  // Subsampled chroma is interpolated from its neighbours, which are at most a pixel away.
-  const int margin = mcu > 8 ? 1 : 0;
-  const int first = std::max(pixels.begin - margin, 0) / mcu;
-  const int last = (std::min(pixels.end + margin, image) - 1) / mcu;
-  // libjpeg does not interpolate chroma that is only a sample or two wide, so never cut a sliver.
-  const bool sliver = first > 0 && margin > 0 && image - first * mcu <= mcu / 4;
-  return {sliver ? first - 1 : first, last + 1};
-}
-
 }  // namespace
-
-Window McuGrid::mcus_for(const Window& pixels) const {
-  return {mcus_along(pixels.rows, mcu.height, image.height),
-          mcus_along(pixels.columns, mcu.width, image.width)};
-}
-
-Window McuGrid::pixels_of(const Window& mcus) const {
-  return {{mcus.rows.begin * mcu.height, std::min(mcus.rows.end * mcu.height, image.height)},
-          {mcus.columns.begin * mcu.width, std::min(mcus.columns.end * mcu.width, image.width)}};
-}
 
 bool is_jpeg(Bytes file) {
   return file.size() >= 2 && file[0] == 0xFF && file[1] == marker::start_of_image;

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
-#include <span>
 
-#include "src/image/view.h"
+#include "src/jpeg/format.h"
 
 namespace headrace::detail {
-
-using Bytes = std::span<const std::uint8_t>;
 
 /// The second byte of the markers that matter here; the first is always 0xFF.
 namespace marker {
@@ -28,57 +24,33 @@ inline constexpr std::uint8_t adobe = 0xEE;
 inline constexpr std::uint8_t comment = 0xFE;
 }  // namespace marker
 
-inline constexpr int most_components = 4;
-
-/// How a scan is cut into MCUs, the smallest rectangles that hold whole blocks of every component.
-struct McuGrid {
-  Size image;
-  /// One MCU, in pixels.
-  Size mcu;
-  int components = 0;
-  /// The 8x8 blocks that each component has in an MCU.
-  std::array<int, most_components> blocks{};
-
-  /// The MCUs down and across.
-  Size count() const {
-    return {(image.height + mcu.height - 1) / mcu.height,
-            (image.width + mcu.width - 1) / mcu.width};
-  }
-
-  /// The MCUs that must be decoded for a window's pixels to equal those of a whole decode.
-  Window mcus_for(const Window& pixels) const;
-
-  /// The pixels of the image that some MCUs cover.
-  Window pixels_of(const Window& mcus) const;
+/// A component's Huffman tables, each as 16 counts followed by the symbols.
+struct HuffmanSpecification {
+  Bytes dc;
+  Bytes ac;
 };
 
 /// What a JPEG says before its first scan. The spans point into the file.
 struct JpegHeader {
-  /// A component's Huffman tables, each as 16 counts followed by the symbols.
-  struct Tables {
-    Bytes dc;
-    Bytes ac;
-  };
-
   Bytes file;
-  McuGrid grid;
-  /// EXIF's, from 1 (upright) to 8.
-  int orientation = 1;
+  /// The quantisation tables are complete only if `is_simple`.
+  JpegFormat format;
 
-  /// Whether it is one Huffman-coded scan of all components, with nothing odd in its headers.
-  /// Only then are the members below complete.
+  /// Whether it is grey or YCbCr on a common grid, however its coefficients are coded.
+  bool is_common = false;
+
+  /// Whether it is also one Huffman-coded scan, with nothing odd in its headers. Only then are the
+  /// members below complete.
   bool is_simple = false;
   int restart_interval = 0;
-  std::array<Tables, most_components> tables{};
-  /// Whole segments, marker and length included.
-  Bytes frame_segment;
-  Bytes scan_segment;
-  /// The other segments that decide pixels: quantisation tables, and JFIF's and Adobe's notes on
-  /// the colour space.
-  std::array<Bytes, 8> colour_segments{};
-  /// The rest of the file after `scan_segment`.
+  std::array<HuffmanSpecification, 3> tables{};
+  /// The rest of the file, from the compressed data on.
   Bytes scan;
 };
+
+/// What libjpeg does about damage inside compressed data. A window may or may not meet it, so it is
+/// an error only where a whole image is decoded in order to check it.
+enum class Damage { ignored, refused };
 
 bool is_jpeg(Bytes file);
 

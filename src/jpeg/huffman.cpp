@@ -10,76 +10,91 @@ constexpr int longest_code = 16;
 }  // namespace
 
 bool HuffmanTable::assign(Bytes specification, Kind kind) {
-  if (std::ranges::equal(specification, original_)) return valid_;
-  original_.assign(specification.begin(), specification.end());
-  extended_ = original_;
-  valid_ = assign_codes(kind);
-  if (valid_ && kind == Kind::dc) extend_dc_codes();
+  if (std::ranges::equal(specification, specification_)) return valid_;
+  specification_.assign(specification.begin(), specification.end());
+  kind_ = kind;
+  const auto is_size = [](std::uint8_t symbol) { return symbol < 16; };
+  valid_ = kind == Kind::ac || std::ranges::all_of(specification.subspan(longest_code), is_size);
+  valid_ = valid_ && fill_symbols();
   if (valid_ && kind == Kind::ac) fill_leaps();
   return valid_;
 }
 
-bool HuffmanTable::assign_codes(Kind kind) {
-  short_codes_.fill({});
-  dc_codes_.fill({});
+HuffmanTable::Symbol HuffmanTable::make_symbol(int code, int length, bool is_positive) const {
+  const std::uint8_t value = specification_[code + symbol_offset_[length]];
+  const int zeros = value >> 4;
+  const int size = value & 15;
+  const bool ends_block = kind_ == Kind::ac && size == 0 && zeros != 15;
+  const unsigned excess =
+      (static_cast<unsigned>(code) << size) + (is_positive ? 0 : (1U << size) - 1);
+  return {static_cast<std::uint8_t>(length + size),
+          static_cast<std::uint8_t>(ends_block ? Symbol::ends_block : zeros + 1),
+          static_cast<std::uint16_t>(-excess)};
+}
+
+bool HuffmanTable::fill_symbols() {
+  symbols_.fill({});
   int code = 0;
   int next_symbol = longest_code;
-  for (std::uint8_t length = 1; length <= longest_code; ++length) {
+  for (int length = 1; length <= longest_code; ++length) {
     code <<= 1;
+    const int count = specification_[length - 1];
     symbol_offset_[length] = next_symbol - code;
-    code_end_[length] = code + original_[length - 1];
+    code_end_[length] = code + count;
     if (code_end_[length] >= 1 << length) return false;  // The code of all ones is reserved.
-    for (; code < code_end_[length]; ++code) {
-      const std::uint8_t value = original_[next_symbol++];
-      if (kind == Kind::dc && value >= dc_codes_.size()) return false;
-      if (kind == Kind::dc) dc_codes_[value] = {static_cast<std::uint16_t>(code), length};
-      if (length > window_bits) continue;
-      const int spare = window_bits - length;
-      std::fill_n(&short_codes_[code << spare], 1 << spare, Symbol{length, value});
+    for (; code < code_end_[length] && length < window_bits; ++code) {
+      const int half = 1 << (window_bits - length - 1);
+      std::fill_n(&symbols_[2 * code * half], half, make_symbol(code, length, false));
+      std::fill_n(&symbols_[(2 * code + 1) * half], half, make_symbol(code, length, true));
     }
+    code = code_end_[length];
+    next_symbol += count;
   }
   return true;
 }
 
-/// An optimised table codes only the sizes that its file uses, but a splice makes new differences.
-/// Codes added at the very end leave all the others as they are.
-void HuffmanTable::extend_dc_codes() {
-  constexpr int largest_size = 11;
-  int code = code_end_[longest_code];
-  for (int size = 0; size <= largest_size; ++size) {
-    if (dc_codes_[size].length != 0) continue;
-    if (code >= 0xFFFF || extended_.size() >= longest_code + 255) return;
-    dc_codes_[size] = {static_cast<std::uint16_t>(code++), longest_code};
-    ++extended_[longest_code - 1];
-    extended_.push_back(size);
-  }
-}
-
 void HuffmanTable::fill_leaps() {
+  std::array<std::uint8_t, 1 << window_bits> code_lengths{};
+  for (int length = window_bits - 1; length > 0; --length) {
+    std::fill_n(code_lengths.begin(), code_end_[length] << (window_bits - length), length);
+  }
   for (std::size_t window = 0; window < leaps_.size(); ++window) {
     int bits = 0;
     int advance = 0;
     while (bits < window_bits && advance < Leap::ends_block) {
-      const Symbol symbol = short_codes_[(window << bits) % short_codes_.size()];
-      if (symbol.length == 0 || bits + symbol.length > window_bits) break;
-      const int zeros = symbol.value >> 4;
-      const int size = symbol.value & 15;
-      const bool ends_block = size == 0 && zeros != 15;
-      if (!ends_block && advance + zeros + 1 >= Leap::unknown) break;
-      bits += symbol.length + size;
-      advance += ends_block ? Leap::ends_block : zeros + 1;
+      const std::size_t rest = (window << bits) % leaps_.size();
+      const Symbol symbol = symbols_[rest];
+      if (symbol.bits == 0 || bits + code_lengths[rest] > window_bits) break;
+      const bool ends_block = symbol.advance == Symbol::ends_block;
+      if (!ends_block && advance + symbol.advance >= Leap::unknown) break;
+      bits += symbol.bits;
+      advance += ends_block ? Leap::ends_block : symbol.advance;
     }
     leaps_[window] = {static_cast<std::uint8_t>(bits),
                       static_cast<std::uint8_t>(bits == 0 ? Leap::unknown : advance)};
   }
 }
 
-HuffmanTable::Symbol HuffmanTable::decode_long(std::uint64_t bits) const {
-  for (std::uint8_t length = window_bits + 1; length <= longest_code; ++length) {
+HuffmanTable::Symbol HuffmanTable::any_symbol(std::uint64_t bits) const {
+  if (const Symbol symbol = short_symbol(bits); symbol.bits != 0) return symbol;
+  for (int length = window_bits; length <= longest_code; ++length) {
     const int code = static_cast<int>(bits >> (64 - length));
-    if (code < code_end_[length]) return {length, original_[code + symbol_offset_[length]]};
+    if (code < code_end_[length]) return make_symbol(code, length, (bits << length) >> 63 != 0);
   }
   return {};
+}
+
+bool ScanTables::assign(std::span<const HuffmanSpecification> components) {
+  for (std::size_t component = 0; component < components.size(); ++component) {
+    const auto& [dc, ac] = components[component];
+    const bool shares = component == 2 && dc.data() == components[1].dc.data() &&
+                        ac.data() == components[1].ac.data();
+    slots_[component] = shares ? 1 : static_cast<int>(component);
+    if (shares) continue;
+    if (!dc_[component].assign(dc, HuffmanTable::Kind::dc)) return false;
+    if (!ac_[component].assign(ac, HuffmanTable::Kind::ac)) return false;
+  }
+  return true;
 }
 
 }  // namespace headrace::detail

@@ -8,7 +8,7 @@
 
 namespace headrace::detail {
 
-/// A JPEG Huffman table, made ready for finding where blocks end and for rewriting their DC terms.
+/// A JPEG Huffman table, made ready for decoding coefficients and for passing over them.
 class HuffmanTable {
  public:
   enum class Kind { dc, ac };
@@ -16,28 +16,28 @@ class HuffmanTable {
   /// The bits that index the look-up tables.
   static constexpr int window_bits = 11;
 
+  /// One code, with the value that follows it.
   struct Symbol {
-    /// The code's length; 0 if the bits are no code.
-    std::uint8_t length = 0;
-    std::uint8_t value = 0;
+    /// The `advance` of a symbol that ends its block.
+    static constexpr int ends_block = 64;
+
+    /// Of the code and the value together; 0 if they are no code.
+    std::uint8_t bits = 0;
+    /// How far the coefficient is past the one before.
+    std::uint8_t advance = ends_block;
+    /// Those bits plus this, modulo 2^16, are the coefficient. It removes the code and, as the
+    /// value's first bit is known, gives it its sign.
+    std::uint16_t offset = 0;
   };
 
-  struct Code {
-    std::uint16_t bits = 0;
-    /// 0 if the symbol has no code.
-    std::uint8_t length = 0;
-  };
-
-  /// The effect of all the AC symbols whose codes lie within one window.
+  /// All the AC symbols whose codes lie within one window.
   struct Leap {
     /// Added to `advance` if the last symbol ends the block.
     static constexpr int ends_block = 128;
     /// The `advance` where the first code is longer than the window, or invalid.
     static constexpr int unknown = 64;
 
-    /// The codes and the values that follow them.
     std::uint8_t bits = 0;
-    /// The coefficients passed.
     std::uint8_t advance = unknown;
   };
 
@@ -45,35 +45,43 @@ class HuffmanTable {
   /// most files of a data set. False if it is no valid table.
   bool assign(Bytes specification, Kind kind);
 
-  /// The specification; a DC table's has gained codes for the sizes that it lacked, if they fit.
-  Bytes specification() const { return extended_; }
+  /// The symbol that `bits` start with, from the top; one of no bits if its code is a long one.
+  Symbol short_symbol(std::uint64_t bits) const { return symbols_[bits >> (64 - window_bits)]; }
 
-  /// The symbol that `bits` start with, from the top.
-  Symbol decode(std::uint64_t bits) const {
-    const Symbol symbol = short_codes_[bits >> (64 - window_bits)];
-    return symbol.length != 0 ? symbol : decode_long(bits);
-  }
+  /// The same for a code of any length.
+  Symbol any_symbol(std::uint64_t bits) const;
 
   Leap leap(std::uint64_t bits) const { return leaps_[bits >> (64 - window_bits)]; }
 
-  /// For a DC table: the code of a size from 0 to 15.
-  Code code(int size) const { return dc_codes_[size]; }
-
  private:
-  bool assign_codes(Kind kind);
-  void extend_dc_codes();
+  Symbol make_symbol(int code, int length, bool is_positive) const;
+  bool fill_symbols();
   void fill_leaps();
-  Symbol decode_long(std::uint64_t bits) const;
 
-  std::vector<std::uint8_t> original_;
-  std::vector<std::uint8_t> extended_;
+  std::vector<std::uint8_t> specification_;
+  Kind kind_ = Kind::dc;
   bool valid_ = false;
   /// For each length: one past its last code, and how far its symbols are from their codes.
   std::array<int, 17> code_end_{};
   std::array<int, 17> symbol_offset_{};
-  std::array<Code, 16> dc_codes_{};
-  std::array<Symbol, 1 << window_bits> short_codes_{};
+  std::array<Symbol, 1 << window_bits> symbols_{};
   std::array<Leap, 1 << window_bits> leaps_{};
+};
+
+/// The tables of a scan's components. For one thread at a time, unless it is const.
+class ScanTables {
+ public:
+  /// False if one of the tables is invalid.
+  bool assign(std::span<const HuffmanSpecification> components);
+
+  const HuffmanTable& dc(int component) const { return dc_[slots_[component]]; }
+  const HuffmanTable& ac(int component) const { return ac_[slots_[component]]; }
+
+ private:
+  /// The two chroma components nearly always share their tables.
+  std::array<int, 3> slots_{};
+  std::array<HuffmanTable, 3> dc_;
+  std::array<HuffmanTable, 3> ac_;
 };
 
 }  // namespace headrace::detail

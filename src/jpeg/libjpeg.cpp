@@ -1,15 +1,14 @@
 #include "src/jpeg/libjpeg.h"
 
+#include <algorithm>
 #include <array>
-
-#include <jerror.h>
 
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
 
-JpegErrors::JpegErrors() {
+JpegErrors::JpegErrors(Damage damage) : damage_(damage) {
   jpeg_std_error(&manager_);
   manager_.error_exit = leave;
   manager_.emit_message = warn;
@@ -29,12 +28,16 @@ void JpegErrors::leave(j_common_ptr codec) {
   std::longjmp(reinterpret_cast<JpegErrors*>(codec->err)->exit_, 1);
 }
 
-void JpegErrors::warn(j_common_ptr /*codec*/, int /*level*/) {
-  // Warnings are about damage inside compressed data, which only some windows would meet.
+void JpegErrors::warn(j_common_ptr codec, int /*level*/) {
+  // The other warnings, such as for stray bytes between segments, cost no pixels.
+  static constexpr std::array<int, 5> losses = {
+      JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_ARITH_BAD_CODE, JWRN_JPEG_EOF, JWRN_MUST_RESYNC};
+  const bool refused = reinterpret_cast<JpegErrors*>(codec->err)->damage_ == Damage::refused;
+  if (refused && std::ranges::count(losses, codec->err->msg_code) > 0) leave(codec);
 }
 
 // Delegating makes the destructor run even if this constructor throws.
-Decompressor::Decompressor(Bytes file) : Decompressor() {
+Decompressor::Decompressor(Bytes file, Damage damage) : Decompressor(damage) {
   state_.err = errors_.manager();
   guard([&] {
     jpeg_create_decompress(&state_);
@@ -45,6 +48,31 @@ Decompressor::Decompressor(Bytes file) : Decompressor() {
 
 Decompressor::~Decompressor() {
   jpeg_destroy_decompress(&state_);
+}
+
+bool Decompressor::has_several_scans() const {
+  return state_.progressive_mode || state_.comps_in_scan < state_.num_components;
+}
+
+std::size_t Decompressor::coefficient_bytes() const {
+  std::size_t blocks = 0;
+  for (const jpeg_component_info& component : std::span(state_.comp_info, state_.num_components)) {
+    blocks += std::size_t{component.width_in_blocks} * component.height_in_blocks;
+  }
+  return blocks * sizeof(JBLOCK) + row_bytes();
+}
+
+std::size_t Decompressor::row_bytes() const {
+  const std::size_t rows = std::size_t{2} * DCTSIZE * state_.max_v_samp_factor;
+  return rows * state_.image_width * state_.num_components;
+}
+
+bool Decompressor::smooths_blocks() const {
+  if (state_.coef_bits == nullptr) return false;
+  const auto lacks_some = [](const auto& missing_bits) {
+    return std::any_of(missing_bits, missing_bits + 10, [](int missing) { return missing != 0; });
+  };
+  return std::any_of(state_.coef_bits, state_.coef_bits + state_.num_components, lacks_some);
 }
 
 }  // namespace headrace::detail

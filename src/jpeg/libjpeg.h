@@ -3,7 +3,10 @@
 #include <csetjmp>
 #include <cstdio>
 
+// clang-format off
 #include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
 
 #include "src/core/function_ref.h"
 #include "src/jpeg/header.h"
@@ -13,7 +16,7 @@ namespace headrace::detail {
 /// Keeps libjpeg from printing and exiting.
 class JpegErrors {
  public:
-  JpegErrors();
+  explicit JpegErrors(Damage damage);
   JpegErrors(const JpegErrors&) = delete;
   JpegErrors& operator=(const JpegErrors&) = delete;
 
@@ -29,6 +32,7 @@ class JpegErrors {
 
   /// First, so that libjpeg's pointer to it is also one to this object.
   jpeg_error_mgr manager_{};
+  Damage damage_;
   std::jmp_buf exit_{};
 };
 
@@ -36,15 +40,25 @@ class JpegErrors {
 /// lend one file's tables to the next that lacks some.
 class Decompressor {
  public:
-  explicit Decompressor(Bytes file);
+  Decompressor(Bytes file, Damage damage);
   ~Decompressor();
 
   jpeg_decompress_struct* get() { return &state_; }
   jpeg_decompress_struct* operator->() { return &state_; }
   void guard(FunctionRef<void()> calls) { errors_.guard(calls); }
 
+  /// About what libjpeg allocates itself: all the coefficients where there are several scans or
+  /// they are asked for, and otherwise a few rows.
+  bool has_several_scans() const;
+  std::size_t coefficient_bytes() const;
+  std::size_t row_bytes() const;
+
+  /// Once the scans are read: whether a progressive file lacks its last ones. libjpeg then smooths
+  /// each block from its neighbours, so its pixels do not follow from its coefficients alone.
+  bool smooths_blocks() const;
+
  private:
-  Decompressor() = default;
+  explicit Decompressor(Damage damage) : errors_(damage) {}
 
   JpegErrors errors_;
   jpeg_decompress_struct state_{};

@@ -2,29 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "src/jpeg/libjpeg.h"
 
 namespace headrace::detail {
 namespace {
-
-/// What libjpeg allocates itself: all coefficients for a file with several scans, and a few rows.
-std::size_t working_bytes(Decompressor& jpeg, const McuGrid& grid) {
-  const std::size_t samples = DCTSIZE2 * std::reduce(grid.blocks.begin(), grid.blocks.end());
-  const bool buffered = jpeg->progressive_mode || jpeg->comps_in_scan < jpeg->num_components;
-  const std::size_t coefficients = buffered ? grid.count().area() * samples : 0;
-  return coefficients * sizeof(JCOEF) + 2 * samples * grid.count().width;
-}
-
-/// Where a progressive file lacks its last scans, libjpeg smooths each block from its neighbours,
-/// and gives other pixels if they are cropped or skipped.
-bool smooths_blocks(Decompressor& jpeg) {
-  if (jpeg->coef_bits == nullptr) return false;
-  return std::any_of(jpeg->coef_bits, jpeg->coef_bits + jpeg->num_components, [](const auto& bits) {
-    return std::any_of(bits, bits + 10, [](int missing) { return missing != 0; });
-  });
-}
 
 void read_rows(Decompressor& jpeg, std::span<std::uint8_t> pixels, JDIMENSION end_row) {
   const std::size_t row_bytes = std::size_t{jpeg->output_width} * jpeg->output_components;
@@ -53,16 +35,17 @@ void convert_cmyk(std::span<std::uint8_t> pixels) {
 
 }  // namespace
 
-ImageView decode_partially(Bytes file, const McuGrid& grid, const Window& window,
-                           Scratch& scratch) {
-  Decompressor jpeg(file);
+ImageView decode_partially(const JpegHeader& header, const Window& window, Scratch& scratch,
+                           Damage damage) {
+  Decompressor jpeg(header.file, damage);
+  const McuGrid& grid = header.format.grid;
   const bool is_cmyk = jpeg->num_components == 4;
   jpeg->out_color_space = is_cmyk ? JCS_CMYK : JCS_RGB;
-  scratch.charge(working_bytes(jpeg, grid));
+  scratch.charge(jpeg.has_several_scans() ? jpeg.coefficient_bytes() : jpeg.row_bytes());
   jpeg.guard([&] { jpeg_start_decompress(jpeg.get()); });
 
   Window decoded{window.rows, grid.pixels_of(grid.mcus_for(window)).columns};
-  if (smooths_blocks(jpeg)) decoded = {{0, window.rows.end}, {0, grid.image.width}};
+  if (jpeg.smooths_blocks()) decoded = {{0, window.rows.end}, {0, grid.image.width}};
   JDIMENSION left = decoded.columns.begin;
   JDIMENSION width = decoded.columns.length();
   jpeg.guard([&] { jpeg_crop_scanline(jpeg.get(), &left, &width); });

@@ -6,14 +6,13 @@
 namespace headrace::detail {
 
 std::optional<Scan> Scan::unstuff(const JpegHeader& header, Scratch& scratch) {
-  const std::int64_t mcus = header.grid.count().area();
+  const std::int64_t mcus = header.format.grid.count().area();
   Scan scan;
-  scan.mcus_across_ = header.grid.count().width;
   scan.interval_ = header.restart_interval > 0 ? header.restart_interval : mcus;
   const std::size_t intervals = (mcus + scan.interval_ - 1) / scan.interval_;
   scan.interval_starts_ = scratch.allocate<std::uint64_t>(intervals + 1);
   scan.interval_starts_[0] = 0;
-  const auto output = scratch.allocate<std::uint8_t>(header.scan.size() + ScanBits::padding);
+  const auto output = scratch.allocate<std::uint8_t>(header.scan.size() + scan_padding);
   scan.data_ = output.data();
 
   Bytes rest = header.scan;
@@ -32,34 +31,31 @@ std::optional<Scan> Scan::unstuff(const JpegHeader& header, Scratch& scratch) {
       return std::nullopt;
     scan.interval_starts_[++ended] = size;
   }
-  std::memset(&output[size], 0, ScanBits::padding);
+  std::memset(&output[size], 0, scan_padding);
   return scan;
 }
 
-std::span<const ScanRun> Scan::find_runs(const Window& mcus, const ScanWalker& walker,
-                                         Scratch& scratch) const {
-  const std::int64_t most_in_a_row = mcus.columns.length() / interval_ + 2;
-  const auto runs = scratch.allocate<ScanRun>(mcus.rows.length() * most_in_a_row);
-  std::size_t count = 0;
-  ScanCursor cursor;
-  std::int64_t reached = 0;
-  for (std::int64_t row = mcus.rows.begin; row < mcus.rows.end; ++row) {
-    const std::int64_t row_end = row * mcus_across_ + mcus.columns.end;
-    for (std::int64_t first = row_end - mcus.columns.length(); first < row_end; first = reached) {
-      const std::int64_t interval = first / interval_;
-      if (reached <= interval * interval_) {
-        reached = interval * interval_;
-        cursor = {.bit = 8 * interval_starts_[interval]};
-      }
-      const ScanBits bits{data_, 8 * interval_starts_[interval + 1]};
-      if (!walker.skip_mcus(bits, cursor, first - reached)) return {};
-      const ScanCursor begin = cursor;
-      reached = std::min(row_end, (interval + 1) * interval_);
-      if (!walker.skip_mcus(bits, cursor, reached - first)) return {};
-      runs[count++] = {begin, cursor};
+ScanCursor Scan::start_of(std::int64_t interval) const {
+  return {data_, 8 * interval_starts_[interval], 8 * interval_starts_[interval + 1]};
+}
+
+bool Scan::read(const EntropyDecoder& decoder, int row, Range columns,
+                const CoefficientRows& coefficients) {
+  const std::int64_t origin = std::int64_t{row} * decoder.grid.count().width + columns.begin;
+  for (int done = 0; done < columns.length();) {
+    const std::int64_t first = origin + done;
+    const std::int64_t interval = first / interval_;
+    if (reached_ <= interval * interval_) {
+      reached_ = interval * interval_;
+      cursor_ = start_of(interval);
     }
+    if (!decoder.skip(cursor_, first - reached_)) return false;
+    reached_ = std::min(origin + columns.length(), (interval + 1) * interval_);
+    const Range part{done, static_cast<int>(reached_ - origin)};
+    if (!decoder.decode(cursor_, part, coefficients)) return false;
+    done = part.end;
   }
-  return runs.first(count);
+  return true;
 }
 
 }  // namespace headrace::detail

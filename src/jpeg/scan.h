@@ -3,36 +3,33 @@
 #include <optional>
 #include <span>
 
-#include "src/jpeg/scan_walker.h"
+#include "src/jpeg/entropy.h"
 #include "src/memory/scratch.h"
 
 namespace headrace::detail {
 
-/// Neighbouring MCUs, with no restart between them.
-struct ScanRun {
-  ScanCursor begin;
-  ScanCursor end;
-};
-
-/// A simple JPEG's compressed data, copied to scratch memory as plain bits.
+/// A simple JPEG's compressed data, copied to scratch memory as plain bits and read forwards.
 class Scan {
  public:
-  /// Nothing, if its restart markers are not the ones that the header calls for.
+  /// Nothing, if its markers are not the ones that the header calls for.
   static std::optional<Scan> unstuff(const JpegHeader& header, Scratch& scratch);
 
-  ScanBits bits() const { return {data_, 8 * interval_starts_.back()}; }
+  /// At the start of a restart interval; without restarts, the whole scan is interval 0.
+  ScanCursor start_of(std::int64_t interval) const;
 
-  /// The runs that make up a window of MCUs, in order; none if the data on the way is damaged.
-  std::span<const ScanRun> find_runs(const Window& mcus, const ScanWalker& walker,
-                                     Scratch& scratch) const;
+  /// Goes on to some MCUs of a row, and decodes them to the start of `coefficients`.
+  bool read(const EntropyDecoder& decoder, int row, Range columns,
+            const CoefficientRows& coefficients);
 
  private:
   const std::uint8_t* data_ = nullptr;
-  int mcus_across_ = 0;
-  /// The MCUs from one restart to the next; all of them where there are no restarts.
+  /// The MCUs from one restart to the next.
   std::int64_t interval_ = 0;
   /// The byte at which each interval starts, and at which the last one ends.
   std::span<std::uint64_t> interval_starts_;
+  ScanCursor cursor_;
+  /// The MCU that `cursor_` is at.
+  std::int64_t reached_ = 0;
 };
 
 }  // namespace headrace::detail

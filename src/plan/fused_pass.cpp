@@ -110,7 +110,8 @@ void FusedPass::run_encoded(const EncodedImage& image, const Example& example, W
                             Destination destination) const {
   const JpegHeader header = read_image_header(image.bytes);
   Route& route = workspace.route;
-  const Window window = window_for(header.grid.image, header.orientation, example, route);
+  const Window window =
+      window_for(header.format.grid.image, header.format.orientation, example, route);
   const std::array<std::int64_t, 3> shape = {3, varying, varying};
   std::byte* output = place_output(shape, route.size(), destination);
   const ImageView pixels = workspace.jpeg.decode(header, window, workspace.scratch);

@@ -3,10 +3,9 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <tuple>
 
 #include <jpeglib.h>
-
-#include "headrace/random.h"
 
 namespace headrace::testing {
 namespace {
@@ -53,6 +52,27 @@ Tensor make_picture(int height, int width, std::uint64_t seed, int channels) {
     }
   }
   return picture;
+}
+
+JpegOptions random_jpeg_options(Random& random) {
+  const auto between = [&](int low, int high) {
+    return static_cast<int>(random.integer(low, high));
+  };
+  const auto one_in = [&](int count) { return between(1, count) == 1; };
+  JpegOptions options;
+  if (one_in(4)) options.colour = static_cast<Colour>(between(1, 4));
+  options.across = between(1, 2);
+  options.down = between(1, 2);
+  if (one_in(6))
+    std::tie(options.across, options.down) =
+        one_in(2) ? std::pair{between(3, 4), 1} : std::pair{1, between(3, 4)};
+  options.quality = between(5, 100);
+  options.restart_interval = one_in(4) ? between(1, 9) : 0;
+  options.progressive = one_in(5);
+  options.arithmetic = one_in(8);
+  options.optimised = one_in(3);
+  options.orientation = one_in(4) ? between(1, 8) : 0;
+  return options;
 }
 
 std::vector<std::uint8_t> encode_jpeg(const Tensor& picture, const JpegOptions& options) {

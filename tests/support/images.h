@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "headrace/random.h"
 #include "headrace/tensor.h"
 #include "tests/support/files.h"
 
@@ -29,6 +30,9 @@ struct JpegOptions {
   /// EXIF's; 0 writes none.
   int orientation = 0;
 };
+
+/// Mostly the common kinds, and at times any other.
+JpegOptions random_jpeg_options(Random& random);
 
 /// Encodes a picture of three channels with libjpeg.
 std::vector<std::uint8_t> encode_jpeg(const Tensor& picture, const JpegOptions& options = {});

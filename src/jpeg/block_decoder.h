@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "src/core/function_ref.h"
+#include "src/jpeg/coefficients.h"
+#include "src/jpeg/format.h"
+#include "src/memory/scratch.h"
+
+namespace headrace::detail {
+
+/// Decodes some `columns` of MCUs in one `row` to the start of `coefficients`; false on damage.
+/// Rows are asked for in order.
+using ReadMcus = FunctionRef<bool(int row, Range columns, const CoefficientRows& coefficients)>;
+
+/// Makes a window of a common JPEG as planar RGB, from the MCUs under it alone. The pixels are
+/// those of libjpeg-turbo's whole decode. Nothing, if `read_mcus` fails.
+std::optional<ImageView> decode_blocks(const JpegFormat& format, const Window& window,
+                                       ReadMcus read_mcus, Scratch& scratch);
+
+}  // namespace headrace::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "src/image/view.h"
+
+namespace headrace::detail {
+
+using Bytes = std::span<const std::uint8_t>;
+
+/// How an image is cut into MCUs, the smallest rectangles with whole blocks of every component.
+struct McuGrid {
+  Size image;
+  /// One MCU, in pixels.
+  Size mcu;
+  int components = 0;
+
+  /// The MCUs down and across.
+  Size count() const { return cells_in(image, mcu); }
+
+  /// The MCUs that must be decoded for a window's pixels to equal those of a whole decode.
+  Window mcus_for(const Window& pixels) const;
+
+  /// The pixels of the image that some MCUs cover.
+  Window pixels_of(const Window& mcus) const;
+
+  /// Whether the block decoder takes this grid, given that only the first component has more than
+  /// one block in an MCU: grey, 4:4:4, 4:2:2, 4:4:0 or 4:2:0.
+  bool is_common() const;
+};
+
+/// All that turns a common JPEG's coefficients into pixels.
+struct JpegFormat {
+  McuGrid grid;
+  /// EXIF's, from 1 (upright) to 8.
+  int orientation = 1;
+  /// For each component, in zigzag order.
+  std::array<std::array<std::uint16_t, 64>, 3> quantisation{};
+};
+
+}  // namespace headrace::detail
