@@ -61,6 +61,8 @@ class ArrayReader final : public Reader {
                        ragged.shapes().values<std::int64_t>().subspan(index * rank, rank)};
   }
 
+  bool is_in_memory(std::size_t /*source*/) const override { return true; }
+
  private:
   std::vector<Source> sources_;
   std::string place_;

@@ -12,6 +12,7 @@
 // nothing if the data is in some other format, and throws if it is in this one but unusable.
 #define HEADRACE_FORMATS(X) \
   X(idx)                    \
+  X(pack)                   \
   X(image_folder)
 
 namespace headrace::detail {

@@ -2,7 +2,7 @@ headrace_library(data src transformers datasets)
 target_include_directories(headrace_data SYSTEM PRIVATE
   ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(headrace_data PRIVATE
-  Threads::Threads TBB::tbb Boost::headers JPEG::JPEG ZLIB::ZLIB)
+  Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 
 # A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
 target_compile_options(headrace_data PRIVATE -ffp-contract=off)

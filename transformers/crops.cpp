@@ -57,6 +57,8 @@ class CenterCropStep final : public Crop {
   CenterCropStep(Size window, const std::vector<std::string>& which_sources)
       : Crop("center_crop", window, which_sources) {}
 
+  bool is_deterministic() const override { return true; }
+
  private:
   Size choose_corner(Size spare, const StepCall& /*call*/) const override {
     // Halves round to even, as in torchvision.

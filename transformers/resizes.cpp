@@ -26,6 +26,7 @@ class Resampling : public GeometricStep {
     route.resample(output_size(route.size()), filter_);
   }
 
+  bool is_deterministic() const final { return true; }
   bool interpolates() const final { return filter_ != Resample::nearest; }
 
  protected:

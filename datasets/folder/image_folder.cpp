@@ -56,6 +56,8 @@ class FolderReader final : public Reader {
     return EncodedImage{bytes};
   }
 
+  bool is_in_memory(std::size_t source) const override { return source == 1; }
+
  private:
   std::shared_ptr<const Storage> storage_;
   /// Absolute, so that a change of working folder does no harm.

@@ -9,6 +9,7 @@
 #include "headrace/error.h"
 #include "headrace/literals.h"
 #include "headrace/loader.h"
+#include "headrace/pack.h"
 #include "headrace/pipeline.h"
 #include "headrace/profile.h"
 #include "headrace/random.h"

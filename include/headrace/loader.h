@@ -23,7 +23,13 @@ struct LoaderOptions {
   /// The bytes that reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or
   /// four batches if that is more. Less than one batch is a `UsageError` that gives the size.
   std::size_t memory_budget = 0;
+  /// The most bytes kept from one epoch for the next, apart from the budget; 0 means no cache.
+  std::size_t cache_bytes = 0;
 };
+
+/// The bytes that this process could still take without swapping or passing its cgroup's limit,
+/// for sizing a cache.
+std::size_t available_memory();
 
 /// Runs a stream in the background. Each loop over it delivers one epoch, and each new loop starts
 /// the next epoch, also after a `break`. One thread at a time may iterate; any may call `profile`.

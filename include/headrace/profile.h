@@ -25,6 +25,14 @@ struct EpochProfile {
   double seconds = 0;
 };
 
+/// The counts are of examples, and include those of batches that are not yet delivered.
+struct CacheProfile {
+  std::size_t capacity = 0;
+  std::size_t bytes = 0;
+  std::uint64_t hits = 0;
+  std::uint64_t misses = 0;
+};
+
 /// What a loader has done so far.
 struct Profile {
   /// The loops so far, oldest first; of more than 10,000, the latest.
@@ -39,6 +47,7 @@ struct Profile {
   std::size_t oversized_count = 0;
   /// The first few of those examples.
   std::vector<std::string> oversized_keys{};
+  CacheProfile cache{};
   /// The passes that the planner chose, a line for each source. It is for people: do not parse it.
   std::string plan{};
 };

@@ -24,11 +24,26 @@ struct ShuffledScheme {
   bool drop_last = false;
 };
 
+/// Every example once an epoch, for storage where seeks dominate: blocks of neighbouring examples
+/// come in a new order, and the examples of a few blocks at a time are mixed. A loader then reads
+/// each block of a pack in one go. Batches are less varied than `ShuffledScheme`'s where
+/// neighbours are alike.
+struct BlockShuffledScheme {
+  std::size_t batch_size = 128;
+  /// Leaves out an epoch's last batch when it is short.
+  bool drop_last = false;
+  /// The examples in a block.
+  std::size_t block_size = 64;
+  /// The blocks that are mixed together. They should fit in half of the memory budget.
+  std::size_t blocks_mixed = 16;
+};
+
 /// Any one of the schemes above; they convert to it.
 class Scheme {
  public:
   Scheme(const SequentialScheme& scheme);
   Scheme(const ShuffledScheme& scheme);
+  Scheme(const BlockShuffledScheme& scheme);
 
  private:
   friend struct detail::Access;

@@ -1,5 +1,6 @@
 #include "src/core/elements.h"
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -38,6 +39,12 @@ std::string shape_text(const Shape& shape) {
     text += length == varying ? "?" : std::to_string(length);
   }
   return "(" + text + ")";
+}
+
+bool fits(std::span<const std::int64_t> declared, std::span<const std::int64_t> shape) {
+  return std::ranges::equal(declared, shape, [](std::int64_t allowed, std::int64_t length) {
+    return allowed == varying || allowed == length;
+  });
 }
 
 Shape with_rows(std::size_t rows, const Shape& shape) {

@@ -49,6 +49,9 @@ inline std::size_t byte_count(DType dtype, const Shape& shape) {
 /// As in "(3, ?, ?)".
 std::string shape_text(const Shape& shape);
 
+/// Whether a shape is one that `declared`, whose axes may be varying, allows.
+bool fits(std::span<const std::int64_t> declared, std::span<const std::int64_t> shape);
+
 /// `shape` with an axis of `rows` in front.
 Shape with_rows(std::size_t rows, const Shape& shape);
 

@@ -1,16 +1,13 @@
 #include "src/image/exif.h"
 
-#include <cstring>
-
 namespace headrace::detail {
 
-std::optional<int> exif_orientation(std::span<const std::uint8_t> block) {
+std::optional<int> exif_orientation(std::span<const std::uint8_t> tiff) {
   constexpr std::uint32_t orientation_tag = 0x0112;
   constexpr std::uint32_t long_type = 4;
   constexpr std::size_t entry_bytes = 12;
 
-  if (block.size() < 14 || std::memcmp(block.data(), "Exif\0", 5) != 0) return std::nullopt;
-  const auto tiff = block.subspan(6);
+  if (tiff.empty()) return std::nullopt;
   const bool big_endian = tiff[0] == 'M';
   // Zero past the end, which is no valid count, tag or orientation.
   const auto number = [&](std::size_t offset, std::size_t bytes) {

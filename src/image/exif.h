@@ -6,8 +6,8 @@
 
 namespace headrace::detail {
 
-/// The orientation, from 1 (upright) to 8, in a block that starts with "Exif". Nothing, if the
-/// block is something else, is damaged or does not say.
-std::optional<int> exif_orientation(std::span<const std::uint8_t> block);
+/// The orientation, from 1 (upright) to 8, in EXIF data from its TIFF header on. Nothing, if the
+/// data is damaged or does not say.
+std::optional<int> exif_orientation(std::span<const std::uint8_t> tiff);
 
 }  // namespace headrace::detail

@@ -7,6 +7,8 @@
 
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
+#include "src/image/png.h"
+#include "src/jpeg/partial_decode.h"
 
 namespace headrace::detail {
 namespace {
@@ -17,13 +19,24 @@ struct Signature {
   std::string_view bytes;
 };
 
-constexpr std::array<Signature, 7> other_formats = {{{"PNG", 1, "PNG"},
-                                                     {"GIF", 0, "GIF8"},
+constexpr std::array<Signature, 6> other_formats = {{{"GIF", 0, "GIF8"},
                                                      {"BMP", 0, "BM"},
                                                      {"WebP", 8, "WEBP"},
                                                      {"TIFF", 0, "II*"},
                                                      {"TIFF", 0, {"MM\0*", 4}},
                                                      {"HEIF or AVIF", 4, "ftyp"}}};
+
+ImageView decode_other(Bytes file, ChooseWindow choose_window, Scratch& scratch) {
+  if (is_png(file)) return decode_png(file, choose_window, scratch);
+  if (file.empty()) throw BadImage("the file is empty");
+  const std::string_view start(reinterpret_cast<const char*>(file.data()), file.size());
+  for (const auto& [format, offset, bytes] : other_formats) {
+    if (start.size() > offset && start.substr(offset).starts_with(bytes)) {
+      fail<BadImage>("it is a {} image, and only JPEG and PNG are supported", format);
+    }
+  }
+  throw BadImage("it is not a JPEG or PNG image");
+}
 
 }  // namespace
 
@@ -39,16 +52,22 @@ bool has_image_extension(std::string_view name) {
   return std::ranges::find(extensions, extension) != extensions.end();
 }
 
-JpegHeader read_image_header(Bytes file) {
-  if (is_jpeg(file)) return read_jpeg_header(file);
-  if (file.empty()) throw BadImage("the file is empty");
-  const std::string_view start(reinterpret_cast<const char*>(file.data()), file.size());
-  for (const auto& [format, offset, bytes] : other_formats) {
-    if (start.size() > offset && start.substr(offset).starts_with(bytes)) {
-      fail<BadImage>("it is a {} image, and only JPEG is supported", format);
-    }
+ImageView decode_image(Bytes file, ChooseWindow choose_window, JpegDecoder& jpeg,
+                       Scratch& scratch) {
+  if (!is_jpeg(file)) return decode_other(file, choose_window, scratch);
+  const JpegHeader header = read_jpeg_header(file);
+  const Window window = choose_window(header.format.grid.image, header.format.orientation);
+  return jpeg.decode(header, window, scratch);
+}
+
+void verify_image(Bytes file, Scratch& scratch) {
+  if (is_jpeg(file)) {
+    const JpegHeader header = read_jpeg_header(file);
+    decode_partially(header, Window::whole(header.format.grid.image), scratch, Damage::refused);
+  } else {
+    decode_other(
+        file, [](Size size, int /*orientation*/) { return Window::whole(size); }, scratch);
   }
-  throw BadImage("it is not a JPEG image");
 }
 
 }  // namespace headrace::detail

@@ -20,10 +20,6 @@ Tensor like(const Tensor& image, Size size) {
   return uninitialised_tensor(image.dtype(), std::move(shape));
 }
 
-std::int64_t channels_of(const Tensor& image) {
-  return image.shape().size() == 3 ? image.shape()[0] : 1;
-}
-
 /// For each output row and column, how many elements into an input plane it takes one.
 struct Picks {
   std::vector<std::int64_t> rows;
@@ -53,7 +49,7 @@ Tensor pick(const Tensor& image, const Move& move) {
   Tensor result = like(image, move.output);
   visit_dtype(image.dtype(), [&]<typename T>(T) {
     T* next = result.values<T>().data();
-    for (std::int64_t channel = 0; channel < channels_of(image); ++channel) {
+    for (std::int64_t channel = 0; channel < channels_of(image.shape()); ++channel) {
       const T* plane = image.values<T>().data() + channel * move.input.area();
       for (const std::int64_t row : picks.rows) {
         for (const std::int64_t column : picks.columns) *next++ = plane[row + column];
@@ -86,7 +82,7 @@ Tensor interpolate_axis(const Tensor& image, Size size, Resample resample) {
   const bool across = size.height == old.height;
   const int from = across ? old.width : old.height;
   const int to = across ? size.width : size.height;
-  const std::int64_t outer = channels_of(image) * (across ? old.height : 1);
+  const std::int64_t outer = channels_of(image.shape()) * (across ? old.height : 1);
   const std::int64_t inner = across ? 1 : old.width;
 
   const AxisFilter filter(from, to, resample);

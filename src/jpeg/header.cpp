@@ -106,7 +106,8 @@ class HeaderReader {
         if (require(body.size() == 2)) header_.restart_interval = read_u16(body, 0);
         return;
       case marker::exif:
-        if (!orientation_) orientation_ = exif_orientation(body);
+        if (!orientation_ && starts_with(body, "Exif", 6))
+          orientation_ = exif_orientation(body.subspan(6));
         return;
       case marker::jfif:
         has_jfif_ |= starts_with(body, {"JFIF\0", 5}, 14);

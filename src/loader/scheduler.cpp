@@ -37,7 +37,7 @@ Scheduler::Scheduler(std::shared_ptr<const StreamDescription> stream, const Load
     : workers_(choose_workers(options)),
       budget_(choose_budget(*stream, options)),
       setting_{stream, BatchLayout(*stream), budget_},
-      worker_(setting_),
+      worker_(setting_, options.cache_bytes),
       queue_(setting_, workers_),
       shared_lanes_(workers_ - 1, [this] { run_shared_lane(); }),
       own_workers_(workers_ - shared_lanes_.workers()),
@@ -88,7 +88,7 @@ void Scheduler::set_consumer_computes(bool computes) {
 
 void Scheduler::report(Profile& profile) const {
   profile.workers = workers_;
-  profile.plan = worker_.describe_plan();
+  worker_.report(profile);
   const std::lock_guard lock(mutex_);
   queue_.report(profile);
 }

@@ -6,7 +6,7 @@
 
 #include "src/loader/pending_batch.h"
 #include "src/memory/scratch.h"
-#include "src/stream/reader.h"
+#include "src/plan/source_loader.h"
 
 namespace headrace::detail {
 
@@ -15,7 +15,7 @@ struct Fetched {
   explicit Fetched(Budget& budget) : scratch(budget, Use::stored) {}
 
   Scratch scratch;
-  std::vector<Record> records;
+  std::vector<Loaded> records;
 };
 
 /// Some neighbouring rows of a batch. An example that cannot be finished at once goes on as a task
@@ -45,6 +45,8 @@ struct Outcome {
   bool completed_batch = false;
   /// The most scratch that one example took.
   std::size_t scratch_bytes = 0;
+  std::size_t cache_hits = 0;
+  std::size_t cache_misses = 0;
 };
 
 }  // namespace headrace::detail

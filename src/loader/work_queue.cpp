@@ -100,6 +100,8 @@ void WorkQueue::finish(Task task, Outcome outcome, double seconds) {
   } else if (outcome.deferred.empty()) {
     pace_.note_compute(outcome.rows_finished, seconds, outcome.scratch_bytes);
   }
+  cache_hits_ += outcome.cache_hits;
+  cache_misses_ += outcome.cache_misses;
   if (!window_.contains(*task.batch)) outcome = {};
   if (task.is_alone && outcome.deferred.empty()) end_alone(task);
   if (outcome.completed_batch) window_.mark_complete(*task.batch);
@@ -128,6 +130,8 @@ std::stop_source WorkQueue::restart(BatchPlace place) {
 void WorkQueue::report(Profile& profile) const {
   profile.memory_budget = setting_.budget.limit();
   profile.peak_bytes = setting_.budget.peak();
+  profile.cache.hits = cache_hits_;
+  profile.cache.misses = cache_misses_;
   profile.oversized_count = oversized_count_;
   profile.oversized_keys = oversized_keys_;
 }

@@ -62,6 +62,8 @@ class WorkQueue {
   /// The shortages of the examples that have been fed and are not yet done.
   std::size_t promised_ = 0;
   bool alone_ = false;
+  std::uint64_t cache_hits_ = 0;
+  std::uint64_t cache_misses_ = 0;
   std::size_t oversized_count_ = 0;
   std::vector<std::string> oversized_keys_;
 };

@@ -20,12 +20,25 @@ Task& defer(Task& task, std::size_t row, Task::Stage stage, Outcome& outcome) {
   return outcome.deferred.back();
 }
 
+/// An example is a hit if the cache had something of it, and lacked nothing.
+void count_cache_use(const std::vector<Loaded>& records, Outcome& outcome) {
+  if (std::ranges::any_of(records, &Loaded::is_miss)) {
+    ++outcome.cache_misses;
+  } else if (std::ranges::any_of(records, &Loaded::is_hit)) {
+    ++outcome.cache_hits;
+  }
+}
+
 }  // namespace
 
-Worker::Worker(const BatchSetting& setting) : setting_(setting), stream_(*setting.stream) {
+Worker::Worker(const BatchSetting& setting, std::size_t cache_bytes)
+    : setting_(setting),
+      stream_(*setting.stream),
+      cache_(std::make_unique<Cache>(cache_bytes, stream_.reader->size())),
+      blocks_(BlockBuffer::make(setting)) {
   const DefaultFloatingPoint for_the_tables;
   for (std::size_t source = 0; source < stream_.chains.size(); ++source) {
-    plans_.emplace_back(stream_, source);
+    sources_.emplace_back(stream_, source, *cache_);
   }
 }
 
@@ -33,7 +46,7 @@ Outcome Worker::compute(Task& task, Workspace& workspace) const {
   PendingBatch& batch = *task.batch;
   std::vector<std::size_t> indices(task.rows);
   stream_.find_examples(batch.place().epoch, batch.first_position() + task.first_row, indices);
-  std::vector<Record> records;
+  std::vector<Loaded> records;
   Outcome outcome;
   for (std::size_t i = 0; i < task.rows && !batch.stop().stop_requested(); ++i) {
     const std::size_t row = task.first_row + i;
@@ -42,7 +55,9 @@ Outcome Worker::compute(Task& task, Workspace& workspace) const {
       if (!task.fetched) {
         fetch(example, Fetch::Waiting::refused, workspace.scratch, workspace.route, records);
       }
-      transform(batch, row, example, task.fetched ? task.fetched->records : records, workspace);
+      const std::vector<Loaded>& loaded = task.fetched ? task.fetched->records : records;
+      transform(batch, row, example, loaded, workspace);
+      count_cache_use(loaded, outcome);
       ++outcome.rows_finished;
     });
     outcome.scratch_bytes = std::max(outcome.scratch_bytes, workspace.scratch.used());
@@ -105,22 +120,25 @@ Example Worker::example_at(const PendingBatch& batch, std::size_t row, std::size
 }
 
 void Worker::fetch(const Example& example, Fetch::Waiting waiting, Scratch& scratch, Route& route,
-                   std::vector<Record>& records) const {
-  records.resize(plans_.size());
+                   std::vector<Loaded>& records) const {
+  const auto read_buffered = [&](const Extent& extent, std::uint8_t* buffer) {
+    return blocks_ != nullptr && blocks_->read(example, waiting, extent, buffer);
+  };
+  records.resize(sources_.size());
   for (std::size_t source = 0; source < records.size(); ++source) {
+    const SourceLoader& loader = sources_[source];
     const auto choose_window = [&](Size stored, int orientation) {
-      return plans_[source].window_for(stored, orientation, example, route);
+      return loader.window_for(records[source], stored, orientation, example, route);
     };
-    records[source] =
-        example.reader.fetch(example.index, source, {scratch, waiting, choose_window});
+    loader.fetch(example, {scratch, waiting, choose_window, read_buffered}, records[source]);
   }
 }
 
 void Worker::transform(PendingBatch& batch, std::size_t row, const Example& example,
-                       const std::vector<Record>& records, Workspace& workspace) const {
-  std::vector<Piece> pieces(setting_.layout.has_ragged ? plans_.size() : 0);
-  for (std::size_t source = 0; source < plans_.size(); ++source) {
-    plans_[source].run(records[source], example, workspace, [&](const Shape& shape) {
+                       const std::vector<Loaded>& records, Workspace& workspace) const {
+  std::vector<Piece> pieces(setting_.layout.has_ragged ? sources_.size() : 0);
+  for (std::size_t source = 0; source < sources_.size(); ++source) {
+    sources_[source].run(records[source], example, workspace, [&](const Shape& shape) {
       if (!setting_.layout.slots[source].is_ragged) return batch.slot(source, row);
       const DType dtype = stream_.schema.sources[source].dtype;
       pieces[source].lease = setting_.budget.take(byte_count(dtype, shape), Use::stored);
@@ -131,10 +149,10 @@ void Worker::transform(PendingBatch& batch, std::size_t row, const Example& exam
   if (!pieces.empty()) batch.store(row, pieces);
 }
 
-std::string Worker::describe_plan() const {
-  std::string text;
-  for (const SourcePlan& plan : plans_) text += plan.describe() + '\n';
-  return text;
+void Worker::report(Profile& profile) const {
+  for (const SourceLoader& source : sources_) profile.plan += source.describe() + '\n';
+  profile.cache.capacity = cache_->capacity();
+  profile.cache.bytes = cache_->bytes();
 }
 
 }  // namespace headrace::detail

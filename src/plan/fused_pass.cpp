@@ -10,6 +10,7 @@
 #include "src/image/plain_moves.h"
 #include "src/image/window_moves.h"
 #include "src/image/write_pixels.h"
+#include "src/stream/records.h"
 
 namespace headrace::detail {
 namespace {
@@ -21,10 +22,6 @@ const Kind* as(const PlacedStep& placed) {
 
 /// Beyond this, a table for each channel would outgrow the cache that makes it worth having.
 constexpr std::int64_t most_table_channels = 64;
-
-std::int64_t channels_of(std::span<const std::int64_t> shape) {
-  return shape.size() == 3 ? shape[0] : 1;
-}
 
 /// An image of one row in which each channel counts from 0 to 255.
 Tensor every_byte(std::int64_t channels) {
@@ -56,6 +53,7 @@ std::size_t FusedPass::reach(std::span<const PlacedStep> chain) {
 
 FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
     : steps_(steps),
+      input_shape_(input.shape),
       output_(steps.empty() ? input : steps.back().output),
       is_ragged_(output_.is_ragged()) {
   for (const PlacedStep& placed : steps) {
@@ -70,52 +68,41 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
 
 void FusedPass::run(const Record& record, const Example& example, Workspace& workspace,
                     Destination destination) const {
-  if (const auto* array = std::get_if<ArrayRecord>(&record)) {
-    return run_array(*array, example, workspace, destination);
-  }
-  if (const auto* window = std::get_if<PixelWindow>(&record)) {
-    return run_window(*window, example, workspace, destination);
-  }
-  run_encoded(std::get<EncodedImage>(record), example, workspace, destination);
+  const auto* array = std::get_if<ArrayRecord>(&record);
+  if (array != nullptr && geometry_.empty()) return run_without_geometry(*array, destination);
+  Route& route = workspace.route;
+  std::byte* output = nullptr;
+  const auto choose_window = [&](Size stored, int orientation) {
+    const Window window = window_for(stored, orientation, example, route);
+    output = place_output(shape_of(record), route.size(), destination);
+    return window;
+  };
+  const ImageView pixels = pixels_of(record, choose_window, workspace);
+  write(follow(route, pixels, workspace.scratch), output);
 }
 
-void FusedPass::run_array(const ArrayRecord& array, const Example& example, Workspace& workspace,
-                          Destination destination) const {
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(array.data);
-  const auto channels = static_cast<int>(channels_of(array.shape));
-  if (!geometry_.empty()) {
-    const ImageView image = ImageView::planar(bytes, channels, image_size(array.shape));
-    return run_window({array.shape, Window::whole(image.size), image}, example, workspace,
-                      destination);
+ImageView FusedPass::pixels_of(const Record& record, Fetch::ChooseWindow choose_window,
+                               Workspace& workspace) {
+  if (const auto* jpeg = std::get_if<IndexedJpeg>(&record)) {
+    const Window window = choose_window(jpeg->format->grid.image, jpeg->format->orientation);
+    return decode_indexed(*jpeg, window, workspace.scratch);
   }
+  if (const auto* file = std::get_if<EncodedImage>(&record)) {
+    return decode_image(file->bytes, choose_window, workspace.jpeg, workspace.scratch);
+  }
+  const PixelWindow image = pixel_window(record);
+  if (image.pixels.channels == 0) throw BadImage("the image is empty");
+  return image.pixels.cropped(choose_window(image_size(image.shape), 1).within(image.window));
+}
+
+void FusedPass::run_without_geometry(const ArrayRecord& array, Destination destination) const {
   // An array of any rank passes for an image of one row.
   std::int64_t length = 1;
   for (const std::int64_t axis : array.shape.subspan(array.shape.size() == 3)) length *= axis;
-  const Size row = image_size(std::array{std::int64_t{1}, length});
-  write(ImageView::planar(bytes, channels, row),
-        place_output(array.shape, std::nullopt, destination));
-}
-
-void FusedPass::run_window(const PixelWindow& image, const Example& example, Workspace& workspace,
-                           Destination destination) const {
-  if (image.pixels.channels == 0) throw BadImage("the image is empty");
-  Route& route = workspace.route;
-  const Window window = window_for(image_size(image.shape), 1, example, route);
-  std::byte* output = place_output(image.shape, route.size(), destination);
-  const ImageView pixels = image.pixels.cropped(window.within(image.window));
-  write(follow(route, pixels, workspace.scratch), output);
-}
-
-void FusedPass::run_encoded(const EncodedImage& image, const Example& example, Workspace& workspace,
-                            Destination destination) const {
-  const JpegHeader header = read_image_header(image.bytes);
-  Route& route = workspace.route;
-  const Window window =
-      window_for(header.format.grid.image, header.format.orientation, example, route);
-  const std::array<std::int64_t, 3> shape = {3, varying, varying};
-  std::byte* output = place_output(shape, route.size(), destination);
-  const ImageView pixels = workspace.jpeg.decode(header, window, workspace.scratch);
-  write(follow(route, pixels, workspace.scratch), output);
+  const ImageView row = ImageView::planar(reinterpret_cast<const std::uint8_t*>(array.data),
+                                          static_cast<int>(channels_of(array.shape)),
+                                          image_size(std::array{std::int64_t{1}, length}));
+  write(row, place_output(array.shape, std::nullopt, destination));
 }
 
 Window FusedPass::window_for(Size stored, int orientation, const Example& example,
@@ -123,6 +110,13 @@ Window FusedPass::window_for(Size stored, int orientation, const Example& exampl
   if (stored.area() == 0 && !geometry_.empty()) throw BadImage("the image is empty");
   route.start(stored);
   route.orient(orientation);
+  // An encoded image's size is known only now, and a dense batch has no room for another.
+  const Size upright = route.size();
+  if (!fits(std::span(input_shape_).last(2),
+            std::array<std::int64_t, 2>{upright.height, upright.width})) {
+    fail<BadImage>("it is {}x{}, but its data set's images are {}", upright.height, upright.width,
+                   shape_text(input_shape_));
+  }
   for (const auto& [step, occurrence] : geometry_) step->extend(route, {example, occurrence});
   return route.trace_back();
 }

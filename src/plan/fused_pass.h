@@ -40,12 +40,10 @@ class FusedPass {
     std::uint64_t occurrence;
   };
 
-  void run_array(const ArrayRecord& array, const Example& example, Workspace& workspace,
-                 Destination destination) const;
-  void run_window(const PixelWindow& image, const Example& example, Workspace& workspace,
-                  Destination destination) const;
-  void run_encoded(const EncodedImage& image, const Example& example, Workspace& workspace,
-                   Destination destination) const;
+  /// Gives the pixels of the window that `choose_window` returns.
+  static ImageView pixels_of(const Record& record, Fetch::ChooseWindow choose_window,
+                             Workspace& workspace);
+  void run_without_geometry(const ArrayRecord& array, Destination destination) const;
 
   /// Asks for the memory of the result, whose last two axes are `size` if that is given.
   std::byte* place_output(std::span<const std::int64_t> input_shape, std::optional<Size> size,
@@ -53,6 +51,7 @@ class FusedPass {
   void write(const ImageView& image, std::byte* output) const;
 
   std::span<const PlacedStep> steps_;
+  Shape input_shape_;
   SourceSpec output_;
   bool is_ragged_;
   std::vector<Geometry> geometry_;

@@ -1,6 +1,7 @@
 #include "src/plan/source_plan.h"
 
 #include <algorithm>
+#include <array>
 
 #include "src/core/elements.h"
 #include "src/core/fail.h"
@@ -21,11 +22,8 @@ Tensor owned_copy(const ArrayRecord& array, DType dtype, Scratch& scratch) {
 
 /// A user's function may not keep to what was declared for it.
 void check_result(const PlacedStep& placed, const Tensor& result, const Example& example) {
-  const auto fits = [](std::int64_t declared, std::int64_t length) {
-    return declared == varying || declared == length;
-  };
   const SourceSpec& spec = placed.output;
-  if (result.dtype() == spec.dtype && std::ranges::equal(spec.shape, result.shape(), fits)) return;
+  if (result.dtype() == spec.dtype && fits(spec.shape, result.shape())) return;
   fail<UsageError>("{}: expected '{}', but {} gave {} {}; declare its dtype and shape",
                    placed.step->name(), to_string(spec), example.origin(),
                    to_string(result.dtype()), shape_text(result.shape()));
@@ -44,13 +42,13 @@ Tensor apply_plainly(const PlacedStep& placed, Tensor input, const Example& exam
 
 }  // namespace
 
-SourcePlan::SourcePlan(const StreamDescription& stream, std::size_t source)
-    : output_(stream.schema.sources[source]),
+SourcePlan::SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> chain)
+    : output_(chain.empty() ? stored : chain.back().output),
       is_ragged_(output_.is_ragged()),
-      dense_bytes_(is_ragged_ ? 0 : byte_count(output_.dtype, output_.shape)) {
-  std::span<const PlacedStep> chain = stream.chains[source];
+      dense_bytes_(is_ragged_ ? 0 : byte_count(output_.dtype, output_.shape)),
+      record_step_(chain.empty() ? nullptr : dynamic_cast<const RecordStep*>(chain[0].step.get())) {
+  if (record_step_ != nullptr) return;
   // Only a fused pass decodes, and any source of bytes may be stored encoded.
-  const SourceSpec& stored = stream.reader->schema().sources[source];
   bool must_fuse = stored.dtype == DType::uint8;
   while (must_fuse || !chain.empty()) {
     const SourceSpec& input = must_fuse ? stored : chain[0].input;
@@ -69,6 +67,10 @@ SourcePlan::SourcePlan(const StreamDescription& stream, std::size_t source)
 
 void SourcePlan::run(Record record, const Example& example, Workspace& workspace,
                      Destination destination) const {
+  if (record_step_ != nullptr) {
+    const auto bytes = std::as_bytes(record_step_->convert(record, example, workspace.scratch));
+    return copy_out({bytes.data(), std::array{std::ssize(bytes)}}, destination);
+  }
   // The latest pass's result, which `record` then points into.
   std::optional<Tensor> held;
   for (const Pass& pass : passes_) {
@@ -91,6 +93,12 @@ void SourcePlan::run(Record record, const Example& example, Workspace& workspace
   copy_out(std::get<ArrayRecord>(record), destination);
 }
 
+Window SourcePlan::window_for(Size stored, int orientation, const Example& example,
+                              Route& route) const {
+  if (passes_.empty()) return Window::whole(stored);
+  return std::get<FusedPass>(passes_.front()).window_for(stored, orientation, example, route);
+}
+
 void SourcePlan::copy_out(const ArrayRecord& array, Destination destination) const {
   if (!is_ragged_) {
     std::copy_n(array.data, dense_bytes_, destination(output_.shape));
@@ -107,7 +115,7 @@ std::string SourcePlan::describe() const {
     const auto* fused = std::get_if<FusedPass>(&pass);
     text += fused != nullptr ? fused->describe() : std::get<const PlacedStep*>(pass)->step->name();
   }
-  return output_.name + ": " + (text.empty() ? "copy" : text);
+  return text.empty() ? "copy" : text;
 }
 
 }  // namespace headrace::detail

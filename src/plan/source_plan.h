@@ -12,18 +12,18 @@ namespace headrace::detail {
 /// passes as their kinds allow. It is immutable, and any threads may run it.
 class SourcePlan {
  public:
-  /// `stream` must outlive the plan.
-  SourcePlan(const StreamDescription& stream, std::size_t source);
+  /// `chain` must outlive the plan.
+  SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> chain);
+
+  const SourceSpec& output() const { return output_; }
 
   void run(Record record, const Example& example, Workspace& workspace,
            Destination destination) const;
 
   /// For a uint8 image: the part of it that `run` will need. `route` is working memory.
-  Window window_for(Size stored, int orientation, const Example& example, Route& route) const {
-    return std::get<FusedPass>(passes_.front()).window_for(stored, orientation, example, route);
-  }
+  Window window_for(Size stored, int orientation, const Example& example, Route& route) const;
 
-  /// As in "features: fused(resize | flatten)".
+  /// As in "fused(resize), then mapping".
   std::string describe() const;
 
  private:
@@ -35,6 +35,7 @@ class SourcePlan {
   bool is_ragged_;
   /// One example's bytes, unless it is ragged.
   std::size_t dense_bytes_;
+  const RecordStep* record_step_;
   std::vector<Pass> passes_;
 };
 

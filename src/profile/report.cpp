@@ -38,6 +38,11 @@ std::ostream& operator<<(std::ostream& out, const Profile& profile) {
   write_row(out, "memory",
             fmt::format("{} at the peak, of a budget of {}", size_text(profile.peak_bytes),
                         size_text(profile.memory_budget)));
+  if (const CacheProfile& cache = profile.cache; cache.hits + cache.misses > 0) {
+    write_row(out, "cache",
+              fmt::format("{} of {}; {} hits and {} misses", size_text(cache.bytes),
+                          size_text(cache.capacity), cache.hits, cache.misses));
+  }
   if (profile.oversized_count > 0) {
     write_row(out, "oversized",
               fmt::format("{} times an example did not fit in the budget and ran alone, first {}",

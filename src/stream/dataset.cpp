@@ -43,6 +43,17 @@ class View final : public Reader {
     return found.reader.fetch(found.index, source, fetch);
   }
 
+  /// Parts of a concatenation may differ; a wrong answer costs only speed.
+  bool is_in_memory(std::size_t source) const override {
+    return size() > 0 && locate_(0).reader.is_in_memory(source) &&
+           locate_(size() - 1).reader.is_in_memory(source);
+  }
+
+  std::optional<detail::Extent> extent(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.extent(found.index);
+  }
+
  private:
   Locate locate_;
 };

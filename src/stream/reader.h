@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -11,6 +12,7 @@
 #include "headrace/storage.h"
 #include "src/core/function_ref.h"
 #include "src/image/view.h"
+#include "src/jpeg/indexed.h"
 #include "src/memory/scratch.h"
 
 namespace headrace::detail {
@@ -36,11 +38,18 @@ struct PixelWindow {
 };
 
 /// One source of one example, as stored. Only a uint8 source may be anything but an array.
-using Record = std::variant<ArrayRecord, EncodedImage, PixelWindow>;
+using Record = std::variant<ArrayRecord, EncodedImage, PixelWindow, IndexedJpeg>;
 
 /// Thrown when a fetch that may not wait would have to. The example then goes to the read pool.
 /// It never leaves the loader.
 struct WouldBlock {};
+
+/// Some bytes of a file that stays open as long as its reader lives.
+struct Extent {
+  const ByteSource* file = nullptr;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
 
 /// What a reader does its I/O through, so that one piece of code serves both pools.
 class Fetch {
@@ -49,8 +58,15 @@ class Fetch {
 
   using ChooseWindow = FunctionRef<Window(Size stored, int orientation)>;
 
-  Fetch(Scratch& scratch, Waiting waiting, ChooseWindow choose_window)
-      : scratch_(&scratch), waiting_(waiting), choose_window_(choose_window) {}
+  /// Fills a buffer from bytes that were read ahead, if it can. May throw `WouldBlock`.
+  using ReadBuffered = FunctionRef<bool(const Extent& extent, std::uint8_t* buffer)>;
+
+  Fetch(Scratch& scratch, Waiting waiting, ChooseWindow choose_window,
+        std::optional<ReadBuffered> read_buffered = std::nullopt)
+      : scratch_(&scratch),
+        waiting_(waiting),
+        choose_window_(choose_window),
+        read_buffered_(read_buffered) {}
 
   /// For a uint8 image: the part that the pipeline needs, so that a reader can leave the rest
   /// unread. `orientation` is EXIF's, and the window is in the image as stored.
@@ -74,6 +90,7 @@ class Fetch {
   Scratch* scratch_;
   Waiting waiting_;
   ChooseWindow choose_window_;
+  std::optional<ReadBuffered> read_buffered_;
 };
 
 /// What stands behind a `Dataset`. It is immutable, and any threads may call it.
@@ -92,6 +109,12 @@ class Reader {
 
   /// Gets one source of one example, with as little computing as it can.
   virtual Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const = 0;
+
+  /// Whether fetching a source only points into memory, so that a cache would gain nothing.
+  virtual bool is_in_memory(std::size_t /*source*/) const { return false; }
+
+  /// Where all that is read for an example lies, if neighbours lie side by side in one file.
+  virtual std::optional<Extent> extent(std::size_t /*index*/) const { return std::nullopt; }
 
  private:
   std::size_t size_;

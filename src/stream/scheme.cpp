@@ -1,5 +1,6 @@
 #include "headrace/scheme.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "src/core/fail.h"
@@ -42,6 +43,73 @@ class Shuffled final : public Ordering {
   }
 };
 
+class BlockShuffled final : public Ordering {
+ public:
+  explicit BlockShuffled(const BlockShuffledScheme& scheme)
+      : Ordering(scheme.batch_size, scheme.drop_last), block_size_(scheme.block_size) {
+    if (__builtin_mul_overflow(block_size_, scheme.blocks_mixed, &window_size_) ||
+        window_size_ == 0) {
+      fail<UsageError>("scheme: cannot mix {} blocks of {} examples", scheme.blocks_mixed,
+                       block_size_);
+    }
+  }
+
+  void fill(const Epoch& epoch, std::size_t first_position,
+            std::span<std::size_t> indices) const override {
+    const Blocks blocks(*this, epoch);
+    while (!indices.empty()) {
+      const std::size_t start = first_position - first_position % window_size_;
+      const Permutation mixed = mixing(epoch, start);
+      for (; !indices.empty() && first_position - start < window_size_;
+           indices = indices.subspan(1)) {
+        indices[0] = blocks.index_at(start + mixed(first_position++ - start));
+      }
+    }
+  }
+
+  std::size_t window_size() const override { return window_size_; }
+
+  Block block_at(const Epoch& epoch, std::size_t position) const override {
+    const std::size_t start = position - position % window_size_;
+    const std::size_t place = start + mixing(epoch, start)(position - start);
+    const std::size_t first = place - place % block_size_;
+    return {position / window_size_, Blocks(*this, epoch).index_at(first),
+            std::min(block_size_, epoch.dataset_size - first)};
+  }
+
+ private:
+  /// An epoch's examples with their blocks shuffled, before any mixing. The short block comes last,
+  /// and the cuts move each epoch, so that no example always has the same company or comes late.
+  class Blocks {
+   public:
+    Blocks(const BlockShuffled& scheme, const Epoch& epoch)
+        : size_(epoch.dataset_size),
+          block_size_(scheme.block_size_),
+          order_(size_ / block_size_, Random(epoch.seed, "block_order", {.epoch = epoch.number})),
+          shift_(Random(epoch.seed, "block_cuts", {.epoch = epoch.number}).integer(0, size_ - 1)) {}
+
+    std::size_t index_at(std::size_t place) const {
+      const std::size_t slot = place / block_size_;
+      const std::size_t block = slot < size_ / block_size_ ? order_(slot) : slot;
+      return (shift_ + block * block_size_ + place % block_size_) % size_;
+    }
+
+   private:
+    std::size_t size_;
+    std::size_t block_size_;
+    Permutation order_;
+    std::size_t shift_;
+  };
+
+  Permutation mixing(const Epoch& epoch, std::size_t window_start) const {
+    return {std::min(window_size_, epoch.dataset_size - window_start),
+            Random(epoch.seed, "block_mixing", {epoch.number, window_start})};
+  }
+
+  std::size_t block_size_;
+  std::size_t window_size_ = 0;
+};
+
 }  // namespace
 }  // namespace detail
 
@@ -50,5 +118,8 @@ Scheme::Scheme(const SequentialScheme& scheme)
 
 Scheme::Scheme(const ShuffledScheme& scheme)
     : impl_(std::make_shared<detail::Shuffled>(scheme.batch_size, scheme.drop_last)) {}
+
+Scheme::Scheme(const BlockShuffledScheme& scheme)
+    : impl_(std::make_shared<detail::BlockShuffled>(scheme)) {}
 
 }  // namespace headrace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 
 #include <fmt/format.h>
 
@@ -120,6 +121,18 @@ SourceSpec ReshapeStep::output(SourceSpec input) const {
 
 Tensor ReshapeStep::apply(Tensor input, const StepCall& /*call*/) const {
   return input.reshape(reshape(input.shape()));
+}
+
+SourceSpec RecordStep::output(SourceSpec input) const {
+  return {std::move(input.name), DType::uint8, {varying}};
+}
+
+Tensor RecordStep::apply(Tensor input, const StepCall& call) const {
+  Budget unlimited(std::numeric_limits<std::size_t>::max());
+  Scratch scratch(unlimited, Use::scratch);
+  const Bytes bytes =
+      convert(ArrayRecord{input.bytes().data(), input.shape()}, call.example, scratch);
+  return {std::vector(bytes.begin(), bytes.end()), {std::ssize(bytes)}};
 }
 
 }  // namespace headrace::detail

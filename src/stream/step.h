@@ -56,6 +56,9 @@ class Step : public std::enable_shared_from_this<Step> {
   /// What takes the step's place for validation data; null for nothing.
   virtual std::shared_ptr<const Step> for_evaluation() const { return shared_from_this(); }
 
+  /// Whether it gives an example the same result in every epoch, so that a cache may keep that.
+  virtual bool is_deterministic() const { return false; }
+
  protected:
   const std::vector<std::string>& which_sources() const { return which_sources_; }
 
@@ -103,6 +106,7 @@ class PointwiseStep : public Step {
   using Step::Step;
 
   Tensor apply(Tensor input, const StepCall& /*call*/) const final { return map(input); }
+  bool is_deterministic() const override { return true; }
   virtual Tensor map(const Tensor& input) const = 0;
 };
 
@@ -113,9 +117,22 @@ class ReshapeStep : public Step {
 
   SourceSpec output(SourceSpec input) const final;
   Tensor apply(Tensor input, const StepCall& call) const final;
+  bool is_deterministic() const final { return true; }
 
   /// Axes may be `varying`.
   virtual Shape reshape(const Shape& input) const = 0;
+};
+
+/// A step that makes bytes from a record as it is stored, undecoded. It must be its source's only
+/// one.
+class RecordStep : public Step {
+ public:
+  using Step::Step;
+
+  SourceSpec output(SourceSpec input) const final;
+  Tensor apply(Tensor input, const StepCall& call) const final;
+
+  virtual Bytes convert(const Record& record, const Example& example, Scratch& scratch) const = 0;
 };
 
 }  // namespace headrace::detail

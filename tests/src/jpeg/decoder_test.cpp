@@ -56,7 +56,7 @@ class Jpeg : public ::testing::Test {
   /// Every way of decoding, on the whole image and on random windows.
   void expect_windows_match(const File& file, int windows) {
     const Tensor whole = decode_jpeg(file);
-    const JpegHeader header = read_image_header(file);
+    const JpegHeader header = read_jpeg_header(file);
     const Size size = header.format.grid.image;
     const std::optional<IndexedJpeg> indexed = index_jpeg(header, scratch_);
     indexed_count_ += indexed ? 1 : 0;
@@ -77,9 +77,9 @@ class Jpeg : public ::testing::Test {
   /// The message of the `BadImage` that decoding a corner throws; empty if it throws none.
   std::string failure(const File& file, Damage damage = Damage::ignored) {
     try {
-      const JpegHeader header = read_image_header(file);
-      if (damage == Damage::ignored) decoder_.decode(header, {{0, 1}, {0, 1}}, scratch_);
-      decode_partially(header, Window::whole(header.format.grid.image), scratch_, damage);
+      const auto corner = [](Size /*size*/, int /*orientation*/) { return Window::whole({1, 1}); };
+      decode_image(file, corner, decoder_, scratch_);
+      if (damage == Damage::refused) verify_image(file, scratch_);
     } catch (const BadImage& error) {
       return error.what();
     }
@@ -123,12 +123,12 @@ TEST_F(Jpeg, CommonSamplingsNeedNoLibjpegAndAreIndexedHoweverTheyAreCoded) {
       const File file = encode_jpeg(
           picture,
           {.across = across, .down = down, .restart_interval = restarts, .optimised = true});
-      EXPECT_TRUE(decoder_.decode_simple(read_image_header(file), {{9, 40}, {9, 50}}, scratch_));
+      EXPECT_TRUE(decoder_.decode_simple(read_jpeg_header(file), {{9, 40}, {9, 50}}, scratch_));
     }
     for (const bool arithmetic : {false, true}) {
       const File file = encode_jpeg(
           picture, {.across = across, .down = down, .progressive = true, .arithmetic = arithmetic});
-      EXPECT_TRUE(index_jpeg(read_image_header(file), scratch_));
+      EXPECT_TRUE(index_jpeg(read_jpeg_header(file), scratch_));
     }
   }
 }
@@ -166,7 +166,7 @@ TEST_F(Jpeg, WhetherAFileIsBadNeverDependsOnTheWindow) {
     file[random_.integer(2, std::ssize(file) - 1)] = random_();
     const auto fails = [&](bool whole) {
       try {
-        const JpegHeader header = read_image_header(file);
+        const JpegHeader header = read_jpeg_header(file);
         const Size size = header.format.grid.image;
         if (size.area() > 100'000)
           return true;  // Its size was hit; that is slow and tells nothing.
@@ -195,7 +195,7 @@ TEST_F(Jpeg, DamageInsideTheDataShowsOnlyWhenAskedFor) {
 
 TEST_F(Jpeg, UnusableFilesSayWhy) {
   EXPECT_EQ(failure({}), "the file is empty");
-  EXPECT_THAT(failure({0x89, 'P', 'N', 'G'}), HasSubstr("a PNG image"));
+  EXPECT_THAT(failure({'G', 'I', 'F', '8'}), HasSubstr("a GIF image"));
   EXPECT_THAT(failure({'h', 'e', 'l', 'l', 'o'}), HasSubstr("not a JPEG"));
   File file = encode_jpeg(make_picture(8, 8, 6));
   std::fill_n(find_marker(file, marker::baseline_frame) + 5, 4, 0xF0);
@@ -231,7 +231,8 @@ TEST_F(Jpeg, AwkwardFilesGiveTheirExpectedPixelsInEveryWindow) {
     std::int64_t width = 0;
     std::int64_t height = 0;
     std::istringstream(line) >> name >> expect >> width >> height >> crc;
-    if (!name.ends_with(".jpg")) continue;
+    const bool is_jpeg = name.ends_with(".jpg");
+    if (!is_jpeg && !name.ends_with(".png")) continue;
     SCOPED_TRACE(name);
     const File file = read_file(folder / name);
     ++checked;
@@ -240,7 +241,7 @@ TEST_F(Jpeg, AwkwardFilesGiveTheirExpectedPixelsInEveryWindow) {
       continue;
     }
     EXPECT_EQ(failure(file, Damage::refused), "");
-    expect_windows_match(file, 6);
+    if (is_jpeg) expect_windows_match(file, 6);
     const TempFolder alone;
     alone.write("image.jpg", file);
     const Tensor upright = load_all(open(alone.path()))[0].sources[0];

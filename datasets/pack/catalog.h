@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "datasets/pack/encoding.h"
+#include "headrace/schema.h"
+#include "headrace/storage.h"
+
+namespace headrace::detail {
+
+/// Where a record is. Its head is always read, and of its body only the tiles that are needed.
+struct RecordPlace {
+  std::uint64_t offset = 0;
+  std::uint32_t head_bytes = 0;
+  std::uint32_t body_bytes = 0;
+
+  std::uint64_t end() const { return offset + head_bytes + body_bytes; }
+};
+
+/// The front of a pack: all but the records. Its size is known before they are written.
+struct Catalog {
+  /// A source has records, or, if it is as small as a label, its values right here.
+  struct Column {
+    bool is_inline = false;
+    std::size_t example_bytes = 0;
+    std::vector<std::uint8_t> values{};
+    std::vector<RecordPlace> places{};
+  };
+
+  Schema schema;
+  /// End to end.
+  std::string keys{};
+  std::vector<std::uint64_t> key_ends{};
+  std::vector<Column> columns{};
+
+  std::size_t size() const { return key_ends.size(); }
+  std::string key(std::size_t index) const;
+
+  /// The file's first bytes, header included.
+  std::vector<std::uint8_t> serialise() const;
+
+  /// Throws `PackDamage`, or `DataError` for a later version.
+  static Catalog read(const ByteSource& file, const std::string& name);
+};
+
+/// Whether a file starts as packs do. Throws `IoError` if it cannot be read.
+bool is_pack(const std::filesystem::path& path);
+
+}  // namespace headrace::detail

@@ -1,0 +1,12 @@
+#include "datasets/pack/encoding.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace headrace::detail {
+
+std::uint64_t checksum(Bytes bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+// The pieces that a pack's bytes are made of. docs/pack-format.md is the specification.
+
+#include <bit>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "src/core/little_endian.h"
+#include "src/jpeg/format.h"
+
+namespace headrace::detail {
+
+static_assert(std::endian::native == std::endian::little, "a pack's arrays are used as they lie");
+
+/// XXH3, 64 bits.
+std::uint64_t checksum(Bytes bytes, std::uint64_t seed = 0);
+
+/// What is wrong with some of a pack's bytes. Whoever knows the file makes a `DataError` of it.
+class PackDamage : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline void expect(bool holds, const char* damage) {
+  if (!holds) throw PackDamage(damage);
+}
+
+class ByteWriter {
+ public:
+  template <typename T>
+  void put(std::type_identity_t<T> value) {
+    bytes_.resize(bytes_.size() + sizeof(T));
+    store_little_endian(value, &bytes_[bytes_.size() - sizeof(T)]);
+  }
+
+  void put_bytes(Bytes bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
+
+  void put_text(std::string_view text) {
+    put<std::uint32_t>(text.size());
+    put_bytes({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+  }
+
+  Bytes bytes() const { return bytes_; }
+
+ private:
+  std::vector<std::uint8_t> bytes_;
+};
+
+/// Throws `PackDamage` rather than read past the end.
+class ByteReader {
+ public:
+  explicit ByteReader(Bytes bytes) : rest_(bytes) {}
+
+  template <typename T>
+  T get() {
+    return load_little_endian<T>(get_bytes(sizeof(T)).data());
+  }
+
+  /// `count` items of `size` bytes each.
+  Bytes get_bytes(std::uint64_t count, std::size_t size = 1) {
+    expect(!__builtin_mul_overflow(count, size, &count) && count <= rest_.size(),
+           "a field runs past its end");
+    return std::exchange(rest_, rest_.subspan(count)).first(count);
+  }
+
+  std::string get_text() {
+    const Bytes text = get_bytes(get<std::uint32_t>());
+    return {text.begin(), text.end()};
+  }
+
+  Bytes rest() const { return rest_; }
+
+ private:
+  Bytes rest_;
+};
+
+/// How one source of one example is stored.
+enum class RecordKind : std::uint8_t { bad, array, image_file, pixel_tiles, indexed_jpeg };
+
+/// A tile's line in its record's head: where it ends in the body, and its checksum's low half.
+inline constexpr std::size_t tile_line_bytes = 8;
+
+}  // namespace headrace::detail

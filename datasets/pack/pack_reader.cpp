@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <limits>
+
+#include "datasets/formats.h"
+#include "datasets/pack/record_reader.h"
+#include "src/core/access.h"
+#include "src/core/named.h"
+
+namespace headrace::detail {
+namespace {
+
+class PackReader final : public Reader {
+ public:
+  PackReader(std::string name, std::unique_ptr<ByteSource> file, Catalog catalog)
+      : Reader(catalog.size(), catalog.schema),
+        name_(std::move(name)),
+        file_(std::move(file)),
+        catalog_(std::move(catalog)) {
+    for (std::size_t index = 0; index < size(); ++index) {
+      const std::optional<Extent> bytes = extent(index);
+      if (!bytes || bytes->offset + bytes->size <= file_->size()) continue;
+      fail<DataError>("{}: the pack is cut off: {} and the {} examples after it are missing", name_,
+                      key(index), size() - index - 1);
+    }
+  }
+
+  std::string key(std::size_t index) const override { return catalog_.key(index); }
+  std::string origin(std::size_t index) const override {
+    return fmt::format("{}, example {}", name_, key(index));
+  }
+
+  Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
+    const Catalog::Column& column = catalog_.columns[source];
+    const SourceSpec& spec = schema().sources[source];
+    if (column.is_inline) {
+      return ArrayRecord{
+          std::as_bytes(std::span(column.values)).data() + index * column.example_bytes,
+          spec.shape};
+    }
+    try {
+      return read_record(*file_, column.places[index], spec, index, fetch);
+    } catch (const PackDamage& damage) {
+      fail<DataError>("{}: the pack is damaged: {}", origin(index), damage.what());
+    } catch (const IoError& error) {
+      fail<IoError>("{}, for example {}", error.what(), key(index));
+    }
+  }
+
+  bool is_in_memory(std::size_t source) const override {
+    return catalog_.columns[source].is_inline;
+  }
+
+  std::optional<Extent> extent(std::size_t index) const override {
+    std::uint64_t begin = std::numeric_limits<std::uint64_t>::max();
+    std::uint64_t end = 0;
+    for (const Catalog::Column& column : catalog_.columns) {
+      if (column.is_inline) continue;
+      begin = std::min(begin, column.places[index].offset);
+      end = std::max(end, column.places[index].end());
+    }
+    return begin <= end ? std::optional(Extent{file_.get(), begin, end - begin}) : std::nullopt;
+  }
+
+ private:
+  std::string name_;
+  std::unique_ptr<ByteSource> file_;
+  Catalog catalog_;
+};
+
+/// Gives each example the number that its class has in `classes`.
+void renumber_classes(Catalog& catalog, const std::vector<std::string>& classes,
+                      const std::string& name) {
+  const std::vector<std::string> stored = std::exchange(catalog.schema.classes, classes);
+  const SourceSpec* targets = find_named(catalog.schema.sources, "targets");
+  if (targets == nullptr || targets->dtype != DType::int64 ||
+      !catalog.columns[targets - catalog.schema.sources.data()].is_inline) {
+    fail<UsageError>("{}: its classes cannot be renumbered, as 'targets' is no class number", name);
+  }
+  Catalog::Column& column = catalog.columns[targets - catalog.schema.sources.data()];
+  std::vector<std::size_t> numbers;
+  for (const std::string& old : stored)
+    numbers.push_back(std::ranges::find(classes, old) - classes.begin());
+  for (std::size_t at = 0; at < column.values.size(); at += sizeof(std::int64_t)) {
+    const auto label = load_little_endian<std::uint64_t>(&column.values[at]);
+    expect(label < stored.size(), "a label has no class");
+    if (numbers[label] == classes.size()) {
+      const std::vector<std::string_view> known(classes.begin(), classes.end());
+      fail<DataError>("{}, example {}: {}", name, catalog.key(at / column.example_bytes),
+                      unknown_name("class", stored[label], known));
+    }
+    store_little_endian<std::uint64_t>(numbers[label], &column.values[at]);
+  }
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
+                                     const OpenOptions& options) {
+  if (!is_pack(path)) return std::nullopt;
+  expect_no_split(path, options);
+  std::unique_ptr<ByteSource> file =
+      (options.storage ? options.storage : local_storage())->open(path);
+  try {
+    Catalog catalog = Catalog::read(*file, path);
+    const std::vector<std::string>& stored = catalog.schema.classes;
+    if (!options.classes.empty() && !stored.empty() && stored != options.classes) {
+      renumber_classes(catalog, options.classes, path);
+    }
+    return Access::make<Dataset>(
+        std::make_shared<const PackReader>(path, std::move(file), std::move(catalog)));
+  } catch (const PackDamage& damage) {
+    fail<DataError>("{}: the pack is damaged: {}", path.native(), damage.what());
+  }
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,168 @@
+// A loader does the reading and the encoding, which makes packing parallel, ordered and bounded.
+
+#include <algorithm>
+#include <limits>
+
+#include "datasets/pack/catalog.h"
+#include "datasets/pack/record_writer.h"
+#include "headrace/pack.h"
+#include "src/core/access.h"
+#include "src/io/atomic_file.h"
+#include "src/loader/engine.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+/// A source no larger than this, such as a label, is kept in the catalogue and costs no read.
+constexpr std::size_t largest_inline = 16;
+
+class EncodeStep final : public RecordStep {
+ public:
+  EncodeStep(const SourceSpec& source, const PackOptions& options)
+      : RecordStep("pack", {source.name}),
+        dtype_(source.dtype),
+        jpeg_quality_(source.name == "targets" ? std::nullopt : options.jpeg_quality) {}
+
+  Bytes convert(const Record& record, const Example& example, Scratch& scratch) const override {
+    return encode_record(record, dtype_, example.index, jpeg_quality_, scratch).bytes;
+  }
+
+ private:
+  DType dtype_;
+  std::optional<int> jpeg_quality_;
+};
+
+/// With its tables at their final size, and still to be filled.
+Catalog start_catalog(const Reader& reader) {
+  Catalog catalog{reader.schema()};
+  for (std::size_t index = 0; index < reader.size(); ++index) {
+    catalog.keys += reader.key(index);
+    catalog.key_ends.push_back(catalog.keys.size());
+  }
+  for (const SourceSpec& spec : catalog.schema.sources) {
+    Catalog::Column& column = catalog.columns.emplace_back();
+    column.is_inline = spec.shape.size() < 2 && !spec.is_ragged() &&
+                       byte_count(spec.dtype, spec.shape) <= largest_inline;
+    if (column.is_inline) column.example_bytes = byte_count(spec.dtype, spec.shape);
+    column.values.resize(reader.size() * column.example_bytes);
+    column.places.resize(column.is_inline ? 0 : reader.size());
+  }
+  return catalog;
+}
+
+class PackWriter {
+ public:
+  PackWriter(const Dataset& dataset, const std::filesystem::path& path, const PackOptions& options)
+      : dataset_(dataset),
+        reader_(*Access::impl(dataset)),
+        options_(options),
+        file_(path),
+        catalog_(start_catalog(reader_)),
+        report_{.examples = dataset.size(), .bytes = catalog_.serialise().size()} {}
+
+  PackReport write() {
+    // One example a batch, so that each failure is one example's.
+    Engine engine(DataStream(dataset_, SequentialScheme{.batch_size = 1}) | encoders(),
+                  {.workers = options_.workers, .memory_budget = options_.memory_budget});
+    const std::uint64_t loop = engine.begin_loop();
+    for (std::size_t index = 0; index < dataset_.size(); ++index) {
+      const std::optional<Batch> batch = next_example(engine, loop, index);
+      for (std::size_t source = 0; source < catalog_.columns.size(); ++source)
+        add(index, source, batch);
+      scratch_.reset();
+      if (options_.on_progress) options_.on_progress(index + 1);
+    }
+    file_.write(0, catalog_.serialise());
+    file_.commit();
+    return report_;
+  }
+
+ private:
+  Pipeline encoders() const {
+    Pipeline pipeline;
+    for (std::size_t source = 0; source < catalog_.columns.size(); ++source) {
+      if (catalog_.columns[source].is_inline) continue;
+      pipeline |= Access::make<Transformer>(
+          std::make_shared<const EncodeStep>(catalog_.schema.sources[source], options_));
+    }
+    return pipeline;
+  }
+
+  /// Nothing, for a bad example that is to be skipped.
+  std::optional<Batch> next_example(Engine& engine, std::uint64_t loop, std::size_t index) {
+    try {
+      return engine.next(loop);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      if (options_.on_error == OnError::fail) throw;
+      // The pack may travel, so it keeps the cause without the original's path.
+      std::string_view cause = error.what();
+      const std::string prefix = reader_.origin(index) + ": ";
+      if (cause.starts_with(prefix)) cause.remove_prefix(prefix.size());
+      report_.bad.push_back({reader_.key(index), std::string(cause)});
+      return std::nullopt;
+    }
+  }
+
+  void add(std::size_t index, std::size_t source, const std::optional<Batch>& batch) {
+    Catalog::Column& column = catalog_.columns[source];
+    if (column.is_inline) {
+      const std::byte* value = batch
+                                   ? std::get<Tensor>(batch->sources()[source].data).bytes().data()
+                                   : fetch_inline(index, source);
+      std::copy_n(
+          value, column.example_bytes,
+          std::as_writable_bytes(std::span(column.values)).data() + index * column.example_bytes);
+      return;
+    }
+    const EncodedRecord record =
+        batch ? EncodedRecord{std::get<RaggedTensor>(batch->sources()[source].data)
+                                  .values()
+                                  .values<std::uint8_t>()}
+              : encode_bad_record(report_.bad.back().error, index, scratch_);
+    const Bytes bytes = record.head_and_body();
+    column.places[index] = {report_.bytes, record.head_bytes(),
+                            static_cast<std::uint32_t>(bytes.size() - record.head_bytes())};
+    file_.write(report_.bytes, bytes);
+    report_.bytes += bytes.size();
+    if (record.kind() == RecordKind::image_file) ++report_.unindexed_images;
+  }
+
+  /// A bad example still has its label. If that cannot be read either, there is no pack.
+  const std::byte* fetch_inline(std::size_t index, std::size_t source) {
+    const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
+    return std::get<ArrayRecord>(
+               reader_.fetch(index, source, {scratch_, Fetch::Waiting::allowed, whole}))
+        .data;
+  }
+
+  const Dataset& dataset_;
+  const Reader& reader_;
+  const PackOptions& options_;
+  AtomicFile file_;
+  Catalog catalog_;
+  PackReport report_;
+  Budget unlimited_{std::numeric_limits<std::size_t>::max()};
+  Scratch scratch_{unlimited_, Use::scratch};
+};
+
+}  // namespace
+}  // namespace detail
+
+PackReport pack(const Dataset& dataset, const std::filesystem::path& path,
+                const PackOptions& options) {
+  using detail::fail;
+  if (dataset.size() == 0) fail<UsageError>("pack: the data set has no examples");
+  if (const int quality = options.jpeg_quality.value_or(1); quality < 1 || quality > 100) {
+    fail<UsageError>("pack: jpeg_quality must be from 1 to 100, got {}", quality);
+  }
+  std::error_code absent;
+  if (std::filesystem::file_size(path, absent) > 0 && !absent && !detail::is_pack(path)) {
+    fail<UsageError>("pack: {} is no pack, so it is not replaced; remove it first", path.native());
+  }
+  return detail::PackWriter(dataset, path, options).write();
+}
+
+}  // namespace headrace

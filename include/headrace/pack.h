@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headrace/dataset.h"
+
+namespace headrace {
+
+/// What to do about an example that cannot be read or decoded.
+enum class OnError { fail, skip };
+
+struct PackOptions {
+  /// Stores decoded colour images as JPEG of this quality, from 1 to 100, which changes their
+  /// pixels. Images that are already encoded, and `targets`, are never changed.
+  std::optional<int> jpeg_quality{};
+  /// With `skip`, a bad example keeps its place as a marker, and reading it gives its error.
+  OnError on_error = OnError::fail;
+  /// As for a `Loader`.
+  std::size_t workers = 0;
+  std::size_t memory_budget = 0;
+  /// Called on the calling thread after each example; what it throws abandons the pack.
+  std::function<void(std::size_t examples_done)> on_progress{};
+};
+
+struct BadExample {
+  std::string key{};
+  std::string error{};
+};
+
+struct PackReport {
+  std::size_t examples = 0;
+  std::uint64_t bytes = 0;
+  /// The images that were stored as they are, which cost a whole read for any window.
+  std::size_t unindexed_images = 0;
+  std::vector<BadExample> bad{};
+};
+
+/// Writes a data set as one file from which a window of an image costs only the blocks under it;
+/// `open` reads it back, with the same order, keys, sources, classes and pixels. The file appears
+/// whole or not at all, and replaces only an earlier pack.
+PackReport pack(const Dataset& dataset, const std::filesystem::path& path,
+                const PackOptions& options = {});
+
+}  // namespace headrace

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+
+namespace headrace::detail {
+
+/// `available_memory()`, from the files of /proc and /sys under `root`; 0 if they do not say.
+std::size_t available_memory_under(const std::filesystem::path& root);
+
+}  // namespace headrace::detail

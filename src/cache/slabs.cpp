@@ -1,0 +1,62 @@
+#include "src/cache/slabs.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include <sys/mman.h>
+
+#include "headrace/literals.h"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::size_t piece_alignment = 16;
+
+/// Hits land anywhere in the cache, so with small pages each would miss the TLB several times.
+void ask_for_huge_pages(std::byte* memory, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2_MiB;
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
+  if (bytes >= lead + huge_page)
+    madvise(memory + lead, (bytes - lead) / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+}  // namespace
+
+std::byte* Slabs::allocate(std::size_t bytes) {
+  bytes = (bytes + piece_alignment - 1) / piece_alignment * piece_alignment;
+  const std::lock_guard lock(mutex_);
+  if (bytes > left_) {
+    const std::size_t room = capacity_ - bytes_;
+    // Slabs grow with the cache, so a small data set takes little. Whole numbers of pieces fill
+    // a slab exactly where all pieces are alike.
+    const std::size_t wanted = std::clamp<std::size_t>(bytes_ / 4, 1_MiB, 64_MiB);
+    const std::size_t size = std::min(room, std::max(wanted / bytes, std::size_t{8}) * bytes);
+    std::byte* slab = bytes <= room ? add_slab(size) : nullptr;
+    if (slab == nullptr) {
+      // One giant among ordinary pieces does not close the cache.
+      if (pieces_ < 2 || bytes <= 4 * (handed_out_ / pieces_) || bytes <= room) is_full_ = true;
+      return nullptr;
+    }
+    next_ = slab;
+    left_ = size;
+  }
+  ++pieces_;
+  handed_out_ += bytes;
+  left_ -= bytes;
+  return std::exchange(next_, next_ + bytes);
+}
+
+std::byte* Slabs::add_slab(std::size_t bytes) {
+  try {
+    slabs_.push_back(allocate_aligned(bytes));
+  } catch (const std::bad_alloc&) {
+    return nullptr;  // The loader can do without.
+  }
+  bytes_ += bytes;
+  ask_for_huge_pages(slabs_.back().get(), bytes);
+  return slabs_.back().get();
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,98 @@
+#include "src/plan/source_loader.h"
+
+#include <algorithm>
+
+#include "src/core/elements.h"
+#include "src/stream/records.h"
+
+namespace headrace::detail {
+namespace {
+
+/// The deterministic steps at the front, up to the last that moves pixels. Per-pixel steps after
+/// that are nearly free to repeat, and would make bytes into floats four times their size.
+std::size_t prefix_length(std::span<const PlacedStep> chain) {
+  std::size_t length = 0;
+  for (std::size_t i = 0; i < chain.size() && chain[i].step->is_deterministic(); ++i) {
+    if (dynamic_cast<const GeometricStep*>(chain[i].step.get()) != nullptr) length = i + 1;
+  }
+  return length;
+}
+
+}  // namespace
+
+SourceLoader::SourceLoader(const StreamDescription& stream, std::size_t source, Cache& cache)
+    : source_(source),
+      stored_element_size_(size_of(stream.reader->schema().sources[source].dtype)),
+      whole_(stream.reader->schema().sources[source], stream.chains[source]) {
+  const std::span<const PlacedStep> chain = stream.chains[source];
+  const std::size_t length = prefix_length(chain);
+  if (length > 0 || !stream.reader->is_in_memory(source)) shelf_ = cache.add_shelf();
+  if (shelf_ == nullptr) return;
+  prefix_.emplace(stream.reader->schema().sources[source], chain.first(length));
+  suffix_.emplace(prefix_->output(), chain.subspan(length));
+}
+
+void SourceLoader::fetch(const Example& example, const Fetch& fetch, Loaded& loaded) const {
+  using From = Loaded::From;
+  if (shelf_ == nullptr) {
+    loaded.from = From::reader;
+  } else if (const CacheEntry* entry = shelf_->find(example.index)) {
+    loaded = {entry->record, From::cache, entry->is_prefix_result};
+    return;
+  } else {
+    loaded.from = shelf_->has_room() ? From::reader_for_cache : From::reader_past_cache;
+  }
+  loaded.is_prefix_result = false;
+  loaded.record = example.reader.fetch(example.index, source_, fetch);
+}
+
+Window SourceLoader::window_for(const Loaded& loaded, Size stored, int orientation,
+                                const Example& example, Route& route) const {
+  if (loaded.from == Loaded::From::reader_for_cache) return Window::whole(stored);
+  return whole_.window_for(stored, orientation, example, route);
+}
+
+void SourceLoader::run(const Loaded& loaded, const Example& example, Workspace& workspace,
+                       Destination destination) const {
+  if (loaded.from == Loaded::From::reader_for_cache) {
+    return fill_and_run(loaded.record, example, workspace, destination);
+  }
+  (loaded.is_prefix_result ? *suffix_ : whole_).run(loaded.record, example, workspace, destination);
+}
+
+void SourceLoader::fill_and_run(const Record& record, const Example& example, Workspace& workspace,
+                                Destination destination) const {
+  Scratch& scratch = workspace.scratch;
+  if (shelf_->wants_samples() || shelf_->prefers_prefix()) {
+    const DType dtype = prefix_->output().dtype;
+    Shape shape;
+    std::byte* data = nullptr;
+    prefix_->run(record, example, workspace, [&](const Shape& result) {
+      shape = result;
+      return data = scratch.allocate<std::byte>(byte_count(dtype, shape)).data();
+    });
+    const ArrayRecord result{data, shape};
+    if (shelf_->wants_samples()) {
+      shelf_->add_sample(bytes_to_keep(record, stored_element_size_),
+                         bytes_to_keep(result, size_of(dtype)));
+    }
+    if (shelf_->prefers_prefix()) {
+      shelf_->keep(example.index, {result, true}, size_of(dtype));
+      return suffix_->run(result, example, workspace, destination);
+    }
+  }
+  const Record stored = indexed_if_possible(record, scratch);
+  // Running first keeps what is bad out of the cache.
+  whole_.run(stored, example, workspace, destination);
+  if (!example.reader.is_in_memory(source_))
+    shelf_->keep(example.index, {stored}, stored_element_size_);
+}
+
+std::string SourceLoader::describe() const {
+  const std::string name = whole_.output().name + ": ";
+  if (shelf_ == nullptr) return name + whole_.describe();
+  if (!shelf_->prefers_prefix()) return name + "cache, then " + whole_.describe();
+  return name + prefix_->describe() + ", then cache, then " + suffix_->describe();
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "src/cache/cache.h"
+#include "src/plan/source_plan.h"
+
+namespace headrace::detail {
+
+/// One source of one example, between its fetch and its passes.
+struct Loaded {
+  enum class From { reader, cache, reader_past_cache, reader_for_cache };
+
+  Record record;
+  From from = From::reader;
+  bool is_prefix_result = false;
+
+  bool is_hit() const { return from == From::cache; }
+  bool is_miss() const { return from == From::reader_past_cache || from == From::reader_for_cache; }
+};
+
+/// Gets one source from the cache or the reader, runs what is left of its plan, and fills the cache
+/// on the way. Any threads may use it.
+class SourceLoader {
+ public:
+  /// `stream` and `cache` must outlive it.
+  SourceLoader(const StreamDescription& stream, std::size_t source, Cache& cache);
+
+  /// Sets `loaded.from` first, for `window_for`.
+  void fetch(const Example& example, const Fetch& fetch, Loaded& loaded) const;
+
+  /// The part of an image that the fetch under way must get. `route` is working memory.
+  Window window_for(const Loaded& loaded, Size stored, int orientation, const Example& example,
+                    Route& route) const;
+
+  void run(const Loaded& loaded, const Example& example, Workspace& workspace,
+           Destination destination) const;
+
+  /// As in "features: fused(resize | flatten)".
+  std::string describe() const;
+
+ private:
+  void fill_and_run(const Record& record, const Example& example, Workspace& workspace,
+                    Destination destination) const;
+
+  std::size_t source_;
+  std::size_t stored_element_size_;
+  SourcePlan whole_;
+  Cache::Shelf* shelf_ = nullptr;
+  /// With a shelf: the deterministic steps at the front, and the rest.
+  std::optional<SourcePlan> prefix_;
+  std::optional<SourcePlan> suffix_;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,32 @@
+#include "src/stream/records.h"
+
+#include <array>
+
+#include "src/image/plain_moves.h"
+
+namespace headrace::detail {
+
+std::span<const std::int64_t> shape_of(const Record& record) {
+  static constexpr std::array<std::int64_t, 3> any_picture = {3, varying, varying};
+  if (const auto* array = std::get_if<ArrayRecord>(&record)) return array->shape;
+  if (const auto* window = std::get_if<PixelWindow>(&record)) return window->shape;
+  return any_picture;
+}
+
+PixelWindow pixel_window(const Record& record) {
+  const auto* array = std::get_if<ArrayRecord>(&record);
+  if (array == nullptr) return std::get<PixelWindow>(record);
+  const Size size = image_size(array->shape);
+  const auto channels = static_cast<int>(channels_of(array->shape));
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(array->data);
+  return {array->shape, Window::whole(size), ImageView::planar(bytes, channels, size)};
+}
+
+Record indexed_if_possible(const Record& record, Scratch& scratch) {
+  const auto* file = std::get_if<EncodedImage>(&record);
+  if (file == nullptr || !is_jpeg(file->bytes)) return record;
+  const std::optional<IndexedJpeg> indexed = index_jpeg(read_jpeg_header(file->bytes), scratch);
+  return indexed ? Record(*indexed) : record;
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "src/stream/reader.h"
+
+namespace headrace::detail {
+
+/// A record's shape; an encoded image's sides are `varying`.
+std::span<const std::int64_t> shape_of(const Record& record);
+
+/// The pixels of a record that holds a uint8 image undecoded: an array or a window.
+PixelWindow pixel_window(const Record& record);
+
+/// The record with a JPEG in it indexed, if it can be; `scratch` then holds it. Throws `BadImage`.
+Record indexed_if_possible(const Record& record, Scratch& scratch);
+
+}  // namespace headrace::detail
