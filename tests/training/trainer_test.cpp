@@ -220,8 +220,9 @@ TEST(Trainer, ALossThatIsNotFiniteStopsBeforeItReachesTheWeights) {
 }
 
 TEST(Trainer, ALabelOutsideTheClassesNamesItsExample) {
-  auto contents = std::make_shared<detail::BatchContents>(
-      batch_of({0, 0}, {1, 2}).sources(), 2, [](auto row) { return row ? "fox.jpg" : "dog.jpg"; });
+  const auto keys = [] { return std::vector<std::string>{"dog.jpg", "fox.jpg"}; };
+  auto contents =
+      std::make_shared<detail::BatchContents>(batch_of({0, 0}, {1, 2}).sources(), 2, keys);
   const auto named = detail::Access::make<Batch>(contents);
   EXPECT_ERROR(DataError, "example fox.jpg has the label 2, but the classes are 0 to 1",
                threshold_model().step(named));
