@@ -1,12 +1,14 @@
 #include "datasets/folder/listing.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "datasets/formats.h"
+#include "datasets/split_names.h"
 #include "src/core/fail.h"
+#include "src/core/function_ref.h"
 #include "src/image/formats.h"
 #include "src/io/folder.h"
 #include "src/text/suggest.h"
@@ -26,43 +28,27 @@ FolderContents list_candidates(const fs::path& folder) {
   return contents;
 }
 
-/// Adds the images at any depth under `root / within`. `above` has the real paths of the folders on
-/// the way there, so that a link back to one of them is not followed.
-void collect(const fs::path& root, const std::string& within, std::vector<fs::path> above,
-             std::vector<Listing::Entry>& entries) {
+/// Calls `visit` with the path of each image at any depth under `root / within`, and returns false
+/// as soon as it does. `above` has the real paths of the folders on the way there, so that a link
+/// back to one of them is not followed.
+bool walk(const fs::path& root, const std::string& within, std::vector<fs::path> above,
+          FunctionRef<bool(std::string)> visit) {
   std::error_code unknown;
   const fs::path real = fs::canonical(root / within, unknown);
-  if (std::ranges::find(above, real) != above.end()) return;
+  if (std::ranges::find(above, real) != above.end()) return true;
   above.push_back(real);
   const std::string prefix = within.empty() ? "" : within + '/';
   const FolderContents contents = list_candidates(root / within);
-  for (const std::string& name : contents.files) entries.push_back({prefix + name});
-  for (const std::string& name : contents.folders) collect(root, prefix + name, above, entries);
+  const auto visit_file = [&](const std::string& name) { return visit(prefix + name); };
+  const auto enter = [&](const std::string& name) {
+    return walk(root, prefix + name, above, visit);
+  };
+  return std::ranges::all_of(contents.files, visit_file) &&
+         std::ranges::all_of(contents.folders, enter);
 }
 
-/// The folder of the split that is asked for. Kaggle calls its test folder "test1".
-fs::path find_split(const fs::path& folder, const OpenOptions& options) {
-  static constexpr std::array<std::string_view, 6> split_names = {"train", "valid", "validation",
-                                                                  "val",   "test",  "test1"};
-  const FolderContents contents = list_candidates(folder);
-  const auto is_split = [](std::string_view name) {
-    return std::ranges::count(split_names, name) > 0;
-  };
-  // "train" beside "car" and "bus" is a class; beside "test", or alone, it is a split.
-  const auto splits = std::ranges::count_if(contents.folders, is_split);
-  const bool divided = splits >= 2 || (splits == 1 && contents.folders.size() == 1);
-  if (!divided && !options.split.empty() && has(contents.folders, options.split)) {
-    return folder / options.split;
-  }
-  if (!divided) {
-    expect_no_split(folder, options);
-    return folder;
-  }
-  if (options.split == "test" && !has(contents.folders, "test") && has(contents.folders, "test1")) {
-    return folder / "test1";
-  }
-  const std::vector<std::string_view> names(contents.folders.begin(), contents.folders.end());
-  return folder / choose_split(folder, options, names);
+bool holds_images(const fs::path& folder) {
+  return !walk(folder, "", {}, [](const std::string& /*path*/) { return false; });
 }
 
 /// "cat" for "cat.0.jpg"; empty for a name of any other form.
@@ -80,19 +66,93 @@ std::string_view class_in_path(std::string_view path) {
   return slash == std::string_view::npos ? std::string_view() : path.substr(0, slash);
 }
 
-/// Moves the root down through folders that hold all the images, as unpacking an archive makes.
-/// Such a folder says nothing about its images, unless it is named for a class that was asked for.
-void unwrap(Listing& listing, const OpenOptions& options) {
+/// Lists the images, with the root moved down through folders that hold them all, as unpacking an
+/// archive makes. Such a folder says nothing about its images, unless it is named for a class that
+/// was asked for.
+Listing list_unwrapped(const fs::path& folder, const OpenOptions& options) {
+  Listing listing{.root = folder};
+  walk(folder, "", {}, [&](std::string path) {
+    listing.entries.push_back({std::move(path)});
+    return true;
+  });
+  if (listing.entries.empty()) fail<DataError>("{}: there are no images in it", folder.native());
   while (true) {
     const std::string wrapper(class_in_path(listing.entries[0].path));
     const auto inside = [&](const Listing::Entry& entry) {
       return class_in_path(entry.path) == wrapper;
     };
-    if (wrapper.empty() || has(options.classes, wrapper)) return;
-    if (!std::ranges::all_of(listing.entries, inside)) return;
+    if (wrapper.empty() || has(options.classes, wrapper)) return listing;
+    if (!std::ranges::all_of(listing.entries, inside)) return listing;
     listing.root /= wrapper;
     for (Listing::Entry& entry : listing.entries) entry.path.erase(0, wrapper.size() + 1);
   }
+}
+
+/// Whether the images under `folder` fall into several classes, by their folders or their names.
+bool has_own_classes(const fs::path& folder) {
+  const Listing listing = list_unwrapped(folder, {});
+  const std::string& first = listing.entries[0].path;
+  return std::ranges::any_of(listing.entries, [&](const Listing::Entry& entry) {
+    return class_in_path(entry.path) != class_in_path(first) ||
+           class_in_name(entry.path) != class_in_name(first);
+  });
+}
+
+/// The one folder that holds images, if there is just one.
+std::optional<std::string> sole_folder(const fs::path& folder, const FolderContents& contents) {
+  std::optional<std::string> found;
+  for (const std::string& name : contents.folders) {
+    if (!holds_images(folder / name)) continue;
+    if (found) return std::nullopt;
+    found = name;
+  }
+  return found;
+}
+
+/// Whether the folders in `folder` are splits, and not classes or wrappers.
+bool is_divided(const fs::path& folder, const FolderContents& contents,
+                const OpenOptions& options) {
+  std::vector<std::string> splits = contents.folders;
+  std::erase_if(splits, [&](const std::string& name) {
+    return usual_split_name(name).empty() || !holds_images(folder / name);
+  });
+  if (splits.size() != 1) return !splits.empty();
+  const std::string& name = splits[0];
+  if (!has(options.classes, name) && sole_folder(folder, contents)) return true;
+  // "train" beside "car" and "bus" is a class, but not if it has classes of its own.
+  return usual_split_name(name) == "train" && has_own_classes(folder / name);
+}
+
+/// Which of a divided folder's `names` is asked for: "valid" finds "val", and "test" finds "test1".
+std::string choose_folder(const fs::path& folder, const std::vector<std::string>& names,
+                          const OpenOptions& options) {
+  const std::string wanted = options.split.empty() ? "train" : options.split;
+  if (has(names, wanted)) return wanted;
+  const std::string_view meaning = usual_split_name(wanted);
+  const auto alias = std::ranges::find(names, meaning, usual_split_name);
+  if (!meaning.empty() && alias != names.end()) return *alias;
+  // Unpacking test1.zip makes "test1/test1", which is no more divided than "test1" is.
+  if (options.split.empty() && names.size() == 1) return names[0];
+  return choose_split(folder, options, std::vector<std::string_view>(names.begin(), names.end()));
+}
+
+/// The folder of the split that is asked for, which may lie under wrappers.
+fs::path find_split(const fs::path& folder, const OpenOptions& options) {
+  for (fs::path within = folder;;) {
+    const FolderContents contents = list_candidates(within);
+    if (is_divided(within, contents, options)) {
+      return within / choose_folder(within, contents.folders, options);
+    }
+    // Asking for "train" is the same as asking for nothing, even where a class has that name.
+    if (options.split != "train" && has(contents.folders, options.split)) {
+      return within / options.split;
+    }
+    const auto wrapper = contents.files.empty() ? sole_folder(within, contents) : std::nullopt;
+    if (!wrapper || has(options.classes, *wrapper)) break;
+    within /= *wrapper;
+  }
+  expect_no_split(folder, options);
+  return folder;
 }
 
 using ClassOf = std::string_view (*)(std::string_view path);
@@ -117,8 +177,9 @@ void assign_labels(Listing& listing, ClassOf class_of, const OpenOptions& option
   }
   std::map<std::string_view, std::int64_t> labels;
   for (const std::string& name : listing.classes) {
-    if (!labels.emplace(name, labels.size()).second)
+    if (!labels.emplace(name, labels.size()).second) {
       fail<UsageError>("classes: '{}' is given twice", name);
+    }
   }
   for (Listing::Entry& entry : listing.entries) {
     const auto label = labels.find(class_of(entry.path));
@@ -134,11 +195,7 @@ void assign_labels(Listing& listing, ClassOf class_of, const OpenOptions& option
 }  // namespace
 
 Listing list_images(const fs::path& folder, const OpenOptions& options) {
-  Listing listing{.root = find_split(folder, options)};
-  collect(listing.root, "", {}, listing.entries);
-  if (listing.entries.empty())
-    fail<DataError>("{}: there are no images in it", listing.root.native());
-  unwrap(listing, options);
+  Listing listing = list_unwrapped(find_split(folder, options), options);
   if (all_have(listing, class_in_path, "is in a class's folder")) {
     assign_labels(listing, class_in_path, options);
   } else if (all_have(listing, class_in_name, "is named for a class")) {

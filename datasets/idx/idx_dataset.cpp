@@ -4,6 +4,7 @@
 #include "datasets/arrays.h"
 #include "datasets/formats.h"
 #include "datasets/idx/idx_file.h"
+#include "datasets/split_names.h"
 #include "src/core/access.h"
 #include "src/core/elements.h"
 #include "src/core/fail.h"
@@ -28,16 +29,16 @@ Tensor read_features(const fs::path& path) {
 /// Whole numbers become int64, and name `classes` if they can be class numbers.
 Tensor read_targets(const fs::path& path, std::vector<std::string>& classes) {
   Tensor stored = read_idx_file(path);
-  if (is_floating(stored.dtype()) || stored.shape().size() != 1 || stored.size() == 0)
-    return stored;
+  if (is_floating(stored.dtype()) || stored.shape().size() != 1) return stored;
   std::vector<std::int64_t> labels;
   visit_dtype(stored.dtype(), [&]<typename T>(T) {
     labels.assign(stored.values<T>().begin(), stored.values<T>().end());
   });
   const auto [lowest, highest] = std::ranges::minmax(labels);
   if (classes.empty() && lowest >= 0 && highest < most_classes) {
-    for (std::int64_t label = 0; label <= highest; ++label)
+    for (std::int64_t label = 0; label <= highest; ++label) {
       classes.push_back(std::to_string(label));
+    }
   }
   if (!classes.empty() && (lowest < 0 || highest >= std::ssize(classes))) {
     fail<DataError>("{}: the label {} is not among the {} classes", path.native(),
@@ -64,6 +65,14 @@ struct Pair {
   fs::path labels;
 };
 
+/// Whether a name ends as "idx3-ubyte" or "idx2-int.gz" does. A checksum or a photograph whose name
+/// only has "idx" in it does not.
+bool has_idx_ending(std::string_view name) {
+  if (name.ends_with(".gz")) name.remove_suffix(3);
+  const std::size_t ending = name.rfind("idx");
+  return ending != std::string::npos && name.find('.', ending) == std::string::npos;
+}
+
 /// A folder's files named as MNIST's are, such as "t10k-images-idx3-ubyte.gz", by what comes before
 /// "images" or "labels".
 std::map<std::string, Pair> find_pairs(const fs::path& folder) {
@@ -71,9 +80,7 @@ std::map<std::string, Pair> find_pairs(const fs::path& folder) {
   for (const std::string& name : list_folder(folder).files) {
     const std::size_t images = name.find("images");
     const std::size_t kind = std::min(images, name.find("labels"));
-    if (kind == std::string::npos || name.find("idx", kind) == std::string::npos) continue;
-    if (!is_idx_file(folder / name))
-      fail<DataError>("{}: it is not an IDX file", (folder / name).native());
+    if (kind == std::string::npos || !has_idx_ending(name.substr(kind))) continue;
     Pair& pair = pairs[name.substr(0, kind)];
     // Names are sorted, so a plain file wins over its gzipped twin.
     fs::path& slot = kind == images ? pair.images : pair.labels;
@@ -83,10 +90,15 @@ std::map<std::string, Pair> find_pairs(const fs::path& folder) {
   return pairs;
 }
 
-/// "train-" gives "train" and "t10k-" gives "test"; so do "emnist-digits-train-" and the like.
+/// By the last word that names a split: "t10k-" and "emnist-digits-test-" both give "test".
 std::string_view split_of(std::string_view prefix) {
-  const auto has = [&](std::string_view word) { return prefix.find(word) != std::string::npos; };
-  return has("t10k") || has("test") ? "test" : "train";
+  std::string_view split = "train";
+  while (!prefix.empty()) {
+    const std::string_view word = prefix.substr(0, prefix.find_first_of("-_. "));
+    if (!usual_split_name(word).empty()) split = usual_split_name(word);
+    prefix.remove_prefix(std::min(word.size() + 1, prefix.size()));
+  }
+  return split;
 }
 
 std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& options) {
@@ -110,9 +122,8 @@ std::optional<Pair> find_for_file(const fs::path& file, const OpenOptions& optio
   const std::string name = file.filename();
   const std::size_t images = name.find("images");
   if (images == std::string::npos) return Pair{file, {}};
-  return Pair{
-      file,
-      find_pairs(file.has_parent_path() ? file.parent_path() : ".")[name.substr(0, images)].labels};
+  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+  return Pair{file, find_pairs(folder)[name.substr(0, images)].labels};
 }
 
 }  // namespace

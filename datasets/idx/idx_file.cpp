@@ -71,7 +71,7 @@ std::optional<Magic> read_magic(Inflater& file) {
 
 Tensor read_big_endian(Inflater& file, DType dtype, const Shape& shape) {
   auto claimed = static_cast<double>(size_of(dtype));
-  for (const std::int64_t length : shape) claimed *= static_cast<double>(std::max(length, 1L));
+  for (const std::int64_t length : shape) claimed *= static_cast<double>(length);
   const auto fail_short = [&] {
     fail<DataError>("{}: the file is too short for the {} {} that its header calls for",
                     file.path(), to_string(dtype), shape_text(shape));
@@ -82,8 +82,9 @@ Tensor read_big_endian(Inflater& file, DType dtype, const Shape& shape) {
   if (file.read(bytes) < bytes.size()) fail_short();
   const std::size_t width = size_of(dtype);
   if (width > 1 && std::endian::native == std::endian::little) {
-    for (std::size_t i = 0; i < bytes.size(); i += width)
+    for (std::size_t i = 0; i < bytes.size(); i += width) {
       std::ranges::reverse(bytes.subspan(i, width));
+    }
   }
   return tensor;
 }
@@ -104,6 +105,9 @@ Tensor read_idx_file(const std::filesystem::path& path) {
   const Tensor header = read_big_endian(file, DType::uint32, with_rows(magic->rank, {}));
   const auto lengths = header.values<std::uint32_t>();
   const Shape shape(lengths.begin(), lengths.end());
+  if (std::ranges::count(shape, 0) > 0) {
+    fail<DataError>("{}: it is empty, with the shape {}", file.path(), shape_text(shape));
+  }
   Tensor values = read_big_endian(file, magic->dtype, shape);
   // Reading to the end also has zlib compare its checksum.
   std::array<std::byte, 1> extra{};

@@ -9,7 +9,7 @@ namespace headrace::detail {
 /// Whether a file, gzipped or not, starts as IDX files do.
 bool is_idx_file(const std::filesystem::path& path);
 
-/// Reads a whole IDX file. Throws `IoError` or `DataError`.
+/// Reads a whole IDX file, which must hold at least one value. Throws `IoError` or `DataError`.
 Tensor read_idx_file(const std::filesystem::path& path);
 
 }  // namespace headrace::detail
