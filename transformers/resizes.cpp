@@ -114,12 +114,12 @@ Transformer build_minimum_image_dimensions(Arguments& arguments) {
 }
 
 Transformer build_resize(Arguments& arguments) {
-  if (arguments.count_leading_numbers() >= 2 || arguments.names("height") ||
-      arguments.names("width")) {
-    return Resize{arguments.integer("height"), arguments.integer("width"),
-                  read_options<ResizeOptions>(arguments)};
+  const bool one_length = arguments.count_leading_numbers() == 1 && !arguments.names("width");
+  if (one_length || arguments.names("shorter_side")) {
+    return Resize{arguments.integer("shorter_side"), read_options<ResizeOptions>(arguments)};
   }
-  return Resize{arguments.integer("shorter_side"), read_options<ResizeOptions>(arguments)};
+  return Resize{arguments.integer("height"), arguments.integer("width"),
+                read_options<ResizeOptions>(arguments)};
 }
 
 }  // namespace detail

@@ -139,8 +139,11 @@ void CallText::fail_at(std::size_t place, std::string_view problem) const {
   std::string line(text);
   std::ranges::replace_if(
       line, [](unsigned char letter) { return letter < ' '; }, ' ');
-  fail<UsageError>("{}, column {}: {}\n  {}\n  {}^", subject, place + 1, problem, line,
-                   std::string(place, ' '));
+  // In UTF-8, a letter's bytes after its first are all 10xxxxxx.
+  const auto column = std::ranges::count_if(
+      text.substr(0, place), [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+  fail<UsageError>("{}, column {}: {}\n  {}\n  {}^", subject, column + 1, problem, line,
+                   std::string(column, ' '));
 }
 
 std::vector<Call> parse_calls(const CallText& text) {
