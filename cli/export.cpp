@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "data.h"
+#include "interruption.h"
 #include "npy_file.h"
 #include "progress.h"
 
@@ -31,8 +32,9 @@ class SourceWriter {
     values_.append(ragged.values());
     shapes_->append(ragged.shapes());
     if (rows_ == 0) row_shape_ = ragged[0].shape();
-    for (std::size_t row = 0; row < ragged.rows(); ++row)
+    for (std::size_t row = 0; row < ragged.rows(); ++row) {
       varies_ |= ragged[row].shape() != row_shape_;
+    }
     rows_ += ragged.shapes().shape()[0];
     elements_ += ragged.values().shape()[0];
   }
@@ -123,12 +125,14 @@ void run_export(const ExportFlags& flags) {
   Loader loader(stream, data.loader);
   loader.set_epoch(flags.start_batch / per_epoch, flags.start_batch % per_epoch);
   make_folder(flags.out);
+  const Interruption interruption;  // Outlives the writer, which removes its partial files.
   BatchWriter writer(flags.out, stream.schema());
   std::size_t examples = 0;
   {
     ProgressBar bar("export", per_epoch * data.epochs - flags.start_batch);
     for (std::size_t batches = 0; loader.next_epoch() < data.epochs;) {
       for (const Batch& batch : loader) {
+        if (interruption.requested()) return;
         writer.append(batch);
         examples += batch.size();
         bar.show(++batches);

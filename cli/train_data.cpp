@@ -1,6 +1,10 @@
 #include "train_data.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include <fmt/core.h>
 
 #include "data.h"
 #include "values.h"
@@ -13,14 +17,41 @@ struct Datasets {
   std::optional<Dataset> valid;
 };
 
+void expect_classes(const Dataset& dataset, const std::string& path) {
+  if (!dataset.schema().contains("targets")) {
+    throw DataError(path +
+                    ": it has no labels; expected a folder for each class, names such as "
+                    "cat.0.jpg, or an IDX file of labels");
+  }
+  if (const std::size_t classes = dataset.schema().classes.size(); classes < 2) {
+    throw DataError(fmt::format("{}: training needs 2 or more classes, got {}", path, classes));
+  }
+}
+
+/// The trainer would refuse the same, but only after a whole epoch of training.
+void expect_same_features(const DataStream& train, const DataStream& valid) {
+  const SourceSpec& ours = train.schema().sources.front();
+  const SourceSpec& theirs = valid.schema().sources.front();
+  const auto width = [](const SourceSpec& source) {
+    if (source.is_ragged()) return varying;
+    return std::reduce(source.shape.begin(), source.shape.end(), std::int64_t{1},
+                       std::multiplies());
+  };
+  if (ours.dtype == theirs.dtype && width(ours) == width(theirs)) return;
+  throw UsageError(fmt::format("validation would get '{}', but training gets '{}'",
+                               to_string(theirs), to_string(ours)));
+}
+
 /// Validation examples from the training data's own split are never trained on.
 Datasets hold_out_subset(const TrainFlags& flags) {
   const Dataset all = open(flags.data.path, {.split = flags.data.split});
+  expect_classes(all, flags.data.path);
   const Slice valid = parse_slice("--valid-subset", flags.valid_subset, all.size());
   const Dataset held_out = subset(all, valid.begin, valid.end);
   if (flags.data.subset.empty()) {
-    if (held_out.size() == all.size())
+    if (held_out.size() == all.size()) {
       throw UsageError("--valid-subset leaves nothing to train on");
+    }
     return {concatenate({subset(all, 0, valid.begin), subset(all, valid.end, all.size())}),
             held_out};
   }
@@ -38,6 +69,7 @@ Datasets open_datasets(const TrainFlags& flags) {
   if (same_split && !flags.valid_subset.empty()) return hold_out_subset(flags);
 
   const Dataset train = open_data(flags.data);
+  expect_classes(train, flags.data.path);
   if (flags.valid_fraction) {
     const Split parts = split(train, {*flags.valid_fraction, flags.data.seed});
     return {parts.train, parts.valid};
@@ -45,9 +77,7 @@ Datasets open_datasets(const TrainFlags& flags) {
   if (!elsewhere) return {train, std::nullopt};
   const std::string& path = flags.valid.empty() ? flags.data.path : flags.valid;
   const Dataset valid = open(path, {.split = flags.valid_split, .classes = train.schema().classes});
-  if (!valid.schema().contains("targets")) {
-    throw DataError(path + ": the validation data has no labels");
-  }
+  expect_classes(valid, path);
   const Slice slice = parse_slice("--valid-subset", flags.valid_subset, valid.size());
   return {train, subset(valid, slice.begin, slice.end)};
 }
@@ -74,6 +104,7 @@ TrainStreams open_train_streams(const TrainFlags& flags) {
   TrainStreams streams{DataStream(train, ShuffledScheme{data.batch_size}, options) | pipeline, {}};
   if (valid) {
     streams.valid = DataStream(*valid, SequentialScheme{data.batch_size}, options) | valid_pipeline;
+    expect_same_features(streams.train, *streams.valid);
   }
   return streams;
 }

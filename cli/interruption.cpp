@@ -1,0 +1,46 @@
+#include "interruption.h"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+namespace headrace::cli {
+namespace {
+
+using Handler = void (*)(int);
+
+constexpr std::array stop_signals = {SIGINT, SIGTERM, SIGHUP};
+
+std::atomic<int> received = 0;
+
+void note(int signal) {
+  received = signal;
+}
+
+/// A signal that is ignored, as under nohup, stays so.
+void replace_handlers(Handler from, Handler to) {
+  for (const int signal : stop_signals) {
+    struct sigaction action {};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != from) continue;
+    action.sa_handler = to;
+    action.sa_flags = SA_RESTART | SA_RESETHAND;
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+}  // namespace
+
+Interruption::Interruption() {
+  replace_handlers(SIG_DFL, note);
+}
+
+Interruption::~Interruption() {
+  replace_handlers(note, SIG_DFL);
+  if (requested()) std::raise(received);
+}
+
+bool Interruption::requested() const {
+  return received != 0;
+}
+
+}  // namespace headrace::cli
