@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#include "src/threads/leak_check.h"
+
 namespace headrace::detail {
 
 ThreadLanes::ThreadLanes(const char* name, std::size_t most_threads, std::function<void()> run)
@@ -84,7 +86,7 @@ void ArenaLanes::start() {
     const std::unique_ptr<Ticket> ticket(static_cast<Ticket*>(erased));
     (*ticket)->pass();
   };
-  arena_.post(enter, new Ticket(gate_));
+  arena_.post(enter, owned_by_task(new Ticket(gate_)));
 }
 
 }  // namespace headrace::detail
