@@ -9,4 +9,4 @@ target_link_libraries(headrace PRIVATE
 target_compile_definitions(headrace PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 
 # Nothing here is on a hot path, and CLI11 is slow to optimise.
-target_compile_options(headrace PRIVATE -O1)
+target_compile_options(headrace PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)

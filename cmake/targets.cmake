@@ -4,6 +4,24 @@ if(HEADRACE_SANITIZERS)
   add_link_options(-fsanitize=${HEADRACE_SANITIZERS})
 endif()
 
+# In a unity build, as the sanitizers' presets are, the files of one folder are compiled as one, in
+# a fraction of the time. So names in unnamed namespaces must differ within a folder.
+function(headrace_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    # Highway includes such a file again for each instruction set.
+    file(STRINGS ${source} alone REGEX HWY_TARGET_INCLUDE)
+    if(NOT alone)
+      cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE folder)
+      cmake_path(GET folder PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # The settings that all of the project's own code is compiled with.
 function(headrace_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -13,6 +31,7 @@ function(headrace_configure target)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
     COMPILE_WARNING_AS_ERROR "${HEADRACE_WARNINGS_AS_ERRORS}")
+  headrace_group_by_folder(${target})
 endfunction()
 
 # Lets a target include the internal headers, by their paths from the project's root.
