@@ -9,8 +9,8 @@ function(headrace_tests name library)
   headrace_configure(${name})
   headrace_use_internals(${name})
   target_link_libraries(${name} PRIVATE ${library} GTest::gmock GTest::gtest_main)
-  # Optimising the tests themselves would double the build's time.
-  target_compile_options(${name} PRIVATE -O1)
+  # Optimising the tests themselves would double the build's time, and save far less.
+  target_compile_options(${name} PRIVATE -O0)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
@@ -18,3 +18,17 @@ headrace_tests(data_tests headrace::data support src transformers datasets)
 target_link_libraries(data_tests PRIVATE JPEG::JPEG ZLIB::ZLIB)
 
 add_subdirectory(training)
+
+# Debian's NumPy, Pillow and pytest serve Debian's Python, which need not be the first on the path.
+find_program(HEADRACE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# An entry for each file: few enough that Python's start is cheap, and they still run side by side.
+file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS command_tests)
+  cmake_path(GET file STEM stem)
+  add_test(NAME cli.${stem} COMMAND ${HEADRACE_TEST_PYTHON} -B -m pytest --quiet ${file})
+  set_tests_properties(cli.${stem} PROPERTIES
+    ENVIRONMENT
+      "HEADRACE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};HEADRACE_SANITIZERS=${HEADRACE_SANITIZERS}"
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endforeach()
