@@ -126,7 +126,7 @@ bool is_divided(const fs::path& folder, const FolderContents& contents,
 /// Which of a divided folder's `names` is asked for: "valid" finds "val", and "test" finds "test1".
 std::string choose_folder(const fs::path& folder, const std::vector<std::string>& names,
                           const OpenOptions& options) {
-  const std::string wanted = options.split.empty() ? "train" : options.split;
+  std::string wanted = options.split.empty() ? "train" : options.split;
   if (has(names, wanted)) return wanted;
   const std::string_view meaning = usual_split_name(wanted);
   const auto alias = std::ranges::find(names, meaning, usual_split_name);

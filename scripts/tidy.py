@@ -1,0 +1,79 @@
+"""Runs clang-tidy on the C++ files given, with the flags in build/compile_commands.json.
+
+Nearly all of clang-tidy's time goes on system headers, so the files of one folder are first checked
+as one. Only a folder with a finding is checked again file by file, and that decides.
+
+usage: python3 scripts/tidy.py FILE...
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TIDY = ("clang-tidy-16", "--quiet", f"--config-file={ROOT / '.clang-tidy'}")
+
+
+@dataclass(frozen=True)
+class Compilation:
+    directory: str
+    flags: tuple[str, ...]
+
+
+def read_compilations() -> dict[Path, Compilation]:
+    compilations = {}
+    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        # The compiler comes first, and "-o OBJECT -c SOURCE" last. Warnings are the build's job.
+        flags = tuple(word for word in words[1 : words.index("-o")] if not word.startswith("-W"))
+        compilations[Path(entry["file"]).resolve()] = Compilation(entry["directory"], flags)
+    return compilations
+
+
+def findings(source: Path, folder: Path, compilation: Compilation) -> str:
+    command = [*TIDY, str(source), "--", *compilation.flags, "-iquote", str(folder)]
+    result = subprocess.run(command, cwd=compilation.directory, capture_output=True, text=True)
+    if result.returncode == 0:
+        return ""
+    return result.stdout or f"{source}: clang-tidy exited with {result.returncode}\n{result.stderr}"
+
+
+def check(sources: list[Path], compilation: Compilation) -> str:
+    folder = sources[0].parent
+    if len(sources) > 1:
+        # Pasted and not included, because some checks look only at the main file.
+        with tempfile.NamedTemporaryFile("w", suffix=".cpp", encoding="utf-8") as joined:
+            joined.writelines(source.read_text("utf-8") + "\n" for source in sources)
+            joined.flush()
+            if not findings(Path(joined.name), folder, compilation):
+                return ""
+    return "".join(findings(source, folder, compilation) for source in sources)
+
+
+def main() -> int:
+    compilations = read_compilations()
+    groups: dict[tuple[Path, Compilation], list[Path]] = defaultdict(list)
+    for source in (Path(name).resolve() for name in sys.argv[1:]):
+        if source not in compilations:
+            sys.exit(f"{source}: it is in no CMake target")
+        # Highway includes such a file again for each instruction set.
+        alone = "HWY_TARGET_INCLUDE" in source.read_text("utf-8")
+        groups[source if alone else source.parent, compilations[source]].append(source)
+
+    failed = False
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for report in pool.map(check, groups.values(), [flags for _, flags in groups]):
+            print(report, end="", flush=True)
+            failed |= bool(report)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
