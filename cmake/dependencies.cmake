@@ -12,3 +12,17 @@ find_package(fmt REQUIRED)
 # Header-only, and without CMake packages.
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# Sets VARIABLE to the name by which src/io/shared_library.h loads LIBRARY at run time.
+function(headrace_find_soname variable library)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+  if(NOT headers MATCHES "SONAME +([^\n]+)")
+    message(FATAL_ERROR "${library} is not a shared library with a soname")
+  endif()
+  set(${variable} ${CMAKE_MATCH_1} PARENT_SCOPE)
+endfunction()
+
+# CMake's own module for HDF5 needs a C compiler, and may choose a build for MPI.
+find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
+headrace_find_soname(HDF5_SONAME ${HDF5_LIBRARY})

@@ -4,6 +4,12 @@ target_include_directories(headrace_data SYSTEM PRIVATE
 target_link_libraries(headrace_data PRIVATE
   Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 
+# libhdf5 is loaded on first use, not linked.
+target_include_directories(headrace_data SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
+target_link_libraries(headrace_data PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(${PROJECT_SOURCE_DIR}/datasets/fuel/libhdf5.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_HDF5_SONAME="${HDF5_SONAME}")
+
 # A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
 target_compile_options(headrace_data PRIVATE -ffp-contract=off)
 

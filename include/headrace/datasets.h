@@ -44,6 +44,15 @@ class IdxDataset : public Dataset {
                       const std::filesystem::path& targets = {});
 };
 
+/// One of Fuel's HDF5 files, read as it is needed. `options.split` may join several splits, as in
+/// "train+valid". `sources` picks and orders the sources; by default they are all that hold
+/// numbers, sorted by name. Integer `targets` with one value an example become int64.
+class H5PYDataset : public Dataset {
+ public:
+  explicit H5PYDataset(const std::filesystem::path& file, const OpenOptions& options = {},
+                       const std::vector<std::string>& sources = {});
+};
+
 struct ArrayDatasetOptions {
   /// The class names in label order, where `targets` are class numbers.
   std::vector<std::string> classes{};

@@ -1,0 +1,192 @@
+#include <algorithm>
+
+#include "datasets/formats.h"
+#include "datasets/fuel/bad_file.h"
+#include "datasets/fuel/labels.h"
+#include "datasets/fuel/sources.h"
+#include "src/text/suggest.h"
+
+namespace headrace {
+namespace detail {
+namespace fuel {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Names = std::vector<std::string>;
+
+/// `H5F_ACC_RDONLY`.
+constexpr unsigned read_only = 0;
+
+/// The signature is at the start, or after a user block of 512 bytes, 1,024, and so on.
+bool is_hdf5_file(const ByteSource& file) {
+  constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
+  std::string found(signature.size(), 0);
+  for (std::uint64_t offset = 0; offset + found.size() <= file.size();
+       offset = std::max<std::uint64_t>(512, 2 * offset)) {
+    file.read(offset, std::as_writable_bytes(std::span(found)));
+    if (found == signature) return true;
+  }
+  return false;
+}
+
+std::vector<std::string_view> views_of(const Names& names) {
+  return {names.begin(), names.end()};
+}
+
+/// "train+valid" is two splits, unless one has that very name.
+Names choose_splits(const fs::path& path, const std::string& text, const Names& available) {
+  if (std::ranges::count(available, text) > 0) return {text};
+  Names splits;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find('+', begin), text.size());
+    const OpenOptions part{.split = text.substr(begin, end - begin)};
+    if (part.split.empty() && !text.empty()) {
+      fail<UsageError>("{}: a name is missing in the splits '{}'", path.native(), text);
+    }
+    splits.push_back(choose_split(path, part, views_of(available)));
+    begin = end + 1;
+  }
+  return splits;
+}
+
+void check_wanted(const fs::path& path, const Names& wanted, const Names& available) {
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(available, name) == 0) {
+      fail<UsageError>("{}: the split has no source '{}', only {}", path.native(), name,
+                       list_text(views_of(available)));
+    }
+    if (std::ranges::count(wanted, name) > 1) {
+      fail<UsageError>("{}: the source '{}' is asked for twice", path.native(), name);
+    }
+  }
+}
+
+/// The chosen sources of the chosen splits.
+struct Contents {
+  std::unique_ptr<ByteSource> file;
+  std::vector<std::unique_ptr<SourceReader>> sources{};
+  Schema schema{};
+  /// The first source's, which give the keys.
+  std::optional<Rows> rows{};
+
+  void add(StoredSource source, const SplitTable& table, const Names& classes);
+};
+
+void Contents::add(StoredSource source, const SplitTable& table, const Names& classes) {
+  if (!rows) rows = source.rows;
+  if (source.rows.size() != rows->size()) {
+    fail<BadFile>("it has {} examples, but '{}' has {}", source.rows.size(), schema.sources[0].name,
+                  rows->size());
+  }
+  const Element::Kind kind = source.array.element().kind;
+  if (kind == Element::Kind::varying_text) {
+    fail<BadFile>("its type is not supported: the elements are texts of variable length");
+  }
+  if (holds_labels(source.name, source.array)) {
+    Labels labels = read_labels(source.array, source.rows, table, classes);
+    schema.classes = std::move(labels.classes);
+    sources.push_back(hold_source(source.name, labels.values));
+  } else if (kind == Element::Kind::sequence) {
+    sources.push_back(open_varying_source(std::move(source)));
+  } else {
+    sources.push_back(open_fixed_source(std::move(source)));
+  }
+  schema.sources.push_back(sources.back()->spec());
+}
+
+Handle open_with_library(const fs::path& path) {
+  try {
+    const Hdf5 hdf5;
+    return hdf5.own(hdf5->H5Fopen(path.c_str(), read_only, H5P_DEFAULT));
+  } catch (const IoError& no_library) {
+    fail<IoError>("{}: {}", path.native(), no_library.what());
+  }
+}
+
+Contents read_contents(const fs::path& path, const OpenOptions& options, const Names& wanted) {
+  if (!is_hdf5_file(*local_storage()->open(path))) fail<BadFile>("it is not an HDF5 file");
+  const Handle file = open_with_library(path);
+  const SplitTable table(file.get());
+  const Names splits = choose_splits(path, options.split, table.splits());
+  const Names available = table.common_sources(splits);
+  check_wanted(path, wanted, available);
+
+  Contents contents{(options.storage ? options.storage : local_storage())->open(path)};
+  for (const std::string& name : wanted.empty() ? available : wanted) {
+    within("source", name, [&] {
+      Array array(file.get(), name);
+      // Transformers apply to every source but `targets`, and would trip over ImageNet's filenames.
+      if (array.element().is_text() && wanted.empty()) return;
+      check_filters(array);
+      Rows rows = table.rows(name, array, splits);
+      if (!is_stored_elsewhere(array)) array.check_plausible(rows.size());
+      std::optional<Layout> layout = find_layout(array, file.get());
+      contents.add({name, std::move(array), std::move(rows), std::move(layout), *contents.file},
+                   table, options.classes);
+    });
+  }
+  if (contents.sources.empty()) fail<BadFile>("the split has no source of numbers");
+  return contents;
+}
+
+class FuelReader final : public Reader {
+ public:
+  FuelReader(std::string path, std::shared_ptr<const Storage> storage, Contents contents)
+      : Reader(contents.rows->size(), contents.schema),
+        path_(std::move(path)),
+        storage_(std::move(storage)),
+        contents_(std::move(contents)) {}
+
+  std::string key(std::size_t index) const override {
+    return std::to_string((*contents_.rows)[index]);
+  }
+
+  std::string origin(std::size_t index) const override {
+    return fmt::format("row {} of {}", key(index), path_);
+  }
+
+  Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
+    const SourceReader& reader = *contents_.sources[source];
+    try {
+      return reader.fetch(index, fetch);
+    } catch (const BadFile& cause) {
+      fail<DataError>("{}: source '{}': {}", origin(index), reader.spec().name, cause.what());
+    }
+  }
+
+ private:
+  std::string path_;
+  /// A file may depend on the storage that opened it.
+  std::shared_ptr<const Storage> storage_;
+  Contents contents_;
+};
+
+std::shared_ptr<const Reader> open_file(const fs::path& path, const OpenOptions& options,
+                                        const Names& sources) {
+  try {
+    return std::make_shared<FuelReader>(path, options.storage,
+                                        read_contents(path, options, sources));
+  } catch (const BadFile& cause) {
+    fail<DataError>("{}: {}", path.native(), cause.what());
+  }
+}
+
+}  // namespace
+}  // namespace fuel
+
+std::optional<Dataset> try_open_fuel(const std::filesystem::path& path,
+                                     const OpenOptions& options) {
+  std::error_code unknown;
+  if (!is_regular_file(path, unknown)) return std::nullopt;
+  if (!fuel::is_hdf5_file(*local_storage()->open(path))) return std::nullopt;
+  return H5PYDataset(path, options);
+}
+
+}  // namespace detail
+
+H5PYDataset::H5PYDataset(const std::filesystem::path& file, const OpenOptions& options,
+                         const std::vector<std::string>& sources)
+    : Dataset(detail::fuel::open_file(file, options, sources)) {}
+
+}  // namespace headrace

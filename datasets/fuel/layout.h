@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "datasets/fuel/array.h"
+
+namespace headrace::detail::fuel {
+
+/// A stretch of the file that holds whole rows.
+struct Chunk {
+  std::uint64_t offset = 0;
+  /// 0 for one that was never written.
+  std::uint64_t bytes = 0;
+  /// A bit for each of the layout's filters that this chunk did not go through.
+  std::uint32_t skipped_filters = 0;
+};
+
+struct Filter {
+  enum class Kind { shuffle, deflate };
+
+  Kind kind = Kind::deflate;
+  /// The width of the elements that a shuffle takes apart.
+  std::size_t width = 1;
+};
+
+/// How an array is stored, where that is simple enough to read without libhdf5.
+struct Layout {
+  std::uint64_t rows_per_chunk = 1;
+  /// In the order of writing.
+  std::vector<Filter> filters{};
+  /// Set for a contiguous array, which is one chunk.
+  std::optional<Chunk> only_chunk{};
+};
+
+/// Throws `BadFile` if not even libhdf5 can undo the array's filters.
+void check_filters(const Array& array);
+
+/// Whether the rows are in other files, as a virtual array's or external storage's are.
+bool is_stored_elsewhere(const Array& array);
+
+/// Nothing if the array is for libhdf5 to read. Offsets are in `file`.
+std::optional<Layout> find_layout(const Array& array, hid_t file);
+
+/// Asks libhdf5 for the chunk that starts at `row`, which takes time in proportion to their number.
+Chunk find_chunk(const Array& array, std::uint64_t row);
+
+}  // namespace headrace::detail::fuel

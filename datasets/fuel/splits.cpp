@@ -1,0 +1,106 @@
+#include "datasets/fuel/splits.h"
+
+#include <algorithm>
+#include <set>
+
+#include "datasets/fuel/attribute.h"
+#include "datasets/fuel/bad_file.h"
+#include "datasets/fuel/layout.h"
+
+namespace headrace::detail::fuel {
+namespace {
+
+Tensor read_indices(hid_t file, hobj_ref_t reference) {
+  const Hdf5 hdf5;
+  const Array indices(hdf5.own(hdf5->H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &reference)));
+  if (!indices.element().is_integer() || indices.shape().size() != 1) {
+    fail<BadFile>("its indices must be a list of integers, got {} {}",
+                  to_string(indices.element().dtype), shape_text(indices.shape()));
+  }
+  check_filters(indices);
+  return indices.read(Rows({{0, indices.rows()}}), DType::int64);
+}
+
+}  // namespace
+
+SplitTable::SplitTable(hid_t file) : file_(file) {
+  const auto table = within("attribute", "split", [&] { return Attribute::find(file, "split"); });
+  if (!table) {
+    fail<BadFile>("it is HDF5, but not in Fuel's H5PYDataset layout: it has no attribute 'split'");
+  }
+  within("attribute", "split", [&] {
+    const auto splits = table->texts("split");
+    const auto sources = table->texts("source");
+    const auto starts = table->integers("start");
+    const auto stops = table->integers("stop");
+    const auto available = table->integers("available");
+    // Early versions of Fuel wrote no indices.
+    const auto indices = table->has_column("indices") ? table->references("indices")
+                                                      : std::vector<hobj_ref_t>(splits.size());
+    if (splits.empty()) fail<BadFile>("it is empty");
+    std::set<std::pair<std::string, std::string>> seen;
+    for (std::size_t i = 0; i < splits.size(); ++i) {
+      if (!seen.emplace(splits[i], sources[i]).second) {
+        fail<BadFile>("it lists the source '{}' twice for '{}'", sources[i], splits[i]);
+      }
+      entries_.push_back(
+          {splits[i], sources[i], starts[i], stops[i], indices[i], available[i] != 0});
+    }
+  });
+}
+
+std::vector<std::string> SplitTable::splits() const {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries_) {
+    if (std::ranges::count(names, entry.split) == 0) names.push_back(entry.split);
+  }
+  return names;
+}
+
+std::vector<std::string> SplitTable::splits_with(const std::string& source) const {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries_) {
+    if (entry.source == source && entry.is_available) names.push_back(entry.split);
+  }
+  return names;
+}
+
+std::vector<std::string> SplitTable::common_sources(std::span<const std::string> splits) const {
+  std::set<std::string> names;
+  for (const Entry& entry : entries_) names.insert(entry.source);
+  std::erase_if(names, [&](const std::string& source) {
+    const std::vector<std::string> available = splits_with(source);
+    return std::ranges::any_of(splits, [&](const std::string& split) {
+      return std::ranges::count(available, split) == 0;
+    });
+  });
+  return {names.begin(), names.end()};
+}
+
+Rows SplitTable::rows(const std::string& source, const Array& array,
+                      std::span<const std::string> splits) const {
+  std::vector<RowRange> ranges;
+  for (const Entry& entry : entries_) {
+    if (entry.source != source || std::ranges::count(splits, entry.split) == 0) continue;
+    within("split", entry.split, [&] { add_rows(entry, array.shape()[0], ranges); });
+  }
+  return Rows(std::move(ranges));
+}
+
+void SplitTable::add_rows(const Entry& entry, std::int64_t rows,
+                          std::vector<RowRange>& ranges) const {
+  const auto add = [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end}); };
+  if (entry.indices == 0) {
+    if (entry.start < 0 || entry.start > entry.stop || entry.stop > rows) {
+      fail<BadFile>("the range {}:{} is not within the {} rows", entry.start, entry.stop, rows);
+    }
+    return add(entry.start, entry.stop);
+  }
+  const Tensor indices = read_indices(file_, entry.indices);
+  for (const std::int64_t row : indices.values<std::int64_t>()) {
+    if (row < 0 || row >= rows) fail<BadFile>("the index {} is not within the {} rows", row, rows);
+    add(row, row + 1);
+  }
+}
+
+}  // namespace headrace::detail::fuel
