@@ -16,6 +16,8 @@ endfunction()
 
 headrace_tests(data_tests headrace::data support src transformers datasets)
 target_link_libraries(data_tests PRIVATE JPEG::JPEG ZLIB::ZLIB)
+target_include_directories(data_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
+target_link_libraries(data_tests PRIVATE ${HDF5_LIBRARY})
 
 add_subdirectory(training)
 
