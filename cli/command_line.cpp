@@ -27,12 +27,12 @@ CLI::Option* add_text(CLI::App& command, const std::string& flag, const char* ki
 }
 
 template <typename Count>
-void add_count(CLI::App& command, const std::string& flag, Count& value, std::uint64_t least,
-               const std::string& help) {
+CLI::Option* add_count(CLI::App& command, const std::string& flag, Count& value,
+                       std::uint64_t least, const std::string& help) {
   const auto read = [&value, flag, least](const std::string& text) {
     value = parse_count(flag, text, least);
   };
-  add(command, flag, "N", read, value < least ? help : fmt::format("{} ({})", help, value));
+  return add(command, flag, "N", read, value < least ? help : fmt::format("{} ({})", help, value));
 }
 
 template <typename Number>
@@ -44,15 +44,20 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& valu
   return add(command, flag, "NUMBER", read, help);
 }
 
-void add_data_flags(CLI::App& command, DataFlags& flags) {
-  add_text(command, "DATA", "", flags.path, "A folder of images, or IDX files")->required();
+void add_path(CLI::App& command, const std::string& flag, const char* kind, std::string& path,
+              const std::string& help) {
+  const auto read = [&path, flag](const std::string& text) {
+    if (text.empty()) throw UsageError(flag + ": expected a path, got ''");
+    path = text;
+  };
+  add(command, flag, kind, read, help)->required();
+}
+
+/// Which examples, and what reading them may take.
+void add_source_flags(CLI::App& command, DataFlags& flags) {
+  add_path(command, "DATA", "", flags.path, "A folder of images, a pack, IDX files or Fuel's HDF5");
   add_text(command, "--split", "NAME", flags.split, "The part of the data (train)");
   add_text(command, "--subset", "A:B", flags.subset, "Only the examples from A up to B");
-  add_text(command, "--pipeline", "TEXT", flags.pipeline,
-           "Transformers, as in 'resize(64,64) | scale_and_shift(1/255,0) | flatten'");
-  add_count(command, "--batch-size", flags.batch_size, 1, "Examples in a batch");
-  add_count(command, "--epochs", flags.epochs, 1, "Passes over the data");
-  add_count(command, "--seed", flags.seed, 0, "Decides all that is random");
   add_count(command, "--workers", flags.loader.workers, 1, "Threads that compute (one a core)");
   const auto read_budget = [&flags](const std::string& text) {
     // To the library 0 means its default, but here it is a size, and too small.
@@ -61,10 +66,54 @@ void add_data_flags(CLI::App& command, DataFlags& flags) {
   add(command, "--memory-budget", "SIZE", read_budget, "For work in flight, as in 64M (256M)");
 }
 
+void add_data_flags(CLI::App& command, DataFlags& flags) {
+  add_source_flags(command, flags);
+  add_text(command, "--pipeline", "TEXT", flags.pipeline,
+           "Transformers, as in 'resize(64,64) | scale_and_shift(1/255,0) | flatten'");
+  add_count(command, "--batch-size", flags.batch_size, 1, "Examples in a batch");
+  add_count(command, "--epochs", flags.epochs, 1, "Passes over the data");
+  add_count(command, "--seed", flags.seed, 0, "Decides all that is random");
+  const auto read_cache = [&flags](const std::string& text) {
+    flags.loader.cache_bytes = parse_size("--cache", text);
+    flags.has_cache_size = true;
+  };
+  add(command, "--cache", "SIZE", read_cache,
+      "Kept between epochs (0; for train, a quarter of the memory available)");
+  CLI::Option* by_blocks =
+      command.add_flag("--block-shuffle", flags.block_shuffle,
+                       "Shuffle blocks of neighbours, for storage where seeks dominate");
+  add_count(command, "--block-size", flags.blocks.block_size, 1, "Examples in a block")
+      ->needs(by_blocks);
+  add_count(command, "--blocks-mixed", flags.blocks.blocks_mixed, 1, "Blocks mixed at a time")
+      ->needs(by_blocks);
+}
+
+void add_pack(CLI::App& app, PackFlags& flags) {
+  CLI::App& command = *app.add_subcommand("pack", "Write the data as one indexed file");
+  add_source_flags(command, flags.data);
+  add_path(command, "OUT", "", flags.out, "The pack to write, such as train.hrp");
+  const auto read_quality = [&flags](const std::string& text) {
+    const std::uint64_t quality = parse_count("--jpeg-quality", text, 1);
+    if (quality > 100)
+      throw UsageError(fmt::format("--jpeg-quality: expected at most 100, got {}", quality));
+    flags.jpeg_quality = static_cast<int>(quality);
+  };
+  add(command, "--jpeg-quality", "N", read_quality,
+      "Store decoded images as JPEG, with loss (1 to 100)");
+  const auto read_on_error = [&flags](const std::string& text) {
+    if (text != "fail" && text != "skip")
+      throw UsageError(fmt::format("--on-error: expected fail or skip, got '{}'", text));
+    flags.on_error = text == "skip" ? OnError::skip : OnError::fail;
+  };
+  add(command, "--on-error", "fail|skip", read_on_error,
+      "With skip, a bad file is kept as a marker (fail)");
+  command.callback([&flags] { run_pack(flags); });
+}
+
 void add_export(CLI::App& app, ExportFlags& flags) {
   CLI::App& command = *app.add_subcommand("export", "Write what a loader delivers as .npy files");
   add_data_flags(command, flags.data);
-  add_text(command, "--out", "DIR", flags.out, "The folder to write to")->required();
+  add_path(command, "--out", "DIR", flags.out, "The folder to write to");
   command.add_flag("--shuffle", flags.shuffle, "Shuffle each epoch");
   add_count(command, "--start-batch", flags.start_batch, 0, "Batches to leave out at the start");
   command.callback([&flags] { run_export(flags); });
@@ -106,9 +155,11 @@ void run_command_line(int count, const char* const* arguments) {
   app.require_subcommand(0, 1);
   TrainFlags train;
   ProfileFlags profile;
+  PackFlags pack;
   ExportFlags exported;
   add_train(app, train);
   add_profile(app, profile);
+  add_pack(app, pack);
   add_export(app, exported);
   try {
     app.parse(count, arguments);
@@ -116,6 +167,9 @@ void run_command_line(int count, const char* const* arguments) {
     app.exit(request);
     return;
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && count > 1) {
+      throw UsageError(fmt::format("unknown command '{}'\n\n{}", arguments[1], app.help()));
+    }
     throw UsageError(fmt::format("{}; see --help", error.what()));
   }
   if (app.get_subcommands().empty()) throw UsageError("a command is needed\n\n" + app.help());

@@ -19,6 +19,10 @@ struct DataFlags {
   std::size_t epochs = 1;
   std::uint64_t seed = 1;
   LoaderOptions loader{};
+  /// Whether `loader.cache_bytes` was given, for a command whose default is not 0.
+  bool has_cache_size = false;
+  bool block_shuffle = false;
+  BlockShuffledScheme blocks{};
 };
 
 struct ExportFlags {
@@ -26,6 +30,13 @@ struct ExportFlags {
   std::string out{};
   bool shuffle = false;
   std::size_t start_batch = 0;
+};
+
+struct PackFlags {
+  DataFlags data{};
+  std::string out{};
+  std::optional<int> jpeg_quality{};
+  OnError on_error = OnError::fail;
 };
 
 struct ProfileFlags {
@@ -47,6 +58,7 @@ struct TrainFlags {
 };
 
 void run_export(const ExportFlags& flags);
+void run_pack(const PackFlags& flags);
 void run_profile(const ProfileFlags& flags);
 void run_train(const TrainFlags& flags);
 

@@ -12,6 +12,13 @@ Dataset open_data(const DataFlags& flags) {
   return subset(all, slice.begin, slice.end);
 }
 
+Scheme shuffled_scheme(const DataFlags& flags) {
+  if (!flags.block_shuffle) return ShuffledScheme{flags.batch_size};
+  BlockShuffledScheme scheme = flags.blocks;
+  scheme.batch_size = flags.batch_size;
+  return scheme;
+}
+
 DataStream open_stream(const DataFlags& flags, const Scheme& scheme) {
   // First, so that a slip in the text does not wait for a large folder to be listed.
   const Pipeline pipeline = parse_pipeline(flags.pipeline.value_or(""));

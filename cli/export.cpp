@@ -115,8 +115,9 @@ void make_folder(const fs::path& folder) {
 
 void run_export(const ExportFlags& flags) {
   const DataFlags& data = flags.data;
-  const DataStream stream = flags.shuffle ? open_stream(data, ShuffledScheme{data.batch_size})
-                                          : open_stream(data, SequentialScheme{data.batch_size});
+  const bool shuffle = flags.shuffle || data.block_shuffle;
+  const DataStream stream =
+      open_stream(data, shuffle ? shuffled_scheme(data) : SequentialScheme{data.batch_size});
   const std::size_t per_epoch = stream.batches_per_epoch();
   if (flags.start_batch / per_epoch >= data.epochs) {
     throw UsageError(fmt::format("--start-batch: there is no batch {} among the {}",

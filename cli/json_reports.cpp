@@ -21,6 +21,11 @@ void add_loader_figures(Json& json, const Profile& profile) {
   json["peak_bytes"] = profile.peak_bytes;
   json["oversized_count"] = profile.oversized_count;
   json["oversized_keys"] = profile.oversized_keys;
+  const CacheProfile& cache = profile.cache;
+  json["cache"] = {{"capacity", cache.capacity},
+                   {"bytes", cache.bytes},
+                   {"hits", cache.hits},
+                   {"misses", cache.misses}};
   json["plan"] = profile.plan;
 }
 

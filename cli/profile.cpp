@@ -11,7 +11,7 @@ namespace headrace::cli {
 
 void run_profile(const ProfileFlags& flags) {
   const DataFlags& data = flags.data;
-  const DataStream stream = open_stream(data, ShuffledScheme{.batch_size = data.batch_size});
+  const DataStream stream = open_stream(data, shuffled_scheme(data));
   Loader loader(stream, data.loader);
   for (std::size_t epoch = 1; epoch <= data.epochs; ++epoch) {
     ProgressBar bar(fmt::format("epoch {}/{}", epoch, data.epochs), stream.examples_per_epoch());

@@ -37,6 +37,19 @@ void print_summary(const EpochResult& last, const Profile& profile) {
   std::cout << profile;
 }
 
+/// The two loaders share the cache by their numbers of examples. By default it is a quarter of the
+/// memory available, which leaves room for the model and for the kernel's own cache of the files.
+LoaderOptions options_for(const DataStream& stream, const TrainStreams& both,
+                          const DataFlags& flags) {
+  LoaderOptions options = flags.loader;
+  if (!flags.has_cache_size && flags.epochs > 1) options.cache_bytes = available_memory() / 4;
+  const double all =
+      both.train.examples_per_epoch() + (both.valid ? both.valid->examples_per_epoch() : 0);
+  options.cache_bytes =
+      static_cast<std::size_t>(options.cache_bytes * (stream.examples_per_epoch() / all));
+  return options;
+}
+
 EpochReport train_with_bar(Trainer& trainer, Loader& loader, const std::string& label) {
   ProgressBar bar(label, loader.stream().examples_per_epoch());
   const auto show = [&](const EpochReport& so_far) {
@@ -53,9 +66,10 @@ void run_train(const TrainFlags& flags) {
   const Optimizer optimizer = parse_optimizer(flags.optimizer);
   const TrainStreams streams = open_train_streams(flags);
   Trainer trainer(model, streams.train.schema(), {optimizer, data.seed, data.loader.workers});
-  Loader loader(streams.train, data.loader);
+  Loader loader(streams.train, options_for(streams.train, streams, data));
   std::optional<Loader> valid_loader;
-  if (streams.valid) valid_loader.emplace(*streams.valid, data.loader);
+  if (streams.valid)
+    valid_loader.emplace(*streams.valid, options_for(*streams.valid, streams, data));
   announce(streams, model, optimizer);
 
   std::vector<EpochResult> epochs;

@@ -17,6 +17,12 @@ struct Datasets {
   std::optional<Dataset> valid;
 };
 
+/// The source that the trainer learns from.
+const SourceSpec& features_of(const Schema& schema) {
+  if (schema.contains("features") || schema.sources.size() != 2) return schema["features"];
+  return schema.sources[schema.sources[0].name == "targets" ? 1 : 0];
+}
+
 void expect_classes(const Dataset& dataset, const std::string& path) {
   if (!dataset.schema().contains("targets")) {
     throw DataError(path +
@@ -30,8 +36,8 @@ void expect_classes(const Dataset& dataset, const std::string& path) {
 
 /// The trainer would refuse the same, but only after a whole epoch of training.
 void expect_same_features(const DataStream& train, const DataStream& valid) {
-  const SourceSpec& ours = train.schema().sources.front();
-  const SourceSpec& theirs = valid.schema().sources.front();
+  const SourceSpec& ours = features_of(train.schema());
+  const SourceSpec& theirs = features_of(valid.schema());
   const auto width = [](const SourceSpec& source) {
     if (source.is_ragged()) return varying;
     return std::reduce(source.shape.begin(), source.shape.end(), std::int64_t{1},
@@ -83,7 +89,7 @@ Datasets open_datasets(const TrainFlags& flags) {
 }
 
 Pipeline choose_pipeline(const Schema& schema) {
-  const SourceSpec& features = schema.sources.front();
+  const SourceSpec& features = features_of(schema);
   if (features.dtype != DType::uint8) return Cast(DType::float32) | Flatten();
   if (!features.is_ragged()) return ScaleAndShift(1.0 / 255, 0) | Flatten();
   return Resize(32, 32) | RandomFlip() | ScaleAndShift(2.0 / 255, -1) | Flatten();
@@ -101,7 +107,7 @@ TrainStreams open_train_streams(const TrainFlags& flags) {
   if (flags.valid_pipeline && !valid) throw UsageError("--valid-pipeline needs validation data");
 
   const StreamOptions options{.seed = data.seed};
-  TrainStreams streams{DataStream(train, ShuffledScheme{data.batch_size}, options) | pipeline, {}};
+  TrainStreams streams{DataStream(train, shuffled_scheme(data), options) | pipeline, {}};
   if (valid) {
     streams.valid = DataStream(*valid, SequentialScheme{data.batch_size}, options) | valid_pipeline;
     expect_same_features(streams.train, *streams.valid);

@@ -38,8 +38,10 @@ Dataset open(const std::filesystem::path& path, const OpenOptions& options) {
   for (const auto try_open : openers) {
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
   }
-  fail<DataError>("{}: it is no supported data set; expected a folder of images, or IDX files",
-                  path.native());
+  fail<DataError>(
+      "{}: it is no supported data set; expected a folder of images, a pack, IDX files or Fuel's "
+      "HDF5",
+      path.native());
 }
 
 }  // namespace headrace

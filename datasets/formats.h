@@ -11,9 +11,9 @@
 // Every format that `open` tries, in order. Its own file defines `try_open_<name>`, which returns
 // nothing if the data is in some other format, and throws if it is in this one but unusable.
 #define HEADRACE_FORMATS(X) \
+  X(pack)                   \
   X(fuel)                   \
   X(idx)                    \
-  X(pack)                   \
   X(image_folder)
 
 namespace headrace::detail {

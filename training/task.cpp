@@ -8,6 +8,15 @@
 namespace headrace::detail {
 namespace {
 
+/// `features`, or else the only source beside `targets`, such as Fuel's `image_features`.
+template <typename Item>
+const Item& features_among(const std::vector<Item>& sources) {
+  if (sources.size() == 2 && (sources[0].name == "targets") != (sources[1].name == "targets")) {
+    return sources[sources[0].name == "targets" ? 1 : 0];
+  }
+  return source_named(sources, "features", "trainer");
+}
+
 std::size_t width_of(const SourceSpec& features) {
   if (features.is_ragged()) {
     fail<UsageError>(
@@ -54,8 +63,7 @@ const Tensor& checked_source(const Batch& batch, std::string_view name, DType dt
 }  // namespace
 
 Task::Task(const Schema& schema)
-    : inputs_(width_of(source_named(schema.sources, "features", "trainer"))),
-      classes_(schema.classes) {
+    : inputs_(width_of(features_among(schema.sources))), classes_(schema.classes) {
   check_targets(schema);
 }
 
@@ -77,7 +85,8 @@ void Task::check_same(const Schema& schema) const {
 }
 
 HostBatch Task::read(const Batch& batch) const {
-  const auto features = checked_source(batch, "features", DType::float32, inputs_).values<float>();
+  const std::string& name = features_among(batch.sources()).name;
+  const auto features = checked_source(batch, name, DType::float32, inputs_).values<float>();
   const auto labels = checked_source(batch, "targets", DType::int64, 1).values<std::int64_t>();
   for (std::size_t row = 0; row < labels.size(); ++row) {
     if (labels[row] < 0 || labels[row] >= std::ssize(classes_)) {

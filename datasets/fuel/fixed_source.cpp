@@ -20,6 +20,8 @@ class HeldSource final : public SourceReader {
     return ArrayRecord{values_.bytes().data() + example * example_bytes_, spec_.shape};
   }
 
+  bool is_in_memory() const override { return true; }
+
  private:
   Tensor values_;
   std::size_t example_bytes_;

@@ -155,6 +155,10 @@ class FuelReader final : public Reader {
     }
   }
 
+  bool is_in_memory(std::size_t source) const override {
+    return contents_.sources[source]->is_in_memory();
+  }
+
  private:
   std::string path_;
   /// A file may depend on the storage that opened it.

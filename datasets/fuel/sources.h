@@ -16,6 +16,7 @@ class SourceReader {
   const SourceSpec& spec() const { return spec_; }
 
   virtual Record fetch(std::size_t example, const Fetch& fetch) const = 0;
+  virtual bool is_in_memory() const { return false; }
 
  protected:
   SourceSpec spec_;

@@ -11,9 +11,11 @@ namespace {
 
 class PackReader final : public Reader {
  public:
-  PackReader(std::string name, std::unique_ptr<ByteSource> file, Catalog catalog)
+  PackReader(std::string name, std::shared_ptr<const Storage> storage,
+             std::unique_ptr<ByteSource> file, Catalog catalog)
       : Reader(catalog.size(), catalog.schema),
         name_(std::move(name)),
+        storage_(std::move(storage)),
         file_(std::move(file)),
         catalog_(std::move(catalog)) {
     for (std::size_t index = 0; index < size(); ++index) {
@@ -63,6 +65,8 @@ class PackReader final : public Reader {
 
  private:
   std::string name_;
+  /// A file may depend on the storage that opened it.
+  std::shared_ptr<const Storage> storage_;
   std::unique_ptr<ByteSource> file_;
   Catalog catalog_;
 };
@@ -98,8 +102,8 @@ std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
                                      const OpenOptions& options) {
   if (!is_pack(path)) return std::nullopt;
   expect_no_split(path, options);
-  std::unique_ptr<ByteSource> file =
-      (options.storage ? options.storage : local_storage())->open(path);
+  const auto storage = options.storage ? options.storage : local_storage();
+  std::unique_ptr<ByteSource> file = storage->open(path);
   try {
     Catalog catalog = Catalog::read(*file, path);
     const std::vector<std::string>& stored = catalog.schema.classes;
@@ -107,7 +111,7 @@ std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
       renumber_classes(catalog, options.classes, path);
     }
     return Access::make<Dataset>(
-        std::make_shared<const PackReader>(path, std::move(file), std::move(catalog)));
+        std::make_shared<const PackReader>(path, storage, std::move(file), std::move(catalog)));
   } catch (const PackDamage& damage) {
     fail<DataError>("{}: the pack is damaged: {}", path.native(), damage.what());
   }

@@ -62,7 +62,8 @@ struct Evaluation {
 class Trainer {
  public:
   /// `schema` needs float32 `features` of a fixed shape, which are taken as flat, int64 `targets`
-  /// with one class number an example, and at least two classes.
+  /// with one class number an example, and at least two classes. The only source beside `targets`
+  /// may have any name.
   Trainer(const Model& model, const Schema& schema, const TrainerOptions& options = {});
 
   ~Trainer();

@@ -63,13 +63,14 @@ void Route::orient(int orientation) {
 
 Window Route::trace_back() {
   Window window = Window::whole(size_);
-  for (auto move = moves_.rbegin(); move != moves_.rend(); ++move) {
-    if (move->kind == Move::Kind::resample && window.size().area() > most_pixels) {
-      fail<BadImage>("resampling it to {}x{} would pass the limit of {} pixels",
-                     move->output.height, move->output.width, most_pixels);
+  for (std::size_t index = moves_.size(); index-- > 0;) {
+    Move& move = moves_[index];
+    if (move.kind == Move::Kind::resample && window.size().area() > most_pixels) {
+      fail<BadImage>("resampling it to {}x{} would pass the limit of {} pixels", move.output.height,
+                     move.output.width, most_pixels);
     }
-    move->wanted = window;
-    window = move->needed();
+    move.wanted = window;
+    window = move.needed();
   }
   return window;
 }

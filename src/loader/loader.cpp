@@ -11,10 +11,11 @@ namespace {
 using detail::Engine;
 using detail::fail;
 
-Engine& engine_of(const Loader& loader) {
-  const std::unique_ptr<Engine>& engine = detail::Access::impl(loader);
+/// Checks what a `Loader` holds, which is null once it has been moved from.
+template <typename Pointer>
+Pointer& checked(Pointer& engine) {
   if (engine == nullptr) fail<UsageError>("loader: it has been moved from");
-  return *engine;
+  return engine;
 }
 
 }  // namespace
@@ -27,24 +28,24 @@ Loader::Loader(Loader&& other) noexcept = default;
 Loader& Loader::operator=(Loader&& other) noexcept = default;
 
 Loader::Iterator Loader::begin() {
-  Engine& engine = engine_of(*this);
+  Engine& engine = *checked(impl_);
   return {engine, engine.begin_loop()};
 }
 
 std::uint64_t Loader::next_epoch() const {
-  return engine_of(*this).next_epoch();
+  return checked(impl_)->next_epoch();
 }
 
 void Loader::set_epoch(std::uint64_t epoch, std::size_t first_batch) {
-  engine_of(*this).set_epoch({epoch, first_batch});
+  checked(impl_)->set_epoch({epoch, first_batch});
 }
 
 const DataStream& Loader::stream() const {
-  return engine_of(*this).stream();
+  return checked(impl_)->stream();
 }
 
 Profile Loader::profile() const {
-  return engine_of(*this).profile();
+  return checked(impl_)->profile();
 }
 
 Loader::Iterator::Iterator(Engine& engine, std::uint64_t loop)
@@ -61,7 +62,7 @@ Loader::Iterator& Loader::Iterator::operator++() {
   return *this;
 }
 
-detail::BusyConsumer::BusyConsumer(Loader& loader) : engine_(engine_of(loader)) {
+detail::BusyConsumer::BusyConsumer(Loader& loader) : engine_(*checked(Access::impl(loader))) {
   engine_.scheduler().set_consumer_computes(true);
 }
 

@@ -42,7 +42,7 @@ void PendingBatch::record_error(std::size_t row, std::exception_ptr error) {
 }
 
 bool PendingBatch::finish_rows(std::size_t count) {
-  if (count == 0 || (unfinished_ -= count) > 0) return false;
+  if (count == 0 || unfinished_.fetch_sub(count) > count) return false;
   if (pieces_.empty() || error_) return true;
   if (auto lease = setting_.budget.try_take(bytes_ - setting_.layout.bytes, Use::stored)) {
     joined_lease_ = std::move(*lease);

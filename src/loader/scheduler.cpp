@@ -33,7 +33,8 @@ std::size_t choose_budget(const StreamDescription& stream, const LoaderOptions& 
 
 }  // namespace
 
-Scheduler::Scheduler(std::shared_ptr<const StreamDescription> stream, const LoaderOptions& options)
+Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
+                     const LoaderOptions& options)
     : workers_(choose_workers(options)),
       budget_(choose_budget(*stream, options)),
       setting_{stream, BatchLayout(*stream), budget_},

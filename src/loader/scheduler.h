@@ -19,7 +19,7 @@ namespace headrace::detail {
 /// and on as many threads of the loader's own as make up the number: always at least one.
 class Scheduler {
  public:
-  Scheduler(std::shared_ptr<const StreamDescription> stream, const LoaderOptions& options);
+  Scheduler(const std::shared_ptr<const StreamDescription>& stream, const LoaderOptions& options);
   ~Scheduler();
 
   /// Makes `place` the next batch; the work so far is kept only if it already is.

@@ -239,7 +239,8 @@ TEST(Trainer, DataThatItCannotLearnFromIsRefusedWithTheRemedy) {
   EXPECT_ERROR(UsageError, "add cast(float32)", with(0, {"features", DType::float64, {4}}));
   EXPECT_ERROR(UsageError, "add resize or a crop", with(0, {"features", DType::uint8, {varying}}));
   EXPECT_ERROR(UsageError, "are empty", with(0, {"features", DType::float32, {0}}));
-  EXPECT_ERROR(UsageError, "'features'", with(0, {"images"}));
+  EXPECT_ERROR(UsageError, "'features'",
+               Trainer(LinearModel(), {{{"images"}, {"masks"}, {"targets"}}}));
   EXPECT_ERROR(UsageError, "has no labels", with(1, {"names"}));
   EXPECT_ERROR(UsageError, "one int64 class number", with(1, {"targets", DType::float32}));
   EXPECT_ERROR(UsageError, "one int64 class number", with(1, {"targets", DType::int64, {3}}));
