@@ -1,4 +1,3 @@
-#include <atomic>
 #include <fstream>
 #include <thread>
 
@@ -8,6 +7,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/fuel_file.h"
 #include "tests/support/images.h"
+#include "tests/support/storage.h"
 #include "tests/support/streams.h"
 
 namespace headrace::testing {
@@ -15,34 +15,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using Names = std::vector<std::string>;
-
-/// Counts reads. It never has data at hand, so every read is made once, on the read pool.
-class CountingStorage final : public Storage {
- public:
-  std::unique_ptr<ByteSource> open(const std::filesystem::path& path) const override {
-    return std::make_unique<File>(*this, local_storage()->open(path));
-  }
-
-  mutable std::atomic<std::size_t> reads = 0;
-  mutable std::atomic<std::size_t> bytes = 0;
-
- private:
-  struct File final : ByteSource {
-    File(const CountingStorage& owner, std::unique_ptr<ByteSource> inner)
-        : counts(owner), file(std::move(inner)) {}
-
-    std::uint64_t size() const override { return file->size(); }
-
-    void read(std::uint64_t offset, std::span<std::byte> buffer) const override {
-      ++counts.reads;
-      counts.bytes += buffer.size();
-      file->read(offset, buffer);
-    }
-
-    const CountingStorage& counts;
-    std::unique_ptr<ByteSource> file;
-  };
-};
 
 /// Small whole numbers, which every type holds exactly.
 Tensor pattern(DType dtype, const Shape& shape, int seed = 0) {
@@ -119,7 +91,7 @@ class Fuel : public ::testing::Test {
   /// Fetches each example once, which a loader that runs ahead into the next epoch would not.
   void fetch_all(const Dataset& dataset, int rows_wanted);
 
-  std::shared_ptr<CountingStorage> counts_ = std::make_shared<CountingStorage>();
+  std::shared_ptr<WatchedStorage> counts_ = std::make_shared<WatchedStorage>();
 
  private:
   TempFolder folder_;
