@@ -27,10 +27,14 @@ def dogs_vs_cats():
 
 def test_random_crops_train_on_the_fused_path(headrace, dogs_vs_cats):
     flags = ("--pipeline", CROP32, "--model", "mlp(512,256)", "--epochs", 2, "--json")
-    report = json.loads(headrace("train", dogs_vs_cats, *flags).stdout)
-    assert len(report["epochs"]) == 2
+    uncached = json.loads(headrace("train", dogs_vs_cats, *flags, "--cache", 0).stdout)
     steps = "minimum_image_dimensions | random_fixed_size_crop | scale_and_shift | flatten"
-    assert f"features: fused({steps})" in report["plan"]
+    assert f"features: fused({steps})" in uncached["plan"]
+    cached = json.loads(headrace("train", dogs_vs_cats, *flags).stdout)
+    assert "random_fixed_size_crop | scale_and_shift | flatten)" in cached["plan"]
+    losses = [[epoch["train_loss"] for epoch in run["epochs"]] for run in (uncached, cached)]
+    assert len(losses[0]) == 2
+    assert losses[0] == losses[1]
 
 
 def test_photographs_shrink_as_in_pillow(export, dogs_vs_cats):
