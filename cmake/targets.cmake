@@ -4,10 +4,10 @@ if(HEADRACE_SANITIZERS)
   add_link_options(-fsanitize=${HEADRACE_SANITIZERS})
 endif()
 
-# In a unity build, as the sanitizers' presets are, the files of one folder are compiled as one, in
-# a fraction of the time. So names in unnamed namespaces must differ within a folder.
+# The files of one folder are compiled as one, in a fraction of the time. So names in unnamed
+# namespaces must differ within a folder.
 function(headrace_group_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     # Highway includes such a file again for each instruction set.

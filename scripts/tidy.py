@@ -8,6 +8,7 @@ usage: python3 scripts/tidy.py FILE...
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -27,13 +28,21 @@ class Compilation:
     flags: tuple[str, ...]
 
 
+def sources_of(compiled: Path) -> list[Path]:
+    """CMake compiles a folder through one generated file that includes the real ones."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', compiled.read_text("utf-8"))]
+
+
 def read_compilations() -> dict[Path, Compilation]:
     compilations = {}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         # The compiler comes first, and "-o OBJECT -c SOURCE" last. Warnings are the build's job.
         flags = tuple(word for word in words[1 : words.index("-o")] if not word.startswith("-W"))
-        compilations[Path(entry["file"]).resolve()] = Compilation(entry["directory"], flags)
+        for source in sources_of(Path(entry["file"])):
+            compilations[source.resolve()] = Compilation(entry["directory"], flags)
     return compilations
 
 
