@@ -44,13 +44,14 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& valu
   return add(command, flag, "NUMBER", read, help);
 }
 
-void add_path(CLI::App& command, const std::string& flag, const char* kind, std::string& path,
-              const std::string& help) {
+template <typename Path>
+CLI::Option* add_path(CLI::App& command, const std::string& flag, const char* kind, Path& path,
+                      const std::string& help) {
   const auto read = [&path, flag](const std::string& text) {
     if (text.empty()) throw UsageError(flag + ": expected a path, got ''");
     path = text;
   };
-  add(command, flag, kind, read, help)->required();
+  return add(command, flag, kind, read, help)->required(std::is_same_v<Path, std::string>);
 }
 
 /// Which examples, and what reading them may take.
@@ -88,6 +89,14 @@ void add_data_flags(CLI::App& command, DataFlags& flags) {
       ->needs(by_blocks);
 }
 
+void add_report_flags(CLI::App& command, ReportFlags& flags) {
+  command.add_flag("--json", flags.json, "Print one JSON object");
+  add_text(command, "--csv", "[OUT.csv]", flags.csv, "Print a row for each batch, or write them")
+      ->expected(0, 1);
+  add_path(command, "--trace", "OUT.json", flags.trace, "Write a trace for Perfetto");
+  add_path(command, "--html", "OUT.html", flags.html, "Write a page with the verdict and plots");
+}
+
 void add_pack(CLI::App& app, PackFlags& flags) {
   CLI::App& command = *app.add_subcommand("pack", "Write the data as one indexed file");
   add_source_flags(command, flags.data);
@@ -123,7 +132,7 @@ void add_profile(CLI::App& app, ProfileFlags& flags) {
   CLI::App& command = *app.add_subcommand("profile", "Measure a shuffled loader");
   add_data_flags(command, flags.data);
   add_number(command, "--step-ms", flags.step_ms, 1e6, "The consumer's sleep for each batch (0)");
-  command.add_flag("--json", flags.json, "Print one JSON object");
+  add_report_flags(command, flags.reports);
   command.callback([&flags] { run_profile(flags); });
 }
 
@@ -143,7 +152,7 @@ void add_train(CLI::App& app, TrainFlags& flags) {
           add_text(command, "--valid-subset", "A:B", flags.valid_subset, "Validate on these"));
   add_text(command, "--valid-pipeline", "TEXT", flags.valid_pipeline,
            "Transformers for validation (the pipeline without its randomness)");
-  command.add_flag("--json", flags.json, "Print one JSON object");
+  add_report_flags(command, flags.reports);
   command.callback([&flags] { run_train(flags); });
 }
 

@@ -39,10 +39,20 @@ struct PackFlags {
   OnError on_error = OnError::fail;
 };
 
+/// The paths of the reports that are wanted; an empty `csv` means standard output.
+struct ReportFlags {
+  bool json = false;
+  std::optional<std::string> csv{};
+  std::optional<std::string> trace{};
+  std::optional<std::string> html{};
+
+  bool prints_csv() const { return csv && csv->empty(); }
+};
+
 struct ProfileFlags {
   DataFlags data{};
   double step_ms = 0;
-  bool json = false;
+  ReportFlags reports{};
 };
 
 struct TrainFlags {
@@ -54,7 +64,7 @@ struct TrainFlags {
   std::optional<std::string> valid_pipeline{};
   std::string model = "mlp(256,128)";
   std::string optimizer = "adam(lr=1e-3)";
-  bool json = false;
+  ReportFlags reports{};
 };
 
 void run_export(const ExportFlags& flags);

@@ -12,10 +12,54 @@ std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+Json json_of(const Percentiles& times) {
+  return {{"p50", times.p50}, {"p90", times.p90}, {"p99", times.p99}, {"max", times.max}};
+}
+
+Json json_of(const ThroughputChange& change) {
+  return {{"batch", change.batch},
+          {"before", change.before},
+          {"after", change.after},
+          {"cause", to_string(change.cause)}};
+}
+
+Json json_of(const StageProfile& stage) {
+  return {{"name", stage.name},
+          {"busy_seconds", stage.busy_seconds},
+          {"starved_seconds", stage.starved_seconds},
+          {"blocked_seconds", stage.blocked_seconds}};
+}
+
+Json json_of(const SlowExample& example) {
+  return {{"key", example.key}, {"ms", example.ms}, {"stage", example.stage}};
+}
+
+Json json_of(const PhaseTime& phase) {
+  return {{"name", phase.name}, {"device", phase.device}, {"seconds", phase.seconds}};
+}
+
+template <typename Item>
+Json list_of(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(json_of(item));
+  return list;
+}
+
 void add_loader_figures(Json& json, const Profile& profile) {
-  const Percentiles& wait = profile.batch_wait_ms;
-  json["batch_wait_ms"] = {
-      {"p50", wait.p50}, {"p90", wait.p90}, {"p99", wait.p99}, {"max", wait.max}};
+  const Verdict& verdict = profile.verdict;
+  json["bottleneck"] = verdict.bottleneck;
+  json["verdict"] = {{"cause", to_string(verdict.cause)},
+                     {"finding", verdict.finding},
+                     {"advice", verdict.advice},
+                     {"changes", list_of(verdict.changes)}};
+  json["batch_wait_ms"] = json_of(profile.batch_wait_ms);
+  json["batch_ready_ms"] = json_of(profile.batch_ready_ms);
+  json["consumer_ms"] = json_of(profile.consumer_ms);
+  json["stages"] = list_of(profile.stages);
+  json["slowest"] = list_of(profile.slowest);
+  json["reads"] = {{"bytes", profile.reads.bytes},
+                   {"from_page_cache", profile.reads.from_page_cache},
+                   {"from_storage", profile.reads.from_storage}};
   json["workers"] = profile.workers;
   json["memory_budget"] = profile.memory_budget;
   json["peak_bytes"] = profile.peak_bytes;
@@ -46,7 +90,9 @@ std::string training_json(const std::vector<EpochResult>& epochs, const Profile&
   for (const EpochResult& result : epochs) {
     Json epoch = {{"train_loss", result.train.loss},
                   {"seconds", result.train.seconds},
-                  {"examples_per_second", result.examples_per_second()}};
+                  {"examples_per_second", result.examples_per_second()},
+                  {"wait_share", result.train.wait_seconds / result.train.seconds},
+                  {"phases", list_of(result.train.phases)}};
     if (const auto& valid = result.valid) {
       epoch["valid_loss"] = valid->loss;
       if (valid->accuracy) epoch["valid_accuracy"] = *valid->accuracy;

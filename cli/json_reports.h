@@ -1,19 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "headrace/train.h"
+#include "train_reports.h"
 
 namespace headrace::cli {
-
-struct EpochResult {
-  EpochReport train;
-  std::optional<Evaluation> valid;
-
-  double examples_per_second() const { return static_cast<double>(train.examples) / train.seconds; }
-};
 
 std::string profile_json(const Profile& profile);
 

@@ -9,18 +9,28 @@
 #include "headrace/error.h"
 
 namespace headrace::cli {
+namespace {
+
+/// Empty for a device, a pipe or a link, which a rename would destroy.
+std::filesystem::path partial_path(const std::filesystem::path& path) {
+  std::error_code absent;
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path, absent);
+  if (exists(status) && !is_regular_file(status)) return {};
+  return path.parent_path() / fmt::format(".{}.{}.partial", path.filename().native(), getpid());
+}
+
+}  // namespace
 
 OutputFile::OutputFile(std::filesystem::path path)
     : path_(std::move(path)),
-      partial_(path_.parent_path() /
-               fmt::format(".{}.{}.partial", path_.filename().native(), getpid())),
-      file_(std::fopen(partial_.c_str(), "wbe")) {
+      partial_(partial_path(path_)),
+      file_(std::fopen((partial_.empty() ? path_ : partial_).c_str(), "wbe")) {
   check(file_ != nullptr);
 }
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
-  std::remove(partial_.c_str());
+  if (!partial_.empty()) std::remove(partial_.c_str());
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -37,7 +47,7 @@ void OutputFile::close() {
 
 void OutputFile::commit() {
   close();
-  check(std::rename(partial_.c_str(), path_.c_str()) == 0);
+  check(partial_.empty() || std::rename(partial_.c_str(), path_.c_str()) == 0);
 }
 
 void OutputFile::check(bool succeeded) const {

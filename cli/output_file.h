@@ -9,7 +9,7 @@
 namespace headrace::cli {
 
 /// A file that takes its name only on `commit`, so a failed run leaves an earlier one as it was.
-/// Every failure is an `IoError`.
+/// A device, a pipe or a link is written to directly. Every failure is an `IoError`.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);

@@ -19,6 +19,10 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
+void print_over_bar(std::string_view text) {
+  std::cerr << (isatty(STDERR_FILENO) != 0 ? wipe_line : "") << text;
+}
+
 ProgressBar::ProgressBar(std::string label, std::size_t total)
     : label_(std::move(label)), total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 

@@ -27,4 +27,7 @@ class ProgressBar {
   Clock::time_point next_draw_{};
 };
 
+/// Writes to standard error, in place of any bar, which comes back with its next redrawing.
+void print_over_bar(std::string_view text);
+
 }  // namespace headrace::cli

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "interruption.h"
 #include "json_reports.h"
 #include "progress.h"
+#include "run_reports.h"
 #include "train_data.h"
+#include "train_reports.h"
 
 namespace headrace::cli {
 namespace {
@@ -16,25 +19,6 @@ void announce(const TrainStreams& streams, const Model& model, const Optimizer& 
                            streams.valid ? streams.valid->examples_per_epoch() : 0)
             << fmt::format("{:<12}{}\n", "pipeline", to_string(streams.train.pipeline()))
             << fmt::format("{:<12}{} with {}\n", "model", to_string(model), to_string(optimizer));
-}
-
-std::string epoch_line(const std::string& label, const EpochResult& result) {
-  std::string line = fmt::format("{}  loss {:.4f}", label, result.train.loss);
-  if (const auto& valid = result.valid) {
-    line += fmt::format("  valid loss {:.4f}", valid->loss);
-    if (valid->accuracy) line += fmt::format("  accuracy {:.4f}", *valid->accuracy);
-  }
-  return line + fmt::format("  {:.0f} examples/s\n", result.examples_per_second());
-}
-
-void print_summary(const EpochResult& last, const Profile& profile) {
-  std::cout << fmt::format("{:<12}{:.4f}\n", "train loss", last.train.loss);
-  if (const auto& valid = last.valid) {
-    std::cout << fmt::format("{:<12}{:.4f}\n", "valid loss", valid->loss);
-    if (valid->accuracy) std::cout << fmt::format("{:<12}{:.4f}\n", "accuracy", *valid->accuracy);
-    if (valid->auc) std::cout << fmt::format("{:<12}{:.4f}\n", "AUC", *valid->auc);
-  }
-  std::cout << profile;
 }
 
 /// The two loaders share the cache by their numbers of examples. By default it is a quarter of the
@@ -50,12 +34,21 @@ LoaderOptions options_for(const DataStream& stream, const TrainStreams& both,
   return options;
 }
 
-EpochReport train_with_bar(Trainer& trainer, Loader& loader, const std::string& label) {
+/// Nothing, if it was interrupted.
+std::optional<EpochReport> train_with_bar(Trainer& trainer, Loader& loader,
+                                          const std::string& label,
+                                          const Interruption& interruption) {
+  struct EpochAbandoned {};
   ProgressBar bar(label, loader.stream().examples_per_epoch());
   const auto show = [&](const EpochReport& so_far) {
+    if (interruption.requested()) throw EpochAbandoned();
     bar.show(so_far.examples, fmt::format("loss {:.4f}", so_far.loss));
   };
-  return trainer.train_epoch(loader, {.on_batch = show});
+  try {
+    return trainer.train_epoch(loader, {.on_batch = show});
+  } catch (const EpochAbandoned&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -65,26 +58,35 @@ void run_train(const TrainFlags& flags) {
   const Model model = parse_model(flags.model);
   const Optimizer optimizer = parse_optimizer(flags.optimizer);
   const TrainStreams streams = open_train_streams(flags);
-  Trainer trainer(model, streams.train.schema(), {optimizer, data.seed, data.loader.workers});
-  Loader loader(streams.train, options_for(streams.train, streams, data));
+  const Interruption interruption;  // Ctrl-C still gets the reports.
+  RunReports reports(flags.reports);
+  Trainer trainer(model, streams.train.schema(),
+                  {optimizer, data.seed, data.loader.workers, reports.trace()});
+  Loader loader(streams.train, reports.watch(options_for(streams.train, streams, data)));
   std::optional<Loader> valid_loader;
-  if (streams.valid)
+  if (streams.valid) {
     valid_loader.emplace(*streams.valid, options_for(*streams.valid, streams, data));
+  }
   announce(streams, model, optimizer);
 
   std::vector<EpochResult> epochs;
   while (epochs.size() < data.epochs) {
     const std::string label = fmt::format("epoch {:>{}}/{}", epochs.size() + 1,
                                           std::to_string(data.epochs).size(), data.epochs);
-    epochs.push_back({train_with_bar(trainer, loader, label), std::nullopt});
+    const std::optional<EpochReport> report = train_with_bar(trainer, loader, label, interruption);
+    if (!report) break;
+    epochs.push_back({*report, std::nullopt});
     if (valid_loader) epochs.back().valid = trainer.evaluate(*valid_loader);
-    std::cerr << epoch_line(label, epochs.back());
+    std::cerr << label + epoch_line(epochs.back());
   }
-  if (flags.json) {
-    std::cout << training_json(epochs, loader.profile());
-  } else {
-    print_summary(epochs.back(), loader.profile());
+  const Profile profile = loader.profile();
+  if (flags.reports.json) {
+    std::cout << training_json(epochs, profile);
+  } else if (!flags.reports.prints_csv()) {
+    std::cout << training_summary(epochs) << '\n' << profile;
   }
+  std::cout.flush();
+  reports.finish(profile, {"Training on " + data.path, learning_curves(epochs)});
 }
 
 }  // namespace headrace::cli

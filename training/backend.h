@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "training/matrix.h"
 #include "training/optimizers/registry.h"
@@ -48,6 +50,10 @@ struct Tally {
   }
 };
 
+enum class Phase { forward, backward, optimizer };
+inline constexpr std::array<std::string_view, 3> phase_names = {"forward", "backward", "optimizer"};
+using PhaseSeconds = std::array<double, phase_names.size()>;
+
 /// One device's memory and arithmetic. Operations take effect in the order of the calls, but may
 /// return before they have: only `download` and `wait` wait. One thread at a time may call.
 ///
@@ -56,6 +62,9 @@ struct Tally {
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  /// As `--device` spells it.
+  virtual std::string device() const = 0;
 
   /// Zeros.
   virtual Buffer allocate(std::size_t count) = 0;
@@ -93,6 +102,9 @@ class Backend {
 
   /// What the operations that have finished have added to the tally since the last call.
   virtual Tally take_tally() = 0;
+
+  /// The same for their times.
+  virtual PhaseSeconds take_seconds() = 0;
 };
 
 }  // namespace headrace::detail

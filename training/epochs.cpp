@@ -10,7 +10,10 @@ namespace headrace {
 
 EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
   impl_->task().check_same(loader.stream().schema());
-  impl_->take_tally();  // Earlier steps are no part of this epoch.
+  // Earlier work is no part of this epoch.
+  impl_->take_tally();
+  std::vector<PhaseTime> earlier;
+  impl_->take_times(earlier);
   const detail::BusyConsumer busy(loader);
   const detail::Stopwatch time;
   EpochReport report;
@@ -19,8 +22,10 @@ EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
     sums += more;
     if (sums.examples > 0) report.loss = sums.loss / sums.examples;
     report.seconds = time.seconds();
+    impl_->take_times(report.phases);
   };
   for (const Batch& batch : loader) {
+    report.wait_seconds += busy.latest_wait();
     impl_->step(batch);
     report.examples += batch.size();
     ++report.batches;

@@ -5,6 +5,7 @@
 #include "src/core/access.h"
 #include "src/core/elements.h"
 #include "src/core/named.h"
+#include "src/profile/trace_log.h"
 #include "src/threads/cores.h"
 #include "training/cpu/cpu_backend.h"
 
@@ -13,7 +14,8 @@ namespace headrace::detail {
 TrainingRun::TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options)
     : task_(schema),
       optimizer_(Access::impl(options.optimizer)),
-      backend_(make_cpu_backend(options.threads != 0 ? options.threads : available_cores())),
+      backend_(make_cpu_backend(options.threads != 0 ? options.threads : available_cores(),
+                                TraceLog::of(options.trace))),
       network_(*Access::impl(model), *backend_,
                {.inputs = task_.inputs(),
                 .outputs = task_.outputs(),
@@ -32,6 +34,18 @@ void TrainingRun::step(const Batch& batch) {
 Tally TrainingRun::take_tally() {
   finish_steps();
   return take_finished_tally();
+}
+
+void TrainingRun::take_times(std::vector<PhaseTime>& phases) {
+  if (phases.empty()) {
+    for (const std::string_view name : phase_names) {
+      phases.push_back({.name = std::string(name), .device = backend_->device()});
+    }
+  }
+  const PhaseSeconds seconds = backend_->take_seconds();
+  for (std::size_t phase = 0; phase < seconds.size(); ++phase) {
+    phases[phase].seconds += seconds[phase];
+  }
 }
 
 void TrainingRun::measure(const Batch& batch, Measurements& measurements) {

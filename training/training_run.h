@@ -30,6 +30,9 @@ class TrainingRun {
   /// The same without waiting, so it may leave the latest steps for the next call.
   Tally take_finished_tally() { return std::exchange(tally_, {}); }
 
+  /// Adds the times of the work that has finished since the last call; `phases` may be empty.
+  void take_times(std::vector<PhaseTime>& phases);
+
   /// Adds a batch to an evaluation, and leaves the steps' tally as it is.
   void measure(const Batch& batch, Measurements& measurements);
 

@@ -52,6 +52,8 @@ class PackReader final : public Reader {
     return catalog_.columns[source].is_inline;
   }
 
+  bool is_packed() const override { return true; }
+
   std::optional<Extent> extent(std::size_t index) const override {
     std::uint64_t begin = std::numeric_limits<std::uint64_t>::max();
     std::uint64_t end = 0;

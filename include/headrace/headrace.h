@@ -18,4 +18,5 @@
 #include "headrace/storage.h"
 #include "headrace/stream.h"
 #include "headrace/tensor.h"
+#include "headrace/trace.h"
 #include "headrace/transformers.h"

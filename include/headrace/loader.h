@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "headrace/batch.h"
 #include "headrace/profile.h"
 #include "headrace/stream.h"
+#include "headrace/trace.h"
 
 namespace headrace {
 
@@ -25,6 +27,12 @@ struct LoaderOptions {
   std::size_t memory_budget = 0;
   /// The most bytes kept from one epoch for the next, apart from the budget; 0 means no cache.
   std::size_t cache_bytes = 0;
+  /// Told of each batch, and of each lasting fall in throughput, on the consumer's thread just
+  /// before it gets the batch. What they throw, it gets instead.
+  std::function<void(const BatchProfile&)> on_batch{};
+  std::function<void(const Verdict&)> on_collapse{};
+  /// Gets a span for each piece of work.
+  std::optional<Trace> trace{};
 };
 
 /// The bytes that this process could still take without swapping or passing its cgroup's limit,

@@ -29,6 +29,16 @@ struct TrainerOptions {
   /// The most threads that compute, the caller's included; 0 means one for each core that the
   /// process may use. It never changes a result.
   std::size_t threads = 0;
+  /// Gets a span for each phase of each layer.
+  std::optional<Trace> trace{};
+};
+
+struct PhaseTime {
+  /// "forward", "backward" or "optimizer".
+  std::string name{};
+  /// What ran it, such as "cpu".
+  std::string device{};
+  double seconds = 0;
 };
 
 /// An epoch of training, or the part of it done so far.
@@ -39,6 +49,8 @@ struct EpochReport {
   std::size_t batches = 0;
   /// Waiting for the loader included.
   double seconds = 0;
+  double wait_seconds = 0;
+  std::vector<PhaseTime> phases{};
 };
 
 struct EpochOptions {

@@ -77,6 +77,7 @@ Window Route::trace_back() {
 
 void Route::add(Move move) {
   move.input = size_;
+  move.stage = stage_;
   size_ = move.output;
   moves_.push_back(move);
 }

@@ -20,6 +20,8 @@ struct Move {
   Resample filter = Resample::nearest;
   /// The part of the output that later moves need; `Route::trace_back` sets it.
   Window wanted{};
+  /// The stage that its time is put down to.
+  std::size_t stage = 0;
 
   /// The part of the input that `wanted` depends on.
   Window needed() const;
@@ -34,6 +36,9 @@ class Route {
   /// The image's size after the moves so far.
   Size size() const { return size_; }
   std::span<const Move> moves() const { return moves_; }
+
+  /// For the moves that are added from now on.
+  void set_stage(std::size_t stage) { stage_ = stage; }
 
   void crop(const Window& window);
   void mirror();
@@ -52,6 +57,7 @@ class Route {
   void add(Move move);
 
   Size size_;
+  std::size_t stage_ = 0;
   std::vector<Move> moves_;
 };
 

@@ -81,13 +81,18 @@ ImageView resample(const ImageView& image, const Move& move, Scratch& scratch) {
 
 }  // namespace
 
-ImageView follow(const Route& route, ImageView window, Scratch& scratch) {
-  // A crop has nothing left to do: `trace_back` has already narrowed the window.
-  for (const Move& move : route.moves()) {
-    if (move.kind == Move::Kind::mirror) window = window.mirrored();
-    if (move.kind == Move::Kind::upside_down) window = window.upside_down();
-    if (move.kind == Move::Kind::transpose) window = window.transposed();
-    if (move.kind == Move::Kind::resample) window = resample(window, move, scratch);
+ImageView make_move(const Move& move, const ImageView& window, Scratch& scratch) {
+  switch (move.kind) {
+    case Move::Kind::mirror:
+      return window.mirrored();
+    case Move::Kind::upside_down:
+      return window.upside_down();
+    case Move::Kind::transpose:
+      return window.transposed();
+    case Move::Kind::resample:
+      return resample(window, move, scratch);
+    case Move::Kind::crop:
+      break;  // `trace_back` has already narrowed the window.
   }
   return window;
 }

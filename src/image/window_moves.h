@@ -5,8 +5,8 @@
 
 namespace headrace::detail {
 
-/// Makes a route's moves, computing only the pixels that its result depends on. `window` holds the
-/// part of the input that `route.trace_back()` returned. The result may point into it.
-ImageView follow(const Route& route, ImageView window, Scratch& scratch);
+/// Makes one move of a route that has been traced back, computing only the pixels that are wanted.
+/// `window` holds the part of the input that the move needs. The result may point into it.
+ImageView make_move(const Move& move, const ImageView& window, Scratch& scratch);
 
 }  // namespace headrace::detail

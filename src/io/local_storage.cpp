@@ -13,6 +13,7 @@
 
 #include "headrace/storage.h"
 #include "src/io/descriptor.h"
+#include "src/io/waiting.h"
 
 namespace headrace {
 namespace {
@@ -51,7 +52,11 @@ class LocalFile final : public ByteSource {
     if (!in_memory_.load(std::memory_order_relaxed)) {
       const iovec part{buffer.data(), buffer.size()};
       const ssize_t count = preadv2(file_.get(), &part, 1, offset, RWF_NOWAIT);
-      if (count >= 0 || errno != EOPNOTSUPP) return count == std::ssize(buffer);
+      if (count == std::ssize(buffer)) return true;
+      if (count >= 0 || errno != EOPNOTSUPP) {
+        ++detail::page_cache_misses();
+        return false;
+      }
       // tmpfs never waits, but has no way to say so.
       struct statfs system {};
       if (fstatfs(file_.get(), &system) != 0 || system.f_type != TMPFS_MAGIC) return false;

@@ -31,7 +31,8 @@ void BatchWindow::admit() {
   const std::size_t bytes = setting_.layout.bytes;
   // Spare buffers are real memory too, but for the one that the consumer has just given back.
   buffers_->trim(budget.available(Use::scratch) + bytes);
-  if (has_unclaimed_rows() || entries_.size() >= most_batches_) return;
+  lacks_memory_ = !has_unclaimed_rows() && entries_.size() < most_batches_;
+  if (!lacks_memory_) return;
   // The head may take anything. Later batches leave some room for the reads that will fill them.
   const std::size_t for_reads = (budget.limit() - bytes) / 8;
   if (!empty() && budget.available(Use::stored) < bytes + for_reads) return;
@@ -39,6 +40,7 @@ void BatchWindow::admit() {
   if (!lease) return;
   entries_.push_back({std::make_shared<PendingBatch>(setting_, next_, std::move(*lease),
                                                      buffers_->take(), stop_.get_token())});
+  lacks_memory_ = false;
   claimed_ = 0;
   next_ = after(next_);
 }
@@ -52,11 +54,13 @@ Task BatchWindow::claim(std::size_t most_rows) {
 void BatchWindow::mark_complete(const PendingBatch& batch) {
   const auto place = [](const Entry& entry) { return entry.batch->place(); };
   std::ranges::lower_bound(entries_, batch.place(), {}, place)->complete = true;
+  ++complete_;
 }
 
 std::shared_ptr<PendingBatch> BatchWindow::pop() {
   std::shared_ptr<PendingBatch> head = std::move(entries_.front().batch);
   entries_.pop_front();
+  --complete_;
   head->leave_budget();
   return head;
 }
@@ -64,12 +68,14 @@ std::shared_ptr<PendingBatch> BatchWindow::pop() {
 void BatchWindow::evict_all_but_head() {
   if (entries_.size() < 2) return;
   entries_.resize(1);
+  complete_ = is_head_complete() ? 1 : 0;
   claimed_ = entries_.front().batch->rows();
   next_ = after(head_place());
 }
 
 std::stop_source BatchWindow::restart(BatchPlace place) {
   entries_.clear();
+  complete_ = 0;
   next_ = place;
   return std::exchange(stop_, {});
 }

@@ -22,6 +22,10 @@ class BatchWindow {
   bool contains(const PendingBatch& batch) const { return batch.stop() == stop_.get_token(); }
   bool is_head(const PendingBatch& batch) const;
   bool is_head_complete() const { return !empty() && entries_.front().complete; }
+  std::size_t complete_batches() const { return complete_; }
+
+  /// Whether the latest `admit` would have begun a batch, had there been the memory.
+  bool lacks_memory() const { return lacks_memory_; }
 
   /// Begins the next batch, if the last one is all handed out and there is room.
   void admit();
@@ -55,6 +59,8 @@ class BatchWindow {
   BatchPlace next_;
   /// The last batch's rows that have been handed out.
   std::size_t claimed_ = 0;
+  std::size_t complete_ = 0;
+  bool lacks_memory_ = false;
   std::stop_source stop_;
 };
 

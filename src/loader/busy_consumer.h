@@ -12,6 +12,9 @@ class BusyConsumer {
   BusyConsumer& operator=(const BusyConsumer&) = delete;
   ~BusyConsumer();
 
+  /// The seconds that the consumer waited for its latest batch.
+  double latest_wait() const;
+
  private:
   Engine& engine_;
 };

@@ -6,7 +6,7 @@
 namespace headrace::detail {
 
 Engine::Engine(const DataStream& stream, const LoaderOptions& options)
-    : stream_(stream), scheduler_(Access::impl(stream), options) {}
+    : stream_(stream), scheduler_(Access::impl(stream), options), observer_(scheduler_, options) {}
 
 void Engine::set_epoch(BatchPlace place) {
   if (place.index >= stream_.batches_per_epoch()) {
@@ -20,7 +20,7 @@ void Engine::set_epoch(BatchPlace place) {
 
 std::uint64_t Engine::begin_loop() {
   const BatchPlace start = next_loop_;
-  recorder_.begin_epoch(start.epoch);
+  observer_.begin_epoch(start.epoch);
   scheduler_.seek(start);
   batches_left_ = stream_.batches_per_epoch() - start.index;
   next_loop_ = {start.epoch + 1, 0};
@@ -29,23 +29,19 @@ std::uint64_t Engine::begin_loop() {
 
 std::optional<Batch> Engine::next(std::uint64_t loop) {
   if (loop != loop_) return std::nullopt;
+  observer_.begin_wait();
   if (batches_left_ == 0) {
-    recorder_.end_epoch();
+    observer_.end_epoch();
     ++loop_;
     return std::nullopt;
   }
   --batches_left_;
-  const Stopwatch wait;
-  Batch batch = scheduler_.next();
-  recorder_.add_batch(batch.size(), wait.seconds());
+  BatchSample sample;
+  Batch batch = scheduler_.next(sample);
+  sample.examples = batch.size();
+  observer_.end_wait(sample);
+  latest_wait_ = sample.wait;
   return batch;
-}
-
-Profile Engine::profile() const {
-  Profile profile;
-  recorder_.report(profile);
-  scheduler_.report(profile);
-  return profile;
 }
 
 }  // namespace headrace::detail

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "headrace/loader.h"
+#include "src/loader/observer.h"
 #include "src/loader/scheduler.h"
-#include "src/profile/recorder.h"
 
 namespace headrace::detail {
 
@@ -24,16 +24,18 @@ class Engine {
   /// Nothing at the end of the epoch, or if `loop` is over.
   std::optional<Batch> next(std::uint64_t loop);
 
-  Profile profile() const;
+  Profile profile() const { return observer_.profile(); }
+  double latest_wait() const { return latest_wait_; }
   Scheduler& scheduler() { return scheduler_; }
 
  private:
   DataStream stream_;
   Scheduler scheduler_;
-  Recorder recorder_;
+  Observer observer_;
   BatchPlace next_loop_;
   std::uint64_t loop_ = 0;
   std::size_t batches_left_ = 0;
+  double latest_wait_ = 0;
 };
 
 }  // namespace headrace::detail

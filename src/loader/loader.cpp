@@ -70,4 +70,8 @@ detail::BusyConsumer::~BusyConsumer() {
   engine_.scheduler().set_consumer_computes(false);
 }
 
+double detail::BusyConsumer::latest_wait() const {
+  return engine_.latest_wait();
+}
+
 }  // namespace headrace

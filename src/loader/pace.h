@@ -18,6 +18,9 @@ class Pace {
   /// Enough rows for a task that the hand-off costs little, and few enough to share a batch.
   std::size_t rows_per_task() const;
 
+  /// Whether a few readings of the clock would be a noticeable part of an example's cost.
+  bool examples_are_tiny() const { return compute_seconds_ < 2e-6; }
+
   /// Enough reads in flight that storage of this latency keeps the workers busy.
   std::size_t readers() const;
 

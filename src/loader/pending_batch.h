@@ -12,6 +12,8 @@
 #include "headrace/batch.h"
 #include "src/loader/batch_layout.h"
 #include "src/memory/budget.h"
+#include "src/profile/costs.h"
+#include "src/profile/stopwatch.h"
 
 namespace headrace::detail {
 
@@ -40,6 +42,12 @@ struct Piece {
 /// any thread may call it.
 class PendingBatch {
  public:
+  struct History {
+    /// From when it was begun to the end of its latest task.
+    Interval making{clock_seconds(), 0};
+    Costs costs{};
+  };
+
   PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
                std::shared_ptr<std::byte> buffer, std::stop_token stop);
 
@@ -48,6 +56,9 @@ class PendingBatch {
 
   /// The first row's position in its epoch.
   std::size_t first_position() const { return place_.index * setting_.stream->batch_size(); }
+
+  /// Only under the scheduler's lock.
+  History& history() { return history_; }
 
   /// Signals that nobody wants the batch any more.
   const std::stop_token& stop() const { return stop_; }
@@ -82,6 +93,7 @@ class PendingBatch {
   std::shared_ptr<std::byte> buffer_;
   std::stop_token stop_;
   std::atomic<std::size_t> unfinished_;
+  History history_;
 
   std::mutex mutex_;
   std::exception_ptr error_;

@@ -38,8 +38,9 @@ Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
     : workers_(choose_workers(options)),
       budget_(choose_budget(*stream, options)),
       setting_{stream, BatchLayout(*stream), budget_},
-      worker_(setting_, options.cache_bytes),
+      worker_(setting_, options),
       queue_(setting_, workers_),
+      meter_(workers_),
       shared_lanes_(workers_ - 1, [this] { run_shared_lane(); }),
       own_workers_(workers_ - shared_lanes_.workers()),
       own_lanes_("headrace-work", own_workers_, [this] { run_own_lane(); }),
@@ -61,12 +62,13 @@ void Scheduler::seek(BatchPlace place) {
 
 void Scheduler::restart(BatchPlace place, Lock& lock) {
   std::stop_source abandoned = queue_.restart(place);
+  has_restarted_ = true;
   guard(lock, [&] { settle(); });
   lock.unlock();
   abandoned.request_stop();
 }
 
-Batch Scheduler::next() {
+Batch Scheduler::next(BatchSample& sample) {
   Lock lock(mutex_);
   if (!queue_.window().is_head_complete()) {
     consumer_waits_ = true;
@@ -75,7 +77,15 @@ Batch Scheduler::next() {
     consumer_waits_ = false;
   }
   if (failure_) std::rethrow_exception(failure_);
+  sample.held_bytes = budget_.used();
   const std::shared_ptr<PendingBatch> head = queue_.window().pop();
+  sample.epoch = head->place().epoch;
+  sample.index = head->place().index;
+  sample.ready = head->history().making.seconds();
+  sample.is_cold_start = std::exchange(has_restarted_, false);
+  sample.ready_batches = queue_.window().complete_batches();
+  sample.pending_reads = queue_.queued_reads() + readers_busy_;
+  sample.costs = std::move(head->history().costs);
   guard(lock, [&] { settle(); });
   lock.unlock();
   return head->deliver();
@@ -87,11 +97,31 @@ void Scheduler::set_consumer_computes(bool computes) {
   guard(lock, [&] { settle(); });
 }
 
-void Scheduler::report(Profile& profile) const {
+std::vector<TimedExample> Scheduler::report(Profile& profile) const {
   profile.workers = workers_;
   worker_.report(profile);
   const std::lock_guard lock(mutex_);
   queue_.report(profile);
+  meter_.report(profile, stream().stages);
+  return meter_.slowest().examples();
+}
+
+Situation Scheduler::situation() const {
+  Situation situation{.stages = stream().stages,
+                      .is_block_shuffled = stream().ordering->window_size() > 0,
+                      .workers = workers_,
+                      .budget = budget_.limit()};
+  worker_.describe(situation);
+  const std::lock_guard lock(mutex_);
+  meter_.describe(situation, stream().reader->size());
+  // Four batches, each thread's scratch twice over, and as many examples as are read at a time.
+  const Pace& pace = queue_.pace();
+  const std::size_t ragged_rows = setting_.layout.has_ragged ? stream().batch_size() : 0;
+  const double example_bytes = situation.stored_bytes / stream().reader->size();
+  situation.ample_budget = 4 * setting_.layout.bytes +
+                           (4 * ragged_rows + 2 * workers_) * pace.scratch_per_example() +
+                           static_cast<std::size_t>(example_bytes * pace.readers());
+  return situation;
 }
 
 void Scheduler::run_own_lane() {
@@ -130,34 +160,43 @@ void Scheduler::run_read_lane() {
 void Scheduler::compute_one(Lock& lock) {
   std::unique_ptr<Workspace> workspace = queue_.take_workspace();
   Task task = queue_.take_compute();
+  meter_.begin(task);
+  ++workers_busy_;
   settle();
   lock.unlock();
-  const Stopwatch work;
   Outcome outcome = worker_.compute(task, *workspace);
-  const double seconds = work.seconds();
   lock.lock();
+  --workers_busy_;
   queue_.return_workspace(std::move(workspace));
-  queue_.finish(std::move(task), std::move(outcome), seconds);
-  settle();
+  finish(std::move(task), std::move(outcome));
 }
 
 void Scheduler::read_one(Lock& lock) {
   Task task = queue_.take_read();
+  meter_.begin(task);
   ++readers_busy_;
   settle();
   lock.unlock();
-  const Stopwatch wait;
   Outcome outcome = worker_.read(task);
-  const double seconds = wait.seconds();
   lock.lock();
   --readers_busy_;
-  queue_.finish(std::move(task), std::move(outcome), seconds);
+  finish(std::move(task), std::move(outcome));
+}
+
+void Scheduler::finish(Task task, Outcome outcome) {
+  meter_.finish(task, outcome, clock_seconds());
+  queue_.finish(std::move(task), std::move(outcome));
   settle();
 }
 
 void Scheduler::settle() {
   if (stopping_) return;
   queue_.advance();
+  meter_.observe({.busy_workers = workers_busy_,
+                  .has_compute = queue_.has_compute(),
+                  .reads_in_flight = readers_busy_,
+                  .readers_are_full = queue_.has_reads(),
+                  .lacks_memory = queue_.lacks_memory()});
   if (consumer_waits_ && queue_.window().is_head_complete()) {
     consumer_waits_ = false;
     head_complete_.notify_one();

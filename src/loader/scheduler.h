@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "headrace/loader.h"
+#include "src/loader/work_meter.h"
 #include "src/loader/work_queue.h"
 #include "src/loader/worker.h"
 #include "src/threads/lanes.h"
@@ -22,16 +23,24 @@ class Scheduler {
   Scheduler(const std::shared_ptr<const StreamDescription>& stream, const LoaderOptions& options);
   ~Scheduler();
 
+  const StreamDescription& stream() const { return *setting_.stream; }
+  std::size_t workers() const { return workers_; }
+
   /// Makes `place` the next batch; the work so far is kept only if it already is.
   void seek(BatchPlace place);
 
-  /// Waits for the next batch, and gives it or throws its error.
-  Batch next();
+  /// Waits for the next batch, and gives it or throws its error. `sample` gets all but the
+  /// consumer's times.
+  Batch next(BatchSample& sample);
 
   /// A consumer that computes needs a core, so one worker then runs only while the consumer waits.
   void set_consumer_computes(bool computes);
 
-  void report(Profile& profile) const;
+  /// Fills in the workers' side, and returns the slowest examples.
+  std::vector<TimedExample> report(Profile& profile) const;
+
+  /// Without the machine's cores and memory.
+  Situation situation() const;
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -41,6 +50,7 @@ class Scheduler {
   void run_read_lane();
   void compute_one(Lock& lock);
   void read_one(Lock& lock);
+  void finish(Task task, Outcome outcome);
 
   /// After any change: advances the queue, and wakes whoever has something to do.
   void settle();
@@ -58,12 +68,15 @@ class Scheduler {
   mutable std::mutex mutex_;
   std::condition_variable head_complete_;
   WorkQueue queue_;
+  WorkMeter meter_;
+  bool has_restarted_ = true;
   bool stopping_ = false;
   std::exception_ptr failure_;
   bool consumer_waits_ = false;
   bool consumer_computes_ = false;
   std::size_t own_awake_ = 0;
   std::size_t shared_awake_ = 0;
+  std::size_t workers_busy_ = 0;
   std::size_t readers_awake_ = 0;
   std::size_t readers_busy_ = 0;
 

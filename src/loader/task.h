@@ -7,6 +7,7 @@
 #include "src/loader/pending_batch.h"
 #include "src/memory/scratch.h"
 #include "src/plan/source_loader.h"
+#include "src/profile/situation.h"
 
 namespace headrace::detail {
 
@@ -16,6 +17,7 @@ struct Fetched {
 
   Scratch scratch;
   std::vector<Loaded> records;
+  double seconds = 0;
 };
 
 /// Some neighbouring rows of a batch. An example that cannot be finished at once goes on as a task
@@ -33,9 +35,23 @@ struct Task {
   bool is_starved = false;
   /// Whether it is the one example that may pass the budget.
   bool is_alone = false;
+  /// Whether its read has already been tried, and was not in the page cache.
+  bool missed_page_cache = false;
+  /// Whether examples take long enough that timing each costs little. The first is always timed.
+  bool times_every_row = true;
+  /// A slower example is among the slowest so far.
+  double slow_seconds = 0;
+  /// For a read: `IdleMeter::Totals::starved_per_read` as it began.
+  double starved_mark = 0;
 
   /// Its place in the order of delivery.
   std::pair<BatchPlace, std::size_t> order() const { return {batch->place(), first_row}; }
+};
+
+/// How one example is stored; no bytes if that is not known.
+struct StoredForm {
+  Situation::Form form = Situation::Form::in_memory;
+  std::size_t bytes = 0;
 };
 
 /// What came of running a task.
@@ -45,8 +61,11 @@ struct Outcome {
   bool completed_batch = false;
   /// The most scratch that one example took.
   std::size_t scratch_bytes = 0;
-  std::size_t cache_hits = 0;
-  std::size_t cache_misses = 0;
+  Interval time{};
+  Costs costs{};
+  std::vector<TimedExample> slow_examples{};
+  /// The first example's.
+  StoredForm stored{};
 };
 
 }  // namespace headrace::detail

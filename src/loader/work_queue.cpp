@@ -71,7 +71,13 @@ bool WorkQueue::has_compute() const {
 
 Task WorkQueue::take_compute() {
   ++running_;
-  return ready_.empty() ? window_.claim(pace_.rows_per_task()) : pop(ready_);
+  Task task = ready_.empty() ? window_.claim(pace_.rows_per_task()) : pop(ready_);
+  task.times_every_row = !pace_.examples_are_tiny();
+  return task;
+}
+
+bool WorkQueue::lacks_memory() const {
+  return !window_.is_head_complete() && (alone_ || !starved_.empty() || window_.lacks_memory());
 }
 
 std::unique_ptr<Workspace> WorkQueue::take_workspace() {
@@ -92,7 +98,8 @@ Task WorkQueue::take_read() {
   return pop(reads_);
 }
 
-void WorkQueue::finish(Task task, Outcome outcome, double seconds) {
+void WorkQueue::finish(Task task, Outcome outcome) {
+  const double seconds = outcome.time.seconds();
   --running_;
   promised_ -= task.shortage.bytes;
   if (task.stage == Task::Stage::read) {
@@ -100,8 +107,6 @@ void WorkQueue::finish(Task task, Outcome outcome, double seconds) {
   } else if (outcome.deferred.empty()) {
     pace_.note_compute(outcome.rows_finished, seconds, outcome.scratch_bytes);
   }
-  cache_hits_ += outcome.cache_hits;
-  cache_misses_ += outcome.cache_misses;
   if (!window_.contains(*task.batch)) outcome = {};
   if (task.is_alone && outcome.deferred.empty()) end_alone(task);
   if (outcome.completed_batch) window_.mark_complete(*task.batch);
@@ -130,8 +135,6 @@ std::stop_source WorkQueue::restart(BatchPlace place) {
 void WorkQueue::report(Profile& profile) const {
   profile.memory_budget = setting_.budget.limit();
   profile.peak_bytes = setting_.budget.peak();
-  profile.cache.hits = cache_hits_;
-  profile.cache.misses = cache_misses_;
   profile.oversized_count = oversized_count_;
   profile.oversized_keys = oversized_keys_;
 }

@@ -34,10 +34,14 @@ class WorkQueue {
   void return_workspace(std::unique_ptr<Workspace> workspace);
 
   bool has_reads() const { return !reads_.empty(); }
+  std::size_t queued_reads() const { return reads_.size(); }
   Task take_read();
 
+  /// Whether work waits for memory that the consumer cannot free, having no batch to take.
+  bool lacks_memory() const;
+
   /// Every task that was taken comes back here.
-  void finish(Task task, Outcome outcome, double seconds);
+  void finish(Task task, Outcome outcome);
 
   /// Drops all work, to begin again at `place`; see `BatchWindow::restart`.
   [[nodiscard]] std::stop_source restart(BatchPlace place);
@@ -62,8 +66,6 @@ class WorkQueue {
   /// The shortages of the examples that have been fed and are not yet done.
   std::size_t promised_ = 0;
   bool alone_ = false;
-  std::uint64_t cache_hits_ = 0;
-  std::uint64_t cache_misses_ = 0;
   std::size_t oversized_count_ = 0;
   std::vector<std::string> oversized_keys_;
 };

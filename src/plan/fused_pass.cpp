@@ -57,11 +57,14 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
       output_(steps.empty() ? input : steps.back().output),
       is_ragged_(output_.is_ragged()) {
   for (const PlacedStep& placed : steps) {
-    if (const auto* step = as<GeometricStep>(placed))
-      geometry_.push_back({step, placed.occurrence});
+    if (const auto* step = as<GeometricStep>(placed)) {
+      geometry_.push_back({step, &placed});
+      if (!table_) write_stage_ = placed.stage;
+    }
     if (const auto* step = as<ReshapeStep>(placed)) reshapes_.push_back(step);
     if (const auto* step = as<PointwiseStep>(placed)) {
       table_ = step->map(table_ ? *table_ : every_byte(channels_of(input.shape)));
+      write_stage_ = placed.stage;
     }
   }
 }
@@ -69,16 +72,27 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
 void FusedPass::run(const Record& record, const Example& example, Workspace& workspace,
                     Destination destination) const {
   const auto* array = std::get_if<ArrayRecord>(&record);
-  if (array != nullptr && geometry_.empty()) return run_without_geometry(*array, destination);
+  Laps& laps = workspace.laps;
+  if (array != nullptr && geometry_.empty()) {
+    run_without_geometry(*array, destination);
+    return laps.charge(write_stage_.value_or(read_stage));
+  }
   Route& route = workspace.route;
   std::byte* output = nullptr;
   const auto choose_window = [&](Size stored, int orientation) {
     const Window window = window_for(stored, orientation, example, route);
     output = place_output(shape_of(record), route.size(), destination);
+    laps.count_pixels(window.size().area(), stored.area());
     return window;
   };
-  const ImageView pixels = pixels_of(record, choose_window, workspace);
-  write(follow(route, pixels, workspace.scratch), output);
+  ImageView pixels = pixels_of(record, choose_window, workspace);
+  if (array == nullptr) laps.charge(decode_stage);
+  for (const Move& move : route.moves()) {
+    pixels = make_move(move, pixels, workspace.scratch);
+    if (move.kind == Move::Kind::resample) laps.charge(move.stage);
+  }
+  write(pixels, output);
+  laps.charge(write_stage_.value_or(decode_stage));
 }
 
 ImageView FusedPass::pixels_of(const Record& record, Fetch::ChooseWindow choose_window,
@@ -117,7 +131,10 @@ Window FusedPass::window_for(Size stored, int orientation, const Example& exampl
     fail<BadImage>("it is {}x{}, but its data set's images are {}", upright.height, upright.width,
                    shape_text(input_shape_));
   }
-  for (const auto& [step, occurrence] : geometry_) step->extend(route, {example, occurrence});
+  for (const auto& [step, place] : geometry_) {
+    route.set_stage(place->stage);
+    step->extend(route, {example, place->occurrence});
+  }
   return route.trace_back();
 }
 

@@ -37,7 +37,7 @@ class FusedPass {
  private:
   struct Geometry {
     const GeometricStep* step;
-    std::uint64_t occurrence;
+    const PlacedStep* place;
   };
 
   /// Gives the pixels of the window that `choose_window` returns.
@@ -58,6 +58,8 @@ class FusedPass {
   std::vector<const ReshapeStep*> reshapes_;
   /// The per-pixel steps' result for each channel and byte.
   std::optional<Tensor> table_;
+  /// Writing is put down to the last per-pixel step, or else to the last that moves pixels.
+  std::optional<std::size_t> write_stage_;
 };
 
 }  // namespace headrace::detail

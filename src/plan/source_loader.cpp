@@ -26,6 +26,7 @@ SourceLoader::SourceLoader(const StreamDescription& stream, std::size_t source, 
       whole_(stream.reader->schema().sources[source], stream.chains[source]) {
   const std::span<const PlacedStep> chain = stream.chains[source];
   const std::size_t length = prefix_length(chain);
+  if (length > 0) last_of_prefix_ = &chain[length - 1];
   if (length > 0 || !stream.reader->is_in_memory(source)) shelf_ = cache.add_shelf();
   if (shelf_ == nullptr) return;
   prefix_.emplace(stream.reader->schema().sources[source], chain.first(length));

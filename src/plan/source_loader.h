@@ -37,6 +37,11 @@ class SourceLoader {
   void run(const Loaded& loaded, const Example& example, Workspace& workspace,
            Destination destination) const;
 
+  bool has_plain_steps() const { return whole_.has_plain_steps(); }
+
+  /// The last step whose result a cache could keep; null if there is none.
+  const PlacedStep* last_of_prefix() const { return last_of_prefix_; }
+
   /// As in "features: fused(resize | flatten)".
   std::string describe() const;
 
@@ -47,6 +52,7 @@ class SourceLoader {
   std::size_t source_;
   std::size_t stored_element_size_;
   SourcePlan whole_;
+  const PlacedStep* last_of_prefix_ = nullptr;
   Cache::Shelf* shelf_ = nullptr;
   /// With a shelf: the deterministic steps at the front, and the rest.
   std::optional<SourcePlan> prefix_;

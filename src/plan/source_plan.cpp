@@ -46,7 +46,8 @@ SourcePlan::SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> cha
     : output_(chain.empty() ? stored : chain.back().output),
       is_ragged_(output_.is_ragged()),
       dense_bytes_(is_ragged_ ? 0 : byte_count(output_.dtype, output_.shape)),
-      record_step_(chain.empty() ? nullptr : dynamic_cast<const RecordStep*>(chain[0].step.get())) {
+      record_step_(chain.empty() ? nullptr : dynamic_cast<const RecordStep*>(chain[0].step.get())),
+      first_stage_(chain.empty() ? read_stage : chain[0].stage) {
   if (record_step_ != nullptr) return;
   // Only a fused pass decodes, and any source of bytes may be stored encoded.
   bool must_fuse = stored.dtype == DType::uint8;
@@ -65,10 +66,16 @@ SourcePlan::SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> cha
   }
 }
 
+bool SourcePlan::has_plain_steps() const {
+  return std::ranges::any_of(
+      passes_, [](const Pass& pass) { return std::holds_alternative<const PlacedStep*>(pass); });
+}
+
 void SourcePlan::run(Record record, const Example& example, Workspace& workspace,
                      Destination destination) const {
   if (record_step_ != nullptr) {
     const auto bytes = std::as_bytes(record_step_->convert(record, example, workspace.scratch));
+    workspace.laps.charge(first_stage_);
     return copy_out({bytes.data(), std::array{std::ssize(bytes)}}, destination);
   }
   // The latest pass's result, which `record` then points into.
@@ -87,6 +94,7 @@ void SourcePlan::run(Record record, const Example& example, Workspace& workspace
       if (!held)
         held = owned_copy(std::get<ArrayRecord>(record), placed.input.dtype, workspace.scratch);
       held = apply_plainly(placed, std::move(*held), example, workspace.scratch);
+      workspace.laps.charge(placed.stage);
     }
     record = ArrayRecord{held->bytes().data(), held->shape()};
   }

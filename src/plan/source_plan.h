@@ -16,6 +16,7 @@ class SourcePlan {
   SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> chain);
 
   const SourceSpec& output() const { return output_; }
+  bool has_plain_steps() const;
 
   void run(Record record, const Example& example, Workspace& workspace,
            Destination destination) const;
@@ -36,6 +37,7 @@ class SourcePlan {
   /// One example's bytes, unless it is ragged.
   std::size_t dense_bytes_;
   const RecordStep* record_step_;
+  std::size_t first_stage_;
   std::vector<Pass> passes_;
 };
 

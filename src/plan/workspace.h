@@ -3,6 +3,7 @@
 #include "src/image/route.h"
 #include "src/jpeg/decoder.h"
 #include "src/memory/scratch.h"
+#include "src/profile/laps.h"
 
 namespace headrace::detail {
 
@@ -13,6 +14,7 @@ struct Workspace {
   Scratch scratch;
   Route route;
   JpegDecoder jpeg;
+  Laps laps;
 };
 
 }  // namespace headrace::detail

@@ -13,7 +13,7 @@ class Histogram {
   void add(double milliseconds);
 
   /// All zero while it is empty.
-  Percentiles percentiles() const;
+  Distribution distribution() const;
 
  private:
   /// From a nanosecond to nine years, with each bucket's middle within 1.1% of its edges.
@@ -22,9 +22,11 @@ class Histogram {
   static constexpr int doublings = 58;
 
   double quantile(double share) const;
+  std::vector<HistogramBin> bins() const;
 
   std::array<std::uint64_t, std::size_t{doublings} * buckets_per_doubling> counts_{};
   std::uint64_t total_ = 0;
+  double sum_ = 0;
   double max_ = 0;
 };
 

@@ -1,33 +1,57 @@
 #include "src/profile/recorder.h"
 
+#include "src/profile/verdict.h"
+
 namespace headrace::detail {
 
-void Recorder::begin_epoch(std::uint64_t epoch) {
+void Recorder::begin_epoch(std::uint64_t epoch, double now) {
   constexpr std::size_t most_epochs = 10'000;
   const std::lock_guard lock(mutex_);
   if (epochs_.size() == most_epochs) epochs_.pop_front();
   epochs_.push_back({.epoch = epoch});
-  epoch_time_ = {};
+  epoch_start_ = now;
 }
 
-void Recorder::add_batch(std::size_t examples, double wait_seconds) {
+void Recorder::end_epoch(double now) {
+  const std::lock_guard lock(mutex_);
+  epochs_.back().seconds = now - epoch_start_;
+}
+
+bool Recorder::add_batch(const BatchSample& sample) {
   const std::lock_guard lock(mutex_);
   EpochProfile& epoch = epochs_.back();
-  epoch.examples += examples;
+  epoch.examples += sample.examples;
   ++epoch.batches;
-  epoch.seconds = epoch_time_.seconds();
-  waits_.add(1e3 * wait_seconds);
+  epoch.seconds = sample.delivered_at - epoch_start_;
+  waits_.add(1e3 * sample.wait);
+  ready_times_.add(1e3 * sample.ready);
+  timeline_.add(Timeline::Entry::of(sample, batches_));
+  return changes_.add(sample, batches_++);
 }
 
-void Recorder::end_epoch() {
+void Recorder::add_consumer_time(double seconds) {
   const std::lock_guard lock(mutex_);
-  epochs_.back().seconds = epoch_time_.seconds();
+  consumer_times_.add(1e3 * seconds);
 }
 
-void Recorder::report(Profile& profile) const {
-  const std::lock_guard lock(mutex_);
+Verdict Recorder::verdict(const Situation& situation) const {
+  std::unique_lock lock(mutex_);
+  const std::deque<Stretch> stretches = changes_.stretches();
+  lock.unlock();
+  return reach_verdict(stretches, situation);
+}
+
+void Recorder::report(Profile& profile, NameExample name) const {
+  std::unique_lock lock(mutex_);
   profile.epochs.assign(epochs_.begin(), epochs_.end());
-  profile.batch_wait_ms = waits_.percentiles();
+  profile.batch_wait_ms = waits_.distribution();
+  profile.batch_ready_ms = ready_times_.distribution();
+  profile.consumer_ms = consumer_times_.distribution();
+  const std::vector<Timeline::Entry> entries = timeline_.entries();
+  lock.unlock();
+  for (const Timeline::Entry& entry : entries) {
+    profile.timeline.emplace_back(entry.batch).slowest = name(entry.slowest);
+  }
 }
 
 }  // namespace headrace::detail

@@ -4,25 +4,47 @@
 #include <mutex>
 
 #include "headrace/profile.h"
+#include "src/core/function_ref.h"
+#include "src/profile/change_detector.h"
 #include "src/profile/histogram.h"
-#include "src/profile/stopwatch.h"
+#include "src/profile/situation.h"
+#include "src/profile/timeline.h"
 
 namespace headrace::detail {
 
-/// Keeps the consumer's side of a profile. The consumer writes it, and any thread may report it.
+using NameExample = FunctionRef<SlowExample(const TimedExample&)>;
+
+/// Keeps the consumer's side of a profile, in constant memory. It reads no clock: times are in
+/// seconds from the loader's start. The consumer writes it, and any thread may report it.
 class Recorder {
  public:
-  void begin_epoch(std::uint64_t epoch);
-  void add_batch(std::size_t examples, double wait_seconds);
-  void end_epoch();
+  explicit Recorder(std::size_t workers) : changes_(workers) {}
 
-  void report(Profile& profile) const;
+  void begin_epoch(std::uint64_t epoch, double now);
+  void end_epoch(double now);
+
+  /// True if this batch confirms a collapse.
+  bool add_batch(const BatchSample& sample);
+  void add_consumer_time(double seconds);
+
+  /// Only for the consumer's thread.
+  std::uint64_t batches() const { return batches_; }
+
+  Verdict verdict(const Situation& situation) const;
+
+  /// Fills in the epochs, the distributions and the timeline.
+  void report(Profile& profile, NameExample name) const;
 
  private:
   mutable std::mutex mutex_;
   std::deque<EpochProfile> epochs_;
-  Stopwatch epoch_time_;
+  double epoch_start_ = 0;
+  std::uint64_t batches_ = 0;
   Histogram waits_;
+  Histogram ready_times_;
+  Histogram consumer_times_;
+  Timeline timeline_;
+  ChangeDetector changes_;
 };
 
 }  // namespace headrace::detail

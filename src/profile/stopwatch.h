@@ -4,15 +4,28 @@
 
 namespace headrace::detail {
 
+/// A reading of the steady clock. As a double it keeps nanoseconds for a hundred days from boot,
+/// and microseconds for ever.
+inline double clock_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// Between two readings of `clock_seconds`.
+struct Interval {
+  double begin = 0;
+  double end = 0;
+
+  double seconds() const { return end - begin; }
+};
+
 /// Runs from when it is made.
 class Stopwatch {
  public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  Interval interval() const { return {start_, clock_seconds()}; }
+  double seconds() const { return interval().seconds(); }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  Clock::time_point start_ = Clock::now();
+  double start_ = clock_seconds();
 };
 
 }  // namespace headrace::detail

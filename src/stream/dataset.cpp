@@ -49,6 +49,8 @@ class View final : public Reader {
            locate_(size() - 1).reader.is_in_memory(source);
   }
 
+  bool is_packed() const override { return size() > 0 && locate_(0).reader.is_packed(); }
+
   std::optional<detail::Extent> extent(std::size_t index) const override {
     const Location found = locate_(index);
     return found.reader.extent(found.index);

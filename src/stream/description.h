@@ -17,6 +17,8 @@ struct PlacedStep {
   std::uint64_t occurrence = 0;
   SourceSpec input;
   SourceSpec output;
+  /// Its number in `StreamDescription::stages`.
+  std::size_t stage = 0;
 };
 
 /// What stands behind a `DataStream`.
@@ -29,6 +31,8 @@ struct StreamDescription {
   Schema schema{};
   /// For each source, the steps that change it.
   std::vector<std::vector<PlacedStep>> chains{};
+  /// The names that profiles give the stages.
+  std::vector<std::string> stages{"read", "decode"};
 
   std::size_t batch_size() const { return ordering->batch_size(); }
   std::size_t examples_per_epoch() const { return ordering->examples_per_epoch(reader->size()); }

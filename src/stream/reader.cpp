@@ -12,6 +12,7 @@ std::unique_ptr<ByteSource> Fetch::open(const Storage& storage,
 
 void Fetch::read(const ByteSource& file, std::uint64_t offset,
                  std::span<std::uint8_t> buffer) const {
+  bytes_read_ += buffer.size();
   if (read_buffered_ && (*read_buffered_)({&file, offset, buffer.size()}, buffer.data())) return;
   if (waiting_ == Waiting::allowed) return file.read(offset, std::as_writable_bytes(buffer));
   if (!file.try_read(offset, std::as_writable_bytes(buffer))) throw WouldBlock{};

@@ -86,11 +86,14 @@ class Fetch {
   std::unique_ptr<ByteSource> open(const Storage& storage, const std::filesystem::path& path) const;
   void read(const ByteSource& file, std::uint64_t offset, std::span<std::uint8_t> buffer) const;
 
+  std::uint64_t bytes_read() const { return bytes_read_; }
+
  private:
   Scratch* scratch_;
   Waiting waiting_;
   ChooseWindow choose_window_;
   std::optional<ReadBuffered> read_buffered_;
+  mutable std::uint64_t bytes_read_ = 0;
 };
 
 /// What stands behind a `Dataset`. It is immutable, and any threads may call it.
@@ -112,6 +115,9 @@ class Reader {
 
   /// Whether fetching a source only points into memory, so that a cache would gain nothing.
   virtual bool is_in_memory(std::size_t /*source*/) const { return false; }
+
+  /// Whether packing it again would gain nothing.
+  virtual bool is_packed() const { return false; }
 
   /// Where all that is read for an example lies, if neighbours lie side by side in one file.
   virtual std::optional<Extent> extent(std::size_t /*index*/) const { return std::nullopt; }

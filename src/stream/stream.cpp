@@ -21,10 +21,12 @@ void append(StreamDescription& stream, const Transformer& transformer) {
   const std::uint64_t occurrence = std::ranges::count_if(stream.pipeline.transformers(), same_name);
   for (const std::size_t source : step->select(stream.schema)) {
     SourceSpec& spec = stream.schema.sources[source];
-    stream.chains[source].push_back({step, occurrence, spec, step->output(spec)});
+    stream.chains[source].push_back(
+        {step, occurrence, spec, step->output(spec), stream.stages.size()});
     spec = stream.chains[source].back().output;
   }
   stream.pipeline |= transformer;
+  stream.stages.push_back(step->name());
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "src/threads/arena.h"
 #include "training/cpu/denormals.h"
 #include "training/cpu/kernels.h"
+#include "training/cpu/phase_clock.h"
 
 namespace headrace::detail {
 namespace {
@@ -56,7 +57,10 @@ Tally cross_entropy_of(ConstMatrix logits, std::size_t example, std::size_t labe
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(std::size_t threads) : arena_(threads - 1, Arena::Priority::low) {}
+  CpuBackend(std::size_t threads, std::shared_ptr<TraceLog> trace)
+      : arena_(threads - 1, Arena::Priority::low), clock_(std::move(trace)) {}
+
+  std::string device() const override { return "cpu"; }
 
   Buffer allocate(std::size_t count) override {
     auto* data = new (cache_line, std::nothrow) float[count]();
@@ -83,47 +87,61 @@ class CpuBackend final : public Backend {
 
   void dense(ConstMatrix weight, const float* bias, ConstMatrix input, Activation activation,
              Matrix output) override {
+    const Stopwatch time;
     multiply(weight, input, StoreSums{output.data, bias, activation});
+    clock_.add(Phase::forward, time);
   }
 
   void dense_input_gradient(ConstMatrix weight, ConstMatrix output_gradient, ConstMatrix input,
                             Activation activation, Matrix input_gradient) override {
+    const Stopwatch time;
     Epilogue epilogue = StoreSums{input_gradient.data};
     if (activation == Activation::relu) epilogue = MaskSums{input_gradient.data, input.data};
     multiply(weight.transposed(), output_gradient, epilogue);
+    clock_.add(Phase::backward, time);
   }
 
   void dense_parameter_gradients(ConstMatrix output_gradient, ConstMatrix input,
                                  Matrix weight_gradient, float* bias_gradient) override {
+    const Stopwatch time;
     multiply(output_gradient, input.transposed(), StoreSums{weight_gradient.data});
     sum_rows(output_gradient, bias_gradient);
+    clock_.add(Phase::backward, time);
   }
 
   void dense_update(ConstMatrix output_gradient, ConstMatrix input, const UpdateRule& rule,
                     const Trainable& weight, const Trainable& bias) override {
-    multiply(output_gradient, input.transposed(), ApplySums{rule, weight});
+    const Stopwatch time;
+    const double update_share =
+        multiply(output_gradient, input.transposed(), ApplySums{rule, weight}, true);
     float* bias_gradient = scratch(output_gradient.rows);
     sum_rows(output_gradient, bias_gradient);
+    clock_.add(Phase::backward, Phase::optimizer, update_share, time);
     update(rule, bias_gradient, output_gradient.rows, bias);
   }
 
   void update(const UpdateRule& rule, const float* gradient, std::size_t count,
               const Trainable& trainable) override {
+    const Stopwatch time;
     const ApplySums apply{rule, trainable};
     run(parts_in(count, elements_per_task), count >= fewest_shared_elements, [&](std::size_t task) {
       kernels_.update(apply, gradient, part_of(count, elements_per_task, task));
     });
+    clock_.add(Phase::optimizer, time);
   }
 
   void softmax_cross_entropy(ConstMatrix logits, const std::int64_t* labels, float scale,
                              Matrix gradient) override {
+    const Stopwatch time;
     [[maybe_unused]] const FlushDenormals flush;
     for (std::size_t example = 0; example < logits.columns; ++example) {
       tally_ += cross_entropy_of(logits, example, labels[example], scale, gradient);
     }
+    clock_.add(Phase::forward, time);
   }
 
   Tally take_tally() override { return std::exchange(tally_, {}); }
+  PhaseSeconds take_seconds() override { return clock_.take(); }
 
  private:
   /// No task adds to another's results, so it does not matter which thread runs which.
@@ -161,18 +179,27 @@ class CpuBackend final : public Backend {
   }
 
   /// Only `right` is packed, and it is never the weights, which are the largest operand by far.
-  void multiply(ConstMatrix left, ConstMatrix right, const Epilogue& epilogue) {
+  /// If asked, it returns the epilogue's share of the first task's time.
+  double multiply(ConstMatrix left, ConstMatrix right, const Epilogue& epilogue,
+                  bool times_epilogue = false) {
     const Product product{left, pack(right), right.columns, epilogue};
     const std::size_t panels = parts_in(right.columns, kernels_.panel_width);
     const std::size_t blocks = parts_in(left.rows, block_rows);
     const std::size_t panel_products = block_rows * left.columns * kernels_.panel_width;
     const std::size_t task_panels = parts_in(products_per_task, panel_products);
     const bool large = left.rows * left.columns * right.columns >= fewest_shared_products;
+    double share = 0;
     // Neighbouring tasks, which tend to go to one thread, read the same panels.
     run(parts_in(panels, task_panels) * blocks, large, [&](std::size_t task) {
-      kernels_.multiply(product, part_of(left.rows, block_rows, task % blocks),
-                        part_of(panels, task_panels, task / blocks));
+      const Range rows = part_of(left.rows, block_rows, task % blocks);
+      const Range columns = part_of(panels, task_panels, task / blocks);
+      if (task > 0 || !times_epilogue) return kernels_.multiply(product, rows, columns);
+      const Stopwatch time;
+      kernels_.multiply({product.left, product.panels, product.columns, epilogue, &share}, rows,
+                        columns);
+      share /= std::max(time.seconds(), 1e-9);
     });
+    return share;
   }
 
   void sum_rows(ConstMatrix matrix, float* sums) const {
@@ -182,6 +209,7 @@ class CpuBackend final : public Backend {
 
   Kernels kernels_ = best_kernels();
   Arena arena_;
+  PhaseClock clock_;
   Buffer scratch_;
   std::size_t scratch_size_ = 0;
   Tally tally_;
@@ -189,8 +217,8 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(std::size_t threads) {
-  return std::make_unique<CpuBackend>(threads);
+std::unique_ptr<Backend> make_cpu_backend(std::size_t threads, std::shared_ptr<TraceLog> trace) {
+  return std::make_unique<CpuBackend>(threads, std::move(trace));
 }
 
 }  // namespace headrace::detail

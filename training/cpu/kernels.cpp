@@ -12,6 +12,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "src/profile/stopwatch.h"
 #include "training/cpu/epilogues-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -160,6 +161,12 @@ auto accumulator_for(std::size_t columns) {
   return &accumulate<vectors>;
 }
 
+void finish_tile(const Product& product, const Tile& tile) {
+  const double begin = product.epilogue_seconds != nullptr ? clock_seconds() : 0;
+  finish(product.epilogue, tile);
+  if (product.epilogue_seconds != nullptr) *product.epilogue_seconds += clock_seconds() - begin;
+}
+
 void multiply_panel(const Product& product, Range rows, Range columns) {
   HWY_ALIGN float sums[block_rows * panel_width];
   const std::size_t terms = product.left.columns;
@@ -177,7 +184,7 @@ void multiply_panel(const Product& product, Range rows, Range columns) {
       Upcoming upcoming;
       if (depth.end == terms) upcoming.list(product.epilogue, tile);
       accumulate_tile(product.left, row, panel, depth, upcoming, tile_sums);
-      if (depth.end == terms) finish(product.epilogue, tile);
+      if (depth.end == terms) finish_tile(product, tile);
     }
   }
 }

@@ -44,6 +44,8 @@ struct Product {
   const float* panels = nullptr;
   std::size_t columns = 0;
   Epilogue epilogue{};
+  /// If given, the time that the epilogue takes is added to it.
+  double* epilogue_seconds = nullptr;
 };
 
 /// The rows of a product that are summed together in registers.

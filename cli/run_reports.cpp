@@ -1,0 +1,70 @@
+#include "run_reports.h"
+
+#include <iostream>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "csv.h"
+#include "progress.h"
+
+namespace headrace::cli {
+namespace {
+
+constexpr std::string_view batch_columns =
+    "batch,epoch,seconds,examples,wait_ms,ready_ms,consumer_ms,ready_batches,pending_reads,"
+    "held_bytes,bytes_read,storage_reads,cache_hits,slowest_key,slowest_ms,slowest_stage\n";
+
+std::string row_of(const BatchProfile& batch) {
+  return fmt::format("{},{},{:.6f},{},{:.4f},{:.4f},{:.4f},{},{},{},{},{},{},{},{:.4f},{}\n",
+                     batch.number, batch.epoch, batch.seconds, batch.examples, batch.wait_ms,
+                     batch.ready_ms, batch.consumer_ms, batch.ready_batches, batch.pending_reads,
+                     batch.held_bytes, batch.bytes_read, batch.storage_reads, batch.cache_hits,
+                     csv_cell(batch.slowest.key), batch.slowest.ms, csv_cell(batch.slowest.stage));
+}
+
+}  // namespace
+
+RunReports::RunReports(const ReportFlags& flags) : wants_csv_(flags.csv.has_value()) {
+  if (flags.json && flags.prints_csv()) {
+    throw UsageError("--json and --csv cannot both print; give --csv a file");
+  }
+  if (wants_csv_ && !flags.prints_csv()) csv_file_.emplace(*flags.csv);
+  if (flags.html) html_file_.emplace(*flags.html);
+  if (flags.trace) {
+    trace_file_.emplace(*flags.trace);
+    trace_.emplace();
+  }
+}
+
+LoaderOptions RunReports::watch(LoaderOptions options) {
+  options.trace = trace_;
+  options.on_collapse = [](const Verdict& verdict) {
+    print_over_bar(fmt::format("warning: {} {}\n", verdict.finding, verdict.advice));
+  };
+  if (!wants_csv_) return options;
+  write_csv(batch_columns);
+  options.on_batch = [this](const BatchProfile& batch) { write_csv(row_of(batch)); };
+  return options;
+}
+
+void RunReports::write_csv(std::string_view text) {
+  if (csv_file_) return csv_file_->write(text);
+  std::cout << text;
+}
+
+void RunReports::finish(const Profile& profile, const HtmlOptions& page) {
+  if (html_file_) html_file_->write(to_html(profile, page));
+  if (trace_file_) {
+    std::ostringstream json;
+    trace_->write_json(json);
+    trace_file_->write(json.view());
+  }
+  for (std::optional<OutputFile>* file : {&csv_file_, &trace_file_, &html_file_}) {
+    if (!file->has_value()) continue;
+    (*file)->close();
+    (*file)->commit();
+  }
+}
+
+}  // namespace headrace::cli

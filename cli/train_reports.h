@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headrace/train.h"
+
+namespace headrace::cli {
+
+struct EpochResult {
+  EpochReport train;
+  std::optional<Evaluation> valid;
+
+  double examples_per_second() const { return static_cast<double>(train.examples) / train.seconds; }
+};
+
+/// What follows an epoch's label.
+std::string epoch_line(const EpochResult& result);
+
+/// The last epoch's results, and where the time went in all of them.
+std::string training_summary(const std::vector<EpochResult>& epochs);
+
+std::vector<Curve> learning_curves(const std::vector<EpochResult>& epochs);
+
+}  // namespace headrace::cli

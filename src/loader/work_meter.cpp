@@ -1,0 +1,59 @@
+#include "src/loader/work_meter.h"
+
+namespace headrace::detail {
+
+void WorkMeter::observe(const PoolState& state) {
+  idle_.advance(clock_seconds());
+  idle_.set_state(state);
+}
+
+void WorkMeter::begin(Task& task) {
+  task.slow_seconds = slowest_.threshold();
+  if (task.stage == Task::Stage::read) {
+    task.starved_mark = idle_.advance(clock_seconds()).starved_per_read;
+  }
+}
+
+void WorkMeter::finish(const Task& task, Outcome& outcome, double now) {
+  const IdleMeter::Totals& idle = idle_.advance(now);
+  Costs& costs = outcome.costs;
+  if (task.stage == Task::Stage::read) {
+    costs.starved_seconds = idle.starved_per_read - task.starved_mark;
+  }
+  costs.cramped_seconds =
+      idle.workers_cramped - std::exchange(cramped_charged_, idle.workers_cramped);
+  totals_ += costs;
+  PendingBatch::History& history = task.batch->history();
+  history.costs += costs;
+  history.making.end = std::max(history.making.end, now);
+
+  for (const TimedExample& example : outcome.slow_examples) slowest_.add(example);
+  if (outcome.stored.bytes == 0) return;
+  latest_stored_ = outcome.stored;
+  stored_bytes_ += static_cast<double>(outcome.stored.bytes);
+  ++stored_samples_;
+}
+
+void WorkMeter::report(Profile& profile, const std::vector<std::string>& stage_names) const {
+  IdleMeter until_now = idle_;
+  const IdleMeter::Totals& idle = until_now.advance(clock_seconds());
+  profile.stages.push_back({stage_names[read_stage],
+                            totals_.seconds_in(read_stage) + totals_.pool_seconds,
+                            idle.reads_starved, idle.reads_blocked});
+  for (std::size_t stage = decode_stage; stage < stage_names.size(); ++stage) {
+    profile.stages.push_back({stage_names[stage], totals_.seconds_in(stage), idle.workers_starved,
+                              idle.workers_cramped + idle.workers_blocked});
+  }
+  profile.reads = {totals_.bytes_read, totals_.page_cache_reads, totals_.storage_reads};
+  profile.cache.hits = totals_.cache_hits;
+  profile.cache.misses = totals_.cache_misses;
+}
+
+void WorkMeter::describe(Situation& situation, std::size_t examples) const {
+  if (stored_samples_ == 0) return;
+  situation.form = latest_stored_.form;
+  situation.stored_bytes =
+      stored_bytes_ / static_cast<double>(stored_samples_) * static_cast<double>(examples);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "headrace/profile.h"
+#include "src/loader/task.h"
+#include "src/profile/idle_meter.h"
+#include "src/profile/situation.h"
+#include "src/profile/slowest.h"
+#include "src/profile/stopwatch.h"
+
+namespace headrace::detail {
+
+/// Keeps the workers' side of a profile, and puts each task's costs down to its batch. Not
+/// thread-safe.
+class WorkMeter {
+ public:
+  explicit WorkMeter(std::size_t workers) : idle_(workers, clock_seconds()) {}
+
+  /// After any change.
+  void observe(const PoolState& state);
+
+  void begin(Task& task);
+  void finish(const Task& task, Outcome& outcome, double now);
+
+  const Slowest& slowest() const { return slowest_; }
+
+  /// Fills in the counts, and the stages but for the consumer.
+  void report(Profile& profile, const std::vector<std::string>& stage_names) const;
+
+  /// Fills in what the reads have shown of the data, which has this many examples.
+  void describe(Situation& situation, std::size_t examples) const;
+
+ private:
+  IdleMeter idle_;
+  Costs totals_;
+  Slowest slowest_;
+  /// The cramped time that has been put down to batches.
+  double cramped_charged_ = 0;
+  StoredForm latest_stored_;
+  double stored_bytes_ = 0;
+  std::uint64_t stored_samples_ = 0;
+};
+
+}  // namespace headrace::detail

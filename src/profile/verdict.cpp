@@ -1,0 +1,143 @@
+#include "src/profile/verdict.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "src/profile/advice.h"
+#include "src/text/figures.h"
+#include "src/text/sizes.h"
+
+namespace headrace {
+
+std::string to_string(Cause cause) {
+  static constexpr std::array names = {"unknown",     "storage",  "decode",
+                                       "transformer", "consumer", "budget"};
+  return names.at(static_cast<std::size_t>(cause));
+}
+
+namespace detail {
+namespace {
+
+double examples_per_second(const BatchSums& sums) {
+  return sums.pace > 0 ? static_cast<double>(sums.examples) / sums.pace : 0;
+}
+
+double read_seconds(const BatchSums& sums) {
+  return sums.per_example(sums.costs.seconds_in(read_stage) + sums.costs.pool_seconds);
+}
+
+double storage_share(const BatchSums& sums) {
+  return sums.per_example(static_cast<double>(sums.costs.storage_reads));
+}
+
+std::string subject_of(const Blame& blame, const Situation& situation) {
+  if (blame.cause == Cause::consumer) return "The consumer";
+  if (blame.stage == read_stage) return "Reads";
+  if (blame.stage == decode_stage) return "Decoding";
+  return fmt::format("The transformer '{}'", situation.stages.at(blame.stage));
+}
+
+/// An example's time in what is blamed.
+double blamed_seconds(const Blame& blame, const BatchSums& sums) {
+  if (blame.cause == Cause::consumer) return sums.per_example(sums.consumer);
+  if (blame.stage == read_stage) return read_seconds(sums);
+  return sums.per_example(sums.costs.seconds_in(blame.stage));
+}
+
+std::string collapse_text(const ThroughputChange& change, const Blame& blame,
+                          const BatchSums& before, const BatchSums& after,
+                          const Situation& situation) {
+  std::string text;
+  const double slowdown = blamed_seconds(blame, after) / blamed_seconds(blame, before);
+  if (blame.cause == Cause::budget) {
+    text = fmt::format("The memory budget became too small at batch {}", change.batch);
+  } else {
+    // A stage that had nothing to do before has no factor.
+    const bool has_factor = slowdown >= 1.5 && slowdown < 1e9;
+    text = fmt::format("{} became {}slower at batch {}", subject_of(blame, situation),
+                       has_factor ? rounded_text(slowdown) + " times " : "", change.batch);
+  }
+  if (blame.cause == Cause::storage && storage_share(after) > 2 * storage_share(before)) {
+    text += storage_share(after) > 0.9
+                ? " and now come from disk"
+                : fmt::format(", and {} now come from disk", percent_text(storage_share(after)));
+  }
+  return text + fmt::format(". Throughput fell from {} to {} examples/s.",
+                            rounded_text(change.before), rounded_text(change.after));
+}
+
+std::string storage_text(const BatchSums& sums) {
+  const Costs& costs = sums.costs;
+  if (costs.storage_reads + costs.page_cache_reads == 0) {
+    return "Copying examples from memory sets the pace";
+  }
+  const std::string origin =
+      costs.storage_reads == 0
+          ? "all come from the page cache"
+          : fmt::format("{} come from disk", percent_text(storage_share(sums)));
+  return fmt::format("Reads set the pace: an example's {} take {}, and {}",
+                     size_text(costs.bytes_read / sums.examples), seconds_text(read_seconds(sums)),
+                     origin);
+}
+
+std::string steady_text(const Blame& blame, const BatchSums& sums, const Situation& situation) {
+  const std::string waits = percent_text(sums.wait_share());
+  if (blame.cause == Cause::consumer) {
+    return fmt::format(
+        "The loader keeps up. The consumer sets the pace, at {} a batch, and waits {} of the time.",
+        seconds_text(sums.consumer / static_cast<double>(sums.batches)), waits);
+  }
+  const auto share_text = [&](double seconds) {
+    return percent_text(seconds / sums.costs.worker_seconds());
+  };
+  std::string text;
+  if (blame.cause == Cause::storage) {
+    text = storage_text(sums);
+  } else if (blame.cause == Cause::budget) {
+    text = fmt::format("The memory budget of {} is too small: it idles the workers {} of the time",
+                       size_text(situation.budget), share_text(sums.costs.cramped_seconds));
+  } else {
+    text = fmt::format("{} sets the pace: it takes {} an example, {} of the workers' time",
+                       subject_of(blame, situation), seconds_text(blamed_seconds(blame, sums)),
+                       share_text(sums.costs.seconds_in(blame.stage)));
+  }
+  return fmt::format("{}. The consumer waits {} of the time.", text, waits);
+}
+
+}  // namespace
+
+Verdict reach_verdict(const std::deque<Stretch>& stretches, const Situation& situation) {
+  const BatchSums& now = stretches.back().usual();
+  if (now.batches == 0) return {.finding = "No batch has been delivered yet."};
+
+  Verdict verdict;
+  Blame blame = blame_for_pace(now);
+  verdict.finding = steady_text(blame, now, situation);
+  for (std::size_t i = 1; i < stretches.size(); ++i) {
+    const BatchSums& before = stretches[i - 1].usual();
+    const BatchSums& after = stretches[i].usual();
+    ThroughputChange& change = verdict.changes.emplace_back(ThroughputChange{
+        stretches[i].first_batch(), examples_per_second(before), examples_per_second(after)});
+    const Blame culprit = change.is_collapse()
+                              ? blame_for_difference(after, before, situation.workers)
+                              : blame_for_difference(before, after, situation.workers);
+    change.cause = culprit.cause;
+    if (&after != &now) continue;
+    if (change.is_collapse()) {
+      blame = culprit;
+      verdict.finding = collapse_text(change, blame, before, after, situation);
+    } else {
+      verdict.finding = fmt::format("Throughput rose from {} to {} examples/s at batch {}. {}",
+                                    rounded_text(change.before), rounded_text(change.after),
+                                    change.batch, verdict.finding);
+    }
+  }
+  verdict.cause = blame.cause;
+  verdict.bottleneck = blame.cause == Cause::consumer ? "consumer" : situation.stages[blame.stage];
+  verdict.advice = advise(blame, now, situation);
+  return verdict;
+}
+
+}  // namespace detail
+}  // namespace headrace
