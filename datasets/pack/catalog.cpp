@@ -13,6 +13,7 @@ namespace {
 constexpr std::array<std::uint8_t, 8> magic = {0x89, 'H', 'R', 'P', '\r', '\n', 0x1A, '\n'};
 constexpr std::uint32_t version = 1;
 constexpr std::size_t header_bytes = 28;
+constexpr std::size_t place_bytes = 24;
 
 void write_schema(const Catalog& catalog, ByteWriter& out) {
   out.put<std::uint32_t>(catalog.schema.classes.size());
@@ -67,7 +68,7 @@ void read_tables(ByteReader& in, Catalog& catalog) {
   catalog.keys.assign(keys.begin(), keys.end());
 
   for (Catalog::Column& column : catalog.columns) {
-    const Bytes table = in.get_bytes(size, column.is_inline ? column.example_bytes : 16);
+    const Bytes table = in.get_bytes(size, column.is_inline ? column.example_bytes : place_bytes);
     if (column.is_inline) {
       column.values.assign(table.begin(), table.end());
       continue;
@@ -76,7 +77,7 @@ void read_tables(ByteReader& in, Catalog& catalog) {
     column.places.resize(size);
     for (RecordPlace& place : column.places) {
       place = {places.get<std::uint64_t>(), places.get<std::uint32_t>(),
-               places.get<std::uint32_t>()};
+               places.get<std::uint32_t>(), places.get<std::uint64_t>()};
       expect(place.offset >> 62 == 0, "a record has an impossible place");
     }
   }
@@ -111,6 +112,7 @@ std::vector<std::uint8_t> Catalog::serialise() const {
       body.put<std::uint64_t>(place.offset);
       body.put<std::uint32_t>(place.head_bytes);
       body.put<std::uint32_t>(place.body_bytes);
+      body.put<std::uint64_t>(place.head_checksum);
     }
   }
   ByteWriter front;

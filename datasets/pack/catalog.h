@@ -16,6 +16,8 @@ struct RecordPlace {
   std::uint64_t offset = 0;
   std::uint32_t head_bytes = 0;
   std::uint32_t body_bytes = 0;
+  /// Kept here, so that no other record can pass for this one, not even another pack's.
+  std::uint64_t head_checksum = 0;
 
   std::uint64_t end() const { return offset + head_bytes + body_bytes; }
 };

@@ -5,8 +5,8 @@
 
 namespace headrace::detail {
 
-std::uint64_t checksum(Bytes bytes, std::uint64_t seed) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+std::uint64_t checksum(Bytes bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 }  // namespace headrace::detail

@@ -18,7 +18,7 @@ namespace headrace::detail {
 static_assert(std::endian::native == std::endian::little, "a pack's arrays are used as they lie");
 
 /// XXH3, 64 bits.
-std::uint64_t checksum(Bytes bytes, std::uint64_t seed = 0);
+std::uint64_t checksum(Bytes bytes);
 
 /// What is wrong with some of a pack's bytes. Whoever knows the file makes a `DataError` of it.
 class PackDamage : public std::runtime_error {

@@ -40,7 +40,7 @@ class PackReader final : public Reader {
           spec.shape};
     }
     try {
-      return read_record(*file_, column.places[index], spec, index, fetch);
+      return read_record(*file_, column.places[index], spec, fetch);
     } catch (const PackDamage& damage) {
       fail<DataError>("{}: the pack is damaged: {}", origin(index), damage.what());
     } catch (const IoError& error) {

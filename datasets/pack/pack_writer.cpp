@@ -24,8 +24,8 @@ class EncodeStep final : public RecordStep {
         dtype_(source.dtype),
         jpeg_quality_(source.name == "targets" ? std::nullopt : options.jpeg_quality) {}
 
-  Bytes convert(const Record& record, const Example& example, Scratch& scratch) const override {
-    return encode_record(record, dtype_, example.index, jpeg_quality_, scratch).bytes;
+  Bytes convert(const Record& record, const Example& /*example*/, Scratch& scratch) const override {
+    return encode_record(record, dtype_, jpeg_quality_, scratch).bytes;
   }
 
  private:
@@ -121,10 +121,11 @@ class PackWriter {
         batch ? EncodedRecord{std::get<RaggedTensor>(batch->sources()[source].data)
                                   .values()
                                   .values<std::uint8_t>()}
-              : encode_bad_record(report_.bad.back().error, index, scratch_);
+              : encode_bad_record(report_.bad.back().error, scratch_);
     const Bytes bytes = record.head_and_body();
     column.places[index] = {report_.bytes, record.head_bytes(),
-                            static_cast<std::uint32_t>(bytes.size() - record.head_bytes())};
+                            static_cast<std::uint32_t>(bytes.size() - record.head_bytes()),
+                            checksum(bytes.first(record.head_bytes()))};
     file_.write(report_.bytes, bytes);
     report_.bytes += bytes.size();
     if (record.kind() == RecordKind::image_file) ++report_.unindexed_images;

@@ -18,14 +18,13 @@ constexpr std::uint64_t widest_gap = 4_KiB;
 class RecordReader {
  public:
   RecordReader(const ByteSource& file, const RecordPlace& place, const SourceSpec& spec,
-               std::size_t index, const Fetch& fetch)
+               const Fetch& fetch)
       : file_(file),
         place_(place),
         spec_(spec),
         fetch_(fetch),
         head_(read(place.offset, place.head_bytes)) {
-    const auto stored = head_.get<std::uint64_t>();
-    expect(stored == checksum(head_.rest(), index), "its record's checksum is wrong");
+    expect(checksum(head_.rest()) == place.head_checksum, "its record's checksum is wrong");
   }
 
   Record read() {
@@ -194,8 +193,8 @@ class RecordReader {
 }  // namespace
 
 Record read_record(const ByteSource& file, const RecordPlace& place, const SourceSpec& spec,
-                   std::size_t index, const Fetch& fetch) {
-  return RecordReader(file, place, spec, index, fetch).read();
+                   const Fetch& fetch) {
+  return RecordReader(file, place, spec, fetch).read();
 }
 
 }  // namespace headrace::detail

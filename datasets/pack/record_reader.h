@@ -5,9 +5,9 @@
 
 namespace headrace::detail {
 
-/// Reads one source of example `index`: its head, and then only the tiles under the window that
+/// Reads one source of an example: its head, and then only the tiles under the window that
 /// `fetch` asks for. All that is read is checked. Throws `PackDamage`, or `BadImage` for a marker.
 Record read_record(const ByteSource& file, const RecordPlace& place, const SourceSpec& spec,
-                   std::size_t index, const Fetch& fetch);
+                   const Fetch& fetch);
 
 }  // namespace headrace::detail

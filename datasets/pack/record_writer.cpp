@@ -22,8 +22,7 @@ constexpr std::size_t largest_untiled = 16_KiB;
 
 class RecordBuilder {
  public:
-  RecordBuilder(RecordKind kind, std::size_t index, Scratch& scratch)
-      : index_(index), scratch_(scratch) {
+  RecordBuilder(RecordKind kind, Scratch& scratch) : scratch_(scratch) {
     fields_.put<std::uint8_t>(static_cast<std::uint8_t>(kind));
   }
 
@@ -47,7 +46,7 @@ class RecordBuilder {
 
  private:
   EncodedRecord finish(Bytes payload, std::span<const Bytes> tiles) {
-    const std::size_t head_bytes = sizeof(std::uint64_t) + fields_.bytes().size() + payload.size();
+    const std::size_t head_bytes = fields_.bytes().size() + payload.size();
     std::size_t size = sizeof(std::uint32_t) + head_bytes;
     for (const Bytes tile : tiles) size += tile.size();
     if (size > std::numeric_limits<std::uint32_t>::max()) {
@@ -55,22 +54,18 @@ class RecordBuilder {
     }
     const auto bytes = scratch_.allocate<std::uint8_t>(size);
     std::uint8_t* head = store_little_endian<std::uint32_t>(head_bytes, bytes.data());
-    std::uint8_t* checked = head + sizeof(std::uint64_t);
-    std::uint8_t* next =
-        std::ranges::copy(payload, std::ranges::copy(fields_.bytes(), checked).out).out;
-    // Seeded with the example's number, so that a record in another's place is caught.
-    store_little_endian(checksum({checked, next}, index_), head);
+    std::uint8_t* next = std::ranges::copy(fields_.bytes(), head).out;
+    next = std::ranges::copy(payload, next).out;
     for (const Bytes tile : tiles) next = std::ranges::copy(tile, next).out;
     return {bytes};
   }
 
-  std::size_t index_;
   Scratch& scratch_;
   ByteWriter fields_;
 };
 
-EncodedRecord encode_jpeg(const IndexedJpeg& jpeg, std::size_t index, Scratch& scratch) {
-  RecordBuilder record(RecordKind::indexed_jpeg, index, scratch);
+EncodedRecord encode_jpeg(const IndexedJpeg& jpeg, Scratch& scratch) {
+  RecordBuilder record(RecordKind::indexed_jpeg, scratch);
   ByteWriter& fields = record.fields();
   const auto& [grid, orientation, quantisation] = *jpeg.format;
   for (const int side : {grid.image.height, grid.image.width}) fields.put<std::uint16_t>(side);
@@ -84,11 +79,11 @@ EncodedRecord encode_jpeg(const IndexedJpeg& jpeg, std::size_t index, Scratch& s
   return record.finish_tiled(jpeg.tiles);
 }
 
-EncodedRecord encode_pixels(const PixelWindow& image, std::size_t index, Scratch& scratch) {
+EncodedRecord encode_pixels(const PixelWindow& image, Scratch& scratch) {
   const ImageView& pixels = image.pixels;
   const auto copy = scratch.allocate<std::uint8_t>(pixels.channels * pixels.size.area());
   const bool is_tiled = copy.size() > largest_untiled;
-  RecordBuilder record(is_tiled ? RecordKind::pixel_tiles : RecordKind::array, index, scratch);
+  RecordBuilder record(is_tiled ? RecordKind::pixel_tiles : RecordKind::array, scratch);
   record.put_shape(image.shape);
   if (!is_tiled) {
     if (!copy.empty()) write_pixels(pixels, copy.data());
@@ -109,9 +104,8 @@ EncodedRecord encode_pixels(const PixelWindow& image, std::size_t index, Scratch
   return record.finish_tiled(tiles);
 }
 
-EncodedRecord encode_array(const ArrayRecord& array, DType dtype, std::size_t index,
-                           Scratch& scratch) {
-  RecordBuilder record(RecordKind::array, index, scratch);
+EncodedRecord encode_array(const ArrayRecord& array, DType dtype, Scratch& scratch) {
+  RecordBuilder record(RecordKind::array, scratch);
   record.put_shape(array.shape);
   const std::size_t bytes = byte_count(dtype, Shape(array.shape.begin(), array.shape.end()));
   return record.finish_whole({reinterpret_cast<const std::uint8_t*>(array.data), bytes});
@@ -119,29 +113,28 @@ EncodedRecord encode_array(const ArrayRecord& array, DType dtype, std::size_t in
 
 }  // namespace
 
-EncodedRecord encode_record(const Record& record, DType dtype, std::size_t index,
-                            std::optional<int> jpeg_quality, Scratch& scratch) {
+EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int> jpeg_quality,
+                            Scratch& scratch) {
   const Record stored = indexed_if_possible(record, scratch);
-  if (const auto* jpeg = std::get_if<IndexedJpeg>(&stored))
-    return encode_jpeg(*jpeg, index, scratch);
+  if (const auto* jpeg = std::get_if<IndexedJpeg>(&stored)) return encode_jpeg(*jpeg, scratch);
   if (const auto* file = std::get_if<EncodedImage>(&stored)) {
     verify_image(file->bytes, scratch);
-    return RecordBuilder(RecordKind::image_file, index, scratch).finish_whole(file->bytes);
+    return RecordBuilder(RecordKind::image_file, scratch).finish_whole(file->bytes);
   }
   const std::size_t rank = shape_of(stored).size();
   if (dtype != DType::uint8 || rank < 2 || rank > 3) {
-    return encode_array(std::get<ArrayRecord>(stored), dtype, index, scratch);
+    return encode_array(std::get<ArrayRecord>(stored), dtype, scratch);
   }
   const PixelWindow image = pixel_window(stored);
   if (jpeg_quality && image.pixels.channels == 3 && image.pixels.size.area() > 0) {
     const EncodedImage file{encode_baseline(image.pixels, *jpeg_quality, scratch)};
-    return encode_record(file, dtype, index, std::nullopt, scratch);
+    return encode_record(file, dtype, std::nullopt, scratch);
   }
-  return encode_pixels(image, index, scratch);
+  return encode_pixels(image, scratch);
 }
 
-EncodedRecord encode_bad_record(std::string_view cause, std::size_t index, Scratch& scratch) {
-  return RecordBuilder(RecordKind::bad, index, scratch)
+EncodedRecord encode_bad_record(std::string_view cause, Scratch& scratch) {
+  return RecordBuilder(RecordKind::bad, scratch)
       .finish_whole({reinterpret_cast<const std::uint8_t*>(cause.data()), cause.size()});
 }
 

@@ -15,17 +15,15 @@ struct EncodedRecord {
 
   std::uint32_t head_bytes() const { return load_little_endian<std::uint32_t>(bytes.data()); }
   Bytes head_and_body() const { return bytes.subspan(sizeof(std::uint32_t)); }
-  RecordKind kind() const {
-    return static_cast<RecordKind>(head_and_body()[sizeof(std::uint64_t)]);
-  }
+  RecordKind kind() const { return static_cast<RecordKind>(head_and_body()[0]); }
 };
 
-/// Turns one source of example `index` into the form that a pack stores, in scratch memory. It
+/// Turns one source of an example into the form that a pack stores, in scratch memory. It
 /// checks all of an encoded image on the way, and throws `BadImage`.
-EncodedRecord encode_record(const Record& record, DType dtype, std::size_t index,
-                            std::optional<int> jpeg_quality, Scratch& scratch);
+EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int> jpeg_quality,
+                            Scratch& scratch);
 
 /// The marker that keeps a bad example's place.
-EncodedRecord encode_bad_record(std::string_view cause, std::size_t index, Scratch& scratch);
+EncodedRecord encode_bad_record(std::string_view cause, Scratch& scratch);
 
 }  // namespace headrace::detail
