@@ -82,6 +82,9 @@ class ByteReader {
 /// How one source of one example is stored.
 enum class RecordKind : std::uint8_t { bad, array, image_file, pixel_tiles, indexed_jpeg };
 
+/// What a marker's error says before its cause.
+inline constexpr std::string_view marked_bad = "it was bad when packed: ";
+
 /// A tile's line in its record's head: where it ends in the body, and its checksum's low half.
 inline constexpr std::size_t tile_line_bytes = 8;
 

@@ -21,8 +21,8 @@ class PackReader final : public Reader {
     for (std::size_t index = 0; index < size(); ++index) {
       const std::optional<Extent> bytes = extent(index);
       if (!bytes || bytes->offset + bytes->size <= file_->size()) continue;
-      fail<DataError>("{}: the pack is cut off: {} and the {} examples after it are missing", name_,
-                      key(index), size() - index - 1);
+      fail<DataError>("{}: the pack is cut off before the end of example {}, with {} of {} whole",
+                      name_, key(index), index, size());
     }
   }
 

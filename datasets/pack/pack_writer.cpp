@@ -101,6 +101,7 @@ class PackWriter {
       std::string_view cause = error.what();
       const std::string prefix = reader_.origin(index) + ": ";
       if (cause.starts_with(prefix)) cause.remove_prefix(prefix.size());
+      if (cause.starts_with(marked_bad)) cause.remove_prefix(marked_bad.size());
       report_.bad.push_back({reader_.key(index), std::string(cause)});
       return std::nullopt;
     }

@@ -30,8 +30,7 @@ class RecordReader {
   Record read() {
     switch (static_cast<RecordKind>(head_.get<std::uint8_t>())) {
       case RecordKind::bad:
-        throw BadImage("it was bad when packed: " +
-                       std::string(head_.rest().begin(), head_.rest().end()));
+        throw BadImage(std::string(marked_bad).append(head_.rest().begin(), head_.rest().end()));
       case RecordKind::array:
         return read_array();
       case RecordKind::image_file:

@@ -111,6 +111,12 @@ EncodedRecord encode_array(const ArrayRecord& array, DType dtype, Scratch& scrat
   return record.finish_whole({reinterpret_cast<const std::uint8_t*>(array.data), bytes});
 }
 
+/// A JPEG that could not be indexed would lose pixels and gain nothing.
+bool suits_jpeg(const ImageView& image) {
+  return McuGrid{image.size, {16, 16}, image.channels}.is_common() &&
+         image.size.area() <= most_pixels;
+}
+
 }  // namespace
 
 EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int> jpeg_quality,
@@ -126,7 +132,7 @@ EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int
     return encode_array(std::get<ArrayRecord>(stored), dtype, scratch);
   }
   const PixelWindow image = pixel_window(stored);
-  if (jpeg_quality && image.pixels.channels == 3 && image.pixels.size.area() > 0) {
+  if (jpeg_quality && suits_jpeg(image.pixels)) {
     const EncodedImage file{encode_baseline(image.pixels, *jpeg_quality, scratch)};
     return encode_record(file, dtype, std::nullopt, scratch);
   }
