@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
 
 #include "datasets/formats.h"
 #include "datasets/pack/record_reader.h"
@@ -73,6 +74,36 @@ class PackReader final : public Reader {
   Catalog catalog_;
 };
 
+/// Whether the stored classes are bare numbers, as from IDX or Fuel's files, and `classes` are
+/// names for them and not another order.
+bool are_names_for(const std::vector<std::string>& stored,
+                   const std::vector<std::string>& classes) {
+  for (std::size_t label = 0; label < stored.size(); ++label) {
+    if (stored[label] != std::to_string(label)) return false;
+  }
+  return std::ranges::find_first_of(stored, classes) == stored.end();
+}
+
+/// For each stored class, its number in `classes`, or their count if it has none.
+std::vector<std::size_t> new_numbers(const std::vector<std::string>& stored,
+                                     const std::vector<std::string>& classes) {
+  std::unordered_map<std::string_view, std::size_t> number_of;
+  for (const std::string& name : classes) {
+    if (!number_of.emplace(name, number_of.size()).second) {
+      fail<UsageError>("classes: '{}' is given twice", name);
+    }
+  }
+  const bool keeps_numbers = are_names_for(stored, classes);
+  std::vector<std::size_t> numbers(stored.size(), classes.size());
+  for (std::size_t label = 0; label < stored.size(); ++label) {
+    if (keeps_numbers) numbers[label] = std::min(label, classes.size());
+    if (const auto found = number_of.find(stored[label]); found != number_of.end()) {
+      numbers[label] = found->second;
+    }
+  }
+  return numbers;
+}
+
 /// Gives each example the number that its class has in `classes`.
 void renumber_classes(Catalog& catalog, const std::vector<std::string>& classes,
                       const std::string& name) {
@@ -83,9 +114,7 @@ void renumber_classes(Catalog& catalog, const std::vector<std::string>& classes,
     fail<UsageError>("{}: its classes cannot be renumbered, as 'targets' is no class number", name);
   }
   Catalog::Column& column = catalog.columns[targets - catalog.schema.sources.data()];
-  std::vector<std::size_t> numbers;
-  for (const std::string& old : stored)
-    numbers.push_back(std::ranges::find(classes, old) - classes.begin());
+  const std::vector<std::size_t> numbers = new_numbers(stored, classes);
   for (std::size_t at = 0; at < column.values.size(); at += sizeof(std::int64_t)) {
     const auto label = load_little_endian<std::uint64_t>(&column.values[at]);
     expect(label < stored.size(), "a label has no class");
