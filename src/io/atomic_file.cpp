@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "headrace/literals.h"
 
@@ -14,12 +15,18 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_gathered = 1_MiB;
 
-/// Follows links, so that a link keeps pointing at the new file.
+/// Follows links, even to nothing, so that a link keeps pointing at the new file.
 fs::path resolve(const fs::path& path) {
+  constexpr int most_links = 40;
   std::error_code error;
-  fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  std::error_code absent;
+  fs::path resolved = fs::absolute(path, error);
+  for (int links = 0; !error && links < most_links && fs::is_symlink(resolved, absent); ++links) {
+    resolved = resolved.parent_path() / fs::read_symlink(resolved, error);
+  }
+  if (!error) resolved = fs::weakly_canonical(resolved, error);
   if (error) fail<IoError>("{}: cannot write: {}", path.native(), error.message());
-  const fs::file_status status = fs::status(resolved, error);
+  const fs::file_status status = fs::symlink_status(resolved, absent);
   if (!resolved.has_filename() || (exists(status) && !is_regular_file(status))) {
     fail<IoError>("{}: cannot write: it is not a file", path.native());
   }
@@ -65,6 +72,9 @@ void AtomicFile::write(std::uint64_t offset, std::span<const std::uint8_t> bytes
 
 void AtomicFile::commit() {
   flush();
+  // A private file stays private. A file system that refuses this has no permissions to keep.
+  struct stat earlier {};
+  if (stat(path_.c_str(), &earlier) == 0) fchmod(file_.get(), earlier.st_mode & ACCESSPERMS);
   check(fsync(file_.get()) == 0);
   if (!is_named_) {
     check(linkat(AT_FDCWD, path_of(file_).c_str(), AT_FDCWD, partial_.c_str(), AT_SYMLINK_FOLLOW) ==

@@ -21,7 +21,7 @@ class AtomicFile {
   /// Writes that follow one another are gathered into large ones.
   void write(std::uint64_t offset, std::span<const std::uint8_t> bytes);
 
-  /// Makes the file durable, and puts it in the place of any earlier one.
+  /// Makes the file durable, and puts it in the place of any earlier one, with its permissions.
   void commit();
 
  private:
