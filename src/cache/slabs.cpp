@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::size_t piece_alignment = 16;
 
+/// In a row. One alone may be a giant among pieces that still fit.
+constexpr int most_refusals = 8;
+
 /// Hits land anywhere in the cache, so with small pages each would miss the TLB several times.
 void ask_for_huge_pages(std::byte* memory, std::size_t bytes) {
   constexpr std::size_t huge_page = 2_MiB;
@@ -35,15 +38,13 @@ std::byte* Slabs::allocate(std::size_t bytes) {
     const std::size_t size = std::min(room, std::max(wanted / bytes, std::size_t{8}) * bytes);
     std::byte* slab = bytes <= room ? add_slab(size) : nullptr;
     if (slab == nullptr) {
-      // One giant among ordinary pieces does not close the cache.
-      if (pieces_ < 2 || bytes <= 4 * (handed_out_ / pieces_) || bytes <= room) is_full_ = true;
+      if (++refusals_ == most_refusals) is_full_ = true;
       return nullptr;
     }
     next_ = slab;
     left_ = size;
   }
-  ++pieces_;
-  handed_out_ += bytes;
+  refusals_ = 0;
   left_ -= bytes;
   return std::exchange(next_, next_ + bytes);
 }

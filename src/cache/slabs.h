@@ -19,7 +19,7 @@ class Slabs {
   /// What has been taken from the system.
   std::size_t bytes() const { return bytes_; }
 
-  /// Whether pieces of the usual size are being refused, so that none is worth preparing.
+  /// Whether several pieces in a row were refused, so that no more are worth preparing.
   bool is_full() const { return is_full_.load(std::memory_order_relaxed); }
 
   /// Uninitialised, and aligned for any element; null if there is no room.
@@ -35,8 +35,7 @@ class Slabs {
   std::vector<AlignedBytes> slabs_;
   std::byte* next_ = nullptr;
   std::size_t left_ = 0;
-  std::size_t handed_out_ = 0;
-  std::size_t pieces_ = 0;
+  int refusals_ = 0;
 };
 
 }  // namespace headrace::detail
