@@ -22,11 +22,18 @@ constexpr std::size_t block_start(std::size_t block) {
   return block / blocks_per_group * group_length + block % blocks_per_group * 8;
 }
 
+/// Where a coefficient is from its block's start.
+constexpr int coefficient_place(int row, int column) {
+  std::array<int, 8> slot{};
+  for (int i = 0; i < 8; ++i) slot[paired_frequencies[i]] = i;
+  // A pair of rows is interleaved over two lines, with four columns in each.
+  const int line = slot[row] / 2 * 2 + slot[column] / 4;
+  return line * line_length + slot[column] % 4 * 2 + slot[row] % 2;
+}
+
 /// Where each coefficient is from its block's start, by its place in the zigzag. A damaged run can
 /// pass the 64th; as in libjpeg, its coefficient is then the last.
 inline constexpr std::array<std::uint8_t, 128> coefficient_places = [] {
-  std::array<int, 8> slot{};
-  for (int i = 0; i < 8; ++i) slot[paired_frequencies[i]] = i;
   std::array<std::uint8_t, 128> places{};
   std::size_t next = 0;
   for (int diagonal = 0; diagonal < 15; ++diagonal) {
@@ -34,9 +41,7 @@ inline constexpr std::array<std::uint8_t, 128> coefficient_places = [] {
       const int row = diagonal % 2 == 1 ? step : diagonal - step;
       const int column = diagonal - row;
       if (row > 7 || column > 7) continue;
-      // A pair of rows is interleaved over two lines, with four columns in each.
-      const int line = slot[row] / 2 * 2 + slot[column] / 4;
-      places[next++] = line * line_length + slot[column] % 4 * 2 + slot[row] % 2;
+      places[next++] = coefficient_place(row, column);
     }
   }
   for (; next < places.size(); ++next) places[next] = places[63];

@@ -9,14 +9,15 @@
 namespace headrace::detail {
 
 /// Decodes windows of JPEG files to RGB, as stored: orientation is the caller's business. The
-/// pixels are those of libjpeg-turbo's whole decode. For one thread at a time.
+/// pixels are those of libjpeg-turbo's whole decode, unless damage makes them overflow. For one
+/// thread at a time.
 class JpegDecoder {
  public:
   /// Takes any JPEG: what `decode_simple` cannot goes to libjpeg-turbo. Throws `BadImage`.
   ImageView decode(const JpegHeader& header, const Window& window, Scratch& scratch);
 
   /// Walks to the MCUs under the window and decodes only those. Nothing, if the file is not simple
-  /// or is damaged on the way.
+  /// or its tables or markers are damaged, which does not depend on the window.
   std::optional<ImageView> decode_simple(const JpegHeader& header, const Window& window,
                                          Scratch& scratch);
 

@@ -1,6 +1,7 @@
 #include "src/jpeg/transcode.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <vector>
 
@@ -70,7 +71,24 @@ std::vector<std::uint8_t> specification_of(const JHUFF_TBL& table) {
 }
 
 /// The standard tables code only what an 8-bit picture can give, and libjpeg does not check.
-bool fits_standard_tables(Decompressor& jpeg, jvirt_barray_ptr* arrays) {
+bool fits_standard_tables(const JBLOCK& block) {
+  const auto [least, most] = std::ranges::minmax(std::span(block).subspan(1));
+  return least >= -1023 && most <= 1023 && block[0] >= -1024 && block[0] <= 1023;
+}
+
+/// libjpeg's inverse DCT and the block decoder's agree only while the first pass, and the sum of
+/// two of its results, stay within 16 bits. The pass multiplies by at most 5.55.
+bool fits_inverse_dct(const JBLOCK& block, const JQUANT_TBL& steps) {
+  std::array<int, DCTSIZE> columns{};
+  for (int row = 0; row < DCTSIZE2; row += DCTSIZE) {
+    for (int i = 0; i < DCTSIZE; ++i)
+      columns[i] += std::abs(block[row + i]) * steps.quantval[row + i];
+  }
+  return std::ranges::max(columns) <= 2950;
+}
+
+/// Only a damaged file's do not.
+bool coefficients_fit(Decompressor& jpeg, jvirt_barray_ptr* arrays) {
   bool fits = true;
   jpeg.guard([&] {
     for (int component = 0; component < jpeg->num_components; ++component) {
@@ -79,8 +97,8 @@ bool fits_standard_tables(Decompressor& jpeg, jvirt_barray_ptr* arrays) {
         const JBLOCKROW blocks = *jpeg->mem->access_virt_barray(
             reinterpret_cast<j_common_ptr>(jpeg.get()), arrays[component], row, 1, FALSE);
         for (const JBLOCK& block : std::span(blocks, info.width_in_blocks)) {
-          const auto [least, most] = std::ranges::minmax(std::span(block).subspan(1));
-          fits &= least >= -1023 && most <= 1023 && block[0] >= -1024 && block[0] <= 1023;
+          fits = fits && info.quant_table != nullptr && fits_standard_tables(block) &&
+                 fits_inverse_dct(block, *info.quant_table);
         }
       }
     }
@@ -109,7 +127,7 @@ Bytes transcode_to_baseline(Bytes file, Scratch& scratch) {
   scratch.charge(input.coefficient_bytes() + 2 * file.size());
   jvirt_barray_ptr* arrays = nullptr;
   input.guard([&] { arrays = jpeg_read_coefficients(input.get()); });
-  if (input.smooths_blocks() || !fits_standard_tables(input, arrays)) return {};
+  if (input.smooths_blocks() || !coefficients_fit(input, arrays)) return {};
   Compressor output;
   output.guard([&] {
     jpeg_copy_critical_parameters(input.get(), output.get());
