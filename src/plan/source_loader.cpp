@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "headrace/literals.h"
 #include "src/core/elements.h"
+#include "src/image/bad_image.h"
 #include "src/stream/records.h"
 
 namespace headrace::detail {
@@ -16,6 +18,29 @@ std::size_t prefix_length(std::span<const PlacedStep> chain) {
     if (dynamic_cast<const GeometricStep*>(chain[i].step.get()) != nullptr) length = i + 1;
   }
   return length;
+}
+
+/// Beyond this, making all of a prefix's result could cost far more than the window that is wanted.
+constexpr std::size_t largest_prefix_result = 8_MiB;
+
+/// In scratch memory. Nothing if it is too large, or bad: only the whole plan can tell which.
+std::optional<ArrayRecord> try_prefix(const SourcePlan& prefix, const Record& record,
+                                      const Example& example, Workspace& workspace) {
+  ArrayRecord result;
+  try {
+    prefix.run(record, example, workspace, [&](const Shape& shape) {
+      const std::size_t bytes = byte_count(prefix.output().dtype, shape);
+      if (bytes > largest_prefix_result) throw BadImage("it is too large to keep");
+      const auto lengths = workspace.scratch.allocate<std::int64_t>(shape.size());
+      std::ranges::copy(shape, lengths.begin());
+      std::byte* data = workspace.scratch.allocate<std::byte>(bytes).data();
+      result = {data, lengths};
+      return data;
+    });
+  } catch (const BadImage&) {
+    return std::nullopt;
+  }
+  return result;
 }
 
 }  // namespace
@@ -63,26 +88,20 @@ void SourceLoader::run(const Loaded& loaded, const Example& example, Workspace& 
 
 void SourceLoader::fill_and_run(const Record& record, const Example& example, Workspace& workspace,
                                 Destination destination) const {
-  Scratch& scratch = workspace.scratch;
-  if (shelf_->wants_samples() || shelf_->prefers_prefix()) {
-    const DType dtype = prefix_->output().dtype;
-    Shape shape;
-    std::byte* data = nullptr;
-    prefix_->run(record, example, workspace, [&](const Shape& result) {
-      shape = result;
-      return data = scratch.allocate<std::byte>(byte_count(dtype, shape)).data();
-    });
-    const ArrayRecord result{data, shape};
+  const bool wants_prefix = shelf_->wants_samples() || shelf_->prefers_prefix();
+  if (const auto result =
+          wants_prefix ? try_prefix(*prefix_, record, example, workspace) : std::nullopt) {
+    const std::size_t element_size = size_of(prefix_->output().dtype);
     if (shelf_->wants_samples()) {
       shelf_->add_sample(bytes_to_keep(record, stored_element_size_),
-                         bytes_to_keep(result, size_of(dtype)));
+                         bytes_to_keep(*result, element_size));
     }
     if (shelf_->prefers_prefix()) {
-      shelf_->keep(example.index, {result, true}, size_of(dtype));
-      return suffix_->run(result, example, workspace, destination);
+      shelf_->keep(example.index, {*result, true}, element_size);
+      return suffix_->run(*result, example, workspace, destination);
     }
   }
-  const Record stored = indexed_if_possible(record, scratch);
+  const Record stored = indexed_if_possible(record, workspace.scratch);
   // Running first keeps what is bad out of the cache.
   whole_.run(stored, example, workspace, destination);
   if (!example.reader.is_in_memory(source_))
