@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "headrace/literals.h"
+#include "src/loader/pace.h"
 
 namespace headrace::detail {
 namespace {
@@ -29,8 +30,10 @@ double mean_stride(const Reader& reader) {
 
 std::unique_ptr<BlockBuffer> BlockBuffer::make(const BatchSetting& setting) {
   const StreamDescription& stream = *setting.stream;
-  const std::size_t examples = std::min(stream.ordering->window_size(), stream.reader->size());
-  if (examples == 0) return nullptr;
+  const std::size_t window = std::min(stream.ordering->window_size(), stream.reader->size());
+  if (window == 0) return nullptr;
+  // One window is still in use while the next is read, and the reads in flight may span many.
+  const std::size_t examples = 2 * (window + Pace::most_readers);
   const auto wanted = static_cast<std::size_t>(1.2 * mean_stride(*stream.reader) * examples);
   const std::size_t bytes = std::min(wanted, (setting.budget.limit() - setting.layout.bytes) / 2);
   if (bytes == 0) return nullptr;
