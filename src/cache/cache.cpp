@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "src/image/write_pixels.h"
+#include "src/jpeg/entropy.h"
 #include "src/stream/records.h"
 
 namespace headrace::detail {
@@ -11,8 +12,10 @@ namespace {
 
 constexpr std::size_t samples_wanted = 32;
 
-/// The decoder reads a few bytes past the last bit that it uses, and a kept tile is never damaged.
+/// The decoder reads a few bytes past the last bit that it uses. It reads further only in a
+/// tile that is wrong despite its checksum, and must not leave the slab even then.
 constexpr std::size_t read_overrun = 16;
+static_assert(Slabs::padding >= scan_padding);
 
 /// Lays a record's parts end to end.
 class Copier {

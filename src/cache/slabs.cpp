@@ -51,7 +51,7 @@ std::byte* Slabs::allocate(std::size_t bytes) {
 
 std::byte* Slabs::add_slab(std::size_t bytes) {
   try {
-    slabs_.push_back(allocate_aligned(bytes));
+    slabs_.push_back(allocate_aligned(bytes + padding));
   } catch (const std::bad_alloc&) {
     return nullptr;  // The loader can do without.
   }

@@ -12,6 +12,9 @@ namespace headrace::detail {
 /// Memory up to a cap, handed out in pieces that are never given back. Any threads may use it.
 class Slabs {
  public:
+  /// The readable bytes that follow any piece, at least. They may be other pieces'.
+  static constexpr std::size_t padding = 2048;
+
   explicit Slabs(std::size_t capacity) : capacity_(capacity) {}
 
   std::size_t capacity() const { return capacity_; }
