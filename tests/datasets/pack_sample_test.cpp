@@ -95,7 +95,7 @@ TEST(PackSample, VersionOneStillGivesItsKeysClassesAndBytes) {
 /// With HEADRACE_NEW_SAMPLE set to a path, this keeps the pack, as the sample for a new version.
 TEST(PackSample, HoldsTheDataThatItWasMadeFrom) {
   const TempFolder folder;
-  const char* kept = std::getenv("HEADRACE_NEW_SAMPLE");  // NOLINT(concurrency-mt-unsafe)
+  const char* kept = secure_getenv("HEADRACE_NEW_SAMPLE");
   const std::filesystem::path path = kept != nullptr ? kept : folder / "sample.hrp";
   const Dataset data = sample_data(folder);
   EXPECT_EQ(pack(data, path, {.on_error = OnError::skip}).unindexed_images, 2);
