@@ -1,0 +1,109 @@
+// Consumes batches as settings.h describes, and prints a line of JSON for each and one for the run.
+// The scripts in bench/ choose the settings and do the statistics.
+//
+// usage: bench_consumer data=PATH [NAME=VALUE...]
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "clock.h"
+#include "feed.h"
+#include "headrace/headrace.h"
+#include "memory_watch.h"
+#include "settings.h"
+#include "simulated_storage.h"
+#include "synchronous_reader.h"
+
+namespace headrace::bench {
+namespace {
+
+/// Every batch is full, so that each is the same work.
+Scheme scheme_for(const Settings& settings) {
+  if (settings.block_shuffle) {
+    return BlockShuffledScheme{.batch_size = settings.batch_size, .drop_last = true};
+  }
+  return ShuffledScheme{.batch_size = settings.batch_size, .drop_last = true};
+}
+
+std::unique_ptr<Feed> open_feed(const Settings& settings, SlowDevice& device) {
+  const auto storage = settings.slow_after > 0 ? simulated_storage(device) : local_storage();
+  const Dataset data = open(settings.data, {.storage = storage});
+  if (!settings.decoded_file.empty()) {
+    return std::make_unique<SynchronousReader>(data, settings.decoded_file, *storage,
+                                               settings.batch_size);
+  }
+  return std::make_unique<LoaderFeed>(
+      DataStream(data, scheme_for(settings)) | parse_pipeline(settings.pipeline),
+      LoaderOptions{.memory_budget = settings.memory_budget, .cache_bytes = settings.cache_bytes});
+}
+
+/// Returns whether the settings ask for a warm-up.
+bool warm_up(Feed& feed, const Settings& settings) {
+  const Clock::time_point start = Clock::now();
+  std::size_t batches = 0;
+  while (batches < settings.warm_up_batches || seconds_since(start) < settings.warm_up_seconds) {
+    feed.next();
+    ++batches;
+  }
+  return batches > 0;
+}
+
+Seconds pause_after(std::size_t batch, const Settings& settings) {
+  const bool stalls = settings.stall_every > 0 && batch % settings.stall_every == 0;
+  return Seconds(settings.step_seconds + (stalls ? settings.stall_seconds : 0));
+}
+
+void run(const Settings& settings) {
+  std::optional<MemoryWatch> memory;
+  if (settings.watch_memory) memory.emplace();
+  SlowDevice device({.latency = Seconds(settings.latency_seconds),
+                     .bytes_per_second = settings.bytes_per_second,
+                     .one_at_a_time = settings.one_at_a_time});
+
+  const Clock::time_point opening = Clock::now();
+  const std::unique_ptr<Feed> feed = open_feed(settings, device);
+  const double open_seconds = seconds_since(opening);
+  const bool is_warmed_up = warm_up(*feed, settings);
+
+  const Clock::time_point start = Clock::now();
+  if (is_warmed_up) feed->start_afresh();
+  for (std::size_t batch = 0; batch < settings.batches; ++batch) {
+    if (batch == settings.slow_after) device.turn_slow();
+    const Clock::time_point asked = Clock::now();
+    const std::size_t examples = feed->next();
+    const double wait = seconds_since(asked);
+    const double arrival = seconds_since(start);
+    std::this_thread::sleep_for(pause_after(batch, settings));
+    fmt::print(R"({{"examples": {}, "wait": {}, "arrival": {}, "anonymous_bytes": {}}})"
+               "\n",
+               examples, wait, arrival, memory ? memory->take_peak() : 0);
+    if (arrival >= settings.seconds) break;
+  }
+
+  const Profile profile = feed->profile();
+  fmt::print(R"({{"open_seconds": {}, "peak_bytes": {}, "cache_bytes": {}, )"
+             R"("slow_requests": {}, "slow_bytes": {}}})"
+             "\n",
+             open_seconds, profile.peak_bytes, profile.cache.bytes, device.requests_served(),
+             device.bytes_served());
+}
+
+}  // namespace
+}  // namespace headrace::bench
+
+int main(int argc, char** argv) {
+  try {
+    headrace::bench::run(headrace::bench::parse_settings({argv + 1, argv + argc}));
+    return 0;
+  } catch (const headrace::UsageError& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 2;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <string>
+
+namespace headrace::bench {
+
+/// What one run does. Each member is an argument of the same name, as in `batches=100`.
+struct Settings {
+  std::string data{};
+  std::string pipeline{};
+  std::size_t batch_size = 128;
+  bool block_shuffle = false;
+  std::size_t memory_budget = 0;
+  std::size_t cache_bytes = 0;
+  /// Puts a `SynchronousReader`, which keeps its images in this file, in the loader's place.
+  std::string decoded_file{};
+
+  /// The warm-up lasts until both are reached, and is not recorded.
+  std::size_t warm_up_batches = 0;
+  double warm_up_seconds = 0;
+  /// The recorded stretch ends when either is reached.
+  std::size_t batches = std::numeric_limits<std::size_t>::max();
+  double seconds = std::numeric_limits<double>::infinity();
+
+  /// The consumer sleeps this long after each batch.
+  double step_seconds = 0;
+  /// It also sleeps `stall_seconds` after its first batch and every `stall_every` from there.
+  std::size_t stall_every = 0;
+  double stall_seconds = 0;
+
+  /// After this many batches, the storage becomes a `SlowDevice` with the next three settings.
+  std::size_t slow_after = 0;
+  double latency_seconds = 0;
+  double bytes_per_second = std::numeric_limits<double>::infinity();
+  bool one_at_a_time = false;
+
+  bool watch_memory = false;
+};
+
+/// An unknown name or a malformed value is a `UsageError`.
+Settings parse_settings(std::span<char* const> arguments);
+
+}  // namespace headrace::bench
