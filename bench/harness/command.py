@@ -1,0 +1,54 @@
+"""The command line that every benchmark has."""
+
+import dataclasses
+import json
+import sys
+from argparse import (
+    ArgumentDefaultsHelpFormatter,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+)
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.data import DataSets
+from harness.programs import BATCH_SIZE, ROOT, BenchmarkError
+from harness.report import describe_machine
+
+# Prints its tables, and returns every measurement as lists, dictionaries and data classes.
+Benchmark = Callable[[DataSets, Namespace], object]
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if int(text) < least:
+            raise ArgumentTypeError(f"expected at least {least}, got {text}")
+        return int(text)
+
+    return count
+
+
+example_count = at_least(BATCH_SIZE)
+
+
+def make_parser(description: str) -> ArgumentParser:
+    parser = ArgumentParser(description=description, formatter_class=ArgumentDefaultsHelpFormatter)
+    add = parser.add_argument
+    add("photographs", type=Path, help="a folder of JPEG files, which is only read")
+    add("--scratch", type=Path, default=ROOT / "build/bench-data", help="keeps the data sets made")
+    add("--json", type=Path, help="a file for every measurement")
+    return parser
+
+
+def run(benchmark: Benchmark, parser: ArgumentParser) -> None:
+    flags = parser.parse_args()
+    machine = describe_machine()
+    print(machine, flush=True)
+    try:
+        results = benchmark(DataSets(flags.photographs, flags.scratch), flags)
+        if flags.json:
+            record = {"machine": machine, "arguments": sys.argv[1:], "results": results}
+            flags.json.write_text(json.dumps(record, default=dataclasses.asdict) + "\n")
+    except (BenchmarkError, OSError) as error:
+        sys.exit(f"{parser.prog}: {error}")

@@ -1,0 +1,73 @@
+"""Makes data sets of any size from a folder of photographs, and keeps them for later runs."""
+
+import hashlib
+import random
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.programs import ROOT, BenchmarkError, output_of, pack
+from harness.report import note
+
+
+def find_jpegs(folder: Path) -> list[Path]:
+    """In a fixed shuffled order, so that the first few are a fair sample."""
+    files = sorted(file for file in folder.rglob("*") if file.suffix.lower() in (".jpg", ".jpeg"))
+    if not files:
+        raise BenchmarkError(f"{folder}: expected a folder of JPEG files, and found none")
+    random.Random(0).shuffle(files)
+    return files
+
+
+def name_of(number: int) -> str:
+    """Kaggle's flat layout, with labels that mean nothing."""
+    return f"{('even', 'odd')[number % 2]}.{number}.jpg"
+
+
+def made_once(path: Path, make: Callable[[Path], object]) -> Path:
+    """An interrupted `make` leaves nothing that a later run would take for the whole."""
+    if not path.exists():
+        note(f"making {path}")
+        workshop = path.with_name("unfinished")
+        shutil.rmtree(workshop, ignore_errors=True)
+        workshop.mkdir(parents=True)
+        make(workshop / path.name)
+        (workshop / path.name).rename(path)
+        workshop.rmdir()
+    return path
+
+
+class DataSets:
+    def __init__(self, photographs: Path, scratch: Path) -> None:
+        self._jpegs = find_jpegs(photographs.resolve())
+        listing = repr([(str(file), file.stat().st_size) for file in self._jpegs])
+        self.folder = scratch.resolve() / hashlib.sha256(listing.encode()).hexdigest()[:8]
+
+    def copies(self, examples: int) -> Path:
+        """A folder in which each example is a file of its own."""
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            for number in range(examples):
+                shutil.copyfile(self._jpegs[number % len(self._jpegs)], folder / name_of(number))
+
+        return made_once(self.folder / f"copies-{examples}", make)
+
+    def links(self, examples: int, distinct: int) -> Path:
+        """A folder of hard links to `distinct` files."""
+        originals = self.copies(distinct)
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            for number in range(examples):
+                (folder / name_of(number)).hardlink_to(originals / name_of(number % distinct))
+
+        return made_once(self.folder / f"links-{examples}-to-{distinct}", make)
+
+    def fuel_hdf5(self, examples: int) -> Path:
+        command = (sys.executable, ROOT / "bench/make_fuel_hdf5.py", self.copies(examples))
+        return made_once(self.folder / f"fuel-{examples}.hdf5", lambda to: output_of(*command, to))
+
+    def pack_of(self, data: Path) -> Path:
+        return made_once(self.folder / f"{data.stem}.hrp", lambda to: pack(data, to))

@@ -1,0 +1,50 @@
+"""The loading workloads in NVIDIA DALI, on the CPU."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nvidia import dali
+from nvidia.dali import fn, types
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, measure
+
+
+def crop32(jpeg: Any) -> Any:
+    # In DALI's favour, it decodes only the window and leaves out the upscale.
+    image = fn.decoders.image_crop(
+        jpeg,
+        crop=(32, 32),
+        crop_pos_x=fn.random.uniform(range=(0, 1)),
+        crop_pos_y=fn.random.uniform(range=(0, 1)),
+    )
+    return fn.crop_mirror_normalize(image, dtype=types.FLOAT, std=255.0)
+
+
+def resize64(jpeg: Any) -> Any:
+    image = fn.resize(fn.decoders.image(jpeg), size=(64, 64))
+    return fn.crop_mirror_normalize(image, dtype=types.FLOAT, std=255.0)
+
+
+def imagenet(jpeg: Any) -> Any:
+    window = fn.decoders.image_random_crop(jpeg, random_area=[0.08, 1])
+    return fn.crop_mirror_normalize(
+        fn.resize(window, size=(224, 224)),
+        dtype=types.FLOAT,
+        mirror=fn.random.coin_flip(),
+        mean=[255 * mean for mean in MEAN],
+        std=[255 * std for std in STD],
+    )
+
+
+def load(workload: str, files: list[str]) -> Iterator[int]:
+    transform = {"crop32": crop32, "resize64": resize64, "imagenet": imagenet}[workload]
+    pipeline = dali.Pipeline(batch_size=BATCH_SIZE, num_threads=WORKERS, device_id=None)
+    with pipeline:
+        jpeg, _ = fn.readers.file(files=files, labels=[0] * len(files), shuffle_after_epoch=True)
+        pipeline.set_outputs(transform(jpeg))
+    pipeline.build()
+    while True:
+        yield len(pipeline.run()[0])
+
+
+if __name__ == "__main__":
+    measure(load, dali.__version__)

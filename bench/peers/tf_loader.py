@@ -1,0 +1,58 @@
+"""The loading workloads in tf.data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import tensorflow as tf
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, measure
+
+# The same pixels as the other loaders give.
+DCT_METHOD = "INTEGER_ACCURATE"
+
+
+def decode(jpeg: Any) -> Any:
+    return tf.io.decode_jpeg(jpeg, 3, dct_method=DCT_METHOD)
+
+
+def decode_window(jpeg: Any, corner: Any, size: Any) -> Any:
+    return tf.io.decode_and_crop_jpeg(jpeg, tf.concat([corner, size], 0), 3, dct_method=DCT_METHOD)
+
+
+def crop32(jpeg: Any) -> Any:
+    size = tf.io.extract_jpeg_shape(jpeg)[:2]
+    if tf.reduce_min(size) >= 256:
+        corner = tf.random.uniform([2], 0, 2**30, tf.int32) % (size - 31)
+        image = decode_window(jpeg, corner, [32, 32])
+    else:
+        grown = tf.cast(tf.math.ceil(size * 256 / tf.reduce_min(size)), tf.int32)
+        image = tf.image.random_crop(tf.image.resize(decode(jpeg), grown, "nearest"), [32, 32, 3])
+    return tf.reshape(tf.cast(image, tf.float32) / 255, [-1])
+
+
+def resize64(jpeg: Any) -> Any:
+    return tf.reshape(tf.image.resize(decode(jpeg), [64, 64], antialias=True) / 255, [-1])
+
+
+def imagenet(jpeg: Any) -> Any:
+    corner, size, _ = tf.image.sample_distorted_bounding_box(
+        tf.io.extract_jpeg_shape(jpeg),
+        tf.zeros([1, 0, 4]),
+        min_object_covered=0,
+        area_range=[0.08, 1],
+        max_attempts=10,
+        use_image_if_no_bounding_boxes=True,
+    )
+    image = tf.image.resize(decode_window(jpeg, corner[:2], size[:2]), [224, 224])
+    return (tf.image.random_flip_left_right(image) / 255 - MEAN) / STD
+
+
+def load(workload: str, files: list[str]) -> Iterator[int]:
+    transform = {"crop32": crop32, "resize64": resize64, "imagenet": imagenet}[workload]
+    names = tf.data.Dataset.from_tensor_slices(files).shuffle(len(files)).repeat()
+    images = names.map(lambda name: transform(tf.io.read_file(name)), WORKERS)
+    for batch in images.batch(BATCH_SIZE).prefetch(2):
+        yield len(batch)
+
+
+if __name__ == "__main__":
+    measure(load, tf.__version__)

@@ -1,0 +1,65 @@
+"""The loading workloads in PyTorch's DataLoader, with torchvision's decoder and v2 transforms."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, measure
+from torchvision.io import ImageReadMode, decode_image, read_file
+from torchvision.transforms import InterpolationMode, v2
+
+
+@dataclass
+class Photographs:
+    files: list[str]
+    transform: Any
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __getitem__(self, index: int) -> tuple[Any, int]:
+        return self.transform(decode_image(read_file(self.files[index]), ImageReadMode.RGB)), 0
+
+
+def upscale(image: Any) -> Any:
+    height, width = image.shape[-2:]
+    factor = max(256 / height, 256 / width)
+    if factor <= 1:
+        return image
+    size = [math.ceil(height * factor), math.ceil(width * factor)]
+    return v2.functional.resize(image, size, InterpolationMode.NEAREST)
+
+
+def scale(batch: Any) -> Any:
+    return batch.float().div_(255).flatten(1)
+
+
+def normalize(batch: Any) -> Any:
+    mean, std = (255 * torch.tensor(values).view(3, 1, 1) for values in (MEAN, STD))
+    return batch.float().sub_(mean).div_(std)
+
+
+def load(workload: str, files: list[str]) -> Iterator[int]:
+    # The workers send bytes, a quarter of the floats' size, and the consumer converts them.
+    in_workers, in_consumer = {
+        "crop32": ([upscale, v2.RandomCrop(32)], scale),
+        "resize64": ([v2.Resize((64, 64))], scale),
+        "imagenet": ([v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()], normalize),
+    }[workload]
+    torch.set_num_threads(1)
+    loader = torch.utils.data.DataLoader(
+        Photographs(files, v2.Compose(in_workers)),
+        BATCH_SIZE,
+        shuffle=True,
+        num_workers=WORKERS,
+        persistent_workers=True,
+    )
+    while True:
+        for images, _ in loader:
+            yield len(in_consumer(images))
+
+
+if __name__ == "__main__":
+    measure(load, torch.__version__)

@@ -1,0 +1,97 @@
+#!/usr/bin/python3
+"""Whether memory and the time for an example stay level as the data set grows and epochs pass."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import command, page_cache
+from harness.data import DataSets
+from harness.programs import BATCH_SIZE, MIB, Batch, Run, consume
+from harness.report import milliseconds, note, percentile, print_table
+from harness.workloads import CROP32
+
+BUDGET = 64 * MIB
+ALLOWANCE = 64 * MIB
+ALLOWANCE_PER_EXAMPLE = 100
+
+
+@dataclass(frozen=True)
+class Case:
+    form: str
+    examples: int
+    stalls: bool
+    run: Run
+
+    @property
+    def epochs(self) -> list[list[Batch]]:
+        batches, length = self.run.batches, self.examples // BATCH_SIZE
+        return [batches[start : start + length] for start in range(0, len(batches), length)]
+
+
+def measure(data: Path, examples: int, stalls: bool, flags: Namespace) -> Run:
+    batches_per_epoch = examples // BATCH_SIZE
+    return consume(
+        data,
+        CROP32,
+        memory_budget=BUDGET,
+        batches=flags.epochs * batches_per_epoch,
+        stall_every=batches_per_epoch if stalls else 0,
+        stall_seconds=flags.stall_seconds,
+        watch_memory=True,
+    )
+
+
+def memory_row(case: Case) -> dict[str, str]:
+    peaks = [max(batch.anonymous_bytes for batch in epoch) for epoch in case.epochs]
+    bound = BUDGET + ALLOWANCE + ALLOWANCE_PER_EXAMPLE * case.examples
+    return {
+        "Data": case.form,
+        "Examples": f"{case.examples:,}",
+        "Consumer": "stalled" if case.stalls else "fast",
+        "Held against the budget": f"{case.run.peak_bytes / MIB:.1f}",
+        "Anonymous, by epoch": ", ".join(f"{peak / MIB:.1f}" for peak in peaks),
+        "Growth": f"{(peaks[-1] - peaks[0]) / MIB:+.1f}",
+        "Bound": f"{bound / MIB:.1f}",
+        "Within it": "yes" if max(peaks) < bound else "NO",
+    }
+
+
+def time_row(case: Case) -> dict[str, str]:
+    others = [batch.wait for epoch in case.epochs for batch in epoch[1:]]
+    return {
+        "Data": case.form,
+        "Examples": f"{case.examples:,}",
+        "An example (us)": f"{1e6 / case.run.examples_per_second:.1f}",
+        "Opening": milliseconds(case.run.open_seconds),
+        "First batch, by epoch": ", ".join(milliseconds(epoch[0].wait) for epoch in case.epochs),
+        "Others, p50": milliseconds(percentile(others, 50)),
+        "Others, p99": milliseconds(percentile(others, 99)),
+    }
+
+
+def benchmark(data: DataSets, flags: Namespace) -> object:
+    folders = {size: data.links(size, distinct=min(flags.examples)) for size in flags.examples}
+    packs = {size: data.pack_of(folder) for size, folder in folders.items()}
+    cases = []
+    for form, paths in [("Folder", folders), ("Pack", packs)]:
+        for examples, path in paths.items():
+            page_cache.warm(path)
+            for stalls in (False, True):
+                note(f"{form}, {examples:,} examples{', stalled' if stalls else ''}")
+                cases.append(Case(form, examples, stalls, measure(path, examples, stalls, flags)))
+
+    print_table("Peak memory in MiB", [memory_row(case) for case in cases])
+    fast = [case for case in cases if not case.stalls]
+    print_table("Times for the fast consumer, in ms unless marked", list(map(time_row, fast)))
+    return cases
+
+
+if __name__ == "__main__":
+    parser = command.make_parser(__doc__)
+    add = parser.add_argument
+    two_batches = command.at_least(2 * BATCH_SIZE)
+    add("--examples", nargs="+", type=two_batches, default=[25_000, 250_000], help="the sizes")
+    add("--epochs", type=command.at_least(2), default=3, help="for each case")
+    add("--stall-seconds", type=float, default=2, help="long enough to fill the budget")
+    command.run(benchmark, parser)
