@@ -3,10 +3,21 @@
 #include <system_error>
 
 #include <pthread.h>
+#include <sched.h>
 
 #include "src/threads/leak_check.h"
 
 namespace headrace::detail {
+namespace {
+
+/// Taking a batch wakes these threads. Under the usual policy they would then take the consumer's
+/// core for a time slice, with its batch ready. Their share of the processor stays the same.
+void stop_preempting_on_waking() {
+  const sched_param none{};
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &none);
+}
+
+}  // namespace
 
 ThreadLanes::ThreadLanes(const char* name, std::size_t most_threads, std::function<void()> run)
     : name_(name), most_threads_(most_threads), run_(std::move(run)) {}
@@ -37,6 +48,7 @@ void ThreadLanes::start() {
 
 void ThreadLanes::serve() {
   pthread_setname_np(pthread_self(), name_);
+  stop_preempting_on_waking();
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closing_ || requested_ > 0; });
