@@ -63,7 +63,7 @@ def test_json_has_the_stages_in_order_and_names_one_as_the_bottleneck(headrace, 
 
 
 def test_csv_has_a_row_for_each_batch_on_standard_output_or_in_a_file(headrace, pets, tmp_path):
-    printed = headrace("profile", "--csv", pets, *CROPS, "--epochs", 2).stdout
+    printed = headrace("profile", pets, "--csv", *CROPS, "--epochs", 2).stdout
     headrace("profile", pets, *CROPS, "--epochs", 2, "--csv", tmp_path / "rows.csv", "--json")
     for text in (printed, (tmp_path / "rows.csv").read_text()):
         rows = list(csv.DictReader(io.StringIO(text)))
