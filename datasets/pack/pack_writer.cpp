@@ -160,6 +160,9 @@ PackReport pack(const Dataset& dataset, const std::filesystem::path& path,
   if (const int quality = options.jpeg_quality.value_or(1); quality < 1 || quality > 100) {
     fail<UsageError>("pack: jpeg_quality must be from 1 to 100, got {}", quality);
   }
+  if (options.on_error == OnError::substitute) {
+    fail<UsageError>("pack: it cannot substitute; skip, and substitute when loading the pack");
+  }
   std::error_code absent;
   if (std::filesystem::file_size(path, absent) > 0 && !absent && !detail::is_pack(path)) {
     fail<UsageError>("pack: {} is no pack, so it is not replaced; remove it first", path.native());

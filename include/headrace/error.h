@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace headrace {
 
@@ -26,6 +27,16 @@ class DataError : public Error {
 class IoError : public Error {
  public:
   using Error::Error;
+};
+
+/// What to do about an example that is missing, unreadable or damaged, or that a transformer cannot
+/// take. Faults of the system or of your own functions are always errors.
+enum class OnError { fail, skip, substitute };
+
+struct BadExample {
+  std::string key{};
+  /// The cause.
+  std::string error{};
 };
 
 }  // namespace headrace

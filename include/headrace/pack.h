@@ -9,28 +9,22 @@
 #include <vector>
 
 #include "headrace/dataset.h"
+#include "headrace/error.h"
 
 namespace headrace {
-
-/// What to do about an example that cannot be read or decoded.
-enum class OnError { fail, skip };
 
 struct PackOptions {
   /// Stores decoded colour images as JPEG of this quality, from 1 to 100, which changes their
   /// pixels. Images that are already encoded, and `targets`, are never changed.
   std::optional<int> jpeg_quality{};
   /// With `skip`, a bad example keeps its place as a marker, and reading it gives its error.
+  /// `substitute` is a `UsageError`.
   OnError on_error = OnError::fail;
   /// As for a `Loader`.
   std::size_t workers = 0;
   std::size_t memory_budget = 0;
   /// Called on the calling thread after each example; what it throws abandons the pack.
   std::function<void(std::size_t examples_done)> on_progress{};
-};
-
-struct BadExample {
-  std::string key{};
-  std::string error{};
 };
 
 struct PackReport {

@@ -12,7 +12,12 @@ from html.parser import HTMLParser
 import pytest
 
 CROPS = ("--pipeline", "resize(24,24) | scale_and_shift(1/255,0) | flatten", "--batch-size", 4)
-NAMES = ["=HYPERLINK(1).jpg", "<script>alert(1)&.jpg", 'a"b,\n\x1b[2J.jpg', os.fsdecode(b"\xff.jpg")]
+NAMES = [
+    "=HYPERLINK(1).jpg",
+    "<script>alert(1)&.jpg",
+    'a"b,\n\x1b[2J.jpg',
+    os.fsdecode(b"\xff.jpg"),
+]
 
 
 class Page(HTMLParser):
