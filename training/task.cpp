@@ -62,13 +62,13 @@ const Tensor& checked_source(const Batch& batch, std::string_view name, DType dt
 
 }  // namespace
 
-Task::Task(const Schema& schema)
+LearningTask::LearningTask(const Schema& schema)
     : inputs_(width_of(features_among(schema.sources))), classes_(schema.classes) {
   check_targets(schema);
 }
 
-void Task::check_same(const Schema& schema) const {
-  const Task other(schema);
+void LearningTask::check_same(const Schema& schema) const {
+  const LearningTask other(schema);
   if (other.inputs_ != inputs_) {
     fail<UsageError>("trainer: the data has {} features an example, but the model takes {}",
                      other.inputs_, inputs_);
@@ -84,7 +84,7 @@ void Task::check_same(const Schema& schema) const {
   }
 }
 
-HostBatch Task::read(const Batch& batch) const {
+HostBatch LearningTask::read(const Batch& batch) const {
   const std::string& name = features_among(batch.sources()).name;
   const auto features = checked_source(batch, name, DType::float32, inputs_).values<float>();
   const auto labels = checked_source(batch, "targets", DType::int64, 1).values<std::int64_t>();

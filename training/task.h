@@ -11,10 +11,10 @@
 namespace headrace::detail {
 
 /// What a model must learn from some data: a class from a fixed number of features.
-class Task {
+class LearningTask {
  public:
   /// Data that does not pose such a task is a `UsageError` with the remedy.
-  explicit Task(const Schema& schema);
+  explicit LearningTask(const Schema& schema);
 
   std::size_t inputs() const { return inputs_; }
   std::size_t outputs() const { return classes_.size(); }

@@ -18,7 +18,7 @@ class TrainingRun {
  public:
   TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options);
 
-  const Task& task() const { return task_; }
+  const LearningTask& task() const { return task_; }
   const Network& network() const { return network_; }
 
   /// An empty batch takes no step.
@@ -45,7 +45,7 @@ class TrainingRun {
   void finish_steps();
   const Parameter& parameter_named(std::string_view name) const;
 
-  Task task_;
+  LearningTask task_;
   std::shared_ptr<const OptimizerDescription> optimizer_;
   std::unique_ptr<Backend> backend_;
   Network network_;
