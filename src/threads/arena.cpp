@@ -1,6 +1,7 @@
 #include "src/threads/arena.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
@@ -17,6 +18,9 @@ struct Arena::State {
 };
 
 std::size_t Arena::available_workers() {
+  // oneTBB notes the process's cores on its first use, by means that ThreadSanitizer cannot see.
+  static std::once_flag first_use;
+  std::call_once(first_use, [] { tbb::info::default_concurrency(); });
   // Asking for more than the host program allows would make oneTBB print a warning.
   const std::size_t allowed =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);

@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 SMALL = ("--model", "mlp(8)", "--optimizer", "adam(lr=0.01)", "--batch-size", 8)
-TRAINING_KEYS = {"train_loss", "seconds", "examples_per_second"}
+TRAINING_KEYS = {"train_loss", "seconds", "examples_per_second", "wait_share", "phases"}
 
 
 def losses(result, key="train_loss"):

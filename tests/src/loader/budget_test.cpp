@@ -18,7 +18,7 @@ Dataset blank_rows(std::int64_t count, std::int64_t bytes) {
 TEST(MemoryBudget, AStalledConsumerPutsTheWorkersToSleepWithinIt) {
   for (const std::size_t workers : {1, 2, 16}) {
     std::atomic<std::size_t> bytes_made = 0;
-    const Mapping count([&](Tensor row) { return bytes_made += row.size(), row; });
+    const Mapping count([&](const Tensor& row) { return bytes_made += row.size(), row; });
     Loader loader(DataStream(blank_rows(2000, 1024), SequentialScheme{.batch_size = 10}) | count,
                   {.workers = workers, .memory_budget = 200_KiB});
     EXPECT_TRUE(eventually([&] { return bytes_made >= 50_KiB; })) << "it did not work ahead";
@@ -85,7 +85,7 @@ TEST(MemoryBudget, ARaggedBatchThatCannotFitFailsWithItsSize) {
 TEST(MemoryBudget, TheDefaultGrowsToHoldFourBatches) {
   const auto budget_for = [](int side) {
     const ArrayDataset dot({{"features", Tensor(DType::uint8, {1, 1, 1})}});
-    const Mapping never([](Tensor) -> Tensor { throw Error("not needed"); },
+    const Mapping never([](const Tensor&) -> Tensor { throw Error("not needed"); },
                         {.shape = Shape{side, side}});
     return Loader(DataStream(dot, SequentialScheme{}) | never).profile().memory_budget;
   };

@@ -144,7 +144,7 @@ TEST(Delivery, ReleasedBatchesLendTheirMemoryToLaterOnes) {
 
 TEST(Delivery, WorkRunsAheadIntoTheNextEpoch) {
   std::atomic<int> calls = 0;
-  const Mapping count([&](Tensor value) { return ++calls, value; });
+  const Mapping count([&](const Tensor& value) { return ++calls, value; });
   Loader loader(DataStream(numbers(20), SequentialScheme{.batch_size = 5}) | count);
   take_epoch(loader);
   EXPECT_TRUE(eventually([&] { return calls >= 40; }));
@@ -170,7 +170,7 @@ TEST(Delivery, ReadsOverlapAndNeverRunOnAComputeThread) {
     if (++begun == 1) return linger();
     EXPECT_TRUE(eventually([&] { return enrol(readers) >= 8; }));
   };
-  const Mapping note([&](Tensor image) { return enrol(workers), image; });
+  const Mapping note([&](const Tensor& image) { return enrol(workers), image; });
   run(DataStream(open(folder.path(), {.storage = storage}), SequentialScheme{}) | note,
       {.workers = 1});
   EXPECT_GE(readers.size(), 8);

@@ -54,6 +54,7 @@ TEST(Shuffle, MakesEveryOrderOfAFewExamplesEquallyLikely) {
     ++orders[order(0) + 5 * (order(1) + 5 * (order(2) + 5 * order(3)))];
   }
   std::vector<int> counts;
+  counts.reserve(orders.size());
   for (const auto& [order, count] : orders) counts.push_back(count);
   EXPECT_EQ(counts.size(), 120);
   EXPECT_LT(unevenness(counts), 4);
