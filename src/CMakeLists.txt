@@ -10,6 +10,12 @@ target_link_libraries(headrace_data PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(${PROJECT_SOURCE_DIR}/datasets/fuel/libhdf5.cpp PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_HDF5_SONAME="${HDF5_SONAME}")
 
+# giflib and libwebp are small. libtiff brings ten more libraries, so it is loaded on first use.
+target_include_directories(headrace_data SYSTEM PRIVATE ${WEBP_INCLUDE_DIR} ${TIFF_INCLUDE_DIRS})
+target_link_libraries(headrace_data PRIVATE GIF::GIF ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY})
+set_source_files_properties(codecs/tiff_file.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_TIFF_SONAME="${TIFF_SONAME}")
+
 # A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
 target_compile_options(headrace_data PRIVATE -ffp-contract=off)
 

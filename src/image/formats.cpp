@@ -2,72 +2,120 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string>
 
+#include "src/codecs/codecs.h"
+#include "src/codecs/raster.h"
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
-#include "src/image/png.h"
 #include "src/jpeg/partial_decode.h"
 
 namespace headrace::detail {
 namespace {
 
-struct Signature {
+struct Codec {
   std::string_view format;
+  bool (*recognises)(Bytes file);
+  DecodedImage (*decode)(Bytes file, Scratch& scratch);
+};
+
+/// JPEG is apart, as the only one that can decode a window.
+constexpr std::array<Codec, 6> codecs = {{{"PNG", is_png, decode_png},
+                                          {"BMP", is_bmp, decode_bmp},
+                                          {"GIF", is_gif, decode_gif},
+                                          {"WebP", is_webp, decode_webp},
+                                          {"TIFF", is_tiff, decode_tiff},
+                                          {"PNM", is_pnm, decode_pnm}}};
+
+struct Signature {
+  std::string_view what;
   std::size_t offset;
   std::string_view bytes;
 };
 
-constexpr std::array<Signature, 6> other_formats = {{{"GIF", 0, "GIF8"},
-                                                     {"BMP", 0, "BM"},
-                                                     {"WebP", 8, "WEBP"},
-                                                     {"TIFF", 0, "II*"},
-                                                     {"TIFF", 0, {"MM\0*", 4}},
-                                                     {"HEIF or AVIF", 4, "ftyp"}}};
+/// What else turns up under an image's name, so that the error can say.
+constexpr std::array<Signature, 12> other_files = {
+    {{"a HEIF, AVIF or MP4 file", 4, "ftyp"},
+     {"a Photoshop (PSD) image", 0, "8BPS"},
+     {"a JPEG 2000 image", 4, "jP  "},
+     {"a JPEG 2000 image", 0, "\xFF\x4F\xFF\x51"},
+     {"a JPEG XL image", 4, "JXL "},
+     {"a JPEG XL image", 0, "\xFF\x0A"},
+     {"a PAM image", 0, "P7\n"},
+     {"a PDF document", 0, "%PDF"},
+     {"an HTML or XML document", 0, "<!"},
+     {"an HTML or XML document", 0, "<html"},
+     {"an HTML or XML document", 0, "<?xml"},
+     {"a Git LFS pointer", 0, "version https://git-lfs"}}};
 
-ImageView decode_other(Bytes file, ChooseWindow choose_window, Scratch& scratch) {
-  if (is_png(file)) return decode_png(file, choose_window, scratch);
+const Codec* find_codec(Bytes file) {
+  const auto recognises = [&](const Codec& codec) { return codec.recognises(file); };
+  const auto* const found = std::ranges::find_if(codecs, recognises);
+  return found == codecs.end() ? nullptr : found;
+}
+
+const Codec& codec_for(Bytes file) {
+  if (const Codec* codec = find_codec(file)) return *codec;
   if (file.empty()) throw BadImage("the file is empty");
-  const std::string_view start(reinterpret_cast<const char*>(file.data()), file.size());
-  for (const auto& [format, offset, bytes] : other_formats) {
-    if (start.size() > offset && start.substr(offset).starts_with(bytes)) {
-      fail<BadImage>("it is a {} image, and only JPEG and PNG are supported", format);
-    }
+  for (const auto& [what, offset, bytes] : other_files) {
+    if (has_at(file, offset, bytes)) fail<BadImage>("it is {}, which is not supported", what);
   }
-  throw BadImage("it is not a JPEG or PNG image");
+  throw BadImage("it is not a JPEG, PNG, BMP, GIF, WebP, TIFF or PNM image");
+}
+
+bool has_extension(std::string_view name, std::span<const std::string_view> extensions) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return false;
+  std::string extension(name.substr(dot + 1));
+  // Not `tolower`, which follows the host program's locale.
+  for (char& letter : extension) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
+  return std::ranges::find(extensions, extension) != extensions.end();
 }
 
 }  // namespace
 
 bool has_image_extension(std::string_view name) {
   // Formats that cannot be decoded are listed too, so that they fail instead of going missing.
-  static constexpr std::array<std::string_view, 17> extensions = {
-      "jpg",  "jpeg", "jpe", "jfif", "png", "gif",  "bmp",  "webp", "tif",
-      "tiff", "ppm",  "pgm", "pbm",  "pnm", "heic", "heif", "avif"};
-  const std::size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return false;
-  std::string extension(name.substr(dot + 1));
-  for (char& letter : extension) letter = std::tolower(static_cast<unsigned char>(letter));
-  return std::ranges::find(extensions, extension) != extensions.end();
+  static constexpr auto extensions = std::to_array<std::string_view>(
+      {"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "gif", "bmp", "webp", "tif", "tiff",
+       "ppm", "pgm", "pbm", "pnm", "heic", "heif", "avif", "jp2", "jxl", "psd"});
+  return has_extension(name, extensions);
+}
+
+bool has_other_extension(std::string_view name) {
+  // A data set may have one of these for each image, and opening them all would slow its listing.
+  static constexpr auto companions = std::to_array<std::string_view>(
+      {"txt", "md", "csv", "tsv", "json", "xml", "yaml", "yml", "npy", "npz", "mat", "cls"});
+  // These do begin as images: copies, unfinished downloads, previews and cameras' raw files.
+  static constexpr auto doubles = std::to_array<std::string_view>(
+      {"bak", "orig", "old", "tmp", "part", "crdownload", "thm", "ovr", "dng", "cr2", "nef", "arw"});
+  return name.ends_with('~') || has_extension(name, companions) || has_extension(name, doubles);
+}
+
+bool starts_as_image(Bytes start) {
+  return is_jpeg(start) || find_codec(start) != nullptr;
 }
 
 ImageView decode_image(Bytes file, ChooseWindow choose_window, JpegDecoder& jpeg,
                        Scratch& scratch) {
-  if (!is_jpeg(file)) return decode_other(file, choose_window, scratch);
+  if (!is_jpeg(file)) {
+    const auto [pixels, orientation] = codec_for(file).decode(file, scratch);
+    return pixels.cropped(choose_window(pixels.size, orientation));
+  }
   const JpegHeader header = read_jpeg_header(file);
   const Window window = choose_window(header.format.grid.image, header.format.orientation);
   return jpeg.decode(header, window, scratch);
 }
 
-void verify_image(Bytes file, Scratch& scratch) {
-  if (is_jpeg(file)) {
-    const JpegHeader header = read_jpeg_header(file);
-    decode_partially(header, Window::whole(header.format.grid.image), scratch, Damage::refused);
-  } else {
-    decode_other(
-        file, [](Size size, int /*orientation*/) { return Window::whole(size); }, scratch);
+ImageFacts verify_image(Bytes file, Scratch& scratch) {
+  if (!is_jpeg(file)) {
+    const Codec& codec = codec_for(file);
+    const auto [pixels, orientation] = codec.decode(file, scratch);
+    return {codec.format, pixels.size, orientation};
   }
+  const JpegHeader header = read_jpeg_header(file);
+  decode_partially(header, Window::whole(header.format.grid.image), scratch, Damage::refused);
+  return {"JPEG", header.format.grid.image, header.format.orientation};
 }
 
 }  // namespace headrace::detail

@@ -10,6 +10,15 @@ namespace headrace::detail {
 /// Whether a file's name ends, in any letter case, as images' names do.
 bool has_image_extension(std::string_view name);
 
+/// Whether a file has an extension that marks it as something else: labels, notes, a backup.
+bool has_other_extension(std::string_view name);
+
+/// How much of a file `starts_as_image` needs.
+inline constexpr std::size_t signature_bytes = 32;
+
+/// Whether a file begins as those of a supported format do.
+bool starts_as_image(Bytes start);
+
 /// Told an image's size as stored and its EXIF orientation, returns the part that is wanted.
 using ChooseWindow = FunctionRef<Window(Size stored, int orientation)>;
 
@@ -17,7 +26,14 @@ using ChooseWindow = FunctionRef<Window(Size stored, int orientation)>;
 /// with the name of the format where that is not supported.
 ImageView decode_image(Bytes file, ChooseWindow choose_window, JpegDecoder& jpeg, Scratch& scratch);
 
+struct ImageFacts {
+  /// As in "JPEG".
+  std::string_view format;
+  Size stored;
+  int orientation = 1;
+};
+
 /// Decodes all of an image file, and throws `BadImage` for any damage in it.
-void verify_image(Bytes file, Scratch& scratch);
+ImageFacts verify_image(Bytes file, Scratch& scratch);
 
 }  // namespace headrace::detail

@@ -1,13 +1,15 @@
-#include "src/image/png.h"
-
 #include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <new>
 
 #include <png.h>
 
+#include "src/codecs/codecs.h"
+#include "src/codecs/raster.h"
 #include "src/core/fail.h"
+#include "src/core/function_ref.h"
 #include "src/image/bad_image.h"
 #include "src/image/exif.h"
 
@@ -56,6 +58,17 @@ class PngReader {
   png_infop info_;
 };
 
+/// Leaves the limits to `checked_size`, and passes over the chunks that change no pixel here. Some
+/// of those are compressed, and could cost far more than the picture.
+void read_png_header(png_structp png, png_infop info, std::size_t file_bytes) {
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_set_chunk_malloc_max(png, std::max<std::size_t>(file_bytes, PNG_USER_CHUNK_MALLOC_MAX));
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT,
+                              reinterpret_cast<png_const_bytep>("eXIf"), 1);
+  png_read_info(png, info);
+}
+
 /// Returns the passes over the rows that the file takes.
 int ask_for_rgb(png_structp png, png_infop info) {
   png_set_expand(png);
@@ -73,32 +86,46 @@ bool is_png(Bytes file) {
   return file.size() >= 8 && png_sig_cmp(file.data(), 0, 8) == 0;
 }
 
-ImageView decode_png(Bytes file, ChooseWindow choose_window, Scratch& scratch) {
+DecodedImage decode_png(Bytes file, Scratch& scratch) {
   PngReader reader(file);
-  Size size;
+  std::int64_t height = 0;
+  std::int64_t width = 0;
+  std::int64_t row_bytes = 0;
+  reader.guard([&](png_structp png, png_infop info) {
+    read_png_header(png, info, file.size());
+    height = png_get_image_height(png, info);
+    width = png_get_image_width(png, info);
+    row_bytes = static_cast<std::int64_t>(png_get_rowbytes(png, info));
+  });
+  const Size size = checked_size("PNG", height, width);
+  constexpr int best_deflate_ratio = 1032;
+  if (height * row_bytes / best_deflate_ratio > std::ssize(file)) fail_as_cut_off("PNG");
+  const Raster raster(size, scratch);
   png_bytep exif = nullptr;
   png_uint_32 exif_size = 0;
   reader.guard([&](png_structp png, png_infop info) {
-    png_read_info(png, info);
-    size = {static_cast<int>(png_get_image_height(png, info)),
-            static_cast<int>(png_get_image_width(png, info))};
+    for (int pass = ask_for_rgb(png, info); pass > 0; --pass) {
+      for (int row = 0; row < size.height; ++row) png_read_row(png, raster.at(row), nullptr);
+    }
+    png_read_end(png, info);  // The orientation may come after the pixels.
     png_get_eXIf_1(png, info, &exif_size, &exif);
   });
-  if (size.area() > most_pixels) {
-    fail<BadImage>("the PNG is {}x{}; images may have up to {} pixels", size.height, size.width,
-                   most_pixels);
+  return {raster.view(), exif_orientation({exif, exif_size}).value_or(1)};
+}
+
+std::vector<std::uint8_t> encode_png(Bytes pixels, Size size) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.height = size.height;
+  image.width = size.width;
+  image.format = PNG_FORMAT_RGB;
+  png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::vector<std::uint8_t> file(bytes);
+  if (png_image_write_to_memory(&image, file.data(), &bytes, 0, pixels.data(), 0, nullptr) == 0) {
+    fail<Error>("a PNG cannot be encoded: {}", image.message);
   }
-  const Window window = choose_window(size, exif_orientation({exif, exif_size}).value_or(1));
-  const auto pixels = scratch.allocate<std::uint8_t>(3 * size.area());
-  // All of it, even for a small window, so that being bad never depends on the window.
-  reader.guard([&](png_structp png, png_infop info) {
-    for (int pass = ask_for_rgb(png, info); pass > 0; --pass) {
-      for (std::size_t start = 0; start < pixels.size(); start += std::size_t{3} * size.width) {
-        png_read_row(png, &pixels[start], nullptr);
-      }
-    }
-  });
-  return ImageView::interleaved(pixels.data(), 3, size).cropped(window);
+  file.resize(bytes);
+  return file;
 }
 
 }  // namespace headrace::detail
