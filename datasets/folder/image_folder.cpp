@@ -3,6 +3,7 @@
 #include "datasets/folder/listing.h"
 #include "datasets/formats.h"
 #include "src/core/fail.h"
+#include "src/image/formats.h"
 #include "src/io/folder.h"
 #include "src/random/permutation.h"
 #include "src/stream/reader.h"
@@ -12,8 +13,6 @@ namespace detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::uint64_t largest_file = std::uint64_t{1} << 30;
 
 Schema schema_of(const Listing& listing) {
   Schema schema{{{"features", DType::uint8, {3, varying, varying}}}, listing.classes};
@@ -47,10 +46,7 @@ class FolderReader final : public Reader {
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
     if (source == 1) return ArrayRecord{reinterpret_cast<const std::byte*>(&labels_[index]), {}};
     const std::unique_ptr<ByteSource> file = fetch.open(*storage_, origin(index));
-    if (file->size() > largest_file) {
-      fail<DataError>("{}: an image file may have up to 1 GiB, and it has {} bytes", origin(index),
-                      file->size());
-    }
+    check_image_file_size(file->size());
     const auto bytes = fetch.scratch().allocate<std::uint8_t>(file->size());
     fetch.read(*file, 0, bytes);
     return EncodedImage{bytes};
@@ -67,14 +63,6 @@ class FolderReader final : public Reader {
   std::vector<std::size_t> path_starts_;
   std::vector<std::int64_t> labels_;
 };
-
-/// Sorted by name, all of one class would come first, and a subset would hold nothing else.
-void mix_classes(Listing& listing) {
-  const Permutation order(listing.entries.size(), Random(0, "image_folder", {}));
-  std::vector<Listing::Entry> mixed(listing.entries.size());
-  for (std::size_t i = 0; i < mixed.size(); ++i) mixed[i] = std::move(listing.entries[order(i)]);
-  listing.entries = std::move(mixed);
-}
 
 std::shared_ptr<const Reader> open_folder(const fs::path& folder, const OpenOptions& options) {
   Listing listing = list_images(folder, options);
@@ -99,6 +87,13 @@ std::shared_ptr<const Reader> open_dogs_vs_cats(const fs::path& folder, OpenOpti
 }
 
 }  // namespace
+
+void mix_classes(Listing& listing) {
+  const Permutation order(listing.entries.size(), Random(0, "image_folder", {}));
+  std::vector<Listing::Entry> mixed(listing.entries.size());
+  for (std::size_t i = 0; i < mixed.size(); ++i) mixed[i] = std::move(listing.entries[order(i)]);
+  listing.entries = std::move(mixed);
+}
 
 std::optional<Dataset> try_open_image_folder(const fs::path& path, const OpenOptions& options) {
   if (!is_folder(path)) return std::nullopt;

@@ -5,50 +5,37 @@
 #include <optional>
 #include <set>
 
+#include "datasets/folder/walk.h"
 #include "datasets/formats.h"
 #include "datasets/split_names.h"
 #include "src/core/fail.h"
-#include "src/core/function_ref.h"
-#include "src/image/formats.h"
-#include "src/io/folder.h"
 #include "src/text/suggest.h"
 
 namespace headrace::detail {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::string_view_literals;
 
 bool has(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-FolderContents list_candidates(const fs::path& folder) {
-  FolderContents contents = list_folder(folder);
-  std::erase_if(contents.files, [](const std::string& name) { return !has_image_extension(name); });
-  return contents;
-}
+class LocalTree final : public ImageTree {
+ public:
+  FolderContents list(const fs::path& folder) const override {
+    FolderContents contents = list_candidates(folder);
+    std::erase_if(contents.files, [&](const auto& name) { return !is_image_file(folder, name); });
+    return contents;
+  }
 
-/// Calls `visit` with the path of each image at any depth under `root / within`, and returns false
-/// as soon as it does. `above` has the real paths of the folders on the way there, so that a link
-/// back to one of them is not followed.
-bool walk(const fs::path& root, const std::string& within, std::vector<fs::path> above,
-          FunctionRef<bool(std::string)> visit) {
-  std::error_code unknown;
-  const fs::path real = fs::canonical(root / within, unknown);
-  if (std::ranges::find(above, real) != above.end()) return true;
-  above.push_back(real);
-  const std::string prefix = within.empty() ? "" : within + '/';
-  const FolderContents contents = list_candidates(root / within);
-  const auto visit_file = [&](const std::string& name) { return visit(prefix + name); };
-  const auto enter = [&](const std::string& name) {
-    return walk(root, prefix + name, above, visit);
-  };
-  return std::ranges::all_of(contents.files, visit_file) &&
-         std::ranges::all_of(contents.folders, enter);
-}
+  bool walk(const fs::path& root, FunctionRef<bool(std::string)> visit) const override {
+    return walk_images(root, visit);
+  }
+};
 
-bool holds_images(const fs::path& folder) {
-  return !walk(folder, "", {}, [](const std::string& /*path*/) { return false; });
+bool holds_images(const ImageTree& tree, const fs::path& folder) {
+  return !tree.walk(folder, [](const std::string& /*path*/) { return false; });
 }
 
 /// "cat" for "cat.0.jpg"; empty for a name of any other form.
@@ -69,9 +56,9 @@ std::string_view class_in_path(std::string_view path) {
 /// Lists the images, with the root moved down through folders that hold them all, as unpacking an
 /// archive makes. Such a folder says nothing about its images, unless it is named for a class that
 /// was asked for.
-Listing list_unwrapped(const fs::path& folder, const OpenOptions& options) {
+Listing list_unwrapped(const ImageTree& tree, const fs::path& folder, const OpenOptions& options) {
   Listing listing{.root = folder};
-  walk(folder, "", {}, [&](std::string path) {
+  tree.walk(folder, [&](std::string path) {
     listing.entries.push_back({std::move(path)});
     return true;
   });
@@ -89,8 +76,8 @@ Listing list_unwrapped(const fs::path& folder, const OpenOptions& options) {
 }
 
 /// Whether the images under `folder` fall into several classes, by their folders or their names.
-bool has_own_classes(const fs::path& folder) {
-  const Listing listing = list_unwrapped(folder, {});
+bool has_own_classes(const ImageTree& tree, const fs::path& folder) {
+  const Listing listing = list_unwrapped(tree, folder, {});
   const std::string& first = listing.entries[0].path;
   return std::ranges::any_of(listing.entries, [&](const Listing::Entry& entry) {
     return class_in_path(entry.path) != class_in_path(first) ||
@@ -99,10 +86,11 @@ bool has_own_classes(const fs::path& folder) {
 }
 
 /// The one folder that holds images, if there is just one.
-std::optional<std::string> sole_folder(const fs::path& folder, const FolderContents& contents) {
+std::optional<std::string> sole_folder(const ImageTree& tree, const fs::path& folder,
+                                       const FolderContents& contents) {
   std::optional<std::string> found;
   for (const std::string& name : contents.folders) {
-    if (!holds_images(folder / name)) continue;
+    if (!holds_images(tree, folder / name)) continue;
     if (found) return std::nullopt;
     found = name;
   }
@@ -110,17 +98,17 @@ std::optional<std::string> sole_folder(const fs::path& folder, const FolderConte
 }
 
 /// Whether the folders in `folder` are splits, and not classes or wrappers.
-bool is_divided(const fs::path& folder, const FolderContents& contents,
+bool is_divided(const ImageTree& tree, const fs::path& folder, const FolderContents& contents,
                 const OpenOptions& options) {
   std::vector<std::string> splits = contents.folders;
   std::erase_if(splits, [&](const std::string& name) {
-    return usual_split_name(name).empty() || !holds_images(folder / name);
+    return usual_split_name(name).empty() || !holds_images(tree, folder / name);
   });
   if (splits.size() != 1) return !splits.empty();
   const std::string& name = splits[0];
-  if (!has(options.classes, name) && sole_folder(folder, contents)) return true;
+  if (!has(options.classes, name) && sole_folder(tree, folder, contents)) return true;
   // "train" beside "car" and "bus" is a class, but not if it has classes of its own.
-  return usual_split_name(name) == "train" && has_own_classes(folder / name);
+  return usual_split_name(name) == "train" && has_own_classes(tree, folder / name);
 }
 
 /// Which of a divided folder's `names` is asked for: "valid" finds "val", and "test" finds "test1".
@@ -136,23 +124,39 @@ std::string choose_folder(const fs::path& folder, const std::vector<std::string>
   return choose_split(folder, options, std::vector<std::string_view>(names.begin(), names.end()));
 }
 
+struct SplitFolders {
+  fs::path wanted;
+  /// The training split's, if that is another.
+  std::optional<fs::path> training{};
+};
+
+SplitFolders choose_folders(const ImageTree& tree, const fs::path& folder,
+                            const std::vector<std::string>& names, const OpenOptions& options) {
+  const std::string wanted = choose_folder(folder, names, options);
+  if (std::ranges::count(names, "train"sv, usual_split_name) == 0) return {folder / wanted};
+  const std::string training = choose_folder(folder, names, {});
+  if (training == wanted || !holds_images(tree, folder / training)) return {folder / wanted};
+  return {folder / wanted, folder / training};
+}
+
 /// The folder of the split that is asked for, which may lie under wrappers.
-fs::path find_split(const fs::path& folder, const OpenOptions& options) {
+SplitFolders find_split(const ImageTree& tree, const fs::path& folder, const OpenOptions& options) {
   for (fs::path within = folder;;) {
-    const FolderContents contents = list_candidates(within);
-    if (is_divided(within, contents, options)) {
-      return within / choose_folder(within, contents.folders, options);
+    const FolderContents contents = tree.list(within);
+    if (is_divided(tree, within, contents, options)) {
+      return choose_folders(tree, within, contents.folders, options);
     }
     // Asking for "train" is the same as asking for nothing, even where a class has that name.
     if (options.split != "train" && has(contents.folders, options.split)) {
-      return within / options.split;
+      return {within / options.split};
     }
-    const auto wrapper = contents.files.empty() ? sole_folder(within, contents) : std::nullopt;
+    const auto wrapper =
+        contents.files.empty() ? sole_folder(tree, within, contents) : std::nullopt;
     if (!wrapper || has(options.classes, *wrapper)) break;
     within /= *wrapper;
   }
   expect_no_split(folder, options);
-  return folder;
+  return {folder};
 }
 
 using ClassOf = std::string_view (*)(std::string_view path);
@@ -192,10 +196,8 @@ void assign_labels(Listing& listing, ClassOf class_of, const OpenOptions& option
   }
 }
 
-}  // namespace
-
-Listing list_images(const fs::path& folder, const OpenOptions& options) {
-  Listing listing = list_unwrapped(find_split(folder, options), options);
+Listing list_labelled(const ImageTree& tree, const fs::path& folder, const OpenOptions& options) {
+  Listing listing = list_unwrapped(tree, folder, options);
   if (all_have(listing, class_in_path, "is in a class's folder")) {
     assign_labels(listing, class_in_path, options);
   } else if (all_have(listing, class_in_name, "is named for a class")) {
@@ -203,6 +205,31 @@ Listing list_images(const fs::path& folder, const OpenOptions& options) {
     listing.is_flat = true;
   }
   return listing;
+}
+
+/// Where they are folders, one image of each is enough to tell.
+std::vector<std::string> classes_under(const ImageTree& tree, const fs::path& folder) {
+  FolderContents contents = tree.list(folder);
+  std::erase_if(contents.folders,
+                [&](const std::string& name) { return !holds_images(tree, folder / name); });
+  if (contents.files.empty() && contents.folders.size() > 1) return contents.folders;
+  return list_labelled(tree, folder, {}).classes;
+}
+
+}  // namespace
+
+bool has_images_under(const fs::path& folder) {
+  return holds_images(LocalTree(), folder);
+}
+
+Listing list_images(const fs::path& folder, const OpenOptions& options) {
+  return list_images(LocalTree(), folder, options);
+}
+
+Listing list_images(const ImageTree& tree, const fs::path& folder, const OpenOptions& options) {
+  const auto [wanted, training] = find_split(tree, folder, options);
+  if (!training || !options.classes.empty()) return list_labelled(tree, wanted, options);
+  return list_labelled(tree, wanted, {.classes = classes_under(tree, *training)});
 }
 
 }  // namespace headrace::detail

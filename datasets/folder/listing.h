@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "headrace/datasets.h"
+#include "src/core/function_ref.h"
+#include "src/io/folder.h"
 
 namespace headrace::detail {
 
@@ -26,7 +28,31 @@ struct Listing {
 };
 
 /// Works out the layout under `folder`, and lists the split that is asked for, in the order of the
-/// paths. Throws if the layout is ambiguous or there are no images.
+/// paths. Unless classes are given, they are the training split's. Throws if the layout is
+/// ambiguous or there are no images.
 Listing list_images(const std::filesystem::path& folder, const OpenOptions& options);
+
+/// Folders and files that need not be the file system's, such as an archive's.
+class ImageTree {
+ public:
+  virtual ~ImageTree() = default;
+
+  /// A folder's images and folders.
+  virtual FolderContents list(const std::filesystem::path& folder) const = 0;
+
+  /// Calls `visit` with the path from `root` of each image under it, a folder's own before those
+  /// of its folders, and returns false as soon as that does.
+  virtual bool walk(const std::filesystem::path& root,
+                    FunctionRef<bool(std::string)> visit) const = 0;
+};
+
+Listing list_images(const ImageTree& tree, const std::filesystem::path& folder,
+                    const OpenOptions& options);
+
+bool has_images_under(const std::filesystem::path& folder);
+
+/// Gives a flat listing its fixed shuffle. Sorted by name, all of one class would come first, and a
+/// subset would hold nothing else.
+void mix_classes(Listing& listing);
 
 }  // namespace headrace::detail

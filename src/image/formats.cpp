@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "headrace/literals.h"
 #include "src/codecs/codecs.h"
 #include "src/codecs/raster.h"
 #include "src/core/fail.h"
@@ -77,8 +78,8 @@ bool has_extension(std::string_view name, std::span<const std::string_view> exte
 bool has_image_extension(std::string_view name) {
   // Formats that cannot be decoded are listed too, so that they fail instead of going missing.
   static constexpr auto extensions = std::to_array<std::string_view>(
-      {"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "gif", "bmp", "webp", "tif", "tiff",
-       "ppm", "pgm", "pbm", "pnm", "heic", "heif", "avif", "jp2", "jxl", "psd"});
+      {"jpg", "jpeg", "jpe", "jfif", "mpo",  "png",  "gif",  "bmp", "webp", "tif", "tiff",
+       "ppm", "pgm",  "pbm", "pnm",  "heic", "heif", "avif", "jp2", "jxl",  "psd"});
   return has_extension(name, extensions);
 }
 
@@ -87,13 +88,19 @@ bool has_other_extension(std::string_view name) {
   static constexpr auto companions = std::to_array<std::string_view>(
       {"txt", "md", "csv", "tsv", "json", "xml", "yaml", "yml", "npy", "npz", "mat", "cls"});
   // These do begin as images: copies, unfinished downloads, previews and cameras' raw files.
-  static constexpr auto doubles = std::to_array<std::string_view>(
-      {"bak", "orig", "old", "tmp", "part", "crdownload", "thm", "ovr", "dng", "cr2", "nef", "arw"});
+  static constexpr auto doubles =
+      std::to_array<std::string_view>({"bak", "orig", "old", "tmp", "part", "crdownload", "thm",
+                                       "ovr", "dng", "cr2", "nef", "arw"});
   return name.ends_with('~') || has_extension(name, companions) || has_extension(name, doubles);
 }
 
 bool starts_as_image(Bytes start) {
   return is_jpeg(start) || find_codec(start) != nullptr;
+}
+
+void check_image_file_size(std::uint64_t bytes) {
+  if (bytes > 1_GiB)
+    fail<BadImage>("an image file may have up to 1 GiB, and it has {} bytes", bytes);
 }
 
 ImageView decode_image(Bytes file, ChooseWindow choose_window, JpegDecoder& jpeg,

@@ -19,6 +19,9 @@ inline constexpr std::size_t signature_bytes = 32;
 /// Whether a file begins as those of a supported format do.
 bool starts_as_image(Bytes start);
 
+/// Throws `BadImage` for a file that is too large to be read into memory as an image.
+void check_image_file_size(std::uint64_t bytes);
+
 /// Told an image's size as stored and its EXIF orientation, returns the part that is wanted.
 using ChooseWindow = FunctionRef<Window(Size stored, int orientation)>;
 

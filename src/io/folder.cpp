@@ -1,10 +1,18 @@
 #include "src/io/folder.h"
 
 #include <algorithm>
+#include <array>
 
 #include "src/core/fail.h"
 
 namespace headrace::detail {
+
+bool is_hidden(std::string_view name) {
+  // "@eaDir" is where Synology's drives keep thumbnails.
+  static constexpr std::array<std::string_view, 5> system_folders = {
+      "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"};
+  return name.starts_with('.') || std::ranges::count(system_folders, name) > 0;
+}
 
 FolderContents list_folder(const std::filesystem::path& folder) {
   FolderContents contents;
@@ -12,7 +20,7 @@ FolderContents list_folder(const std::filesystem::path& folder) {
   std::filesystem::directory_iterator entry(folder, error);
   for (; !error && entry != end(entry); entry.increment(error)) {
     std::string name = entry->path().filename();
-    if (name.starts_with('.') || name == "__MACOSX") continue;
+    if (is_hidden(name)) continue;
     std::error_code unknown;
     (entry->is_directory(unknown) ? contents.folders : contents.files).push_back(std::move(name));
   }

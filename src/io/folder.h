@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace headrace::detail {
@@ -13,7 +14,10 @@ struct FolderContents {
   std::vector<std::string> folders;
 };
 
-/// Leaves out hidden entries and what archivers leave behind. Throws `IoError`.
+/// Whether an entry is hidden, or is what archivers and systems keep for themselves.
+bool is_hidden(std::string_view name);
+
+/// Leaves out hidden entries. Throws `IoError`.
 FolderContents list_folder(const std::filesystem::path& folder);
 
 /// False also where that cannot be told.

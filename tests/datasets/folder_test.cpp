@@ -2,6 +2,8 @@
 #include <map>
 #include <set>
 
+#include <sys/stat.h>
+
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
 #include "tests/support/streams.h"
@@ -126,12 +128,90 @@ TEST_F(Folder, GivenClassesKeepTheirNumbersWhenSomeAreMissing) {
   EXPECT_ERROR(UsageError, "'dog' is given twice", labels({.classes = {"dog", "dog"}}));
 }
 
+TEST_F(Folder, EverySplitHasTheTrainingSplitsClasses) {
+  write({"sorted/train/ant/1.jpg", "sorted/train/bee/1.jpg", "sorted/train/cat/1.jpg",
+         "sorted/val/cat/2.jpg", "sorted/test/unknown/3.jpg", "sorted/holdout/bee/4.jpg",
+         "sorted/holdout/cow/4.jpg", "flat/Training/ant.0.jpg", "flat/Training/bee.0.jpg",
+         "flat/Training/cat.0.jpg", "flat/val/cat.1.jpg"});
+  for (const char* layout : {"sorted", "flat"}) {
+    const Dataset valid = open(folder_ / layout, {.split = "valid"});
+    EXPECT_THAT(valid.schema().classes, ElementsAre("ant", "bee", "cat"));
+    EXPECT_EQ(load_all(valid).at(0).sources.at(1).values<std::int64_t>()[0], 2);
+  }
+  EXPECT_EQ(labels_in(open(folder_ / "sorted", {.split = "test"})), (Labels{{"3.jpg", "-"}}));
+  EXPECT_ERROR(DataError, "cow/4.jpg: unknown class 'cow'",
+               open(folder_ / "sorted", {.split = "holdout"}));
+  EXPECT_THAT(open(folder_ / "sorted/holdout").schema().classes, ElementsAre("bee", "cow"));
+}
+
 TEST_F(Folder, ClutterAndLoopsArePassedOver) {
   write({"a/1.jpg", "b/1.jpg", "a/._1.jpg", ".cache/1.jpg", "__MACOSX/a/1.jpg"});
   folder_.write("a/Thumbs.db", "x");
   folder_.write("labels.csv", "x");
   std::filesystem::create_directory_symlink(folder_.path(), folder_ / "a/loop");
   EXPECT_EQ(labels(), (Labels{{"a/1.jpg", "a"}, {"b/1.jpg", "b"}}));
+}
+
+TEST_F(Folder, WhatSystemsKeepForThemselvesIsPassedOver) {
+  write({"a/1.jpg", "b/1.jpg", "a/@eaDir/1.jpg/thumb.jpg", "$RECYCLE.BIN/2.jpg", "lost+found/3"});
+  EXPECT_EQ(labels(), (Labels{{"a/1.jpg", "a"}, {"b/1.jpg", "b"}}));
+}
+
+TEST_F(Folder, ContentDecidesWhereTheExtensionDoesNot) {
+  write({"bare", "photo.php", "wrong.png", "notes.txt", "copy.jpg.bak", "copy.jpg~"});
+  folder_.write("README", "These are not pictures.");
+  folder_.write("nothing", "");
+  ASSERT_EQ(mkfifo((folder_ / "pipe").c_str(), 0600), 0);
+  std::filesystem::create_symlink("absent", folder_ / "broken");
+  EXPECT_EQ(labels(), (Labels{{"bare", "-"}, {"photo.php", "-"}, {"wrong.png", "-"}}));
+}
+
+TEST_F(Folder, WhatIsNamedAsAnImageIsListedAndFailsWhenItIsRead) {
+  folder_.write("empty/1.jpg", "");
+  EXPECT_ERROR(DataError, "1.jpg: the file is empty", load_all(open(folder_ / "empty")));
+  std::filesystem::resize_file(folder_.write("huge/1.jpg", jpeg_), (1 << 30) + 1);
+  EXPECT_ERROR(DataError, "1.jpg: an image file may have up to 1 GiB",
+               load_all(open(folder_ / "huge")));
+  std::filesystem::create_symlink("absent", folder_ / "1.jpg");
+  std::filesystem::remove_all(folder_ / "empty");
+  std::filesystem::remove_all(folder_ / "huge");
+  EXPECT_ERROR(IoError, "1.jpg: cannot open", labels());
+}
+
+TEST_F(Folder, NamesMayBeInAnyScriptOrNone) {
+  write({"猫/一.JPG", "Ёж/ё ж.Jpeg", "caf\xe9/\xff.jpg"});
+  EXPECT_THAT(open(folder_.path()).schema().classes, ElementsAre("caf\xe9", "Ёж", "猫"));
+  EXPECT_EQ(labels(),
+            (Labels{{"猫/一.JPG", "猫"}, {"Ёж/ё ж.Jpeg", "Ёж"}, {"caf\xe9/\xff.jpg", "caf\xe9"}}));
+}
+
+TEST_F(Folder, LinksLeadOutOfTheFolderButNeverUp) {
+  write({"data/a/1.jpg", "elsewhere/b/2.jpg", "beside/3.jpg"});
+  std::filesystem::create_directory_symlink("../elsewhere/b", folder_ / "data/b");
+  std::filesystem::create_directory_symlink("../../data", folder_ / "elsewhere/b/back");
+  std::filesystem::create_directory_symlink("..", folder_ / "data/up");
+  std::filesystem::create_directory_symlink("../..", folder_ / "data/a/up");
+  std::filesystem::create_directory_symlink("self", folder_ / "data/self");
+  EXPECT_EQ(labels_in(open(folder_ / "data")), (Labels{{"a/1.jpg", "a"}, {"b/2.jpg", "b"}}));
+}
+
+TEST_F(Folder, LinksThatMultiplyAreRefused) {
+  for (int level = 0; level < 30; ++level) {
+    const std::filesystem::path here = folder_ / std::to_string(level);
+    write({here / "1.jpg"});
+    for (const char* name : {"left", "right"})
+      std::filesystem::create_directory_symlink(folder_ / std::to_string(level + 1), here / name);
+  }
+  EXPECT_ERROR(DataError, "in more than 1000 ways", open(folder_ / "0"));
+}
+
+TEST_F(Folder, FoldersMayBeNestedAHundredDeep) {
+  std::string deep;
+  for (int level = 0; level < 100; ++level) deep += "a/";
+  write({deep + "1.jpg", "b/1.jpg"});
+  EXPECT_EQ(labels(), (Labels{{deep + "1.jpg", "a"}, {"b/1.jpg", "b"}}));
+  write({deep + "a/1.jpg"});
+  EXPECT_ERROR(DataError, "folders may be nested up to 100 deep", labels());
 }
 
 TEST_F(Folder, APhotographMayHaveIdxInItsName) {
