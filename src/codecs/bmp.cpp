@@ -11,7 +11,13 @@ namespace {
 constexpr std::size_t bmp_file_header_bytes = 14;
 constexpr std::uint32_t bmp_core_header_bytes = 12;
 
-enum class BmpCoding : std::uint32_t { plain = 0, runs8 = 1, runs4 = 2, masks = 3, alpha_masks = 6 };
+enum class BmpCoding : std::uint32_t {
+  plain = 0,
+  runs8 = 1,
+  runs4 = 2,
+  masks = 3,
+  alpha_masks = 6
+};
 
 struct BmpHeader {
   Size size;
@@ -214,7 +220,8 @@ bool is_bmp(Bytes file) {
 
 DecodedImage decode_bmp(Bytes file, Scratch& scratch) {
   const BmpHeader header = read_bmp_header(file);
-  const ImageView rows = (header.has_runs() ? read_bmp_runs : read_bmp_rows)(header, scratch).view();
+  const ImageView rows =
+      (header.has_runs() ? read_bmp_runs : read_bmp_rows)(header, scratch).view();
   return {header.is_top_down ? rows : rows.upside_down()};
 }
 

@@ -71,7 +71,8 @@ void place_tile(const TiffFile::Layout& layout, Bytes tile, const Window& area, 
     std::uint8_t* output = &page[(first + area.columns.begin) * colours + channels.begin];
     for (int column = 0; column < area.columns.length(); ++column) {
       for (int channel = 0; channel < channels.length(); ++channel)
-        output[column * colours + channel] = tiff_sample(line, column * step + channel, layout.bits);
+        output[column * colours + channel] =
+            tiff_sample(line, column * step + channel, layout.bits);
     }
   }
 }

@@ -134,7 +134,9 @@ void TiffFile::read_layout() {
           : checked_size("TIFF's strip",
                          std::min<std::int64_t>(length(TIFFTAG_ROWSPERSTRIP), size.height),
                          size.width);
-  if (cells_in(size, tile).area() * tile.area() > 4 * most_pixels) {
+  constexpr std::int64_t largest_usual_tile = std::int64_t{4096} * 4096;
+  if (tile.area() > std::max(4 * size.area(), largest_usual_tile) ||
+      cells_in(size, tile).area() * tile.area() > 4 * most_pixels) {
     throw BadImage("the TIFF's tiles are far larger than its picture");
   }
   const std::uint16_t samples = code(TIFFTAG_SAMPLESPERPIXEL);

@@ -22,7 +22,8 @@ int webp_orientation(const WebPDemuxer& container) {
   return exif_orientation(exif).value_or(1);
 }
 
-/// An animation's frame may cover only a part of the canvas; the container has checked that it fits.
+/// An animation's frame may cover only a part of the canvas; the container has checked that it
+/// fits.
 void decode_webp_frame(const WebPIterator& frame, const Raster& canvas) {
   WebPDecoderConfig config;
   WebPInitDecoderConfig(&config);

@@ -62,6 +62,18 @@ void check_end_marker(Bytes scan) {
   }
 }
 
+/// Each scan is a pass over the whole picture, and may take only a few bytes of the file.
+void check_scans(Bytes rest) {
+  constexpr int most_scans = 500;
+  int scans = 1;
+  for (Segment segment; segment.marker != marker::end_of_image;) {
+    segment = next_segment(rest);
+    if (segment.marker == marker::start_of_scan && ++scans > most_scans) {
+      fail<BadImage>("a JPEG may have up to {} scans, and it has more", most_scans);
+    }
+  }
+}
+
 bool starts_with(Bytes body, std::string_view name, std::size_t least_size) {
   return body.size() >= least_size && std::memcmp(body.data(), name.data(), name.size()) == 0;
 }
@@ -72,15 +84,21 @@ class HeaderReader {
     header_.file = file;
     Bytes rest = file.subspan(2);
     for (Segment segment; segment.marker != marker::start_of_scan;) {
+      const std::uint8_t* expected = rest.data();
       segment = next_segment(rest);
+      require(segment.whole.data() == expected);  // libjpeg refuses some stray bytes.
       add(segment);
     }
     header_.scan = rest;
-    check_end_marker(rest);
+    (is_ordinary_ ? check_end_marker : check_scans)(rest);
     header_.format.orientation = orientation_.value_or(1);
     header_.is_common =
         header_.format.grid.is_common() && has_single_chroma_blocks_ && is_luma_and_chroma();
     header_.is_simple = header_.is_common && is_ordinary_;
+    // A block of 64 pixels takes two codes at the least.
+    if (header_.is_simple && header_.format.grid.image.area() / 256 > std::ssize(rest)) {
+      throw BadImage("the JPEG has too little data for the size that it states");
+    }
     return header_;
   }
 

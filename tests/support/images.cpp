@@ -17,9 +17,11 @@ void configure(jpeg_compress_struct& jpeg, const JpegOptions& options) {
   jpeg_set_defaults(&jpeg);
   jpeg_set_colorspace(&jpeg, spaces.at(static_cast<int>(options.colour)));
   jpeg_set_quality(&jpeg, options.quality, TRUE);
+  const std::array factors = {std::pair{options.across, options.down}, options.chroma[0],
+                              options.chroma[1], std::pair{1, 1}};
   for (int component = 0; component < jpeg.num_components; ++component) {
-    jpeg.comp_info[component].h_samp_factor = component == 0 ? options.across : 1;
-    jpeg.comp_info[component].v_samp_factor = component == 0 ? options.down : 1;
+    jpeg_component_info& info = jpeg.comp_info[component];
+    std::tie(info.h_samp_factor, info.v_samp_factor) = factors.at(component);
   }
   jpeg.restart_interval = options.restart_interval;
   jpeg.arith_code = options.arithmetic ? TRUE : FALSE;

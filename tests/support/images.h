@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "headrace/random.h"
@@ -21,6 +23,8 @@ struct JpegOptions {
   /// The first component's sampling factors; 2 and 2 make 4:2:0.
   int across = 2;
   int down = 2;
+  /// Those of the second and the third.
+  std::array<std::pair<int, int>, 2> chroma{{{1, 1}, {1, 1}}};
   int quality = 75;
   /// In MCUs; 0 for none.
   int restart_interval = 0;

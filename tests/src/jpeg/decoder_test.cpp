@@ -133,6 +133,33 @@ TEST_F(Jpeg, CommonSamplingsNeedNoLibjpegAndAreIndexedHoweverTheyAreCoded) {
   }
 }
 
+TEST_F(Jpeg, EachComponentMayHaveAnySampling) {
+  int checked = 0;
+  while (checked < 150 && !HasFailure()) {
+    JpegOptions options = random_jpeg_options(random_);
+    const auto factor = [&] { return 1 << random_.integer(0, 4) / 2; };
+    options.across = factor();
+    options.down = factor();
+    int blocks = options.across * options.down + 1;
+    for (auto& [across, down] : options.chroma) blocks += (across = factor()) * (down = factor());
+    if (blocks > 10) continue;  // The format's limit for an MCU.
+    SCOPED_TRACE(checked++);
+    const auto side = [&] { return static_cast<int>(random_.integer(1, 110)); };
+    const int height = side();
+    expect_windows_match(encode_jpeg(make_picture(height, side(), checked), options), 8);
+  }
+}
+
+TEST_F(Jpeg, AFileMayHaveUpTo500Scans) {
+  File file = encode_jpeg(make_picture(8, 8, 7), {.progressive = true});  // It has 10.
+  const File scan(find_marker(file, marker::start_of_scan),
+                  find_marker(file, marker::start_of_scan) + 15);
+  for (int scans = 10; scans < 500; ++scans) file.insert(file.end() - 2, scan.begin(), scan.end());
+  EXPECT_EQ(failure(file), "");
+  file.insert(file.end() - 2, scan.begin(), scan.end());
+  EXPECT_THAT(failure(file), HasSubstr("up to 500 scans"));
+}
+
 TEST_F(Jpeg, AProgressiveFileThatLacksItsLastScansHasConsistentWindows) {
   File file = encode_jpeg(make_picture(90, 90, 2), {.progressive = true});
   auto cut = find_marker(file, marker::start_of_scan);
@@ -157,6 +184,16 @@ TEST_F(Jpeg, BytesAfterTheEndMarkerAreIgnored) {
   file.insert(file.end(), 100, 0xAB);
   expect_windows_match(file, 4);
   EXPECT_EQ(indexed_count_, 1);
+}
+
+TEST_F(Jpeg, StrayBytesGetOneVerdictFromEveryDecoder) {
+  File file = encode_jpeg(make_picture(30, 30, 4));
+  file.insert(file.begin() + 2, {0xFF, 0, 'a'});
+  expect_windows_match(file, 4);
+  EXPECT_EQ(indexed_count_, 1);
+  file[3] = 0x80;
+  EXPECT_THAT(failure(file), HasSubstr("Unsupported marker"));
+  EXPECT_FALSE(index_jpeg(read_jpeg_header(file), scratch_));
 }
 
 TEST_F(Jpeg, WhetherAFileIsBadNeverDependsOnTheWindow) {
@@ -195,7 +232,7 @@ TEST_F(Jpeg, DamageInsideTheDataShowsOnlyWhenAskedFor) {
 
 TEST_F(Jpeg, UnusableFilesSayWhy) {
   EXPECT_EQ(failure({}), "the file is empty");
-  EXPECT_THAT(failure({'G', 'I', 'F', '8'}), HasSubstr("a GIF image"));
+  EXPECT_THAT(failure({'8', 'B', 'P', 'S'}), HasSubstr("a Photoshop (PSD) image"));
   EXPECT_THAT(failure({'h', 'e', 'l', 'l', 'o'}), HasSubstr("not a JPEG"));
   File file = encode_jpeg(make_picture(8, 8, 6));
   std::fill_n(find_marker(file, marker::baseline_frame) + 5, 4, 0xF0);
