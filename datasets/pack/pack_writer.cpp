@@ -24,8 +24,13 @@ class EncodeStep final : public RecordStep {
         dtype_(source.dtype),
         jpeg_quality_(source.name == "targets" ? std::nullopt : options.jpeg_quality) {}
 
-  Bytes convert(const Record& record, const Example& /*example*/, Scratch& scratch) const override {
-    return encode_record(record, dtype_, jpeg_quality_, scratch).bytes;
+  Bytes convert(const Record& record, const Example& example, Scratch& scratch) const override {
+    const bool is_encoded =
+        std::holds_alternative<EncodedImage>(record) || std::holds_alternative<IndexedJpeg>(record);
+    if (!is_encoded || !example.reader.ignores_orientation(example.index)) {
+      return encode_record(record, dtype_, jpeg_quality_, scratch).bytes;
+    }
+    return encode_record(without_orientation(record, scratch), dtype_, std::nullopt, scratch).bytes;
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "datasets/pack/record_writer.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "headrace/literals.h"
@@ -137,6 +138,23 @@ EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int
     return encode_record(file, dtype, std::nullopt, scratch);
   }
   return encode_pixels(image, scratch);
+}
+
+Record without_orientation(const Record& record, Scratch& scratch) {
+  const Record stored = indexed_if_possible(record, scratch);
+  if (const auto* jpeg = std::get_if<IndexedJpeg>(&stored)) {
+    JpegFormat& format = scratch.allocate<JpegFormat>(1)[0] = *jpeg->format;
+    format.orientation = 1;
+    return IndexedJpeg{&format, jpeg->spacing, jpeg->present, jpeg->tiles};
+  }
+  const auto* file = std::get_if<EncodedImage>(&stored);
+  if (file == nullptr) return stored;
+  const VerifiedImage image = verify_image(file->bytes, scratch);
+  if (image.orientation == 1) return stored;
+  const Size size = image.pixels.size;
+  const auto shape = scratch.allocate<std::int64_t>(3);
+  std::ranges::copy(std::array{3, size.height, size.width}, shape.begin());
+  return PixelWindow{shape, Window::whole(size), image.pixels};
 }
 
 EncodedRecord encode_bad_record(std::string_view cause, Scratch& scratch) {

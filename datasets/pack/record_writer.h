@@ -23,6 +23,10 @@ struct EncodedRecord {
 EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int> jpeg_quality,
                             Scratch& scratch);
 
+/// An encoded image in a form that no reader turns. A file that has an orientation of its own, and
+/// cannot be indexed, becomes pixels. Throws `BadImage`.
+Record without_orientation(const Record& record, Scratch& scratch);
+
 /// The marker that keeps a bad example's place.
 EncodedRecord encode_bad_record(std::string_view cause, Scratch& scratch);
 

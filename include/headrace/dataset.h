@@ -42,6 +42,10 @@ Dataset subset(const Dataset& dataset, std::size_t begin, std::size_t end);
 /// The examples of each part in turn; the parts must agree on sources, types and classes.
 Dataset concatenate(const std::vector<Dataset>& parts);
 
+/// The same examples, with images as they are stored: not turned or mirrored as their EXIF
+/// orientation says. It suits masks or boxes that were drawn on the stored pixels.
+Dataset ignore_orientation(const Dataset& dataset);
+
 struct SplitOptions {
   /// The share of the examples held out, rounded to the nearest example.
   double valid_fraction = 0.2;

@@ -114,15 +114,16 @@ ImageView decode_image(Bytes file, ChooseWindow choose_window, JpegDecoder& jpeg
   return jpeg.decode(header, window, scratch);
 }
 
-ImageFacts verify_image(Bytes file, Scratch& scratch) {
+VerifiedImage verify_image(Bytes file, Scratch& scratch) {
   if (!is_jpeg(file)) {
     const Codec& codec = codec_for(file);
     const auto [pixels, orientation] = codec.decode(file, scratch);
-    return {codec.format, pixels.size, orientation};
+    return {codec.format, pixels, orientation};
   }
   const JpegHeader header = read_jpeg_header(file);
-  decode_partially(header, Window::whole(header.format.grid.image), scratch, Damage::refused);
-  return {"JPEG", header.format.grid.image, header.format.orientation};
+  const Window whole = Window::whole(header.format.grid.image);
+  return {"JPEG", decode_partially(header, whole, scratch, Damage::refused),
+          header.format.orientation};
 }
 
 }  // namespace headrace::detail

@@ -29,14 +29,15 @@ using ChooseWindow = FunctionRef<Window(Size stored, int orientation)>;
 /// with the name of the format where that is not supported.
 ImageView decode_image(Bytes file, ChooseWindow choose_window, JpegDecoder& jpeg, Scratch& scratch);
 
-struct ImageFacts {
+struct VerifiedImage {
   /// As in "JPEG".
   std::string_view format;
-  Size stored;
+  /// As stored, in scratch memory.
+  ImageView pixels;
   int orientation = 1;
 };
 
 /// Decodes all of an image file, and throws `BadImage` for any damage in it.
-ImageFacts verify_image(Bytes file, Scratch& scratch);
+VerifiedImage verify_image(Bytes file, Scratch& scratch);
 
 }  // namespace headrace::detail

@@ -123,7 +123,8 @@ Window FusedPass::window_for(Size stored, int orientation, const Example& exampl
                              Route& route) const {
   if (stored.area() == 0 && !geometry_.empty()) throw BadImage("the image is empty");
   route.start(stored);
-  route.orient(orientation);
+  if (orientation != 1 && !example.reader.ignores_orientation(example.index))
+    route.orient(orientation);
   // An encoded image's size is known only now, and a dense batch has no room for another.
   const Size upright = route.size();
   if (!fits(std::span(input_shape_).last(2),

@@ -18,6 +18,7 @@ using detail::Reader;
 struct Location {
   const Reader& reader;
   std::size_t index;
+  bool ignores_orientation = false;
 };
 
 /// Examples of other data sets. `locate` owns those, and says where each example is.
@@ -47,6 +48,11 @@ class View final : public Reader {
   bool is_in_memory(std::size_t source) const override {
     return size() > 0 && locate_(0).reader.is_in_memory(source) &&
            locate_(size() - 1).reader.is_in_memory(source);
+  }
+
+  bool ignores_orientation(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.ignores_orientation || found.reader.ignores_orientation(found.index);
   }
 
   bool is_packed() const override { return size() > 0 && locate_(0).reader.is_packed(); }
@@ -134,6 +140,12 @@ Dataset concatenate(const std::vector<Dataset>& parts) {
   return make_view(starts.back(), schema, [parts, starts](std::size_t index) {
     const auto part = std::ranges::upper_bound(starts, index) - starts.begin() - 1;
     return Location{*Access::impl(parts[part]), index - starts[part]};
+  });
+}
+
+Dataset ignore_orientation(const Dataset& dataset) {
+  return make_view(dataset.size(), dataset.schema(), [dataset](std::size_t index) {
+    return Location{*Access::impl(dataset), index, /*ignores_orientation=*/true};
   });
 }
 

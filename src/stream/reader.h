@@ -116,6 +116,9 @@ class Reader {
   /// Whether fetching a source only points into memory, so that a cache would gain nothing.
   virtual bool is_in_memory(std::size_t /*source*/) const { return false; }
 
+  /// Whether an example's images are to stay as stored, whatever their EXIF orientation.
+  virtual bool ignores_orientation(std::size_t /*index*/) const { return false; }
+
   /// Whether packing it again would gain nothing.
   virtual bool is_packed() const { return false; }
 

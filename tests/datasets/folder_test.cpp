@@ -214,6 +214,15 @@ TEST_F(Folder, FoldersMayBeNestedAHundredDeep) {
   EXPECT_ERROR(DataError, "folders may be nested up to 100 deep", labels());
 }
 
+TEST_F(Folder, IgnoringOrientationHoldsForJustThosePartsOfAJoin) {
+  folder_.write("1.jpg", encode_jpeg(make_picture(8, 20, 1), {.orientation = 6}));
+  const Dataset upright = open(folder_.path());
+  const std::vector<Delivered> examples =
+      load_all(concatenate({upright, subset(ignore_orientation(upright), 0, 1)}));
+  EXPECT_EQ(examples.at(0).sources[0].shape(), (Shape{3, 20, 8}));
+  EXPECT_EQ(examples.at(1).sources[0], decode_jpeg(read_file(folder_ / "1.jpg")));
+}
+
 TEST_F(Folder, APhotographMayHaveIdxInItsName) {
   write({"images_idx1.jpg"});
   EXPECT_EQ(labels(), (Labels{{"images_idx1.jpg", "-"}}));
