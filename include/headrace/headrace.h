@@ -7,6 +7,7 @@
 #include "headrace/datasets.h"
 #include "headrace/dtype.h"
 #include "headrace/error.h"
+#include "headrace/inspect.h"
 #include "headrace/literals.h"
 #include "headrace/loader.h"
 #include "headrace/pack.h"

@@ -1,0 +1,116 @@
+#include "datasets/inspect/sheet.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "datasets/inspect/lettering.h"
+#include "src/codecs/codecs.h"
+
+namespace headrace::detail {
+namespace {
+
+constexpr int sheet_gap = 8;
+constexpr int caption_gap = 3;
+
+/// Neither black nor white, so that padding of either colour shows.
+constexpr Rgb paper_colour = {44, 48, 56};
+constexpr Rgb label_colour = {255, 255, 255};
+constexpr Rgb note_colour = {170, 178, 190};
+constexpr Rgb not_finite_colour = {255, 0, 255};
+
+/// The values that are drawn as black and as white.
+struct Shades {
+  double black = 0;
+  double white = 255;
+
+  Rgb colour_of(const double* values) const {
+    Rgb colour{};
+    for (std::size_t channel = 0; channel < colour.size(); ++channel) {
+      const double share = (values[channel] - black) / (white - black);
+      if (!std::isfinite(share)) return not_finite_colour;
+      colour[channel] = std::lround(255 * std::clamp(share, 0.0, 1.0));
+    }
+    return colour;
+  }
+};
+
+/// One scale for the whole sheet, so that a dark image looks dark.
+Shades shades_for(const Sheet& sheet) {
+  if (sheet.dtype == DType::uint8) return {};
+  Thumbnail all;
+  for (const SheetCell& cell : sheet.cells) {
+    all.lowest = std::min(all.lowest, cell.thumbnail.lowest);
+    all.highest = std::max(all.highest, cell.thumbnail.highest);
+  }
+  if (all.lowest >= 0 && all.highest <= 1) return {0, 1};
+  return {all.lowest, all.highest > all.lowest ? all.highest : all.lowest + 1};
+}
+
+std::string first_letters(std::string_view text, std::size_t room) {
+  const std::string letters = letters_of(text);
+  return letters.size() <= room ? letters : letters.substr(0, room - 2) + "..";
+}
+
+std::string last_letters(std::string_view text, std::size_t room) {
+  const std::string letters = letters_of(text);
+  return letters.size() <= room ? letters : ".." + letters.substr(letters.size() - (room - 2));
+}
+
+void draw_thumbnail(const Raster& raster, int top, int left, const Thumbnail& thumbnail,
+                    const Shades& shades) {
+  const double* values = thumbnail.values.data();
+  for (int row = 0; row < thumbnail.size.height; ++row) {
+    for (int column = 0; column < thumbnail.size.width; ++column, values += 3)
+      raster.set(top + row, left + column, shades.colour_of(values));
+  }
+}
+
+/// The label, with the size beside it if there is room, and the key below.
+void draw_caption(const Raster& raster, int top, int left, const SheetCell& cell, int width) {
+  const std::size_t room = width / letter_size.width;
+  const std::string label = first_letters(cell.label, room);
+  draw_letters(raster, top, left, label, label_colour);
+  const Size original = cell.thumbnail.original;
+  const std::string size = fmt::format("{}x{}", original.height, original.width);
+  if (label.size() + size.size() < room) {
+    draw_letters(raster, top, left + width - std::ssize(size) * letter_size.width, size,
+                 note_colour);
+  }
+  draw_letters(raster, top + letter_size.height, left, last_letters(cell.key, room), note_colour);
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> draw_sheet(const Sheet& sheet) {
+  const int side = sheet.cell_size;
+  const int count = static_cast<int>(sheet.cells.size());
+  const int columns = std::min(sheet.columns, count);
+  const Size pitch{side + caption_gap + 2 * letter_size.height + sheet_gap, side + sheet_gap};
+  const int head = 2 * sheet_gap + letter_size.height;
+  const Shades shades = shades_for(sheet);
+  const std::string title = letters_of(
+      fmt::format("{}; black is {:.3g} and white {:.3g}", sheet.title, shades.black, shades.white));
+  const int title_width = std::min<std::size_t>(title.size(), 200) * letter_size.width;
+  const Size size{head + (count + columns - 1) / columns * pitch.height,
+                  sheet_gap + std::max(columns * pitch.width, title_width + sheet_gap)};
+
+  Budget unlimited(std::numeric_limits<std::size_t>::max());
+  Scratch scratch(unlimited, Use::scratch);
+  const Raster raster(size, scratch);
+  raster.fill(paper_colour);
+  draw_letters(raster, sheet_gap, sheet_gap, title.substr(0, title_width / letter_size.width),
+               label_colour);
+  for (int index = 0; index < count; ++index) {
+    const SheetCell& cell = sheet.cells[index];
+    const int top = head + index / columns * pitch.height;
+    const int left = sheet_gap + index % columns * pitch.width;
+    const Size shown = cell.thumbnail.size;
+    draw_thumbnail(raster, top + side - shown.height, left + (side - shown.width) / 2,
+                   cell.thumbnail, shades);
+    draw_caption(raster, top + side + caption_gap, left, cell, side);
+  }
+  return encode_png({raster.at(0), raster.at(size.height)}, size);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "headrace/error.h"
+#include "headrace/loader.h"
+
+namespace headrace {
+
+struct InspectOptions {
+  /// As for a `Loader`.
+  std::size_t workers = 0;
+  std::size_t memory_budget = 0;
+  /// Called on the calling thread after each example; what it throws ends the inspection.
+  std::function<void(std::size_t examples_done)> on_progress{};
+};
+
+/// What the good examples hold under one name.
+struct SourceReport {
+  SourceSpec spec{};
+  /// Of each axis by itself, with images upright. Empty if they vary and no example is good.
+  Shape smallest{};
+  Shape median{};
+  Shape largest{};
+  /// How many are image files of each format, such as "JPEG". Arrays are not counted.
+  std::map<std::string, std::size_t> formats{};
+  /// How many are turned or mirrored by their EXIF orientation.
+  std::size_t reoriented = 0;
+};
+
+struct InspectReport {
+  /// With the bad ones.
+  std::size_t examples = 0;
+  /// The names, in label order.
+  std::vector<std::string> classes{};
+  /// The good examples of each. Empty unless every example has one class.
+  std::vector<std::size_t> examples_per_class{};
+  std::vector<SourceReport> sources{};
+  /// In the data set's order.
+  std::vector<BadExample> bad{};
+};
+
+/// Reads every example and decodes all of every image, in parallel and within the budget. What
+/// cannot be read or decoded is reported, not thrown.
+InspectReport inspect(const Dataset& dataset, const InspectOptions& options = {});
+
+/// Writes the report for people, with names made safe for a terminal.
+std::ostream& operator<<(std::ostream& out, const InspectReport& report);
+
+struct ContactSheetOptions {
+  /// The most that are shown.
+  std::size_t examples = 48;
+  std::size_t columns = 8;
+  /// The side of the square that each image is fitted into, in pixels.
+  std::size_t cell_size = 128;
+  /// The source to show; empty means the first that holds images.
+  std::string source{};
+  LoaderOptions loader{};
+};
+
+/// A PNG file of a stream's first examples, each with its label, size and key. Flattened images get
+/// their shape back, and values other than bytes are stretched to fit. A stream without images is
+/// a `UsageError`, and a bad example throws as it does in a loader.
+std::vector<std::uint8_t> contact_sheet(const DataStream& stream,
+                                        const ContactSheetOptions& options = {});
+
+}  // namespace headrace
