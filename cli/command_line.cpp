@@ -59,6 +59,8 @@ void add_source_flags(CLI::App& command, DataFlags& flags) {
   add_path(command, "DATA", "", flags.path, "A folder of images, a pack, IDX files or Fuel's HDF5");
   add_text(command, "--split", "NAME", flags.split, "The part of the data (train)");
   add_text(command, "--subset", "A:B", flags.subset, "Only the examples from A up to B");
+  command.add_flag("--ignore-orientation", flags.ignore_orientation,
+                   "Leave images as stored, whatever their EXIF orientation");
   add_count(command, "--workers", flags.loader.workers, 1, "Threads that compute (one a core)");
   const auto read_budget = [&flags](const std::string& text) {
     // To the library 0 means its default, but here it is a size, and too small.
@@ -119,6 +121,18 @@ void add_pack(CLI::App& app, PackFlags& flags) {
   command.callback([&flags] { run_pack(flags); });
 }
 
+void add_inspect(CLI::App& app, InspectFlags& flags) {
+  CLI::App& command = *app.add_subcommand("inspect", "Read everything, and report what is bad");
+  add_source_flags(command, flags.data);
+  add_path(command, "--sheet", "OUT.png", flags.sheet, "Draw some examples, with their labels");
+  command.get_option("--sheet")->required(false);
+  add_text(command, "--pipeline", "TEXT", flags.data.pipeline, "Transformers, for the sheet");
+  add_count(command, "--batch-size", flags.data.batch_size, 1, "Examples in a batch of the sheet");
+  add_count(command, "--seed", flags.data.seed, 0, "Chooses the sheet's examples");
+  command.add_flag("--json", flags.json, "Print one JSON object");
+  command.callback([&flags] { run_inspect(flags); });
+}
+
 void add_export(CLI::App& app, ExportFlags& flags) {
   CLI::App& command = *app.add_subcommand("export", "Write what a loader delivers as .npy files");
   add_data_flags(command, flags.data);
@@ -166,10 +180,12 @@ void run_command_line(int count, const char* const* arguments) {
   ProfileFlags profile;
   PackFlags pack;
   ExportFlags exported;
+  InspectFlags inspected;
   add_train(app, train);
   add_profile(app, profile);
   add_pack(app, pack);
   add_export(app, exported);
+  add_inspect(app, inspected);
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& request) {

@@ -14,6 +14,7 @@ struct DataFlags {
   std::string path{};
   std::string split{};
   std::string subset{};
+  bool ignore_orientation = false;
   std::optional<std::string> pipeline{};
   std::size_t batch_size = 128;
   std::size_t epochs = 1;
@@ -30,6 +31,13 @@ struct ExportFlags {
   std::string out{};
   bool shuffle = false;
   std::size_t start_batch = 0;
+};
+
+struct InspectFlags {
+  /// Small batches, because those of whole photographs are large and a sheet needs few.
+  DataFlags data{.batch_size = 8};
+  std::string sheet{};
+  bool json = false;
 };
 
 struct PackFlags {
@@ -68,6 +76,7 @@ struct TrainFlags {
 };
 
 void run_export(const ExportFlags& flags);
+void run_inspect(const InspectFlags& flags);
 void run_pack(const PackFlags& flags);
 void run_profile(const ProfileFlags& flags);
 void run_train(const TrainFlags& flags);

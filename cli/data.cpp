@@ -4,8 +4,13 @@
 
 namespace headrace::cli {
 
+Dataset open_whole(const DataFlags& flags, const std::string& path, const OpenOptions& options) {
+  Dataset all = open(path, options);
+  return flags.ignore_orientation ? ignore_orientation(all) : all;
+}
+
 Dataset open_data(const DataFlags& flags) {
-  Dataset all = open(flags.path, {.split = flags.split});
+  Dataset all = open_whole(flags, flags.path, {.split = flags.split});
   if (all.size() == 0) throw DataError(flags.path + ": there are no examples in it");
   if (flags.subset.empty()) return all;
   const Slice slice = parse_slice("--subset", flags.subset, all.size());

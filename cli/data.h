@@ -4,6 +4,9 @@
 
 namespace headrace::cli {
 
+/// `open`, with the flags that hold for training and validation data alike.
+Dataset open_whole(const DataFlags& flags, const std::string& path, const OpenOptions& options);
+
 /// The split and subset that the flags name.
 Dataset open_data(const DataFlags& flags);
 

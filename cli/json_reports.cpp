@@ -75,6 +75,26 @@ void add_loader_figures(Json& json, const Profile& profile) {
 
 }  // namespace
 
+std::string inspection_json(const InspectReport& report) {
+  Json json = {{"examples", report.examples},
+               {"classes", report.classes},
+               {"examples_per_class", report.examples_per_class},
+               {"sources", Json::array()},
+               {"bad", Json::array()}};
+  for (const SourceReport& source : report.sources) {
+    json["sources"].push_back({{"name", source.spec.name},
+                               {"dtype", to_string(source.spec.dtype)},
+                               {"smallest", source.smallest},
+                               {"median", source.median},
+                               {"largest", source.largest},
+                               {"formats", source.formats},
+                               {"reoriented", source.reoriented}});
+  }
+  for (const BadExample& bad : report.bad)
+    json["bad"].push_back({{"key", bad.key}, {"error", bad.error}});
+  return text_of(json);
+}
+
 std::string profile_json(const Profile& profile) {
   Json json = {{"epochs", Json::array()}};
   for (const EpochProfile& epoch : profile.epochs) {

@@ -7,6 +7,8 @@
 
 namespace headrace::cli {
 
+std::string inspection_json(const InspectReport& report);
+
 std::string profile_json(const Profile& profile);
 
 /// `profile` is the training loader's.

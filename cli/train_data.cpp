@@ -50,7 +50,7 @@ void expect_same_features(const DataStream& train, const DataStream& valid) {
 
 /// Validation examples from the training data's own split are never trained on.
 Datasets hold_out_subset(const TrainFlags& flags) {
-  const Dataset all = open(flags.data.path, {.split = flags.data.split});
+  const Dataset all = open_whole(flags.data, flags.data.path, {.split = flags.data.split});
   expect_classes(all, flags.data.path);
   const Slice valid = parse_slice("--valid-subset", flags.valid_subset, all.size());
   const Dataset held_out = subset(all, valid.begin, valid.end);
@@ -82,8 +82,14 @@ Datasets open_datasets(const TrainFlags& flags) {
   }
   if (!elsewhere) return {train, std::nullopt};
   const std::string& path = flags.valid.empty() ? flags.data.path : flags.valid;
-  const Dataset valid = open(path, {.split = flags.valid_split, .classes = train.schema().classes});
-  expect_classes(valid, path);
+  const Dataset valid =
+      open_whole(flags.data, path, {.split = flags.valid_split, .classes = train.schema().classes});
+  if (!valid.schema().contains("targets")) {
+    throw DataError(fmt::format(
+        "{}: it has no labels, or only a class that the training data lacks; expected folders or "
+        "files named for classes such as '{}'",
+        path, train.schema().classes[0]));
+  }
   const Slice slice = parse_slice("--valid-subset", flags.valid_subset, valid.size());
   return {train, subset(valid, slice.begin, slice.end)};
 }

@@ -92,6 +92,21 @@ def test_validation_data_that_lacks_a_class_keeps_the_class_numbers(headrace, pe
     assert losses(headrace("train", pets, *SMALL, *flags), "valid_accuracy")[-1] == 1
 
 
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["dog/1.jpg", "fox/1.jpg"], "fox/1.jpg: unknown class 'fox'"),
+        (["fox.1.jpg"], "fox.1.jpg: unknown class 'fox'"),
+        (["fox/1.jpg"], "or only a class that the training data lacks"),
+    ],
+)
+def test_an_unknown_class_in_validation_data_is_an_error(headrace, pets, tmp_path, names, message):
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(pets / "cat.0.jpg", tmp_path / name)
+    assert message in headrace("train", pets, "--valid", tmp_path, status=1).stderr
+
+
 def test_validation_gets_the_pipeline_without_its_randomness(headrace, pets):
     def run(*flags):
         pipeline = "random_fixed_size_crop(4, 4) | random_flip | scale_and_shift(1/255, 0)"
