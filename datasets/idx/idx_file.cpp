@@ -5,47 +5,12 @@
 #include <bit>
 #include <optional>
 
-#include <zlib.h>
-
 #include "src/core/elements.h"
-#include "src/io/descriptor.h"
+#include "src/core/fail.h"
+#include "src/io/inflater.h"
 
 namespace headrace::detail {
 namespace {
-
-/// Reads a file whether it is gzipped or not.
-class Inflater {
- public:
-  explicit Inflater(const std::filesystem::path& path)
-      : path_(path.native()), file_(gzopen(path.c_str(), "rbe"), gzclose) {
-    if (file_ == nullptr) fail_system(path_, "cannot open");
-    gzbuffer(file_.get(), 1 << 17);
-  }
-
-  const std::string& path() const { return path_; }
-
-  /// Returns the bytes read, which are fewer than asked for only at the end.
-  std::size_t read(std::span<std::byte> buffer) {
-    const std::size_t count = gzfread(buffer.data(), 1, buffer.size(), file_.get());
-    int code = Z_OK;
-    gzerror(file_.get(), &code);
-    if (code == Z_ERRNO) fail_system(path_, "cannot read");
-    if (code == Z_BUF_ERROR) fail<DataError>("{}: the gzip data is cut off", path_);
-    if (code != Z_OK) fail<DataError>("{}: the gzip data is damaged", path_);
-    return count;
-  }
-
-  /// The most bytes that the file can give: deflate shrinks data at most 1,032 times.
-  std::uintmax_t most_bytes() {
-    std::error_code unknown;
-    const std::uintmax_t size = std::filesystem::file_size(path_, unknown);
-    return unknown || gzdirect(file_.get()) != 0 ? size : size * 1032;
-  }
-
- private:
-  std::string path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-};
 
 struct Magic {
   DType dtype;
