@@ -10,6 +10,10 @@ find_package(ZLIB REQUIRED)
 find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
 
+# Without CMake packages in Debian.
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+
 # Header-only, and without CMake packages.
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

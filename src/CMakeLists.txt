@@ -3,6 +3,7 @@ target_include_directories(headrace_data SYSTEM PRIVATE
   ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(headrace_data PRIVATE
   Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+target_link_libraries(headrace_data PRIVATE ${DEFLATE_LIBRARY} ${UTF8PROC_LIBRARY})
 
 # libhdf5 is loaded on first use, not linked.
 target_include_directories(headrace_data SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
