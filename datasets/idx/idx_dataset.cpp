@@ -4,6 +4,7 @@
 #include "datasets/arrays.h"
 #include "datasets/formats.h"
 #include "datasets/idx/idx_file.h"
+#include "datasets/labels.h"
 #include "datasets/split_names.h"
 #include "src/core/access.h"
 #include "src/core/elements.h"
@@ -15,9 +16,6 @@ namespace detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Targets that go higher than this are taken for quantities, not class numbers.
-constexpr std::int64_t most_classes = 1 << 16;
 
 Tensor read_features(const fs::path& path) {
   const Tensor features = read_idx_file(path);
@@ -34,17 +32,10 @@ Tensor read_targets(const fs::path& path, std::vector<std::string>& classes) {
   visit_dtype(stored.dtype(), [&]<typename T>(T) {
     labels.assign(stored.values<T>().begin(), stored.values<T>().end());
   });
-  const auto [lowest, highest] = std::ranges::minmax(labels);
-  if (classes.empty() && lowest >= 0 && highest < most_classes) {
-    for (std::int64_t label = 0; label <= highest; ++label) {
-      classes.push_back(std::to_string(label));
-    }
-  }
-  if (!classes.empty() && (lowest < 0 || highest >= std::ssize(classes))) {
-    fail<DataError>("{}: the label {} is not among the {} classes", path.native(),
-                    lowest < 0 ? lowest : highest, classes.size());
-  }
-  return {std::move(labels), stored.shape()};
+  const auto place = [&](std::size_t /*row*/) { return path.native(); };
+  Labels found = labels_from_numbers(std::move(labels), classes, place);
+  classes = std::move(found.classes);
+  return found.values;
 }
 
 std::shared_ptr<const Reader> read_pair(const fs::path& features_path, const fs::path& targets_path,
@@ -90,24 +81,13 @@ std::map<std::string, Pair> find_pairs(const fs::path& folder) {
   return pairs;
 }
 
-/// By the last word that names a split: "t10k-" and "emnist-digits-test-" both give "test".
-std::string_view split_of(std::string_view prefix) {
-  std::string_view split = "train";
-  while (!prefix.empty()) {
-    const std::string_view word = prefix.substr(0, prefix.find_first_of("-_. "));
-    if (!usual_split_name(word).empty()) split = usual_split_name(word);
-    prefix.remove_prefix(std::min(word.size() + 1, prefix.size()));
-  }
-  return split;
-}
-
 std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& options) {
   const std::map<std::string, Pair> pairs = find_pairs(folder);
   if (pairs.empty()) return std::nullopt;
   std::vector<std::string_view> splits;
   std::map<std::string_view, Pair> by_split;
   for (const auto& [prefix, pair] : pairs) {
-    splits.push_back(split_of(prefix));
+    splits.push_back(split_in_name(prefix).value_or("train"));
     if (by_split.emplace(splits.back(), pair).second) continue;
     fail<DataError>("{}: it holds several IDX data sets; open one file, such as {}",
                     folder.native(), pair.images.filename().native());
