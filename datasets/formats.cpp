@@ -3,12 +3,38 @@
 #include <algorithm>
 #include <array>
 
+#include "datasets/files.h"
+#include "datasets/split_names.h"
 #include "src/core/fail.h"
+#include "src/io/folder.h"
 #include "src/text/suggest.h"
 
 namespace headrace {
 
 using detail::fail;
+
+namespace {
+
+[[noreturn]] void refuse_format(const std::filesystem::path& path) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> packed = {
+      {{"7z\xBC\xAF", "7z"},
+       {"Rar!", "RAR"},
+       {"BZh", "bzip2"},
+       {"\3757zXZ", "xz"},
+       {"\x28\xB5\x2F\xFD", "Zstandard"}}};
+  const std::string start = detail::first_bytes(path, 8);
+  for (const auto& [signature, name] : packed) {
+    if (!start.starts_with(signature)) continue;
+    fail<DataError>("{}: it is compressed with {}, which is not read; unpack it", path.native(),
+                    name);
+  }
+  fail<DataError>(
+      "{}: it is no supported data set; expected a folder of images, a pack, a ZIP or tar "
+      "archive, a CSV of image paths, or NumPy, IDX, CIFAR or Fuel's HDF5 files",
+      path.native());
+}
+
+}  // namespace
 
 std::string detail::choose_split(const std::filesystem::path& path, const OpenOptions& options,
                                  std::span<const std::string_view> available) {
@@ -18,6 +44,15 @@ std::string detail::choose_split(const std::filesystem::path& path, const OpenOp
                      list_text(available));
   }
   return split;
+}
+
+std::string detail::choose_usual_split(const std::filesystem::path& path,
+                                       const OpenOptions& options,
+                                       const std::set<std::string_view>& available) {
+  if (options.split.empty() && available.size() == 1) return std::string(*available.begin());
+  const std::string_view usual = usual_split_name(options.split);
+  if (!usual.empty() && available.contains(usual)) return std::string(usual);
+  return choose_split(path, options, std::vector(available.begin(), available.end()));
 }
 
 void detail::expect_no_split(const std::filesystem::path& path, const OpenOptions& options) {
@@ -33,15 +68,14 @@ Dataset open(const std::filesystem::path& path, const OpenOptions& options) {
 
   std::error_code error;
   if (!exists(std::filesystem::status(path, error))) {
+    if (auto shards = detail::try_open_shard_pattern(path, options)) return std::move(*shards);
     fail<IoError>("{}: cannot open: {}", path.native(), error.message());
   }
   for (const auto try_open : openers) {
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
   }
-  fail<DataError>(
-      "{}: it is no supported data set; expected a folder of images, a pack, IDX files or Fuel's "
-      "HDF5",
-      path.native());
+  if (detail::is_folder(path)) return ImageFolder(path, options);
+  refuse_format(path);
 }
 
 }  // namespace headrace

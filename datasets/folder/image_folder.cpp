@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "datasets/folder/listing.h"
+#include "datasets/folder/walk.h"
 #include "datasets/formats.h"
 #include "src/core/fail.h"
 #include "src/image/formats.h"
@@ -96,7 +97,10 @@ void mix_classes(Listing& listing) {
 }
 
 std::optional<Dataset> try_open_image_folder(const fs::path& path, const OpenOptions& options) {
-  if (!is_folder(path)) return std::nullopt;
+  // A lone picture may only illustrate other data; `open` comes back to it if there is none.
+  int images = 0;
+  const auto count = [&](const std::string& /*path*/) { return ++images < 2; };
+  if (!is_folder(path) || walk_images(path, count)) return std::nullopt;
   return ImageFolder(path, options);
 }
 

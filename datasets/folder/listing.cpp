@@ -218,10 +218,6 @@ std::vector<std::string> classes_under(const ImageTree& tree, const fs::path& fo
 
 }  // namespace
 
-bool has_images_under(const fs::path& folder) {
-  return holds_images(LocalTree(), folder);
-}
-
 Listing list_images(const fs::path& folder, const OpenOptions& options) {
   return list_images(LocalTree(), folder, options);
 }

@@ -49,8 +49,6 @@ class ImageTree {
 Listing list_images(const ImageTree& tree, const std::filesystem::path& folder,
                     const OpenOptions& options);
 
-bool has_images_under(const std::filesystem::path& folder);
-
 /// Gives a flat listing its fixed shuffle. Sorted by name, all of one class would come first, and a
 /// subset would hold nothing else.
 void mix_classes(Listing& listing);

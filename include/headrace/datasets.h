@@ -37,6 +37,23 @@ class DogsVsCats : public Dataset {
   explicit DogsVsCats(const std::filesystem::path& folder, const OpenOptions& options = {});
 };
 
+/// Tar shards in the WebDataset convention, read in place and in any order. The sources are a
+/// sample's images, `.npy` arrays and `.cls` label, and the bytes of `extra_fields`, such as "txt".
+class WebDataset : public Dataset {
+ public:
+  explicit WebDataset(const std::vector<std::filesystem::path>& shards,
+                      const OpenOptions& options = {},
+                      const std::vector<std::string>& extra_fields = {});
+};
+
+/// NumPy's `.npy` files with a row for each example, read as they are needed. Images of uint8 get
+/// their channels first.
+class NpyDataset : public Dataset {
+ public:
+  explicit NpyDataset(const std::filesystem::path& features,
+                      const std::filesystem::path& targets = {}, const OpenOptions& options = {});
+};
+
 /// MNIST's file format, gzipped or not, read into memory. Pictures get a channel axis.
 class IdxDataset : public Dataset {
  public:

@@ -45,6 +45,24 @@ def export(headrace, tmp_path_factory):
     return run
 
 
+@pytest.fixture
+def real_data():
+    if not os.environ.get("HEADRACE_TEST_DATA"):
+        pytest.skip("HEADRACE_TEST_DATA is not set")
+    return Path(os.environ["HEADRACE_TEST_DATA"])
+
+
+@pytest.fixture
+def refusal(headrace, tmp_path_factory):
+    """Expects `headrace export` to fail, and returns its message."""
+
+    def run(data, *flags, status=1):
+        out = tmp_path_factory.mktemp("refused")
+        return headrace("export", data, "--out", out, *flags, status=status).stderr
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def pets(tmp_path_factory):
     """30 JPEGs of different sizes under Kaggle's names; the cats are dark and the dogs light."""

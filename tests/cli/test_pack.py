@@ -12,27 +12,15 @@ from pathlib import Path
 import numpy as np
 import pack_format
 import pytest
+from archives import assert_same
 from pictures import images_by_key, picture
 
 SAMPLE = Path(__file__).parents[1] / "samples/version-1.hrp"
 CROP32 = "minimum_image_dimensions(256,256) | random_fixed_size_crop(32,32)"
 
 
-def assert_same(left, right):
-    assert left.keys() == right.keys()
-    for name in left:
-        np.testing.assert_array_equal(left[name], right[name], name)
-
-
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-@pytest.fixture
-def real_data():
-    if not os.environ.get("HEADRACE_TEST_DATA"):
-        pytest.skip("HEADRACE_TEST_DATA is not set")
-    return Path(os.environ["HEADRACE_TEST_DATA"])
 
 
 @pytest.fixture

@@ -1,0 +1,93 @@
+// A folder of tar shards, or of Kaggle's train.zip and test.zip.
+
+#include <algorithm>
+#include <map>
+
+#include "datasets/archive/archives.h"
+#include "datasets/files.h"
+#include "datasets/formats.h"
+#include "datasets/labels.h"
+#include "datasets/split_names.h"
+#include "src/core/fail.h"
+#include "src/io/folder.h"
+
+namespace headrace::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The files in a folder and in its folders, in order.
+std::vector<std::string> files_near_top(const fs::path& folder) {
+  FolderContents contents = list_folder(folder);
+  for (const std::string& inner : contents.folders) {
+    for (const std::string& name : list_folder(folder / inner).files) {
+      contents.files.push_back(fs::path(inner) / name);
+    }
+  }
+  std::ranges::sort(contents.files);
+  return contents.files;
+}
+
+/// The tar files, or else the ZIP files.
+std::vector<std::string> find_archives(const fs::path& folder) {
+  const std::vector<std::string> files = files_near_top(folder);
+  std::vector<std::string> tars;
+  std::vector<std::string> zips;
+  for (const std::string& name : files) {
+    // A gzipped shard is listed so that it fails, unless `gunzip --keep` has left it behind.
+    const bool is_gzipped = has_extension(name, ".tgz") || has_extension(name, ".tar.gz");
+    const bool has_twin = std::ranges::binary_search(files, name.substr(0, name.rfind('.')));
+    if (has_extension(name, ".tar") || (is_gzipped && !has_twin)) tars.push_back(name);
+    if (has_extension(name, ".zip") && !has_extension(name, ".csv.zip")) zips.push_back(name);
+  }
+  return tars.empty() ? zips : tars;
+}
+
+std::optional<std::string_view> split_of_archive(std::string name) {
+  std::ranges::replace(name, '/', '-');
+  return split_in_name(name);
+}
+
+Dataset open_archives(const fs::path& folder, const std::vector<fs::path>& paths,
+                      const OpenOptions& options) {
+  if (!has_extension(paths[0].native(), ".zip")) return open_tars(paths, folder, options);
+  if (paths.size() == 1) return open_zip(paths[0], options);
+  fail<DataError>("{}: it holds several ZIP archives; open one, such as {}", folder.native(),
+                  paths[0].native());
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenOptions& options) {
+  if (!is_folder(path)) return std::nullopt;
+  const std::vector<std::string> names = find_archives(path);
+  if (names.empty()) return std::nullopt;
+  const bool is_divided = split_of_archive(names[0]).has_value();
+  std::map<std::string_view, std::vector<fs::path>> by_split;
+  std::set<std::string_view> available;
+  for (const std::string& name : names) {
+    const std::optional<std::string_view> split = split_of_archive(name);
+    if (split.has_value() != is_divided) {
+      fail<DataError>(
+          "{}: only one of {} and {} is named for a split; open a file, or a pattern such as "
+          "'train-{{000..012}}.tar'",
+          path.native(), names[0], name);
+    }
+    by_split[split.value_or("train")].push_back(path / name);
+    available.insert(split.value_or("train"));
+  }
+  if (!is_divided) return open_archives(path, by_split["train"], options);
+
+  const std::string split = choose_usual_split(path, options, available);
+  OpenOptions whole = options;
+  whole.split.clear();
+  Dataset dataset = open_archives(path, by_split[split], whole);
+  // Class names get the training split's numbers. Class numbers need no look at it.
+  const bool needs_training = split != "train" && available.contains("train") &&
+                              options.classes.empty() && !are_numbers(dataset.schema().classes);
+  if (!needs_training) return dataset;
+  whole.classes = open_archives(path, by_split["train"], whole).schema().classes;
+  return open_archives(path, by_split[split], whole);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,78 @@
+#include "datasets/archive/braces.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "src/core/fail.h"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::size_t most_expansions = 100'000;
+
+std::optional<std::uint32_t> range_end(std::string_view text) {
+  std::uint32_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number);
+  return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
+}
+
+/// What the text between two braces stands for; at most one more than the limit.
+std::vector<std::string> choices_in(std::string_view group) {
+  std::vector<std::string> choices;
+  if (group.find(',') != std::string_view::npos) {
+    choices.emplace_back();
+    for (const char letter : group) {
+      if (letter == ',') {
+        choices.emplace_back();
+      } else {
+        choices.back() += letter;
+      }
+    }
+    return choices;
+  }
+  const std::size_t dots = std::min(group.find(".."), group.size());
+  const auto first = range_end(group.substr(0, dots));
+  const auto last = range_end(group.substr(std::min(dots + 2, group.size())));
+  if (!first || !last) return {fmt::format("{{{}}}", group)};
+  const bool is_upward = *first <= *last;
+  const std::string_view lowest = is_upward ? group.substr(0, dots) : group.substr(dots + 2);
+  const std::size_t width = lowest.starts_with('0') ? lowest.size() : 1;
+  for (std::uint32_t number = *first; choices.size() <= most_expansions;) {
+    choices.push_back(fmt::format("{:0{}}", number, width));
+    if (number == *last) break;
+    number = is_upward ? number + 1 : number - 1;
+  }
+  return choices;
+}
+
+}  // namespace
+
+std::vector<std::string> expand_braces(const std::string& pattern) {
+  std::vector<std::string> names = {""};
+  std::string_view rest = pattern;
+  while (true) {
+    const std::size_t open = rest.find('{');
+    const std::size_t close = rest.find('}', open);
+    if (close == std::string_view::npos) break;
+    const std::vector<std::string> choices = choices_in(rest.substr(open + 1, close - open - 1));
+    if (names.size() * choices.size() > most_expansions) {
+      fail<UsageError>("{}: a pattern may stand for up to 100,000 shards", pattern);
+    }
+    std::vector<std::string> longer;
+    for (const std::string& name : names) {
+      for (const std::string& choice : choices) {
+        longer.push_back(fmt::format("{}{}{}", name, rest.substr(0, open), choice));
+      }
+    }
+    names = std::move(longer);
+    rest.remove_prefix(close + 1);
+  }
+  for (std::string& name : names) name += rest;
+  return names;
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "datasets/columns.h"
+#include "headrace/datasets.h"
+
+namespace headrace::detail {
+
+inline constexpr std::uint64_t longest_member_path = 4096;
+
+/// The path that unpacking would give a member of `archive`: no leading slash, "." or "..". One
+/// that is too long or too deep is a `DataError`.
+std::string member_path(std::string_view archive, std::string_view stored);
+
+/// Whether a folder's listing would pass over the member, or a folder above it.
+bool is_hidden_member(std::string_view path);
+
+/// The files in one or more archives, as if all were unpacked into one folder.
+class ArchivedFolder {
+ public:
+  struct Member {
+    std::string_view path;
+    /// Its archive's place among `archives`.
+    std::size_t archive = 0;
+  };
+
+  virtual ~ArchivedFolder() = default;
+
+  /// Up to `count` bytes from a member's start; nothing if they cannot be had.
+  virtual std::optional<std::string> read_start(std::size_t member, std::size_t count) const = 0;
+
+  /// The column of some members' images, which may outlive this.
+  virtual std::shared_ptr<const Column> images(std::span<const std::size_t> chosen) const = 0;
+
+  std::vector<std::string> archives;
+  std::vector<Member> members;
+};
+
+/// The images among the members, with the layout, labels, order and keys that the unpacked folder
+/// would give. `name` stands for that folder in errors.
+Dataset open_archived_folder(const ArchivedFolder& folder, const std::filesystem::path& name,
+                             const OpenOptions& options);
+
+}  // namespace headrace::detail

@@ -1,0 +1,57 @@
+#include "datasets/archive/shards.h"
+
+#include "datasets/files.h"
+#include "src/core/fail.h"
+#include "src/image/formats.h"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::size_t most_open_shards = 256;
+
+}  // namespace
+
+Shards::Shards(const std::vector<std::filesystem::path>& paths, const OpenOptions& options)
+    : storage_(storage_of(options)) {
+  for (const std::filesystem::path& path : paths) {
+    // Absolute, so that a change of working folder does no harm.
+    paths_.push_back(std::filesystem::absolute(path));
+    if (paths.size() <= most_open_shards) files_.push_back(storage_->open(paths_.back()));
+  }
+}
+
+std::shared_ptr<const ByteSource> Shards::open(std::size_t shard) const {
+  return files_.empty() ? storage_->open(paths_[shard]) : files_[shard];
+}
+
+std::vector<TarMember> Shards::list(std::size_t shard) const {
+  const std::shared_ptr<const ByteSource> file = open(shard);
+  const std::string start = read_text(*file, 0, std::min(file->size(), tar_block_bytes));
+  if (start.starts_with("\x1F\x8B")) {
+    fail<DataError>("{}: a gzipped tar archive cannot be read in random order; gunzip or unpack it",
+                    path(shard));
+  }
+  if (start.empty()) fail<DataError>("{}: it is empty", path(shard));
+  if (!starts_as_tar(start) && start != std::string(tar_block_bytes, '\0')) {
+    fail<DataError>("{}: it is no tar archive", path(shard));
+  }
+  return read_tar_members(*file, path(shard));
+}
+
+Bytes Shards::read(const ShardPart& part, const Fetch& fetch) const {
+  if (const std::optional<Extent> bytes = extent(part)) return read_extent(*bytes, fetch);
+  const std::unique_ptr<ByteSource> file = fetch.open(*storage_, paths_[part.shard]);
+  return read_extent({file.get(), part.offset, part.size}, fetch);
+}
+
+std::optional<Extent> Shards::extent(const ShardPart& part) const {
+  if (files_.empty()) return std::nullopt;
+  return Extent{files_[part.shard].get(), part.offset, part.size};
+}
+
+Record ShardImages::fetch(std::size_t index, const Fetch& fetch) const {
+  check_image_file_size(size_of_part(index));
+  return EncodedImage{read(index, fetch)};
+}
+
+}  // namespace headrace::detail

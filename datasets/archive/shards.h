@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "datasets/archive/tar_file.h"
+#include "datasets/columns.h"
+#include "headrace/datasets.h"
+
+namespace headrace::detail {
+
+/// Some bytes of one shard.
+struct ShardPart {
+  std::size_t shard = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+/// Tar files. Up to 256 stay open; more would use up the process's descriptors, and are opened for
+/// each read. Any threads may use it.
+class Shards {
+ public:
+  Shards(const std::vector<std::filesystem::path>& paths, const OpenOptions& options);
+
+  std::size_t count() const { return paths_.size(); }
+  const std::string& path(std::size_t shard) const { return paths_[shard]; }
+  std::shared_ptr<const ByteSource> open(std::size_t shard) const;
+
+  /// Throws `DataError` unless the shard is a whole tar archive, without compression.
+  std::vector<TarMember> list(std::size_t shard) const;
+
+  Bytes read(const ShardPart& part, const Fetch& fetch) const;
+  std::optional<Extent> extent(const ShardPart& part) const;
+
+ private:
+  std::shared_ptr<const Storage> storage_;
+  std::vector<std::string> paths_;
+  /// Empty if there are too many.
+  std::vector<std::shared_ptr<const ByteSource>> files_;
+};
+
+/// A source that has a part of a shard for each example.
+class ShardColumn : public Column {
+ public:
+  ShardColumn(SourceSpec spec, std::shared_ptr<const Shards> shards, std::vector<ShardPart> parts)
+      : Column(std::move(spec)), shards_(std::move(shards)), parts_(std::move(parts)) {}
+
+  std::optional<Extent> extent(std::size_t index) const override {
+    return shards_->extent(parts_[index]);
+  }
+
+ protected:
+  std::uint64_t size_of_part(std::size_t index) const { return parts_[index].size; }
+
+  Bytes read(std::size_t index, const Fetch& fetch) const {
+    return shards_->read(parts_[index], fetch);
+  }
+
+ private:
+  std::shared_ptr<const Shards> shards_;
+  std::vector<ShardPart> parts_;
+};
+
+class ShardImages final : public ShardColumn {
+ public:
+  using ShardColumn::ShardColumn;
+
+  Record fetch(std::size_t index, const Fetch& fetch) const override;
+};
+
+}  // namespace headrace::detail

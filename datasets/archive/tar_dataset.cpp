@@ -1,0 +1,95 @@
+#include <unordered_map>
+
+#include "datasets/archive/archives.h"
+#include "datasets/archive/braces.h"
+#include "datasets/archive/members.h"
+#include "datasets/archive/samples.h"
+#include "datasets/archive/web_dataset.h"
+#include "datasets/files.h"
+#include "datasets/formats.h"
+#include "src/io/inflater.h"
+
+namespace headrace::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Gzipped ones count, so that they get their own error.
+bool is_tar_file(const fs::path& path) {
+  if (first_bytes(path, 1).empty()) return false;
+  std::string start(tar_block_bytes, '\0');
+  start.resize(Inflater(path).read(std::as_writable_bytes(std::span(start))));
+  return starts_as_tar(start);
+}
+
+class TarredFolder final : public ArchivedFolder {
+ public:
+  /// `listed` has the members of every shard, and must outlive it.
+  TarredFolder(std::shared_ptr<const Shards> shards, const ListedShards& listed)
+      : shards_(std::move(shards)) {
+    for (std::size_t shard = 0; shard < listed.size(); ++shard) {
+      archives.push_back(shards_->path(shard));
+      for (const TarMember& member : listed[shard]) {
+        members.push_back({member.name, shard});
+        parts_.push_back({shard, member.offset, member.size});
+      }
+    }
+  }
+
+  std::optional<std::string> read_start(std::size_t member, std::size_t count) const override {
+    const ShardPart& part = parts_[member];
+    return read_text(*shards_->open(part.shard), part.offset, std::min(count, part.size));
+  }
+
+  std::shared_ptr<const Column> images(std::span<const std::size_t> chosen) const override {
+    std::vector<ShardPart> parts;
+    for (const std::size_t member : chosen) parts.push_back(parts_[member]);
+    return std::make_shared<ShardImages>(image_spec("features"), shards_, std::move(parts));
+  }
+
+ private:
+  std::shared_ptr<const Shards> shards_;
+  std::vector<ShardPart> parts_;
+};
+
+/// Shards that each count from "0.jpg" would overwrite one another if they were unpacked.
+bool share_an_image_path(const ListedShards& listed) {
+  std::unordered_map<std::string_view, std::size_t> shard_of;
+  for (std::size_t shard = 0; shard < listed.size(); ++shard) {
+    for (const TarMember& member : listed[shard]) {
+      if (kind_of_member(member) != FieldKind::image) continue;
+      if (shard_of.try_emplace(member.name, shard).first->second != shard) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Dataset open_tars(const std::vector<fs::path>& paths, const fs::path& name,
+                  const OpenOptions& options) {
+  const auto shards = std::make_shared<const Shards>(paths, options);
+  ListedShards listed;
+  bool are_folders = true;
+  while (are_folders && listed.size() < shards->count()) {
+    are_folders = is_archived_folder(listed.emplace_back(shards->list(listed.size())));
+  }
+  if (are_folders && !share_an_image_path(listed)) {
+    return open_archived_folder(TarredFolder(shards, listed), name, options);
+  }
+  expect_no_split(name, options);
+  return open_web_dataset(shards, listed, options, {});
+}
+
+std::optional<Dataset> try_open_tar(const fs::path& path, const OpenOptions& options) {
+  if (!is_tar_file(path)) return std::nullopt;
+  return open_tars({path}, path, options);
+}
+
+std::optional<Dataset> try_open_shard_pattern(const fs::path& pattern, const OpenOptions& options) {
+  const std::vector<std::string> names = expand_braces(pattern);
+  if (names[0] == pattern.native()) return std::nullopt;
+  return open_tars({names.begin(), names.end()}, pattern, options);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,157 @@
+#include "datasets/archive/web_dataset.h"
+
+#include <algorithm>
+#include <map>
+
+#include "datasets/archive/field_index.h"
+#include "datasets/files.h"
+#include "datasets/formats.h"
+#include "src/core/fail.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+/// More than this are the files of a folder whose names happen to start alike.
+constexpr std::size_t most_fields = 64;
+
+/// The field that becomes `features`: the picture, or else the only image, or the only array.
+std::string features_field(const Sample& sample) {
+  if (sample.fields.contains("features")) return "features";
+  for (const FieldKind kind : {FieldKind::image, FieldKind::array}) {
+    std::vector<std::string> found;
+    for (const auto& [field, member] : sample.fields) {
+      if (kind_of_member(*member) == kind) found.push_back(field);
+    }
+    if (!found.empty()) return found.size() == 1 ? found[0] : "";
+  }
+  return {};
+}
+
+struct SampleNames {
+  std::shared_ptr<const Shards> shards;
+  Strings keys{};
+  /// For each shard, the number of examples up to its end.
+  std::vector<std::size_t> ends{};
+
+  std::string origin(std::size_t index) const {
+    const std::size_t shard = std::ranges::upper_bound(ends, index) - ends.begin();
+    return fmt::format("{}/{}", shards->path(shard), keys[index]);
+  }
+};
+
+class SampleIndex {
+ public:
+  SampleIndex(const std::shared_ptr<const Shards>& shards, const std::vector<std::string>& extras)
+      : shards_(shards), names_(std::make_shared<SampleNames>(SampleNames{shards})) {
+    for (const std::string& field : extras) extras_.insert(lower_case(field));
+  }
+
+  void add_shard(std::size_t shard, const std::vector<TarMember>& members) {
+    const std::shared_ptr<const ByteSource> file = shards_->open(shard);
+    for (Sample& sample : group_samples(members)) {
+      std::erase_if(sample.fields, [&](const auto& field) {
+        return kind_of_member(*field.second) == FieldKind::other && !extras_.contains(field.first);
+      });
+      if (sample.fields.empty()) continue;
+      names_->keys.push_back(sample.key);
+      if (fields_.empty()) choose_sources(sample);
+      expect_same_fields(sample);
+      for (const auto& [field, member] : sample.fields) {
+        fields_.at(field).add(*file, {shard, member->offset, member->size},
+                              shards_->path(shard) + '/' + member->name);
+      }
+    }
+    names_->ends.push_back(names_->keys.size());
+  }
+
+  Dataset finish(const OpenOptions& options) {
+    if (fields_.empty()) fail<DataError>("{}: there are no examples in it", shards_->path(0));
+    const auto origin = [names = names_](std::size_t index) { return names->origin(index); };
+    const auto key = [names = names_](std::size_t index) {
+      return std::string(names->keys[index]);
+    };
+    Columns columns{names_->keys.size(), origin, key};
+    for (auto& [name, field] : fields_) {
+      if (field.kind() == FieldKind::label) {
+        columns.labels = labels_from_texts(field.labels(), options.classes, origin);
+      } else {
+        auto& sources = columns.sources;
+        sources.insert(field.source() == "features" ? sources.begin() : sources.end(),
+                       field.take_column(shards_));
+      }
+    }
+    if (columns.sources.empty()) {
+      fail<DataError>("{}: it has a label, but no image or .npy array", names_->origin(0));
+    }
+    return make_dataset(std::move(columns));
+  }
+
+ private:
+  void choose_sources(const Sample& sample) {
+    if (sample.fields.size() > most_fields) {
+      fail<DataError>("{}: a sample may have up to {} fields, and {} files start with this name",
+                      names_->origin(0), most_fields, sample.fields.size());
+    }
+    for (const std::string& field : extras_) {
+      if (sample.fields.contains(field)) continue;
+      fail<UsageError>("{}: it has no field '{}' to give as bytes", names_->origin(0), field);
+    }
+    const std::string features = features_field(sample);
+    for (const auto& [field, member] : sample.fields) {
+      fields_.try_emplace(field, field == features ? "features" : field, kind_of_member(*member));
+    }
+  }
+
+  void expect_same_fields(const Sample& sample) const {
+    const auto differ = [&](std::string_view ours, std::string_view field, std::string_view first) {
+      const std::string what = field == "features" ? "image" : fmt::format("'.{}'", field);
+      fail<DataError>("{}: it has {} {}, but the first example, {}, has {}",
+                      names_->origin(names_->keys.size() - 1), ours, what, names_->origin(0),
+                      first);
+    };
+    for (const auto& [field, index] : fields_) {
+      if (!sample.fields.contains(field)) differ("no", field, "one");
+    }
+    for (const auto& [field, member] : sample.fields) {
+      if (!fields_.contains(field)) differ("an extra", field, "none");
+    }
+  }
+
+  std::shared_ptr<const Shards> shards_;
+  std::shared_ptr<SampleNames> names_;
+  std::set<std::string> extras_;
+  std::map<std::string, FieldIndex> fields_;
+};
+
+}  // namespace
+
+Dataset open_web_dataset(const std::shared_ptr<const Shards>& shards, const ListedShards& listed,
+                         const OpenOptions& options, const std::vector<std::string>& extra_fields) {
+  SampleIndex index(shards, extra_fields);
+  for (std::size_t shard = 0; shard < listed.size(); ++shard) index.add_shard(shard, listed[shard]);
+  for (std::size_t shard = listed.size(); shard < shards->count(); ++shard) {
+    index.add_shard(shard, shards->list(shard));
+  }
+  return index.finish(options);
+}
+
+namespace {
+
+Dataset open_given_shards(const std::vector<std::filesystem::path>& paths,
+                          const OpenOptions& options,
+                          const std::vector<std::string>& extra_fields) {
+  if (paths.empty()) fail<UsageError>("web data set: there are no shards");
+  expect_no_split(paths[0], options);
+  return open_web_dataset(std::make_shared<const Shards>(paths, options), {}, options,
+                          extra_fields);
+}
+
+}  // namespace
+}  // namespace detail
+
+WebDataset::WebDataset(const std::vector<std::filesystem::path>& shards, const OpenOptions& options,
+                       const std::vector<std::string>& extra_fields)
+    : Dataset(detail::open_given_shards(shards, options, extra_fields)) {}
+
+}  // namespace headrace

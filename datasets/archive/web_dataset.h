@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "datasets/archive/shards.h"
+
+namespace headrace::detail {
+
+/// The members of the first shards.
+using ListedShards = std::vector<std::vector<TarMember>>;
+
+/// Reads the shards' samples as examples. The sources are the images, arrays and labels, and the
+/// bytes of `extra_fields`. What is already `listed` is not read again.
+Dataset open_web_dataset(const std::shared_ptr<const Shards>& shards, const ListedShards& listed,
+                         const OpenOptions& options, const std::vector<std::string>& extra_fields);
+
+}  // namespace headrace::detail

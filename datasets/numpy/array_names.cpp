@@ -1,0 +1,89 @@
+#include "datasets/numpy/array_names.h"
+
+#include <algorithm>
+#include <array>
+
+#include "datasets/formats.h"
+#include "datasets/split_names.h"
+#include "src/core/strings.h"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::array<std::string_view, 9> feature_words = {
+    "features", "x", "images", "image", "imgs", "img", "inputs", "input", "data"};
+constexpr std::array<std::string_view, 5> target_words = {"targets", "y", "labels", "label",
+                                                          "target"};
+
+/// The words, with "xtrain" and "trainx" taken apart.
+std::vector<std::string_view> array_words(std::string_view name) {
+  std::vector<std::string_view> words;
+  for (const std::string_view word : words_in_name(name)) {
+    const auto is_letter = [&](std::size_t at) { return word[at] == 'x' || word[at] == 'y'; };
+    const std::size_t last = word.size() - 1;
+    if (is_letter(0) && !usual_split_name(word.substr(1)).empty()) {
+      words.insert(words.end(), {word.substr(0, 1), word.substr(1)});
+    } else if (is_letter(last) && !usual_split_name(word.substr(0, last)).empty()) {
+      words.insert(words.end(), {word.substr(last), word.substr(0, last)});
+    } else {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+std::optional<ArrayName> parse_array_name(std::string_view name) {
+  const std::string lower = lower_case(name);
+  const std::vector<std::string_view> words = array_words(lower);
+  const auto find = [&](std::string_view source, std::span<const std::string_view> known) {
+    const auto found = std::ranges::find_first_of(known, words);
+    if (found == known.end()) return std::optional<ArrayName>();
+    ArrayName parsed{source, static_cast<std::size_t>(found - known.begin())};
+    for (const std::string_view word : words) {
+      if (!usual_split_name(word).empty()) {
+        parsed.split = usual_split_name(word);
+      } else if (word != *found) {
+        parsed.rest.append(word).append(" ");
+      }
+    }
+    return std::optional(parsed);
+  };
+  // Targets first, as "image_labels" are labels.
+  std::optional<ArrayName> parsed = find("targets", target_words);
+  return parsed ? parsed : find("features", feature_words);
+}
+
+std::vector<ChosenArray> best_arrays(const std::vector<std::string>& names,
+                                     std::string_view split) {
+  std::vector<ChosenArray> chosen;
+  for (const std::string_view source : {"features", "targets"}) {
+    std::vector<std::pair<std::size_t, std::size_t>> ranked;
+    for (std::size_t array = 0; array < names.size(); ++array) {
+      const std::optional<ArrayName> name = parse_array_name(names[array]);
+      if (!name || !name->rest.empty() || name->source != source) continue;
+      if (name->split == split) ranked.emplace_back(name->rank, array);
+      // "x_train" wins over an "x" beside it, which may hold the test rows too.
+      if (name->split.empty() && split == "train") {
+        ranked.emplace_back(feature_words.size() + name->rank, array);
+      }
+    }
+    if (!ranked.empty()) chosen.push_back({std::ranges::min(ranked).second, std::string(source)});
+  }
+  return chosen;
+}
+
+std::vector<ChosenArray> choose_arrays(const std::filesystem::path& path,
+                                       const std::vector<std::string>& names,
+                                       const OpenOptions& options) {
+  std::set<std::string_view> splits;
+  for (const std::string_view split : {"train", "valid", "test"}) {
+    const std::vector<ChosenArray> best = best_arrays(names, split);
+    if (!best.empty() && best[0].source == "features") splits.insert(split);
+  }
+  if (splits.empty()) return {};
+  return best_arrays(names, choose_usual_split(path, options, splits));
+}
+
+}  // namespace headrace::detail

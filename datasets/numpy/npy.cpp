@@ -1,0 +1,80 @@
+// One .npy file with the labels beside it, or a folder of them.
+
+#include "datasets/files.h"
+#include "datasets/formats.h"
+#include "datasets/numpy/array_names.h"
+#include "datasets/numpy/npy_header.h"
+#include "datasets/numpy/stored_arrays.h"
+#include "src/io/folder.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+StoredArray open_npy_file(const fs::path& path, std::string source, const OpenOptions& options) {
+  StoredArray array{.source = std::move(source), .place = path, .file = open_shared(path, options)};
+  array.size = array.file->size();
+  return array;
+}
+
+std::vector<std::string> npy_files_in(const fs::path& folder) {
+  std::vector<std::string> files = list_folder(folder.empty() ? "." : folder).files;
+  std::erase_if(files, [](const std::string& name) { return !has_extension(name, ".npy"); });
+  return files;
+}
+
+/// The file that differs from `features` only in the word that says what it holds; empty if
+/// there is none.
+fs::path find_labels_beside(const fs::path& features) {
+  const std::optional<ArrayName> ours = parse_array_name(features.stem().native());
+  if (!ours || ours->source != "features") return {};
+  fs::path best;
+  std::size_t best_rank = 0;
+  for (const fs::path file : npy_files_in(features.parent_path())) {
+    const std::optional<ArrayName> name = parse_array_name(file.stem().native());
+    if (!name || name->source != "targets" || name->split != ours->split) continue;
+    if (name->rest != ours->rest || (!best.empty() && best_rank <= name->rank)) continue;
+    best = features.parent_path() / file;
+    best_rank = name->rank;
+  }
+  return best;
+}
+
+std::optional<Dataset> try_npy_folder(const fs::path& folder, const OpenOptions& options) {
+  const std::vector<std::string> files = npy_files_in(folder);
+  std::vector<std::string> names;
+  names.reserve(files.size());
+  for (const std::string& file : files) names.push_back(fs::path(file).stem());
+  std::vector<StoredArray> arrays;
+  for (const auto& [array, source] : choose_arrays(folder, names, options)) {
+    arrays.push_back(open_npy_file(folder / files[array], source, options));
+  }
+  if (arrays.empty()) return std::nullopt;
+  return open_stored_arrays(std::move(arrays), options);
+}
+
+Dataset open_npy_pair(const fs::path& features, const fs::path& targets,
+                      const OpenOptions& options) {
+  expect_no_split(features, options);
+  std::vector<StoredArray> arrays = {open_npy_file(features, "features", options)};
+  if (!targets.empty()) arrays.push_back(open_npy_file(targets, "targets", options));
+  return open_stored_arrays(std::move(arrays), options);
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_npy(const fs::path& path, const OpenOptions& options) {
+  if (is_folder(path)) return try_npy_folder(path, options);
+  if (first_bytes(path, npy_magic.size()) != npy_magic) return std::nullopt;
+  return open_npy_pair(path, find_labels_beside(path), options);
+}
+
+}  // namespace detail
+
+NpyDataset::NpyDataset(const std::filesystem::path& features, const std::filesystem::path& targets,
+                       const OpenOptions& options)
+    : Dataset(detail::open_npy_pair(features, targets, options)) {}
+
+}  // namespace headrace
