@@ -21,7 +21,8 @@
   X(zip)                    \
   X(tar)                    \
   X(npy)                    \
-  X(archive_folder)
+  X(archive_folder)         \
+  X(cifar)
 
 namespace headrace::detail {
 

@@ -1,0 +1,223 @@
+// CIFAR's binary version: rows of one or two label bytes and 3,072 bytes of pixels, with no header.
+
+#include <algorithm>
+#include <array>
+
+#include "datasets/columns.h"
+#include "datasets/files.h"
+#include "datasets/formats.h"
+#include "src/core/fail.h"
+#include "src/io/folder.h"
+#include "src/table/table_reader.h"
+
+namespace headrace::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t cifar_pixel_bytes = std::size_t{3} * 32 * 32;
+
+/// Which of a row's first bytes is the label, and what it means.
+struct CifarLabel {
+  std::size_t byte;
+  std::size_t classes;
+  std::string_view names_file;
+};
+
+struct CifarKind {
+  std::size_t label_bytes;
+  CifarLabel label;
+  std::span<const std::string_view> train_files;
+  std::string_view test_file;
+
+  std::size_t row_bytes() const { return label_bytes + cifar_pixel_bytes; }
+};
+
+constexpr std::array<std::string_view, 5> cifar10_train = {"data_batch_1.bin", "data_batch_2.bin",
+                                                           "data_batch_3.bin", "data_batch_4.bin",
+                                                           "data_batch_5.bin"};
+constexpr std::array<std::string_view, 1> cifar100_train = {"train.bin"};
+constexpr CifarKind cifar10{1, {0, 10, "batches.meta.txt"}, cifar10_train, "test_batch.bin"};
+constexpr CifarKind cifar100{2, {1, 100, "fine_label_names.txt"}, cifar100_train, "test.bin"};
+constexpr CifarLabel cifar100_coarse{0, 20, "coarse_label_names.txt"};
+
+bool is_present(const fs::path& path) {
+  std::error_code unknown;
+  return is_regular_file(path, unknown);
+}
+
+/// Whether a file has whole rows, of which the first have possible labels.
+bool has_cifar_rows(const fs::path& file, const CifarKind& kind) {
+  std::error_code unknown;
+  if (!is_present(file) || file_size(file, unknown) % kind.row_bytes() != 0) return false;
+  const std::string start = first_bytes(file, 64 * kind.row_bytes());
+  for (std::size_t row = 0; row < start.size(); row += kind.row_bytes()) {
+    const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(start[row + at]); };
+    if (byte(kind.label.byte) >= kind.label.classes || byte(0) >= cifar100_coarse.classes) {
+      return false;
+    }
+  }
+  return !start.empty();
+}
+
+/// Names decide where they can, so that a damaged batch gets its own error. Much else is called
+/// "train.bin".
+bool is_cifar_batch(const fs::path& file, const CifarKind& kind) {
+  const std::string name = file.filename();
+  const bool has_name = name == kind.test_file || std::ranges::count(kind.train_files, name) > 0;
+  const bool is_sure = &kind == &cifar10 || is_present(file.parent_path() / kind.label.names_file);
+  if (has_name && is_sure) return is_present(file);
+  return has_cifar_rows(file, kind) && (has_extension(name, ".bin") || !is_text_file(file));
+}
+
+/// Empty if the file is absent.
+std::vector<std::string> read_class_names(const fs::path& folder, const CifarLabel& label) {
+  std::vector<std::string> names;
+  if (!is_present(folder / label.names_file)) return names;
+  TableReader table(folder / label.names_file, '\t');
+  for (TableRow row; table.read(row);) names.push_back(row.cells[0]);
+  if (names.size() != label.classes) {
+    fail<DataError>("{}: expected {} class names, got {}", table.path(), label.classes,
+                    names.size());
+  }
+  return names;
+}
+
+class CifarImages final : public Column {
+ public:
+  CifarImages(const std::vector<fs::path>& files, const CifarKind& kind, const OpenOptions& options)
+      : Column({"features", DType::uint8, {3, 32, 32}}), kind_(kind) {
+    for (const fs::path& path : files) {
+      const BatchFile& batch =
+          batches_.emplace_back(BatchFile{path, open_shared(path, options), rows_});
+      const std::uint64_t size = batch.file->size();
+      if (size == 0 || size % kind.row_bytes() != 0) {
+        fail<DataError>("{}: it is cut off or damaged: {} bytes are no whole rows of {}",
+                        path.native(), size, kind.row_bytes());
+      }
+      rows_ += size / kind.row_bytes();
+    }
+  }
+
+  std::size_t rows() const { return rows_; }
+
+  std::string origin(std::size_t index) const {
+    const BatchFile& batch = batch_of(index);
+    return fmt::format("row {} of {}", index - batch.first_row, batch.path);
+  }
+
+  /// Reads through all the files, as the labels lie between the images.
+  std::vector<std::int64_t> read_labels(const CifarLabel& label) const {
+    const std::size_t piece_bytes = 256 * kind_.row_bytes();
+    std::vector<std::int64_t> labels;
+    for (const BatchFile& batch : batches_) {
+      const std::uint64_t size = batch.file->size();
+      for (std::uint64_t offset = 0; offset < size; offset += piece_bytes) {
+        const std::string piece =
+            read_text(*batch.file, offset, std::min(piece_bytes, size - offset));
+        for (std::size_t at = label.byte; at < piece.size(); at += kind_.row_bytes()) {
+          labels.push_back(static_cast<unsigned char>(piece[at]));
+        }
+      }
+    }
+    return labels;
+  }
+
+  Record fetch(std::size_t index, const Fetch& fetch) const override {
+    return ArrayRecord{std::as_bytes(read_extent(*extent(index), fetch)).data(), spec().shape};
+  }
+
+  std::optional<Extent> extent(std::size_t index) const override {
+    const BatchFile& batch = batch_of(index);
+    const std::uint64_t row = (index - batch.first_row) * kind_.row_bytes();
+    return Extent{batch.file.get(), row + kind_.label_bytes, cifar_pixel_bytes};
+  }
+
+ private:
+  struct BatchFile {
+    std::string path;
+    std::shared_ptr<const ByteSource> file;
+    std::size_t first_row;
+  };
+
+  const BatchFile& batch_of(std::size_t index) const {
+    return *(std::ranges::upper_bound(batches_, index, {}, &BatchFile::first_row) - 1);
+  }
+
+  CifarKind kind_;
+  std::vector<BatchFile> batches_;
+  std::size_t rows_ = 0;
+};
+
+/// Asking for CIFAR-100's 20 superclasses by name selects its coarse labels.
+const CifarLabel& choose_cifar_label(const fs::path& folder, const CifarKind& kind,
+                                     const OpenOptions& options) {
+  const bool is_coarse =
+      &kind == &cifar100 && !options.classes.empty() &&
+      std::ranges::is_permutation(options.classes, read_class_names(folder, cifar100_coarse));
+  return is_coarse ? cifar100_coarse : kind.label;
+}
+
+Dataset open_cifar(const std::vector<fs::path>& files, const CifarKind& kind,
+                   const OpenOptions& options) {
+  const auto images = std::make_shared<CifarImages>(files, kind, options);
+  const auto origin = [images](std::size_t index) { return images->origin(index); };
+  const fs::path folder = files[0].parent_path();
+  const CifarLabel& label = choose_cifar_label(folder, kind, options);
+  std::vector<std::string> names = read_class_names(folder, label);
+  if (names.empty() && options.classes.size() == label.classes) names = options.classes;
+  while (names.size() < label.classes) names.push_back(std::to_string(names.size()));
+  return make_dataset(
+      {.rows = images->rows(),
+       .origin = origin,
+       .sources = {images},
+       .labels = labels_from_names(images->read_labels(label), names, options.classes, origin)});
+}
+
+std::optional<Dataset> try_cifar_folder(const fs::path& folder, const CifarKind& kind,
+                                        const OpenOptions& options) {
+  std::set<std::string_view> splits;
+  std::vector<fs::path> train;
+  for (const std::string_view name : kind.train_files) {
+    if (is_cifar_batch(train.emplace_back(folder / name), kind)) splits.insert("train");
+  }
+  if (is_cifar_batch(folder / kind.test_file, kind)) splits.insert("test");
+  if (splits.empty()) return std::nullopt;
+  if (choose_usual_split(folder, options, splits) == "train")
+    return open_cifar(train, kind, options);
+  return open_cifar({folder / kind.test_file}, kind, options);
+}
+
+void refuse_pickled_cifar(const fs::path& folder) {
+  for (const fs::path& within :
+       {folder, folder / "cifar-10-batches-py", folder / "cifar-100-python"}) {
+    const bool is_cifar100 = is_present(within / "meta") && is_present(within / "train");
+    if (!is_cifar100 && !is_present(within / "batches.meta")) continue;
+    fail<DataError>("{}: it is CIFAR's Python version, in pickles; download the binary version",
+                    within.native());
+  }
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_cifar(const fs::path& path, const OpenOptions& options) {
+  if (is_folder(path)) {
+    // Unpacking CIFAR's archive makes one of these folders.
+    for (const fs::path& folder :
+         {path, path / "cifar-10-batches-bin", path / "cifar-100-binary"}) {
+      for (const CifarKind* kind : {&cifar10, &cifar100}) {
+        if (auto dataset = try_cifar_folder(folder, *kind, options)) return dataset;
+      }
+    }
+    refuse_pickled_cifar(path);
+    return std::nullopt;
+  }
+  for (const CifarKind* kind : {&cifar10, &cifar100}) {
+    if (!is_cifar_batch(path, *kind)) continue;
+    expect_no_split(path, options);
+    return open_cifar({path}, *kind, options);
+  }
+  return std::nullopt;
+}
+
+}  // namespace headrace::detail
