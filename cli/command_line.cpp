@@ -56,7 +56,9 @@ CLI::Option* add_path(CLI::App& command, const std::string& flag, const char* ki
 
 /// Which examples, and what reading them may take.
 void add_source_flags(CLI::App& command, DataFlags& flags) {
-  add_path(command, "DATA", "", flags.path, "A folder of images, a pack, IDX files or Fuel's HDF5");
+  add_path(
+      command, "DATA", "", flags.path,
+      "Images in a folder, an archive or a CSV list; a pack; or NumPy, IDX, CIFAR or Fuel's files");
   add_text(command, "--split", "NAME", flags.split, "The part of the data (train)");
   add_text(command, "--subset", "A:B", flags.subset, "Only the examples from A up to B");
   command.add_flag("--ignore-orientation", flags.ignore_orientation,

@@ -22,7 +22,8 @@
   X(tar)                    \
   X(npy)                    \
   X(archive_folder)         \
-  X(cifar)
+  X(cifar)                  \
+  X(image_list)
 
 namespace headrace::detail {
 

@@ -37,6 +37,21 @@ class DogsVsCats : public Dataset {
   explicit DogsVsCats(const std::filesystem::path& folder, const OpenOptions& options = {});
 };
 
+struct ImageListOptions {
+  /// By the header's names, or "c0", "c1" and so on where there is none. Empty finds them.
+  std::string path_column{};
+  std::string label_column{};
+  /// What relative paths start from; empty finds it, at or just under the list's own folder.
+  std::filesystem::path root{};
+};
+
+/// A CSV or TSV file with a row for each image: its path, and perhaps its label and its split.
+class ImageList : public Dataset {
+ public:
+  explicit ImageList(const std::filesystem::path& file, const OpenOptions& options = {},
+                     const ImageListOptions& list_options = {});
+};
+
 /// Tar shards in the WebDataset convention, read in place and in any order. The sources are a
 /// sample's images, `.npy` arrays and `.cls` label, and the bytes of `extra_fields`, such as "txt".
 class WebDataset : public Dataset {

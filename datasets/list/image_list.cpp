@@ -1,0 +1,213 @@
+// A CSV or TSV file that lists image paths, with their labels.
+
+#include <algorithm>
+#include <map>
+
+#include "datasets/columns.h"
+#include "datasets/files.h"
+#include "datasets/formats.h"
+#include "datasets/list/list_columns.h"
+#include "datasets/split_names.h"
+#include "src/core/fail.h"
+#include "src/image/formats.h"
+#include "src/io/folder.h"
+#include "src/table/cells.h"
+#include "src/table/unicode.h"
+#include "src/text/escape.h"
+#include "src/text/suggest.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_listed_images = 100'000'000;
+
+/// The cells that matter, of one split's rows.
+struct ListedRows {
+  Strings paths;
+  Strings labels;
+  std::vector<std::size_t> lines;
+};
+
+using ListedSplits = std::map<std::string, ListedRows>;
+
+void expect_image_path(const TableReader& table, const TableRow& row, std::size_t column) {
+  if (has_image_extension(row.cells[column])) return;
+  table.fail_at(row.first_line,
+                fmt::format("expected an image's path, got '{:.200}'", row.cells[column]));
+}
+
+std::string split_of_row(const TableReader& table, const TableRow& row, std::size_t column) {
+  const std::string& cell = row.cells[column];
+  if (is_missing(cell)) table.fail_at(row.first_line, "the split is missing");
+  std::string plain = folded(cell);
+  if (plain.ends_with('.')) plain.pop_back();
+  return usual_split_name(plain).empty() ? cell : std::string(usual_split_name(plain));
+}
+
+ListedSplits read_list(TableReader& table, const TableHeading& heading,
+                       const ListColumns& columns) {
+  const TableRow& header = heading.header;
+  // Without a header, a first row whose path is wrong would pass for one. pandas calls columns that
+  // have no names "0" and "1".
+  const bool may_be_row =
+      !header.cells.empty() && !columns.is_label_named && header.cells[columns.path] != "0";
+  ListedSplits splits;
+  std::size_t rows = 0;
+  TableRow row = heading.first_row;
+  do {
+    expect_image_path(table, row, columns.path);
+    if (++rows > most_listed_images) {
+      table.fail_at(row.first_line, "a list may have up to 100,000,000 images");
+    }
+    const std::string_view label = columns.label ? row.cells[*columns.label] : std::string_view();
+    if (may_be_row && !label.empty() && label == header.cells[*columns.label]) {
+      expect_image_path(table, header, columns.path);
+    }
+    std::ranges::replace(row.cells[columns.path], '\\', '/');
+    ListedRows& list = splits[columns.split ? split_of_row(table, row, *columns.split) : "train"];
+    list.paths.push_back(row.cells[columns.path]);
+    list.labels.push_back(label);
+    list.lines.push_back(row.first_line);
+  } while (table.read(row));
+  // A slip in a split's name would otherwise drop its row without a word.
+  for (const auto& [name, list] : splits) {
+    if (list.lines.size() > 1 || !usual_split_name(name).empty()) continue;
+    table.fail_at(list.lines[0],
+                  fmt::format("no other row has the split '{}'", printable_text(name)));
+  }
+  return splits;
+}
+
+/// The list's own folder, or else the folder in it that has the images, as Kaggle's "train" does.
+fs::path find_image_root(const fs::path& file, const Strings& paths) {
+  const auto has_images = [&](const fs::path& folder) {
+    std::error_code unknown;
+    for (std::size_t row = 0; row < std::min<std::size_t>(paths.size(), 16); ++row) {
+      if (exists(folder / paths[row], unknown)) return true;
+    }
+    return false;
+  };
+  fs::path folder = fs::absolute(file).parent_path();
+  if (has_images(folder)) return folder;
+  std::vector<std::string> found = list_folder(folder).folders;
+  std::erase_if(found, [&](const std::string& name) { return !has_images(folder / name); });
+  if (found.empty()) return folder;
+  const std::string message = list_text(std::vector<std::string_view>(found.begin(), found.end()));
+  const std::optional<std::string_view> split = split_in_name(file.filename().native());
+  if (found.size() > 1 && split) {
+    std::erase_if(found, [&](const std::string& name) { return split_in_name(name) != split; });
+  }
+  if (found.size() == 1) return folder / found[0];
+  fail<DataError>("{}: its images could be those in any of {}; put the folder in the paths",
+                  file.native(), message);
+}
+
+class ListedImages final : public Column {
+ public:
+  ListedImages(fs::path root, Strings paths, const OpenOptions& options)
+      : Column(image_spec("features")),
+        storage_(storage_of(options)),
+        root_(std::move(root)),
+        paths_(std::move(paths)) {}
+
+  std::string key(std::size_t index) const { return std::string(paths_[index]); }
+  std::string path(std::size_t index) const { return root_ / paths_[index]; }
+
+  Record fetch(std::size_t index, const Fetch& fetch) const override {
+    const std::unique_ptr<ByteSource> file = fetch.open(*storage_, path(index));
+    check_image_file_size(file->size());
+    return EncodedImage{read_extent({file.get(), 0, file->size()}, fetch)};
+  }
+
+ private:
+  std::shared_ptr<const Storage> storage_;
+  fs::path root_;
+  Strings paths_;
+};
+
+std::optional<Labels> labels_of(const ListedRows& list, const TableReader& table,
+                                const std::vector<std::string>& classes) {
+  const auto place = [&](std::size_t row) {
+    return fmt::format("{}: line {}", table.path(), list.lines[row]);
+  };
+  for (std::size_t row = 0; row < list.labels.size(); ++row) {
+    if (list.labels[row].empty()) continue;
+    return labels_from_texts(list.labels, classes, place, table.separator());
+  }
+  return std::nullopt;
+}
+
+Dataset open_rows(TableReader& table, const TableHeading& heading, const OpenOptions& options,
+                  const ImageListOptions& list_options) {
+  const fs::path file = table.path();
+  ListedSplits splits = read_list(table, heading, find_columns(table, heading, list_options));
+  std::set<std::string_view> available;
+  for (const auto& [name, rows] : splits) available.insert(name);
+  const std::string split = choose_usual_split(file, options, available);
+  std::vector<std::string> classes = options.classes;
+  if (classes.empty() && split != "train" && splits.contains("train")) {
+    if (auto training = labels_of(splits["train"], table, {})) classes = training->classes;
+  }
+  ListedRows& list = splits[split];
+  fs::path root = list_options.root.empty() ? find_image_root(file, list.paths)
+                                            : fs::absolute(list_options.root);
+  const auto images =
+      std::make_shared<ListedImages>(std::move(root), std::move(list.paths), options);
+  return make_dataset({.rows = list.lines.size(),
+                       .origin = [images](std::size_t index) { return images->path(index); },
+                       .key = [images](std::size_t index) { return images->key(index); },
+                       .sources = {images},
+                       .labels = labels_of(list, table, classes)});
+}
+
+/// Nothing, for a text that is no table and is not called one.
+std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options,
+                                const ImageListOptions& list_options) {
+  std::size_t rows = 0;
+  std::size_t wide_rows = 0;
+  const auto is_data = [&](const TableRow& row) {
+    ++rows;
+    if (row.cells.size() > 1) ++wide_rows;
+    return std::ranges::any_of(row.cells, has_image_extension);
+  };
+  TableReader table(path);
+  if (const auto heading = table.read_heading(is_data)) {
+    return open_rows(table, *heading, options, list_options);
+  }
+  // Caffe's lists have a space between a path and its label.
+  TableReader spaced(path, ' ');
+  const auto is_pair = [](const TableRow& row) {
+    return row.filled_width() == 2 && has_image_extension(row.cells[0]);
+  };
+  if (const auto heading = wide_rows < 2 ? spaced.read_heading(is_pair) : std::nullopt) {
+    return open_rows(spaced, *heading, options, list_options);
+  }
+  const std::string& name = path.native();
+  if (wide_rows < 2 && !has_extension(name, ".csv") && !has_extension(name, ".tsv")) return {};
+  if (rows == 0) fail<DataError>("{}: it is empty", name);
+  fail<DataError>(
+      "{}: the table lists no images; expected a column of paths such as images/cat.jpg", name);
+}
+
+Dataset open_list(const fs::path& path, const OpenOptions& options,
+                  const ImageListOptions& list_options) {
+  if (auto dataset = try_list(path, options, list_options)) return std::move(*dataset);
+  fail<DataError>("{}: it is no table of image paths", path.native());
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_image_list(const fs::path& path, const OpenOptions& options) {
+  return is_text_file(path) ? try_list(path, options, {}) : std::nullopt;
+}
+
+}  // namespace detail
+
+ImageList::ImageList(const std::filesystem::path& file, const OpenOptions& options,
+                     const ImageListOptions& list_options)
+    : Dataset(detail::open_list(file, options, list_options)) {}
+
+}  // namespace headrace
