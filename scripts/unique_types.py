@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # clang-format indents nothing for a namespace, so these all start their lines.
-OPENING = re.compile(r"namespace ?([\w:]*) \{$")
+OPENING = re.compile(r"(?:inline )?namespace ?([\w:]*) \{")
 CLOSING = re.compile(r"\}  // namespace")
 DEFINITION = re.compile(r"(?:class|struct|enum class|enum) (\w+)(?: final)?(?: : [^;]*)? \{")
 

@@ -93,7 +93,7 @@ TEST(Network, StoresTheGradientsThatAStepFollows) {
   stepped.step(batch);
   const auto backend = detail::make_cpu_backend(1);
   detail::Network network(*detail::Access::impl(model), *backend, {.inputs = 6, .outputs = 3});
-  network.forward(backend->load(detail::Task(schema_of({6}, 3)).read(batch)));
+  network.forward(backend->load(detail::LearningTask(schema_of({6}, 3)).read(batch)));
   network.store_gradients();
   for (const detail::Parameter& parameter : network.parameters()) {
     const Tensor after = stepped.parameter(parameter.name);
@@ -257,7 +257,7 @@ TEST(Trainer, BatchesAndParametersOfTheWrongShapeAreRefused) {
 }
 
 TEST(Task, OtherDataMustHaveTheSameWidthAndClasses) {
-  const detail::Task task(schema_of({2, 3}, 2));
+  const detail::LearningTask task(schema_of({2, 3}, 2));
   task.check_same(schema_of({6}, 2));
   EXPECT_ERROR(UsageError, "has 5 features", task.check_same(schema_of({5}, 2)));
   EXPECT_ERROR(UsageError, "has 3 classes", task.check_same(schema_of({6}, 3)));

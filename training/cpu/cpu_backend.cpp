@@ -28,7 +28,7 @@ std::size_t parts_in(std::size_t count, std::size_t part_size) {
   return (count + part_size - 1) / part_size;
 }
 
-Range part_of(std::size_t count, std::size_t part_size, std::size_t part) {
+Stripe part_of(std::size_t count, std::size_t part_size, std::size_t part) {
   return {part * part_size, std::min((part + 1) * part_size, count)};
 }
 
@@ -191,8 +191,8 @@ class CpuBackend final : public Backend {
     double share = 0;
     // Neighbouring tasks, which tend to go to one thread, read the same panels.
     run(parts_in(panels, task_panels) * blocks, large, [&](std::size_t task) {
-      const Range rows = part_of(left.rows, block_rows, task % blocks);
-      const Range columns = part_of(panels, task_panels, task / blocks);
+      const Stripe rows = part_of(left.rows, block_rows, task % blocks);
+      const Stripe columns = part_of(panels, task_panels, task / blocks);
       if (task > 0 || !times_epilogue) return kernels_.multiply(product, rows, columns);
       const Stopwatch time;
       kernels_.multiply({product.left, product.panels, product.columns, epilogue, &share}, rows,

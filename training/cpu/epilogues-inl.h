@@ -19,8 +19,8 @@ namespace headrace::detail::HWY_NAMESPACE {
 struct Tile {
   const float* sums = nullptr;
   std::size_t sums_stride = 0;
-  Range rows{};
-  Range columns{};
+  Stripe rows{};
+  Stripe columns{};
   std::size_t stride = 0;
 
   const float* sums_of(std::size_t row) const { return sums + (row - rows.begin) * sums_stride; }

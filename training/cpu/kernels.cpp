@@ -58,7 +58,7 @@ std::size_t packed_place(std::size_t rows, std::size_t row, std::size_t column) 
   return (column - within) * rows + row * panel_width + within;
 }
 
-void pack_rows(const ConstMatrix matrix, Range rows, Range columns, float* panels) {
+void pack_rows(const ConstMatrix matrix, Stripe rows, Stripe columns, float* panels) {
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
     for (std::size_t column = columns.begin; column < columns.end; column += lanes) {
       hn::Store(hn::LoadU(tag, matrix.at(row, 0) + column), tag,
@@ -67,7 +67,7 @@ void pack_rows(const ConstMatrix matrix, Range rows, Range columns, float* panel
   }
 }
 
-void pack_squares(const ConstMatrix matrix, Range rows, Range columns, float* panels) {
+void pack_squares(const ConstMatrix matrix, Stripe rows, Stripe columns, float* panels) {
   for (std::size_t column = columns.begin; column < columns.end; column += lanes) {
     for (std::size_t row = rows.begin; row < rows.end; row += lanes) {
       Vector square[lanes];
@@ -86,7 +86,7 @@ void pack_squares(const ConstMatrix matrix, Range rows, Range columns, float* pa
 }
 
 /// Packs what does not fill vectors or squares.
-void pack_edge(const ConstMatrix matrix, Range rows, Range columns, float* panels) {
+void pack_edge(const ConstMatrix matrix, Stripe rows, Stripe columns, float* panels) {
   for (std::size_t column = columns.begin; column < columns.end; column += lanes) {
     const std::size_t count = std::min(lanes, columns.end - column);
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
@@ -98,12 +98,12 @@ void pack_edge(const ConstMatrix matrix, Range rows, Range columns, float* panel
   }
 }
 
-void pack(const ConstMatrix& matrix, Range rows, Range columns, float* panels) {
-  const Range whole_columns{columns.begin, columns.end - columns.size() % lanes};
+void pack(const ConstMatrix& matrix, Stripe rows, Stripe columns, float* panels) {
+  const Stripe whole_columns{columns.begin, columns.end - columns.size() % lanes};
   if (matrix.column_stride == 1) {
     pack_rows(matrix, rows, whole_columns, panels);
   } else {
-    const Range whole_rows{rows.begin, rows.end - rows.size() % lanes};
+    const Stripe whole_rows{rows.begin, rows.end - rows.size() % lanes};
     pack_squares(matrix, whole_rows, whole_columns, panels);
     pack_edge(matrix, {whole_rows.end, rows.end}, whole_columns, panels);
   }
@@ -113,7 +113,7 @@ void pack(const ConstMatrix& matrix, Range rows, Range columns, float* panels) {
 /// Adds the terms at `depth` to one tile's `sums`, which the first term starts afresh.
 template <std::size_t vectors>
 HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, const float* panel,
-                             Range depth, const Upcoming& upcoming, float* sums) {
+                             Stripe depth, const Upcoming& upcoming, float* sums) {
   const float* rows[tile_rows];
   Vector tile[tile_rows][vectors];
 #pragma GCC unroll 6
@@ -167,13 +167,13 @@ void finish_tile(const Product& product, const Tile& tile) {
   if (product.epilogue_seconds != nullptr) *product.epilogue_seconds += clock_seconds() - begin;
 }
 
-void multiply_panel(const Product& product, Range rows, Range columns) {
+void multiply_panel(const Product& product, Stripe rows, Stripe columns) {
   HWY_ALIGN float sums[block_rows * panel_width];
   const std::size_t terms = product.left.columns;
   const float* panel = product.panels + columns.begin * terms;
   const auto accumulate_tile = accumulator_for(columns.size());
   for (std::size_t term = 0; term < terms; term += block_depth) {
-    const Range depth{term, std::min(term + block_depth, terms)};
+    const Stripe depth{term, std::min(term + block_depth, terms)};
     for (std::size_t row = rows.begin; row < rows.end; row += tile_rows) {
       float* tile_sums = sums + (row - rows.begin) * panel_width;
       const Tile tile{.sums = tile_sums,
@@ -189,7 +189,7 @@ void multiply_panel(const Product& product, Range rows, Range columns) {
   }
 }
 
-void multiply(const Product& product, Range rows, Range panels) {
+void multiply(const Product& product, Stripe rows, Stripe panels) {
   for (std::size_t panel = panels.begin; panel < panels.end; ++panel) {
     const std::size_t first = panel * panel_width;
     multiply_panel(product, rows, {first, std::min(first + panel_width, product.columns)});
@@ -210,7 +210,7 @@ void sum_rows(const ConstMatrix& matrix, float* sums) {
   }
 }
 
-void update(const ApplySums& apply, const float* gradient, Range places) {
+void update(const ApplySums& apply, const float* gradient, Stripe places) {
   finish(apply, {.sums = gradient + places.begin, .rows = {0, 1}, .columns = places});
 }
 

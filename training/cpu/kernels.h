@@ -8,7 +8,7 @@
 namespace headrace::detail {
 
 /// Half-open.
-struct Range {
+struct Stripe {
   std::size_t begin = 0;
   std::size_t end = 0;
 
@@ -62,16 +62,16 @@ struct Kernels {
 
   /// Copies part of `matrix`, from the start of a panel on, to its place in `panels`, which is
   /// aligned for vectors. One of the matrix's strides must be 1.
-  void (*pack)(const ConstMatrix& matrix, Range rows, Range columns, float* panels) = nullptr;
+  void (*pack)(const ConstMatrix& matrix, Stripe rows, Stripe columns, float* panels) = nullptr;
 
   /// Computes part of a product. Each sum adds its terms in order, whatever the part.
-  void (*multiply)(const Product& product, Range rows, Range panels) = nullptr;
+  void (*multiply)(const Product& product, Stripe rows, Stripe panels) = nullptr;
 
   /// Sums each row of a row-major matrix.
   void (*sum_rows)(const ConstMatrix& matrix, float* sums) = nullptr;
 
   /// Updates the weights at `places`, by the gradients at the same places.
-  void (*update)(const ApplySums& update, const float* gradient, Range places) = nullptr;
+  void (*update)(const ApplySums& update, const float* gradient, Stripe places) = nullptr;
 };
 
 /// The kernels for the best instruction set that Highway finds now.
