@@ -1,6 +1,5 @@
-add_subdirectory(kernels)
-
-# Its times and its memory mean nothing under a sanitizer.
+# Their times and their memory mean nothing under a sanitizer.
 if(NOT HEADRACE_SANITIZERS)
   add_subdirectory(consumer)
+  add_subdirectory(kernels)
 endif()
