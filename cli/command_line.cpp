@@ -2,7 +2,7 @@
 // for octal and "-1" for a huge count.
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.h"
 #include "values.h"
@@ -54,6 +54,17 @@ CLI::Option* add_path(CLI::App& command, const std::string& flag, const char* ki
   return add(command, flag, kind, read, help)->required(std::is_same_v<Path, std::string>);
 }
 
+/// `names` are in the order of the enumerators.
+template <typename Enum>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Enum& value,
+                        const std::vector<std::string_view>& names, const std::string& help) {
+  const auto read = [&value, flag, names](const std::string& text) {
+    value = static_cast<Enum>(parse_choice(flag, text, names));
+  };
+  return add(command, flag, fmt::format("{}", fmt::join(names, "|")).c_str(), read,
+             fmt::format("{} ({})", help, names[0]));
+}
+
 /// Which examples, and what reading them may take.
 void add_source_flags(CLI::App& command, DataFlags& flags) {
   add_path(
@@ -71,13 +82,28 @@ void add_source_flags(CLI::App& command, DataFlags& flags) {
   add(command, "--memory-budget", "SIZE", read_budget, "For work in flight, as in 64M (256M)");
 }
 
+void add_stream_flags(CLI::App& command, StreamOptions& options) {
+  add_choice(command, "--on-error", options.on_error, {"fail", "skip", "substitute"},
+             "What to do about a bad example");
+  command.add_flag("--verify", options.verify, "Decode whole images, to find damage inside them");
+  const auto read_shard = [&options](const std::string& text) {
+    options.shard = parse_shard("--shard", text, options.shard.remainder);
+  };
+  CLI::Option* shard = add(command, "--shard", "RANK/COUNT", read_shard,
+                           "This process's share of each epoch, as in 0/4");
+  add_choice(command, "--remainder", options.shard.remainder, {"keep", "pad", "drop"},
+             "For the examples that the ranks cannot share evenly")
+      ->needs(shard);
+}
+
 void add_data_flags(CLI::App& command, DataFlags& flags) {
   add_source_flags(command, flags);
   add_text(command, "--pipeline", "TEXT", flags.pipeline,
            "Transformers, as in 'resize(64,64) | scale_and_shift(1/255,0) | flatten'");
   add_count(command, "--batch-size", flags.batch_size, 1, "Examples in a batch");
   add_count(command, "--epochs", flags.epochs, 1, "Passes over the data");
-  add_count(command, "--seed", flags.seed, 0, "Decides all that is random");
+  add_count(command, "--seed", flags.stream.seed, 0, "Decides all that is random");
+  add_stream_flags(command, flags.stream);
   const auto read_cache = [&flags](const std::string& text) {
     flags.loader.cache_bytes = parse_size("--cache", text);
     flags.has_cache_size = true;
@@ -91,6 +117,8 @@ void add_data_flags(CLI::App& command, DataFlags& flags) {
       ->needs(by_blocks);
   add_count(command, "--blocks-mixed", flags.blocks.blocks_mixed, 1, "Blocks mixed at a time")
       ->needs(by_blocks);
+  command.add_flag("--balance-classes", flags.balance_classes, "Draw each class equally often")
+      ->excludes(by_blocks);
 }
 
 void add_report_flags(CLI::App& command, ReportFlags& flags) {
@@ -113,13 +141,8 @@ void add_pack(CLI::App& app, PackFlags& flags) {
   };
   add(command, "--jpeg-quality", "N", read_quality,
       "Store decoded images as JPEG, with loss (1 to 100)");
-  const auto read_on_error = [&flags](const std::string& text) {
-    if (text != "fail" && text != "skip")
-      throw UsageError(fmt::format("--on-error: expected fail or skip, got '{}'", text));
-    flags.on_error = text == "skip" ? OnError::skip : OnError::fail;
-  };
-  add(command, "--on-error", "fail|skip", read_on_error,
-      "With skip, a bad file is kept as a marker (fail)");
+  add_choice(command, "--on-error", flags.data.stream.on_error, {"fail", "skip"},
+             "With skip, a bad file is kept as a marker");
   command.callback([&flags] { run_pack(flags); });
 }
 
@@ -130,7 +153,7 @@ void add_inspect(CLI::App& app, InspectFlags& flags) {
   command.get_option("--sheet")->required(false);
   add_text(command, "--pipeline", "TEXT", flags.data.pipeline, "Transformers, for the sheet");
   add_count(command, "--batch-size", flags.data.batch_size, 1, "Examples in a batch of the sheet");
-  add_count(command, "--seed", flags.data.seed, 0, "Chooses the sheet's examples");
+  add_count(command, "--seed", flags.data.stream.seed, 0, "Chooses the sheet's examples");
   command.add_flag("--json", flags.json, "Print one JSON object");
   command.callback([&flags] { run_inspect(flags); });
 }

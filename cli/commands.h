@@ -18,10 +18,11 @@ struct DataFlags {
   std::optional<std::string> pipeline{};
   std::size_t batch_size = 128;
   std::size_t epochs = 1;
-  std::uint64_t seed = 1;
+  StreamOptions stream{};
   LoaderOptions loader{};
   /// Whether `loader.cache_bytes` was given, for a command whose default is not 0.
   bool has_cache_size = false;
+  bool balance_classes = false;
   bool block_shuffle = false;
   BlockShuffledScheme blocks{};
 };
@@ -44,7 +45,6 @@ struct PackFlags {
   DataFlags data{};
   std::string out{};
   std::optional<int> jpeg_quality{};
-  OnError on_error = OnError::fail;
 };
 
 /// The paths of the reports that are wanted; an empty `csv` means standard output.

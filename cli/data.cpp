@@ -18,6 +18,7 @@ Dataset open_data(const DataFlags& flags) {
 }
 
 Scheme shuffled_scheme(const DataFlags& flags) {
+  if (flags.balance_classes) return ClassBalancedScheme{flags.batch_size};
   if (!flags.block_shuffle) return ShuffledScheme{flags.batch_size};
   BlockShuffledScheme scheme = flags.blocks;
   scheme.batch_size = flags.batch_size;
@@ -27,7 +28,11 @@ Scheme shuffled_scheme(const DataFlags& flags) {
 DataStream open_stream(const DataFlags& flags, const Scheme& scheme) {
   // First, so that a slip in the text does not wait for a large folder to be listed.
   const Pipeline pipeline = parse_pipeline(flags.pipeline.value_or(""));
-  return DataStream(open_data(flags), scheme, {.seed = flags.seed}) | pipeline;
+  return DataStream(open_data(flags), scheme, flags.stream) | pipeline;
+}
+
+std::size_t known_examples(const DataStream& stream) {
+  return stream.is_sequential() ? 0 : stream.examples_per_epoch();
 }
 
 }  // namespace headrace::cli

@@ -10,10 +10,13 @@ Dataset open_whole(const DataFlags& flags, const std::string& path, const OpenOp
 /// The split and subset that the flags name.
 Dataset open_data(const DataFlags& flags);
 
-/// Shuffled, by blocks if the flags say so.
+/// Shuffled, by blocks or with balanced classes if the flags say so.
 Scheme shuffled_scheme(const DataFlags& flags);
 
 /// The flags' data and pipeline, batched by `scheme`.
 DataStream open_stream(const DataFlags& flags, const Scheme& scheme);
+
+/// In an epoch; 0 for a sequential stream.
+std::size_t known_examples(const DataStream& stream);
 
 }  // namespace headrace::cli

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "bad_examples.h"
 #include "data.h"
 #include "interruption.h"
 #include "npy_file.h"
@@ -13,29 +14,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Writes one source. A ragged one whose rows all turn out to have one shape is written as dense.
+/// Writes one source. A ragged or padded one whose rows all turn out to have one shape is written
+/// as dense.
 class SourceWriter {
  public:
   SourceWriter(const fs::path& folder, const SourceSpec& spec)
       : shapes_path_(folder / (spec.name + ".shapes.npy")),
         values_(folder / (spec.name + ".npy"), spec.dtype, spec.shape.size() + 1),
         row_shape_(spec.shape) {
-    if (spec.is_ragged()) shapes_.emplace(shapes_path_, DType::int64, 2);
+    if (!spec.has_fixed_shape()) shapes_.emplace(shapes_path_, DType::int64, 2);
   }
 
   void append(const Tensor& dense) {
     values_.append(dense);
-    rows_ += dense.shape()[0];
+    for (std::int64_t row = 0; row < dense.shape()[0]; ++row) {
+      add_row({dense.shape().begin() + 1, dense.shape().end()});
+    }
+    elements_ += std::ssize(dense);
   }
 
   void append(const RaggedTensor& ragged) {
     values_.append(ragged.values());
-    shapes_->append(ragged.shapes());
-    if (rows_ == 0) row_shape_ = ragged[0].shape();
-    for (std::size_t row = 0; row < ragged.rows(); ++row) {
-      varies_ |= ragged[row].shape() != row_shape_;
-    }
-    rows_ += ragged.shapes().shape()[0];
+    for (std::size_t row = 0; row < ragged.rows(); ++row) add_row(ragged[row].shape());
     elements_ += ragged.values().shape()[0];
   }
 
@@ -46,7 +46,7 @@ class SourceWriter {
       return;
     }
     Shape shape = {rows_};
-    for (const std::int64_t length : row_shape_) shape.push_back(length);
+    for (const std::int64_t length : row_shape_) shape.push_back(length == varying ? 0 : length);
     values_.close(shape);
   }
 
@@ -57,6 +57,13 @@ class SourceWriter {
   }
 
  private:
+  void add_row(const Shape& shape) {
+    if (rows_++ == 0) row_shape_ = shape;
+    if (!shapes_) return;
+    varies_ |= shape != row_shape_;
+    shapes_->append(Tensor(shape, {std::ssize(shape)}));
+  }
+
   fs::path shapes_path_;
   NpyFile values_;
   std::optional<NpyFile> shapes_;
@@ -111,26 +118,36 @@ void make_folder(const fs::path& folder) {
   if (error) throw IoError(fmt::format("{}: cannot create: {}", folder.native(), error.message()));
 }
 
+void go_to_batch(Loader& loader, std::size_t batch, std::size_t epochs) {
+  if (loader.stream().is_sequential()) {
+    throw UsageError("--start-batch: the pipeline makes the stream sequential, so it cannot seek");
+  }
+  const std::size_t per_epoch = loader.stream().batches_per_epoch();
+  if (batch / per_epoch >= epochs) {
+    throw UsageError(
+        fmt::format("--start-batch: there is no batch {} among the {}", batch, per_epoch * epochs));
+  }
+  loader.set_epoch(batch / per_epoch, batch % per_epoch);
+}
+
 }  // namespace
 
 void run_export(const ExportFlags& flags) {
   const DataFlags& data = flags.data;
-  const bool shuffle = flags.shuffle || data.block_shuffle;
+  const bool shuffle = flags.shuffle || data.block_shuffle || data.balance_classes;
   const DataStream stream =
       open_stream(data, shuffle ? shuffled_scheme(data) : SequentialScheme{data.batch_size});
-  const std::size_t per_epoch = stream.batches_per_epoch();
-  if (flags.start_batch / per_epoch >= data.epochs) {
-    throw UsageError(fmt::format("--start-batch: there is no batch {} among the {}",
-                                 flags.start_batch, per_epoch * data.epochs));
-  }
-  Loader loader(stream, data.loader);
-  loader.set_epoch(flags.start_batch / per_epoch, flags.start_batch % per_epoch);
+  BadExamples bad;
+  Loader loader(stream, bad.watch(data.loader));
+  if (flags.start_batch > 0) go_to_batch(loader, flags.start_batch, data.epochs);
   make_folder(flags.out);
   const Interruption interruption;  // Outlives the writer, which removes its partial files.
   BatchWriter writer(flags.out, stream.schema());
   std::size_t examples = 0;
   {
-    ProgressBar bar("export", per_epoch * data.epochs - flags.start_batch);
+    ProgressBar bar("export", stream.is_sequential()
+                                  ? 0
+                                  : stream.batches_per_epoch() * data.epochs - flags.start_batch);
     for (std::size_t batches = 0; loader.next_epoch() < data.epochs;) {
       for (const Batch& batch : loader) {
         if (interruption.requested()) return;
@@ -141,6 +158,7 @@ void run_export(const ExportFlags& flags) {
     }
   }
   writer.commit();
+  bad.summarise(data.stream.on_error);
   std::cout << fmt::format("wrote {} examples to {}\n", examples, flags.out);
 }
 

@@ -34,6 +34,10 @@ Json json_of(const SlowExample& example) {
   return {{"key", example.key}, {"ms", example.ms}, {"stage", example.stage}};
 }
 
+Json json_of(const BadExample& example) {
+  return {{"key", example.key}, {"error", example.error}};
+}
+
 Json json_of(const PhaseTime& phase) {
   return {{"name", phase.name}, {"device", phase.device}, {"seconds", phase.seconds}};
 }
@@ -65,6 +69,8 @@ void add_loader_figures(Json& json, const Profile& profile) {
   json["peak_bytes"] = profile.peak_bytes;
   json["oversized_count"] = profile.oversized_count;
   json["oversized_keys"] = profile.oversized_keys;
+  json["bad_count"] = profile.bad_count;
+  json["bad"] = list_of(profile.bad);
   const CacheProfile& cache = profile.cache;
   json["cache"] = {{"capacity", cache.capacity},
                    {"bytes", cache.bytes},

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "commands.h"
+#include "progress.h"
 
 namespace {
 
@@ -10,7 +11,7 @@ constexpr int failed_run = 1;
 constexpr int bad_usage = 2;
 
 int report(const char* problem, int status) {
-  std::cerr << "headrace: " << problem << '\n';
+  headrace::cli::print_over_bar(std::string("headrace: ") + problem + '\n');
   return status;
 }
 

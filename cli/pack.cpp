@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bad_examples.h"
 #include "data.h"
 #include "interruption.h"
 #include "progress.h"
@@ -18,17 +19,12 @@ PackReport pack_with_bar(const Dataset& dataset, const PackFlags& flags,
     if (interruption.requested()) throw Interrupted{};
     bar.show(done);
   };
-  try {
-    return pack(dataset, flags.out,
-                {.jpeg_quality = flags.jpeg_quality,
-                 .on_error = flags.on_error,
-                 .workers = flags.data.loader.workers,
-                 .memory_budget = flags.data.loader.memory_budget,
-                 .on_progress = on_progress});
-  } catch (const DataError& error) {
-    if (flags.on_error == OnError::skip) throw;
-    throw DataError(fmt::format("{}; --on-error skip packs the rest", error.what()));
-  }
+  return pack(dataset, flags.out,
+              {.jpeg_quality = flags.jpeg_quality,
+               .on_error = flags.data.stream.on_error,
+               .workers = flags.data.loader.workers,
+               .memory_budget = flags.data.loader.memory_budget,
+               .on_progress = on_progress});
 }
 
 }  // namespace
@@ -38,8 +34,7 @@ void run_pack(const PackFlags& flags) {
   const Interruption interruption;
   try {
     const PackReport report = pack_with_bar(dataset, flags, interruption);
-    for (const auto& [key, error] : report.bad)
-      std::cerr << fmt::format("bad: {}: {}\n", key, error);
+    for (const BadExample& example : report.bad) print_bad(example);
     std::cout << fmt::format("packed {} examples into {}: {:.1f} MB", report.examples, flags.out,
                              static_cast<double>(report.bytes) / 1e6);
     if (report.unindexed_images > 0)

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "bad_examples.h"
 #include "data.h"
 #include "interruption.h"
 #include "json_reports.h"
@@ -15,7 +16,7 @@ namespace {
 void consume(Loader& loader, const ProfileFlags& flags, const Interruption& interruption) {
   for (std::size_t epoch = 1; epoch <= flags.data.epochs; ++epoch) {
     ProgressBar bar(fmt::format("epoch {}/{}", epoch, flags.data.epochs),
-                    loader.stream().examples_per_epoch());
+                    known_examples(loader.stream()));
     std::size_t examples = 0;
     for (const Batch& batch : loader) {
       if (interruption.requested()) return;
@@ -31,8 +32,10 @@ void run_profile(const ProfileFlags& flags) {
   const DataStream stream = open_stream(flags.data, shuffled_scheme(flags.data));
   const Interruption interruption;  // Ctrl-C still gets the reports.
   RunReports reports(flags.reports);
-  Loader loader(stream, reports.watch(flags.data.loader));
+  BadExamples bad;
+  Loader loader(stream, bad.watch(reports.watch(flags.data.loader)));
   consume(loader, flags, interruption);
+  bad.summarise(flags.data.stream.on_error);
   const Profile profile = loader.profile();
   if (flags.reports.json) {
     std::cout << profile_json(profile);

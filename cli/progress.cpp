@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include <algorithm>
+#include <cctype>
 #include <iostream>
 
 #include <fmt/core.h>
@@ -20,7 +21,12 @@ std::size_t terminal_columns() {
 }  // namespace
 
 void print_over_bar(std::string_view text) {
-  std::cerr << (isatty(STDERR_FILENO) != 0 ? wipe_line : "") << text;
+  std::string safe(isatty(STDERR_FILENO) != 0 ? wipe_line : "");
+  for (const char letter : text) {
+    const bool is_control = std::iscntrl(static_cast<unsigned char>(letter)) != 0 && letter != '\n';
+    safe += is_control ? fmt::format("\\x{:02x}", int{letter}) : std::string(1, letter);
+  }
+  std::cerr << safe;
 }
 
 ProgressBar::ProgressBar(std::string label, std::size_t total)
@@ -35,8 +41,9 @@ void ProgressBar::show(std::size_t done, std::string_view note) {
   next_draw_ = Clock::now() + std::chrono::milliseconds(100);
   constexpr std::size_t width = 24;
   const std::string filled(std::min(width, width * done / std::max<std::size_t>(total_, 1)), '#');
-  std::string line =
-      fmt::format("{} [{:.<{}}] {}/{}  {}", label_, filled, width, done, total_, note);
+  std::string line = total_ == 0 ? fmt::format("{} {}  {}", label_, done, note)
+                                 : fmt::format("{} [{:.<{}}] {}/{}  {}", label_, filled, width,
+                                               done, total_, note);
   line.resize(std::min(line.size(), terminal_columns() - 1));  // A wrapped line cannot be wiped.
   std::cerr << std::string(wipe_line) + line;
 }

@@ -10,6 +10,7 @@ namespace headrace::cli {
 /// A bar on standard error, drawn only on a terminal, and wiped when this is destroyed.
 class ProgressBar {
  public:
+  /// A `total` of 0 is unknown, and leaves only the count.
   ProgressBar(std::string label, std::size_t total);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
@@ -27,7 +28,8 @@ class ProgressBar {
   Clock::time_point next_draw_{};
 };
 
-/// Writes to standard error, in place of any bar, which comes back with its next redrawing.
+/// Writes to standard error, in place of any bar, which comes back with its next redrawing. It
+/// escapes control characters, so that a file's name cannot steer the terminal.
 void print_over_bar(std::string_view text);
 
 }  // namespace headrace::cli

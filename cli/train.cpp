@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "bad_examples.h"
+#include "data.h"
 #include "interruption.h"
 #include "json_reports.h"
 #include "progress.h"
@@ -14,23 +16,19 @@ namespace {
 
 void announce(const TrainStreams& streams, const Model& model, const Optimizer& optimizer) {
   std::cerr << fmt::format("{:<12}{} examples in {} classes, and {} for validation\n", "data",
-                           streams.train.examples_per_epoch(),
-                           streams.train.schema().classes.size(),
-                           streams.valid ? streams.valid->examples_per_epoch() : 0)
+                           streams.train_size, streams.train.schema().classes.size(),
+                           streams.valid_size)
             << fmt::format("{:<12}{}\n", "pipeline", to_string(streams.train.pipeline()))
             << fmt::format("{:<12}{} with {}\n", "model", to_string(model), to_string(optimizer));
 }
 
 /// The two loaders share the cache by their numbers of examples. By default it is a quarter of the
 /// memory available, which leaves room for the model and for the kernel's own cache of the files.
-LoaderOptions options_for(const DataStream& stream, const TrainStreams& both,
-                          const DataFlags& flags) {
+LoaderOptions options_for(std::size_t examples, const TrainStreams& both, const DataFlags& flags) {
   LoaderOptions options = flags.loader;
   if (!flags.has_cache_size && flags.epochs > 1) options.cache_bytes = available_memory() / 4;
-  const double all =
-      both.train.examples_per_epoch() + (both.valid ? both.valid->examples_per_epoch() : 0);
-  options.cache_bytes =
-      static_cast<std::size_t>(options.cache_bytes * (stream.examples_per_epoch() / all));
+  const double all = both.train_size + both.valid_size;
+  options.cache_bytes = static_cast<std::size_t>(options.cache_bytes * (examples / all));
   return options;
 }
 
@@ -39,7 +37,7 @@ std::optional<EpochReport> train_with_bar(Trainer& trainer, Loader& loader,
                                           const std::string& label,
                                           const Interruption& interruption) {
   struct EpochAbandoned {};
-  ProgressBar bar(label, loader.stream().examples_per_epoch());
+  ProgressBar bar(label, known_examples(loader.stream()));
   const auto show = [&](const EpochReport& so_far) {
     if (interruption.requested()) throw EpochAbandoned();
     bar.show(so_far.examples, fmt::format("loss {:.4f}", so_far.loss));
@@ -61,11 +59,13 @@ void run_train(const TrainFlags& flags) {
   const Interruption interruption;  // Ctrl-C still gets the reports.
   RunReports reports(flags.reports);
   Trainer trainer(model, streams.train.schema(),
-                  {optimizer, data.seed, data.loader.workers, reports.trace()});
-  Loader loader(streams.train, reports.watch(options_for(streams.train, streams, data)));
+                  {optimizer, data.stream.seed, data.loader.workers, reports.trace()});
+  BadExamples bad;
+  Loader loader(streams.train,
+                bad.watch(reports.watch(options_for(streams.train_size, streams, data))));
   std::optional<Loader> valid_loader;
   if (streams.valid) {
-    valid_loader.emplace(*streams.valid, options_for(*streams.valid, streams, data));
+    valid_loader.emplace(*streams.valid, bad.watch(options_for(streams.valid_size, streams, data)));
   }
   announce(streams, model, optimizer);
 
@@ -79,6 +79,7 @@ void run_train(const TrainFlags& flags) {
     if (valid_loader) epochs.back().valid = trainer.evaluate(*valid_loader);
     std::cerr << label + epoch_line(epochs.back());
   }
+  bad.summarise(data.stream.on_error);
   const Profile profile = loader.profile();
   if (flags.reports.json) {
     std::cout << training_json(epochs, profile);

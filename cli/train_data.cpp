@@ -39,7 +39,7 @@ void expect_same_features(const DataStream& train, const DataStream& valid) {
   const SourceSpec& ours = features_of(train.schema());
   const SourceSpec& theirs = features_of(valid.schema());
   const auto width = [](const SourceSpec& source) {
-    if (source.is_ragged()) return varying;
+    if (!source.has_fixed_shape()) return varying;
     return std::reduce(source.shape.begin(), source.shape.end(), std::int64_t{1},
                        std::multiplies());
   };
@@ -77,7 +77,7 @@ Datasets open_datasets(const TrainFlags& flags) {
   const Dataset train = open_data(flags.data);
   expect_classes(train, flags.data.path);
   if (flags.valid_fraction) {
-    const Split parts = split(train, {*flags.valid_fraction, flags.data.seed});
+    const Split parts = split(train, {*flags.valid_fraction, flags.data.stream.seed});
     return {parts.train, parts.valid};
   }
   if (!elsewhere) return {train, std::nullopt};
@@ -112,9 +112,15 @@ TrainStreams open_train_streams(const TrainFlags& flags) {
   if (!flags.valid_pipeline) valid_pipeline = pipeline.for_evaluation();
   if (flags.valid_pipeline && !valid) throw UsageError("--valid-pipeline needs validation data");
 
-  const StreamOptions options{.seed = data.seed};
-  TrainStreams streams{DataStream(train, shuffled_scheme(data), options) | pipeline, {}};
+  TrainStreams streams{DataStream(train, shuffled_scheme(data), data.stream) | pipeline,
+                       {},
+                       train.size(),
+                       valid ? valid->size() : 0};
   if (valid) {
+    // Each good example counts exactly once: none is left to another rank, or drawn twice.
+    StreamOptions options = data.stream;
+    options.shard = {};
+    if (options.on_error == OnError::substitute) options.on_error = OnError::skip;
     streams.valid = DataStream(*valid, SequentialScheme{data.batch_size}, options) | valid_pipeline;
     expect_same_features(streams.train, *streams.valid);
   }

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "headrace/error.h"
 
@@ -56,6 +56,27 @@ std::size_t parse_size(std::string_view flag, std::string_view text) {
   valid &= (unit.empty() || unit == "B") && bytes < 0x1p60;
   if (!valid) fail_value(flag, "a size such as 64M or 2G", text);
   return static_cast<std::size_t>(std::ceil(bytes));
+}
+
+std::size_t parse_choice(std::string_view flag, std::string_view text,
+                         const std::vector<std::string_view>& names) {
+  const auto found = std::ranges::find(names, text);
+  if (found != names.end()) return found - names.begin();
+  throw UsageError(fmt::format("{}: expected {} or {}, got '{}'", flag,
+                               fmt::join(names.begin(), names.end() - 1, ", "), names.back(),
+                               text));
+}
+
+Shard parse_shard(std::string_view flag, std::string_view text, Remainder remainder) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos) {
+    throw UsageError(fmt::format("{}: expected RANK/COUNT, as in 0/4, got '{}'", flag, text));
+  }
+  const Shard shard{parse_count(flag, text.substr(0, slash), 0),
+                    parse_count(flag, text.substr(slash + 1), 1), remainder};
+  if (shard.rank < shard.count) return shard;
+  throw UsageError(
+      fmt::format("{}: expected a rank from 0 to {}, got {}", flag, shard.count - 1, shard.rank));
 }
 
 Slice parse_slice(std::string_view flag, std::string_view text, std::size_t size) {

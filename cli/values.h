@@ -3,6 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
+
+#include "headrace/stream.h"
 
 // Each of these throws a `UsageError` that names `flag`.
 
@@ -16,6 +19,13 @@ double parse_number(std::string_view flag, std::string_view text, double least, 
 
 /// Bytes, as "4096", "64M" or "1.5G"; the units are powers of 1,024.
 std::size_t parse_size(std::string_view flag, std::string_view text);
+
+/// The index of `text` among `names`.
+std::size_t parse_choice(std::string_view flag, std::string_view text,
+                         const std::vector<std::string_view>& names);
+
+/// "RANK/COUNT".
+Shard parse_shard(std::string_view flag, std::string_view text, Remainder remainder);
 
 struct Slice {
   std::size_t begin;

@@ -9,6 +9,7 @@ find_package(GIF 5.1 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 # Without CMake packages in Debian.
 find_library(DEFLATE_LIBRARY deflate REQUIRED)

@@ -49,16 +49,7 @@ class ArrayReader final : public Reader {
   }
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& /*fetch*/) const override {
-    if (const auto* dense = std::get_if<Tensor>(&sources_[source].data)) {
-      const auto bytes = dense->bytes();
-      return ArrayRecord{bytes.data() + bytes.size() / size() * index,
-                         std::span(dense->shape()).subspan(1)};
-    }
-    const auto& ragged = std::get<RaggedTensor>(sources_[source].data);
-    const std::size_t rank = ragged.shapes().shape()[1];
-    const std::size_t offset = ragged.offsets().values<std::int64_t>()[index];
-    return ArrayRecord{ragged.values().bytes().data() + offset * size_of(ragged.dtype()),
-                       ragged.shapes().values<std::int64_t>().subspan(index * rank, rank)};
+    return row_of(sources_[source], index);
   }
 
   bool is_in_memory(std::size_t /*source*/) const override { return true; }

@@ -2,7 +2,8 @@ headrace_library(data src transformers datasets)
 target_include_directories(headrace_data SYSTEM PRIVATE
   ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(headrace_data PRIVATE
-  Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+  Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB
+  nlohmann_json::nlohmann_json)
 target_link_libraries(headrace_data PRIVATE ${DEFLATE_LIBRARY} ${UTF8PROC_LIBRARY})
 
 # libhdf5 is loaded on first use, not linked.

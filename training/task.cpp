@@ -18,7 +18,7 @@ const Item& features_among(const std::vector<Item>& sources) {
 }
 
 std::size_t width_of(const SourceSpec& features) {
-  if (features.is_ragged()) {
+  if (!features.has_fixed_shape()) {
     fail<UsageError>(
         "trainer: the examples vary in size ({}); add resize or a crop to the pipeline",
         to_string(features));

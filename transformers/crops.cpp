@@ -72,7 +72,7 @@ class RandomCropStep final : public Crop {
   RandomCropStep(Size window, const std::vector<std::string>& which_sources)
       : Crop("random_fixed_size_crop", window, which_sources) {}
 
-  std::shared_ptr<const Step> for_evaluation() const override {
+  std::shared_ptr<const Operation> for_evaluation() const override {
     return std::make_shared<CenterCropStep>(window(), which_sources());
   }
 

@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <exception>
 
 #include "headrace/transformers.h"
 #include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/core/faults.h"
 #include "src/stream/step.h"
 
 namespace headrace {
@@ -31,15 +30,10 @@ class MappingStep final : public Step {
 
   Tensor apply(Tensor input, const StepCall& call) const override {
     MappingContext context{random(call), call.example.stop};
-    const auto failure = [&](std::string_view cause) {
-      return DataError(fmt::format("{}: {}: {}", name(), call.example.origin(), cause));
-    };
     try {
       return function_(std::move(input), context);
-    } catch (const std::exception& error) {
-      std::throw_with_nested(failure(error.what()));
     } catch (...) {
-      std::throw_with_nested(failure("it threw something that is no std::exception"));
+      fail_in_user_code(fmt::format("{}: {}", name(), call.example.origin()));
     }
   }
 

@@ -28,7 +28,7 @@ class RandomFlipStep final : public GeometricStep {
   }
 
   /// A flip that is certain is not random, and stays.
-  std::shared_ptr<const Step> for_evaluation() const override {
+  std::shared_ptr<const Operation> for_evaluation() const override {
     return probability_ == 1 ? shared_from_this() : nullptr;
   }
 

@@ -5,18 +5,30 @@
 #include "headrace/inspect.h"
 #include "src/core/access.h"
 #include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/core/named.h"
 #include "src/stream/description.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
+/// All the steps that lead to a delivered source, in order.
+std::vector<PlacedStep> steps_for(const StreamDescription& stream, std::string name) {
+  std::vector<PlacedStep> steps;
+  for (std::size_t segment = stream.segments.size(); segment-- > 0;) {
+    const Chain* chain = find_named(stream.segments[segment].chains, name);
+    if (chain == nullptr) break;
+    steps.insert(steps.begin(), chain->steps.begin(), chain->steps.end());
+    name = chain->input.name;
+  }
+  return steps;
+}
+
 /// The shape of a source's images, from before they were flattened if they were.
 std::optional<Shape> picture_shape(const StreamDescription& stream, std::size_t source) {
   const Shape& delivered = stream.schema.sources[source].shape;
   if (is_picture_shape(delivered)) return delivered;
-  const std::vector<PlacedStep>& chain = stream.chains[source];
+  const std::vector<PlacedStep> chain = steps_for(stream, stream.schema.sources[source].name);
   for (std::size_t count = chain.size(); count > 0; --count) {
     const PlacedStep& placed = chain[count - 1];
     const bool reshapes = dynamic_cast<const ReshapeStep*>(placed.step.get()) != nullptr;
@@ -40,7 +52,7 @@ ShownSource choose_shown(const StreamDescription& stream, const std::string& nam
     const std::optional<Shape> shape = picture_shape(stream, index);
     if (!shape || (!name.empty() && source.name != name)) continue;
     if (*shape == source.shape) return {index};
-    if (!source.is_ragged()) return {index, shape};
+    if (source.has_fixed_shape()) return {index, shape};
     fail<UsageError>(
         "contact_sheet: '{}' was flattened from images of different sizes; resize or crop them "
         "first, or leave out flatten",
@@ -49,10 +61,6 @@ ShownSource choose_shown(const StreamDescription& stream, const std::string& nam
   fail<UsageError>(
       "contact_sheet: expected (height, width) or images of 1, 3 or 4 channels, got '{}'",
       to_string(first));
-}
-
-Tensor row_of(const Source& source, std::size_t row) {
-  return std::visit([&](const auto& rows) { return rows[row]; }, source.data);
 }
 
 /// A class by its number and name, the likeliest of a row of class weights, or a plain number.
@@ -96,7 +104,6 @@ std::vector<std::uint8_t> contact_sheet(const DataStream& stream,
                                         const ContactSheetOptions& options) {
   using namespace detail;
   check_sheet_options(options);
-  if (stream.examples_per_epoch() == 0) fail<UsageError>("contact_sheet: the stream is empty");
   const ShownSource shown = choose_shown(*Access::impl(stream), options.source);
   const SourceSpec& spec = stream.schema().sources[shown.index];
   Sheet sheet{to_string(spec), spec.dtype,
@@ -106,16 +113,17 @@ std::vector<std::uint8_t> contact_sheet(const DataStream& stream,
     const std::vector<std::string> keys = batch.keys();
     const auto targets = std::ranges::find(batch.sources(), "targets", &Source::name);
     for (std::size_t row = 0; row < batch.size() && sheet.cells.size() < options.examples; ++row) {
-      Tensor image = row_of(batch.sources()[shown.index], row);
+      Tensor image = row_tensor(batch.sources()[shown.index], row);
       if (shown.unflattened) image = image.reshape(*shown.unflattened);
       SheetCell& cell = sheet.cells.emplace_back();
       cell.thumbnail = make_thumbnail(image, sheet.cell_size);
       cell.key = keys[row];
       if (targets != batch.sources().end())
-        cell.label = label_text(row_of(*targets, row), stream.schema().classes);
+        cell.label = label_text(row_tensor(*targets, row), stream.schema().classes);
     }
     if (sheet.cells.size() == options.examples) break;
   }
+  if (sheet.cells.empty()) fail<DataError>("contact_sheet: the stream gave no example to show");
   return draw_sheet(sheet);
 }
 

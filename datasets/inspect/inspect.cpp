@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "datasets/bad_example.h"
 #include "src/core/access.h"
 #include "src/core/elements.h"
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/formats.h"
 #include "src/loader/engine.h"
+#include "src/stream/failure.h"
 #include "src/stream/records.h"
 
 namespace headrace {
@@ -44,7 +44,8 @@ class ExamineStep final : public RecordStep {
   explicit ExamineStep(const SourceSpec& source)
       : RecordStep("inspect", {source.name}), declared_(source.shape) {}
 
-  Bytes convert(const Record& record, const Example& example, Scratch& scratch) const override {
+  Bytes convert(const Record& record, const PlacedExample& example,
+                Scratch& scratch) const override {
     ImageFacts facts = examine(record, scratch);
     if (example.reader.ignores_orientation(example.index)) facts.orientation = 1;
     Shape shape(shape_of(record).begin(), shape_of(record).end());
@@ -136,37 +137,46 @@ class Inspection {
       if (holds_labels(source)) continue;
       pipeline |= Access::make<Transformer>(std::make_shared<const ExamineStep>(source));
     }
-    // One example a batch, so that each failure is one example's.
-    Engine engine(DataStream(dataset_, SequentialScheme{.batch_size = 1}) | pipeline,
-                  {.workers = options.workers, .memory_budget = options.memory_budget});
+    // One example a batch, so that a bad one leaves an empty batch in its place.
+    const DataStream stream(dataset_, SequentialScheme{.batch_size = 1},
+                            {.on_error = OnError::skip});
+    Engine engine(stream | pipeline, {.workers = options.workers,
+                                      .memory_budget = options.memory_budget,
+                                      .on_bad_example = [this](const BadExample& bad) {
+                                        report_.bad.push_back(bad);
+                                      }});
     const std::uint64_t loop = engine.begin_loop();
     for (std::size_t index = 0; index < dataset_.size(); ++index) {
       try {
-        add(*engine.next(loop));
-      } catch (const UsageError&) {
-        throw;
-      } catch (const Error& error) {
-        report_.bad.push_back(bad_example(*Access::impl(dataset_), index, error));
+        if (const Batch batch = *engine.next(loop); batch.size() > 0) add(batch);
+      } catch (const IoError& error) {
+        // A loader skips only faults that last, but a report should have the others too.
+        report_.bad.push_back(bad_example(*Access::impl(dataset_), index, error.what()));
       }
       if (options.on_progress) options.on_progress(index + 1);
     }
   }
 
   void add(const Batch& batch) {
-    for (const SourceSpec& source : schema_.sources) {
-      if (holds_labels(source)) add_label(batch[source.name].values<std::int64_t>()[0]);
-    }
+    if (schema_.contains("targets") && holds_labels(schema_["targets"]) && !add_label(batch))
+      return;
     for (std::size_t source = 0; source < tallies_.size(); ++source) {
       const auto* examined = std::get_if<RaggedTensor>(&batch.sources()[source].data);
       if (examined != nullptr) tallies_[source].add(examined->values().bytes());
     }
   }
 
-  void add_label(std::int64_t label) {
+  /// False if the label makes the example bad.
+  bool add_label(const Batch& batch) {
+    const std::int64_t label = batch["targets"].values<std::int64_t>()[0];
     if (label < 0 || label >= std::ssize(schema_.classes)) {
-      fail<DataError>("its label is {}, and there are {} classes", label, schema_.classes.size());
+      report_.bad.push_back(
+          {batch.keys()[0], fmt::format("its label is {}, and there are {} classes", label,
+                                        schema_.classes.size())});
+      return false;
     }
     ++report_.examples_per_class[label];
+    return true;
   }
 
   const Dataset& dataset_;

@@ -5,10 +5,12 @@
 
 #include "datasets/pack/catalog.h"
 #include "datasets/pack/record_writer.h"
+#include "headrace/loader.h"
 #include "headrace/pack.h"
 #include "src/core/access.h"
+#include "src/core/fail.h"
 #include "src/io/atomic_file.h"
-#include "src/loader/engine.h"
+#include "src/stream/step.h"
 
 namespace headrace {
 namespace detail {
@@ -24,7 +26,7 @@ class EncodeStep final : public RecordStep {
         dtype_(source.dtype),
         jpeg_quality_(source.name == "targets" ? std::nullopt : options.jpeg_quality) {}
 
-  Bytes convert(const Record& record, const Example& example, Scratch& scratch) const override {
+  Bytes convert(const Record& record, const PlacedExample& example, Scratch& scratch) const override {
     const bool is_encoded =
         std::holds_alternative<EncodedImage>(record) || std::holds_alternative<IndexedJpeg>(record);
     if (!is_encoded || !example.reader.ignores_orientation(example.index)) {
@@ -67,16 +69,21 @@ class PackWriter {
         report_{.examples = dataset.size(), .bytes = catalog_.serialise().size()} {}
 
   PackReport write() {
-    // One example a batch, so that each failure is one example's.
-    Engine engine(DataStream(dataset_, SequentialScheme{.batch_size = 1}) | encoders(),
-                  {.workers = options_.workers, .memory_budget = options_.memory_budget});
-    const std::uint64_t loop = engine.begin_loop();
-    for (std::size_t index = 0; index < dataset_.size(); ++index) {
-      const std::optional<Batch> batch = next_example(engine, loop, index);
-      for (std::size_t source = 0; source < catalog_.columns.size(); ++source)
-        add(index, source, batch);
+    // One example a batch, so that a bad one leaves an empty batch in its place.
+    const DataStream stream(dataset_, SequentialScheme{.batch_size = 1},
+                            {.on_error = options_.on_error});
+    Loader loader(stream | encoders(),
+                  {.workers = options_.workers,
+                   .memory_budget = options_.memory_budget,
+                   .on_bad_example = [this](const BadExample& bad) { note_bad(bad); }});
+    std::size_t index = 0;
+    for (const Batch& batch : loader) {
+      for (std::size_t source = 0; source < catalog_.columns.size(); ++source) {
+        add(index, source, batch.size() > 0 ? &batch : nullptr);
+      }
       scratch_.reset();
-      if (options_.on_progress) options_.on_progress(index + 1);
+      ++index;
+      if (options_.on_progress) options_.on_progress(index);
     }
     file_.write(0, catalog_.serialise());
     file_.commit();
@@ -94,25 +101,13 @@ class PackWriter {
     return pipeline;
   }
 
-  /// Nothing, for a bad example that is to be skipped.
-  std::optional<Batch> next_example(Engine& engine, std::uint64_t loop, std::size_t index) {
-    try {
-      return engine.next(loop);
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      if (options_.on_error == OnError::fail) throw;
-      // The pack may travel, so it keeps the cause without the original's path.
-      std::string_view cause = error.what();
-      const std::string prefix = reader_.origin(index) + ": ";
-      if (cause.starts_with(prefix)) cause.remove_prefix(prefix.size());
-      if (cause.starts_with(marked_bad)) cause.remove_prefix(marked_bad.size());
-      report_.bad.push_back({reader_.key(index), std::string(cause)});
-      return std::nullopt;
-    }
+  void note_bad(BadExample bad) {
+    if (bad.error.starts_with(marked_bad)) bad.error.erase(0, marked_bad.size());
+    report_.bad.push_back(std::move(bad));
   }
 
-  void add(std::size_t index, std::size_t source, const std::optional<Batch>& batch) {
+  /// `batch` is null for a bad example.
+  void add(std::size_t index, std::size_t source, const Batch* batch) {
     Catalog::Column& column = catalog_.columns[source];
     if (column.is_inline) {
       const std::byte* value = batch

@@ -60,4 +60,13 @@ struct Split {
 /// Deals the examples at random into two disjoint parts, each in the data set's order.
 Split split(const Dataset& dataset, const SplitOptions& options = {});
 
+struct KFoldOptions {
+  std::size_t folds = 5;
+  std::uint64_t seed = 1;
+};
+
+/// Deals the examples at random into folds whose sizes differ by at most one, and gives a split
+/// with each fold held out.
+std::vector<Split> k_fold(const Dataset& dataset, const KFoldOptions& options = {});
+
 }  // namespace headrace

@@ -29,6 +29,12 @@ class IoError : public Error {
   using Error::Error;
 };
 
+/// A call gave up waiting: its queue was closed, or its stop token was signalled.
+class Cancelled : public Error {
+ public:
+  using Error::Error;
+};
+
 /// What to do about an example that is missing, unreadable or damaged, or that a transformer cannot
 /// take. Faults of the system or of your own functions are always errors.
 enum class OnError { fail, skip, substitute };

@@ -6,6 +6,8 @@
 #include <iterator>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "headrace/batch.h"
 #include "headrace/profile.h"
@@ -27,10 +29,12 @@ struct LoaderOptions {
   std::size_t memory_budget = 0;
   /// The most bytes kept from one epoch for the next, apart from the budget; 0 means no cache.
   std::size_t cache_bytes = 0;
-  /// Told of each batch, and of each lasting fall in throughput, on the consumer's thread just
-  /// before it gets the batch. What they throw, it gets instead.
+  /// Told of each batch, of each lasting fall in throughput, and of each example that `on_error`
+  /// left out, on the consumer's thread just before it gets the batch. What they throw, it gets
+  /// instead.
   std::function<void(const BatchProfile&)> on_batch{};
   std::function<void(const Verdict&)> on_collapse{};
+  std::function<void(const BadExample&)> on_bad_example{};
   /// Gets a span for each piece of work.
   std::optional<Trace> trace{};
 };
@@ -45,7 +49,7 @@ class Loader {
  public:
   class Iterator;
 
-  /// Starts work on the first batches at once.
+  /// Starts work on the first batches at once; a generator or a queue waits for the first loop.
   explicit Loader(const DataStream& stream, const LoaderOptions& options = {});
 
   /// Cancels the work, and waits only for the reads and user functions already running.
@@ -62,9 +66,17 @@ class Loader {
   /// The epoch that the next loop delivers, counted from 0.
   std::uint64_t next_epoch() const;
 
-  /// Makes the next loop deliver `epoch`, from `first_batch` on, and ends any loop under way.
-  /// It takes constant time.
+  /// Makes the next loop deliver `epoch`, from `first_batch` on, and ends any loop under way,
+  /// which resets a generator. It takes constant time. A sequential stream starts only at batch 0.
   void set_epoch(std::uint64_t epoch, std::size_t first_batch = 0);
+
+  /// The place after the last batch delivered, as a little JSON that is the same on every rank.
+  /// For a sequential stream, a `UsageError`.
+  std::string state() const;
+
+  /// Goes to a saved place, as `set_epoch` does. A state that is damaged is a `DataError`, and one
+  /// whose run this loader would not continue byte for byte is a `UsageError`.
+  void restore(std::string_view state);
 
   const DataStream& stream() const;
   Profile profile() const;

@@ -9,18 +9,19 @@ namespace headrace {
 
 namespace detail {
 struct Access;
-class Step;
+class Operation;
 }  // namespace detail
 
-/// One operation on examples, as an immutable handle. `transformers.h` has the ways to make one.
+/// One operation on examples, as an immutable handle. `transformers.h` and `batch_transformers.h`
+/// have the ways to make one.
 class Transformer {
  protected:
-  explicit Transformer(std::shared_ptr<const detail::Step> impl);
+  explicit Transformer(std::shared_ptr<const detail::Operation> impl);
 
  private:
   friend struct detail::Access;
 
-  std::shared_ptr<const detail::Step> impl_;
+  std::shared_ptr<const detail::Operation> impl_;
 };
 
 /// Transformers in the order in which they apply.
@@ -31,8 +32,8 @@ class Pipeline {
 
   const std::vector<Transformer>& transformers() const { return transformers_; }
 
-  /// The same pipeline for validation data: random crops are centred and random flips are left
-  /// out. A `Mapping` stays as it is.
+  /// The same pipeline for validation data: random crops are centred, and other randomness is left
+  /// out. Your own functions stay as they are.
   Pipeline for_evaluation() const;
 
   Pipeline& operator|=(const Pipeline& next);
@@ -46,7 +47,7 @@ Pipeline operator|(Pipeline first, const Pipeline& next);
 /// Reads text such as "resize(64, 64) | flatten"; a mistake is a `UsageError` that shows its place.
 Pipeline parse_pipeline(std::string_view text);
 
-/// Text that `parse_pipeline` reads back to an equal pipeline, unless there is a `Mapping` in it.
+/// Text that `parse_pipeline` reads back to an equal pipeline, unless it has your own functions.
 std::string to_string(const Pipeline& pipeline);
 
 }  // namespace headrace

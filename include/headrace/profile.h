@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "headrace/error.h"
+
 // docs/profiler.md says how to read each figure.
 
 namespace headrace {
@@ -162,6 +164,10 @@ struct Profile {
   std::size_t oversized_count = 0;
   /// The first few of those examples.
   std::vector<std::string> oversized_keys{};
+  /// How many times `on_error` has left an example out of a delivered batch.
+  std::size_t bad_count = 0;
+  /// Each of those examples once; of more than 1,000, the first.
+  std::vector<BadExample> bad{};
   /// The passes that the planner chose, a line for each source. It is for people: do not parse it.
   std::string plan{};
 };

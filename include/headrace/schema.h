@@ -18,9 +18,14 @@ struct SourceSpec {
   DType dtype = DType::float32;
   /// One example's shape, without the batch axis.
   Shape shape{};
+  /// Whether the `varying` axes differ only from batch to batch, as after `Padding`.
+  bool is_padded = false;
 
-  /// Whether an axis is `varying`, so that batches hold this source as a `RaggedTensor`.
-  bool is_ragged() const;
+  /// Whether no axis is `varying`.
+  bool has_fixed_shape() const;
+
+  /// Whether batches hold this source as a `RaggedTensor`.
+  bool is_ragged() const { return !is_padded && !has_fixed_shape(); }
 
   friend bool operator==(const SourceSpec& left, const SourceSpec& right) = default;
 };

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 namespace headrace {
 
@@ -38,12 +39,35 @@ struct BlockShuffledScheme {
   std::size_t blocks_mixed = 16;
 };
 
+/// Examples drawn with replacement, each with a chance in proportion to its weight.
+struct WeightedScheme {
+  std::size_t batch_size = 128;
+  /// Leaves out an epoch's last batch when it is short.
+  bool drop_last = false;
+  /// One for each example of the data set.
+  std::vector<double> weights{};
+  /// 0 means as many as the data set has.
+  std::size_t examples_per_epoch = 0;
+};
+
+/// The classes that occur in `targets` take turns, in shuffled rounds. Within an epoch, no example
+/// comes again until all of its class have come. Building a stream with it reads every label.
+struct ClassBalancedScheme {
+  std::size_t batch_size = 128;
+  /// Leaves out an epoch's last batch when it is short.
+  bool drop_last = false;
+  /// 0 means as many as the data set has.
+  std::size_t examples_per_epoch = 0;
+};
+
 /// Any one of the schemes above; they convert to it.
 class Scheme {
  public:
   Scheme(const SequentialScheme& scheme);
   Scheme(const ShuffledScheme& scheme);
   Scheme(const BlockShuffledScheme& scheme);
+  Scheme(const WeightedScheme& scheme);
+  Scheme(const ClassBalancedScheme& scheme);
 
  private:
   friend struct detail::Access;

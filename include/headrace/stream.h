@@ -3,42 +3,95 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "headrace/dataset.h"
+#include "headrace/error.h"
 #include "headrace/pipeline.h"
 #include "headrace/scheme.h"
 
 namespace headrace {
+
+class Generator;
+class Queue;
 
 namespace detail {
 struct Access;
 struct StreamDescription;
 }  // namespace detail
 
-struct StreamOptions {
-  /// Decides the shuffles and every transformer's draws.
-  std::uint64_t seed = 1;
+/// What becomes of the examples, fewer than the ranks, that are left when an epoch has been dealt
+/// out evenly.
+enum class Remainder {
+  /// The first ranks get one more, so that each example comes exactly once. The others' last batch
+  /// may then be empty.
+  keep,
+  /// The other ranks get an example from the start of the epoch again.
+  pad,
+  /// They are left out.
+  drop
 };
 
-/// An immutable description of batches: which examples, in which order, transformed how. It reads
-/// nothing; a `Loader` runs it.
+/// One process's share of each epoch. Every rank gets the same number of batches, and the ranks'
+/// batches, end to end, are those of one process with `count` times the batch size.
+struct Shard {
+  std::size_t rank = 0;
+  std::size_t count = 1;
+  Remainder remainder = Remainder::keep;
+};
+
+struct StreamOptions {
+  /// Decides the shuffles and every transformer's draws. All ranks need the same.
+  std::uint64_t seed = 1;
+  Shard shard{};
+  /// `skip` shortens a bad example's batch, if need be to nothing. `substitute` draws another
+  /// example in its place, which brings its own label and key.
+  OnError on_error = OnError::fail;
+  /// Decodes each image whole, to find damage outside the window that the pipeline needs.
+  bool verify = false;
+};
+
+/// An immutable description of batches: which examples, in which order, transformed how. A
+/// `Loader` runs it.
 class DataStream {
  public:
   DataStream(const Dataset& dataset, const Scheme& scheme, const StreamOptions& options = {});
+  DataStream(const Generator& generator, const SequentialScheme& scheme,
+             const StreamOptions& options = {});
+
+  /// All that ever passes through the queue is one epoch, which a loop takes up where the last one
+  /// left off.
+  DataStream(const Queue& queue, const SequentialScheme& scheme, const StreamOptions& options = {});
 
   /// What each example holds after the transformers.
   const Schema& schema() const;
 
   const Pipeline& pipeline() const;
+
+  /// For this rank.
   std::size_t batch_size() const;
+
+  /// Whether its length is unknown, so that it can be neither sharded nor resumed.
+  bool is_sequential() const;
+
+  /// For this rank, and counting bad examples. For a sequential stream, a `UsageError`.
   std::size_t batches_per_epoch() const;
   std::size_t examples_per_epoch() const;
 
- private:
-  friend struct detail::Access;
+ protected:
   explicit DataStream(std::shared_ptr<const detail::StreamDescription> impl);
 
+ private:
+  friend struct detail::Access;
+
   std::shared_ptr<const detail::StreamDescription> impl_;
+};
+
+/// A sequential stream with the sources of several side by side, and the first one's keys. They
+/// need one batch size and distinct source names, and the shortest ends the epoch.
+class Merge : public DataStream {
+ public:
+  explicit Merge(const std::vector<DataStream>& streams, const StreamOptions& options = {});
 };
 
 /// A stream with more transformers; one that does not fit what it is given is a `UsageError`.

@@ -71,9 +71,10 @@ const RaggedTensor& Batch::ragged(std::string_view name) const {
 }
 
 std::vector<std::string> Batch::keys() const {
-  if (impl_->keys) return impl_->keys();
   std::vector<std::string> keys(size());
-  for (std::size_t row = 0; row < keys.size(); ++row) keys[row] = std::to_string(row);
+  for (std::size_t row = 0; row < keys.size(); ++row) {
+    keys[row] = impl_->keys ? impl_->keys->key(impl_->indices[row]) : std::to_string(row);
+  }
   return keys;
 }
 

@@ -1,21 +1,23 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "headrace/batch.h"
+#include "src/core/keys.h"
 
 namespace headrace::detail {
 
 /// What a `Batch` holds.
 struct BatchContents {
-  std::vector<Source> sources;
+  std::vector<Source> sources{};
   std::size_t size = 0;
-  /// The keys are made only when asked for. Without this, they are the row numbers.
-  std::function<std::vector<std::string>()> keys;
+  /// Makes the keys from `indices` when they are asked for. Without it, they are the row numbers.
+  std::shared_ptr<const Keys> keys{};
+  std::vector<std::size_t> indices{};
 };
 
 /// The number of rows that all `sources` have. No sources, a repeated name or differing numbers are

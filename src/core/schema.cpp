@@ -7,8 +7,8 @@
 
 namespace headrace {
 
-bool SourceSpec::is_ragged() const {
-  return std::ranges::find(shape, varying) != shape.end();
+bool SourceSpec::has_fixed_shape() const {
+  return std::ranges::find(shape, varying) == shape.end();
 }
 
 bool Schema::contains(std::string_view name) const {

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-#include "src/core/fail.h"
+#include "src/core/faults.h"
 
 namespace headrace::detail {
 
@@ -30,7 +30,12 @@ class Descriptor {
 /// Throws an `IoError` for the system call that has just failed.
 [[noreturn]] inline void fail_system(std::string_view path, std::string_view action) {
   const int code = errno;
-  fail<IoError>("{}: {}: {}", path, action, std::generic_category().message(code));
+  const std::string message =
+      fmt::format("{}: {}: {}", path, action, std::generic_category().message(code));
+  if (code == ENOENT || code == ENOTDIR || code == EACCES || code == EPERM || code == ELOOP) {
+    throw LastingIoError(message);
+  }
+  throw IoError(message);
 }
 
 }  // namespace headrace::detail

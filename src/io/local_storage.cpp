@@ -21,6 +21,7 @@ namespace {
 using detail::Descriptor;
 using detail::fail;
 using detail::fail_system;
+using detail::LastingIoError;
 
 /// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 constexpr int open_flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
@@ -31,7 +32,7 @@ class LocalFile final : public ByteSource {
   LocalFile(Descriptor file, std::string path) : file_(std::move(file)), path_(std::move(path)) {
     struct stat status {};
     if (fstat(file_.get(), &status) != 0) fail_system(path_, "cannot open");
-    if (!S_ISREG(status.st_mode)) fail<IoError>("{}: cannot open: it is not a file", path_);
+    if (!S_ISREG(status.st_mode)) fail<LastingIoError>("{}: cannot open: it is not a file", path_);
     size_ = status.st_size;
   }
 
@@ -42,7 +43,8 @@ class LocalFile final : public ByteSource {
       const ssize_t count = pread(file_.get(), buffer.data(), buffer.size(), offset);
       if (count < 0 && errno == EINTR) continue;
       if (count < 0) fail_system(path_, "cannot read");
-      if (count == 0) fail<IoError>("{}: cannot read: it ends before byte {}", path_, offset + 1);
+      if (count == 0)
+        fail<LastingIoError>("{}: cannot read: it ends before byte {}", path_, offset + 1);
       offset += count;
       buffer = buffer.subspan(count);
     }

@@ -1,7 +1,5 @@
 #include "src/loader/batch_layout.h"
 
-#include <algorithm>
-
 #include "src/core/elements.h"
 #include "src/core/fail.h"
 #include "src/text/sizes.h"
@@ -9,9 +7,11 @@
 namespace headrace::detail {
 
 BatchLayout::BatchLayout(const StreamDescription& stream) {
-  const std::size_t rows = std::min(stream.batch_size(), stream.examples_per_epoch());
-  for (const SourceSpec& source : stream.schema.sources) {
-    if (source.is_ragged()) {
+  const bool is_fed = stream.feed != nullptr;
+  rows = is_fed ? stream.ordering->grouping().batch_size : stream.shares.span(0).rows;
+  for (const SourceSpec& source :
+       (is_fed ? stream.reader->schema() : stream.segments[0].schema).sources) {
+    if (!source.has_fixed_shape()) {
       slots.push_back({.is_ragged = true});
       has_ragged = true;
       continue;

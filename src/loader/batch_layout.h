@@ -7,7 +7,8 @@
 
 namespace headrace::detail {
 
-/// Where a batch's dense sources lie in its one buffer.
+/// Where a batch's dense sources lie in its one buffer, before the tail. For a feed's batches,
+/// which bring their own memory, it gives only the size.
 struct BatchLayout {
   struct Slot {
     bool is_ragged = false;
@@ -19,6 +20,8 @@ struct BatchLayout {
 
   /// One for each source.
   std::vector<Slot> slots;
+  /// In the largest batch.
+  std::size_t rows = 0;
   /// The buffer's size.
   std::size_t bytes = 0;
   bool has_ragged = false;

@@ -2,21 +2,27 @@
 
 #include <algorithm>
 
+#include "src/stream/feed.h"
+
 namespace headrace::detail {
 namespace {
 
 /// Besides the budget: an epoch, so that little is wasted on a small data set, and a limit for
 /// batches so tiny that their bookkeeping would outweigh them.
-std::size_t most_batches_ahead(const StreamDescription& stream) {
-  return std::clamp<std::size_t>(stream.batches_per_epoch(), 2, 1024);
+std::size_t most_batches_ahead(const StreamDescription& stream, std::size_t workers) {
+  if (stream.feed == nullptr) return std::clamp<std::size_t>(stream.shares.batches(), 2, 1024);
+  // A queue or an inner loader already works ahead, so a batch for each worker is enough.
+  const std::size_t capacity = stream.feed->traits().capacity;
+  return capacity > 0 ? capacity : workers + 2;
 }
 
 }  // namespace
 
-BatchWindow::BatchWindow(const BatchSetting& setting)
+BatchWindow::BatchWindow(const BatchSetting& setting, std::size_t workers)
     : setting_(setting),
-      most_batches_(most_batches_ahead(*setting.stream)),
-      buffers_(std::make_shared<BufferPool>(setting.layout.bytes, most_batches_ + 2)) {}
+      most_batches_(most_batches_ahead(*setting.stream, workers)),
+      buffers_(std::make_shared<BufferPool>(setting.layout.bytes,
+                                            std::min<std::size_t>(most_batches_, 1024) + 2)) {}
 
 BatchPlace BatchWindow::head_place() const {
   return empty() ? next_ : entries_.front().batch->place();
@@ -27,34 +33,63 @@ bool BatchWindow::is_head(const PendingBatch& batch) const {
 }
 
 void BatchWindow::admit() {
+  if (setting_.stream->feed != nullptr) return;
   Budget& budget = setting_.budget;
   const std::size_t bytes = setting_.layout.bytes;
   // Spare buffers are real memory too, but for the one that the consumer has just given back.
   buffers_->trim(budget.available(Use::scratch) + bytes);
-  lacks_memory_ = !has_unclaimed_rows() && entries_.size() < most_batches_;
+  lacks_memory_ = !has_unclaimed_rows() && !is_full();
   if (!lacks_memory_) return;
   // The head may take anything. Later batches leave some room for the reads that will fill them.
   const std::size_t for_reads = (budget.limit() - bytes) / 8;
   if (!empty() && budget.available(Use::stored) < bytes + for_reads) return;
   auto lease = budget.try_take_past_reserve(bytes, Use::stored);
   if (!lease) return;
-  entries_.push_back({std::make_shared<PendingBatch>(setting_, next_, std::move(*lease),
-                                                     buffers_->take(), stop_.get_token())});
   lacks_memory_ = false;
-  claimed_ = 0;
-  next_ = after(next_);
+  append(std::make_shared<PendingBatch>(setting_, next_, std::move(*lease), buffers_->take(),
+                                        stop_.get_token()));
+  if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
+}
+
+PendingBatch* BatchWindow::try_add(Arrival& arrival) {
+  std::size_t bytes = 0;
+  if (arrival.parcel) {
+    for (const Source& source : arrival.parcel->contents.sources) bytes += bytes_of(source);
+  }
+  std::optional<Lease> lease = setting_.budget.try_take(bytes, Use::stored);
+  lacks_memory_ = !lease && !empty();
+  if (lacks_memory_) return nullptr;
+  // Its examples could not be had again, so alone in the window it may pass the budget.
+  append(std::make_shared<PendingBatch>(
+      setting_, next_, lease ? std::move(*lease) : setting_.budget.force(bytes, Use::stored),
+      std::move(arrival), stop_.get_token()));
+  return entries_.back().batch.get();
+}
+
+void BatchWindow::append(std::shared_ptr<PendingBatch> batch) {
+  const std::size_t rows = batch->rows();
+  entries_.push_back({std::move(batch), rows, rows});
+  ++(rows > 0 ? unclaimed_ : complete_);
+  next_ = next_.next(setting_.stream->shares.batches());
 }
 
 Task BatchWindow::claim(std::size_t most_rows) {
-  const std::shared_ptr<PendingBatch>& batch = entries_.back().batch;
-  const std::size_t rows = std::min(most_rows, batch->rows() - claimed_);
-  return {batch, std::exchange(claimed_, claimed_ + rows), rows};
+  // They are at the back, but for a feed's last entries, which have no rows.
+  auto entry = entries_.end();
+  for (std::size_t seen = 0; seen < unclaimed_;) seen += (--entry)->unclaimed > 0 ? 1 : 0;
+  const std::size_t first_row = entry->batch->rows() - entry->unclaimed;
+  const std::size_t rows = std::min(most_rows, entry->unclaimed);
+  entry->unclaimed -= rows;
+  if (entry->unclaimed == 0) --unclaimed_;
+  return {entry->batch, first_row, rows};
 }
 
-void BatchWindow::mark_complete(const PendingBatch& batch) {
+void BatchWindow::count_finished(const PendingBatch& batch, std::size_t rows) {
+  if (rows == 0) return;
   const auto place = [](const Entry& entry) { return entry.batch->place(); };
-  std::ranges::lower_bound(entries_, batch.place(), {}, place)->complete = true;
-  ++complete_;
+  Entry& entry = *std::ranges::lower_bound(entries_, batch.place(), {}, place);
+  entry.unfinished -= rows;
+  if (entry.unfinished == 0) ++complete_;
 }
 
 std::shared_ptr<PendingBatch> BatchWindow::pop() {
@@ -69,20 +104,16 @@ void BatchWindow::evict_all_but_head() {
   if (entries_.size() < 2) return;
   entries_.resize(1);
   complete_ = is_head_complete() ? 1 : 0;
-  claimed_ = entries_.front().batch->rows();
-  next_ = after(head_place());
+  unclaimed_ = 0;
+  next_ = head_place().next(setting_.stream->shares.batches());
 }
 
 std::stop_source BatchWindow::restart(BatchPlace place) {
   entries_.clear();
-  complete_ = 0;
+  complete_ = unclaimed_ = 0;
+  lacks_memory_ = false;
   next_ = place;
   return std::exchange(stop_, {});
-}
-
-BatchPlace BatchWindow::after(BatchPlace place) const {
-  const bool is_last = place.index + 1 == setting_.stream->batches_per_epoch();
-  return is_last ? BatchPlace{place.epoch + 1, 0} : BatchPlace{place.epoch, place.index + 1};
 }
 
 }  // namespace headrace::detail

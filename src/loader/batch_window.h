@@ -13,7 +13,7 @@ namespace headrace::detail {
 /// run on across epochs. Not thread-safe.
 class BatchWindow {
  public:
-  explicit BatchWindow(const BatchSetting& setting);
+  BatchWindow(const BatchSetting& setting, std::size_t workers);
 
   bool empty() const { return entries_.empty(); }
   BatchPlace head_place() const;
@@ -21,18 +21,26 @@ class BatchWindow {
   /// False for a batch from before a restart.
   bool contains(const PendingBatch& batch) const { return batch.stop() == stop_.get_token(); }
   bool is_head(const PendingBatch& batch) const;
-  bool is_head_complete() const { return !empty() && entries_.front().complete; }
+  bool is_head_complete() const { return !empty() && entries_.front().unfinished == 0; }
   std::size_t complete_batches() const { return complete_; }
 
   /// Whether the latest `admit` would have begun a batch, had there been the memory.
   bool lacks_memory() const { return lacks_memory_; }
 
-  /// Begins the next batch, if the last one is all handed out and there is room.
+  /// Without a feed: begins the next batch, if the last one is all handed out and there is room.
   void admit();
 
-  bool has_unclaimed_rows() const { return !empty() && claimed_ < entries_.back().batch->rows(); }
+  /// Whether a feed should wait before it makes another batch.
+  bool is_full() const { return entries_.size() >= most_batches_; }
+
+  /// Takes a feed's next batch, and returns it. Null, if it must wait for memory.
+  PendingBatch* try_add(Arrival& arrival);
+
+  bool has_unclaimed_rows() const { return unclaimed_ > 0; }
   Task claim(std::size_t most_rows);
-  void mark_complete(const PendingBatch& batch);
+
+  /// For rows that are done, and whose costs have been put down to their batch.
+  void count_finished(const PendingBatch& batch, std::size_t rows);
 
   /// Takes out the head, which must be complete.
   std::shared_ptr<PendingBatch> pop();
@@ -47,18 +55,19 @@ class BatchWindow {
  private:
   struct Entry {
     std::shared_ptr<PendingBatch> batch;
-    bool complete = false;
+    std::size_t unfinished = 0;
+    std::size_t unclaimed = 0;
   };
 
-  BatchPlace after(BatchPlace place) const;
+  void append(std::shared_ptr<PendingBatch> batch);
 
   const BatchSetting& setting_;
   std::size_t most_batches_;
   std::shared_ptr<BufferPool> buffers_;
   std::deque<Entry> entries_;
   BatchPlace next_;
-  /// The last batch's rows that have been handed out.
-  std::size_t claimed_ = 0;
+  /// The entries with rows that have not been handed out.
+  std::size_t unclaimed_ = 0;
   std::size_t complete_ = 0;
   bool lacks_memory_ = false;
   std::stop_source stop_;

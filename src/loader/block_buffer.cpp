@@ -43,7 +43,7 @@ std::unique_ptr<BlockBuffer> BlockBuffer::make(const BatchSetting& setting) {
 BlockBuffer::BlockBuffer(const StreamDescription& stream, Lease lease)
     : stream_(stream), lease_(std::move(lease)) {}
 
-bool BlockBuffer::read(const Example& example, Fetch::Waiting waiting, const Extent& wanted,
+bool BlockBuffer::read(const PlacedExample& example, Fetch::Waiting waiting, const Extent& wanted,
                        std::uint8_t* buffer) {
   if (waiting == Fetch::Waiting::refused && !is_cold_) return false;
   const std::shared_ptr<Block> block = find(example, waiting);
@@ -61,12 +61,12 @@ bool BlockBuffer::read(const Example& example, Fetch::Waiting waiting, const Ext
   return false;
 }
 
-std::shared_ptr<BlockBuffer::Block> BlockBuffer::find(const Example& example,
+std::shared_ptr<BlockBuffer::Block> BlockBuffer::find(const PlacedExample& example,
                                                       Fetch::Waiting waiting) {
   const std::size_t size = stream_.reader->size();
   const Ordering& ordering = *stream_.ordering;
   const Ordering::Block place =
-      ordering.block_at({size, example.seed, example.epoch}, example.position);
+      ordering.block_at({size, example.seed, example.epoch}, example.position % size);
   const std::uint64_t window =
       example.epoch * ((size - 1) / ordering.window_size() + 1) + place.window;
 

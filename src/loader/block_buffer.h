@@ -23,7 +23,7 @@ class BlockBuffer {
 
   /// Serves one of an example's reads, loading its block if it may wait. False if the read is to go
   /// to the file. May throw `WouldBlock`.
-  bool read(const Example& example, Fetch::Waiting waiting, const Extent& wanted,
+  bool read(const PlacedExample& example, Fetch::Waiting waiting, const Extent& wanted,
             std::uint8_t* buffer);
 
  private:
@@ -39,7 +39,7 @@ class BlockBuffer {
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  std::shared_ptr<Block> find(const Example& example, Fetch::Waiting waiting);
+  std::shared_ptr<Block> find(const PlacedExample& example, Fetch::Waiting waiting);
   std::vector<Extent> extents_of(const Ordering::Block& block) const;
   bool make_room(const Block& block);
   void load(Block& block, Lock& lock);

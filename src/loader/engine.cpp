@@ -1,47 +1,119 @@
 #include "src/loader/engine.h"
 
+#include <algorithm>
+
 #include "src/core/access.h"
 #include "src/core/fail.h"
+#include "src/state/fingerprint.h"
+#include "src/state/saved_state.h"
 
 namespace headrace::detail {
+namespace {
+
+/// Each loader's, where a feed has loaders of its own.
+LoaderOptions share_of(const LoaderOptions& options, const StreamDescription& stream) {
+  const std::size_t inner = stream.feed != nullptr ? stream.feed->traits().inner_loaders : 0;
+  const std::size_t budget = options.memory_budget;
+  return {.workers = options.workers,
+          .memory_budget = budget == 0 ? 0 : std::max<std::size_t>(budget / (inner + 1), 1),
+          .cache_bytes = options.cache_bytes / std::max<std::size_t>(inner, 1),
+          .trace = options.trace};
+}
+
+}  // namespace
 
 Engine::Engine(const DataStream& stream, const LoaderOptions& options)
-    : stream_(stream), scheduler_(Access::impl(stream), options), observer_(scheduler_, options) {}
+    : stream_(stream),
+      scheduler_(Access::impl(stream), share_of(options, *Access::impl(stream))),
+      observer_(scheduler_, options),
+      outlet_(scheduler_.tail()) {
+  if (description().feed != nullptr) feeder_.emplace(scheduler_, share_of(options, description()));
+}
 
 void Engine::set_epoch(BatchPlace place) {
-  if (place.index >= stream_.batches_per_epoch()) {
-    fail<UsageError>("set_epoch: an epoch has {} batches, so it cannot start at batch {}",
-                     stream_.batches_per_epoch(), place.index);
+  if (place.index > 0) {
+    description().require_length("set_epoch", "starts only at batch 0");
+    if (place.index >= stream_.batches_per_epoch()) {
+      fail<UsageError>("set_epoch: an epoch has {} batches, so it cannot start at batch {}",
+                       stream_.batches_per_epoch(), place.index);
+    }
   }
   ++loop_;
   next_loop_ = place;
+  go_to(place);
+}
+
+std::string Engine::state() {
+  description().require_length("state", "cannot resume");
+  return write_state(description(), data_fingerprint(), place_);
+}
+
+void Engine::restore(std::string_view state) {
+  description().require_length("restore", "cannot resume");
+  set_epoch(read_state(description(), data_fingerprint(), state));
+}
+
+std::uint64_t Engine::data_fingerprint() {
+  if (!fingerprint_) fingerprint_ = fingerprint(*description().reader);
+  return *fingerprint_;
+}
+
+void Engine::go_to(BatchPlace place) {
+  if (is_fed_ && !description().feed->traits().restarts) return;
+  if (feeder_) feeder_->stop();
+  is_fed_ = false;
   scheduler_.seek(place);
+  outlet_.clear();
+  sample_ = {};
+  place_ = place;
+  has_ended_ = false;
 }
 
 std::uint64_t Engine::begin_loop() {
   const BatchPlace start = next_loop_;
   observer_.begin_epoch(start.epoch);
-  scheduler_.seek(start);
-  batches_left_ = stream_.batches_per_epoch() - start.index;
+  go_to(start);
+  if (feeder_ && !is_fed_) feeder_->start(start.epoch);
+  is_fed_ = feeder_.has_value();
   next_loop_ = {start.epoch + 1, 0};
   return ++loop_;
 }
 
-std::optional<Batch> Engine::next(std::uint64_t loop) {
+std::optional<Parcel> Engine::take_parcel(const std::stop_token& stop) {
+  if (has_ended_) return std::nullopt;
+  if (!feeder_) {
+    place_ = place_.next(description().shares.batches());
+    has_ended_ = place_.index == 0;
+  }
+  std::optional<Parcel> parcel = scheduler_.next(sample_, stop);
+  has_ended_ |= !parcel;
+  return parcel;
+}
+
+std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& stop) {
   if (loop != loop_) return std::nullopt;
   observer_.begin_wait();
-  if (batches_left_ == 0) {
+  const auto source = [&] { return take_parcel(stop); };
+  Outlet::Request request{source, stop};
+  std::optional<Parcel> parcel = outlet_.next(request);
+  if (!request.costs.stage_seconds.empty()) scheduler_.add_costs(request.costs);
+  observer_.note_bad(request.bad);
+  if (!parcel) {
     observer_.end_epoch();
     ++loop_;
     return std::nullopt;
   }
-  --batches_left_;
-  BatchSample sample;
-  Batch batch = scheduler_.next(sample);
-  sample.examples = batch.size();
+
+  sample_.costs += request.costs;
+  sample_.examples = parcel->contents.size;
+  const auto waiting = static_cast<double>(outlet_.waiting_rows());
+  Costs later =
+      waiting > 0 ? sample_.costs.split_off(waiting / (waiting + sample_.examples)) : Costs();
+  BatchSample sample = std::move(sample_);
+  sample_ = {.epoch = sample.epoch, .index = sample.index, .costs = std::move(later)};
   observer_.end_wait(sample);
   latest_wait_ = sample.wait;
-  return batch;
+  return Access::make<Batch>(std::make_shared<const BatchContents>(std::move(parcel->contents)));
 }
 
 }  // namespace headrace::detail

@@ -2,8 +2,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
 
 #include "headrace/loader.h"
+#include "src/batches/outlet.h"
+#include "src/loader/feeder.h"
 #include "src/loader/observer.h"
 #include "src/loader/scheduler.h"
 
@@ -18,24 +23,42 @@ class Engine {
   std::uint64_t next_epoch() const { return next_loop_.epoch; }
   void set_epoch(BatchPlace place);
 
+  std::string state();
+  void restore(std::string_view state);
+
   /// Returns the loop's number, for `next`.
   std::uint64_t begin_loop();
 
-  /// Nothing at the end of the epoch, or if `loop` is over.
-  std::optional<Batch> next(std::uint64_t loop);
+  /// Nothing at the end of the epoch, or if `loop` is over. Throws `Cancelled` after a stop.
+  std::optional<Batch> next(std::uint64_t loop, const std::stop_token& stop = {});
 
   Profile profile() const { return observer_.profile(); }
   double latest_wait() const { return latest_wait_; }
   Scheduler& scheduler() { return scheduler_; }
 
  private:
+  const StreamDescription& description() const { return scheduler_.stream(); }
+  std::uint64_t data_fingerprint();
+
+  /// Drops what is under way, unless it is what comes at `place` or could not be had again.
+  void go_to(BatchPlace place);
+  std::optional<Parcel> take_parcel(const std::stop_token& stop);
+
   DataStream stream_;
   Scheduler scheduler_;
   Observer observer_;
+  Outlet outlet_;
+  std::optional<Feeder> feeder_;
+  bool is_fed_ = false;
   BatchPlace next_loop_;
   std::uint64_t loop_ = 0;
-  std::size_t batches_left_ = 0;
+  /// The scheduler's next batch, and whether it belongs to a later loop.
+  BatchPlace place_;
+  bool has_ended_ = false;
+  /// The next batch's so far. After a regrouping, it starts with its share of earlier costs.
+  BatchSample sample_;
   double latest_wait_ = 0;
+  std::optional<std::uint64_t> fingerprint_;
 };
 
 }  // namespace headrace::detail

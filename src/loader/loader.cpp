@@ -40,6 +40,14 @@ void Loader::set_epoch(std::uint64_t epoch, std::size_t first_batch) {
   checked(impl_)->set_epoch({epoch, first_batch});
 }
 
+std::string Loader::state() const {
+  return checked(impl_)->state();
+}
+
+void Loader::restore(std::string_view state) {
+  checked(impl_)->restore(state);
+}
+
 const DataStream& Loader::stream() const {
   return checked(impl_)->stream();
 }

@@ -41,6 +41,12 @@ void Observer::end_wait(BatchSample& sample) {
   if (is_collapse && options_.on_collapse) options_.on_collapse(verdict());
 }
 
+void Observer::note_bad(const std::vector<BadExample>& examples) {
+  for (const BadExample& example : examples) recorder_.add_bad(example);
+  if (!options_.on_bad_example) return;
+  for (const BadExample& example : examples) options_.on_bad_example(example);
+}
+
 void Observer::end_epoch() {
   recorder_.end_epoch(asked_at_ - start_);
 }

@@ -24,6 +24,9 @@ class Observer {
   /// `sample` has the scheduler's figures, and gets the rest. Throws what a callback does.
   void end_wait(BatchSample& sample);
 
+  /// Throws what the callback does.
+  void note_bad(const std::vector<BadExample>& examples);
+
   /// Follows `begin_wait` when there is no other batch.
   void end_epoch();
 

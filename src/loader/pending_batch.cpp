@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "src/core/access.h"
-#include "src/core/batch_contents.h"
 #include "src/core/elements.h"
 
 namespace headrace::detail {
@@ -12,14 +10,25 @@ PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease 
                            std::shared_ptr<std::byte> buffer, std::stop_token stop)
     : setting_(setting),
       place_(place),
-      rows_(std::min(setting.stream->batch_size(),
-                     setting.stream->examples_per_epoch() - first_position())),
+      span_(setting.stream->shares.span(place.index)),
       lease_(std::move(lease)),
       buffer_(std::move(buffer)),
       stop_(std::move(stop)),
-      unfinished_(rows_),
+      unfinished_(rows()),
+      indices_(rows()),
       bytes_(setting.layout.bytes),
-      pieces_(setting.layout.has_ragged ? rows_ : 0) {}
+      pieces_(setting.layout.has_ragged ? rows() : 0) {}
+
+PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
+                           Arrival arrival, std::stop_token stop)
+    : setting_(setting),
+      place_(place),
+      span_{0, arrival.parcel && setting.tail.has_work(0, *arrival.parcel) ? 1U : 0U},
+      lease_(std::move(lease)),
+      stop_(std::move(stop)),
+      unfinished_(rows()),
+      error_(std::move(arrival.error)),
+      parcel_(std::move(arrival.parcel)) {}
 
 std::byte* PendingBatch::slot(std::size_t source, std::size_t row) const {
   const BatchLayout::Slot& slot = setting_.layout.slots[source];
@@ -34,6 +43,18 @@ void PendingBatch::store(std::size_t row, std::vector<Piece>& pieces) {
   pieces_[row] = std::move(pieces);
 }
 
+void PendingBatch::leave_out(std::size_t row) {
+  const std::lock_guard lock(mutex_);
+  left_out_.resize(rows());
+  left_out_[row] = true;
+}
+
+void PendingBatch::record_bad(std::size_t row, BadExample bad) {
+  const std::lock_guard lock(mutex_);
+  const auto place = std::ranges::upper_bound(bad_, row, {}, &decltype(bad_)::value_type::first);
+  bad_.emplace(place, row, std::move(bad));
+}
+
 void PendingBatch::record_error(std::size_t row, std::exception_ptr error) {
   const std::lock_guard lock(mutex_);
   if (error_ && error_row_ < row) return;
@@ -42,58 +63,83 @@ void PendingBatch::record_error(std::size_t row, std::exception_ptr error) {
 }
 
 bool PendingBatch::finish_rows(std::size_t count) {
-  if (count == 0 || unfinished_.fetch_sub(count) > count) return false;
-  if (pieces_.empty() || error_) return true;
-  if (auto lease = setting_.budget.try_take(bytes_ - setting_.layout.bytes, Use::stored)) {
-    joined_lease_ = std::move(*lease);
-    try {
-      join_pieces();
-    } catch (...) {
-      error_ = std::current_exception();
+  return count > 0 && unfinished_.fetch_sub(count) == count;
+}
+
+Costs PendingBatch::finish_early(Workspace& workspace) {
+  Costs costs;
+  if (error_ || is_too_large()) return costs;
+  try {
+    if (buffer_ != nullptr) {
+      if (!pieces_.empty()) copies_.charge(bytes_ - setting_.layout.bytes);
+      assemble();
     }
+    if (setting_.tail.has_work(0, *parcel_)) {
+      costs = setting_.tail.run(0, *parcel_, {workspace, copies_, stop_});
+    }
+  } catch (const OutOfBudget&) {
+    costs = {};  // Waiting here could deadlock, and the consumer's copies are outside the budget.
+  } catch (...) {
+    error_ = std::current_exception();
   }
-  return true;
+  workspace.scratch.reset();
+  return costs;
 }
 
 void PendingBatch::leave_budget() {
   lease_ = {};
-  joined_lease_ = {};
+  copies_.release();
   for (std::vector<Piece>& row : pieces_) {
     for (Piece& piece : row) piece.lease = {};
   }
 }
 
-void PendingBatch::join_pieces() {
-  for (std::size_t source = 0; source < setting_.layout.slots.size(); ++source) {
-    if (!setting_.layout.slots[source].is_ragged) continue;
-    std::vector<Tensor> rows;
-    rows.reserve(rows_);
-    for (std::vector<Piece>& row : pieces_) rows.push_back(std::move(row[source].tensor));
-    joined_.push_back(RaggedTensor::from_rows(rows));
-  }
-  pieces_.clear();
-}
-
-Batch PendingBatch::deliver() {
+std::optional<Parcel> PendingBatch::deliver() {
   if (error_) std::rethrow_exception(error_);
   if (is_too_large()) fail_budget_too_small(setting_.budget.limit(), bytes_);
-  if (!pieces_.empty()) join_pieces();
+  if (buffer_ != nullptr) assemble();
+  return std::move(parcel_);
+}
 
-  auto contents = std::make_shared<BatchContents>();
-  contents->size = rows_;
-  auto ragged = joined_.begin();
-  for (const SourceSpec& spec : setting_.stream->schema.sources) {
-    const std::size_t source = contents->sources.size();
-    if (setting_.layout.slots[source].is_ragged) {
-      contents->sources.push_back({spec.name, std::move(*ragged++)});
-    } else {
-      Tensor dense(spec.dtype, with_rows(rows_, spec.shape), {buffer_, slot(source, 0)});
-      contents->sources.push_back({spec.name, std::move(dense)});
-    }
+void PendingBatch::assemble() {
+  // Until the first position is added to them, the positions are the rows that stay.
+  std::vector<std::size_t> positions;
+  std::vector<std::size_t> indices;
+  positions.reserve(rows());
+  indices.reserve(rows());
+  for (std::size_t row = 0; row < rows(); ++row) {
+    if (!left_out_.empty() && left_out_[row]) continue;
+    indices.push_back(indices_[row]);
+    positions.push_back(row);
   }
-  contents->keys = [stream = setting_.stream, epoch = place_.epoch, first = first_position(),
-                    rows = rows_] { return stream->keys(epoch, first, rows); };
-  return Access::make<Batch>(std::move(contents));
+  Parcel parcel{{{}, positions.size(), setting_.stream->reader, std::move(indices)}, place_.epoch};
+  for (std::size_t source = 0; source < setting_.layout.slots.size(); ++source) {
+    parcel.contents.sources.push_back(assemble_source(source, positions));
+  }
+  for (std::size_t& position : positions) position += first_position();
+  parcel.positions = std::move(positions);
+  for (auto& [row, bad] : bad_) parcel.bad.push_back(std::move(bad));
+  parcel_ = std::move(parcel);
+  pieces_.clear();
+  buffer_.reset();
+}
+
+Source PendingBatch::assemble_source(std::size_t source,
+                                     const std::vector<std::size_t>& kept) const {
+  const SourceSpec& spec = setting_.stream->segments[0].schema.sources[source];
+  const BatchLayout::Slot& layout = setting_.layout.slots[source];
+  if (layout.is_ragged) {
+    std::vector<ArrayRecord> rows(kept.size());
+    std::ranges::transform(kept, rows.begin(),
+                           [&](std::size_t row) { return record_of(pieces_[row][source].tensor); });
+    return gather(spec, rows);
+  }
+  for (std::size_t place = 0; place < kept.size() && !left_out_.empty(); ++place) {
+    if (kept[place] == place) continue;
+    std::copy_n(slot(source, kept[place]), layout.example_bytes, slot(source, place));
+  }
+  return {spec.name,
+          Tensor(spec.dtype, with_rows(kept.size(), spec.shape), {buffer_, slot(source, 0)})};
 }
 
 }  // namespace headrace::detail

@@ -6,29 +6,25 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <stop_token>
 #include <vector>
 
-#include "headrace/batch.h"
+#include "src/batches/tail.h"
 #include "src/loader/batch_layout.h"
 #include "src/memory/budget.h"
 #include "src/profile/costs.h"
 #include "src/profile/stopwatch.h"
+#include "src/stream/batch_place.h"
 
 namespace headrace::detail {
-
-/// Which batch of which epoch.
-struct BatchPlace {
-  std::uint64_t epoch = 0;
-  std::size_t index = 0;
-
-  auto operator<=>(const BatchPlace&) const = default;
-};
 
 /// What a loader's batches have in common. It is immutable, but for the budget's counters.
 struct BatchSetting {
   std::shared_ptr<const StreamDescription> stream;
   BatchLayout layout;
+  Tail tail;
   Budget& budget;
 };
 
@@ -38,7 +34,13 @@ struct Piece {
   Tensor tensor;
 };
 
-/// A batch that workers are filling. Each row belongs to one worker at a time; apart from that,
+/// What a feed gives: a batch, an error, or with neither the end of the epoch.
+struct Arrival {
+  std::optional<Parcel> parcel{};
+  std::exception_ptr error{};
+};
+
+/// A batch that workers are making. Each row belongs to one worker at a time; apart from that,
 /// any thread may call it.
 class PendingBatch {
  public:
@@ -51,11 +53,18 @@ class PendingBatch {
   PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
                std::shared_ptr<std::byte> buffer, std::stop_token stop);
 
+  /// All that is left to do for it is the tail, which counts as one row.
+  PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease, Arrival arrival,
+               std::stop_token stop);
+
   BatchPlace place() const { return place_; }
-  std::size_t rows() const { return rows_; }
+  std::size_t rows() const { return span_.rows; }
 
   /// The first row's position in its epoch.
-  std::size_t first_position() const { return place_.index * setting_.stream->batch_size(); }
+  std::size_t first_position() const { return span_.first_position; }
+
+  /// Each row's example, which its worker fills in.
+  std::span<std::size_t> indices() { return indices_; }
 
   /// Only under the scheduler's lock.
   History& history() { return history_; }
@@ -69,41 +78,54 @@ class PendingBatch {
   /// Takes over a row's ragged sources; `pieces` has an entry for every source.
   void store(std::size_t row, std::vector<Piece>& pieces);
 
+  void leave_out(std::size_t row);
+  void record_bad(std::size_t row, BadExample bad);
+
   /// The lowest row's error is the batch's, whichever comes first in time.
   void record_error(std::size_t row, std::exception_ptr error);
 
-  /// Counts rows as done. The call that completes the batch returns true, after joining the pieces
-  /// if the budget has room for the copy; otherwise `deliver` joins them.
+  /// Counts rows as done. True for the call that counts the last.
   bool finish_rows(std::size_t count);
+
+  /// After the last row: puts the batch together and takes it through the tail's first zone, as far
+  /// as the budget has room. The consumer does the rest.
+  Costs finish_early(Workspace& workspace);
 
   /// For a complete batch: stops counting it against the budget.
   void leave_budget();
 
-  /// For a complete batch: gives it, or throws its error.
-  Batch deliver();
+  /// For a complete batch: gives it, or throws its error. Nothing at the end of a feed's epoch.
+  std::optional<Parcel> deliver();
 
  private:
   bool is_too_large() const { return bytes_ > setting_.budget.limit(); }
-  void join_pieces();
+  void assemble();
+  Source assemble_source(std::size_t source, const std::vector<std::size_t>& kept) const;
 
   const BatchSetting& setting_;
   BatchPlace place_;
-  std::size_t rows_;
+  Shares::Span span_;
   Lease lease_;
+  /// Null once the batch is put together.
   std::shared_ptr<std::byte> buffer_;
   std::stop_token stop_;
   std::atomic<std::size_t> unfinished_;
   History history_;
+  std::vector<std::size_t> indices_;
 
   std::mutex mutex_;
   std::exception_ptr error_;
   std::size_t error_row_ = 0;
   /// With the ragged rows so far.
-  std::size_t bytes_;
+  std::size_t bytes_ = 0;
   /// By row, then by source.
   std::vector<std::vector<Piece>> pieces_;
-  Lease joined_lease_;
-  std::vector<RaggedTensor> joined_;
+  /// By row; empty while there is none.
+  std::vector<bool> left_out_;
+  std::vector<std::pair<std::size_t, BadExample>> bad_;
+  /// Counts the copies that `finish_early` makes.
+  Scratch copies_{setting_.budget, Use::stored};
+  std::optional<Parcel> parcel_;
 };
 
 }  // namespace headrace::detail

@@ -5,6 +5,7 @@
 #include "headrace/literals.h"
 #include "src/core/fail.h"
 #include "src/profile/stopwatch.h"
+#include "src/stream/feed.h"
 #include "src/threads/cores.h"
 #include "src/threads/floating_point.h"
 
@@ -37,7 +38,7 @@ Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
                      const LoaderOptions& options)
     : workers_(choose_workers(options)),
       budget_(choose_budget(*stream, options)),
-      setting_{stream, BatchLayout(*stream), budget_},
+      setting_{stream, BatchLayout(*stream), Tail(*stream), budget_},
       worker_(setting_, options),
       queue_(setting_, workers_),
       meter_(workers_),
@@ -57,38 +58,77 @@ Scheduler::~Scheduler() {
 
 void Scheduler::seek(BatchPlace place) {
   Lock lock(mutex_);
-  if (queue_.window().head_place() != place) restart(place, lock);
+  if (stream().feed != nullptr || queue_.window().head_place() != place) restart(place, lock);
 }
 
 void Scheduler::restart(BatchPlace place, Lock& lock) {
   std::stop_source abandoned = queue_.restart(place);
   has_restarted_ = true;
+  feeding_since_.reset();
   guard(lock, [&] { settle(); });
   lock.unlock();
   abandoned.request_stop();
 }
 
-Batch Scheduler::next(BatchSample& sample) {
+std::optional<Parcel> Scheduler::next(BatchSample& sample, const std::stop_token& stop) {
+  // Before the lock, and so destroyed after it: its destructor waits for a callback under way.
+  const std::stop_callback wake(stop, [&] {
+    const std::lock_guard lock(mutex_);
+    head_complete_.notify_one();
+  });
   Lock lock(mutex_);
   if (!queue_.window().is_head_complete()) {
     consumer_waits_ = true;
     guard(lock, [&] { settle(); });
-    head_complete_.wait(lock, [&] { return failure_ || queue_.window().is_head_complete(); });
+    head_complete_.wait(lock, [&] {
+      return failure_ || queue_.window().is_head_complete() || stop.stop_requested();
+    });
     consumer_waits_ = false;
   }
   if (failure_) std::rethrow_exception(failure_);
+  if (stop.stop_requested()) throw Cancelled("loader: the batch is no longer wanted");
   sample.held_bytes = budget_.used();
   const std::shared_ptr<PendingBatch> head = queue_.window().pop();
   sample.epoch = head->place().epoch;
   sample.index = head->place().index;
-  sample.ready = head->history().making.seconds();
-  sample.is_cold_start = std::exchange(has_restarted_, false);
+  sample.ready = std::max(head->history().making.seconds(), 0.0);
+  sample.is_cold_start |= std::exchange(has_restarted_, false);
   sample.ready_batches = queue_.window().complete_batches();
   sample.pending_reads = queue_.queued_reads() + readers_busy_;
-  sample.costs = std::move(head->history().costs);
   guard(lock, [&] { settle(); });
   lock.unlock();
+  if (stream().feed != nullptr) has_room_.notify_one();
+  sample.costs += head->history().costs;
   return head->deliver();
+}
+
+bool Scheduler::wait_for_room(const std::stop_token& stop) {
+  Lock lock(mutex_);
+  has_room_.wait(lock, stop, [&] { return !queue_.window().is_full(); });
+  if (stop.stop_requested()) return false;
+  feeding_since_ = meter_.mark();
+  guard(lock, [&] { settle(); });
+  return true;
+}
+
+void Scheduler::add(Arrival arrival, const std::stop_token& stop) {
+  Lock lock(mutex_);
+  guard(lock, [&] {
+    const WorkMeter::Mark end = meter_.mark();
+    const WorkMeter::Mark begin = std::exchange(feeding_since_, std::nullopt).value_or(end);
+    PendingBatch* batch = nullptr;
+    has_room_.wait(lock, stop, [&] {
+      if (batch == nullptr && !stop.stop_requested()) batch = queue_.window().try_add(arrival);
+      settle();
+      return batch != nullptr;
+    });
+    if (batch != nullptr) meter_.finish_feeding(*batch, begin, end);
+  });
+}
+
+void Scheduler::add_costs(const Costs& costs) {
+  const std::lock_guard lock(mutex_);
+  meter_.add(costs);
 }
 
 void Scheduler::set_consumer_computes(bool computes) {
@@ -99,7 +139,8 @@ void Scheduler::set_consumer_computes(bool computes) {
 
 std::vector<TimedExample> Scheduler::report(Profile& profile) const {
   profile.workers = workers_;
-  worker_.report(profile);
+  worker_.maker().report(profile);
+  profile.plan += tail().describe();
   const std::lock_guard lock(mutex_);
   queue_.report(profile);
   meter_.report(profile, stream().stages);
@@ -108,16 +149,18 @@ std::vector<TimedExample> Scheduler::report(Profile& profile) const {
 
 Situation Scheduler::situation() const {
   Situation situation{.stages = stream().stages,
+                      .feed = stream().feed != nullptr ? stream().feed->traits().name : "",
                       .is_block_shuffled = stream().ordering->window_size() > 0,
                       .workers = workers_,
                       .budget = budget_.limit()};
-  worker_.describe(situation);
+  worker_.maker().describe(situation);
   const std::lock_guard lock(mutex_);
   meter_.describe(situation, stream().reader->size());
   // Four batches, each thread's scratch twice over, and as many examples as are read at a time.
   const Pace& pace = queue_.pace();
-  const std::size_t ragged_rows = setting_.layout.has_ragged ? stream().batch_size() : 0;
-  const double example_bytes = situation.stored_bytes / stream().reader->size();
+  const std::size_t ragged_rows = setting_.layout.has_ragged ? setting_.layout.rows : 0;
+  const double example_bytes =
+      situation.stored_bytes / std::max<double>(stream().reader->size(), 1);
   situation.ample_budget = 4 * setting_.layout.bytes +
                            (4 * ragged_rows + 2 * workers_) * pace.scratch_per_example() +
                            static_cast<std::size_t>(example_bytes * pace.readers());
@@ -194,7 +237,7 @@ void Scheduler::settle() {
   queue_.advance();
   meter_.observe({.busy_workers = workers_busy_,
                   .has_compute = queue_.has_compute(),
-                  .reads_in_flight = readers_busy_,
+                  .reads_in_flight = readers_busy_ + (feeding_since_ ? 1 : 0),
                   .readers_are_full = queue_.has_reads(),
                   .lacks_memory = queue_.lacks_memory()});
   if (consumer_waits_ && queue_.window().is_head_complete()) {

@@ -24,14 +24,24 @@ class Scheduler {
   ~Scheduler();
 
   const StreamDescription& stream() const { return *setting_.stream; }
+  const Tail& tail() const { return setting_.tail; }
   std::size_t workers() const { return workers_; }
 
-  /// Makes `place` the next batch; the work so far is kept only if it already is.
+  /// Makes `place` the next batch; the work so far is kept only if it already is, and not a feed's.
   void seek(BatchPlace place);
 
-  /// Waits for the next batch, and gives it or throws its error. `sample` gets all but the
-  /// consumer's times.
-  Batch next(BatchSample& sample);
+  /// Waits for the next batch, and gives it or throws its error; nothing at the end of a feed's
+  /// epoch. It adds to `sample` all but the consumer's times.
+  std::optional<Parcel> next(BatchSample& sample, const std::stop_token& stop);
+
+  /// For a feed's thread: waits until it should make another batch. False after a stop.
+  bool wait_for_room(const std::stop_token& stop);
+
+  /// For a feed's thread: waits for memory, and takes what it made. After a stop, it drops that.
+  void add(Arrival arrival, const std::stop_token& stop);
+
+  /// For work that the consumer's thread did.
+  void add_costs(const Costs& costs);
 
   /// A consumer that computes needs a core, so one worker then runs only while the consumer waits.
   void set_consumer_computes(bool computes);
@@ -67,6 +77,7 @@ class Scheduler {
 
   mutable std::mutex mutex_;
   std::condition_variable head_complete_;
+  std::condition_variable_any has_room_;
   WorkQueue queue_;
   WorkMeter meter_;
   bool has_restarted_ = true;
@@ -79,6 +90,8 @@ class Scheduler {
   std::size_t workers_busy_ = 0;
   std::size_t readers_awake_ = 0;
   std::size_t readers_busy_ = 0;
+  /// While a feed makes a batch, which counts as a read.
+  std::optional<WorkMeter::Mark> feeding_since_;
 
   // Last, so that their threads are gone before anything that they use.
   ArenaLanes shared_lanes_;

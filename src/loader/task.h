@@ -37,6 +37,8 @@ struct Task {
   bool is_alone = false;
   /// Whether its read has already been tried, and was not in the page cache.
   bool missed_page_cache = false;
+  /// How many bad examples have stood in its row before this one.
+  std::size_t substitute = 0;
   /// Whether examples take long enough that timing each costs little. The first is always timed.
   bool times_every_row = true;
   /// A slower example is among the slowest so far.
@@ -58,7 +60,6 @@ struct StoredForm {
 struct Outcome {
   std::vector<Task> deferred{};
   std::size_t rows_finished = 0;
-  bool completed_batch = false;
   /// The most scratch that one example took.
   std::size_t scratch_bytes = 0;
   Interval time{};

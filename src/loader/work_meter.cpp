@@ -34,6 +34,19 @@ void WorkMeter::finish(const Task& task, Outcome& outcome, double now) {
   ++stored_samples_;
 }
 
+WorkMeter::Mark WorkMeter::mark() {
+  const double now = clock_seconds();
+  return {now, idle_.advance(now).starved_per_read};
+}
+
+void WorkMeter::finish_feeding(PendingBatch& batch, Mark begin, Mark end) {
+  PendingBatch::History& history = batch.history();
+  history.making = {begin.time, end.time};
+  history.costs.pool_seconds = end.time - begin.time;
+  history.costs.starved_seconds = end.starved_per_read - begin.starved_per_read;
+  totals_ += history.costs;
+}
+
 void WorkMeter::report(Profile& profile, const std::vector<std::string>& stage_names) const {
   IdleMeter until_now = idle_;
   const IdleMeter::Totals& idle = until_now.advance(clock_seconds());

@@ -24,6 +24,16 @@ class WorkMeter {
   void begin(Task& task);
   void finish(const Task& task, Outcome& outcome, double now);
 
+  /// One end of a feed's work on a batch.
+  struct Mark {
+    double time;
+    double starved_per_read;
+  };
+  Mark mark();
+  void finish_feeding(PendingBatch& batch, Mark begin, Mark end);
+
+  void add(const Costs& costs) { totals_ += costs; }
+
   const Slowest& slowest() const { return slowest_; }
 
   /// Fills in the counts, and the stages but for the consumer.

@@ -16,7 +16,7 @@ Task pop(std::deque<Task>& queue) {
 }  // namespace
 
 WorkQueue::WorkQueue(const BatchSetting& setting, std::size_t workers)
-    : setting_(setting), window_(setting), pace_(workers) {}
+    : setting_(setting), window_(setting, workers), pace_(workers) {}
 
 void WorkQueue::advance() {
   if (alone_) return;
@@ -58,8 +58,7 @@ void WorkQueue::end_alone(const Task& task) {
   if (!setting_.budget.restore_limit()) return;
   ++oversized_count_;
   if (oversized_keys_.size() == most_oversized_keys) return;
-  const std::size_t position = task.batch->first_position() + task.first_row;
-  std::string key = setting_.stream->keys(task.batch->place().epoch, position, 1)[0];
+  std::string key = setting_.stream->reader->key(task.batch->indices()[task.first_row]);
   if (std::ranges::count(oversized_keys_, key) == 0) oversized_keys_.push_back(std::move(key));
 }
 
@@ -109,7 +108,7 @@ void WorkQueue::finish(Task task, Outcome outcome) {
   }
   if (!window_.contains(*task.batch)) outcome = {};
   if (task.is_alone && outcome.deferred.empty()) end_alone(task);
-  if (outcome.completed_batch) window_.mark_complete(*task.batch);
+  window_.count_finished(*task.batch, outcome.rows_finished);
   for (Task& deferred : outcome.deferred) enqueue(std::move(deferred));
 }
 

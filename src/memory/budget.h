@@ -68,6 +68,9 @@ class Budget {
   /// Throws `OutOfBudget` where `try_take` gives nothing.
   Lease take(std::size_t bytes, Use use);
 
+  /// Takes the bytes even if that passes the limit.
+  Lease force(std::size_t bytes, Use use);
+
   /// Sets how much of the limit only scratch may use.
   void set_reserve(std::size_t bytes) { reserve_ = bytes; }
 
@@ -79,7 +82,6 @@ class Budget {
 
  private:
   friend class Lease;
-  Lease force(std::size_t bytes, Use use);
   Lease record(std::size_t bytes, Use use, std::size_t total);
   void give_back(std::size_t bytes, Use use);
 

@@ -61,6 +61,7 @@ void Scratch::reset() {
   forbid(main_.memory.get(), main_used_);
   wanted_ = std::max(wanted_, allocated_);
   extras_.clear();
+  kept_.reset();
   main_used_ = allocated_ = charged_ = 0;
 }
 

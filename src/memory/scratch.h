@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -25,6 +26,9 @@ class Scratch {
 
   /// Counts memory that someone else allocates, until `reset`. May throw `OutOfBudget`.
   void charge(std::size_t bytes);
+
+  /// For a reader that gets all of an example's sources at once: keeps them until `reset`.
+  std::shared_ptr<const void>& kept() { return kept_; }
 
   /// The bytes allocated and charged since `reset`.
   std::size_t used() const { return allocated_ + charged_; }
@@ -56,6 +60,7 @@ class Scratch {
   std::vector<Block> extras_;
   std::size_t allocated_ = 0;
   std::size_t charged_ = 0;
+  std::shared_ptr<const void> kept_;
 };
 
 }  // namespace headrace::detail

@@ -69,7 +69,7 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
   }
 }
 
-void FusedPass::run(const Record& record, const Example& example, Workspace& workspace,
+void FusedPass::run(const Record& record, const PlacedExample& example, Workspace& workspace,
                     Destination destination) const {
   const auto* array = std::get_if<ArrayRecord>(&record);
   Laps& laps = workspace.laps;
@@ -119,7 +119,7 @@ void FusedPass::run_without_geometry(const ArrayRecord& array, Destination desti
   write(row, place_output(array.shape, std::nullopt, destination));
 }
 
-Window FusedPass::window_for(Size stored, int orientation, const Example& example,
+Window FusedPass::window_for(Size stored, int orientation, const PlacedExample& example,
                              Route& route) const {
   if (stored.area() == 0 && !geometry_.empty()) throw BadImage("the image is empty");
   route.start(stored);

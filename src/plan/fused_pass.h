@@ -26,11 +26,11 @@ class FusedPass {
 
   const SourceSpec& output() const { return output_; }
 
-  void run(const Record& record, const Example& example, Workspace& workspace,
+  void run(const Record& record, const PlacedExample& example, Workspace& workspace,
            Destination destination) const;
 
   /// The part of a stored image that `run` will need.
-  Window window_for(Size stored, int orientation, const Example& example, Route& route) const;
+  Window window_for(Size stored, int orientation, const PlacedExample& example, Route& route) const;
 
   std::string describe() const;
 

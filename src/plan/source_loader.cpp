@@ -25,7 +25,7 @@ constexpr std::size_t largest_prefix_result = 8_MiB;
 
 /// In scratch memory. Nothing if it is too large, or bad: only the whole plan can tell which.
 std::optional<ArrayRecord> try_prefix(const SourcePlan& prefix, const Record& record,
-                                      const Example& example, Workspace& workspace) {
+                                      const PlacedExample& example, Workspace& workspace) {
   ArrayRecord result;
   try {
     prefix.run(record, example, workspace, [&](const Shape& shape) {
@@ -45,20 +45,20 @@ std::optional<ArrayRecord> try_prefix(const SourcePlan& prefix, const Record& re
 
 }  // namespace
 
-SourceLoader::SourceLoader(const StreamDescription& stream, std::size_t source, Cache& cache)
-    : source_(source),
-      stored_element_size_(size_of(stream.reader->schema().sources[source].dtype)),
-      whole_(stream.reader->schema().sources[source], stream.chains[source]) {
-  const std::span<const PlacedStep> chain = stream.chains[source];
-  const std::size_t length = prefix_length(chain);
-  if (length > 0) last_of_prefix_ = &chain[length - 1];
-  if (length > 0 || !stream.reader->is_in_memory(source)) shelf_ = cache.add_shelf();
+SourceLoader::SourceLoader(const Reader& reader, const Chain& chain, Cache& cache)
+    : source_(chain.source),
+      stored_element_size_(size_of(chain.input.dtype)),
+      whole_(chain.input, chain.steps) {
+  const std::span<const PlacedStep> steps = chain.steps;
+  const std::size_t length = prefix_length(steps);
+  if (length > 0) last_of_prefix_ = &steps[length - 1];
+  if (length > 0 || !reader.is_in_memory(source_)) shelf_ = cache.add_shelf();
   if (shelf_ == nullptr) return;
-  prefix_.emplace(stream.reader->schema().sources[source], chain.first(length));
-  suffix_.emplace(prefix_->output(), chain.subspan(length));
+  prefix_.emplace(chain.input, steps.first(length));
+  suffix_.emplace(prefix_->output(), steps.subspan(length));
 }
 
-void SourceLoader::fetch(const Example& example, const Fetch& fetch, Loaded& loaded) const {
+void SourceLoader::fetch(const PlacedExample& example, const Fetch& fetch, Loaded& loaded) const {
   using From = Loaded::From;
   if (shelf_ == nullptr) {
     loaded.from = From::reader;
@@ -73,12 +73,12 @@ void SourceLoader::fetch(const Example& example, const Fetch& fetch, Loaded& loa
 }
 
 Window SourceLoader::window_for(const Loaded& loaded, Size stored, int orientation,
-                                const Example& example, Route& route) const {
+                                const PlacedExample& example, Route& route) const {
   if (loaded.from == Loaded::From::reader_for_cache) return Window::whole(stored);
   return whole_.window_for(stored, orientation, example, route);
 }
 
-void SourceLoader::run(const Loaded& loaded, const Example& example, Workspace& workspace,
+void SourceLoader::run(const Loaded& loaded, const PlacedExample& example, Workspace& workspace,
                        Destination destination) const {
   if (loaded.from == Loaded::From::reader_for_cache) {
     return fill_and_run(loaded.record, example, workspace, destination);
@@ -86,8 +86,8 @@ void SourceLoader::run(const Loaded& loaded, const Example& example, Workspace& 
   (loaded.is_prefix_result ? *suffix_ : whole_).run(loaded.record, example, workspace, destination);
 }
 
-void SourceLoader::fill_and_run(const Record& record, const Example& example, Workspace& workspace,
-                                Destination destination) const {
+void SourceLoader::fill_and_run(const Record& record, const PlacedExample& example,
+                                Workspace& workspace, Destination destination) const {
   const bool wants_prefix = shelf_->wants_samples() || shelf_->prefers_prefix();
   if (const auto result =
           wants_prefix ? try_prefix(*prefix_, record, example, workspace) : std::nullopt) {

@@ -24,17 +24,17 @@ struct Loaded {
 /// on the way. Any threads may use it.
 class SourceLoader {
  public:
-  /// `stream` and `cache` must outlive it.
-  SourceLoader(const StreamDescription& stream, std::size_t source, Cache& cache);
+  /// `chain` and `cache` must outlive it.
+  SourceLoader(const Reader& reader, const Chain& chain, Cache& cache);
 
   /// Sets `loaded.from` first, for `window_for`.
-  void fetch(const Example& example, const Fetch& fetch, Loaded& loaded) const;
+  void fetch(const PlacedExample& example, const Fetch& fetch, Loaded& loaded) const;
 
   /// The part of an image that the fetch under way must get. `route` is working memory.
-  Window window_for(const Loaded& loaded, Size stored, int orientation, const Example& example,
-                    Route& route) const;
+  Window window_for(const Loaded& loaded, Size stored, int orientation,
+                    const PlacedExample& example, Route& route) const;
 
-  void run(const Loaded& loaded, const Example& example, Workspace& workspace,
+  void run(const Loaded& loaded, const PlacedExample& example, Workspace& workspace,
            Destination destination) const;
 
   bool has_plain_steps() const { return whole_.has_plain_steps(); }
@@ -46,7 +46,7 @@ class SourceLoader {
   std::string describe() const;
 
  private:
-  void fill_and_run(const Record& record, const Example& example, Workspace& workspace,
+  void fill_and_run(const Record& record, const PlacedExample& example, Workspace& workspace,
                     Destination destination) const;
 
   std::size_t source_;

@@ -21,7 +21,7 @@ Tensor owned_copy(const ArrayRecord& array, DType dtype, Scratch& scratch) {
 }
 
 /// A user's function may not keep to what was declared for it.
-void check_result(const PlacedStep& placed, const Tensor& result, const Example& example) {
+void check_result(const PlacedStep& placed, const Tensor& result, const PlacedExample& example) {
   const SourceSpec& spec = placed.output;
   if (result.dtype() == spec.dtype && fits(spec.shape, result.shape())) return;
   fail<UsageError>("{}: expected '{}', but {} gave {} {}; declare its dtype and shape",
@@ -30,7 +30,7 @@ void check_result(const PlacedStep& placed, const Tensor& result, const Example&
 }
 
 /// A result whose size is known is counted before it is made; any other, as soon as it is.
-Tensor apply_plainly(const PlacedStep& placed, Tensor input, const Example& example,
+Tensor apply_plainly(const PlacedStep& placed, Tensor input, const PlacedExample& example,
                      Scratch& scratch) {
   const bool known = !placed.output.is_ragged();
   if (known) scratch.charge(byte_count(placed.output.dtype, placed.output.shape));
@@ -71,7 +71,7 @@ bool SourcePlan::has_plain_steps() const {
       passes_, [](const Pass& pass) { return std::holds_alternative<const PlacedStep*>(pass); });
 }
 
-void SourcePlan::run(Record record, const Example& example, Workspace& workspace,
+void SourcePlan::run(Record record, const PlacedExample& example, Workspace& workspace,
                      Destination destination) const {
   if (record_step_ != nullptr) {
     const auto bytes = std::as_bytes(record_step_->convert(record, example, workspace.scratch));
@@ -101,7 +101,7 @@ void SourcePlan::run(Record record, const Example& example, Workspace& workspace
   copy_out(std::get<ArrayRecord>(record), destination);
 }
 
-Window SourcePlan::window_for(Size stored, int orientation, const Example& example,
+Window SourcePlan::window_for(Size stored, int orientation, const PlacedExample& example,
                               Route& route) const {
   if (passes_.empty()) return Window::whole(stored);
   return std::get<FusedPass>(passes_.front()).window_for(stored, orientation, example, route);

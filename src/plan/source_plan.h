@@ -18,11 +18,11 @@ class SourcePlan {
   const SourceSpec& output() const { return output_; }
   bool has_plain_steps() const;
 
-  void run(Record record, const Example& example, Workspace& workspace,
+  void run(Record record, const PlacedExample& example, Workspace& workspace,
            Destination destination) const;
 
   /// For a uint8 image: the part of it that `run` will need. `route` is working memory.
-  Window window_for(Size stored, int orientation, const Example& example, Route& route) const;
+  Window window_for(Size stored, int orientation, const PlacedExample& example, Route& route) const;
 
   /// As in "fused(resize), then mapping".
   std::string describe() const;

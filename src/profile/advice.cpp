@@ -33,6 +33,10 @@ class Advisor {
   Advisor(const BatchSums& sums, const Situation& situation) : sums_(sums), data_(situation) {}
 
   std::string for_storage() {
+    if (!data_.feed.empty()) {
+      return "Make the examples faster, or move work from their source into transformers, which "
+             "run on all the workers.";
+    }
     const bool is_from_disk = sums_.costs.storage_reads > 0;
     if (data_.form == Form::image_files) offer_pack();
     if (data_.form == Form::arrays) {

@@ -1,6 +1,7 @@
 #include "src/profile/costs.h"
 
 #include <numeric>
+#include <utility>
 
 namespace headrace::detail {
 
@@ -27,6 +28,15 @@ Costs& Costs::operator+=(const Costs& more) {
   pixels_stored += more.pixels_stored;
   if (more.slowest.seconds > slowest.seconds) slowest = more.slowest;
   return *this;
+}
+
+Costs Costs::split_off(double share) {
+  const auto split = [share](double& seconds) {
+    return share * std::exchange(seconds, (1 - share) * seconds);
+  };
+  Costs part{{}, split(pool_seconds), split(starved_seconds), split(cramped_seconds)};
+  for (double& seconds : stage_seconds) part.stage_seconds.push_back(split(seconds));
+  return part;
 }
 
 }  // namespace headrace::detail

@@ -47,6 +47,9 @@ struct Costs {
   double worker_seconds() const { return busy_seconds() + starved_seconds + cramped_seconds; }
 
   Costs& operator+=(const Costs& more);
+
+  /// Takes out a share of the times, and leaves the counts.
+  Costs split_off(double share);
 };
 
 /// One delivered batch. Times are in seconds.

@@ -1,5 +1,7 @@
 #include "src/profile/recorder.h"
 
+#include <algorithm>
+
 #include "src/profile/verdict.h"
 
 namespace headrace::detail {
@@ -34,6 +36,15 @@ void Recorder::add_consumer_time(double seconds) {
   consumer_times_.add(1e3 * seconds);
 }
 
+void Recorder::add_bad(const BadExample& example) {
+  constexpr std::size_t most_listed = 1000;
+  const std::lock_guard lock(mutex_);
+  ++bad_count_;
+  if (bad_.size() < most_listed && std::ranges::count(bad_, example.key, &BadExample::key) == 0) {
+    bad_.push_back(example);
+  }
+}
+
 Verdict Recorder::verdict(const Situation& situation) const {
   std::unique_lock lock(mutex_);
   const std::deque<Stretch> stretches = changes_.stretches();
@@ -47,6 +58,8 @@ void Recorder::report(Profile& profile, NameExample name) const {
   profile.batch_wait_ms = waits_.distribution();
   profile.batch_ready_ms = ready_times_.distribution();
   profile.consumer_ms = consumer_times_.distribution();
+  profile.bad_count = bad_count_;
+  profile.bad = bad_;
   const std::vector<Timeline::Entry> entries = timeline_.entries();
   lock.unlock();
   for (const Timeline::Entry& entry : entries) {

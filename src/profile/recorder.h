@@ -26,13 +26,14 @@ class Recorder {
   /// True if this batch confirms a collapse.
   bool add_batch(const BatchSample& sample);
   void add_consumer_time(double seconds);
+  void add_bad(const BadExample& example);
 
   /// Only for the consumer's thread.
   std::uint64_t batches() const { return batches_; }
 
   Verdict verdict(const Situation& situation) const;
 
-  /// Fills in the epochs, the distributions and the timeline.
+  /// Fills in the epochs, the distributions, the timeline and the bad examples.
   void report(Profile& profile, NameExample name) const;
 
  private:
@@ -45,6 +46,8 @@ class Recorder {
   Histogram consumer_times_;
   Timeline timeline_;
   ChangeDetector changes_;
+  std::size_t bad_count_ = 0;
+  std::vector<BadExample> bad_;
 };
 
 }  // namespace headrace::detail

@@ -12,6 +12,8 @@ struct Situation {
 
   /// By number.
   std::vector<std::string> stages{};
+  /// What gives the examples, as in "the generator", unless they are read from a data set.
+  std::string feed{};
   Form form = Form::in_memory;
   double stored_bytes = 0;
   /// After the pipeline's deterministic prefix, if that moves pixels and gives one size; else 0.

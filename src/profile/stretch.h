@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "src/profile/costs.h"
@@ -21,7 +22,7 @@ struct BatchSums {
   BatchSums& operator+=(const BatchSums& more);
 
   double mean_pace() const { return batches == 0 ? 0 : pace / static_cast<double>(batches); }
-  double per_example(double amount) const { return amount / static_cast<double>(examples); }
+  double per_example(double amount) const { return amount / std::max<double>(examples, 1); }
 
   /// The share of the consumer's time that it spent waiting.
   double wait_share() const { return wait > 0 ? wait / (wait + consumer) : 0; }

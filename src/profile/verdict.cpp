@@ -33,7 +33,9 @@ double storage_share(const BatchSums& sums) {
 
 std::string subject_of(const Blame& blame, const Situation& situation) {
   if (blame.cause == Cause::consumer) return "The consumer";
-  if (blame.stage == read_stage) return "Reads";
+  if (blame.stage == read_stage) {
+    return situation.feed.empty() ? "Reads" : "Input from " + situation.feed;
+  }
   if (blame.stage == decode_stage) return "Decoding";
   return fmt::format("The transformer '{}'", situation.stages.at(blame.stage));
 }
@@ -77,8 +79,8 @@ std::string storage_text(const BatchSums& sums) {
           ? "all come from the page cache"
           : fmt::format("{} come from disk", percent_text(storage_share(sums)));
   return fmt::format("Reads set the pace: an example's {} take {}, and {}",
-                     size_text(costs.bytes_read / sums.examples), seconds_text(read_seconds(sums)),
-                     origin);
+                     size_text(static_cast<std::size_t>(sums.per_example(costs.bytes_read))),
+                     seconds_text(read_seconds(sums)), origin);
 }
 
 std::string steady_text(const Blame& blame, const BatchSums& sums, const Situation& situation) {
@@ -92,7 +94,10 @@ std::string steady_text(const Blame& blame, const BatchSums& sums, const Situati
     return percent_text(seconds / sums.costs.worker_seconds());
   };
   std::string text;
-  if (blame.cause == Cause::storage) {
+  if (blame.cause == Cause::storage && !situation.feed.empty()) {
+    text = fmt::format("{} sets the pace, at {} an example", subject_of(blame, situation),
+                       seconds_text(read_seconds(sums)));
+  } else if (blame.cause == Cause::storage) {
     text = storage_text(sums);
   } else if (blame.cause == Cause::budget) {
     text = fmt::format("The memory budget of {} is too small: it idles the workers {} of the time",

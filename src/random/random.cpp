@@ -2,15 +2,13 @@
 
 #include <Random123/philox.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "src/core/fail.h"
+#include "src/random/hash.h"
 
 namespace headrace {
 
 Random::Random(std::uint64_t seed, std::string_view purpose, Place place)
-    : key_{seed, XXH64(purpose.data(), purpose.size(), 0)}, place_(place) {}
+    : key_{seed, detail::hash_bytes(std::as_bytes(std::span(purpose)))}, place_(place) {}
 
 std::uint64_t Random::operator()() {
   const std::uint64_t word = drawn_ % block_.size();

@@ -166,4 +166,23 @@ Split split(const Dataset& dataset, const SplitOptions& options) {
   return {select(dataset, std::move(train)), select(dataset, std::move(valid))};
 }
 
+std::vector<Split> k_fold(const Dataset& dataset, const KFoldOptions& options) {
+  const std::size_t size = dataset.size();
+  if (options.folds < 2 || options.folds > size) {
+    fail<UsageError>("k_fold: {} examples cannot make {} folds; expected from 2 to one an example",
+                     size, options.folds);
+  }
+  const detail::Permutation order(size, Random(options.seed, "k_fold", {}));
+  std::vector<Split> splits;
+  for (std::size_t fold = 0; fold < options.folds; ++fold) {
+    std::vector<std::size_t> train;
+    std::vector<std::size_t> valid;
+    for (std::size_t i = 0; i < size; ++i) {
+      (order(i) % options.folds == fold ? valid : train).push_back(i);
+    }
+    splits.push_back({select(dataset, std::move(train)), select(dataset, std::move(valid))});
+  }
+  return splits;
+}
+
 }  // namespace headrace

@@ -2,12 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
+
+#include "src/stream/batch_operations.h"
 
 namespace headrace::detail {
 
 /// What stands behind a `Scheme`: which example is at each position of an epoch.
-class Ordering {
+class Ordering : public std::enable_shared_from_this<Ordering> {
  public:
   struct Epoch {
     std::size_t dataset_size;
@@ -26,8 +30,17 @@ class Ordering {
   Ordering(std::size_t batch_size, bool drop_last);
   virtual ~Ordering() = default;
 
-  std::size_t batch_size() const { return batch_size_; }
-  std::size_t examples_per_epoch(std::size_t dataset_size) const;
+  Grouping grouping() const { return grouping_; }
+
+  /// The ordering for one data set, which alone may be asked to `fill`. Throws `UsageError`.
+  virtual std::shared_ptr<const Ordering> bind(const Reader& /*reader*/) const {
+    return shared_from_this();
+  }
+
+  /// Names it in saved states, so it must never change.
+  virtual std::string text() const = 0;
+
+  virtual std::size_t epoch_size(std::size_t dataset_size) const { return dataset_size; }
 
   /// Writes the examples from `first_position` on, in time that does not depend on the position.
   virtual void fill(const Epoch& epoch, std::size_t first_position,
@@ -40,8 +53,7 @@ class Ordering {
   virtual Block block_at(const Epoch& /*epoch*/, std::size_t /*position*/) const { return {}; }
 
  private:
-  std::size_t batch_size_;
-  bool drop_last_;
+  Grouping grouping_;
 };
 
 }  // namespace headrace::detail

@@ -1,13 +1,13 @@
 #include "headrace/pipeline.h"
 
 #include "src/core/access.h"
-#include "src/stream/step.h"
+#include "src/stream/operation.h"
 
 namespace headrace {
 
 using detail::Access;
 
-Transformer::Transformer(std::shared_ptr<const detail::Step> impl) : impl_(std::move(impl)) {}
+Transformer::Transformer(std::shared_ptr<const detail::Operation> impl) : impl_(std::move(impl)) {}
 
 Pipeline::Pipeline(const Transformer& transformer) : transformers_{transformer} {}
 

@@ -5,23 +5,20 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <variant>
 
 #include "headrace/schema.h"
 #include "headrace/storage.h"
 #include "src/core/function_ref.h"
+#include "src/core/keys.h"
+#include "src/core/rows.h"
 #include "src/image/view.h"
 #include "src/jpeg/indexed.h"
 #include "src/memory/scratch.h"
 
 namespace headrace::detail {
-
-/// An array of the source's type, in memory that outlives the example.
-struct ArrayRecord {
-  const std::byte* data = nullptr;
-  std::span<const std::int64_t> shape;
-};
 
 /// The bytes of an image file.
 struct EncodedImage {
@@ -62,11 +59,13 @@ class Fetch {
   using ReadBuffered = FunctionRef<bool(const Extent& extent, std::uint8_t* buffer)>;
 
   Fetch(Scratch& scratch, Waiting waiting, ChooseWindow choose_window,
-        std::optional<ReadBuffered> read_buffered = std::nullopt)
+        std::optional<ReadBuffered> read_buffered = std::nullopt,
+        const std::stop_token* stop = nullptr)
       : scratch_(&scratch),
         waiting_(waiting),
         choose_window_(choose_window),
-        read_buffered_(read_buffered) {}
+        read_buffered_(read_buffered),
+        stop_(stop) {}
 
   /// For a uint8 image: the part that the pipeline needs, so that a reader can leave the rest
   /// unread. `orientation` is EXIF's, and the window is in the image as stored.
@@ -86,6 +85,9 @@ class Fetch {
   std::unique_ptr<ByteSource> open(const Storage& storage, const std::filesystem::path& path) const;
   void read(const ByteSource& file, std::uint64_t offset, std::span<std::uint8_t> buffer) const;
 
+  /// Signals that the example is no longer wanted.
+  std::stop_token stop() const { return stop_ != nullptr ? *stop_ : std::stop_token(); }
+
   std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
@@ -93,19 +95,17 @@ class Fetch {
   Waiting waiting_;
   ChooseWindow choose_window_;
   std::optional<ReadBuffered> read_buffered_;
+  const std::stop_token* stop_;
   mutable std::uint64_t bytes_read_ = 0;
 };
 
 /// What stands behind a `Dataset`. It is immutable, and any threads may call it.
-class Reader {
+class Reader : public Keys {
  public:
   Reader(std::size_t size, Schema schema) : size_(size), schema_(std::move(schema)) {}
-  virtual ~Reader() = default;
 
   std::size_t size() const { return size_; }
   const Schema& schema() const { return schema_; }
-
-  virtual std::string key(std::size_t index) const = 0;
 
   /// Names an example in errors, well enough to find it: its whole path, or its file and row.
   virtual std::string origin(std::size_t index) const = 0;

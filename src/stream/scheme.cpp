@@ -10,13 +10,8 @@
 namespace headrace {
 namespace detail {
 
-Ordering::Ordering(std::size_t batch_size, bool drop_last)
-    : batch_size_(batch_size), drop_last_(drop_last) {
+Ordering::Ordering(std::size_t batch_size, bool drop_last) : grouping_{batch_size, drop_last} {
   if (batch_size == 0) fail<UsageError>("scheme: batch_size must be at least 1");
-}
-
-std::size_t Ordering::examples_per_epoch(std::size_t dataset_size) const {
-  return drop_last_ ? dataset_size - dataset_size % batch_size_ : dataset_size;
 }
 
 namespace {
@@ -24,6 +19,8 @@ namespace {
 class Sequential final : public Ordering {
  public:
   using Ordering::Ordering;
+
+  std::string text() const override { return "sequential"; }
 
   void fill(const Epoch& /*epoch*/, std::size_t first_position,
             std::span<std::size_t> indices) const override {
@@ -34,6 +31,8 @@ class Sequential final : public Ordering {
 class Shuffled final : public Ordering {
  public:
   using Ordering::Ordering;
+
+  std::string text() const override { return "shuffled"; }
 
   void fill(const Epoch& epoch, std::size_t first_position,
             std::span<std::size_t> indices) const override {
@@ -65,6 +64,10 @@ class BlockShuffled final : public Ordering {
         indices[0] = blocks.index_at(start + mixed(first_position++ - start));
       }
     }
+  }
+
+  std::string text() const override {
+    return fmt::format("block_shuffled({}, {})", block_size_, window_size_ / block_size_);
   }
 
   std::size_t window_size() const override { return window_size_; }

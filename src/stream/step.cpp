@@ -4,13 +4,10 @@
 #include <functional>
 #include <limits>
 
-#include <fmt/format.h>
-
 #include "src/core/elements.h"
 #include "src/core/named.h"
 #include "src/image/bad_image.h"
 #include "src/image/plain_moves.h"
-#include "src/text/calls.h"
 
 namespace headrace::detail {
 namespace {
@@ -21,36 +18,13 @@ bool is_image(const SourceSpec& source) {
 
 }  // namespace
 
-Step::Step(std::string name, std::vector<std::string> which_sources)
-    : name_(std::move(name)), which_sources_(std::move(which_sources)) {}
-
-std::string Step::text() const {
-  std::vector<std::string> parts = arguments();
-  if (!which_sources_.empty()) {
-    std::vector<std::string> words(which_sources_.size());
-    std::ranges::transform(which_sources_, words.begin(), word_text);
-    parts.push_back(fmt::format("which_sources=[{}]", fmt::join(words, ", ")));
-  }
-  return call_text(name_, parts);
-}
-
 std::vector<std::size_t> Step::select(const Schema& schema) const {
-  for (const std::string& source : which_sources_) source_named(schema.sources, source, name_);
-  std::vector<std::size_t> selected;
-  for (std::size_t index = 0; index < schema.sources.size(); ++index) {
-    const std::string& source = schema.sources[index].name;
-    const bool named = std::ranges::find(which_sources_, source) != which_sources_.end();
-    if (which_sources_.empty() ? source != "targets" : named) selected.push_back(index);
-  }
-  if (selected.empty()) {
-    fail<UsageError>("{}: the only source is 'targets'; name it in which_sources", name_);
-  }
-  return selected;
+  return named_or_features(schema);
 }
 
 Random Step::random(const StepCall& call) const {
-  const Example& example = call.example;
-  return {example.seed, name_, {example.epoch, example.position, call.occurrence}};
+  const PlacedExample& example = call.example;
+  return {example.seed, name(), {example.epoch, example.position, call.occurrence}};
 }
 
 std::vector<std::size_t> GeometricStep::select(const Schema& schema) const {

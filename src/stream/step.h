@@ -9,12 +9,13 @@
 #include "headrace/random.h"
 #include "headrace/schema.h"
 #include "src/image/route.h"
+#include "src/stream/operation.h"
 #include "src/stream/reader.h"
 
 namespace headrace::detail {
 
 /// One example, at one place in a run.
-struct Example {
+struct PlacedExample {
   const Reader& reader;
   std::size_t index;
   std::uint64_t seed;
@@ -27,22 +28,16 @@ struct Example {
 
 /// One step's work on one example.
 struct StepCall {
-  const Example& example;
+  const PlacedExample& example;
   /// How many steps of the same name come before this one in the pipeline.
   std::uint64_t occurrence;
 };
 
-/// What stands behind a `Transformer`. A step needs only its plain form, `apply`, which defines its
-/// result; the kinds below tell the planner more, so that it can fuse them. Steps are immutable.
-class Step : public std::enable_shared_from_this<Step> {
+/// An operation on one source of one example. It needs only its plain form, `apply`, which defines
+/// its result; the kinds below tell the planner more, so that it can fuse them.
+class Step : public Operation {
  public:
-  Step(std::string name, std::vector<std::string> which_sources);
-  virtual ~Step() = default;
-
-  const std::string& name() const { return name_; }
-
-  /// The step as pipeline text.
-  std::string text() const;
+  using Operation::Operation;
 
   /// The indices of the sources that the step changes. Throws `UsageError`.
   virtual std::vector<std::size_t> select(const Schema& schema) const;
@@ -53,24 +48,12 @@ class Step : public std::enable_shared_from_this<Step> {
   /// The plain form, on a whole tensor that it may change.
   virtual Tensor apply(Tensor input, const StepCall& call) const = 0;
 
-  /// What takes the step's place for validation data; null for nothing.
-  virtual std::shared_ptr<const Step> for_evaluation() const { return shared_from_this(); }
-
   /// Whether it gives an example the same result in every epoch, so that a cache may keep that.
   virtual bool is_deterministic() const { return false; }
 
  protected:
-  const std::vector<std::string>& which_sources() const { return which_sources_; }
-
-  /// The arguments for `text`, without those that have their default value or `which_sources`.
-  virtual std::vector<std::string> arguments() const { return {}; }
-
   /// The draws for this call. They depend on the step's name, not on its place in the pipeline.
   Random random(const StepCall& call) const;
-
- private:
-  std::string name_;
-  std::vector<std::string> which_sources_;
 };
 
 /// A step that moves pixels, and can say how from the image's size alone.
@@ -132,7 +115,8 @@ class RecordStep : public Step {
   SourceSpec output(SourceSpec input) const final;
   Tensor apply(Tensor input, const StepCall& call) const final;
 
-  virtual Bytes convert(const Record& record, const Example& example, Scratch& scratch) const = 0;
+  virtual Bytes convert(const Record& record, const PlacedExample& example,
+                        Scratch& scratch) const = 0;
 };
 
 }  // namespace headrace::detail

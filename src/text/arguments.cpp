@@ -41,6 +41,12 @@ int Arguments::integer(std::string_view name, std::optional<int> fallback) {
   return static_cast<int>(value->number);
 }
 
+std::size_t Arguments::count(std::string_view name, std::optional<int> fallback) {
+  const int value = integer(name, fallback);
+  if (value < 0) fail<UsageError>("{}: '{}' cannot be negative, got {}", call_.name, name, value);
+  return value;
+}
+
 bool Arguments::flag(std::string_view name, bool fallback) {
   static constexpr std::array<std::string_view, 2> choices = {"false", "true"};
   return choice<bool>(name, choices, fallback);

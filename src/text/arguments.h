@@ -23,6 +23,9 @@ class Arguments {
   double number(std::string_view name, std::optional<double> fallback = {});
   int integer(std::string_view name, std::optional<int> fallback = {});
 
+  /// An integer that is not negative.
+  std::size_t count(std::string_view name, std::optional<int> fallback = {});
+
   /// `true` or `false`.
   bool flag(std::string_view name, bool fallback);
 

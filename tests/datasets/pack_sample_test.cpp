@@ -88,8 +88,9 @@ TEST(PackSample, VersionOneStillGivesItsKeysClassesAndBytes) {
   const Dataset good = subset(sample, 0, sample_examples - 1);
   EXPECT_EQ(crc_of_examples(load_all(good)), 0x501a3f4a);
   EXPECT_EQ(crc_of_examples(load_all(good, CenterCrop(3, 3))), 0x2e1c632f);
-  EXPECT_TRUE(attempt_all(sample).back().error.ends_with(
-      "example 8: it was bad when packed: it is not a JPEG or PNG image"));
+  EXPECT_THAT(
+      attempt_all(sample).back().error,
+      HasSubstr("example 8: it was bad when packed: it is not a JPEG or PNG image; to leave it"));
 }
 
 /// With HEADRACE_NEW_SAMPLE set to a path, this keeps the pack, as the sample for a new version.

@@ -200,8 +200,9 @@ TEST_F(Pack, KeepsABadExamplesPlaceWithAMarkerWhenToldToSkip) {
   EXPECT_EQ(report.bad[1].error, "cannot open: No such file or directory");
   std::vector<Attempt> expected = attempt_all(pets);
   for (const auto& [index, bad] : {std::pair{2, report.bad[0]}, {7, report.bad[1]}}) {
-    expected[index].error =
-        path_.native() + ", example " + bad.key + ": it was bad when packed: " + bad.error;
+    expected[index].error = path_.native() + ", example " + bad.key +
+                            ": it was bad when packed: " + bad.error +
+                            "; to leave it out, set on_error to skip (--on-error skip)";
   }
   EXPECT_EQ(attempt_all(open(path_)), expected);
 

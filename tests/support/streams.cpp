@@ -53,10 +53,55 @@ std::vector<Delivered> load_all(const Dataset& dataset, const Pipeline& pipeline
 }
 
 Dataset numbers(std::size_t count) {
-  std::vector<std::int64_t> values(count);
-  std::iota(values.begin(), values.end(), 0);
-  const Tensor column(std::move(values), {static_cast<std::int64_t>(count)});
+  const Tensor column(count_up(0, count), {static_cast<std::int64_t>(count)});
   return ArrayDataset({{"features", column}, {"targets", column}});
+}
+
+Schema pair_schema() {
+  return numbers(1).schema();
+}
+
+Example pair_of(std::int64_t number) {
+  return {{"features", scalar(number)}, {"targets", scalar(number)}};
+}
+
+Tensor scalar(std::int64_t number) {
+  return {Numbers{number}, {}};
+}
+
+Numbers count_up(std::int64_t begin, std::int64_t end) {
+  Numbers values(end - begin);
+  std::iota(values.begin(), values.end(), begin);
+  return values;
+}
+
+Numbers joined(const std::vector<Numbers>& parts) {
+  Numbers all;
+  for (const Numbers& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+Numbers numbers_in(const Batch& batch) {
+  const auto values = batch["features"].values<std::int64_t>();
+  return {values.begin(), values.end()};
+}
+
+std::vector<Numbers> batches_of(Loader& loader) {
+  std::vector<Numbers> batches;
+  for (const Batch& batch : loader) batches.push_back(numbers_in(batch));
+  return batches;
+}
+
+std::vector<Numbers> batches_of(const DataStream& stream) {
+  Loader loader(stream);
+  return batches_of(loader);
+}
+
+Transformer with_draws() {
+  return Mapping([](Tensor value, MappingContext& context) {
+    value.values<std::int64_t>()[0] += draw_unit * context.random.integer(1, 1'000'000);
+    return value;
+  });
 }
 
 }  // namespace testing

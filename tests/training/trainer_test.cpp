@@ -220,9 +220,11 @@ TEST(Trainer, ALossThatIsNotFiniteStopsBeforeItReachesTheWeights) {
 }
 
 TEST(Trainer, ALabelOutsideTheClassesNamesItsExample) {
-  const auto keys = [] { return std::vector<std::string>{"dog.jpg", "fox.jpg"}; };
-  auto contents =
-      std::make_shared<detail::BatchContents>(batch_of({0, 0}, {1, 2}).sources(), 2, keys);
+  struct Animals : detail::Keys {
+    std::string key(std::size_t index) const override { return index == 7 ? "fox.jpg" : "dog.jpg"; }
+  };
+  auto contents = std::make_shared<detail::BatchContents>(detail::BatchContents{
+      batch_of({0, 0}, {1, 2}).sources(), 2, std::make_shared<Animals>(), {3, 7}});
   const auto named = detail::Access::make<Batch>(contents);
   EXPECT_ERROR(DataError, "example fox.jpg has the label 2, but the classes are 0 to 1",
                threshold_model().step(named));

@@ -14,9 +14,9 @@ namespace {
 Tensor apply_plain_forms(const DataStream& stream, std::size_t position, Tensor image) {
   const detail::StreamDescription& description = *detail::Access::impl(stream);
   const std::stop_token never;
-  const detail::Example example{
-      *description.reader, position, description.seed, 0, position, never};
-  for (const detail::PlacedStep& placed : description.chains[0]) {
+  const detail::PlacedExample example{
+      *description.reader, position, description.options.seed, 0, position, never};
+  for (const detail::PlacedStep& placed : description.segments[0].chains[0].steps) {
     image = placed.step->apply(std::move(image), {example, placed.occurrence});
   }
   return image;

@@ -120,12 +120,18 @@ TEST(RandomVersionOne, KeepsItsSequences) {
   EXPECT_EQ(crc_of(run(DataStream(rows, BlockShuffledScheme{.blocks_mixed = 3}), {}, 2)),
             428194858U);
   EXPECT_EQ(crc_of(load_all(split(rows).valid)), 3033252128U);
+  EXPECT_EQ(crc_of(load_all(k_fold(rows)[1].valid)), 2082248581U);
+  EXPECT_EQ(crc_of(run({subset(rows, 0, 3), WeightedScheme{8, false, {1, 2, 3}, 99}}, {}, 2)),
+            1997956613U);
+  EXPECT_EQ(crc_of(run({concatenate({rows, rows}), ClassBalancedScheme{}}, {}, 2)), 15927661U);
 
   Tensor grids(DType::int32, {50, 20, 30});
   std::iota(grids.values<std::int32_t>().begin(), grids.values<std::int32_t>().end(), 0);
   const DataStream stream(ArrayDataset({{"features", grids}}), SequentialScheme{});
   EXPECT_EQ(crc_of(run(stream | RandomFixedSizeCrop(2, 2), {}, 2)), 167921712U);
   EXPECT_EQ(crc_of(run(stream | RandomFlip(), {}, 2)), 1604399525U);
+  EXPECT_EQ(crc_of(run(stream | CutMix(), {}, 2)), 179003303U);
+  EXPECT_EQ(crc_of(run(stream | Cast(DType::float32) | Mixup({.alpha = 0.2}), {}, 4)), 3415769995U);
 }
 
 }  // namespace

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "headrace/dataset.h"
+#include "headrace/example.h"
+
+namespace headrace {
+
+/// Derive from this to read examples your own way. Several threads call it at once.
+class ExampleReader {
+ public:
+  virtual ~ExampleReader() = default;
+
+  /// These two are asked once.
+  virtual std::size_t size() const = 0;
+  virtual Schema schema() const = 0;
+
+  /// Gives an index the same example every time, and may be asked more than once an epoch. For a
+  /// source of uint8 (3, height, width), a vector of uint8 is taken as an image file to decode.
+  /// `stop` signals that the example is no longer wanted. Throw `DataError` for an example that
+  /// `on_error` may leave out; anything else reaches the consumer, nested in a `DataError`.
+  virtual Example get(std::size_t index, const std::stop_token& stop) const = 0;
+
+  /// Names an example in batches and errors.
+  virtual std::string key(std::size_t index) const { return std::to_string(index); }
+
+  /// Whether `get` may wait for a disk or a network. If so, a loader makes many calls at a time,
+  /// on threads apart from its workers.
+  virtual bool blocks() const { return true; }
+};
+
+/// A data set over a reader of your own.
+class CustomDataset : public Dataset {
+ public:
+  explicit CustomDataset(std::shared_ptr<const ExampleReader> reader);
+};
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#include "src/loader/feeder.h"
+
+#include <numeric>
+
+#include <pthread.h>
+
+namespace headrace::detail {
+
+Feeder::Feeder(Scheduler& scheduler, const LoaderOptions& options)
+    : scheduler_(scheduler), stream_(scheduler.stream()), produce_(stream_.feed->open(options)) {}
+
+void Feeder::start(std::uint64_t epoch) {
+  thread_ = std::jthread([this, epoch](const std::stop_token& stop) { run(epoch, stop); });
+}
+
+void Feeder::run(std::uint64_t epoch, const std::stop_token& stop) {
+  pthread_setname_np(pthread_self(), "headrace-feed");
+  const Grouping grouping = stream_.ordering->grouping();
+  std::size_t position = 0;
+  const auto push = [&](BatchContents contents) {
+    if (contents.size == 0 || (grouping.drop_last && contents.size < grouping.batch_size)) return;
+    std::vector<std::size_t> positions(contents.size);
+    std::iota(positions.begin(), positions.end(), position);
+    position += contents.size;
+    if (contents.indices.empty()) contents.indices = positions;
+    contents.keys = stream_.reader;
+    scheduler_.add({Parcel{std::move(contents), epoch, std::move(positions)}}, stop);
+    if (!scheduler_.wait_for_room(stop)) throw Cancelled("loader: it wants no more examples");
+  };
+  try {
+    scheduler_.wait_for_room(stop);
+    produce_({stream_.options.seed, epoch, grouping, stop, push});
+  } catch (...) {
+    scheduler_.add({.error = std::current_exception()}, stop);
+  }
+  scheduler_.add({}, stop);
+}
+
+}  // namespace headrace::detail

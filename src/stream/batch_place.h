@@ -1,0 +1,21 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+
+namespace headrace::detail {
+
+/// Which batch of which epoch.
+struct BatchPlace {
+  std::uint64_t epoch = 0;
+  std::size_t index = 0;
+
+  BatchPlace next(std::size_t batches_per_epoch) const {
+    return index + 1 == batches_per_epoch ? BatchPlace{epoch + 1, 0} : BatchPlace{epoch, index + 1};
+  }
+
+  auto operator<=>(const BatchPlace&) const = default;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "headrace/loader.h"
+#include "src/core/batch_contents.h"
+#include "src/core/function_ref.h"
+#include "src/stream/batch_operations.h"
+
+namespace headrace::detail {
+
+/// One epoch of a feed.
+struct FeedCall {
+  std::uint64_t seed;
+  std::uint64_t epoch;
+  Grouping grouping;
+  std::stop_token stop;
+  /// Takes over a batch, and waits until there is room for another. Only the last may be short. One
+  /// without `indices` gets its examples numbered. Throws `Cancelled` after a stop.
+  FunctionRef<void(BatchContents)> push;
+};
+
+/// A source of batches without random access: a generator, a queue or merged streams.
+class Feed {
+ public:
+  struct Traits {
+    /// As in "the generator".
+    std::string name{};
+    /// False where examples that were taken ahead could not be had again.
+    bool restarts = true;
+    /// The most batches that a loader may hold; 0 leaves that to the loader.
+    std::size_t capacity = 0;
+    /// The loaders that a producer has of its own, each with an equal share of the memory.
+    std::size_t inner_loaders = 0;
+  };
+
+  /// `names` names the examples; without it they are numbered.
+  Feed(Traits traits, const Schema& schema, std::shared_ptr<const Reader> names = nullptr);
+  virtual ~Feed() = default;
+
+  const Traits& traits() const { return traits_; }
+
+  /// It has the schema and the examples' names, but fetches nothing.
+  const std::shared_ptr<const Reader>& reader() const { return reader_; }
+
+  /// Produces one epoch at a call, on a thread of its own.
+  using Producer = std::function<void(const FeedCall&)>;
+
+  /// For one loader. The feed must outlive the producer. `options` are for each inner loader.
+  virtual Producer open(const LoaderOptions& options) const = 0;
+
+ private:
+  Traits traits_;
+  std::shared_ptr<const Reader> reader_;
+};
+
+/// A sequential stream of a feed's batches.
+std::shared_ptr<const StreamDescription> describe_feed(std::shared_ptr<const Feed> feed,
+                                                       const SequentialScheme& scheme,
+                                                       const StreamOptions& options);
+
+}  // namespace headrace::detail

@@ -1,0 +1,49 @@
+#include "src/stream/operation.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "src/core/named.h"
+#include "src/text/calls.h"
+
+namespace headrace::detail {
+
+Operation::Operation(std::string name, std::vector<std::string> which_sources)
+    : name_(std::move(name)), which_sources_(std::move(which_sources)) {}
+
+std::string Operation::text() const {
+  std::vector<std::string> parts = arguments();
+  if (!which_sources_.empty()) parts.push_back("which_sources=" + words_text(which_sources_));
+  return call_text(name_, parts);
+}
+
+std::vector<std::size_t> Operation::named_or_all(const Schema& schema) const {
+  for (const std::string& source : which_sources_) source_named(schema.sources, source, name_);
+  std::vector<std::size_t> selected;
+  for (std::size_t index = 0; index < schema.sources.size(); ++index) {
+    if (which_sources_.empty() || std::ranges::count(which_sources_, schema.sources[index].name)) {
+      selected.push_back(index);
+    }
+  }
+  return selected;
+}
+
+std::vector<std::size_t> Operation::named_or_features(const Schema& schema) const {
+  std::vector<std::size_t> selected = named_or_all(schema);
+  if (!which_sources_.empty()) return selected;
+  std::erase_if(selected,
+                [&](std::size_t index) { return schema.sources[index].name == "targets"; });
+  if (selected.empty()) {
+    fail<UsageError>("{}: the only source is 'targets'; name it in which_sources", name_);
+  }
+  return selected;
+}
+
+std::string words_text(const std::vector<std::string>& words) {
+  std::vector<std::string> texts(words.size());
+  std::ranges::transform(words, texts.begin(), word_text);
+  return fmt::format("[{}]", fmt::join(texts, ", "));
+}
+
+}  // namespace headrace::detail

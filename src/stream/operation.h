@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "headrace/schema.h"
+
+namespace headrace::detail {
+
+/// What stands behind a `Transformer`: a `Step`, or one of the kinds in `batch_operations.h`. It is
+/// immutable.
+class Operation : public std::enable_shared_from_this<Operation> {
+ public:
+  Operation(std::string name, std::vector<std::string> which_sources);
+  virtual ~Operation() = default;
+
+  const std::string& name() const { return name_; }
+
+  /// The operation as pipeline text.
+  std::string text() const;
+
+  /// What takes its place for validation data; null for nothing.
+  virtual std::shared_ptr<const Operation> for_evaluation() const { return shared_from_this(); }
+
+ protected:
+  const std::vector<std::string>& which_sources() const { return which_sources_; }
+
+  /// The indices of `which_sources`, or of all sources if it is empty. Throws `UsageError`.
+  std::vector<std::size_t> named_or_all(const Schema& schema) const;
+
+  /// The same, but `targets` only if it is named.
+  std::vector<std::size_t> named_or_features(const Schema& schema) const;
+
+  /// The arguments for `text`, without those that have their default value or `which_sources`.
+  virtual std::vector<std::string> arguments() const { return {}; }
+
+ private:
+  std::string name_;
+  std::vector<std::string> which_sources_;
+};
+
+/// As in "[features, mask]".
+std::string words_text(const std::vector<std::string>& words);
+
+}  // namespace headrace::detail

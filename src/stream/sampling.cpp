@@ -1,0 +1,138 @@
+// The schemes that may give an example more than once an epoch, or not at all.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "headrace/scheme.h"
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/core/named.h"
+#include "src/random/hash.h"
+#include "src/random/permutation.h"
+#include "src/stream/ordering.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+class Sampling : public Ordering {
+ public:
+  template <typename Options>
+  explicit Sampling(const Options& scheme)
+      : Ordering(scheme.batch_size, scheme.drop_last), epoch_size_(scheme.examples_per_epoch) {}
+
+  std::size_t epoch_size(std::size_t dataset_size) const final {
+    return epoch_size_ > 0 ? epoch_size_ : dataset_size;
+  }
+
+ private:
+  std::size_t epoch_size_;
+};
+
+class Weighted final : public Sampling {
+ public:
+  explicit Weighted(const WeightedScheme& scheme) : Sampling(scheme), sums_(scheme.weights) {
+    double sum = 0;
+    for (std::size_t index = 0; index < sums_.size(); ++index) {
+      if (!(sums_[index] >= 0)) {
+        fail<UsageError>("weighted scheme: weight {} is {}", index, sums_[index]);
+      }
+      sums_[index] = sum += sums_[index];
+    }
+    if (!std::isnormal(sum)) fail<UsageError>("weighted scheme: the weights add up to {}", sum);
+    text_ = fmt::format("weighted({:016x})", hash_bytes(std::as_bytes(std::span(scheme.weights))));
+  }
+
+  std::shared_ptr<const Ordering> bind(const Reader& reader) const override {
+    if (sums_.size() == reader.size()) return shared_from_this();
+    fail<UsageError>("weighted scheme: there are {} weights for {} examples", sums_.size(),
+                     reader.size());
+  }
+
+  std::string text() const override { return text_; }
+
+  void fill(const Epoch& epoch, std::size_t first_position,
+            std::span<std::size_t> indices) const override {
+    for (std::size_t& index : indices) {
+      Random random(epoch.seed, "weighted_scheme", {epoch.number, first_position++});
+      const double point =
+          std::min(random.uniform() * sums_.back(), std::nextafter(sums_.back(), 0));
+      index = std::ranges::upper_bound(sums_, point) - sums_.begin();
+    }
+  }
+
+ private:
+  /// Of each example's weight and those before it.
+  std::vector<double> sums_;
+  std::string text_;
+};
+
+/// The examples of each class that occurs, in the order of the class numbers.
+std::vector<std::vector<std::size_t>> members_by_class(const Reader& reader) {
+  const std::vector<SourceSpec>& sources = reader.schema().sources;
+  const SourceSpec& targets = source_named(sources, "targets", "class-balanced scheme");
+  if (targets.dtype != DType::int64 || !(targets.shape.empty() || targets.shape == Shape{1})) {
+    fail<UsageError>("class-balanced scheme: expected one int64 class number an example, got '{}'",
+                     to_string(targets));
+  }
+  Budget unlimited(std::numeric_limits<std::size_t>::max());
+  Scratch scratch(unlimited, Use::scratch);
+  const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
+  std::map<std::int64_t, std::vector<std::size_t>> by_label;
+  for (std::size_t index = 0; index < reader.size(); ++index) {
+    const Record record =
+        reader.fetch(index, &targets - sources.data(), {scratch, Fetch::Waiting::allowed, whole});
+    std::int64_t label = 0;
+    std::copy_n(std::get<ArrayRecord>(record).data, sizeof label,
+                reinterpret_cast<std::byte*>(&label));
+    by_label[label].push_back(index);
+    scratch.reset();
+  }
+  std::vector<std::vector<std::size_t>> members;
+  members.reserve(by_label.size());
+  for (auto& [label, indices] : by_label) members.push_back(std::move(indices));
+  return members;
+}
+
+class ClassBalanced final : public Sampling {
+ public:
+  explicit ClassBalanced(const ClassBalancedScheme& scheme) : Sampling(scheme) {}
+
+  std::shared_ptr<const Ordering> bind(const Reader& reader) const override {
+    auto bound = std::make_shared<ClassBalanced>(*this);
+    bound->members_ = members_by_class(reader);
+    return bound;
+  }
+
+  std::string text() const override { return "class_balanced"; }
+
+  void fill(const Epoch& epoch, std::size_t first_position,
+            std::span<std::size_t> indices) const override {
+    for (std::size_t& index : indices) {
+      const std::size_t round = first_position / members_.size();
+      const Permutation turns(members_.size(),
+                              Random(epoch.seed, "class_turns", {epoch.number, round}));
+      const std::size_t label = turns(first_position++ % members_.size());
+      const std::vector<std::size_t>& members = members_[label];
+      const Permutation order(
+          members.size(),
+          Random(epoch.seed, "class_members", {epoch.number, round / members.size(), label}));
+      index = members[order(round % members.size())];
+    }
+  }
+
+ private:
+  std::vector<std::vector<std::size_t>> members_;
+};
+
+}  // namespace
+}  // namespace detail
+
+Scheme::Scheme(const WeightedScheme& scheme) : impl_(std::make_shared<detail::Weighted>(scheme)) {}
+
+Scheme::Scheme(const ClassBalancedScheme& scheme)
+    : impl_(std::make_shared<detail::ClassBalanced>(scheme)) {}
+
+}  // namespace headrace

@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <cmath>
+
+#include "src/core/elements.h"
+#include "src/core/named.h"
+#include "src/image/plain_moves.h"
+#include "src/random/beta.h"
+#include "src/stream/batch_operations.h"
+#include "transformers/registry.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+/// Calls `mix(row, row before)` for each row, with the last row before the first, as they were.
+template <typename T, typename Mix>
+void mix_neighbours(std::span<T> values, std::size_t rows, const Mix& mix) {
+  const std::size_t length = values.size() / rows;
+  const std::vector<T> last(values.end() - length, values.end());
+  for (std::size_t row = rows; row-- > 0;) {
+    T* ours = values.data() + row * length;
+    mix(std::span(ours, length), row > 0 ? ours - length : last.data());
+  }
+}
+
+template <typename T>
+void blend_rows(std::span<T> values, std::size_t rows, T kept) {
+  mix_neighbours(values, rows, [kept](std::span<T> ours, const T* theirs) {
+    for (T& value : ours) value = kept * value + (1 - kept) * *theirs++;
+  });
+}
+
+void blend_rows(Source& source, double kept) {
+  auto& tensor = std::get<Tensor>(source.data);
+  const std::size_t rows = tensor.shape()[0];
+  if (tensor.dtype() == DType::float64) return blend_rows(tensor.values<double>(), rows, kept);
+  blend_rows(tensor.values<float>(), rows, static_cast<float>(kept));
+}
+
+/// What `Mixup` and `CutMix` share: the draws, and the targets.
+class MixStep : public BatchStep {
+ public:
+  MixStep(std::string name, const MixOptions& options)
+      : BatchStep(std::move(name), options.which_sources), options_(options) {
+    if (!(options.alpha >= 1e-6 && options.alpha <= 1e6)) {
+      fail<UsageError>("{}: alpha must be from 1e-6 to 1e6, got {}", this->name(), options.alpha);
+    }
+    if (!(options.probability >= 0 && options.probability <= 1)) {
+      fail<UsageError>("{}: probability must be from 0 to 1, got {}", this->name(),
+                       options.probability);
+    }
+  }
+
+  Schema output(Schema schema) const final {
+    for (const std::size_t source : select(schema)) {
+      if (schema.sources[source].has_fixed_shape()) continue;
+      fail<UsageError>("{}: the examples vary in size ({}); crop or resize them first", name(),
+                       to_string(schema.sources[source]));
+    }
+    const std::optional<std::size_t> targets = blended_targets(schema);
+    if (!targets) return schema;
+    SourceSpec& spec = schema.sources[*targets];
+    if (is_floating(spec.dtype) && spec.has_fixed_shape()) return schema;
+    if (spec.dtype != DType::int64 || !(spec.shape.empty() || spec.shape == Shape{1})) {
+      fail<UsageError>("{}: expected int64 class numbers, or floats of one shape, got '{}'", name(),
+                       to_string(spec));
+    }
+    const std::size_t classes = options_.classes > 0 ? options_.classes : schema.classes.size();
+    if (classes == 0) fail<UsageError>("{}: the data names no classes; give `classes`", name());
+    spec = {spec.name, DType::float32, with_rows(classes, {})};
+    return schema;
+  }
+
+  bool mixes_examples() const final { return true; }
+  std::shared_ptr<const Operation> for_evaluation() const final { return nullptr; }
+
+  void apply(std::vector<Source>& sources, BatchCall& call) const final {
+    const std::optional<std::size_t> targets = blended_targets(call.input);
+    if (targets && call.input.sources[*targets].dtype == DType::int64) {
+      sources[*targets].data = probabilities(std::get<Tensor>(sources[*targets].data),
+                                             call.output.sources[*targets].shape[0], call.memory);
+    }
+    if (call.rows < 2 || call.random.uniform() >= options_.probability) return;
+    const double kept = mix(sources, draw_symmetric_beta(options_.alpha, call.random), call);
+    if (targets) blend_rows(sources[*targets], kept);
+  }
+
+ protected:
+  /// The sources for `mix`. Throws `UsageError`.
+  virtual std::vector<std::size_t> select(const Schema& schema) const = 0;
+
+  /// Returns the share that each example really kept.
+  virtual double mix(std::vector<Source>& sources, double kept, BatchCall& call) const = 0;
+
+  /// Unless they are among the sources for `mix`.
+  std::optional<std::size_t> blended_targets(const Schema& schema) const {
+    const SourceSpec* targets = find_named(schema.sources, "targets");
+    if (targets == nullptr || std::ranges::count(which_sources(), "targets") > 0) return {};
+    return targets - schema.sources.data();
+  }
+
+ private:
+  Tensor probabilities(const Tensor& labels, std::int64_t classes, Scratch& memory) const {
+    const Shape shape = {labels.shape()[0], classes};
+    memory.charge(byte_count(DType::float32, shape));
+    Tensor result(DType::float32, shape);
+    float* row = result.values<float>().data();
+    for (const std::int64_t label : labels.values<std::int64_t>()) {
+      if (label < 0 || label >= classes) {
+        fail<DataError>("{}: the label {} is not among the {} classes", name(), label, classes);
+      }
+      std::exchange(row, row + classes)[label] = 1;
+    }
+    return result;
+  }
+
+  std::vector<std::string> arguments() const final {
+    const MixOptions usual;
+    std::vector<std::string> parts;
+    if (options_.alpha != usual.alpha) parts.push_back(number_text(options_.alpha));
+    if (options_.probability != usual.probability) {
+      parts.push_back("probability=" + number_text(options_.probability));
+    }
+    if (options_.classes > 0) parts.push_back(fmt::format("classes={}", options_.classes));
+    return parts;
+  }
+
+  MixOptions options_;
+};
+
+class MixupStep final : public MixStep {
+ public:
+  explicit MixupStep(const MixOptions& options) : MixStep("mixup", options) {}
+
+ private:
+  std::vector<std::size_t> select(const Schema& schema) const override {
+    std::vector<std::size_t> selected = named_or_features(schema);
+    for (const std::size_t source : selected) {
+      if (is_floating(schema.sources[source].dtype)) continue;
+      fail<UsageError>("mixup: expected floats, got '{}'; put scale_and_shift or cast before it",
+                       to_string(schema.sources[source]));
+    }
+    return selected;
+  }
+
+  double mix(std::vector<Source>& sources, double kept, BatchCall& call) const override {
+    for (const std::size_t source : select(call.input)) blend_rows(sources[source], kept);
+    return kept;
+  }
+};
+
+class CutMixStep final : public MixStep {
+ public:
+  explicit CutMixStep(const MixOptions& options) : MixStep("cut_mix", options) {}
+
+ private:
+  static bool holds_planes(const SourceSpec& spec) {
+    return spec.shape.size() == 2 || spec.shape.size() == 3;
+  }
+
+  std::vector<std::size_t> select(const Schema& schema) const override {
+    std::vector<std::size_t> selected = named_or_features(schema);
+    const auto is_other = [&](std::size_t source) { return !holds_planes(schema.sources[source]); };
+    if (which_sources().empty() && !std::ranges::all_of(selected, is_other)) {
+      std::erase_if(selected, is_other);
+    }
+    const SourceSpec& first = schema.sources[selected[0]];
+    for (const std::size_t source : selected) {
+      const SourceSpec& spec = schema.sources[source];
+      if (!holds_planes(spec)) {
+        fail<UsageError>("cut_mix: expected (channel, height, width) or (height, width), got '{}'",
+                         to_string(spec));
+      }
+      if (!std::ranges::equal(std::span(spec.shape).last(2), std::span(first.shape).last(2))) {
+        fail<UsageError>("cut_mix: '{}' and '{}' differ in size", to_string(first),
+                         to_string(spec));
+      }
+    }
+    const std::optional<std::size_t> targets = blended_targets(schema);
+    if (targets && holds_planes(schema.sources[*targets])) {
+      fail<UsageError>("cut_mix: '{}' is an image too; name it in which_sources",
+                       to_string(schema.sources[*targets]));
+    }
+    return selected;
+  }
+
+  /// As torchvision does: the centre is anywhere, and what sticks out is cut off.
+  static Range draw_side(int length, double share, Random& random) {
+    const auto centre = static_cast<int>(random.integer(0, length - 1));
+    const auto half = static_cast<int>(0.5 * share * length);
+    return {std::max(centre - half, 0), std::min(centre + half, length)};
+  }
+
+  double mix(std::vector<Source>& sources, double kept, BatchCall& call) const override {
+    const std::vector<std::size_t> selected = select(call.input);
+    const Size size = image_size(call.input.sources[selected[0]].shape);
+    if (size.area() == 0) return 1;
+    const Range rows = draw_side(size.height, std::sqrt(1 - kept), call.random);
+    const Range columns = draw_side(size.width, std::sqrt(1 - kept), call.random);
+    for (const std::size_t source : selected) {
+      auto& images = std::get<Tensor>(sources[source].data);
+      const std::size_t element = size_of(images.dtype());
+      const auto paste = [&](std::span<std::byte> ours, const std::byte* theirs) {
+        for (std::size_t plane = 0; plane < ours.size(); plane += element * size.area()) {
+          for (std::size_t y = rows.begin; std::cmp_less(y, rows.end); ++y) {
+            const std::size_t start = plane + element * (y * size.width + columns.begin);
+            std::copy_n(theirs + start, element * columns.length(), ours.data() + start);
+          }
+        }
+      };
+      mix_neighbours(images.bytes(), call.rows, paste);
+    }
+    return 1 - static_cast<double>(Window{rows, columns}.size().area()) / size.area();
+  }
+};
+
+MixOptions read_mix_options(Arguments& arguments) {
+  const MixOptions usual;
+  return {arguments.number("alpha", usual.alpha),
+          arguments.number("probability", usual.probability),
+          arguments.count("classes", usual.classes), arguments.words("which_sources")};
+}
+
+}  // namespace
+
+Transformer build_mixup(Arguments& arguments) {
+  return Mixup(read_mix_options(arguments));
+}
+
+Transformer build_cut_mix(Arguments& arguments) {
+  return CutMix(read_mix_options(arguments));
+}
+
+/// As its authors spell it.
+Transformer build_cutmix(Arguments& arguments) {
+  return build_cut_mix(arguments);
+}
+
+}  // namespace detail
+
+Mixup::Mixup(const MixOptions& options)
+    : Transformer(std::make_shared<detail::MixupStep>(options)) {}
+
+CutMix::CutMix(const MixOptions& options)
+    : Transformer(std::make_shared<detail::CutMixStep>(options)) {}
+
+}  // namespace headrace

@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/stream/batch_operations.h"
+#include "transformers/registry.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+/// Calls `run(offset, length)` for each line of a block in the corner of a larger one, in order.
+template <typename Run>
+void for_each_line(std::span<const std::int64_t> block, std::span<const std::int64_t> whole,
+                   std::size_t offset, const Run& run) {
+  offset *= whole[0];
+  if (block.size() == 1) return run(offset, static_cast<std::size_t>(block[0]));
+  for (std::int64_t index = 0; index < block[0]; ++index) {
+    for_each_line(block.subspan(1), whole.subspan(1), offset + index, run);
+  }
+}
+
+/// The lengths in `shape` of the axes that vary in `spec`.
+Shape varying_axes(const SourceSpec& spec, std::span<const std::int64_t> shape) {
+  Shape lengths;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (spec.shape[axis] == varying) lengths.push_back(shape[axis]);
+  }
+  return lengths;
+}
+
+bool can_hold(DType dtype, double value) {
+  return visit_dtype(dtype, [value]<typename T>(T) {
+    if (std::is_floating_point_v<T>) return true;
+    const double past_the_last = std::ldexp(1, std::numeric_limits<T>::digits);
+    return value == std::trunc(value) && value >= std::numeric_limits<T>::lowest() &&
+           value < past_the_last;
+  });
+}
+
+void fill_elements(Tensor& tensor, std::size_t first, std::size_t count, double value) {
+  visit_dtype(tensor.dtype(), [&]<typename T>(T) {
+    std::fill_n(tensor.values<T>().data() + first, count, static_cast<T>(value));
+  });
+}
+
+class PaddingStep final : public BatchStep {
+ public:
+  explicit PaddingStep(const PaddingOptions& options)
+      : BatchStep("padding", options.which_sources),
+        value_(options.value),
+        mask_dtype_(options.mask_dtype) {}
+
+  Schema output(Schema input) const override {
+    for (const std::string& name : which_sources()) {
+      if (input.contains(name) && !input[name].is_ragged()) {
+        fail<UsageError>("padding: '{}' is dense already", to_string(input[name]));
+      }
+    }
+    const std::vector<bool> selected = select(input);
+    if (std::ranges::count(selected, true) == 0) fail<UsageError>("padding: no source is ragged");
+    Schema result{.classes = input.classes};
+    for (std::size_t source = 0; source < selected.size(); ++source) {
+      const SourceSpec& spec = input.sources[source];
+      result.sources.emplace_back(spec).is_padded |= selected[source];
+      if (!selected[source]) continue;
+      if (!can_hold(spec.dtype, value_)) {
+        fail<UsageError>("padding: '{}' cannot hold the value {}", to_string(spec), value_);
+      }
+      const std::string mask = spec.name + "_mask";
+      if (input.contains(mask)) fail<UsageError>("padding: there is a source '{}' already", mask);
+      result.sources.push_back({mask, mask_dtype_, varying_axes(spec, spec.shape), true});
+    }
+    return result;
+  }
+
+  void apply(std::vector<Source>& sources, BatchCall& call) const override {
+    const std::vector<bool> selected = select(call.input);
+    std::vector<Source> result;
+    for (std::size_t source = 0; source < sources.size(); ++source) {
+      if (selected[source]) {
+        pad(sources[source], call.input.sources[source], call, result);
+      } else {
+        result.push_back(sources[source]);
+      }
+    }
+    sources = std::move(result);
+  }
+
+ private:
+  std::vector<bool> select(const Schema& schema) const {
+    std::vector<bool> selected(schema.sources.size());
+    for (const std::size_t source : named_or_all(schema)) {
+      selected[source] = schema.sources[source].is_ragged();
+    }
+    return selected;
+  }
+
+  /// Adds the source and its mask to `result`.
+  void pad(const Source& source, const SourceSpec& spec, BatchCall& call,
+           std::vector<Source>& result) const {
+    Shape longest = spec.shape;
+    std::ranges::replace(longest, varying, 0);
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      std::ranges::transform(longest, row_of(source, row).shape, longest.begin(), std::ranges::max);
+    }
+    const Shape longest_mask = varying_axes(spec, longest);
+    call.memory.charge(byte_count(spec.dtype, with_rows(call.rows, longest)) +
+                       byte_count(mask_dtype_, with_rows(call.rows, longest_mask)));
+    Tensor values = uninitialised_tensor(spec.dtype, with_rows(call.rows, longest));
+    fill_elements(values, 0, values.size(), value_);
+    Tensor mask(mask_dtype_, with_rows(call.rows, longest_mask));
+
+    const std::size_t element = size_of(spec.dtype);
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      const ArrayRecord record = row_of(source, row);
+      const std::byte* next = record.data;
+      for_each_line(record.shape, longest, row, [&](std::size_t offset, std::size_t length) {
+        std::copy_n(next, element * length, values.bytes().data() + element * offset);
+        next += element * length;
+      });
+      for_each_line(
+          varying_axes(spec, record.shape), longest_mask, row,
+          [&](std::size_t offset, std::size_t length) { fill_elements(mask, offset, length, 1); });
+    }
+    result.push_back({spec.name, std::move(values)});
+    result.push_back({spec.name + "_mask", std::move(mask)});
+  }
+
+  std::vector<std::string> arguments() const override {
+    const PaddingOptions usual;
+    std::vector<std::string> parts;
+    if (value_ != usual.value) parts.push_back(number_text(value_));
+    if (mask_dtype_ != usual.mask_dtype) {
+      parts.push_back(fmt::format("mask_dtype={}", to_string(mask_dtype_)));
+    }
+    return parts;
+  }
+
+  double value_;
+  DType mask_dtype_;
+};
+
+}  // namespace
+
+Transformer build_padding(Arguments& arguments) {
+  const PaddingOptions usual;
+  return Padding({arguments.number("value", usual.value),
+                  arguments.choice<DType>("mask_dtype", dtype_names, usual.mask_dtype),
+                  arguments.words("which_sources")});
+}
+
+}  // namespace detail
+
+Padding::Padding(const PaddingOptions& options)
+    : Transformer(std::make_shared<detail::PaddingStep>(options)) {}
+
+}  // namespace headrace
