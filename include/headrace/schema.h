@@ -20,6 +20,8 @@ struct SourceSpec {
   Shape shape{};
   /// Whether the `varying` axes differ only from batch to batch, as after `Padding`.
   bool is_padded = false;
+  /// For int64 ids, such as an embedding looks up: they are from 0 to below this. Otherwise 0.
+  std::int64_t id_count = 0;
 
   /// Whether no axis is `varying`.
   bool has_fixed_shape() const;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/core/fail.h"
+#include "src/random/hash.h"
 
 namespace headrace::detail {
 namespace {
@@ -18,6 +19,14 @@ constexpr std::uint64_t state_version = 1;
 /// No state is near this long, and parsing less bounds the depth of nesting too.
 constexpr std::size_t longest_state = 1 << 16;
 
+/// A fitted pipeline may hold whole vocabularies.
+std::string brief(std::string text) {
+  constexpr std::size_t longest = 1000;
+  if (text.size() <= longest) return text;
+  const std::uint64_t hash = hash_bytes(std::as_bytes(std::span(text)));
+  return fmt::format("{}... {:016x}", text.substr(0, longest), hash);
+}
+
 /// What a run must share with the one that it continues. Numbers that need all 64 bits are text,
 /// which every JSON tool keeps whole.
 Json run_of(const StreamDescription& stream, std::uint64_t data) {
@@ -26,7 +35,7 @@ Json run_of(const StreamDescription& stream, std::uint64_t data) {
           {"examples_per_epoch", stream.epoch_size()},
           {"global_batch_size", stream.shares.global_batch_size()},
           {"drop_last", stream.ordering->grouping().drop_last},
-          {"pipeline", to_string(stream.pipeline)},
+          {"pipeline", brief(to_string(stream.pipeline))},
           {"seed", std::to_string(stream.options.seed)},
           {"random_version", random_version}};
 }

@@ -9,7 +9,7 @@ namespace headrace::detail {
 Segment::Segment(const Schema& input) : schema(input) {
   for (const SourceSpec& spec : input.sources) {
     // Chains see one example at a time, and to them a padded source varies like any other.
-    chains.push_back({spec.name, chains.size(), {spec.name, spec.dtype, spec.shape}});
+    chains.emplace_back(Chain{spec.name, chains.size(), spec}).input.is_padded = false;
   }
 }
 

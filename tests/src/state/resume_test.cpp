@@ -124,6 +124,16 @@ TEST(Resume, RefusesAnotherRunAndStaysWhereItWas) {
                    .restore(state_at({numbers(2), WeightedScheme{.weights = {2, 1}}}, 0, 0)));
 }
 
+TEST(Resume, StaysSmallAndExactWithALongPipeline) {
+  const auto named = [](char last) {
+    return drawn_rows(4) | Rename({{"features", std::string(100'000, 'x') + last}});
+  };
+  const std::string state = state_at(named('a'), 1, 0);
+  EXPECT_LT(state.size(), 2000);
+  Loader(named('a')).restore(state);
+  EXPECT_ERROR(UsageError, "its pipeline", Loader(named('b')).restore(state));
+}
+
 TEST(Resume, CarriesFromAFolderToItsPackThoughAFileIsBad) {
   const TempFolder folder;
   write_pets(folder, 8);
