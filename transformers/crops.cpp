@@ -8,8 +8,8 @@ namespace {
 
 class Crop : public GeometricStep {
  public:
-  Crop(std::string name, Size window, const std::vector<std::string>& which_sources)
-      : GeometricStep(std::move(name), which_sources), window_(checked(window)) {}
+  Crop(std::string name, Size window, const CropOptions& options)
+      : GeometricStep(std::move(name), options), window_(checked(window)) {}
 
   void extend(Route& route, const StepCall& call) const final {
     const Size spare = spare_in(route.size());
@@ -35,7 +35,7 @@ class Crop : public GeometricStep {
     return window_;
   }
 
-  std::vector<std::string> arguments() const final {
+  std::vector<std::string> own_arguments() const final {
     return {std::to_string(window_.height), std::to_string(window_.width)};
   }
 
@@ -54,8 +54,7 @@ class Crop : public GeometricStep {
 
 class CenterCropStep final : public Crop {
  public:
-  CenterCropStep(Size window, const std::vector<std::string>& which_sources)
-      : Crop("center_crop", window, which_sources) {}
+  CenterCropStep(Size window, const CropOptions& options) : Crop("center_crop", window, options) {}
 
   bool is_deterministic() const override { return true; }
 
@@ -69,11 +68,11 @@ class CenterCropStep final : public Crop {
 
 class RandomCropStep final : public Crop {
  public:
-  RandomCropStep(Size window, const std::vector<std::string>& which_sources)
-      : Crop("random_fixed_size_crop", window, which_sources) {}
+  RandomCropStep(Size window, const CropOptions& options)
+      : Crop("random_fixed_size_crop", window, options) {}
 
   std::shared_ptr<const Operation> for_evaluation() const override {
-    return std::make_shared<CenterCropStep>(window(), which_sources());
+    return std::make_shared<CenterCropStep>(window(), CropOptions{which_sources(), masks()});
   }
 
  private:
@@ -87,8 +86,9 @@ class RandomCropStep final : public Crop {
 template <typename Made>
 Transformer build_crop(Arguments& arguments) {
   // Braces, because they evaluate the arguments in order.
-  return Made{
-      arguments.integer("height"), arguments.integer("width"), {arguments.words("which_sources")}};
+  return Made{arguments.integer("height"),
+              arguments.integer("width"),
+              {arguments.words("which_sources"), arguments.words("masks")}};
 }
 
 }  // namespace
@@ -103,12 +103,10 @@ Transformer build_random_fixed_size_crop(Arguments& arguments) {
 
 }  // namespace detail
 
-CenterCrop::CenterCrop(int height, int width, const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::CenterCropStep>(detail::Size{height, width},
-                                                           options.which_sources)) {}
+CenterCrop::CenterCrop(int height, int width, const CropOptions& options)
+    : Transformer(std::make_shared<detail::CenterCropStep>(detail::Size{height, width}, options)) {}
 
-RandomFixedSizeCrop::RandomFixedSizeCrop(int height, int width, const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::RandomCropStep>(detail::Size{height, width},
-                                                           options.which_sources)) {}
+RandomFixedSizeCrop::RandomFixedSizeCrop(int height, int width, const CropOptions& options)
+    : Transformer(std::make_shared<detail::RandomCropStep>(detail::Size{height, width}, options)) {}
 
 }  // namespace headrace

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "src/core/fail.h"
 #include "src/stream/step.h"
+#include "transformers/options.h"
 #include "transformers/registry.h"
 
 namespace headrace {
@@ -13,13 +13,9 @@ constexpr std::array<std::string_view, 2> direction_names = {"horizontal", "vert
 class RandomFlipStep final : public GeometricStep {
  public:
   explicit RandomFlipStep(const RandomFlipOptions& options)
-      : GeometricStep("random_flip", options.which_sources),
-        probability_(options.probability),
-        direction_(options.direction) {
-    if (!(probability_ >= 0 && probability_ <= 1)) {
-      fail<UsageError>("random_flip: probability must be from 0 to 1, got {}", probability_);
-    }
-  }
+      : GeometricStep("random_flip", options),
+        probability_(checked_probability(name(), options.probability)),
+        direction_(options.direction) {}
 
   void extend(Route& route, const StepCall& call) const override {
     if (random(call).uniform() >= probability_) return;
@@ -35,7 +31,7 @@ class RandomFlipStep final : public GeometricStep {
  private:
   Size output_size(Size input) const override { return input; }
 
-  std::vector<std::string> arguments() const override {
+  std::vector<std::string> own_arguments() const override {
     const RandomFlipOptions usual;
     std::vector<std::string> parts;
     if (probability_ != usual.probability) parts.push_back(number_text(probability_));
@@ -53,7 +49,7 @@ Transformer build_random_flip(Arguments& arguments) {
   const RandomFlipOptions usual;
   return RandomFlip({arguments.number("probability", usual.probability),
                      arguments.choice<FlipDirection>("direction", direction_names, usual.direction),
-                     arguments.words("which_sources")});
+                     arguments.words("which_sources"), arguments.words("masks")});
 }
 
 }  // namespace detail

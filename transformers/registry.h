@@ -9,15 +9,26 @@
   X(batch)                       \
   X(cast)                        \
   X(center_crop)                 \
+  X(center_resized_crop)         \
+  X(channels_last)               \
+  X(color_jitter)                \
   X(cut_mix)                     \
   X(cutmix)                      \
   X(filter_sources)              \
   X(flatten)                     \
+  X(gaussian_blur)               \
+  X(grayscale)                   \
   X(minimum_image_dimensions)    \
   X(mixup)                       \
+  X(normalize)                   \
+  X(one_hot)                     \
+  X(pad)                         \
   X(padding)                     \
+  X(random_2d_rotation)          \
+  X(random_erasing)              \
   X(random_fixed_size_crop)      \
   X(random_flip)                 \
+  X(random_resized_crop)         \
   X(rename)                      \
   X(resize)                      \
   X(scale_and_shift)             \

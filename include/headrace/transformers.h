@@ -3,10 +3,12 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <numbers>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "headrace/pipeline.h"
@@ -14,12 +16,22 @@
 #include "headrace/tensor.h"
 
 // Every transformer takes `which_sources`. Left empty, it means all sources but `targets`, and for
-// the geometric ones only the images among them: (channel, height, width) or (height, width).
+// those that need images only the images among them: (channel, height, width) or (height, width).
+// The geometric ones also take `masks`: more sources that move with the images, by the same draws,
+// but are always resampled with `nearest`, so that their class numbers are never blended.
 
 namespace headrace {
 
 struct TransformerOptions {
   std::vector<std::string> which_sources{};
+};
+
+/// A number is drawn from `low` to `high`; where they are equal, it is fixed.
+struct Bounds {
+  double low = 0;
+  double high = 0;
+
+  friend bool operator==(const Bounds& left, const Bounds& right) = default;
 };
 
 /// Pillow's filters; when shrinking, `bilinear` and `bicubic` are antialiased.
@@ -28,6 +40,7 @@ enum class Resample { nearest, bilinear, bicubic };
 struct MinimumImageDimensionsOptions {
   Resample resample = Resample::nearest;
   std::vector<std::string> which_sources{};
+  std::vector<std::string> masks{};
 };
 
 /// Enlarges an image, keeping its proportions, until it is at least `height` by `width`.
@@ -39,6 +52,10 @@ class MinimumImageDimensions : public Transformer {
 struct ResizeOptions {
   Resample resample = Resample::bilinear;
   std::vector<std::string> which_sources{};
+  std::vector<std::string> masks{};
+  /// Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where that is still no smaller than the result.
+  /// This is faster, and changes the pixels slightly. The transformer must be the source's first.
+  bool reduced_decode = false;
 };
 
 /// Resamples an image to a size, or so that its shorter side has a length.
@@ -48,16 +65,45 @@ class Resize : public Transformer {
   explicit Resize(int shorter_side, const ResizeOptions& options = {});
 };
 
+struct CropOptions {
+  std::vector<std::string> which_sources{};
+  std::vector<std::string> masks{};
+};
+
 /// Cuts out a window; every position that fits is equally likely.
 class RandomFixedSizeCrop : public Transformer {
  public:
-  RandomFixedSizeCrop(int height, int width, const TransformerOptions& options = {});
+  RandomFixedSizeCrop(int height, int width, const CropOptions& options = {});
 };
 
 /// Cuts out the middle of an image.
 class CenterCrop : public Transformer {
  public:
-  CenterCrop(int height, int width, const TransformerOptions& options = {});
+  CenterCrop(int height, int width, const CropOptions& options = {});
+};
+
+struct RandomResizedCropOptions {
+  /// The window's share of the image's area.
+  Bounds scale{0.08, 1};
+  /// The window's width over its height; its logarithm is drawn uniformly.
+  Bounds ratio{3.0 / 4, 4.0 / 3};
+  Resample resample = Resample::bilinear;
+  std::vector<std::string> which_sources{};
+  std::vector<std::string> masks{};
+  /// As for `Resize`.
+  bool reduced_decode = false;
+};
+
+/// Cuts out a window of random size, shape and place, as torchvision does, and resamples it.
+class RandomResizedCrop : public Transformer {
+ public:
+  RandomResizedCrop(int height, int width, const RandomResizedCropOptions& options = {});
+};
+
+/// Cuts out the largest centred window with the result's proportions, and resamples it.
+class CenterResizedCrop : public Transformer {
+ public:
+  CenterResizedCrop(int height, int width, const ResizeOptions& options = {});
 };
 
 /// `horizontal` swaps left and right; `vertical` swaps top and bottom.
@@ -67,6 +113,7 @@ struct RandomFlipOptions {
   double probability = 0.5;
   FlipDirection direction = FlipDirection::horizontal;
   std::vector<std::string> which_sources{};
+  std::vector<std::string> masks{};
 };
 
 /// Mirrors an image at random.
@@ -75,10 +122,124 @@ class RandomFlip : public Transformer {
   explicit RandomFlip(const RandomFlipOptions& options = {});
 };
 
+/// As in `numpy.pad`: `reflect` mirrors about the edge pixel, and `symmetric` repeats it.
+enum class PadMode { constant, edge, reflect, symmetric };
+
+struct PadOptions {
+  PadMode mode = PadMode::constant;
+  /// For `constant`: one value, or one for each channel.
+  std::vector<double> fill{0};
+  /// The same for `masks`, such as the class that the loss ignores.
+  double mask_fill = 0;
+  std::vector<std::string> which_sources{};
+  std::vector<std::string> masks{};
+};
+
+/// Adds margins around an image.
+class Pad : public Transformer {
+ public:
+  explicit Pad(int margin, const PadOptions& options = {});
+  Pad(int vertical, int horizontal, const PadOptions& options = {});
+  Pad(int top, int bottom, int left, int right, const PadOptions& options = {});
+};
+
+struct Random2DRotationOptions {
+  /// In radians, as in Fuel, and anticlockwise.
+  double maximum_rotation = std::numbers::pi;
+  Resample resample = Resample::nearest;
+  /// By default, as far the other way.
+  std::optional<double> minimum_rotation{};
+  /// For the corners that are left bare: one value, or one for each channel.
+  std::vector<double> fill{0};
+  /// The same for `masks`.
+  double mask_fill = 0;
+  std::vector<std::string> which_sources{};
+  std::vector<std::string> masks{};
+};
+
+/// Turns an image about its centre by a random angle, and keeps its size.
+class Random2DRotation : public Transformer {
+ public:
+  explicit Random2DRotation(const Random2DRotationOptions& options = {});
+};
+
+/// How far from no change a draw may go either way, or its bounds.
+using Jitter = std::variant<double, Bounds>;
+
+struct ColorJitterOptions {
+  /// Factors; 1 changes nothing.
+  Jitter brightness = 0.0;
+  Jitter contrast = 0.0;
+  Jitter saturation = 0.0;
+  /// A share of the colour circle, from -0.5 to 0.5.
+  Jitter hue = 0.0;
+  double probability = 1;
+  std::vector<std::string> which_sources{};
+};
+
+/// Changes a uint8 image's brightness, contrast, saturation and hue, in a random order.
+class ColorJitter : public Transformer {
+ public:
+  explicit ColorJitter(const ColorJitterOptions& options);
+};
+
+struct GrayscaleOptions {
+  /// The result's: 1, or 3 that are equal. By default 1, unless some images are left as they are.
+  std::optional<int> channels{};
+  double probability = 1;
+  std::vector<std::string> which_sources{};
+};
+
+/// Replaces an RGB image by its luma.
+class Grayscale : public Transformer {
+ public:
+  explicit Grayscale(const GrayscaleOptions& options = {});
+};
+
+struct GaussianBlurOptions {
+  /// The standard deviation, in pixels.
+  Bounds sigma{0.1, 2};
+  double probability = 1;
+  std::vector<std::string> which_sources{};
+};
+
+/// Blurs an image with a square kernel whose side is odd, reflecting it at the edges.
+class GaussianBlur : public Transformer {
+ public:
+  explicit GaussianBlur(int kernel_size, const GaussianBlurOptions& options = {});
+};
+
+struct RandomErasingOptions {
+  double probability = 0.5;
+  /// The rectangle's share of the image's area.
+  Bounds scale{0.02, 0.33};
+  /// Its height over its width; the logarithm is drawn uniformly.
+  Bounds ratio{0.3, 3.3};
+  /// One value, or one for each channel.
+  std::vector<double> fill{0};
+  /// Instead of `fill`: standard normal values for floats, and uniform ones for uint8.
+  bool noise = false;
+  std::vector<std::string> which_sources{};
+};
+
+/// Overwrites a rectangle of random size, shape and place, as torchvision does.
+class RandomErasing : public Transformer {
+ public:
+  explicit RandomErasing(const RandomErasingOptions& options = {});
+};
+
 /// Gives `value * scale + shift` as float32, computed in double and rounded once.
 class ScaleAndShift : public Transformer {
  public:
   ScaleAndShift(double scale, double shift, const TransformerOptions& options = {});
+};
+
+/// Gives `(value - mean) / std` as float32, computed in double and rounded once. Each list has one
+/// number, or one for each channel.
+class Normalize : public Transformer {
+ public:
+  Normalize(const std::vector<double>& mean, const std::vector<double>& std,
+            const TransformerOptions& options = {});
 };
 
 /// Converts the elements. To an integer type, fractions are dropped, values out of range become
@@ -92,6 +253,19 @@ class Cast : public Transformer {
 class Flatten : public Transformer {
  public:
   explicit Flatten(const TransformerOptions& options = {});
+};
+
+/// Makes an image (height, width, channel). Nothing that needs an image may follow it.
+class ChannelsLast : public Transformer {
+ public:
+  explicit ChannelsLast(const TransformerOptions& options = {});
+};
+
+/// Makes each class number a float32 vector of zeros with a one at that place, along a new last
+/// axis. Unlike the other transformers, it changes `targets` by default.
+class OneHot : public Transformer {
+ public:
+  explicit OneHot(int classes, const TransformerOptions& options = {});
 };
 
 /// What a `Mapping`'s function may ask about the call.

@@ -19,10 +19,11 @@ double cubic(double distance) {
 
 }  // namespace
 
-AxisFilter::AxisFilter(int input_length, int output_length, Resample filter)
+AxisFilter::AxisFilter(int input_length, Range box, int steps, int output_length, Resample filter)
     : input_length_(input_length),
       filter_(filter),
-      scale_(static_cast<double>(input_length) / output_length),
+      start_(static_cast<double>(box.begin) / steps),
+      scale_(static_cast<double>(box.length()) / steps / output_length),
       stretch_(std::max(scale_, 1.0)),
       radius_(stretch_ * (filter == Resample::bicubic ? 2 : 1)) {}
 
@@ -55,7 +56,7 @@ int AxisFilter::most_taps() const {
 
 Range AxisFilter::weights_for(int output, std::span<double> weights) const {
   const Range inputs = support_of(output);
-  const double centre = (output + 0.5) * scale_;
+  const double centre = centre_of(output);
   const double squeeze = 1 / stretch_;
   double sum = 0;
   for (int tap = 0; tap < inputs.length(); ++tap) {
@@ -72,7 +73,7 @@ std::int32_t AxisFilter::to_fixed_point(double weight) {
 }
 
 Range AxisFilter::support_of(int output) const {
-  const double centre = (output + 0.5) * scale_;
+  const double centre = centre_of(output);
   return {static_cast<int>(std::max(centre - radius_ + 0.5, 0.0)),
           static_cast<int>(std::min<double>(centre + radius_ + 0.5, input_length_))};
 }

@@ -15,7 +15,8 @@ inline constexpr int weight_bits = 22;
 /// How one axis is resampled: which inputs each output is made from, and with what weights.
 class AxisFilter {
  public:
-  AxisFilter(int input_length, int output_length, Resample filter);
+  /// The outputs span `box`, which has `steps` to an input; for `nearest`, it is all the inputs.
+  AxisFilter(int input_length, Range box, int steps, int output_length, Resample filter);
 
   /// The inputs that some outputs depend on.
   Range inputs_for(Range outputs) const;
@@ -32,10 +33,12 @@ class AxisFilter {
   static std::int32_t to_fixed_point(double weight);
 
  private:
+  double centre_of(int output) const { return start_ + (output + 0.5) * scale_; }
   Range support_of(int output) const;
 
   int input_length_;
   Resample filter_;
+  double start_;
   double scale_;
   /// Shrinking widens the filter, which is what antialiases.
   double stretch_;

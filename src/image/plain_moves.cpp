@@ -7,8 +7,10 @@
 
 #include "src/core/elements.h"
 #include "src/core/fail.h"
-#include "src/image/axis_filter.h"
 #include "src/image/bad_image.h"
+#include "src/image/padding.h"
+#include "src/image/paint.h"
+#include "src/image/rotation.h"
 
 namespace headrace::detail {
 namespace {
@@ -34,8 +36,12 @@ Picks picks_of(const Move& move) {
   if (move.kind == Move::Kind::mirror) std::ranges::reverse(columns);
   if (move.kind == Move::Kind::upside_down) std::ranges::reverse(rows);
   if (move.kind == Move::Kind::resample) {
-    AxisFilter(move.input.height, move.output.height, move.filter).nearest_inputs(0, rows);
-    AxisFilter(move.input.width, move.output.width, move.filter).nearest_inputs(0, columns);
+    move.down().nearest_inputs(0, rows);
+    move.across().nearest_inputs(0, columns);
+  }
+  if (move.kind == Move::Kind::pad) {
+    PaddedAxis{move.kept.rows, move.mode}.nearest_inputs(0, rows);
+    PaddedAxis{move.kept.columns, move.mode}.nearest_inputs(0, columns);
   }
   Picks picks{{rows.begin(), rows.end()}, {columns.begin(), columns.end()}};
   for (std::int64_t& line : move.kind == Move::Kind::transpose ? picks.columns : picks.rows) {
@@ -76,7 +82,7 @@ T weighted_sum(const T* first, std::int64_t step, std::span<const double> weight
 
 /// Resamples the one axis in which `size` differs from the image's.
 template <typename T>
-Tensor interpolate_axis(const Tensor& image, Size size, Resample resample) {
+Tensor interpolate_axis(const Tensor& image, Size size, const Move& move) {
   const Size old = image_size(image.shape());
   if (size == old) return image;
   const bool across = size.height == old.height;
@@ -85,7 +91,7 @@ Tensor interpolate_axis(const Tensor& image, Size size, Resample resample) {
   const std::int64_t outer = channels_of(image.shape()) * (across ? old.height : 1);
   const std::int64_t inner = across ? 1 : old.width;
 
-  const AxisFilter filter(from, to, resample);
+  const AxisFilter filter = across ? move.across() : move.down();
   std::vector<double> weights(filter.most_taps());
   Tensor result = like(image, size);
   const T* input = image.values<T>().data();
@@ -106,12 +112,33 @@ Tensor interpolate_axis(const Tensor& image, Size size, Resample resample) {
 /// Across first, rounding to `T` in between, as Pillow does.
 template <typename T>
 Tensor interpolate(const Tensor& image, const Move& move) {
-  const Tensor half =
-      interpolate_axis<T>(image, {move.input.height, move.output.width}, move.filter);
-  return interpolate_axis<T>(half, move.output, move.filter);
+  const Tensor half = interpolate_axis<T>(image, {move.input.height, move.output.width}, move);
+  return interpolate_axis<T>(half, move.output, move);
+}
+
+Tensor pad(const Tensor& image, const Move& move) {
+  Tensor result = pick(image, move);
+  if (move.mode == PadMode::constant) Canvas::of(result).paint_around(move.kept, move.fill);
+  return result;
+}
+
+Tensor turn(const Tensor& image, const Move& move) {
+  Tensor result = like(image, move.output);
+  const Canvas canvas = Canvas::of(result);
+  const auto element = static_cast<std::ptrdiff_t>(size_of(image.dtype()));
+  const ImageView elements{.origin = reinterpret_cast<const std::uint8_t*>(image.bytes().data()),
+                           .size = move.input,
+                           .channels = canvas.channels,
+                           .channel_step = element * move.input.area(),
+                           .row_step = element * move.input.width,
+                           .column_step = element};
+  rotate(elements, move, Window::whole(move.output), canvas);
+  return result;
 }
 
 Tensor make_move(const Tensor& image, const Move& move) {
+  if (move.kind == Move::Kind::pad) return pad(image, move);
+  if (move.kind == Move::Kind::rotate) return turn(image, move);
   if (move.kind != Move::Kind::resample || move.filter == Resample::nearest) {
     return pick(image, move);
   }

@@ -1,14 +1,31 @@
 #include "src/image/route.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "src/core/fail.h"
-#include "src/image/axis_filter.h"
 #include "src/image/bad_image.h"
+#include "src/image/padding.h"
 
 namespace headrace::detail {
 namespace {
 
 Range reversed(Range range, int length) {
   return {length - range.end, length - range.begin};
+}
+
+/// Sets what is wanted of each move, given that of the last, and returns what the first needs.
+Window walk_back(std::span<Move> moves, Window window) {
+  for (std::size_t index = moves.size(); index-- > 0;) {
+    Move& move = moves[index];
+    if (move.makes_pixels() && window.size().area() > most_pixels) {
+      fail<BadImage>("making it {}x{} would pass the limit of {} pixels", move.output.height,
+                     move.output.width, most_pixels);
+    }
+    move.wanted = window;
+    window = move.needed();
+  }
+  return window;
 }
 
 }  // namespace
@@ -23,11 +40,15 @@ Window Move::needed() const {
       return {reversed(wanted.rows, input.height), wanted.columns};
     case Kind::transpose:
       return {wanted.columns, wanted.rows};
+    case Kind::pad:
+      return {PaddedAxis{kept.rows, mode}.inputs_for(wanted.rows),
+              PaddedAxis{kept.columns, mode}.inputs_for(wanted.columns)};
+    case Kind::rotate:
+      return Window::whole(input);
     case Kind::resample:
       break;
   }
-  return {AxisFilter(input.height, output.height, filter).inputs_for(wanted.rows),
-          AxisFilter(input.width, output.width, filter).inputs_for(wanted.columns)};
+  return {down().inputs_for(wanted.rows), across().inputs_for(wanted.columns)};
 }
 
 void Route::start(Size input) {
@@ -51,8 +72,26 @@ void Route::transpose() {
   add({.kind = Move::Kind::transpose, .output = {size_.width, size_.height}});
 }
 
-void Route::resample(Size output, Resample filter) {
-  if (output != size_) add({.kind = Move::Kind::resample, .output = output, .filter = filter});
+void Route::resample(Size output, Resample filter, bool may_reduce) {
+  if (output == size_) return;
+  add({.kind = Move::Kind::resample,
+       .output = output,
+       .kept = Window::whole(size_),
+       .filter = filter,
+       .may_reduce = may_reduce && filter != Resample::nearest});
+}
+
+void Route::pad(Size output, const Window& place, PadMode mode, std::span<const double> fill) {
+  add({.kind = Move::Kind::pad, .output = output, .kept = place, .mode = mode, .fill = fill});
+}
+
+void Route::rotate(double angle, Resample filter, std::span<const double> fill) {
+  if (angle == 0) return;
+  add({.kind = Move::Kind::rotate,
+       .output = size_,
+       .filter = filter,
+       .angle = angle,
+       .fill = fill});
 }
 
 void Route::orient(int orientation) {
@@ -61,18 +100,39 @@ void Route::orient(int orientation) {
   if (orientation % 4 == 3 || orientation % 4 == 0) upside_down();
 }
 
-Window Route::trace_back() {
-  Window window = Window::whole(size_);
-  for (std::size_t index = moves_.size(); index-- > 0;) {
-    Move& move = moves_[index];
-    if (move.kind == Move::Kind::resample && window.size().area() > most_pixels) {
-      fail<BadImage>("resampling it to {}x{} would pass the limit of {} pixels", move.output.height,
-                     move.output.width, most_pixels);
-    }
-    move.wanted = window;
-    window = move.needed();
+int Route::reduce() {
+  const auto resampling = std::ranges::find_if(moves_, &Move::may_reduce);
+  if (resampling == moves_.end()) return 1;
+  const unsigned shrinking = std::min(resampling->input.height / resampling->output.height,
+                                      resampling->input.width / resampling->output.width);
+  const auto factor = static_cast<int>(std::min(std::bit_floor(shrinking), 8U));
+  if (factor < 2) return 1;
+
+  // Only crops, flips and transposes come before it. One crop, to the reduced pixels under their
+  // window, takes the crops' place; the resampling then leaves out the fractions of a pixel.
+  const std::span<Move> before(moves_.begin(), resampling);
+  const Window stored = walk_back(before, resampling->kept);
+  const Window cells = cells_under(stored, {factor, factor});
+  Window box = stored.shifted(-cells.rows.begin * factor, -cells.columns.begin * factor);
+  Size size = cells.size();
+  for (Move& move : before) {
+    // A flip or transpose is its own inverse, so the way back is also the way forward.
+    const Size steps{size.height * factor, size.width * factor};
+    box = Move{.kind = move.kind, .input = steps, .wanted = box}.needed();
+    move.input = size;
+    if (move.kind == Move::Kind::transpose) size = {size.width, size.height};
+    move.output = size;
+    move.kept = Window::whole(size);
   }
-  return window;
+  resampling->input = size;
+  resampling->kept = box;
+  resampling->reduction = factor;
+  moves_.insert(moves_.begin(), {.kind = Move::Kind::crop, .output = cells.size(), .kept = cells});
+  return factor;
+}
+
+Window Route::trace_back() {
+  return walk_back(moves_, Window::whole(size_));
 }
 
 void Route::add(Move move) {

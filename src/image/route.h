@@ -4,27 +4,45 @@
 #include <vector>
 
 #include "headrace/transformers.h"
+#include "src/image/axis_filter.h"
 #include "src/image/view.h"
 
 namespace headrace::detail {
 
 /// One of the few operations that every geometric transformer is made of.
 struct Move {
-  enum class Kind { crop, mirror, upside_down, transpose, resample };
+  enum class Kind { crop, mirror, upside_down, transpose, resample, pad, rotate };
 
   Kind kind = Kind::crop;
   Size input{};
   Size output{};
-  /// For a crop: the part of the input that is kept.
+  /// For a crop: the part of the input that is kept. For a resampling: the part that the output
+  /// spans, in `reduction` steps to a pixel. For a padding: where the input lies in the output.
   Window kept{};
   Resample filter = Resample::nearest;
+  /// For a resampling: whether its input may be decoded at a reduced scale, and how many times
+  /// smaller `Route::reduce` has made it.
+  bool may_reduce = false;
+  int reduction = 1;
+  PadMode mode = PadMode::constant;
+  /// For a rotation: in radians, anticlockwise.
+  double angle = 0;
+  /// What no input covers: one value, or one for each channel. The step owns them.
+  std::span<const double> fill{};
   /// The part of the output that later moves need; `Route::trace_back` sets it.
   Window wanted{};
   /// The stage that its time is put down to.
   std::size_t stage = 0;
 
+  /// The others only change how the same pixels are seen.
+  bool makes_pixels() const { return kind >= Kind::resample; }
+
   /// The part of the input that `wanted` depends on.
   Window needed() const;
+
+  /// For a resampling.
+  AxisFilter down() const { return {input.height, kept.rows, reduction, output.height, filter}; }
+  AxisFilter across() const { return {input.width, kept.columns, reduction, output.width, filter}; }
 };
 
 /// What happens to one image, with every random choice made, worked out from its size alone.
@@ -44,10 +62,16 @@ class Route {
   void mirror();
   void upside_down();
   void transpose();
-  void resample(Size output, Resample filter);
+  void resample(Size output, Resample filter, bool may_reduce = false);
+  void pad(Size output, const Window& place, PadMode mode, std::span<const double> fill);
+  void rotate(double angle, Resample filter, std::span<const double> fill);
 
   /// Adds the moves that make an image with this EXIF orientation upright.
   void orient(int orientation);
+
+  /// Where a resampling allows it and would shrink the image at least 2, 4 or 8 times, rewrites the
+  /// moves for an input that many times smaller, rounded up. Returns that number, or 1.
+  int reduce();
 
   /// Walks the moves backwards, and returns the part of the input that the result depends on.
   /// Throws `BadImage` if more than `most_pixels` would have to be made on the way.

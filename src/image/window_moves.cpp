@@ -2,35 +2,48 @@
 
 #include <algorithm>
 
-#include "src/image/axis_filter.h"
 #include "src/image/convolve.h"
+#include "src/image/padding.h"
+#include "src/image/paint.h"
+#include "src/image/rotation.h"
 #include "src/image/write_pixels.h"
 
 namespace headrace::detail {
 namespace {
 
 /// Each output's input, counted from the first input that the outputs need.
-std::span<int> nearest_inputs(const AxisFilter& filter, Range outputs, Scratch& scratch) {
+template <typename Axis>
+std::span<int> nearest_inputs(const Axis& axis, Range outputs, Scratch& scratch) {
   const auto inputs = scratch.allocate<int>(outputs.length());
-  filter.nearest_inputs(outputs.begin, inputs);
-  const int first = filter.inputs_for(outputs).begin;
+  axis.nearest_inputs(outputs.begin, inputs);
+  const int first = axis.inputs_for(outputs).begin;
   for (int& input : inputs) input -= first;
   return inputs;
 }
 
-ImageView pick_nearest(const ImageView& image, std::span<const int> rows,
-                       std::span<const int> columns, Scratch& scratch) {
-  const Size size{static_cast<int>(rows.size()), static_cast<int>(columns.size())};
-  const auto output = scratch.allocate<std::uint8_t>(image.channels * size.area());
+Canvas blank_canvas(int channels, Size size, Scratch& scratch) {
+  return {scratch.allocate<std::byte>(channels * size.area()).data(), DType::uint8, channels, size};
+}
+
+ImageView view_of(const Canvas& canvas) {
+  return ImageView::planar(canvas.elements<std::uint8_t>(), canvas.channels, canvas.size);
+}
+
+template <typename Axis>
+Canvas pick_nearest(const ImageView& image, const Axis& down, const Axis& across,
+                    const Window& wanted, Scratch& scratch) {
+  const std::span<const int> rows = nearest_inputs(down, wanted.rows, scratch);
+  const std::span<const int> columns = nearest_inputs(across, wanted.columns, scratch);
+  const Canvas canvas = blank_canvas(image.channels, wanted.size(), scratch);
   const std::ptrdiff_t step = image.column_step;
-  std::uint8_t* next = output.data();
+  auto* next = canvas.elements<std::uint8_t>();
   for (int channel = 0; channel < image.channels; ++channel) {
     for (const int row : rows) {
       const std::uint8_t* line = image.at(channel, row, 0);
       for (const int column : columns) *next++ = line[column * step];
     }
   }
-  return ImageView::planar(output.data(), image.channels, size);
+  return canvas;
 }
 
 Taps make_taps(const AxisFilter& filter, Range outputs, Scratch& scratch) {
@@ -68,15 +81,27 @@ ImageView with_contiguous_rows(const ImageView& image, Scratch& scratch) {
 }
 
 ImageView resample(const ImageView& image, const Move& move, Scratch& scratch) {
-  const AxisFilter down(move.input.height, move.output.height, move.filter);
-  const AxisFilter across(move.input.width, move.output.width, move.filter);
+  const AxisFilter down = move.down();
+  const AxisFilter across = move.across();
   if (move.filter == Resample::nearest) {
-    return pick_nearest(image, nearest_inputs(down, move.wanted.rows, scratch),
-                        nearest_inputs(across, move.wanted.columns, scratch), scratch);
+    return view_of(pick_nearest(image, down, across, move.wanted, scratch));
   }
   return convolve(with_contiguous_rows(image, scratch),
                   make_taps(across, move.wanted.columns, scratch),
                   make_taps(down, move.wanted.rows, scratch), scratch);
+}
+
+ImageView pad_window(const ImageView& image, const Move& move, Scratch& scratch) {
+  const Canvas canvas = pick_nearest(image, PaddedAxis{move.kept.rows, move.mode},
+                                     {move.kept.columns, move.mode}, move.wanted, scratch);
+  if (move.mode == PadMode::constant) canvas.paint_around(move.kept.within(move.wanted), move.fill);
+  return view_of(canvas);
+}
+
+ImageView rotate_window(const ImageView& image, const Move& move, Scratch& scratch) {
+  const Canvas canvas = blank_canvas(image.channels, move.wanted.size(), scratch);
+  rotate(image, move, move.wanted, canvas);
+  return view_of(canvas);
 }
 
 }  // namespace
@@ -91,6 +116,10 @@ ImageView make_move(const Move& move, const ImageView& window, Scratch& scratch)
       return window.transposed();
     case Move::Kind::resample:
       return resample(window, move, scratch);
+    case Move::Kind::pad:
+      return pad_window(window, move, scratch);
+    case Move::Kind::rotate:
+      return rotate_window(window, move, scratch);
     case Move::Kind::crop:
       break;  // `trace_back` has already narrowed the window.
   }

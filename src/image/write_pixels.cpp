@@ -52,4 +52,21 @@ void write_pixels(const ImageView& image, const Tensor& table, std::byte* output
   });
 }
 
+void write_interleaved(const ImageView& image, const Tensor& table, std::byte* output) {
+  const std::ptrdiff_t channels = image.channels;
+  const std::ptrdiff_t step = image.column_step;
+  const int width = image.size.width;
+  visit_dtype(table.dtype(), [&]<typename T>(T) {
+    T* line = reinterpret_cast<T*>(output);
+    for (int row = 0; row < image.size.height; ++row, line += width * channels) {
+      for (int channel = 0; channel < channels; ++channel) {
+        const T* entries = table.values<T>().data() + std::ptrdiff_t{256} * channel;
+        const std::uint8_t* input = image.at(channel, row, 0);
+        T* __restrict first = line + channel;
+        for (int i = 0; i < width; ++i) first[i * channels] = entries[input[i * step]];
+      }
+    }
+  });
+}
+
 }  // namespace headrace::detail

@@ -1,5 +1,7 @@
 #include "src/jpeg/decoder.h"
 
+#include <algorithm>
+
 #include "src/jpeg/block_decoder.h"
 #include "src/jpeg/libjpeg.h"
 #include "src/jpeg/partial_decode.h"
@@ -15,10 +17,25 @@ constexpr std::array<std::uint8_t, DCTSIZE2> places_by_row = [] {
   return places;
 }();
 
-/// libjpeg finds the coefficients, but does not transform them: damaged ones can overflow, and its
-/// pixels would then differ from those of a window that ends before the damage is noticed.
-std::optional<ImageView> decode_damaged(const JpegHeader& header, const Window& window,
-                                        Scratch& scratch) {
+/// Once its scans are read, libjpeg has the tables that a header which is not simple lacks.
+JpegFormat with_tables(JpegFormat format, Decompressor& jpeg) {
+  for (int component = 0; component < format.grid.components; ++component) {
+    const JQUANT_TBL* table = jpeg->comp_info[component].quant_table;
+    for (int i = 0; i < DCTSIZE2; ++i) {
+      const auto by_row = std::ranges::find(places_by_row, coefficient_places[i]);
+      // A component that no scan has is all zero.
+      format.quantisation[component][i] =
+          table == nullptr ? 0 : table->quantval[by_row - places_by_row.begin()];
+    }
+  }
+  return format;
+}
+
+/// libjpeg finds a common JPEG's coefficients, but does not transform them. Damaged ones can
+/// overflow, and its pixels would then differ from those of a window that ends before the damage is
+/// noticed; and a reduced part must have the pixels that the indexed file gives.
+std::optional<ImageView> decode_coefficients(const JpegHeader& header, const JpegPart& part,
+                                             Scratch& scratch) {
   Decompressor jpeg(header.file, Damage::ignored);
   scratch.charge(jpeg.coefficient_bytes());
   jvirt_barray_ptr* arrays = nullptr;
@@ -47,17 +64,18 @@ std::optional<ImageView> decode_damaged(const JpegHeader& header, const Window& 
     }
     return true;
   };
-  return decode_blocks(header.format, window, read_mcus, scratch);
+  return decode_blocks(with_tables(header.format, jpeg), part, read_mcus, scratch);
 }
 
 }  // namespace
 
-ImageView JpegDecoder::decode(const JpegHeader& header, const Window& window, Scratch& scratch) {
-  if (const auto pixels = decode_simple(header, window, scratch)) return *pixels;
-  return decode_partially(header, window, scratch);
+ImageView JpegDecoder::decode(const JpegHeader& header, const JpegPart& part, Scratch& scratch) {
+  if (const auto pixels = decode_simple(header, part, scratch)) return *pixels;
+  if (part.reduction > 1) return *decode_coefficients(header, part, scratch);
+  return decode_partially(header, part.window, scratch);
 }
 
-std::optional<ImageView> JpegDecoder::decode_simple(const JpegHeader& header, const Window& window,
+std::optional<ImageView> JpegDecoder::decode_simple(const JpegHeader& header, const JpegPart& part,
                                                     Scratch& scratch) {
   if (!header.is_simple) return std::nullopt;
   const McuGrid& grid = header.format.grid;
@@ -67,8 +85,8 @@ std::optional<ImageView> JpegDecoder::decode_simple(const JpegHeader& header, co
   const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
     return scan->read({tables_, grid}, row, columns, coefficients);
   };
-  if (const auto pixels = decode_blocks(header.format, window, read_mcus, scratch)) return pixels;
-  return decode_damaged(header, window, scratch);
+  if (const auto pixels = decode_blocks(header.format, part, read_mcus, scratch)) return pixels;
+  return decode_coefficients(header, part, scratch);
 }
 
 }  // namespace headrace::detail

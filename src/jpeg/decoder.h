@@ -14,11 +14,11 @@ namespace headrace::detail {
 class JpegDecoder {
  public:
   /// Takes any JPEG: what `decode_simple` cannot goes to libjpeg-turbo. Throws `BadImage`.
-  ImageView decode(const JpegHeader& header, const Window& window, Scratch& scratch);
+  ImageView decode(const JpegHeader& header, const JpegPart& part, Scratch& scratch);
 
   /// Walks to the MCUs under the window and decodes only those. Nothing, if the file is not simple
   /// or its tables or markers are damaged, which does not depend on the window.
-  std::optional<ImageView> decode_simple(const JpegHeader& header, const Window& window,
+  std::optional<ImageView> decode_simple(const JpegHeader& header, const JpegPart& part,
                                          Scratch& scratch);
 
  private:

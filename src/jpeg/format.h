@@ -31,6 +31,19 @@ struct McuGrid {
   bool is_common() const;
 };
 
+/// What is wanted of a JPEG: a window of the image made `reduction` times smaller, rounded up.
+struct JpegPart {
+  /// Not explicit: a window alone is a part at full scale.
+  JpegPart(const Window& pixels, int times_smaller = 1)
+      : window(pixels), reduction(times_smaller) {}
+
+  Window at_full_scale(Size image) const { return area_of(window, {reduction, reduction}, image); }
+
+  Window window;
+  /// 1, 2, 4 or 8. Only a common JPEG can be reduced.
+  int reduction;
+};
+
 /// All that turns a common JPEG's coefficients into pixels.
 struct JpegFormat {
   McuGrid grid;

@@ -130,19 +130,19 @@ std::optional<IndexedJpeg> index_jpeg(const JpegHeader& header, Scratch& scratch
   }
 }
 
-ImageView decode_indexed(const IndexedJpeg& jpeg, const Window& window, Scratch& scratch) {
+ImageView decode_indexed(const IndexedJpeg& jpeg, const JpegPart& part, Scratch& scratch) {
   const EntropyDecoder decoder{standard_tables(), jpeg.format->grid};
   const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
     for (int mcu = columns.begin; mcu < columns.end;) {
-      const Range part{mcu, std::min(columns.end, (mcu / tile_width + 1) * tile_width)};
+      const Range run{mcu, std::min(columns.end, (mcu / tile_width + 1) * tile_width)};
       std::optional<ScanCursor> cursor = entry_before(jpeg, row, mcu);
       if (!cursor || !decoder.skip(*cursor, mcu % tile_width % jpeg.spacing)) return false;
-      if (!decoder.decode(*cursor, part.shifted(-columns.begin), coefficients)) return false;
-      mcu = part.end;
+      if (!decoder.decode(*cursor, run.shifted(-columns.begin), coefficients)) return false;
+      mcu = run.end;
     }
     return true;
   };
-  const std::optional<ImageView> pixels = decode_blocks(*jpeg.format, window, read_mcus, scratch);
+  const std::optional<ImageView> pixels = decode_blocks(*jpeg.format, part, read_mcus, scratch);
   if (!pixels) throw BadImage("its indexed JPEG data is damaged");
   return *pixels;
 }

@@ -37,8 +37,8 @@ struct IndexedJpeg {
 /// is damaged.
 std::optional<IndexedJpeg> index_jpeg(const JpegHeader& header, Scratch& scratch);
 
-/// Decodes a window whose tiles are present, as `JpegDecoder` would the original. Throws
+/// Decodes a part whose tiles are present, as `JpegDecoder` would the original. Throws
 /// `BadImage`.
-ImageView decode_indexed(const IndexedJpeg& jpeg, const Window& window, Scratch& scratch);
+ImageView decode_indexed(const IndexedJpeg& jpeg, const JpegPart& part, Scratch& scratch);
 
 }  // namespace headrace::detail

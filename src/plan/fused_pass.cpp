@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "src/core/elements.h"
 #include "src/core/fail.h"
@@ -31,6 +32,14 @@ Tensor every_byte(std::int64_t channels) {
   return image;
 }
 
+/// The smallest window that holds both.
+Window around(const Window& first, const Window& second) {
+  const auto join = [](Range one, Range other) {
+    return Range{std::min(one.begin, other.begin), std::max(one.end, other.end)};
+  };
+  return {join(first.rows, second.rows), join(first.columns, second.columns)};
+}
+
 }  // namespace
 
 std::size_t FusedPass::reach(std::span<const PlacedStep> chain) {
@@ -38,12 +47,12 @@ std::size_t FusedPass::reach(std::span<const PlacedStep> chain) {
   bool reshaped = false;
   const auto fuses = [&](const PlacedStep& placed) {
     if (const auto* geometric = as<GeometricStep>(placed)) {
-      return !reshaped && !(mapped && geometric->interpolates());
+      return !reshaped && (!mapped || geometric->keeps_values(placed.input.name));
     }
-    if (as<PointwiseStep>(placed) != nullptr) {
-      const std::int64_t channels = channels_of(chain[0].input.shape);
-      return mapped = channels > 0 && channels <= most_table_channels;
-    }
+    const std::int64_t channels = channels_of(chain[0].input.shape);
+    const bool suits_table = channels > 0 && channels <= most_table_channels;
+    if (as<PointwiseStep>(placed) != nullptr) return mapped = suits_table;
+    if (as<InterleaveStep>(placed) != nullptr) return !std::exchange(reshaped, true) && suits_table;
     return reshaped = as<ReshapeStep>(placed) != nullptr;
   };
   std::size_t count = 0;
@@ -59,11 +68,17 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
   for (const PlacedStep& placed : steps) {
     if (const auto* step = as<GeometricStep>(placed)) {
       geometry_.push_back({step, &placed});
+      reduces_decoding_ |= step->reduces_decoding();
       if (!table_) write_stage_ = placed.stage;
     }
     if (const auto* step = as<ReshapeStep>(placed)) reshapes_.push_back(step);
     if (const auto* step = as<PointwiseStep>(placed)) {
       table_ = step->map(table_ ? *table_ : every_byte(channels_of(input.shape)));
+      write_stage_ = placed.stage;
+    }
+    if (as<InterleaveStep>(placed) != nullptr) {
+      interleaves_ = true;
+      if (!table_) table_ = every_byte(channels_of(input.shape));
       write_stage_ = placed.stage;
     }
   }
@@ -79,29 +94,41 @@ void FusedPass::run(const Record& record, const PlacedExample& example, Workspac
   }
   Route& route = workspace.route;
   std::byte* output = nullptr;
-  const auto choose_window = [&](Size stored, int orientation) {
-    const Window window = window_for(stored, orientation, example, route);
+  const auto choose_part = [&](Size stored, int orientation, bool can_reduce) {
+    draw_route(stored, orientation, example, route, &workspace.mask_sizes);
+    const int reduction = can_reduce ? route.reduce() : 1;
+    const Window window = route.trace_back();
     output = place_output(shape_of(record), route.size(), destination);
     laps.count_pixels(window.size().area(), stored.area());
-    return window;
+    return JpegPart{window, reduction};
   };
-  ImageView pixels = pixels_of(record, choose_window, workspace);
+  ImageView pixels = pixels_of(record, choose_part, workspace);
   if (array == nullptr) laps.charge(decode_stage);
   for (const Move& move : route.moves()) {
     pixels = make_move(move, pixels, workspace.scratch);
-    if (move.kind == Move::Kind::resample) laps.charge(move.stage);
+    if (move.makes_pixels()) laps.charge(move.stage);
   }
   write(pixels, output);
   laps.charge(write_stage_.value_or(decode_stage));
 }
 
-ImageView FusedPass::pixels_of(const Record& record, Fetch::ChooseWindow choose_window,
-                               Workspace& workspace) {
+ImageView FusedPass::pixels_of(const Record& record, ChoosePart choose_part,
+                               Workspace& workspace) const {
   if (const auto* jpeg = std::get_if<IndexedJpeg>(&record)) {
-    const Window window = choose_window(jpeg->format->grid.image, jpeg->format->orientation);
-    return decode_indexed(*jpeg, window, workspace.scratch);
+    const JpegFormat& format = *jpeg->format;
+    const JpegPart part = choose_part(format.grid.image, format.orientation, reduces_decoding_);
+    return decode_indexed(*jpeg, part, workspace.scratch);
   }
+  const auto choose_window = [&](Size stored, int orientation) {
+    return choose_part(stored, orientation, false).window;
+  };
   if (const auto* file = std::get_if<EncodedImage>(&record)) {
+    if (reduces_decoding_ && is_jpeg(file->bytes)) {
+      const JpegHeader header = read_jpeg_header(file->bytes);
+      const JpegFormat& format = header.format;
+      const JpegPart part = choose_part(format.grid.image, format.orientation, header.is_common);
+      return workspace.jpeg.decode(header, part, workspace.scratch);
+    }
     return decode_image(file->bytes, choose_window, workspace.jpeg, workspace.scratch);
   }
   const PixelWindow image = pixel_window(record);
@@ -121,6 +148,16 @@ void FusedPass::run_without_geometry(const ArrayRecord& array, Destination desti
 
 Window FusedPass::window_for(Size stored, int orientation, const PlacedExample& example,
                              Route& route) const {
+  draw_route(stored, orientation, example, route, nullptr);
+  const Window window = route.trace_back();
+  if (!reduces_decoding_) return window;
+  // Whether it is a JPEG is not known yet, so this serves either way.
+  const int reduction = route.reduce();
+  return around(window, JpegPart{route.trace_back(), reduction}.at_full_scale(stored));
+}
+
+void FusedPass::draw_route(Size stored, int orientation, const PlacedExample& example, Route& route,
+                           MaskSizes* mask_sizes) const {
   if (stored.area() == 0 && !geometry_.empty()) throw BadImage("the image is empty");
   route.start(stored);
   if (orientation != 1 && !example.reader.ignores_orientation(example.index))
@@ -133,10 +170,10 @@ Window FusedPass::window_for(Size stored, int orientation, const PlacedExample& 
                    shape_text(input_shape_));
   }
   for (const auto& [step, place] : geometry_) {
+    if (mask_sizes != nullptr && step->needs_equal_sizes()) mask_sizes->check(*place, route.size());
     route.set_stage(place->stage);
-    step->extend(route, {example, place->occurrence});
+    step->extend(route, {example, place->occurrence, place->input});
   }
-  return route.trace_back();
 }
 
 std::byte* FusedPass::place_output(std::span<const std::int64_t> input_shape,
@@ -147,12 +184,14 @@ std::byte* FusedPass::place_output(std::span<const std::int64_t> input_shape,
     shape[shape.size() - 2] = size->height;
     shape[shape.size() - 1] = size->width;
   }
+  if (interleaves_) shape = InterleaveStep::interleaved(shape);
   for (const ReshapeStep* step : reshapes_) shape = step->reshape(shape);
   return destination(shape);
 }
 
 void FusedPass::write(const ImageView& image, std::byte* output) const {
   if (image.size.area() == 0) return;
+  if (interleaves_) return write_interleaved(image, *table_, output);
   if (table_) return write_pixels(image, *table_, output);
   write_pixels(image, reinterpret_cast<std::uint8_t*>(output));
 }

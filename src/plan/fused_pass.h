@@ -40,9 +40,14 @@ class FusedPass {
     const PlacedStep* place;
   };
 
-  /// Gives the pixels of the window that `choose_window` returns.
-  static ImageView pixels_of(const Record& record, Fetch::ChooseWindow choose_window,
-                             Workspace& workspace);
+  using ChoosePart = FunctionRef<JpegPart(Size stored, int orientation, bool can_reduce)>;
+
+  /// Makes every random choice. `mask_sizes` may be null.
+  void draw_route(Size stored, int orientation, const PlacedExample& example, Route& route,
+                  MaskSizes* mask_sizes) const;
+
+  /// Gives the pixels of the part that `choose_part` returns.
+  ImageView pixels_of(const Record& record, ChoosePart choose_part, Workspace& workspace) const;
   void run_without_geometry(const ArrayRecord& array, Destination destination) const;
 
   /// Asks for the memory of the result, whose last two axes are `size` if that is given.
@@ -55,6 +60,8 @@ class FusedPass {
   SourceSpec output_;
   bool is_ragged_;
   std::vector<Geometry> geometry_;
+  bool reduces_decoding_ = false;
+  bool interleaves_ = false;
   std::vector<const ReshapeStep*> reshapes_;
   /// The per-pixel steps' result for each channel and byte.
   std::optional<Tensor> table_;

@@ -20,6 +20,13 @@ std::size_t prefix_length(std::span<const PlacedStep> chain) {
   return length;
 }
 
+/// An empty prefix's result is the decoded image, which such a chain would not resample the same.
+bool must_stay_encoded(std::span<const PlacedStep> chain) {
+  const auto* first =
+      chain.empty() ? nullptr : dynamic_cast<const GeometricStep*>(chain[0].step.get());
+  return first != nullptr && first->reduces_decoding() && !first->is_deterministic();
+}
+
 /// Beyond this, making all of a prefix's result could cost far more than the window that is wanted.
 constexpr std::size_t largest_prefix_result = 8_MiB;
 
@@ -53,7 +60,7 @@ SourceLoader::SourceLoader(const Reader& reader, const Chain& chain, Cache& cach
   const std::size_t length = prefix_length(steps);
   if (length > 0) last_of_prefix_ = &steps[length - 1];
   if (length > 0 || !reader.is_in_memory(source_)) shelf_ = cache.add_shelf();
-  if (shelf_ == nullptr) return;
+  if (shelf_ == nullptr || must_stay_encoded(steps)) return;
   prefix_.emplace(chain.input, steps.first(length));
   suffix_.emplace(prefix_->output(), steps.subspan(length));
 }
@@ -88,7 +95,7 @@ void SourceLoader::run(const Loaded& loaded, const PlacedExample& example, Works
 
 void SourceLoader::fill_and_run(const Record& record, const PlacedExample& example,
                                 Workspace& workspace, Destination destination) const {
-  const bool wants_prefix = shelf_->wants_samples() || shelf_->prefers_prefix();
+  const bool wants_prefix = prefix_ && (shelf_->wants_samples() || shelf_->prefers_prefix());
   if (const auto result =
           wants_prefix ? try_prefix(*prefix_, record, example, workspace) : std::nullopt) {
     const std::size_t element_size = size_of(prefix_->output().dtype);

@@ -54,7 +54,7 @@ class SourceLoader {
   SourcePlan whole_;
   const PlacedStep* last_of_prefix_ = nullptr;
   Cache::Shelf* shelf_ = nullptr;
-  /// With a shelf: the deterministic steps at the front, and the rest.
+  /// With a shelf that may keep pixels: the deterministic steps at the front, and the rest.
   std::optional<SourcePlan> prefix_;
   std::optional<SourcePlan> suffix_;
 };

@@ -5,6 +5,7 @@
 
 #include "src/core/elements.h"
 #include "src/core/fail.h"
+#include "src/image/plain_moves.h"
 
 namespace headrace::detail {
 namespace {
@@ -31,10 +32,15 @@ void check_result(const PlacedStep& placed, const Tensor& result, const PlacedEx
 
 /// A result whose size is known is counted before it is made; any other, as soon as it is.
 Tensor apply_plainly(const PlacedStep& placed, Tensor input, const PlacedExample& example,
-                     Scratch& scratch) {
+                     Workspace& workspace) {
+  const auto* geometric = dynamic_cast<const GeometricStep*>(placed.step.get());
+  if (geometric != nullptr && geometric->needs_equal_sizes()) {
+    workspace.mask_sizes.check(placed, image_size(input.shape()));
+  }
+  Scratch& scratch = workspace.scratch;
   const bool known = !placed.output.is_ragged();
   if (known) scratch.charge(byte_count(placed.output.dtype, placed.output.shape));
-  Tensor result = placed.step->apply(std::move(input), {example, placed.occurrence});
+  Tensor result = placed.step->apply(std::move(input), {example, placed.occurrence, placed.input});
   check_result(placed, result, example);
   if (!known) scratch.charge(result.bytes().size());
   return result;
@@ -93,7 +99,7 @@ void SourcePlan::run(Record record, const PlacedExample& example, Workspace& wor
       const PlacedStep& placed = *std::get<const PlacedStep*>(pass);
       if (!held)
         held = owned_copy(std::get<ArrayRecord>(record), placed.input.dtype, workspace.scratch);
-      held = apply_plainly(placed, std::move(*held), example, workspace.scratch);
+      held = apply_plainly(placed, std::move(*held), example, workspace);
       workspace.laps.charge(placed.stage);
     }
     record = ArrayRecord{held->bytes().data(), held->shape()};

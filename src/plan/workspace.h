@@ -3,6 +3,7 @@
 #include "src/image/route.h"
 #include "src/jpeg/decoder.h"
 #include "src/memory/scratch.h"
+#include "src/plan/mask_sizes.h"
 #include "src/profile/laps.h"
 
 namespace headrace::detail {
@@ -14,6 +15,7 @@ struct Workspace {
   Scratch scratch;
   Route route;
   JpegDecoder jpeg;
+  MaskSizes mask_sizes;
   Laps laps;
 };
 

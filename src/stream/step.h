@@ -4,6 +4,7 @@
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "headrace/random.h"
@@ -31,6 +32,8 @@ struct StepCall {
   const PlacedExample& example;
   /// How many steps of the same name come before this one in the pipeline.
   std::uint64_t occurrence;
+  /// The source that it works on, as declared.
+  const SourceSpec& source;
 };
 
 /// An operation on one source of one example. It needs only its plain form, `apply`, which defines
@@ -51,27 +54,75 @@ class Step : public Operation {
   /// Whether it gives an example the same result in every epoch, so that a cache may keep that.
   virtual bool is_deterministic() const { return false; }
 
+  /// Throws `UsageError` if it cannot come anywhere after `earlier` in one source's chain.
+  virtual void check_after(const Step& /*earlier*/) const {}
+
+  /// Whether its result has its channels on the last axis, which a shape alone does not show.
+  virtual bool puts_channels_last() const { return false; }
+
  protected:
   /// The draws for this call. They depend on the step's name, not on its place in the pipeline.
   Random random(const StepCall& call) const;
 };
 
-/// A step that moves pixels, and can say how from the image's size alone.
-class GeometricStep : public Step {
+/// A step for images: (channel, height, width) or (height, width).
+class ImageStep : public Step {
  public:
   using Step::Step;
 
-  std::vector<std::size_t> select(const Schema& schema) const final;
+  std::vector<std::size_t> select(const Schema& schema) const override;
   SourceSpec output(SourceSpec input) const final;
+  void check_after(const Step& earlier) const override;
+
+ protected:
+  /// The result's shape; axes may be `varying`. Throws `UsageError`, or `BadImage` for a fault that
+  /// every image of the source would have.
+  virtual Shape output_shape(const SourceSpec& image) const = 0;
+};
+
+/// Throws `UsageError` if `step`, which takes the first axis for the channels, cannot do so after
+/// `earlier`.
+void require_channels_first(const Step& step, const Step& earlier);
+
+/// A step that moves pixels, and can say how from the image's size alone.
+class GeometricStep : public ImageStep {
+ public:
+  template <typename Options>
+  GeometricStep(std::string name, const Options& options, Resample filter = Resample::nearest)
+      : ImageStep(std::move(name), options.which_sources), masks_(options.masks), filter_(filter) {}
+
+  std::vector<std::size_t> select(const Schema& schema) const final;
   Tensor apply(Tensor input, const StepCall& call) const final;
 
   /// Draws what it needs, and adds its moves to the route. Throws `DataError`.
   virtual void extend(Route& route, const StepCall& call) const = 0;
 
-  /// Whether it blends pixels, so that a function of their values cannot be moved past it.
-  virtual bool interpolates() const { return false; }
+  /// Whether each pixel of its result is one of the source's, so that a function of their values
+  /// can be moved past it.
+  virtual bool keeps_values(std::string_view source) const {
+    return filter_for(source) == Resample::nearest;
+  }
+
+  /// Whether it lets a JPEG be decoded at a reduced scale, and so must be given it undecoded.
+  virtual bool reduces_decoding() const { return false; }
+
+  /// Whether its sources must be of one size, for its draws to put them all in the same place.
+  bool needs_equal_sizes() const { return !masks_.empty() && !is_deterministic(); }
 
  protected:
+  const std::vector<std::string>& masks() const { return masks_; }
+  bool is_mask(std::string_view source) const;
+  Resample filter() const { return filter_; }
+  Resample filter_for(std::string_view source) const {
+    return is_mask(source) ? Resample::nearest : filter_;
+  }
+
+  Shape output_shape(const SourceSpec& image) const override;
+
+  /// `own_arguments`, and then `masks`.
+  std::vector<std::string> arguments() const final;
+  virtual std::vector<std::string> own_arguments() const = 0;
+
   /// `unknown_size` goes in, and may come out, where sizes differ between examples.
   virtual Size output_size(Size input) const = 0;
   static constexpr Size unknown_size{varying, varying};
@@ -81,6 +132,10 @@ class GeometricStep : public Step {
 
   /// Throws `BadImage` for a side that has grown past what can be counted.
   Size grown_size(double height, double width) const;
+
+ private:
+  std::vector<std::string> masks_;
+  Resample filter_;
 };
 
 /// A step whose result for an element depends only on that element's value and its channel.
@@ -91,6 +146,20 @@ class PointwiseStep : public Step {
   Tensor apply(Tensor input, const StepCall& /*call*/) const final { return map(input); }
   bool is_deterministic() const override { return true; }
   virtual Tensor map(const Tensor& input) const = 0;
+};
+
+/// A step that makes an image (height, width, channel), which a fused pass can do as it writes.
+class InterleaveStep : public ImageStep {
+ public:
+  using ImageStep::ImageStep;
+
+  bool is_deterministic() const final { return true; }
+  bool puts_channels_last() const final { return true; }
+
+  static Shape interleaved(const Shape& image);
+
+ private:
+  Shape output_shape(const SourceSpec& image) const final { return interleaved(image.shape); }
 };
 
 /// A step that changes only the shape.

@@ -47,6 +47,18 @@ std::size_t Arguments::count(std::string_view name, std::optional<int> fallback)
   return value;
 }
 
+std::vector<double> Arguments::numbers(std::string_view name, std::vector<double> fallback) {
+  const Value* value = take(name, fallback.empty());
+  if (value == nullptr) return fallback;
+  const bool is_list = value->kind == Value::Kind::list && !value->items.empty();
+  std::vector<double> numbers;
+  for (const Value& item : is_list ? std::span(value->items) : std::span(value, 1)) {
+    if (item.kind != Value::Kind::number) wrong_kind(name, item, "a number or a list of numbers");
+    numbers.push_back(item.number);
+  }
+  return numbers;
+}
+
 bool Arguments::flag(std::string_view name, bool fallback) {
   static constexpr std::array<std::string_view, 2> choices = {"false", "true"};
   return choice<bool>(name, choices, fallback);

@@ -26,6 +26,9 @@ class Arguments {
   /// An integer that is not negative.
   std::size_t count(std::string_view name, std::optional<int> fallback = {});
 
+  /// One number, or a list of at least one. An empty fallback is none.
+  std::vector<double> numbers(std::string_view name, std::vector<double> fallback = {});
+
   /// `true` or `false`.
   bool flag(std::string_view name, bool fallback);
 

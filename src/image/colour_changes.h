@@ -1,0 +1,30 @@
+#pragma once
+
+// Changes to an image's colours, in place, with the results of Pillow's `ImageEnhance` and
+// `Image.convert`. The canvas is uint8, and has one channel or is RGB.
+
+#include <cstdint>
+#include <string_view>
+
+#include "src/image/paint.h"
+
+namespace headrace::detail {
+
+/// ITU-R 601-2's.
+inline std::uint8_t luma_of(std::uint8_t red, std::uint8_t green, std::uint8_t blue) {
+  return (red * 19595 + green * 38470 + blue * 7471 + 0x8000) >> 16;
+}
+
+/// Throws `BadImage` unless there are 1 or 3, or they are `varying`.
+void require_grey_or_rgb(std::string_view step, std::int64_t channels);
+
+/// Each blends with a plainer image: black, the mean luma, or each pixel's luma. A factor of 0
+/// gives that, and 1 changes nothing.
+void change_brightness(const Canvas& image, double factor);
+void change_contrast(const Canvas& image, double factor);
+void change_saturation(const Canvas& image, double factor);
+
+/// Turns each hue by a share of the circle, through HSV of a byte a channel.
+void change_hue(const Canvas& image, double share);
+
+}  // namespace headrace::detail

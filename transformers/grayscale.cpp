@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include "src/image/colour_changes.h"
+#include "src/image/plain_moves.h"
+#include "transformers/occasional.h"
+#include "transformers/registry.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+int usual_grey_channels(double probability) {
+  return probability == 1 ? 1 : 3;
+}
+
+template <typename T>
+void write_luma(std::span<const T> rgb, std::span<T> luma) {
+  const std::size_t count = luma.size();
+  const T* red = rgb.data();
+  T* output = luma.data();
+  for (std::size_t i = 0; i < count; ++i) {
+    if constexpr (std::is_floating_point_v<T>) {
+      output[i] = 0.299 * red[i] + 0.587 * red[count + i] + 0.114 * red[2 * count + i];
+    } else {
+      output[i] = luma_of(red[i], red[count + i], red[2 * count + i]);
+    }
+  }
+}
+
+class GrayscaleStep final : public OccasionalStep {
+ public:
+  explicit GrayscaleStep(const GrayscaleOptions& options)
+      : OccasionalStep("grayscale", options),
+        channels_(options.channels.value_or(usual_grey_channels(options.probability))) {
+    if (channels_ != 1 && channels_ != 3) {
+      fail<UsageError>("grayscale: channels must be 1 or 3, got {}", channels_);
+    }
+  }
+
+ private:
+  Shape output_shape(const SourceSpec& image) const override {
+    require_bytes_or_floats(image);
+    const std::int64_t channels = channels_of(image.shape);
+    require_grey_or_rgb(name(), channels);
+    const bool keeps_shape =
+        image.shape.size() == 3 && (channels == channels_ || channels == varying);
+    if (probability() < 1 && !keeps_shape) {
+      fail<BadImage>("grayscale leaves some images as they are, so it needs ({}, height, width)",
+                     channels_);
+    }
+    return {channels_, image.shape[image.shape.size() - 2], image.shape.back()};
+  }
+
+  Tensor change(Tensor image, Random& /*draws*/) const override {
+    const Size size = image_size(image.shape());
+    Tensor result = uninitialised_tensor(image.dtype(), {channels_, size.height, size.width});
+    Tensor luma = result[0];
+    const Tensor& input = image;
+    if (channels_of(image.shape()) == 1) {
+      std::ranges::copy(input.bytes(), luma.bytes().begin());
+    } else if (image.dtype() == DType::uint8) {
+      write_luma(input.values<std::uint8_t>(), luma.values<std::uint8_t>());
+    } else if (image.dtype() == DType::float32) {
+      write_luma(input.values<float>(), luma.values<float>());
+    } else {
+      write_luma(input.values<double>(), luma.values<double>());
+    }
+    for (int channel = 1; channel < channels_; ++channel) {
+      std::ranges::copy(luma.bytes(), result[channel].bytes().begin());
+    }
+    return result;
+  }
+
+  bool is_fixed() const override { return true; }
+
+  std::vector<std::string> arguments() const override {
+    return ArgumentList()
+        .add("channels", channels_, usual_grey_channels(probability()))
+        .add("probability", probability(), 1.0)
+        .parts();
+  }
+
+  int channels_;
+};
+
+}  // namespace
+
+Transformer build_grayscale(Arguments& arguments) {
+  GrayscaleOptions options;
+  const bool has_channels = arguments.count_leading_numbers() > 0 || arguments.names("channels");
+  const int channels = arguments.integer("channels", 1);
+  if (has_channels) options.channels = channels;
+  options.probability = arguments.number("probability", options.probability);
+  options.which_sources = arguments.words("which_sources");
+  return Grayscale(options);
+}
+
+}  // namespace detail
+
+Grayscale::Grayscale(const GrayscaleOptions& options)
+    : Transformer(std::make_shared<detail::GrayscaleStep>(options)) {}
+
+}  // namespace headrace

@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/image/bad_image.h"
+#include "src/image/paint.h"
+#include "src/image/plain_moves.h"
+#include "src/stream/step.h"
+#include "transformers/options.h"
+#include "transformers/registry.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+class NormalizeStep final : public PointwiseStep {
+ public:
+  NormalizeStep(const std::vector<double>& mean, const std::vector<double>& deviation,
+                const TransformerOptions& options)
+      : PointwiseStep("normalize", options.which_sources),
+        mean_(checked_values(name(), "mean", mean)),
+        deviation_(checked_values(name(), "std", deviation)) {
+    if (std::ranges::count(deviation_, 0.0) > 0) fail<UsageError>("normalize: std must not be 0");
+  }
+
+  void check_after(const Step& earlier) const override {
+    if (mean_.size() > 1 || deviation_.size() > 1) require_channels_first(*this, earlier);
+  }
+
+  SourceSpec output(SourceSpec input) const override {
+    try {
+      check_channels(input.shape);
+    } catch (const BadImage& error) {
+      fail<UsageError>("'{}': {}", to_string(input), error.what());
+    }
+    input.dtype = DType::float32;
+    return input;
+  }
+
+  Tensor map(const Tensor& input) const override {
+    check_channels(input.shape());
+    Tensor result = uninitialised_tensor(DType::float32, input.shape());
+    const std::size_t channels = channels_of(input.shape());
+    visit_dtype(input.dtype(), [&]<typename T>(T) {
+      float* next = result.values<float>().data();
+      for (std::size_t channel = 0; channel < channels; ++channel) {
+        const double mean = mean_[channel % mean_.size()];
+        const double deviation = deviation_[channel % deviation_.size()];
+        const std::size_t length = input.size() / channels;
+        for (const T value : input.values<T>().subspan(channel * length, length)) {
+          *next++ = static_cast<float>((static_cast<double>(value) - mean) / deviation);
+        }
+      }
+    });
+    return result;
+  }
+
+ private:
+  void check_channels(const Shape& shape) const {
+    check_per_channel(mean_, channels_of(shape), "normalize's mean");
+    check_per_channel(deviation_, channels_of(shape), "normalize's std");
+  }
+
+  std::vector<std::string> arguments() const override {
+    return ArgumentList().add(mean_).add(deviation_).parts();
+  }
+
+  std::vector<double> mean_;
+  std::vector<double> deviation_;
+};
+
+}  // namespace
+
+Transformer build_normalize(Arguments& arguments) {
+  return Normalize{
+      arguments.numbers("mean"), arguments.numbers("std"), {arguments.words("which_sources")}};
+}
+
+}  // namespace detail
+
+Normalize::Normalize(const std::vector<double>& mean, const std::vector<double>& std,
+                     const TransformerOptions& options)
+    : Transformer(std::make_shared<detail::NormalizeStep>(mean, std, options)) {}
+
+}  // namespace headrace

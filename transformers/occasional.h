@@ -1,0 +1,53 @@
+#pragma once
+
+#include "src/core/elements.h"
+#include "src/core/fail.h"
+#include "src/image/bad_image.h"
+#include "src/stream/step.h"
+#include "transformers/options.h"
+
+namespace headrace::detail {
+
+/// A step that changes a whole image, with some probability.
+class OccasionalStep : public ImageStep {
+ public:
+  template <typename Options>
+  OccasionalStep(std::string name, const Options& options)
+      : ImageStep(std::move(name), options.which_sources),
+        probability_(checked_probability(this->name(), options.probability)) {}
+
+  Tensor apply(Tensor input, const StepCall& call) const final {
+    if (input.size() == 0) fail<BadImage>("{}: the image is empty", name());
+    // The channels may not have been known before.
+    output_shape({call.source.name, input.dtype(), input.shape()});
+    Random draws = random(call);
+    if (draws.uniform() >= probability_) return input;
+    return change(std::move(input), draws);
+  }
+
+  bool is_deterministic() const final { return probability_ == 1 && is_fixed(); }
+
+  std::shared_ptr<const Operation> for_evaluation() const final {
+    return is_deterministic() ? shared_from_this() : nullptr;
+  }
+
+ protected:
+  double probability() const { return probability_; }
+
+  /// It may write to `image`.
+  virtual Tensor change(Tensor image, Random& draws) const = 0;
+
+  /// Whether `change` does the same whatever it draws.
+  virtual bool is_fixed() const = 0;
+
+  /// Throws `UsageError` unless the source is of uint8 or floats.
+  void require_bytes_or_floats(const SourceSpec& image) const {
+    if (image.dtype == DType::uint8 || is_floating(image.dtype)) return;
+    fail<UsageError>("{}: expected uint8 or floats, got '{}'", name(), to_string(image));
+  }
+
+ private:
+  double probability_;
+};
+
+}  // namespace headrace::detail

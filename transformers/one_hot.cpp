@@ -1,0 +1,86 @@
+#include <utility>
+
+#include "src/core/elements.h"
+#include "src/core/named.h"
+#include "src/stream/step.h"
+#include "transformers/registry.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+class OneHotStep final : public Step {
+ public:
+  OneHotStep(int classes, const TransformerOptions& options)
+      : Step("one_hot", options.which_sources), classes_(classes) {
+    if (classes < 1) fail<UsageError>("one_hot: expected at least 1 class, got {}", classes);
+  }
+
+  std::vector<std::size_t> select(const Schema& schema) const override {
+    std::vector<std::size_t> selected;
+    if (which_sources().empty()) {
+      selected.push_back(&source_named(schema.sources, "targets", name()) - schema.sources.data());
+    } else {
+      selected = Step::select(schema);
+    }
+    for (const std::size_t index : selected) {
+      if (schema.sources[index].name == "targets" && std::ssize(schema.classes) > classes_) {
+        fail<UsageError>("one_hot: the data has {} classes, not {}", schema.classes.size(),
+                         classes_);
+      }
+    }
+    return selected;
+  }
+
+  SourceSpec output(SourceSpec input) const override {
+    if (is_floating(input.dtype)) {
+      fail<UsageError>("one_hot: expected class numbers, got '{}'", to_string(input));
+    }
+    return {input.name, DType::float32, with_classes(input.shape, input)};
+  }
+
+  Tensor apply(Tensor input, const StepCall& call) const override {
+    Tensor result(DType::float32, with_classes(input.shape(), call.source));
+    float* vector = result.values<float>().data();
+    visit_dtype(input.dtype(), [&]<typename T>(T) {
+      if constexpr (std::is_integral_v<T>) {
+        for (const T label : input.values<T>()) {
+          if (std::cmp_less(label, 0) || std::cmp_greater_equal(label, classes_)) {
+            fail<DataError>("one_hot: {} has {} in '{}', but the classes are 0 to {}",
+                            call.example.origin(), label, call.source.name, classes_ - 1);
+          }
+          vector[label] = 1;
+          vector += classes_;
+        }
+      }
+    });
+    return result;
+  }
+
+  bool is_deterministic() const override { return true; }
+  bool puts_channels_last() const override { return true; }
+
+ private:
+  Shape with_classes(Shape shape, const SourceSpec& source) const {
+    if (source.shape == Shape{1}) return {classes_};  // Fuel stores labels as a column.
+    shape.push_back(classes_);
+    return shape;
+  }
+
+  std::vector<std::string> arguments() const override { return {std::to_string(classes_)}; }
+
+  int classes_;
+};
+
+}  // namespace
+
+Transformer build_one_hot(Arguments& arguments) {
+  return OneHot{arguments.integer("classes"), {arguments.words("which_sources")}};
+}
+
+}  // namespace detail
+
+OneHot::OneHot(int classes, const TransformerOptions& options)
+    : Transformer(std::make_shared<detail::OneHotStep>(classes, options)) {}
+
+}  // namespace headrace

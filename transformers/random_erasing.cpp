@@ -1,0 +1,125 @@
+#include <cmath>
+
+#include "src/core/portable_math.h"
+#include "src/image/paint.h"
+#include "transformers/occasional.h"
+#include "transformers/registry.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+/// Standard normal values, by Marsaglia's polar method, which makes two at a time.
+class NormalDraws {
+ public:
+  double operator()(Random& draws) {
+    has_spare_ = !has_spare_;
+    if (!has_spare_) return spare_;
+    while (true) {
+      const double x = 2 * draws.uniform() - 1;
+      const double y = 2 * draws.uniform() - 1;
+      const double square = x * x + y * y;
+      if (square >= 1 || square == 0) continue;
+      const double stretch = std::sqrt(-2 * portable::log(square) / square);
+      spare_ = y * stretch;
+      return x * stretch;
+    }
+  }
+
+ private:
+  bool has_spare_ = false;
+  double spare_ = 0;
+};
+
+template <typename T>
+void paint_noise(const Canvas& canvas, const Window& window, Random& draws) {
+  [[maybe_unused]] NormalDraws normal;
+  for (int channel = 0; channel < canvas.channels; ++channel) {
+    for (std::int64_t row = window.rows.begin; row < window.rows.end; ++row) {
+      T* line = canvas.elements<T>() + channel * canvas.size.area() + row * canvas.size.width;
+      for (T& value : std::span(line + window.columns.begin, line + window.columns.end)) {
+        if constexpr (std::is_floating_point_v<T>) {
+          value = static_cast<T>(normal(draws));
+        } else {
+          value = static_cast<T>(draws());
+        }
+      }
+    }
+  }
+}
+
+class RandomErasingStep final : public OccasionalStep {
+ public:
+  explicit RandomErasingStep(const RandomErasingOptions& options)
+      : OccasionalStep("random_erasing", options),
+        draw_sides_(name(), options.scale, options.ratio),
+        fill_(checked_values(name(), "fill", options.fill)),
+        noise_(options.noise) {
+    if (noise_ && fill_ != RandomErasingOptions().fill) {
+      fail<UsageError>("random_erasing: give a fill or noise, not both");
+    }
+  }
+
+ private:
+  Shape output_shape(const SourceSpec& image) const override {
+    if (noise_) require_bytes_or_floats(image);
+    check_fill(name(), fill_, image);
+    return image.shape;
+  }
+
+  Tensor change(Tensor image, Random& draws) const override {
+    const Canvas canvas = Canvas::of(image);
+    for (int attempt = 0; attempt < RectangleDraw::tries; ++attempt) {
+      const auto [height, width] = draw_sides_(draws, canvas.size.area());
+      if (!(height < canvas.size.height && width < canvas.size.width)) continue;
+      const Size size{static_cast<int>(height), static_cast<int>(width)};
+      const int top = draws.integer(0, canvas.size.height - size.height);
+      const int left = draws.integer(0, canvas.size.width - size.width);
+      erase(canvas, Window::whole(size).shifted(top, left), draws);
+      break;
+    }
+    return image;
+  }
+
+  void erase(const Canvas& canvas, const Window& window, Random& draws) const {
+    if (!noise_) return canvas.paint(window, fill_);
+    if (canvas.dtype == DType::uint8) return paint_noise<std::uint8_t>(canvas, window, draws);
+    if (canvas.dtype == DType::float32) return paint_noise<float>(canvas, window, draws);
+    paint_noise<double>(canvas, window, draws);
+  }
+
+  bool is_fixed() const override { return false; }
+
+  std::vector<std::string> arguments() const override {
+    const RandomErasingOptions usual;
+    ArgumentList list;
+    if (probability() != usual.probability) list.add(probability());
+    return list.add("scale", draw_sides_.scale(), usual.scale)
+        .add("ratio", draw_sides_.ratio(), usual.ratio)
+        .add("fill", fill_, usual.fill)
+        .add("noise", noise_, usual.noise)
+        .parts();
+  }
+
+  RectangleDraw draw_sides_;
+  std::vector<double> fill_;
+  bool noise_;
+};
+
+}  // namespace
+
+Transformer build_random_erasing(Arguments& arguments) {
+  const RandomErasingOptions usual;
+  return RandomErasing({arguments.number("probability", usual.probability),
+                        read_bounds(arguments, "scale", usual.scale),
+                        read_bounds(arguments, "ratio", usual.ratio),
+                        arguments.numbers("fill", usual.fill), arguments.flag("noise", usual.noise),
+                        arguments.words("which_sources")});
+}
+
+}  // namespace detail
+
+RandomErasing::RandomErasing(const RandomErasingOptions& options)
+    : Transformer(std::make_shared<detail::RandomErasingStep>(options)) {}
+
+}  // namespace headrace
