@@ -22,7 +22,6 @@ struct Taps {
 };
 
 /// Filters an image along its rows and then down its columns, into planar scratch memory.
-/// A row's bytes must be contiguous and ascending, whether planar or interleaved.
 ImageView convolve(const ImageView& image, const Taps& across, const Taps& down, Scratch& scratch);
 
 }  // namespace headrace::detail

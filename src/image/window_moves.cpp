@@ -6,7 +6,6 @@
 #include "src/image/padding.h"
 #include "src/image/paint.h"
 #include "src/image/rotation.h"
-#include "src/image/write_pixels.h"
 
 namespace headrace::detail {
 namespace {
@@ -72,22 +71,13 @@ Taps make_taps(const AxisFilter& filter, Range outputs, Scratch& scratch) {
   return taps;
 }
 
-ImageView with_contiguous_rows(const ImageView& image, Scratch& scratch) {
-  const bool interleaved = image.channel_step == 1 && image.column_step == image.channels;
-  if (interleaved || image.column_step == 1) return image;
-  const auto copy = scratch.allocate<std::uint8_t>(image.channels * image.size.area());
-  write_pixels(image, copy.data());
-  return ImageView::planar(copy.data(), image.channels, image.size);
-}
-
 ImageView resample(const ImageView& image, const Move& move, Scratch& scratch) {
   const AxisFilter down = move.down();
   const AxisFilter across = move.across();
   if (move.filter == Resample::nearest) {
     return view_of(pick_nearest(image, down, across, move.wanted, scratch));
   }
-  return convolve(with_contiguous_rows(image, scratch),
-                  make_taps(across, move.wanted.columns, scratch),
+  return convolve(image, make_taps(across, move.wanted.columns, scratch),
                   make_taps(down, move.wanted.rows, scratch), scratch);
 }
 
