@@ -31,6 +31,13 @@ std::size_t edit_cost(std::string_view typed, std::string_view known) {
   return costs.back();
 }
 
+/// Whether `known` has the two words of `name` at its ends.
+bool has_both_words(std::string_view name, std::string_view known) {
+  const std::size_t gap = name.find('_');
+  return gap != std::string_view::npos && known.starts_with(name.substr(0, gap + 1)) &&
+         known.ends_with(name.substr(gap));
+}
+
 }  // namespace
 
 std::string list_text(std::span<const std::string_view> names) {
@@ -48,7 +55,13 @@ std::string unknown_name(std::string_view kind, std::string_view name,
   const auto cost = [&](std::string_view candidate) { return edit_cost(name, candidate); };
   const std::string_view nearest = *std::ranges::min_element(known, {}, cost);
   if (cost(nearest) <= name.size()) {
-    return fmt::format("unknown {} '{}'; did you mean '{}'?", kind, name, nearest);
+    // The nearest is merely the shortest of those that only have more words.
+    std::string guesses = fmt::format("'{}'", nearest);
+    for (const std::string_view other : known) {
+      if (other != nearest && has_both_words(name, other))
+        guesses += fmt::format(" or '{}'", other);
+    }
+    return fmt::format("unknown {} '{}'; did you mean {}?", kind, name, guesses);
   }
   return fmt::format("unknown {} '{}'; the nearest is '{}', out of {}", kind, name, nearest,
                      list_text(known));
