@@ -111,7 +111,7 @@ std::vector<std::uint8_t> encode_jpeg(const Tensor& picture, const JpegOptions& 
   return file;
 }
 
-Tensor decode_jpeg(std::span<const std::uint8_t> file) {
+Tensor decode_jpeg(std::span<const std::uint8_t> file, int times_smaller) {
   jpeg_error_mgr errors{};
   jpeg_decompress_struct jpeg{};
   jpeg.err = jpeg_std_error(&errors);
@@ -121,6 +121,7 @@ Tensor decode_jpeg(std::span<const std::uint8_t> file) {
   jpeg_read_header(&jpeg, TRUE);
   const int inks = jpeg.num_components == 4 ? 4 : 3;
   jpeg.out_color_space = inks == 4 ? JCS_CMYK : JCS_RGB;
+  jpeg.scale_denom = times_smaller;
   jpeg_start_decompress(&jpeg);
 
   Tensor picture(DType::uint8, {3, jpeg.output_height, jpeg.output_width});

@@ -42,7 +42,7 @@ JpegOptions random_jpeg_options(Random& random);
 std::vector<std::uint8_t> encode_jpeg(const Tensor& picture, const JpegOptions& options = {});
 
 /// libjpeg's ordinary decode of a whole file, as (3, height, width), without any orientation.
-Tensor decode_jpeg(std::span<const std::uint8_t> file);
+Tensor decode_jpeg(std::span<const std::uint8_t> file, int times_smaller = 1);
 
 /// Writes `count` JPEGs of 40 to 100 pixels a side, as "cat.0.jpg", "dog.1.jpg" and so on.
 void write_pets(const TempFolder& folder, int count);

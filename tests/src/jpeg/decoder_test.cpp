@@ -106,6 +106,38 @@ TEST_F(Jpeg, WindowsEqualAWholeDecodeForEveryKindOfFileAndInstructionSet) {
   EXPECT_GT(indexed_count_, 50);
 }
 
+TEST_F(Jpeg, ReducedWindowsEqualLibjpegsScaledDecodeFromTheFileAndFromItsIndex) {
+  int compared = 0;
+  on_each_instruction_set([&] {
+    for (int trial = 0; trial < 60 && !HasFailure(); ++trial) {
+      const File file =
+          encode_jpeg(make_picture(random_.integer(1, 70), random_.integer(20, 90), trial),
+                      random_jpeg_options(random_));
+      const JpegHeader header = read_jpeg_header(file);
+      const std::optional<IndexedJpeg> indexed = index_jpeg(header, scratch_);
+      if (!indexed) continue;
+      const int reduction = 2 << trial % 3;
+      const McuGrid& grid = header.format.grid;
+      const Size size = cells_in(grid.image, {reduction, reduction});
+      const Tensor whole =
+          to_tensor(decoder_.decode(header, {Window::whole(size), reduction}, scratch_));
+      if (reduction < 8 || grid.mcu.height == grid.mcu.width) {
+        ASSERT_EQ(whole, decode_jpeg(file, reduction)) << trial;
+        ++compared;
+      }
+      for (int windows = 0; windows < 4; ++windows) {
+        const JpegPart part{{random_range(random_, size.height), random_range(random_, size.width)},
+                            reduction};
+        const Tensor expected = cropped(whole, part.window);
+        ASSERT_EQ(to_tensor(decoder_.decode(header, part, scratch_)), expected) << trial;
+        ASSERT_EQ(to_tensor(decode_indexed(*indexed, part, scratch_)), expected) << trial;
+      }
+      scratch_.reset();
+    }
+  });
+  EXPECT_GT(compared, 20);
+}
+
 TEST_F(Jpeg, SaturatedNoiseDecodesAsLibjpegDoes) {
   Tensor noise(DType::uint8, {3, 64, 64});
   for (std::uint8_t& value : noise.values<std::uint8_t>()) value = random_() % 2 * 255;
@@ -123,7 +155,8 @@ TEST_F(Jpeg, CommonSamplingsNeedNoLibjpegAndAreIndexedHoweverTheyAreCoded) {
       const File file = encode_jpeg(
           picture,
           {.across = across, .down = down, .restart_interval = restarts, .optimised = true});
-      EXPECT_TRUE(decoder_.decode_simple(read_jpeg_header(file), {{9, 40}, {9, 50}}, scratch_));
+      EXPECT_TRUE(
+          decoder_.decode_simple(read_jpeg_header(file), Window{{9, 40}, {9, 50}}, scratch_));
     }
     for (const bool arithmetic : {false, true}) {
       const File file = encode_jpeg(

@@ -17,7 +17,7 @@ Tensor apply_plain_forms(const DataStream& stream, std::size_t position, Tensor 
   const detail::PlacedExample example{
       *description.reader, position, description.options.seed, 0, position, never};
   for (const detail::PlacedStep& placed : description.segments[0].chains[0].steps) {
-    image = placed.step->apply(std::move(image), {example, placed.occurrence});
+    image = placed.step->apply(std::move(image), {example, placed.occurrence, placed.input});
   }
   return image;
 }
@@ -34,13 +34,28 @@ void expect_fused_equals_plain(const Dataset& dataset, const std::vector<Tensor>
   }
 }
 
-/// One transformer, or a crop behind the upscale that makes it fit.
-Pipeline random_link(Random& random) {
+/// One value for each channel.
+std::vector<double> random_levels(Random& random, int channels) {
+  std::vector<double> levels(random.uniform() < 0.5 ? 1 : channels);
+  for (double& level : levels) level = random.integer(1, 255);
+  return levels;
+}
+
+Pad random_pad(Random& random, int channels) {
+  const auto margin = [&] { return static_cast<int>(random.integer(0, 12)); };
+  const auto mode = static_cast<PadMode>(std::max<int>(0, random.integer(-2, 3)));
+  PadOptions options{mode};
+  if (mode == PadMode::constant) options.fill = random_levels(random, channels);
+  return {margin(), margin(), margin(), margin(), options};
+}
+
+/// One transformer, or a few where one needs the others in order to fit.
+Pipeline random_link(Random& random, int channels) {
   const auto height = static_cast<int>(random.integer(1, 48));
   const auto width = static_cast<int>(random.integer(1, 48));
   const auto filter = static_cast<Resample>(random.integer(0, 2));
   const MinimumImageDimensions upscale(height, width, {.resample = filter});
-  switch (random.integer(0, 9)) {
+  switch (random.integer(0, 19)) {
     case 0:
       return Resize(height, width, {.resample = filter});
     case 1:
@@ -58,14 +73,37 @@ Pipeline random_link(Random& random) {
       return ScaleAndShift(3 * random.uniform() - 1, 10 * random.uniform());
     case 8:
       return Cast(DType::uint8);
+    case 9:
+    case 10:
+      return RandomResizedCrop(height, width, {.resample = filter});
+    case 11:
+      return CenterResizedCrop(height, width, {.resample = filter});
+    case 12:
+      return Normalize{random_levels(random, channels), random_levels(random, channels)};
+    case 13:
+    case 14:
+      return random_pad(random, channels);
+    case 15:
+      return Random2DRotation({.resample = filter, .fill = random_levels(random, channels)});
+    case 16:
+      return GaussianBlur(5, {.probability = 0.8});
+    case 17:
+      return RandomErasing({.fill = random_levels(random, channels)});
+    case 18:
+      if (channels != 3) return {};
+      return Cast(DType::uint8) | ColorJitter({0.4, 0.4, 0.4, 0.1}) |
+             Grayscale({.probability = 0.5});
     default:
       return Mapping([](Tensor image) { return image; });
   }
 }
 
-Pipeline random_chain(Random& random) {
+Pipeline random_chain(Random& random, int channels = 3) {
   Pipeline chain;
-  for (auto links = random.integer(1, 5); links > 0; --links) chain |= random_link(random);
+  for (auto links = random.integer(1, 5); links > 0; --links)
+    chain |= random_link(random, channels);
+  if (random.uniform() < 0.3) chain |= ChannelsLast();
+  if (random.uniform() < 0.2) chain |= ScaleAndShift(2, 1);
   return random.uniform() < 0.3 ? chain | Flatten() : chain;
 }
 
@@ -116,8 +154,8 @@ TEST(Fusion, EqualsThePlainFormsOnArraysWithAnyNumberOfChannels) {
       const std::vector pictures = {random_picture(random, channels),
                                     random_picture(random, channels)};
       const ArrayDataset dataset({{"features", RaggedTensor::from_rows(pictures)}});
-      for (int trial = 0; trial < 8; ++trial) {
-        expect_fused_equals_plain(dataset, pictures, random_chain(random));
+      for (int trial = 0; trial < 12; ++trial) {
+        expect_fused_equals_plain(dataset, pictures, random_chain(random, channels));
       }
     }
   });
@@ -134,6 +172,13 @@ TEST(Planner, FusesAChainIntoOnePass) {
                       ScaleAndShift(1.0 / 255, 0) | Flatten()),
               HasSubstr("features: fused(minimum_image_dimensions | random_fixed_size_crop | "
                         "scale_and_shift | flatten)\n"));
+}
+
+TEST(Planner, FusesResizedCropsPaddingRotationAndTheOrderOfAxes) {
+  EXPECT_THAT(plan_of(RandomResizedCrop(8, 8) | Pad(2) | Random2DRotation() |
+                      Normalize({1, 2, 3}, {4}) | ChannelsLast()),
+              HasSubstr("features: fused(random_resized_crop | pad | random_2d_rotation | "
+                        "normalize | channels_last)\n"));
 }
 
 TEST(Planner, FusesOnBothSidesOfAUsersFunction) {

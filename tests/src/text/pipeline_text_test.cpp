@@ -24,6 +24,25 @@ TEST(PipelineText, ParsesToTheSameObjectsAndPrintsBack) {
        RandomFlip() | RandomFlip({0.25, FlipDirection::vertical})},
       {"scale_and_shift(-2/255, 1e-05) | cast(float64)",
        ScaleAndShift(-2.0 / 255, 1e-5) | Cast(DType::float64)},
+      {"random_resized_crop(4, 5, scale=[0.5, 0.9], ratio=[1, 2], resample=bicubic, "
+       "reduced_decode=true, masks=[features]) | center_resized_crop(3, 3) | channels_last",
+       RandomResizedCrop(4, 5, {{0.5, 0.9}, {1, 2}, Resample::bicubic, {}, {"features"}, true}) |
+           CenterResizedCrop(3, 3) | ChannelsLast()},
+      {"pad(1) | pad(1, 2, mode=reflect) | pad(1, 2, 3, 4, fill=[5, 6, 7], mask_fill=8)",
+       Pad(1) | Pad(1, 2, {PadMode::reflect}) |
+           Pad(1, 2, 3, 4, {.fill = {5, 6, 7}, .mask_fill = 8})},
+      {"random_2d_rotation | random_2d_rotation(1, resample=bicubic, minimum_rotation=0.5, fill=9)",
+       Random2DRotation() | Random2DRotation({1, Resample::bicubic, 0.5, {9}})},
+      {"color_jitter(brightness=0.1, contrast=[1, 2], saturation=0.3, hue=0.4, probability=0.5)",
+       ColorJitter({0.1, Bounds{1, 2}, 0.3, 0.4, 0.5})},
+      {"grayscale(probability=0.5) | grayscale(channels=3) | grayscale",
+       Grayscale({.probability = 0.5}) | Grayscale({.channels = 3}) | Grayscale()},
+      {"gaussian_blur(3) | gaussian_blur(5, sigma=[1, 1], probability=0.5)",
+       GaussianBlur(3) | GaussianBlur(5, {{1, 1}, 0.5})},
+      {"random_erasing(noise=true) | random_erasing(1, scale=[0.1, 0.2], ratio=[1, 2], fill=3)",
+       RandomErasing({.noise = true}) | RandomErasing({1, {0.1, 0.2}, {1, 2}, {3}})},
+      {"one_hot(256, which_sources=[features])", OneHot(256, {{"features"}})},
+      {"normalize([1, 2, 3], 4)", Normalize({1, 2, 3}, {4})},
       {R"(center_crop(3, 4, which_sources=["my \"best\" image"]))", CenterCrop(3, 4, {odd})}};
 
   const Tensor pictures = make_picture(8 * 10, 12, 1).reshape({8, 3, 10, 12});
@@ -43,6 +62,10 @@ TEST(PipelineText, OptionsGoByPositionOrByName) {
       {"resize(5, nearest)", "resize(5, resample=nearest)"},
       {"resize(shorter_side=5, resample='bilinear')", "resize(5)"},
       {"\n flatten ( ) |\tcast ( dtype = int8 , ) ", "flatten | cast(int8)"},
+      {"pad(horizontal=2) | pad(top=1, left=2) | pad(margin=3)",
+       "pad(0, 2) | pad(1, 0, 2, 0) | pad(3)"},
+      {"gaussian_blur(3, 2) | normalize([1], [2])",
+       "gaussian_blur(3, sigma=[2, 2]) | normalize(1, 2)"},
       {"scale_and_shift(+1 / 4, -.5)", "scale_and_shift(0.25, -0.5)"},
       {"flatten(which_sources=[a, 'b c'])", "flatten(which_sources=[a, \"b c\"])"}};
   for (const auto& [text, printed] : cases) EXPECT_EQ(to_string(parse_pipeline(text)), printed);
@@ -90,6 +113,11 @@ TEST(PipelineText, EachMistakeGetsItsColumnAndTheNearestName) {
       {"scale_and_shift(@1/0, 0)", "no finite number"},
       {"scale_and_shift(@1e999, 0)", "out of range"},
       {"scale_and_shift(@a, 0)", "'scale' must be a number"},
+      {"normalize([1, @a], 1)", "'mean' must be a number or a list of numbers"},
+      {"normalize(1, @[])", "'std' must be a number or a list of numbers"},
+      {"@normalize(1)", "normalize needs 'std'"},
+      {"@gaussian_blur(3, [1, 2, 3])", "'sigma' must be a number or [low, high]"},
+      {"@pad(1, 2, 3)", "pad needs 'right'"},
       {"flatten(a, @b)", "too many arguments"},
       {"flatten([a, @1])", "a name or a list of names"},
       {"center_crop(2, @height=2)", "'height' is given twice"},
