@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import command, page_cache
 from harness.data import DataSets
 from harness.peers import DALI, PEERS, Peer
-from harness.programs import BATCH_SIZE, MIB, RefusedError, consume, pack
+from harness.programs import BATCH_SIZE, MIB, consume, pack
 from harness.race import Contender, Sample, print_standings, race
 from harness.report import note
 from harness.workloads import PIPELINES
@@ -78,24 +78,14 @@ def installed_peers(keys: list[str]) -> list[Peer]:
     return peers
 
 
-def is_supported(workload: str, folder: Path) -> bool:
-    try:
-        consume(folder, PIPELINES[workload], batches=1)
-    except RefusedError as error:
-        print(f"\n{workload} is left out, as Headrace cannot run it: {error}")
-        return False
-    return True
-
-
 def benchmark(data: DataSets, flags: Namespace) -> object:
     peers = installed_peers(flags.peers)
     loading = prepare_loading(data, flags)
     standings = {}
     for workload in flags.workloads:
-        if is_supported(workload, loading.folder):
-            standings[workload] = race(loading.contenders(workload, peers), flags.repetitions)
-            title = f"{workload}, {flags.examples:,} examples, median of {flags.repetitions}"
-            print_standings(title, standings[workload], reference=DALI.name)
+        standings[workload] = race(loading.contenders(workload, peers), flags.repetitions)
+        title = f"{workload}, {flags.examples:,} examples, median of {flags.repetitions}"
+        print_standings(title, standings[workload], reference=DALI.name)
     return {"packing": loading.packing, "workloads": standings}
 
 

@@ -19,10 +19,6 @@ class BenchmarkError(Exception):
     """A measurement could not be taken."""
 
 
-class RefusedError(BenchmarkError):
-    """A program refused its arguments."""
-
-
 @dataclass(frozen=True)
 class Batch:
     examples: int
@@ -53,8 +49,6 @@ class Run:
 
 def output_of(*command: str | Path) -> str:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode == 2:
-        raise RefusedError(result.stderr.strip())
     if result.returncode != 0:
         raise BenchmarkError(f"{command[0]} exited with {result.returncode}:\n{result.stderr}")
     return result.stdout
