@@ -15,6 +15,7 @@ namespace headrace::detail::HWY_NAMESPACE {
 namespace {
 
 using Leap = HuffmanTable::Leap;
+using Pair = HuffmanTable::Pair;
 using Symbol = HuffmanTable::Symbol;
 
 /// Keeps the next bits in a register. Each symbol is looked up before the refill, from bits that
@@ -58,9 +59,19 @@ class BlockReader {
     const HuffmanTable& table = tables.ac(component);
     // The end of a block and a run of zeros write a zero where there is one, which saves a branch.
     for (std::size_t place = 0; place < 63;) {
-      const Symbol symbol = next_symbol(table);
-      place += symbol.advance;
-      block[coefficient_places[place]] = take_value(symbol);
+      const Pair& pair = table.pair(bits_);
+      refill();
+      const std::size_t middle = place + pair.first_advance;
+      if (middle < 63) [[likely]] {
+        block[coefficient_places[middle]] = pair.first_value;
+        place = middle + pair.second.advance;
+        block[coefficient_places[place]] = take_value(pair.second);
+      } else {
+        // A long code, or the second symbol could be the next block's.
+        const Symbol symbol = long_symbol(table);
+        place += symbol.advance;
+        block[coefficient_places[place]] = take_value(symbol);
+      }
     }
   }
 
@@ -86,22 +97,22 @@ class BlockReader {
     return symbol;
   }
 
-  HWY_INLINE Symbol next_symbol(const HuffmanTable& table) {
-    const Symbol symbol = table.short_symbol(bits_);
+  HWY_INLINE Symbol next_dc(const HuffmanTable& table) {
+    const Symbol symbol = table.short_dc(bits_);
     refill();
     if (symbol.bits == 0) [[unlikely]]
       return long_symbol(table);
     return symbol;
   }
 
-  HWY_INLINE std::int16_t take_value(Symbol symbol) {
+  HWY_INLINE std::int16_t take_value(const Symbol& symbol) {
     const std::uint64_t taken = bits_ >> (-symbol.bits & 63);
     consume(symbol.bits);
     return static_cast<std::int16_t>(taken + symbol.offset);
   }
 
   HWY_INLINE void read_dc(const HuffmanTable& table, std::int16_t& dc) {
-    dc = static_cast<std::int16_t>(dc + take_value(next_symbol(table)));
+    dc = static_cast<std::int16_t>(dc + take_value(next_dc(table)));
   }
 
   const std::uint8_t* next_;

@@ -16,7 +16,11 @@ bool HuffmanTable::assign(Bytes specification, Kind kind) {
   const auto is_size = [](std::uint8_t symbol) { return symbol < 16; };
   valid_ = kind == Kind::ac || std::ranges::all_of(specification.subspan(longest_code), is_size);
   valid_ = valid_ && fill_symbols();
-  if (valid_ && kind == Kind::ac) fill_leaps();
+  if (valid_ && kind == Kind::ac) {
+    const CodeLengths lengths = code_lengths();
+    fill_leaps(lengths);
+    fill_pairs(lengths);
+  }
   return valid_;
 }
 
@@ -33,7 +37,8 @@ HuffmanTable::Symbol HuffmanTable::make_symbol(int code, int length, bool is_pos
 }
 
 bool HuffmanTable::fill_symbols() {
-  symbols_.fill({});
+  const int window = symbol_window();
+  std::fill_n(symbols_.begin(), 1 << window, Symbol{});
   int code = 0;
   int next_symbol = longest_code;
   for (int length = 1; length <= longest_code; ++length) {
@@ -42,8 +47,8 @@ bool HuffmanTable::fill_symbols() {
     symbol_offset_[length] = next_symbol - code;
     code_end_[length] = code + count;
     if (code_end_[length] >= 1 << length) return false;  // The code of all ones is reserved.
-    for (; code < code_end_[length] && length < window_bits; ++code) {
-      const int half = 1 << (window_bits - length - 1);
+    for (; code < code_end_[length] && length < window; ++code) {
+      const int half = 1 << (window - length - 1);
       std::fill_n(&symbols_[2 * code * half], half, make_symbol(code, length, false));
       std::fill_n(&symbols_[(2 * code + 1) * half], half, make_symbol(code, length, true));
     }
@@ -53,18 +58,48 @@ bool HuffmanTable::fill_symbols() {
   return true;
 }
 
-void HuffmanTable::fill_leaps() {
-  std::array<std::uint8_t, 1 << window_bits> code_lengths{};
+HuffmanTable::CodeLengths HuffmanTable::code_lengths() const {
+  CodeLengths lengths{};
   for (int length = window_bits - 1; length > 0; --length) {
-    std::fill_n(code_lengths.begin(), code_end_[length] << (window_bits - length), length);
+    std::fill_n(lengths.begin(), code_end_[length] << (window_bits - length), length);
   }
+  return lengths;
+}
+
+void HuffmanTable::fill_pairs(const CodeLengths& lengths) {
+  for (std::size_t index = 0; index < pairs_.size(); ++index) {
+    const std::size_t window = index << (window_bits - pair_bits);
+    // A value's first bit must be in the window too, for its sign.
+    const auto is_known = [&](int used) {
+      const std::size_t rest = (window << used) % symbols_.size();
+      const int bits = symbols_[rest].bits;
+      return bits != 0 && used + std::min(bits, lengths[rest] + 1) <= pair_bits;
+    };
+    const Symbol first = symbols_[window];
+    Pair& pair = pairs_[index];
+    if (!is_known(0)) {
+      pair = {};
+    } else if (first.advance == Symbol::ends_block || !is_known(first.bits)) {
+      pair = {first, 1, 0};
+      --pair.second.advance;
+    } else {
+      const std::size_t taken = window >> (window_bits - first.bits);
+      pair = {symbols_[(window << first.bits) % symbols_.size()], first.advance,
+              static_cast<std::int16_t>(taken + first.offset)};
+      pair.second.offset -= taken << pair.second.bits;
+      pair.second.bits += first.bits;
+    }
+  }
+}
+
+void HuffmanTable::fill_leaps(const CodeLengths& lengths) {
   for (std::size_t window = 0; window < leaps_.size(); ++window) {
     int bits = 0;
     int advance = 0;
     while (bits < window_bits && advance < Leap::ends_block) {
       const std::size_t rest = (window << bits) % leaps_.size();
       const Symbol symbol = symbols_[rest];
-      if (symbol.bits == 0 || bits + code_lengths[rest] > window_bits) break;
+      if (symbol.bits == 0 || bits + lengths[rest] > window_bits) break;
       const bool ends_block = symbol.advance == Symbol::ends_block;
       if (!ends_block && advance + symbol.advance >= Leap::unknown) break;
       bits += symbol.bits;
@@ -76,8 +111,9 @@ void HuffmanTable::fill_leaps() {
 }
 
 HuffmanTable::Symbol HuffmanTable::any_symbol(std::uint64_t bits) const {
-  if (const Symbol symbol = short_symbol(bits); symbol.bits != 0) return symbol;
-  for (int length = window_bits; length <= longest_code; ++length) {
+  const int window = symbol_window();
+  if (const Symbol symbol = symbols_[bits >> (64 - window)]; symbol.bits != 0) return symbol;
+  for (int length = window; length <= longest_code; ++length) {
     const int code = static_cast<int>(bits >> (64 - length));
     if (code < code_end_[length]) return make_symbol(code, length, (bits << length) >> 63 != 0);
   }
