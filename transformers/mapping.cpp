@@ -25,7 +25,9 @@ class MappingStep final : public Step {
   }
 
   SourceSpec output(SourceSpec input) const override {
-    return {std::move(input.name), dtype_.value_or(input.dtype), shape_.value_or(input.shape)};
+    SourceSpec result{input.name, dtype_.value_or(input.dtype), shape_.value_or(input.shape)};
+    result.is_channels_last = input.is_channels_last && !shape_;
+    return result;
   }
 
   Tensor apply(Tensor input, const StepCall& call) const override {

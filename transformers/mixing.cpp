@@ -171,6 +171,7 @@ class CutMixStep final : public MixStep {
         fail<UsageError>("cut_mix: expected (channel, height, width) or (height, width), got '{}'",
                          to_string(spec));
       }
+      require_channels_first(spec);
       if (!std::ranges::equal(std::span(spec.shape).last(2), std::span(first.shape).last(2))) {
         fail<UsageError>("cut_mix: '{}' and '{}' differ in size", to_string(first),
                          to_string(spec));

@@ -23,11 +23,8 @@ class NormalizeStep final : public PointwiseStep {
     if (std::ranges::count(deviation_, 0.0) > 0) fail<UsageError>("normalize: std must not be 0");
   }
 
-  void check_after(const Step& earlier) const override {
-    if (mean_.size() > 1 || deviation_.size() > 1) require_channels_first(*this, earlier);
-  }
-
   SourceSpec output(SourceSpec input) const override {
+    if (mean_.size() > 1 || deviation_.size() > 1) require_channels_first(input);
     try {
       check_channels(input.shape);
     } catch (const BadImage& error) {

@@ -36,7 +36,9 @@ class OneHotStep final : public Step {
     if (is_floating(input.dtype)) {
       fail<UsageError>("one_hot: expected class numbers, got '{}'", to_string(input));
     }
-    return {input.name, DType::float32, with_classes(input.shape, input)};
+    SourceSpec result{input.name, DType::float32, with_classes(input.shape, input)};
+    result.is_channels_last = result.shape.size() > 1;
+    return result;
   }
 
   Tensor apply(Tensor input, const StepCall& call) const override {
@@ -58,7 +60,6 @@ class OneHotStep final : public Step {
   }
 
   bool is_deterministic() const override { return true; }
-  bool puts_channels_last() const override { return true; }
 
  private:
   Shape with_classes(Shape shape, const SourceSpec& source) const {

@@ -16,11 +16,13 @@ namespace {
 
 constexpr std::array<std::string_view, 3> resample_names = {"nearest", "bilinear", "bicubic"};
 
+}  // namespace
+
 bool can_hold(DType dtype, double value) {
   return visit_dtype(dtype, [&]<typename T>(T) {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::is_floating_point_v<T>) {
-      return std::abs(value) <= Limits::max();
+      return !std::isfinite(value) || std::abs(value) <= Limits::max();
     } else {
       const double past_largest = std::ldexp(1, Limits::digits);
       const double least = Limits::is_signed ? -past_largest : 0;
@@ -28,8 +30,6 @@ bool can_hold(DType dtype, double value) {
     }
   });
 }
-
-}  // namespace
 
 Resample read_resample(Arguments& arguments, Resample usual) {
   return arguments.choice<Resample>("resample", resample_names, usual);

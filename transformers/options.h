@@ -33,6 +33,9 @@ Bounds checked_positive(std::string_view step, std::string_view name, Bounds bou
 std::vector<double> checked_values(std::string_view step, std::string_view name,
                                    std::vector<double> values);
 
+/// Whether a value is one of a type, but for a float's rounding.
+bool can_hold(DType dtype, double value);
+
 /// Each value must be one of the source's type. Throws `BadImage` if they do not suit its channels.
 void check_fill(std::string_view step, std::span<const double> fill, const SourceSpec& source);
 

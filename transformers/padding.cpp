@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "src/core/elements.h"
 #include "src/core/fail.h"
 #include "src/stream/batch_operations.h"
+#include "transformers/options.h"
 #include "transformers/registry.h"
 
 namespace headrace {
@@ -29,15 +29,6 @@ Shape varying_axes(const SourceSpec& spec, std::span<const std::int64_t> shape) 
     if (spec.shape[axis] == varying) lengths.push_back(shape[axis]);
   }
   return lengths;
-}
-
-bool can_hold(DType dtype, double value) {
-  return visit_dtype(dtype, [value]<typename T>(T) {
-    if (std::is_floating_point_v<T>) return true;
-    const double past_the_last = std::ldexp(1, std::numeric_limits<T>::digits);
-    return value == std::trunc(value) && value >= std::numeric_limits<T>::lowest() &&
-           value < past_the_last;
-  });
 }
 
 void fill_elements(Tensor& tensor, std::size_t first, std::size_t count, double value) {

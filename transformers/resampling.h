@@ -23,7 +23,6 @@ class Resampling : public GeometricStep {
   bool reduces_decoding() const final { return reduces_; }
 
   void check_after(const Step& earlier) const final {
-    GeometricStep::check_after(earlier);
     if (!reduces_) return;
     fail<UsageError>("{}: with reduced_decode it must come first, but {} comes before it", name(),
                      earlier.name());

@@ -22,6 +22,8 @@ struct SourceSpec {
   bool is_padded = false;
   /// For int64 ids, such as an embedding looks up: they are from 0 to below this. Otherwise 0.
   std::int64_t id_count = 0;
+  /// Whether the channels are on the last axis, as after `ChannelsLast`.
+  bool is_channels_last = false;
 
   /// Whether no axis is `varying`.
   bool has_fixed_shape() const;

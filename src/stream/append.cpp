@@ -22,6 +22,7 @@ void add_step(Segment& segment, const std::shared_ptr<const Step>& step, Placeme
     SourceSpec& spec = segment.schema.sources[source];
     const bool was_padded = std::exchange(spec.is_padded, false);
     std::vector<PlacedStep>& steps = segment.chains[source].steps;
+    if (!steps.empty()) step->check_after(*steps.back().step);
     steps.push_back({step, place.occurrence, spec, step->output(spec), place.stage});
     spec = steps.back().output;
     spec.is_padded = was_padded && keeps_padding;

@@ -18,7 +18,8 @@ bool is_image(const SourceSpec& source) {
 
 /// As far as the sources' shapes show it.
 void require_equal_sizes(const Step& step, const SourceSpec& first, const SourceSpec& second) {
-  if (!is_image(first) || !is_image(second) || first.is_ragged() || second.is_ragged()) return;
+  if (!is_image(first) || !first.has_fixed_shape()) return;
+  if (!is_image(second) || !second.has_fixed_shape()) return;
   if (std::ranges::equal(std::span(first.shape).last(2), std::span(second.shape).last(2))) return;
   fail<UsageError>("{}: '{}' and '{}' differ in size, and would not line up", step.name(),
                    to_string(first), to_string(second));
@@ -41,22 +42,13 @@ SourceSpec ImageStep::output(SourceSpec input) const {
     fail<UsageError>("{}: expected (channel, height, width) or (height, width), got '{}'", name(),
                      to_string(input));
   }
+  require_channels_first(input);
   try {
     input.shape = output_shape(input);
   } catch (const BadImage& error) {
     fail<UsageError>("'{}': {}", to_string(input), error.what());
   }
   return input;
-}
-
-void ImageStep::check_after(const Step& earlier) const {
-  require_channels_first(*this, earlier);
-}
-
-void require_channels_first(const Step& step, const Step& earlier) {
-  if (!earlier.puts_channels_last()) return;
-  fail<UsageError>("{0}: expected the channels first, but {1} puts them last; put {0} before it",
-                   step.name(), earlier.name());
 }
 
 std::vector<std::size_t> GeometricStep::select(const Schema& schema) const {
@@ -129,6 +121,12 @@ Size GeometricStep::grown_size(double height, double width) const {
     fail<BadImage>("{} would make it {}x{}, which is too large", name(), height, width);
   }
   return {static_cast<int>(height), static_cast<int>(width)};
+}
+
+SourceSpec InterleaveStep::output(SourceSpec input) const {
+  SourceSpec result = ImageStep::output(std::move(input));
+  result.is_channels_last = true;
+  return result;
 }
 
 Shape InterleaveStep::interleaved(const Shape& image) {

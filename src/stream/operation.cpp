@@ -40,6 +40,12 @@ std::vector<std::size_t> Operation::named_or_features(const Schema& schema) cons
   return selected;
 }
 
+void Operation::require_channels_first(const SourceSpec& source) const {
+  if (!source.is_channels_last) return;
+  fail<UsageError>("{0}: '{1}' has its channels last; put {0} before what moves them there", name_,
+                   to_string(source));
+}
+
 std::string words_text(const std::vector<std::string>& words) {
   std::vector<std::string> texts(words.size());
   std::ranges::transform(words, texts.begin(), word_text);

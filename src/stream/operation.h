@@ -33,6 +33,9 @@ class Operation : public std::enable_shared_from_this<Operation> {
   /// The same, but `targets` only if it is named.
   std::vector<std::size_t> named_or_features(const Schema& schema) const;
 
+  /// Throws `UsageError` for a source whose channels are last.
+  void require_channels_first(const SourceSpec& source) const;
+
   /// The arguments for `text`, without those that have their default value or `which_sources`.
   virtual std::vector<std::string> arguments() const { return {}; }
 

@@ -15,6 +15,7 @@ Random Step::random(const StepCall& call) const {
 
 SourceSpec ReshapeStep::output(SourceSpec input) const {
   input.shape = reshape(input.shape);
+  input.is_channels_last = false;
   return input;
 }
 

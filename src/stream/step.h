@@ -54,11 +54,8 @@ class Step : public Operation {
   /// Whether it gives an example the same result in every epoch, so that a cache may keep that.
   virtual bool is_deterministic() const { return false; }
 
-  /// Throws `UsageError` if it cannot come anywhere after `earlier` in one source's chain.
+  /// Throws `UsageError` if it cannot come after `earlier` in one source's chain.
   virtual void check_after(const Step& /*earlier*/) const {}
-
-  /// Whether its result has its channels on the last axis, which a shape alone does not show.
-  virtual bool puts_channels_last() const { return false; }
 
  protected:
   /// The draws for this call. They depend on the step's name, not on its place in the pipeline.
@@ -71,18 +68,13 @@ class ImageStep : public Step {
   using Step::Step;
 
   std::vector<std::size_t> select(const Schema& schema) const override;
-  SourceSpec output(SourceSpec input) const final;
-  void check_after(const Step& earlier) const override;
+  SourceSpec output(SourceSpec input) const override;
 
  protected:
   /// The result's shape; axes may be `varying`. Throws `UsageError`, or `BadImage` for a fault that
   /// every image of the source would have.
   virtual Shape output_shape(const SourceSpec& image) const = 0;
 };
-
-/// Throws `UsageError` if `step`, which takes the first axis for the channels, cannot do so after
-/// `earlier`.
-void require_channels_first(const Step& step, const Step& earlier);
 
 /// A step that moves pixels, and can say how from the image's size alone.
 class GeometricStep : public ImageStep {
@@ -153,8 +145,8 @@ class InterleaveStep : public ImageStep {
  public:
   using ImageStep::ImageStep;
 
+  SourceSpec output(SourceSpec input) const final;
   bool is_deterministic() const final { return true; }
-  bool puts_channels_last() const final { return true; }
 
   static Shape interleaved(const Shape& image);
 
