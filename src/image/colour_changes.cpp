@@ -44,6 +44,11 @@ void change_pixels(const Canvas& image, const Change& change) {
   }
 }
 
+/// Given `?:`, the compiler would move the arithmetic into branches.
+int either(bool condition, int if_true, int if_false) {
+  return if_false ^ ((if_true ^ if_false) & -static_cast<int>(condition));
+}
+
 /// Each from 0 to 255.
 struct Hsv {
   int hue;
@@ -56,18 +61,17 @@ inline Hsv to_hsv(Levels pixel) {
   const int most = std::max(red, std::max(green, blue));
   const int spread = most - std::min(red, std::min(green, blue));
   const auto by_largest = [most, pixel](int if_red, int if_green, int if_blue) {
-    const int otherwise = pixel.green == most ? if_green : if_blue;
-    return pixel.red == most ? if_red : otherwise;
+    return either(pixel.red == most, if_red, either(pixel.green == most, if_green, if_blue));
   };
   // A grey pixel has no hue, and `to_rgb` ignores the one that it gets here.
-  const auto divisor = static_cast<float>(spread | (spread == 0 ? 1 : 0));
+  const auto divisor = static_cast<float>(spread + static_cast<int>(spread == 0));
   const float ahead = static_cast<float>(most - by_largest(blue, red, green)) / divisor;
   const float behind = static_cast<float>(most - by_largest(green, blue, red)) / divisor;
   const auto sixths = static_cast<float>(static_cast<double>(by_largest(0, 2, 4)) + ahead - behind);
   const double turns = sixths / 6.0 + 1;
   const auto hue = static_cast<float>(turns - static_cast<int>(turns));
   const float saturation =
-      static_cast<float>(spread) / static_cast<float>(most | (most == 0 ? 1 : 0));
+      static_cast<float>(spread) / static_cast<float>(most + static_cast<int>(most == 0));
   return {static_cast<int>(hue * 255.0), static_cast<int>(saturation * 255.0), most};
 }
 
@@ -84,10 +88,10 @@ inline Levels to_rgb(Hsv pixel) {
   const int rising = less(saturation * (1.0 - within));
   // Around the circle, each channel follows the same course, a third of a turn after the last.
   const auto level = [&](int delay) {
-    const int step = sixth - delay + (sixth < delay ? 6 : 0);
-    const int low = step == 4 ? rising : least;
-    const int high = step == 1 ? falling : value;
-    return (step >= 2) & (step <= 4) ? low : high;
+    const int step = sixth - delay + either(sixth < delay, 6, 0);
+    const int low = either(step == 4, rising, least);
+    const int high = either(step == 1, falling, value);
+    return either(step >= 2, either(step <= 4, low, value), high);
   };
   return {level(0), level(2), level(4)};
 }

@@ -39,6 +39,7 @@ Canvas pick_nearest(const ImageView& image, const Axis& down, const Axis& across
   for (int channel = 0; channel < image.channels; ++channel) {
     for (const int row : rows) {
       const std::uint8_t* line = image.at(channel, row, 0);
+#pragma GCC unroll 4
       for (const int column : columns) *next++ = line[column * step];
     }
   }
