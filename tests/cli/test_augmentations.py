@@ -53,7 +53,9 @@ def draw_rectangles(height, width, scale, wide_ratio, largest):
 def assert_same_distribution(ours, theirs):
     """Kolmogorov and Smirnov's test, which equal distributions fail less than once in 10,000."""
     values = np.unique(np.concatenate([ours, theirs]))
-    shares = [np.searchsorted(np.sort(side), values, "right") / len(side) for side in (ours, theirs)]
+    shares = [
+        np.searchsorted(np.sort(side), values, "right") / len(side) for side in (ours, theirs)
+    ]
     assert np.abs(shares[0] - shares[1]).max() < 2.23 * math.sqrt(1 / len(ours) + 1 / len(theirs))
 
 
@@ -84,14 +86,18 @@ def test_a_window_that_never_fits_is_centred_with_the_nearest_ratio(augment):
 
 @pytest.mark.parametrize("name", FILTERS)
 def test_a_resized_crop_is_pillows_crop_and_then_its_resize(augment, name):
-    windows = windows_in(augment("random_resized_crop(52, 52, resample=nearest)", places(37, 52), 20))
+    windows = windows_in(
+        augment("random_resized_crop(52, 52, resample=nearest)", places(37, 52), 20)
+    )
     crops = augment(f"random_resized_crop(19, 33, resample={name})", PHOTO, 20)
     for ours, (top, left, height, width) in zip(crops, windows, strict=True):
         theirs = PHOTO.crop((left, top, left + width, top + height)).resize((33, 19), FILTERS[name])
         np.testing.assert_array_equal(ours, channels_first(theirs))
     for size, box in [((16, 16), (7, 0, 44, 37)), ((40, 10), (0, 12, 52, 25))]:
         ours = augment(f"center_resized_crop({size[1]}, {size[0]}, {name})")
-        np.testing.assert_array_equal(ours, channels_first(PHOTO.crop(box).resize(size, FILTERS[name])))
+        np.testing.assert_array_equal(
+            ours, channels_first(PHOTO.crop(box).resize(size, FILTERS[name]))
+        )
 
 
 @pytest.mark.parametrize("mode", ["RGB", "L"])
@@ -116,7 +122,9 @@ def test_normalize_is_numpys_in_double(augment):
     expected = ((scaled - mean[:, None, None]) / std[:, None, None]).astype(np.float32)
     pipeline = f"scale_and_shift(1/255, 0) | normalize({mean.tolist()}, {std.tolist()})"
     np.testing.assert_array_equal(augment(pipeline), expected)
-    np.testing.assert_array_equal(augment(pipeline + " | channels_last"), expected.transpose(1, 2, 0))
+    np.testing.assert_array_equal(
+        augment(pipeline + " | channels_last"), expected.transpose(1, 2, 0)
+    )
     np.testing.assert_array_equal(augment("normalize(128, 64)"), channels_first(PHOTO) / 64 - 2)
 
 
@@ -151,7 +159,11 @@ def test_floats_are_rotated_without_rounding(augment):
 
 @pytest.mark.parametrize(
     ("options", "bounds"),
-    [("resample=bilinear", (-math.pi, math.pi)), ("1, bilinear", (-1, 1)), ("2, bilinear, 1", (1, 2))],
+    [
+        ("resample=bilinear", (-math.pi, math.pi)),
+        ("1, bilinear", (-1, 1)),
+        ("2, bilinear, 1", (1, 2)),
+    ],
 )
 def test_angles_are_uniform_and_anticlockwise(augment, options, bounds):
     rows, columns = np.indices((5, 5), np.uint8) * 50
