@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Draws the pictures in docs/transformers.md, by running `headrace export` on a drawn scene."""
+"""Draws the pictures of the transformers, by running `headrace export` on a drawn scene."""
 
 import argparse
 import math
@@ -30,6 +30,10 @@ PICTURES = {
     "gaussian_blur": [f"gaussian_blur(13, {sigma})" for sigma in [0.5, 1, 2, 4]],
     "random_erasing": ["random_erasing(1)"] * 2 + ["random_erasing(1, noise=true)"] * 2,
 }
+MIXES = {
+    "mixup": "resize(96, 128) | cast(float32) | mixup | cast(uint8)",
+    "cut_mix": "resize(96, 128) | cut_mix",
+}
 
 
 def draw_mill() -> Image.Image:
@@ -59,7 +63,7 @@ def transform(program: Path, data: Path, pipeline: str, epoch: int) -> Image.Ima
     with tempfile.TemporaryDirectory() as out:
         flags = ["--out", out, "--pipeline", pipeline, "--epochs", str(epoch + 1)]
         subprocess.run([program, "export", data, *flags], check=True, capture_output=True)
-        pixels = np.load(Path(out) / "features.npy")[epoch]
+        pixels = np.load(Path(out) / "features.npy")[epoch * len(list(data.iterdir()))]
     return Image.fromarray(pixels.transpose(1, 2, 0))
 
 
@@ -72,6 +76,10 @@ def side_by_side(images: list[Image.Image]) -> Image.Image:
     return strip
 
 
+def save_strip(images: list[Image.Image], path: Path) -> None:
+    side_by_side(images).quantize(256, Image.MAXCOVERAGE, kmeans=1).save(path, optimize=True)
+
+
 def draw_pictures(program: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     scene = draw_mill()
@@ -80,8 +88,12 @@ def draw_pictures(program: Path, out: Path) -> None:
         scene.save(data / "mill.png")
         for name, pipelines in PICTURES.items():
             results = [transform(program, data, text, i) for i, text in enumerate(pipelines)]
-            strip = side_by_side([scene, *results]).quantize(256, Image.MAXCOVERAGE, kmeans=1)
-            strip.save(out / f"{name}.png", optimize=True)
+            save_strip([scene, *results], out / f"{name}.png")
+        # Each is mixed with the one before it, so the first shows a part of the second.
+        scene.transpose(Image.ROTATE_180).convert("L").save(data / "other.png")
+        for name, pipeline in MIXES.items():
+            results = [transform(program, data, pipeline, epoch) for epoch in range(4)]
+            save_strip([scene, *results], out / f"{name}.png")
 
 
 if __name__ == "__main__":
