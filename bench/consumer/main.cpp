@@ -4,6 +4,7 @@
 // usage: bench_consumer data=PATH [NAME=VALUE...]
 
 #include <exception>
+#include <fstream>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -85,6 +86,9 @@ void run(const Settings& settings) {
   }
 
   const Profile profile = feed->profile();
+  if (!settings.html.empty() && !(std::ofstream(settings.html) << to_html(profile) << std::flush)) {
+    throw IoError(settings.html + ": cannot write");
+  }
   fmt::print(R"({{"open_seconds": {}, "peak_bytes": {}, "cache_bytes": {}, )"
              R"("slow_requests": {}, "slow_bytes": {}}})"
              "\n",

@@ -59,6 +59,7 @@ Settings parse_settings(std::span<char* const> arguments) {
     argument.offer("bytes_per_second", settings.bytes_per_second);
     argument.offer("one_at_a_time", settings.one_at_a_time);
     argument.offer("watch_memory", settings.watch_memory);
+    argument.offer("html", settings.html);
     if (!argument.is_taken()) throw UsageError("expected a setting as name=value, got " + text);
   }
   if (settings.data.empty()) throw UsageError("expected data=PATH");

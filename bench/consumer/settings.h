@@ -38,6 +38,8 @@ struct Settings {
   bool one_at_a_time = false;
 
   bool watch_memory = false;
+  /// Where to write the profile's page, if anywhere.
+  std::string html{};
 };
 
 /// An unknown name or a malformed value is a `UsageError`.

@@ -98,7 +98,7 @@ std::string stage_section(const std::vector<StageProfile>& stages) {
   double longest = 1e-9;
   for (const StageProfile& stage : stages) longest = std::max(longest, stage.busy_seconds);
   std::string html = R"(<table class="figures">)"
-                     R"(<tr><th>stage<th style="width:22%"><th>busy<th>starved<th>blocked</tr>)";
+                     R"(<tr><th>stage<th style="width:14%"><th>busy<th>starved<th>blocked</tr>)";
   for (const StageProfile& stage : stages) {
     html += fmt::format(
         R"(<tr>{}<td><div class="bar" style="width:{:.1f}%"></div></td>{}</tr>)",
