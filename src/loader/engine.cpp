@@ -45,7 +45,7 @@ void Engine::set_epoch(BatchPlace place) {
 
 std::string Engine::state() {
   description().require_length("state", "cannot resume");
-  return write_state(description(), data_fingerprint(), place_);
+  return write_state(description(), data_fingerprint(), after_delivered_);
 }
 
 void Engine::restore(std::string_view state) {
@@ -65,7 +65,7 @@ void Engine::go_to(BatchPlace place) {
   scheduler_.seek(place);
   outlet_.clear();
   sample_ = {};
-  place_ = place;
+  place_ = after_delivered_ = place;
   has_ended_ = false;
 }
 
@@ -100,6 +100,7 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
   observer_.note_bad(request.bad);
   if (!parcel) {
     observer_.end_epoch();
+    after_delivered_ = place_;
     ++loop_;
     return std::nullopt;
   }
@@ -113,6 +114,7 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
   sample_ = {.epoch = sample.epoch, .index = sample.index, .costs = std::move(later)};
   observer_.end_wait(sample);
   latest_wait_ = sample.wait;
+  after_delivered_ = place_;
   return Access::make<Batch>(std::make_shared<const BatchContents>(std::move(parcel->contents)));
 }
 

@@ -55,6 +55,8 @@ class Engine {
   /// The scheduler's next batch, and whether it belongs to a later loop.
   BatchPlace place_;
   bool has_ended_ = false;
+  /// For saved states. It stays behind `place_` when the consumer gets an error for a batch.
+  BatchPlace after_delivered_;
   /// The next batch's so far. After a regrouping, it starts with its share of earlier costs.
   BatchSample sample_;
   double latest_wait_ = 0;

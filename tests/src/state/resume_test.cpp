@@ -55,6 +55,26 @@ TEST(Resume, CountsWhatWasDeliveredAndNotWhatWasPrepared) {
   EXPECT_THAT(loader.state(), HasSubstr(R"("epoch":0,"examples":8,)"));
 }
 
+TEST(Resume, TriesAgainTheBatchThatFailed) {
+  const Mapping fails_late([](Tensor value) {
+    if (value == scalar(5) || value == scalar(11)) throw std::runtime_error("oh");
+    return value;
+  });
+  const DataStream stream = DataStream(numbers(12), SequentialScheme{4}) | fails_late;
+  Loader loader(stream);
+  Loader::Iterator batch = loader.begin();
+  for (int failure = 0; failure < 2; ++failure) {
+    EXPECT_THROW(++batch, DataError);
+    EXPECT_EQ(loader.state(), state_at(stream, 0, 1));
+  }
+  ++batch;
+  EXPECT_EQ(loader.state(), state_at(stream, 1, 0));
+
+  Loader watched(stream, {.on_batch = [](const BatchProfile&) { throw DataError("enough"); }});
+  EXPECT_THROW(watched.begin(), DataError);
+  EXPECT_EQ(watched.state(), state_at(stream, 0, 0));
+}
+
 TEST(Resume, ReadsNothingOfWhatCameBefore) {
   struct Endless : ExampleReader {
     std::size_t size() const override { return 1'000'000'000'000; }
