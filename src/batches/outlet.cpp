@@ -18,7 +18,7 @@ std::optional<Parcel> Outlet::pull(std::size_t zone, Request& request) {
     Scratch memory(unlimited_, Use::scratch);
     request.costs += tail_.run(zone, *parcel, {workspace_, memory, request.stop});
   }
-  std::ranges::move(std::exchange(parcel->bad, {}), std::back_inserter(request.bad));
+  std::ranges::move(std::exchange(parcel->bad, {}), std::back_inserter(bad_));
   return parcel;
 }
 

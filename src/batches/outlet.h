@@ -3,6 +3,7 @@
 #include <deque>
 #include <limits>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "src/batches/tail.h"
@@ -17,9 +18,8 @@ class Outlet {
     /// Gives the epoch's batches in order, and from its end on nothing.
     FunctionRef<std::optional<Parcel>()> source;
     const std::stop_token& stop;
-    /// These two are added to.
+    /// It is added to.
     Costs costs{};
-    std::vector<BadExample> bad{};
   };
 
   /// `tail` must outlive it.
@@ -31,7 +31,13 @@ class Outlet {
   /// The examples that it has taken and not yet given out.
   std::size_t waiting_rows() const;
 
-  void clear() { waiting_.assign(waiting_.size(), {}); }
+  /// What was left out since the last call, also on the way to an error.
+  std::vector<BadExample> take_bad() { return std::exchange(bad_, {}); }
+
+  void clear() {
+    waiting_.assign(waiting_.size(), {});
+    bad_.clear();
+  }
 
  private:
   /// The examples before a border.
@@ -48,6 +54,7 @@ class Outlet {
 
   const Tail& tail_;
   std::vector<Waiting> waiting_;
+  std::vector<BadExample> bad_;
   Budget unlimited_{std::numeric_limits<std::size_t>::max()};
   Workspace workspace_{unlimited_};
 };

@@ -97,7 +97,7 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
   Outlet::Request request{source, stop};
   std::optional<Parcel> parcel = outlet_.next(request);
   if (!request.costs.stage_seconds.empty()) scheduler_.add_costs(request.costs);
-  observer_.note_bad(request.bad);
+  observer_.note_bad(outlet_.take_bad());
   if (!parcel) {
     observer_.end_epoch();
     after_delivered_ = place_;

@@ -156,6 +156,19 @@ TEST_F(GeneratedPictures, ThatATransformerCannotTakeFailOrAreSkipped) {
   EXPECT_ERROR(UsageError, "no examples to substitute", crops(OnError::substitute));
 }
 
+TEST_F(GeneratedPictures, ThatAreSkippedJustBeforeAnErrorAreStillReported) {
+  const Generator failing(dataset_.schema(), [](GeneratorContext& context) {
+    context.yield_many(pictures());
+    throw DataError("the socket closed");
+  });
+  Loader loader(DataStream(failing, {4}, {.on_error = OnError::skip}) | CenterCrop(8, 23) |
+                Batching(6));
+  Loader::Iterator batch = loader.begin();
+  EXPECT_ERROR(DataError, "socket", ++batch);
+  EXPECT_EQ((++batch)->size(), 2);
+  EXPECT_EQ(loader.profile().bad_count, 3);
+}
+
 DataStream as_others(const DataStream& stream) {
   return stream | FilterSources({"features"}) | Rename({{"features", "others"}});
 }
