@@ -23,13 +23,20 @@ std::optional<Parcel> Outlet::pull(std::size_t zone, Request& request) {
 }
 
 std::optional<Parcel> Outlet::regroup(std::size_t border, Request& request) {
-  const auto& [grouping, schema] = tail_.borders()[border];
+  const auto& [batch_size_before, grouping, schema] = tail_.borders()[border];
   Waiting& waiting = waiting_[border];
   while (waiting.rows < grouping.batch_size) {
     std::optional<Parcel> parcel = pull(border, request);
     if (!parcel) break;
-    if (parcel->contents.size == 0) continue;
-    waiting.rows += parcel->contents.size;
+    const std::size_t rows = parcel->contents.size;
+    if (rows == 0) continue;
+    waiting.rows += rows;
+    // A few rows must not each keep a whole batch's buffer while they wait for the rest.
+    if (waiting.rows < grouping.batch_size && rows < batch_size_before / 2) {
+      Waiting sparse{.rows = rows};
+      sparse.parcels.push_back(std::move(*parcel));
+      parcel = take(sparse, rows, schema);
+    }
     waiting.parcels.push_back(std::move(*parcel));
   }
   const std::size_t count = std::min(waiting.rows, grouping.batch_size);

@@ -9,6 +9,7 @@ namespace headrace::detail {
 Tail::Tail(const StreamDescription& stream) : stream_(stream), zones_(1) {
   const DefaultFloatingPoint for_the_tables;
   Schema input = stream.reader->schema();
+  std::size_t batch_size = stream.ordering->grouping().batch_size;
   for (const Segment& segment : stream.segments) {
     const bool runs_as_read = &segment == stream.segments.data() && stream.feed == nullptr;
     if (!runs_as_read && !RowPass::is_idle(segment, input)) {
@@ -16,7 +17,8 @@ Tail::Tail(const StreamDescription& stream) : stream_(stream), zones_(1) {
     }
     input = segment.regrouped_schema();
     if (segment.regrouping) {
-      borders_.push_back({*segment.regrouping, input});
+      borders_.push_back({batch_size, *segment.regrouping, input});
+      batch_size = segment.regrouping->batch_size;
       zones_.emplace_back();
     }
     if (!segment.batch_step) continue;

@@ -16,6 +16,7 @@ class Tail {
  public:
   /// What begins each zone but the first.
   struct Border {
+    std::size_t batch_size_before;
     Grouping grouping;
     /// After it.
     Schema schema;
