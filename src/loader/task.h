@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Fetched {
 
   Scratch scratch;
   std::vector<Loaded> records;
+  /// From fetching what the gates do not look at. It counts only if the example passes them.
+  std::exception_ptr row_error;
   double seconds = 0;
 };
 

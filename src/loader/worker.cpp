@@ -104,6 +104,7 @@ void Worker::compute_row(Task& task, std::size_t row, std::vector<Loaded>& recor
     fetch(Part::gates);
     if (!maker_.passes_gates(example, records, workspace)) return task.batch->leave_out(row);
   }
+  if (task.fetched && task.fetched->row_error) std::rethrow_exception(task.fetched->row_error);
   fetch(Part::row);
   maker_.fill_row(*task.batch, row, example, records, workspace);
   count_cache_use(records, outcome.costs);
@@ -120,9 +121,16 @@ Outcome Worker::read(Task& task) const {
     Route route;
     const PlacedExample example = example_at(batch, task.first_row);
     const std::uint64_t sleeps = task.missed_page_cache ? 0 : thread_sleeps();
-    for (const Part part : {Part::gates, Part::row}) {
+    const auto fetch = [&](Part part) {
       outcome.costs.bytes_read += maker_.fetch(part, example, Fetch::Waiting::allowed,
                                                fetched->scratch, route, fetched->records);
+    };
+    fetch(Part::gates);
+    try {
+      fetch(Part::row);
+    } catch (const std::exception&) {
+      if (!maker_.has_gates()) throw;
+      fetched->row_error = std::current_exception();
     }
     const bool has_waited = task.missed_page_cache || thread_sleeps() > sleeps;
     ++(has_waited ? outcome.costs.storage_reads : outcome.costs.page_cache_reads);

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "src/core/access.h"
+#include "src/stream/reader.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
 #include "tests/support/storage.h"
@@ -79,6 +81,30 @@ TEST(Filter, ByLabelReadsNoImageThatItRejectsAndKeepsTheRestFused) {
   EXPECT_THAT(loader.profile().plan, HasSubstr("fused(resize | random_fixed_size_crop)"));
   EXPECT_EQ(run(cats({}), {.cache_bytes = 1_MiB}), by_label);
   EXPECT_GT(dogs_read, 0);
+}
+
+TEST(Filter, HidesABadSourceOfWhatItRejectsWhetherOrNotTheReadsWait) {
+  struct OddFeaturesAreBad final : detail::Reader {
+    explicit OddFeaturesAreBad(bool cold) : Reader(6, pair_schema()), is_cold(cold) {}
+    std::string key(std::size_t index) const override { return std::to_string(index); }
+    std::string origin(std::size_t index) const override { return key(index); }
+    detail::Record fetch(std::size_t index, std::size_t source,
+                         const detail::Fetch& fetch) const override {
+      if (is_cold) fetch.require_waiting();
+      if (source == 0 && index % 2 == 1) throw DataError(key(index) + " is damaged");
+      return detail::row_of(rows, index);
+    }
+    bool is_cold;
+    Source rows{"", Tensor(count_up(0, 6), {6})};
+  };
+  for (const bool is_cold : {false, true}) {
+    const DataStream stream(
+        detail::Access::make<Dataset>(std::make_shared<const OddFeaturesAreBad>(is_cold)),
+        SequentialScheme{});
+    const FilterOptions by_label{.which_sources = {"targets"}};
+    EXPECT_EQ(joined(batches_of(stream | multiples_of(2, by_label))), Numbers({0, 2, 4}));
+    EXPECT_ERROR(DataError, "3 is damaged", run(stream | multiples_of(3, by_label)));
+  }
 }
 
 TEST(Filter, WorksAfterABatchStepAndNamesItsFailures) {
