@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "src/core/access.h"
 #include "src/core/fail.h"
@@ -31,11 +32,9 @@ Schema merged_schema(const std::vector<DataStream>& parts) {
   return schema;
 }
 
-bool all_restart(const std::vector<DataStream>& parts) {
-  return std::ranges::all_of(parts, [](const DataStream& part) {
-    const std::shared_ptr<const Feed>& feed = Access::impl(part)->feed;
-    return feed == nullptr || feed->traits().restarts;
-  });
+bool restarts(const DataStream& part) {
+  const std::shared_ptr<const Feed>& feed = Access::impl(part)->feed;
+  return feed == nullptr || feed->traits().restarts;
 }
 
 Source first_rows(const Source& source, std::size_t count, const SourceSpec& spec) {
@@ -60,7 +59,9 @@ BatchContents side_by_side(const std::vector<Batch>& batches, std::size_t rows,
 class MergeFeed final : public Feed {
  public:
   explicit MergeFeed(const std::vector<DataStream>& parts)
-      : Feed({.name = "merge", .restarts = all_restart(parts), .inner_loaders = parts.size()},
+      : Feed({.name = "merge",
+              .restarts = std::ranges::all_of(parts, restarts),
+              .inner_loaders = parts.size()},
              merged_schema(parts), Access::impl(parts[0])->reader),
         parts_(parts) {}
 
@@ -80,12 +81,17 @@ class MergeFeed final : public Feed {
       engine->set_epoch({call.epoch, 0});
       loops.push_back(engine->begin_loop());
     }
+    // Queues are asked last, so that they lose no batch to the end of another stream.
+    std::vector<std::size_t> turns(parts_.size());
+    std::iota(turns.begin(), turns.end(), 0);
+    std::ranges::stable_partition(turns, [&](std::size_t part) { return restarts(parts_[part]); });
     while (true) {
       std::vector<Batch> batches;
-      for (const auto& engine : engines) {
-        std::optional<Batch> batch = engine->next(loops[batches.size()], call.stop);
+      for (const std::size_t part : turns) {
+        std::optional<Batch> batch = engines[part]->next(loops[part], call.stop);
         if (!batch) return;
-        batches.push_back(std::move(*batch));
+        // The queues go in between the others, at their own places.
+        batches.insert(batches.begin() + std::min(part, batches.size()), std::move(*batch));
       }
       // A short batch is its stream's last. What follows it is the end, or a generator's error.
       const std::size_t shortest =

@@ -101,6 +101,7 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
   if (!parcel) {
     observer_.end_epoch();
     after_delivered_ = place_;
+    is_fed_ = false;  // Nothing is left to lose, and a queue in a merge may have more.
     ++loop_;
     return std::nullopt;
   }

@@ -201,6 +201,18 @@ TEST(Merge, CanBeDroppedWhileAQueueIsEmpty) {
   EXPECT_EQ((*loader.begin())["others"][0], scalar(9));
 }
 
+TEST(Merge, WithAQueueHasAsManyEpochsAsTheQueueLasts) {
+  const FifoQueue queue(pair_schema());
+  for (std::int64_t i = 0; i < 9; ++i) queue.enqueue(pair_of(i));
+  queue.close();
+  Loader loader(Merge({DataStream(queue, {2}) | FilterSources({"features"}),
+                       as_others({numbers(4), SequentialScheme{2}})}));
+  EXPECT_EQ(loader.begin()->sources()[0].name, "features");
+  for (const Numbers& epoch : {count_up(2, 4), count_up(4, 8), count_up(8, 9), Numbers()}) {
+    EXPECT_EQ(joined(batches_of(loader)), epoch);
+  }
+}
+
 TEST(Merge, RefusesStreamsThatDoNotLineUp) {
   const DataStream rows(numbers(10), SequentialScheme{4});
   EXPECT_ERROR(UsageError, "two streams have a source 'features'", Merge({rows, rows}));
