@@ -37,6 +37,12 @@ bool restarts(const DataStream& part) {
   return feed == nullptr || feed->traits().restarts;
 }
 
+std::size_t least_share(const std::vector<DataStream>& parts) {
+  std::size_t bytes = 0;
+  for (const DataStream& part : parts) bytes = std::max(bytes, least_budget(*Access::impl(part)));
+  return bytes;
+}
+
 Source first_rows(const Source& source, std::size_t count, const SourceSpec& spec) {
   std::vector<ArrayRecord> rows(count);
   for (std::size_t row = 0; row < count; ++row) rows[row] = row_of(source, row);
@@ -61,7 +67,8 @@ class MergeFeed final : public Feed {
   explicit MergeFeed(const std::vector<DataStream>& parts)
       : Feed({.name = "merge",
               .restarts = std::ranges::all_of(parts, restarts),
-              .inner_loaders = parts.size()},
+              .inner_loaders = parts.size(),
+              .least_share = least_share(parts)},
              merged_schema(parts), Access::impl(parts[0])->reader),
         parts_(parts) {}
 

@@ -14,6 +14,8 @@ namespace {
 LoaderOptions share_of(const LoaderOptions& options, const StreamDescription& stream) {
   const std::size_t inner = stream.feed != nullptr ? stream.feed->traits().inner_loaders : 0;
   const std::size_t budget = options.memory_budget;
+  const std::size_t least = least_budget(stream);
+  if (budget > 0 && budget < least) fail_budget_too_small(budget, least);
   return {.workers = options.workers,
           .memory_budget = budget == 0 ? 0 : std::max<std::size_t>(budget / (inner + 1), 1),
           .cache_bytes = options.cache_bytes / std::max<std::size_t>(inner, 1),
@@ -21,6 +23,13 @@ LoaderOptions share_of(const LoaderOptions& options, const StreamDescription& st
 }
 
 }  // namespace
+
+std::size_t least_budget(const StreamDescription& stream) {
+  const std::size_t batch_bytes = BatchLayout(stream).bytes;
+  if (stream.feed == nullptr) return batch_bytes;
+  const Feed::Traits& traits = stream.feed->traits();
+  return (traits.inner_loaders + 1) * std::max(batch_bytes, traits.least_share);
+}
 
 Engine::Engine(const DataStream& stream, const LoaderOptions& options)
     : stream_(stream),

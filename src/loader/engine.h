@@ -14,6 +14,9 @@
 
 namespace headrace::detail {
 
+/// The smallest budget that holds a batch of the dense sources, in each of a feed's loaders too.
+std::size_t least_budget(const StreamDescription& stream);
+
 /// What stands behind a `Loader`: it cuts the scheduler's endless batches into loops of an epoch.
 class Engine {
  public:

@@ -25,11 +25,8 @@ std::size_t choose_workers(const LoaderOptions& options) {
 }
 
 std::size_t choose_budget(const StreamDescription& stream, const LoaderOptions& options) {
-  const std::size_t batch_bytes = BatchLayout(stream).bytes;
-  if (options.memory_budget == 0) return std::max(256_MiB, 4 * batch_bytes);
-  if (options.memory_budget < batch_bytes)
-    fail_budget_too_small(options.memory_budget, batch_bytes);
-  return options.memory_budget;
+  if (options.memory_budget > 0) return options.memory_budget;
+  return std::max(256_MiB, 4 * BatchLayout(stream).bytes);
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ namespace headrace::detail {
 /// and on as many threads of the loader's own as make up the number: always at least one.
 class Scheduler {
  public:
+  /// The budget must be 0, or hold a batch of the dense sources.
   Scheduler(const std::shared_ptr<const StreamDescription>& stream, const LoaderOptions& options);
   ~Scheduler();
 

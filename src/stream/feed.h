@@ -36,6 +36,8 @@ class Feed {
     std::size_t capacity = 0;
     /// The loaders that a producer has of its own, each with an equal share of the memory.
     std::size_t inner_loaders = 0;
+    /// The least share that all of those can work with.
+    std::size_t least_share = 0;
   };
 
   /// `names` names the examples; without it they are numbered.

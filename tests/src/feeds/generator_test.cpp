@@ -213,6 +213,13 @@ TEST(Merge, WithAQueueHasAsManyEpochsAsTheQueueLasts) {
   }
 }
 
+TEST(Merge, AsksForABudgetThatIsEnoughForAllItsLoaders) {
+  const DataStream rows(numbers(100), SequentialScheme{64});
+  const Merge merged({rows, as_others(rows)});
+  EXPECT_ERROR(UsageError, "needs 4608 bytes", Loader(merged, {.memory_budget = 4607}));
+  EXPECT_EQ(run(merged, {.memory_budget = 4608}).size(), 100);
+}
+
 TEST(Merge, RefusesStreamsThatDoNotLineUp) {
   const DataStream rows(numbers(10), SequentialScheme{4});
   EXPECT_ERROR(UsageError, "two streams have a source 'features'", Merge({rows, rows}));
