@@ -51,13 +51,10 @@ void BatchWindow::admit() {
   if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
 }
 
-PendingBatch* BatchWindow::try_add(Arrival& arrival) {
-  std::size_t bytes = 0;
-  if (arrival.parcel) {
-    for (const Source& source : arrival.parcel->contents.sources) bytes += bytes_of(source);
-  }
+PendingBatch* BatchWindow::try_add(Arrival& arrival, bool is_busy) {
+  const std::size_t bytes = arrival.bytes();
   std::optional<Lease> lease = setting_.budget.try_take(bytes, Use::stored);
-  lacks_memory_ = !lease && !empty();
+  lacks_memory_ = !lease && (is_busy || !empty());
   if (lacks_memory_) return nullptr;
   // Its examples could not be had again, so alone in the window it may pass the budget.
   append(std::make_shared<PendingBatch>(

@@ -33,8 +33,9 @@ class BatchWindow {
   /// Whether a feed should wait before it makes another batch.
   bool is_full() const { return entries_.size() >= most_batches_; }
 
-  /// Takes a feed's next batch, and returns it. Null, if it must wait for memory.
-  PendingBatch* try_add(Arrival& arrival);
+  /// Takes a feed's next batch, and returns it. Null, if it must wait for memory. While `is_busy`,
+  /// work from before a restart may yet give some back.
+  PendingBatch* try_add(Arrival& arrival, bool is_busy);
 
   bool has_unclaimed_rows() const { return unclaimed_ > 0; }
   Task claim(std::size_t most_rows);

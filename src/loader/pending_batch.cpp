@@ -6,6 +6,13 @@
 
 namespace headrace::detail {
 
+std::size_t Arrival::bytes() const {
+  if (!parcel) return 0;
+  std::size_t sum = 0;
+  for (const Source& source : parcel->contents.sources) sum += bytes_of(source);
+  return sum;
+}
+
 PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
                            std::shared_ptr<std::byte> buffer, std::stop_token stop)
     : setting_(setting),

@@ -38,6 +38,8 @@ struct Piece {
 struct Arrival {
   std::optional<Parcel> parcel{};
   std::exception_ptr error{};
+
+  std::size_t bytes() const;
 };
 
 /// A batch that workers are making. Each row belongs to one worker at a time; apart from that,

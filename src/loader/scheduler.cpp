@@ -115,7 +115,7 @@ void Scheduler::add(Arrival arrival, const std::stop_token& stop) {
     const WorkMeter::Mark begin = std::exchange(feeding_since_, std::nullopt).value_or(end);
     PendingBatch* batch = nullptr;
     has_room_.wait(lock, stop, [&] {
-      if (batch == nullptr && !stop.stop_requested()) batch = queue_.window().try_add(arrival);
+      if (batch == nullptr && !stop.stop_requested()) batch = queue_.try_add(arrival);
       settle();
       return batch != nullptr;
     });
@@ -227,6 +227,8 @@ void Scheduler::finish(Task task, Outcome outcome) {
   meter_.finish(task, outcome, clock_seconds());
   queue_.finish(std::move(task), std::move(outcome));
   settle();
+  // That was work from before a restart, whose memory a feed may be waiting for.
+  if (stream().feed != nullptr && queue_.window().empty()) has_room_.notify_one();
 }
 
 void Scheduler::settle() {

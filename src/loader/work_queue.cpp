@@ -32,6 +32,14 @@ void WorkQueue::advance() {
   if (stopped && !window_.is_head_complete()) run_oldest_alone();
 }
 
+PendingBatch* WorkQueue::try_add(Arrival& arrival) {
+  const bool is_oversized = arrival.bytes() > setting_.budget.limit();
+  const std::size_t first = is_oversized ? arrival.parcel->contents.indices[0] : 0;
+  PendingBatch* batch = window_.try_add(arrival, running_ > 0);
+  if (batch != nullptr && is_oversized) note_oversized(first);
+  return batch;
+}
+
 void WorkQueue::feed_starved() {
   while (!starved_.empty()) {
     const OutOfBudget shortage = starved_.front().shortage;
@@ -55,10 +63,13 @@ void WorkQueue::run_oldest_alone() {
 
 void WorkQueue::end_alone(const Task& task) {
   alone_ = false;
-  if (!setting_.budget.restore_limit()) return;
+  if (setting_.budget.restore_limit()) note_oversized(task.batch->indices()[task.first_row]);
+}
+
+void WorkQueue::note_oversized(std::size_t index) {
   ++oversized_count_;
   if (oversized_keys_.size() == most_oversized_keys) return;
-  std::string key = setting_.stream->reader->key(task.batch->indices()[task.first_row]);
+  std::string key = setting_.stream->reader->key(index);
   if (std::ranges::count(oversized_keys_, key) == 0) oversized_keys_.push_back(std::move(key));
 }
 

@@ -28,6 +28,9 @@ class WorkQueue {
   /// Feeds starved examples and begins batches, as memory allows. Call it after any change.
   void advance();
 
+  /// See `BatchWindow::try_add`.
+  PendingBatch* try_add(Arrival& arrival);
+
   bool has_compute() const;
   Task take_compute();
   std::unique_ptr<Workspace> take_workspace();
@@ -53,6 +56,7 @@ class WorkQueue {
   void feed_starved();
   void run_oldest_alone();
   void end_alone(const Task& task);
+  void note_oversized(std::size_t index);
 
   const BatchSetting& setting_;
   BatchWindow window_;

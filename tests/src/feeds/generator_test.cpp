@@ -76,6 +76,28 @@ TEST(Generator, StaysWithinItsCapacityAndTheBudget) {
   EXPECT_LE(made_ahead(100, 3000, 2), 4);
 }
 
+TEST(Generator, WaitsAfterAResetForTheMemoryOfTheWorkThatWasCancelled) {
+  const Generator rows({{{"features", DType::uint8, {1000}}}}, [](GeneratorContext& context) {
+    for (std::uint8_t number = 0; number < 8; ++number) {
+      context.yield({{"features", Tensor(std::vector(1000, number), {1000})}});
+    }
+  });
+  std::atomic<bool> is_held = false;
+  const auto slow_to_stop = [&](const Tensor& row, MappingContext& context) {
+    if (row.values<std::uint8_t>()[0] == 4 && !is_held.exchange(true)) {
+      EXPECT_TRUE(eventually([&] { return context.stop.stop_requested(); }));
+      linger();
+    }
+    return row[0];
+  };
+  Loader loader(DataStream(rows, {4}) | Mapping(slow_to_stop, {.shape = Shape()}),
+                {.workers = 2, .memory_budget = 7000});
+  loader.begin();
+  ASSERT_TRUE(eventually([&] { return is_held.load(); }));
+  EXPECT_EQ(take_epoch(loader).size(), 8);
+  EXPECT_LE(loader.profile().peak_bytes, 7000);
+}
+
 TEST(Generator, AnExceptionComesAfterItsExamplesAndNeverLooksLikeTheEnd) {
   Loader loader({failing_after(3), SequentialScheme{.batch_size = 2}});
   for (int epoch = 0; epoch < 2; ++epoch) {
@@ -142,6 +164,13 @@ TEST_F(GeneratedPictures, AreTransformedAsADataSetsAre) {
       EXPECT_EQ(run(DataStream(generator_, {4}) | pipeline, options, 2), expected) << text;
     }
   }
+}
+
+TEST_F(GeneratedPictures, ThatPassTheBudgetAreReported) {
+  Loader loader({generator_, {4}}, {.memory_budget = 4000});
+  take_epoch(loader);
+  EXPECT_EQ(loader.profile().oversized_count, 1);
+  EXPECT_THAT(loader.profile().oversized_keys, ::testing::ElementsAre("4"));
 }
 
 TEST_F(GeneratedPictures, ThatATransformerCannotTakeFailOrAreSkipped) {
