@@ -9,6 +9,13 @@ namespace headrace::detail {
 Feeder::Feeder(Scheduler& scheduler, const LoaderOptions& options)
     : scheduler_(scheduler), stream_(scheduler.stream()), produce_(stream_.feed->open(options)) {}
 
+void Feeder::stop() {
+  if (!thread_.joinable()) return;
+  thread_.request_stop();
+  scheduler_.seek({});
+  thread_.join();
+}
+
 void Feeder::start(std::uint64_t epoch) {
   thread_ = std::jthread([this, epoch](const std::stop_token& stop) { run(epoch, stop); });
 }

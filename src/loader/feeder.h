@@ -14,9 +14,10 @@ class Feeder {
  public:
   /// `scheduler` must outlive it. `options` are for the feed's inner loaders.
   Feeder(Scheduler& scheduler, const LoaderOptions& options);
+  ~Feeder() { stop(); }
 
-  /// Stops any epoch under way, and waits for the feed to notice.
-  void stop() { thread_ = {}; }
+  /// Stops any epoch under way, cancels the work on its batches, and waits for the feed to notice.
+  void stop();
 
   void start(std::uint64_t epoch);
 

@@ -140,6 +140,25 @@ TEST(Generator, ThatWaitsForSomethingElseIsToldToStop) {
   EXPECT_TRUE(was_told);
 }
 
+TEST(Generator, ThatIsSlowToStopDoesNotKeepTheWorkersGoing) {
+  std::atomic<bool> is_working = false;
+  std::atomic<bool> was_cancelled = false;
+  const Generator slow(pair_schema(), [&](GeneratorContext& context) {
+    const std::shared_ptr<void> on_exit(
+        nullptr, [&](void*) { EXPECT_TRUE(eventually([&] { return was_cancelled.load(); })); });
+    for (const std::int64_t number : {0, 1}) context.yield(pair_of(number));
+  });
+  const Mapping endless([&](Tensor value, MappingContext& context) {
+    if (value == scalar(0)) return value;
+    is_working = true;
+    was_cancelled = eventually([&] { return context.stop.stop_requested(); });
+    return value;
+  });
+  Loader loader(DataStream(slow, {1}) | endless, {.workers = 1});
+  loader.begin();
+  ASSERT_TRUE(eventually([&] { return is_working.load(); }));
+}
+
 class GeneratedPictures : public ::testing::Test {
  protected:
   static Batch pictures() {
