@@ -14,6 +14,10 @@ class BatchingOperation final : public Regrouping {
 
   Grouping grouping() const override { return grouping_; }
 
+  std::shared_ptr<const Operation> for_evaluation() const override {
+    return std::make_shared<BatchingOperation>(Grouping{grouping_.batch_size});
+  }
+
  private:
   std::vector<std::string> arguments() const override {
     std::vector<std::string> parts = {std::to_string(grouping_.batch_size)};

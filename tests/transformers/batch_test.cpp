@@ -131,6 +131,11 @@ TEST(Batching, DealsTheSameExamplesAndDrawsIntoOtherBatches) {
   EXPECT_ERROR(UsageError, "at least 1", Batching(0));
 }
 
+TEST(Batching, DropsNothingOfValidationData) {
+  const Pipeline training = Batching(8, {.drop_last = true});
+  EXPECT_EQ(batches_of(rows_by(3) | training.for_evaluation()), batches_of(rows_by(8)));
+}
+
 TEST(Batching, CountsTheBatchesThatItDeliversInTheProfile) {
   Loader loader(rows_by(10) | Batching(3));
   take_epoch(loader);
