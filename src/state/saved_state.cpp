@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 constexpr std::string_view state_format = "headrace loader state";
 constexpr std::uint64_t state_version = 1;
 
-/// No state is near this long, and parsing less bounds the depth of nesting too.
+/// No state is near this long.
 constexpr std::size_t longest_state = 1 << 16;
 
 /// A fitted pipeline may hold whole vocabularies.
@@ -60,7 +60,9 @@ std::uint64_t count_in(const Json& state, const std::string& name) {
 }
 
 Json parse_state(std::string_view text) {
-  Json state = text.size() > longest_state ? Json() : Json::parse(text, nullptr, false);
+  // A state is flat, and copying a deeply nested value would overflow the stack.
+  const auto is_shallow = [](int depth, Json::parse_event_t, const Json&) { return depth < 2; };
+  Json state = text.size() > longest_state ? Json() : Json::parse(text, is_shallow, false);
   if (!state.is_object() || !state.contains("format") || state["format"] != state_format) {
     fail<DataError>("loader state: it is cut off, or not JSON that Loader::state wrote");
   }

@@ -180,6 +180,10 @@ TEST(Resume, SaysWhatIsWrongWithADamagedState) {
   const auto restore_with = [&](std::string_view from, std::string_view to) {
     loader.restore(replaced(state, from, to));
   };
+  const std::string deep = std::string(32'000, '[') + std::string(32'000, ']');
+  EXPECT_ERROR(DataError, "'epoch' is missing", restore_with("\"epoch\":1", "\"epoch\":" + deep));
+  EXPECT_ERROR(DataError, "'epoch' is missing",
+               restore_with("\"epoch\":1", R"("epoch":{"a":{"b":[1]},"c":2})"));
   EXPECT_ERROR(DataError, "version 2", restore_with("\"version\":1", "\"version\":2"));
   EXPECT_ERROR(DataError, "'epoch' is -1", restore_with("\"epoch\":1", "\"epoch\":-1"));
   EXPECT_ERROR(DataError, "'seed' is missing", restore_with("seed", "weed"));
