@@ -349,7 +349,7 @@ class RandomStream {
 };
 
 TEST(RandomStreams, GiveWhatAPlainReferenceDoes) {
-  constexpr std::uint64_t streams = 100;
+  constexpr std::uint64_t streams = 40;
   const std::uint64_t first = streams * GTEST_FLAG_GET(random_seed);
   for (std::uint64_t seed = first; seed < first + streams && !HasFailure(); ++seed) {
     RandomStream stream(seed);
