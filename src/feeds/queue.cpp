@@ -73,7 +73,8 @@ std::optional<Example> Queue::dequeue(const std::stop_token& stop) const {
   const std::optional<Batch> batch = dequeue_many(1, stop);
   if (!batch) return std::nullopt;
   Example example;
-  for (const Source& source : batch->sources()) example[source.name] = detail::row_tensor(source, 0);
+  for (const Source& source : batch->sources())
+    example[source.name] = detail::row_tensor(source, 0);
   return example;
 }
 

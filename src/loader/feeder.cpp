@@ -34,12 +34,15 @@ void Feeder::run(std::uint64_t epoch, const std::stop_token& stop) {
     scheduler_.add({Parcel{std::move(contents), epoch, std::move(positions)}}, stop);
     if (!scheduler_.wait_for_room(stop)) throw Cancelled("loader: it wants no more examples");
   };
+  std::exception_ptr error;
   try {
     scheduler_.wait_for_room(stop);
     produce_({stream_.options.seed, epoch, grouping, stop, push});
   } catch (...) {
-    scheduler_.add({.error = std::current_exception()}, stop);
+    error = std::current_exception();
   }
+  // This thread keeps no reference: ThreadSanitizer cannot see how libstdc++ counts them.
+  if (error) scheduler_.add({.error = std::move(error)}, stop);
   scheduler_.add({}, stop);
 }
 
