@@ -15,6 +15,7 @@ struct DataFlags {
   std::string split{};
   std::string subset{};
   bool ignore_orientation = false;
+  TableOptions table{};
   std::optional<std::string> pipeline{};
   std::size_t batch_size = 128;
   std::size_t epochs = 1;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,38 @@
 
 namespace headrace {
 
+/// What a table's target column holds.
+enum class TableTask {
+  /// Classes if it has text, or up to 20 whole numbers that repeat; otherwise quantities.
+  automatic,
+  classes,
+  regression,
+  /// There are no `targets`. With a `layout`, its target column is not read.
+  none
+};
+
+/// For `TableDataset` and `LibsvmDataset`. What is left empty is found from the file.
+struct TableOptions {
+  /// By the header's names, or "c0", "c1" and so on where there is none; the last by default.
+  std::string target{};
+  TableTask task = TableTask::automatic;
+  /// Columns that are text, even if their cells look like numbers.
+  std::vector<std::string> text_columns{};
+  /// What marks a missing cell, besides the usual "", "?", "NA" and the like.
+  std::vector<std::string> missing{};
+  std::optional<bool> has_header{};
+  std::optional<char> separator{};
+  std::optional<char> decimal_mark{};
+  /// The `table_layout` of the training data, to get the same sources and classes from this file.
+  /// Its columns may be in another order, with others among them, and without the target, in which
+  /// case there are no `targets`. It overrides `target`, `text_columns`, and any `task` but `none`.
+  std::string layout{};
+  /// Parsed rows that take more bytes than this go to a temporary file; 0 means 256 MiB.
+  std::size_t memory_limit = 0;
+  /// Threads that parse; 0 means one for each core that the process may use.
+  std::size_t workers = 0;
+};
+
 struct OpenOptions {
   /// The part to open where the data has several; empty means `train`, or all of undivided data.
   std::string split{};
@@ -19,6 +53,7 @@ struct OpenOptions {
   std::vector<std::string> classes{};
   /// What examples are read through; null means `local_storage()`.
   std::shared_ptr<const Storage> storage{};
+  TableOptions table{};
 };
 
 /// Opens a file or folder in any supported format, recognised by its content.

@@ -23,6 +23,8 @@
 #include "headrace/scheme.h"
 #include "headrace/storage.h"
 #include "headrace/stream.h"
+#include "headrace/table_transformers.h"
+#include "headrace/tables.h"
 #include "headrace/tensor.h"
 #include "headrace/trace.h"
 #include "headrace/transformers.h"

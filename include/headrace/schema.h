@@ -24,6 +24,8 @@ struct SourceSpec {
   std::int64_t id_count = 0;
   /// Whether the channels are on the last axis, as after `ChannelsLast`.
   bool is_channels_last = false;
+  /// For a vector of a table's columns, or of what was made of them: each element's name.
+  std::vector<std::string> columns{};
 
   /// Whether no axis is `varying`.
   bool has_fixed_shape() const;
