@@ -5,8 +5,10 @@
 
 #include "datasets/files.h"
 #include "datasets/split_names.h"
+#include "datasets/table/table_options.h"
 #include "src/core/fail.h"
 #include "src/io/folder.h"
+#include "src/table/text_file.h"
 #include "src/text/suggest.h"
 
 namespace headrace {
@@ -30,8 +32,25 @@ namespace {
   }
   fail<DataError>(
       "{}: it is no supported data set; expected a folder of images, a pack, a ZIP or tar "
-      "archive, a CSV of image paths, or NumPy, IDX, CIFAR or Fuel's HDF5 files",
+      "archive, a CSV or TSV table, or LIBSVM, NumPy, IDX, CIFAR or Fuel's HDF5 files",
       path.native());
+}
+
+Dataset open_any(const std::filesystem::path& path, const OpenOptions& options) {
+#define HEADRACE_OPENER(name) detail::try_open_##name,
+  static constexpr std::array openers = {HEADRACE_FORMATS(HEADRACE_OPENER)};
+#undef HEADRACE_OPENER
+
+  std::error_code error;
+  if (!exists(std::filesystem::status(path, error))) {
+    if (auto shards = detail::try_open_shard_pattern(path, options)) return std::move(*shards);
+    fail<IoError>("{}: cannot open: {}", path.native(), error.message());
+  }
+  for (const auto try_open : openers) {
+    if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
+  }
+  if (detail::is_folder(path)) return ImageFolder(path, options);
+  refuse_format(path);
 }
 
 }  // namespace
@@ -62,20 +81,10 @@ void detail::expect_no_split(const std::filesystem::path& path, const OpenOption
 }
 
 Dataset open(const std::filesystem::path& path, const OpenOptions& options) {
-#define HEADRACE_OPENER(name) detail::try_open_##name,
-  static constexpr std::array openers = {HEADRACE_FORMATS(HEADRACE_OPENER)};
-#undef HEADRACE_OPENER
-
-  std::error_code error;
-  if (!exists(std::filesystem::status(path, error))) {
-    if (auto shards = detail::try_open_shard_pattern(path, options)) return std::move(*shards);
-    fail<IoError>("{}: cannot open: {}", path.native(), error.message());
-  }
-  for (const auto try_open : openers) {
-    if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
-  }
-  if (detail::is_folder(path)) return ImageFolder(path, options);
-  refuse_format(path);
+  Dataset dataset = open_any(path, options);
+  // The readers of text heed these options themselves.
+  if (!detail::is_text_file(path)) detail::expect_table_options_met(dataset, path, options.table);
+  return dataset;
 }
 
 }  // namespace headrace

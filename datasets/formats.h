@@ -11,7 +11,7 @@
 
 // Every format that `open` tries, in order. Its own file defines `try_open_<name>`, which returns
 // nothing if the data is in some other format, and throws if it is in this one but unusable.
-// Images come before the archives and arrays that are often left beside them. The last two have no
+// Images come before the archives and arrays that are often left beside them. The last four have no
 // signature to go by.
 #define HEADRACE_FORMATS(X) \
   X(pack)                   \
@@ -23,7 +23,9 @@
   X(npy)                    \
   X(archive_folder)         \
   X(cifar)                  \
-  X(image_list)
+  X(libsvm)                 \
+  X(image_list)             \
+  X(table)
 
 namespace headrace::detail {
 

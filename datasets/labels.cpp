@@ -57,10 +57,8 @@ Spellings find_spellings(const Strings& texts) {
 void refuse_slips(const Spellings& spellings, LabelPlace place) {
   std::map<std::string, std::size_t> seen;
   for (std::size_t name = 0; name < spellings.names.size(); ++name) {
-    std::string plain = folded(spellings.names[name]);
-    if (plain.ends_with('.')) plain.pop_back();
-    const auto continues_letter = [](unsigned char unit) { return (unit & 0xC0) == 0x80; };
-    if (std::ssize(plain) - std::ranges::count_if(plain, continues_letter) < 2) continue;
+    std::string plain = plain_label(spellings.names[name]);
+    if (is_one_letter(plain)) continue;
     const auto [other, is_new] = seen.emplace(std::move(plain), name);
     if (is_new) continue;
     const bool is_rarer = spellings.uses[name] < spellings.uses[other->second];

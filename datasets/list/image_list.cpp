@@ -42,8 +42,7 @@ void expect_image_path(const TableReader& table, const TableRow& row, std::size_
 std::string split_of_row(const TableReader& table, const TableRow& row, std::size_t column) {
   const std::string& cell = row.cells[column];
   if (is_missing(cell)) table.fail_at(row.first_line, "the split is missing");
-  std::string plain = folded(cell);
-  if (plain.ends_with('.')) plain.pop_back();
+  const std::string plain = plain_label(cell);
   return usual_split_name(plain).empty() ? cell : std::string(usual_split_name(plain));
 }
 
@@ -163,15 +162,15 @@ Dataset open_rows(TableReader& table, const TableHeading& heading, const OpenOpt
                        .labels = labels_of(list, table, classes)});
 }
 
-/// Nothing, for a text that is no table and is not called one.
+/// Nothing, for a text that lists no images.
 std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options,
                                 const ImageListOptions& list_options) {
-  std::size_t rows = 0;
+  // Further down than a header and some notes reach, a file's name is just a cell of a table.
+  constexpr std::size_t most_wide_rows = 10;
   std::size_t wide_rows = 0;
   const auto is_data = [&](const TableRow& row) {
-    ++rows;
-    if (row.cells.size() > 1) ++wide_rows;
-    return std::ranges::any_of(row.cells, has_image_extension);
+    if (row.filled_width() > 1) ++wide_rows;
+    return wide_rows <= most_wide_rows && std::ranges::any_of(row.cells, has_image_extension);
   };
   TableReader table(path);
   if (const auto heading = table.read_heading(is_data)) {
@@ -185,23 +184,23 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
   if (const auto heading = wide_rows < 2 ? spaced.read_heading(is_pair) : std::nullopt) {
     return open_rows(spaced, *heading, options, list_options);
   }
-  const std::string& name = path.native();
-  if (wide_rows < 2 && !has_extension(name, ".csv") && !has_extension(name, ".tsv")) return {};
-  if (rows == 0) fail<DataError>("{}: it is empty", name);
-  fail<DataError>(
-      "{}: the table lists no images; expected a column of paths such as images/cat.jpg", name);
+  return std::nullopt;
 }
 
 Dataset open_list(const fs::path& path, const OpenOptions& options,
                   const ImageListOptions& list_options) {
   if (auto dataset = try_list(path, options, list_options)) return std::move(*dataset);
-  fail<DataError>("{}: it is no table of image paths", path.native());
+  fail<DataError>(
+      "{}: the table lists no images; expected a column of paths such as images/cat.jpg",
+      path.native());
 }
 
 }  // namespace
 
 std::optional<Dataset> try_open_image_list(const fs::path& path, const OpenOptions& options) {
-  return is_text_file(path) ? try_list(path, options, {}) : std::nullopt;
+  const TableOptions& table = options.table;
+  if (!table.layout.empty() || !table.text_columns.empty() || !is_text_file(path)) return {};
+  return try_list(path, options, {.label_column = table.target});
 }
 
 }  // namespace detail

@@ -57,6 +57,11 @@ class View final : public Reader {
 
   bool is_packed() const override { return size() > 0 && locate_(0).reader.is_packed(); }
 
+  const detail::TableFacts* table(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.table(found.index);
+  }
+
   std::optional<detail::Extent> extent(std::size_t index) const override {
     const Location found = locate_(index);
     return found.reader.extent(found.index);
@@ -97,6 +102,10 @@ void widen(Schema& joined, const Schema& part) {
       fail<UsageError>("concatenate: one part has '{}' where another has '{}'", to_string(ours),
                        to_string(theirs));
     }
+    if (theirs.columns != ours.columns) {
+      fail<UsageError>("concatenate: the parts' columns differ; open them with the same `layout`");
+    }
+    ours.id_count = std::max(ours.id_count, theirs.id_count);
     for (std::size_t axis = 0; axis < ours.shape.size(); ++axis) {
       if (ours.shape[axis] != theirs.shape[axis]) ours.shape[axis] = varying;
     }

@@ -20,6 +20,8 @@
 
 namespace headrace::detail {
 
+struct TableFacts;
+
 /// The bytes of an image file.
 struct EncodedImage {
   std::span<const std::uint8_t> bytes;
@@ -121,6 +123,9 @@ class Reader : public Keys {
 
   /// Whether packing it again would gain nothing.
   virtual bool is_packed() const { return false; }
+
+  /// What the table that an example comes from knows; null for other data.
+  virtual const TableFacts* table(std::size_t /*index*/) const { return nullptr; }
 
   /// Where all that is read for an example lies, if neighbours lie side by side in one file.
   virtual std::optional<Extent> extent(std::size_t /*index*/) const { return std::nullopt; }

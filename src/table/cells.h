@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,12 +10,43 @@
 
 namespace headrace::detail {
 
-/// Whether a cell is empty, or says that it has no value, as "?", "NA" and "#DIV/0!" do.
-bool is_missing(std::string_view cell);
+/// Whether a cell is empty, or says that it has no value, as "?", "NA" and "#DIV/0!" do, and
+/// `other_marks`.
+bool is_missing(std::string_view cell, std::span<const std::string> other_marks = {});
+
+/// One spelling for labels that differ only as `folded` allows, or by a full stop at the end.
+std::string plain_label(std::string_view cell);
+
+/// One spelling for a category: accents are composed, a CRLF is LF, and "TRUE" is "true".
+std::string usual_spelling(std::string_view cell);
+
+/// Whether that would plainly change nothing.
+bool is_usually_spelt(std::string_view cell);
+
+/// For an error: in quotes, cut short and safe for a terminal.
+std::string quoted_cell(std::string_view cell);
+
+/// A number as the name of a class or a category, such as "1" for 1.0.
+std::string number_word(double number);
 
 /// The finite number in a cell. `decimal_mark` is a point or a comma; the other of them, a space or
 /// an apostrophe may set off thousands.
 std::optional<double> parse_cell_number(std::string_view cell, char decimal_mark = '.');
+
+inline constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
+
+/// What `parse_cell_number` gives with each decimal mark, or `no_number`.
+struct NumberReadings {
+  double by_point = no_number;
+  double by_comma = no_number;
+
+  double by(char decimal_mark) const { return decimal_mark == '.' ? by_point : by_comma; }
+  double either() const { return std::isnan(by_point) ? by_comma : by_point; }
+};
+
+/// It is quick for words and for plain numbers. It also takes off what a spreadsheet's formats add:
+/// a currency's sign, a percent sign, and brackets or a minus at the end for a negative number.
+NumberReadings read_number(std::string_view cell);
 
 struct NumberColumn {
   /// Nothing, for a cell that is no number.

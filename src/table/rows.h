@@ -7,6 +7,10 @@
 
 namespace headrace::detail {
 
+inline constexpr std::size_t longest_row = 16 << 20;
+inline constexpr std::string_view row_too_long =
+    "a row may have up to 16 MiB; is a quote never closed?";
+
 /// One record of a table.
 struct TableRow {
   /// UTF-8, without quotes or the spaces around them.
@@ -32,5 +36,14 @@ ParsedRow parse_row(std::string_view text, char separator, bool is_all, TableRow
 
 /// Of a tab, a semicolon, a comma and a bar, the one that cuts the most rows to one width.
 char guess_separator(std::string_view start, bool is_all);
+
+/// A CRLF is one.
+std::size_t count_line_ends(std::string_view text);
+
+/// Throws a `DataError`.
+[[noreturn]] void fail_at_line(std::string_view path, std::size_t line, std::string_view cause);
+
+/// The cause for a row that lacks the `width` of the line `width_line`.
+std::string ragged_row_text(std::size_t width, std::size_t width_line, const TableRow& row);
 
 }  // namespace headrace::detail

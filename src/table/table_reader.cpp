@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "headrace/literals.h"
 #include "src/core/fail.h"
 
 namespace headrace::detail {
 namespace {
 
-constexpr std::size_t longest_row = 16_MiB;
 constexpr std::size_t most_rows_above_data = 100;
 
 }  // namespace
@@ -83,9 +81,7 @@ bool TableReader::read_any(TableRow& row) {
     const std::string_view rest = std::string_view(text_).substr(parsed_);
     const auto [length, fault] = parse_row(rest, separator_, has_ended_, row);
     if (!fault.empty()) fail_at(next_line_, fault);
-    if ((length == 0 ? rest.size() : length) > longest_row) {
-      fail_at(next_line_, "a row may have up to 16 MiB; is a quote never closed?");
-    }
+    if ((length == 0 ? rest.size() : length) > longest_row) fail_at(next_line_, row_too_long);
     if (length > 0) {
       parsed_ += length;
       next_line_ = row.last_line + 1;
@@ -101,14 +97,13 @@ bool TableReader::read_any(TableRow& row) {
 
 void TableReader::fit_to_width(TableRow& row) const {
   if (row.cells.size() < width_ || row.filled_width() > width_) {
-    fail_at(row.first_line, fmt::format("expected {} cells, as on line {}, got {}", width_,
-                                        width_line_, row.cells.size()));
+    fail_at(row.first_line, ragged_row_text(width_, width_line_, row));
   }
   row.cells.resize(width_);
 }
 
 void TableReader::fail_at(std::size_t line, std::string_view cause) const {
-  fail<DataError>("{}: line {}: {}", path(), line, cause);
+  fail_at_line(path(), line, cause);
 }
 
 }  // namespace headrace::detail

@@ -43,6 +43,11 @@ std::string normalised(std::string_view text, int options) {
 
 }  // namespace
 
+bool is_one_letter(std::string_view text) {
+  const auto continues_letter = [](unsigned char unit) { return (unit & 0xC0) == 0x80; };
+  return std::ssize(text) - std::ranges::count_if(text, continues_letter) < 2;
+}
+
 void append_utf8(std::string& text, char32_t letter) {
   std::array<utf8proc_uint8_t, 4> units{};
   const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(letter), units.data());

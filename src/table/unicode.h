@@ -5,6 +5,9 @@
 
 namespace headrace::detail {
 
+/// Or none at all.
+bool is_one_letter(std::string_view text);
+
 void append_utf8(std::string& text, char32_t letter);
 
 /// Leaves UTF-8 as it is, and converts anything else from Windows-1252, which includes Latin-1.

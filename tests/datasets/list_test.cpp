@@ -117,12 +117,12 @@ TEST_F(List, AFaultIsNamedWithItsLine) {
       {"a.jpg,cat\nb.jpg,\x1B[1mcat", "line 2: expected one class number or name"},
       {"path,split\na.jpg,train\nb.jpg,trian", "line 3: no other row has the split 'trian'"},
       {"a.jpg,cat\nb.jpg,\"dog\n", "line 2: a quote is never closed"},
-      {"id,label\n17,cat", "the table lists no images"},
       {"", "it is empty"}};
   for (const auto& fault : faults) {
     EXPECT_ERROR(DataError, fmt::format("list.csv: {}", fault.second), read(fault.first));
   }
   EXPECT_ERROR(DataError, "line 1: unknown class 'cow'", read("a.jpg,cow", {.classes = {"cat"}}));
+  EXPECT_ERROR(DataError, "the table lists no images", ImageList(write("id,label\n17,cat")));
   EXPECT_ERROR(IoError, "gone.jpg: cannot open", read("a.jpg\ngone.jpg"));
 }
 

@@ -92,6 +92,25 @@ TEST_F(Table, ANumberMayBeWrittenInAnyUsualWay) {
   }
 }
 
+TEST_F(Table, TheQuickReadingOfANumberEqualsThePlainOne) {
+  constexpr std::string_view letters = "00112233456789..,,-+e '";
+  Random random(1, "numbers", {});
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string cell;
+    const std::int64_t choices = trial % 2 == 0 ? std::ssize(letters) : 15;
+    for (auto count = random.integer(0, trial % 4 == 1 ? 19 : 8); count > 0; --count) {
+      cell += letters[random.integer(0, choices - 1)];
+    }
+    if (cell.ends_with('-')) continue;  // Only the quick reading takes formats off.
+    for (const char mark : {'.', ','}) {
+      const double quick = detail::read_number(cell).by(mark);
+      ASSERT_EQ(std::isnan(quick) ? std::nullopt : std::optional(quick),
+                detail::parse_cell_number(cell, mark))
+          << cell << " by " << mark;
+    }
+  }
+}
+
 TEST_F(Table, AColumnTellsItsDecimalMarkOrIsAmbiguous) {
   const auto first = [](const std::vector<std::string>& cells, char separator) {
     const detail::NumberColumn column = detail::parse_number_column(cells, separator);

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "headrace/datasets.h"
+#include "src/table/blocks.h"
+#include "src/table/layout.h"
+#include "src/table/rows.h"
+
+namespace headrace::detail {
+
+/// How a table's file is cut into rows and columns, as its first rows show.
+struct TableFrame {
+  std::string path{};
+  char separator = ',';
+  /// One for each column, and all different.
+  std::vector<std::string> names{};
+  /// As it was written. It has no cells if there is none.
+  TableRow header{};
+  /// Where the data starts, and the line that set the number of columns.
+  std::size_t first_line = 1;
+  std::size_t width_line = 1;
+
+  bool has_header() const { return !header.cells.empty(); }
+
+  /// Calls `take` for a block's rows of data, each with at least a cell for every column. Throws
+  /// `DataError` for a ragged row.
+  void for_each_row(const TextBlock& block, FunctionRef<void(const TableRow&)> take) const;
+};
+
+/// Tells titles, the header and the data apart. `known` is the training data's layout, or null.
+/// Throws `DataError` if there is no data, or a row could be either the header or data.
+TableFrame find_frame(const std::filesystem::path& path, const TableOptions& options,
+                      const TableLayout* known);
+
+}  // namespace headrace::detail

@@ -1,0 +1,232 @@
+// LIBSVM's text. A first pass counts and checks, and a second stores a `LibsvmRow` for each line,
+// then all the indices, and then all the values.
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "datasets/formats.h"
+#include "datasets/table/libsvm_line.h"
+#include "datasets/table/stored_table.h"
+#include "datasets/table/table_options.h"
+#include "datasets/table/targets.h"
+#include "headrace/tables.h"
+#include "src/core/access.h"
+#include "src/table/blocks.h"
+#include "src/table/cells.h"
+#include "src/table/rows.h"
+#include "src/table/text_file.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+struct LibsvmRow {
+  StoredTarget target = 0;
+  /// Its pairs, among those of all rows.
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+
+struct LibsvmSizes {
+  std::size_t rows = 0;
+  std::size_t pairs = 0;
+
+  std::uint64_t index_offset(std::size_t pair) const {
+    return rows * sizeof(LibsvmRow) + pair * sizeof(std::int64_t);
+  }
+  std::uint64_t value_offset(std::size_t pair) const {
+    return index_offset(pairs) + pair * sizeof(float);
+  }
+};
+
+class LibsvmRows final : public StoredTable {
+ public:
+  LibsvmRows(LibsvmSizes sizes, Schema schema, const std::string& path, TableFacts facts,
+             RowStore rows)
+      : StoredTable(sizes.rows, std::move(schema), path, std::move(facts), std::move(rows)),
+        sizes_(sizes) {}
+
+  Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
+    const std::byte* stored = rows().read(index * sizeof(LibsvmRow), sizeof(LibsvmRow), fetch);
+    if (source == 2) return target_record(stored, path());
+    LibsvmRow row;
+    std::memcpy(&row, stored, sizeof row);
+    const auto offset =
+        source == 0 ? sizes_.index_offset(row.first) : sizes_.value_offset(row.first);
+    const std::span<std::int64_t> shape = fetch.scratch().allocate<std::int64_t>(1);
+    shape[0] = row.count;
+    const std::size_t bytes = row.count * size_of(schema().sources[source].dtype);
+    return ArrayRecord{rows().read(offset, bytes, fetch), shape};
+  }
+
+ private:
+  LibsvmSizes sizes_;
+};
+
+class LibsvmFile {
+ public:
+  LibsvmFile(const std::filesystem::path& path, const OpenOptions& options)
+      : path_(path),
+        options_(options),
+        known_(known_layout(path, options, true)),
+        parser_(path, std::nullopt, options.table.workers) {
+    if (known_ || (options.table.target.empty() && options.table.text_columns.empty())) return;
+    fail<UsageError>("{}: LIBSVM's text has no columns to choose from", path_);
+  }
+
+  Dataset open() {
+    const Survey found = survey();
+    if (found.sizes.rows == 0) fail<DataError>("{}: it is empty", path_);
+    TableLayout layout = known_.value_or(TableLayout{.id_count = found.id_count});
+    Schema schema{{{"wide", DType::int64, {varying}, false, layout.id_count},
+                   {"wide_weights", DType::float32, {varying}}}};
+    if (!found.column.is_empty() && options_.table.task != TableTask::none) {
+      target_ = TargetReader(found.column, found.labels,
+                             {{path_, "c0"}, options_, known_ ? &*known_ : nullptr});
+      schema.sources.push_back(target_->spec());
+      layout.classes = schema.classes = target_->classes();
+    }
+    return Access::make<Dataset>(std::make_shared<const LibsvmRows>(
+        found.sizes, std::move(schema), path_, TableFacts{layout},
+        convert(found.sizes, layout.id_count)));
+  }
+
+ private:
+  struct Survey {
+    LibsvmSizes sizes;
+    std::int64_t id_count = 1;
+    ColumnSurvey column;
+    LabelSurvey labels;
+  };
+
+  /// What one block gives.
+  struct Part {
+    std::vector<LibsvmRow> rows;
+    std::vector<std::int64_t> indices;
+    std::vector<float> values;
+  };
+
+  void for_each_line(const TextBlock& block,
+                     FunctionRef<void(const LibsvmLine&, std::size_t number)> take) const {
+    LibsvmLine line;
+    std::string_view text = block.text;
+    for (std::size_t number = block.first_line; !text.empty(); ++number) {
+      const std::string fault = take_libsvm_line(text, line);
+      if (!fault.empty()) fail_at_line(path_, number, fault);
+      if (line.is_blank()) continue;
+      if (is_missing(line.label, options_.table.missing)) line.label.clear();
+      if (known_) drop_unknown_indices(line);
+      take(line, number);
+    }
+  }
+
+  /// No weight was trained for them.
+  void drop_unknown_indices(LibsvmLine& line) const {
+    std::size_t kept = 0;
+    for (std::size_t pair = 0; pair < line.indices.size(); ++pair) {
+      if (line.indices[pair] >= known_->id_count) continue;
+      line.indices[kept] = line.indices[pair];
+      line.values[kept++] = line.values[pair];
+    }
+    line.indices.resize(kept);
+    line.values.resize(kept);
+  }
+
+  Survey survey() const {
+    std::vector<Survey> parts(parser_.slots());
+    const auto parse = [&](std::size_t slot, const TextBlock& block) {
+      Survey& part = parts[slot];
+      for_each_line(block, [&](const LibsvmLine& line, std::size_t number) {
+        ++part.sizes.rows;
+        part.sizes.pairs += line.indices.size();
+        for (const auto index : line.indices) part.id_count = std::max(part.id_count, index + 1);
+        if (line.label.empty()) return;
+        part.column.add(line.label, number);
+        part.labels.add(line.label, number);
+      });
+    };
+    parser_.run(parse, [](std::size_t /*slot*/) {});
+    Survey whole;
+    for (const Survey& part : parts) {
+      whole.sizes.rows += part.sizes.rows;
+      whole.sizes.pairs += part.sizes.pairs;
+      whole.id_count = std::max(whole.id_count, part.id_count);
+      whole.column.merge(part.column);
+      whole.labels.merge(part.labels);
+    }
+    return whole;
+  }
+
+  RowStore convert(const LibsvmSizes& sizes, std::int64_t id_count) const {
+    RowStore store(sizes.value_offset(sizes.pairs), options_.table, path_);
+    std::vector<Part> parts(parser_.slots());
+    const auto parse = [&](std::size_t slot, const TextBlock& block) {
+      Part& part = parts[slot] = {};
+      for_each_line(block, [&](const LibsvmLine& line, std::size_t number) {
+        part.rows.push_back({target_ ? target_->read(line.label, number) : 0,
+                             std::ssize(part.indices), std::ssize(line.indices)});
+        part.indices.insert(part.indices.end(), line.indices.begin(), line.indices.end());
+        part.values.insert(part.values.end(), line.values.begin(), line.values.end());
+      });
+      const auto is_new = [&](std::int64_t index) { return index >= id_count; };
+      if (std::ranges::any_of(part.indices, is_new)) fail_changed(path_);
+    };
+    LibsvmSizes done;
+    parser_.run(parse, [&](std::size_t slot) {
+      auto& [rows, indices, values] = parts[slot];
+      const LibsvmSizes after{done.rows + rows.size(), done.pairs + indices.size()};
+      if (after.rows > sizes.rows || after.pairs > sizes.pairs) fail_changed(path_);
+      for (LibsvmRow& row : rows) row.first += done.pairs;
+      store.write(done.rows * sizeof(LibsvmRow), std::as_bytes(std::span(rows)));
+      store.write(sizes.index_offset(done.pairs), std::as_bytes(std::span(indices)));
+      store.write(sizes.value_offset(done.pairs), std::as_bytes(std::span(values)));
+      done = after;
+    });
+    if (done.rows != sizes.rows) fail_changed(path_);
+    return store;
+  }
+
+  std::string path_;
+  const OpenOptions& options_;
+  std::optional<TableLayout> known_;
+  BlockParser parser_;
+  std::optional<TargetReader> target_;
+};
+
+/// Whether some of its first lines have pairs, and they outnumber those that are not LIBSVM's.
+bool looks_like_libsvm(const std::filesystem::path& path) {
+  std::string start;
+  TextFile file(path);
+  // A line that goes on is judged by its whole fields.
+  if (file.read(start) && file.read(start)) start.resize(start.find_last_of(" \t\r\n") + 1);
+  std::string_view text = start;
+  std::size_t with_pairs = 0;
+  std::size_t others = 0;
+  LibsvmLine line;
+  for (int lines = 0; lines < 100 && !text.empty(); ++lines) {
+    const bool is_faulty = !take_libsvm_line(text, line).empty();
+    const bool has_label = line.label.empty() || !std::isnan(read_number(line.label).by_point);
+    if (is_faulty || !has_label) {
+      ++others;
+    } else if (!line.indices.empty()) {
+      ++with_pairs;
+    }
+  }
+  return with_pairs > 0 && with_pairs >= others;
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_libsvm(const std::filesystem::path& path,
+                                       const OpenOptions& options) {
+  if (options.table.separator || !is_text_file(path) || !looks_like_libsvm(path)) return {};
+  return LibsvmFile(path, options).open();
+}
+
+}  // namespace detail
+
+LibsvmDataset::LibsvmDataset(const std::filesystem::path& file, const OpenOptions& options)
+    : Dataset(detail::LibsvmFile(file, options).open()) {}
+
+}  // namespace headrace

@@ -1,0 +1,196 @@
+// A CSV or TSV file. A first pass finds the types, and a second stores rows of one width: eight
+// bytes for each number, then for each text's key, and then for the target.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "datasets/files.h"
+#include "datasets/formats.h"
+#include "datasets/table/reading.h"
+#include "datasets/table/stored_table.h"
+#include "datasets/table/table_options.h"
+#include "headrace/tables.h"
+#include "src/core/access.h"
+#include "src/table/batch_columns.h"
+#include "src/table/cells.h"
+#include "src/table/table_reader.h"
+#include "src/threads/cores.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+constexpr std::size_t cell_bytes = 8;
+
+/// For the distinct cells of all text columns, which share it equally.
+constexpr std::size_t most_word_bytes = 64_MiB;
+constexpr std::size_t bytes_beside_word = 64;
+
+class TableRows final : public StoredTable {
+ public:
+  TableRows(const TableReading& reading, const std::string& path, TableFacts facts, RowStore rows)
+      : StoredTable(reading.rows, reading.schema(), path, std::move(facts), std::move(rows)) {
+    for (const SourceSpec& spec : schema().sources) {
+      starts_.push_back(starts_.back() + byte_count(DType::int64, spec.shape));
+    }
+  }
+
+  Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
+    const std::byte* cells = rows().read(index * starts_.back() + starts_[source],
+                                         starts_[source + 1] - starts_[source], fetch);
+    const Shape& shape = schema().sources[source].shape;
+    return shape.empty() ? target_record(cells, path()) : ArrayRecord{cells, shape};
+  }
+
+  std::optional<Extent> extent(std::size_t index) const override {
+    return rows().extent(index * starts_.back(), starts_.back());
+  }
+
+ private:
+  /// Where each source starts in a row, and where the row ends.
+  std::vector<std::size_t> starts_ = {0};
+};
+
+class TableConversion {
+ public:
+  TableConversion(const TableFrame& frame, const TableReading& reading, const TableOptions& options)
+      : frame_(frame),
+        reading_(reading),
+        size_(reading.rows * cell_bytes *
+              (reading.numbers.size() + reading.texts.size() + (reading.target ? 1 : 0))),
+        store_(size_, options, frame.path),
+        words_(reading.texts.size()) {}
+
+  Dataset run(const BlockParser& parser) {
+    std::vector<Part> parts(parser.slots());
+    const auto parse = [&](std::size_t slot, const TextBlock& block) {
+      parts[slot].new_words.resize(words_.size());
+      frame_.for_each_row(block, [&](const TableRow& row) { convert(row, parts[slot]); });
+    };
+    parser.run(parse, [&](std::size_t slot) { gather(parts[slot]); });
+    if (written_ != size_) fail_changed(frame_.path);
+    TableFacts facts{reading_.layout};
+    for (std::size_t text = 0; text < words_.size(); ++text) {
+      const std::string& name = reading_.layout.columns[reading_.texts[text].number].name;
+      if (has_room(words_[text])) facts.words[name] = std::move(words_[text].words);
+    }
+    return Access::make<Dataset>(std::make_shared<const TableRows>(
+        reading_, frame_.path, std::move(facts), std::move(store_)));
+  }
+
+ private:
+  /// What one block gives.
+  struct Part {
+    std::vector<std::uint64_t> cells;
+    std::vector<Words> new_words;
+  };
+
+  struct KeptWords {
+    Words words;
+    std::size_t bytes = 0;
+  };
+
+  bool has_room(const KeptWords& kept) const {
+    return kept.bytes <= most_word_bytes / words_.size();
+  }
+
+  void convert(const TableRow& row, Part& part) const {
+    const std::vector<std::string>& missing = reading_.layout.missing;
+    for (const TableReading::Column& column : reading_.numbers) {
+      const std::string& cell = row.cells[column.cell];
+      const bool is_absent = is_missing(cell, missing);
+      const double number = is_absent ? no_number : read_number(cell).by(column.decimal_mark);
+      if (!is_absent && std::isnan(number)) fail_changed(frame_.path);
+      part.cells.push_back(std::bit_cast<std::uint64_t>(number));
+    }
+    for (std::size_t text = 0; text < words_.size(); ++text) {
+      const std::string& cell = row.cells[reading_.texts[text].cell];
+      part.cells.push_back(is_missing(cell, missing) ? missing_key : key_of(cell, text, part));
+    }
+    if (!reading_.target) return;
+    const std::string& cell = row.cells[reading_.target_cell];
+    part.cells.push_back(
+        reading_.target->read(is_missing(cell, missing) ? "" : cell, row.first_line));
+  }
+
+  std::uint64_t key_of(const std::string& cell, std::size_t text, Part& part) const {
+    const std::string unusual = is_usually_spelt(cell) ? "" : usual_spelling(cell);
+    const std::string& word = unusual.empty() ? cell : unusual;
+    const std::uint64_t key = text_key(word);
+    if (has_room(words_[text]) && !words_[text].words.contains(key)) {
+      part.new_words[text].try_emplace(key, word);
+    }
+    return key;
+  }
+
+  void gather(Part& part) {
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(part.cells));
+    if (bytes.size() > size_ - written_) fail_changed(frame_.path);
+    store_.write(written_, bytes);
+    written_ += bytes.size();
+    part.cells.clear();
+    for (std::size_t text = 0; text < words_.size(); ++text) {
+      KeptWords& kept = words_[text];
+      for (const auto& [key, word] : part.new_words[text]) {
+        if (kept.words.try_emplace(key, word).second) kept.bytes += bytes_beside_word + word.size();
+      }
+      part.new_words[text].clear();
+      if (!has_room(kept)) kept.words = Words();
+    }
+  }
+
+  const TableFrame& frame_;
+  const TableReading& reading_;
+  std::uint64_t size_;
+  std::uint64_t written_ = 0;
+  RowStore store_;
+  /// One for each text column. Only `gather` changes them, and no block is parsed meanwhile.
+  std::vector<KeptWords> words_;
+};
+
+Dataset open_table(const std::filesystem::path& path, OpenOptions options) {
+  const std::optional<TableLayout> layout = known_layout(path, options, false);
+  const TableLayout* known = layout ? &*layout : nullptr;
+  if (layout) {
+    for (const std::string& mark : layout->missing) {
+      if (!is_missing(mark, options.table.missing)) options.table.missing.push_back(mark);
+    }
+  }
+  const TableFrame frame = find_frame(path, options.table, known);
+  // Each worker keeps a survey of every column.
+  const std::size_t most_workers = 1 + 100'000 / frame.names.size();
+  const std::size_t workers = options.table.workers > 0 ? options.table.workers : available_cores();
+  const BlockParser parser(path, frame.separator, std::min(workers, most_workers));
+  const TableReading reading = survey_table(frame, parser, options, known);
+  return TableConversion(frame, reading, options.table).run(parser);
+}
+
+/// Whether it is called one, or two of its first rows have several cells.
+bool looks_like_table(const std::filesystem::path& path) {
+  const std::string name = path.extension() == ".gz" ? path.stem() : path.filename();
+  if (has_extension(name, ".csv") || has_extension(name, ".tsv")) return true;
+  TableReader table(path);
+  std::size_t wide_rows = 0;
+  TableRow row;
+  for (int rows = 0; rows < 100 && wide_rows < 2 && table.read(row); ++rows) {
+    if (row.cells.size() > 1) ++wide_rows;
+  }
+  return wide_rows == 2;
+}
+
+}  // namespace
+
+std::optional<Dataset> try_open_table(const std::filesystem::path& path,
+                                      const OpenOptions& options) {
+  const bool is_expected = !options.table.layout.empty() || options.table.separator;
+  if (!is_text_file(path) || !(is_expected || looks_like_table(path))) return std::nullopt;
+  return open_table(path, options);
+}
+
+}  // namespace detail
+
+TableDataset::TableDataset(const std::filesystem::path& file, const OpenOptions& options)
+    : Dataset(detail::open_table(file, options)) {}
+
+}  // namespace headrace

@@ -1,0 +1,76 @@
+#include "datasets/table/table_options.h"
+
+#include "datasets/formats.h"
+#include "headrace/tables.h"
+#include "src/core/access.h"
+#include "src/core/fail.h"
+#include "src/stream/reader.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+const TableFacts* facts_of(const Dataset& dataset) {
+  return dataset.size() > 0 ? Access::impl(dataset)->table(0) : nullptr;
+}
+
+std::string_view format_name(bool is_libsvm) {
+  return is_libsvm ? "LIBSVM's text" : "a table";
+}
+
+}  // namespace
+
+std::optional<TableLayout> known_layout(const std::filesystem::path& path,
+                                        const OpenOptions& options, bool is_libsvm) {
+  expect_no_split(path, options);
+  const TableOptions& table = options.table;
+  if (const char mark = table.decimal_mark.value_or('.'); mark != '.' && mark != ',') {
+    fail<UsageError>("decimal_mark: expected '.' or ',', got '{}'", mark);
+  }
+  const auto separator = static_cast<unsigned char>(table.separator.value_or(','));
+  if (separator != '\t' && (separator < ' ' || separator > '~' || separator == '"')) {
+    fail<UsageError>("separator: expected a tab, or a printable ASCII character but the quote");
+  }
+  if (table.layout.empty()) return std::nullopt;
+  TableLayout layout = parse_layout(table.layout);
+  if (layout.is_libsvm() != is_libsvm) {
+    fail<DataError>("{}: it is {}, and the training data was {}", path.native(),
+                    format_name(is_libsvm), format_name(layout.is_libsvm()));
+  }
+  return layout;
+}
+
+void expect_table_options_met(const Dataset& dataset, const std::filesystem::path& path,
+                              const TableOptions& options) {
+  const TableFacts* facts = facts_of(dataset);
+  const Schema& schema = dataset.schema();
+  if (!options.layout.empty()) {
+    const TableLayout known = parse_layout(options.layout);
+    if (facts == nullptr || facts->layout.columns != known.columns ||
+        facts->layout.target != known.target || facts->layout.id_count != known.id_count ||
+        (schema.contains("targets") && schema.classes.empty() != known.classes.empty())) {
+      fail<DataError>("{}: it lacks the columns of the training data, which was {}", path.native(),
+                      format_name(known.is_libsvm()));
+    }
+    return;
+  }
+  const bool has_target = options.target.empty() ||
+                          (facts != nullptr && facts->layout.target &&
+                           facts->layout.columns[*facts->layout.target].name == options.target);
+  const bool has_task =
+      facts == nullptr ||
+      options.task != (schema.classes.empty() ? TableTask::classes : TableTask::regression);
+  if (has_target && has_task && options.text_columns.empty()) return;
+  fail<UsageError>("{}: {}", path.native(),
+                   facts == nullptr ? "it is no table, so it has no columns to choose from"
+                                    : "its target and its types were fixed when it was packed");
+}
+
+}  // namespace detail
+
+std::string table_layout(const Dataset& dataset) {
+  const detail::TableFacts* facts = detail::facts_of(dataset);
+  return facts != nullptr ? layout_text(facts->layout) : "";
+}
+
+}  // namespace headrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "headrace/datasets.h"
+#include "src/table/layout.h"
+
+namespace headrace::detail {
+
+/// Checks the options, and gives the layout among them if there is one. Throws `UsageError`, or
+/// `DataError` for a layout of the other format.
+std::optional<TableLayout> known_layout(const std::filesystem::path& path,
+                                        const OpenOptions& options, bool is_libsvm);
+
+/// For data that was not parsed as a table, such as a pack: throws unless it is as `options` ask.
+void expect_table_options_met(const Dataset& dataset, const std::filesystem::path& path,
+                              const TableOptions& options);
+
+}  // namespace headrace::detail

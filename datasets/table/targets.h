@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "datasets/table/survey.h"
+#include "headrace/datasets.h"
+#include "src/core/rows.h"
+#include "src/table/layout.h"
+
+namespace headrace::detail {
+
+/// The ways in which a target column's cells are spelt, until there are too many for classes.
+class LabelSurvey {
+ public:
+  struct Use {
+    std::size_t count = 0;
+    std::size_t first_line = 0;
+  };
+
+  /// The cell must not be missing, and lines must rise.
+  void add(const std::string& cell, std::size_t line);
+  void merge(const LabelSurvey& other);
+
+  bool has_too_many() const;
+
+  /// In the order in which they first come.
+  std::vector<std::pair<std::string, Use>> spellings() const;
+
+ private:
+  std::unordered_map<std::string, Use> uses_;
+  std::size_t bytes_ = 0;
+};
+
+/// A row's target as it is stored: a class number, a float32 in the low half, or minus the line
+/// that lacks one.
+using StoredTarget = std::int64_t;
+
+/// Throws `DataError` if the label is missing.
+ArrayRecord target_record(const std::byte* stored, std::string_view path);
+
+/// Turns a target column's cells into class numbers or quantities.
+class TargetReader {
+ public:
+  struct Setting {
+    ColumnOrigin origin;
+    const OpenOptions& options;
+    /// The training data's layout, or null.
+    const TableLayout* known;
+    bool is_forced_text = false;
+    /// The decimal mark of the other columns.
+    std::optional<char> usual_mark{};
+    char separator = ',';
+  };
+
+  /// Chooses the task and the classes. Throws `DataError` for a cell that does not suit them.
+  TargetReader(const ColumnSurvey& column, const LabelSurvey& labels, const Setting& setting);
+
+  /// None for quantities.
+  const std::vector<std::string>& classes() const { return classes_; }
+  bool is_text() const { return is_text_; }
+  SourceSpec spec() const { return {"targets", classes_.empty() ? DType::float32 : DType::int64}; }
+
+  /// An empty cell is a missing one. Throws `DataError`. Any threads may call it.
+  StoredTarget read(const std::string& cell, std::size_t line) const;
+
+ private:
+  void find_classes(const ColumnSurvey& column, const LabelSurvey& labels);
+  void number_labels(const LabelSurvey& labels);
+
+  std::string path_;
+  bool is_text_ = false;
+  char mark_ = '.';
+  std::vector<std::string> classes_;
+  std::unordered_map<std::string, std::int64_t> label_of_;
+};
+
+/// For a file that gave other rows in its second pass than in its first.
+[[noreturn]] void fail_changed(std::string_view path);
+
+}  // namespace headrace::detail
