@@ -7,17 +7,20 @@
 // Every transformer that pipeline text can name. Its own file defines `build_<name>`.
 #define HEADRACE_TRANSFORMERS(X) \
   X(batch)                       \
+  X(bucketize)                   \
   X(cast)                        \
   X(center_crop)                 \
   X(center_resized_crop)         \
   X(channels_last)               \
   X(color_jitter)                \
+  X(cross)                       \
   X(cut_mix)                     \
   X(cutmix)                      \
   X(filter_sources)              \
   X(flatten)                     \
   X(gaussian_blur)               \
   X(grayscale)                   \
+  X(hash_buckets)                \
   X(minimum_image_dimensions)    \
   X(mixup)                       \
   X(normalize)                   \
@@ -32,7 +35,10 @@
   X(rename)                      \
   X(resize)                      \
   X(scale_and_shift)             \
-  X(unpack)
+  X(standardize)                 \
+  X(standardize_targets)         \
+  X(unpack)                      \
+  X(vocabulary)
 
 namespace headrace::detail {
 

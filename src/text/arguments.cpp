@@ -76,6 +76,40 @@ std::vector<std::string> Arguments::words(std::string_view name) {
   return words;
 }
 
+std::span<const Value> Arguments::take_lists(std::string_view name) {
+  const Value* value = take(name, false);
+  if (value == nullptr) return {};
+  const auto is_list = [](const Value& item) { return item.kind == Value::Kind::list; };
+  if (!is_list(*value)) wrong_kind(name, *value, "a list, or a list of lists");
+  const bool is_nested = !value->items.empty() && std::ranges::all_of(value->items, is_list);
+  return is_nested ? std::span(value->items) : std::span(value, 1);
+}
+
+std::vector<std::vector<double>> Arguments::number_lists(std::string_view name) {
+  std::vector<std::vector<double>> lists;
+  for (const Value& list : take_lists(name)) {
+    lists.emplace_back();
+    for (const Value& item : list.items) {
+      if (item.kind != Value::Kind::number) wrong_kind(name, item, "a list of numbers");
+      lists.back().push_back(item.number);
+    }
+  }
+  return lists;
+}
+
+std::vector<std::vector<std::string>> Arguments::word_lists(std::string_view name) {
+  std::vector<std::vector<std::string>> lists;
+  for (const Value& list : take_lists(name)) {
+    lists.emplace_back();
+    for (const Value& item : list.items) {
+      if (item.kind == Value::Kind::list) wrong_kind(name, item, "a list of words");
+      const bool is_word = item.kind == Value::Kind::word;
+      lists.back().push_back(is_word ? item.word : fmt::format("{}", item.number));
+    }
+  }
+  return lists;
+}
+
 bool Arguments::names(std::string_view name) const {
   return find_named(call_.arguments, name) != nullptr;
 }

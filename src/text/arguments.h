@@ -35,6 +35,11 @@ class Arguments {
   /// One word or a list of them; none by default.
   std::vector<std::string> words(std::string_view name);
 
+  /// A list of lists, where a plain list stands for the only one; none by default. Among words, a
+  /// number stands for its shortest text.
+  std::vector<std::vector<double>> number_lists(std::string_view name);
+  std::vector<std::vector<std::string>> word_lists(std::string_view name);
+
   /// The value of `Enum` whose number is the word's index in `choices`.
   template <typename Enum>
   Enum choice(std::string_view name, std::span<const std::string_view> choices,
@@ -65,6 +70,7 @@ class Arguments {
 
  private:
   const Value* take(std::string_view name, bool required);
+  std::span<const Value> take_lists(std::string_view name);
   std::size_t index_in(std::span<const std::string_view> choices, std::string_view name,
                        const Value& value);
   void check_complete();

@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "src/core/access.h"
+#include "src/core/named.h"
+#include "transformers/registry.h"
+#include "transformers/table/table_step.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+/// Sums the differences from the first number, which keeps the digits of a column far from 0. The
+/// square of any double fits a long double.
+class Moments {
+ public:
+  void add(double number) {
+    if (std::isnan(number)) return;
+    if (count_++ == 0) first_ = number;
+    const long double difference = number - first_;
+    sum_ += difference;
+    squares_ += difference * difference;
+  }
+
+  /// The deviation of a constant is taken as 1.
+  TargetScale scale() const {
+    if (count_ == 0) return {};
+    const long double shift = sum_ / count_;
+    const auto deviation = static_cast<double>(std::sqrt(squares_ / count_ - shift * shift));
+    return {static_cast<double>(first_ + shift), deviation > 0 ? deviation : 1};
+  }
+
+ private:
+  std::size_t count_ = 0;
+  long double first_ = 0;
+  long double sum_ = 0;
+  long double squares_ = 0;
+};
+
+float standardized(double number, double mean, double deviation) {
+  constexpr double largest = std::numeric_limits<float>::max();
+  return static_cast<float>(std::clamp((number - mean) / deviation, -largest, largest));
+}
+
+void expect_scale(std::string_view operation, double mean, double deviation) {
+  if (std::isfinite(mean) && std::isfinite(deviation) && deviation > 0) return;
+  fail<UsageError>("{}: expected a finite mean and a deviation above 0, got {} and {}", operation,
+                   mean, deviation);
+}
+
+class StandardizeLearner final : public Learner {
+ public:
+  StandardizeLearner(std::vector<std::string> columns, std::vector<ColumnPlace> places)
+      : columns_(std::move(columns)), places_(std::move(places)), moments_(places_.size()) {}
+
+  void add(const BatchContents& batch) override {
+    for (std::size_t column = 0; column < places_.size(); ++column) {
+      const BatchColumn cells(batch.sources, places_[column]);
+      for (std::size_t row = 0; row < batch.size; ++row) moments_[column].add(cells.number(row));
+    }
+  }
+
+  Transformer fitted() override {
+    StandardizeOptions options;
+    for (const Moments& moments : moments_) {
+      options.means.push_back(moments.scale().mean);
+      options.deviations.push_back(moments.scale().deviation);
+    }
+    return Standardize(columns_, options);
+  }
+
+ private:
+  std::vector<std::string> columns_;
+  std::vector<ColumnPlace> places_;
+  std::vector<Moments> moments_;
+};
+
+class StandardizeStep final : public TableStep {
+ public:
+  StandardizeStep(const std::vector<std::string>& names, StandardizeOptions options)
+      : TableStep("standardize", names), options_(std::move(options)) {
+    const auto& [means, deviations] = options_;
+    if (means.size() != deviations.size()) {
+      fail<UsageError>("standardize: expected as many deviations as means");
+    }
+    expect_one_for_each_column(means.size(), "a mean");
+    for (std::size_t i = 0; i < means.size(); ++i) expect_scale(name(), means[i], deviations[i]);
+  }
+
+  bool is_fitted() const override { return !options_.means.empty(); }
+
+  std::unique_ptr<Learner> learner(const Schema& input, const Reader& /*data*/) const override {
+    const std::vector<std::string> names = columns_or_all(input, false);
+    return std::make_unique<StandardizeLearner>(names, place_numbers(input, names));
+  }
+
+  Schema output(Schema input) const override {
+    expect_fitted();
+    place_numbers(input, columns());
+    widen(input, "features", DType::float32, columns());
+    return input;
+  }
+
+  void apply(std::vector<Source>& sources, BatchCall& call) const override {
+    const std::vector<BatchColumn> cells = cells_of(sources, call);
+    Tensor added = new_rows(DType::float32, cells.size(), call);
+    float* next = added.values<float>().data();
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        const double number = cells[column].number(row);
+        *next++ = std::isnan(number)
+                      ? 0
+                      : standardized(number, options_.means[column], options_.deviations[column]);
+      }
+    }
+    if (call.input.contains("features")) added = widened(sources, "features", added, call);
+    set_source(sources, "features", std::move(added));
+  }
+
+ private:
+  std::vector<std::string> arguments() const override {
+    if (columns().empty()) return {};
+    if (!is_fitted()) return {words_text(columns())};
+    return {words_text(columns()), "means=" + number_list_text(options_.means),
+            "deviations=" + number_list_text(options_.deviations)};
+  }
+
+  StandardizeOptions options_;
+};
+
+class TargetLearner final : public Learner {
+ public:
+  void add(const BatchContents& batch) override {
+    const Source* targets = find_named(batch.sources, "targets");
+    for (const float target : std::get<Tensor>(targets->data).values<float>()) moments_.add(target);
+  }
+
+  Transformer fitted() override { return StandardizeTargets(moments_.scale()); }
+
+ private:
+  Moments moments_;
+};
+
+class StandardizeTargetsStep final : public TableStep {
+ public:
+  explicit StandardizeTargetsStep(const std::optional<TargetScale>& scale)
+      : TableStep("standardize_targets", {}), scale_(scale) {
+    if (scale) expect_scale(name(), scale->mean, scale->deviation);
+  }
+
+  bool is_fitted() const override { return scale_.has_value(); }
+
+  TargetScale scale() const {
+    expect_fitted();
+    return *scale_;
+  }
+
+  std::unique_ptr<Learner> learner(const Schema& input, const Reader& /*data*/) const override {
+    expect_quantities(input);
+    return std::make_unique<TargetLearner>();
+  }
+
+  Schema output(Schema input) const override {
+    expect_fitted();
+    if (input.contains("targets")) expect_quantities(input);
+    return input;
+  }
+
+  void apply(std::vector<Source>& sources, BatchCall& /*call*/) const override {
+    const auto targets = std::ranges::find(sources, "targets", &Source::name);
+    if (targets == sources.end()) return;
+    for (float& target : std::get<Tensor>(targets->data).values<float>()) {
+      target = standardized(target, scale_->mean, scale_->deviation);
+    }
+  }
+
+ private:
+  void expect_quantities(const Schema& input) const {
+    const SourceSpec& spec = source_named(input.sources, "targets", name());
+    if (spec.dtype == DType::float32 && !spec.is_ragged() && input.classes.empty()) return;
+    fail<UsageError>("{}: expected float32 quantities without classes, got '{}'", name(),
+                     to_string(spec));
+  }
+
+  std::vector<std::string> arguments() const override {
+    if (!scale_) return {};
+    return {"mean=" + number_text(scale_->mean), "deviation=" + number_text(scale_->deviation)};
+  }
+
+  std::optional<TargetScale> scale_;
+};
+
+std::vector<double> read_number_list(Arguments& arguments, std::string_view name) {
+  const std::vector<std::vector<double>> lists = arguments.number_lists(name);
+  if (lists.size() > 1) fail<UsageError>("standardize: '{}' must be a list of numbers", name);
+  return lists.empty() ? std::vector<double>() : lists[0];
+}
+
+}  // namespace
+
+Transformer build_standardize(Arguments& arguments) {
+  const std::vector<std::string> columns = arguments.words("columns");
+  return Standardize(
+      columns, {read_number_list(arguments, "means"), read_number_list(arguments, "deviations")});
+}
+
+Transformer build_standardize_targets(Arguments& arguments) {
+  // Text cannot give a NaN, so that stands for none.
+  constexpr double none = std::numeric_limits<double>::quiet_NaN();
+  const TargetScale scale{arguments.number("mean", none), arguments.number("deviation", none)};
+  if (std::isnan(scale.mean) && std::isnan(scale.deviation)) return StandardizeTargets();
+  return StandardizeTargets(scale);
+}
+
+}  // namespace detail
+
+Standardize::Standardize(const std::vector<std::string>& columns, const StandardizeOptions& options)
+    : Transformer(std::make_shared<detail::StandardizeStep>(columns, options)) {}
+
+StandardizeTargets::StandardizeTargets(const std::optional<TargetScale>& scale)
+    : Transformer(std::make_shared<detail::StandardizeTargetsStep>(scale)) {}
+
+TargetScale target_scale(const Pipeline& fitted) {
+  TargetScale whole;
+  for (const Transformer& transformer : fitted.transformers()) {
+    const auto* step = dynamic_cast<const detail::StandardizeTargetsStep*>(
+        detail::Access::impl(transformer).get());
+    if (step == nullptr) continue;
+    whole.mean += whole.deviation * step->scale().mean;
+    whole.deviation *= step->scale().deviation;
+  }
+  return whole;
+}
+
+}  // namespace headrace

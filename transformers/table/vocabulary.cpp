@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "src/core/fail.h"
+#include "src/table/cells.h"
+#include "src/table/layout.h"
+#include "transformers/registry.h"
+#include "transformers/table/id_step.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+constexpr std::int64_t unknown_word_id = 1;
+constexpr std::int64_t first_word_id = 2;
+
+/// From cells' keys to ids. Keys are hashes already, so their low bits index an open table.
+class WordIds {
+ public:
+  /// It has room for two keys a word.
+  explicit WordIds(std::size_t words) : slots_(std::bit_ceil(4 * words + 1)) {}
+
+  /// False if the key has an id already.
+  bool add(std::uint64_t key, std::int64_t id) {
+    Slot& slot = slots_[place_of(key)];
+    if (slot.key == key) return false;
+    slot = {key, id};
+    return true;
+  }
+
+  std::int64_t operator[](std::uint64_t key) const {
+    return key == missing_key ? 0 : slots_[place_of(key)].id;
+  }
+
+ private:
+  struct Slot {
+    std::uint64_t key = missing_key;
+    std::int64_t id = unknown_word_id;
+  };
+
+  std::size_t place_of(std::uint64_t key) const {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t place = key & mask;
+    while (slots_[place].key != key && slots_[place].key != missing_key) place = (place + 1) & mask;
+    return place;
+  }
+
+  std::vector<Slot> slots_;
+};
+
+class WordLearner final : public Learner {
+ public:
+  WordLearner(std::vector<std::string> columns, const Schema& input, const Reader& data,
+              VocabularyOptions options)
+      : columns_(std::move(columns)),
+        places_(place_columns(input, columns_, "vocabulary")),
+        data_(data),
+        options_(std::move(options)),
+        counts_(columns_.size()) {}
+
+  void add(const BatchContents& batch) override {
+    for (std::size_t column = 0; column < places_.size(); ++column) {
+      const BatchColumn cells(batch.sources, places_[column]);
+      for (std::size_t row = 0; row < batch.size; ++row) {
+        const std::uint64_t key = cells.key(row);
+        if (key == missing_key) continue;
+        Count& count = counts_[column][key];
+        if (count.times++ > 0) continue;
+        if (++words_ > most_counted) refuse(column);
+        count.word = places_[column].is_text ? text_of(key, column, batch.indices[row])
+                                             : number_word(cells.number(row));
+      }
+    }
+  }
+
+  Transformer fitted() override {
+    for (const auto& column : counts_) {
+      std::vector<const Count*> kept;
+      for (const auto& [key, count] : column) {
+        if (count.times >= options_.min_count) kept.push_back(&count);
+      }
+      std::ranges::sort(kept, [](const Count* left, const Count* right) {
+        return std::tie(right->times, left->word) < std::tie(left->times, right->word);
+      });
+      kept.resize(std::min(kept.size(), options_.max_words));
+      std::vector<std::string>& words = options_.words.emplace_back();
+      for (const Count* count : kept) words.push_back(count->word);
+    }
+    return Vocabulary(columns_, options_);
+  }
+
+ private:
+  static constexpr std::size_t most_counted = 2'000'000;
+
+  struct Count {
+    std::size_t times = 0;
+    std::string word;
+  };
+
+  const std::string& text_of(std::uint64_t key, std::size_t column, std::size_t index) const {
+    const TableFacts* facts = data_.table(index);
+    if (facts == nullptr) fail<UsageError>("vocabulary: only a table's text can be fitted");
+    const auto words = facts->words.find(columns_[column]);
+    if (words == facts->words.end()) refuse(column);
+    const auto word = words->second.find(key);
+    if (word == words->second.end()) {
+      fail<UsageError>("vocabulary: an earlier transformer has changed the source 'texts'");
+    }
+    return word->second;
+  }
+
+  [[noreturn]] void refuse(std::size_t column) const {
+    fail<UsageError>("vocabulary: the column '{}' has too many different words; use hash_buckets",
+                     columns_[column]);
+  }
+
+  std::vector<std::string> columns_;
+  std::vector<ColumnPlace> places_;
+  const Reader& data_;
+  VocabularyOptions options_;
+  std::vector<std::unordered_map<std::uint64_t, Count>> counts_;
+  std::size_t words_ = 0;
+};
+
+class VocabularyStep final : public IdStep {
+ public:
+  VocabularyStep(const std::vector<std::string>& names, const VocabularyOptions& options)
+      : IdStep("vocabulary", names, options.into), options_(options) {
+    expect_count(options.min_count, "min_count", 1);
+    expect_count(options.max_words, "max_words", 1);
+    expect_one_for_each_column(options.words.size(), "a list of words");
+    for (std::size_t column = 0; column < options.words.size(); ++column) {
+      const std::vector<std::string>& words = options.words[column];
+      add_id_column(names[column], first_word_id + words.size());
+      WordIds& ids = ids_.emplace_back(words.size());
+      std::int64_t id = first_word_id;
+      for (const std::string& word : words) {
+        if (!ids.add(text_key(usual_spelling(word)), id)) {
+          fail<UsageError>("vocabulary: '{}' is given twice for '{}'", word, names[column]);
+        }
+        // The column's type is not known yet.
+        const double number = read_number(word).by_point;
+        if (!std::isnan(number)) ids.add(number_key(number), id);
+        ++id;
+      }
+    }
+  }
+
+  bool is_fitted() const override { return !ids_.empty(); }
+
+  std::unique_ptr<Learner> learner(const Schema& input, const Reader& data) const override {
+    return std::make_unique<WordLearner>(columns_or_all(input, true), input, data, options_);
+  }
+
+ private:
+  void write(const std::vector<Source>& sources, const BatchCall& call,
+             const std::vector<IdWriter>& ids) const override {
+    const std::vector<BatchColumn> all = cells_of(sources, call);
+    for (std::size_t column = 0; column < all.size(); ++column) {
+      const BatchColumn cells = all[column];
+      for (std::size_t row = 0; row < call.rows; ++row) {
+        ids[column].set(row, ids_[column][cells.key(row)]);
+      }
+    }
+  }
+
+  std::vector<std::string> arguments() const override {
+    const VocabularyOptions usual;
+    std::vector<std::string> parts;
+    if (!columns().empty()) parts.push_back(words_text(columns()));
+    if (is_fitted()) {
+      std::vector<std::string> lists(columns().size());
+      std::ranges::transform(options_.words, lists.begin(), words_text);
+      parts.push_back(fmt::format("words=[{}]", fmt::join(lists, ", ")));
+      return with_into(parts, usual.into);
+    }
+    if (options_.min_count != usual.min_count) {
+      parts.push_back(fmt::format("min_count={}", options_.min_count));
+    }
+    if (options_.max_words != usual.max_words) {
+      parts.push_back(fmt::format("max_words={}", options_.max_words));
+    }
+    return with_into(parts, usual.into);
+  }
+
+  VocabularyOptions options_;
+  std::vector<WordIds> ids_;
+};
+
+}  // namespace
+
+Transformer build_vocabulary(Arguments& arguments) {
+  const VocabularyOptions usual;
+  const std::vector<std::string> columns = arguments.words("columns");
+  return Vocabulary(columns, {arguments.count("min_count", usual.min_count),
+                              arguments.count("max_words", usual.max_words),
+                              arguments.word_lists("words"), read_into(arguments, usual.into)});
+}
+
+}  // namespace detail
+
+Vocabulary::Vocabulary(const std::vector<std::string>& columns, const VocabularyOptions& options)
+    : Transformer(std::make_shared<detail::VocabularyStep>(columns, options)) {}
+
+}  // namespace headrace
