@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "datasets/pack/table_section.h"
 #include "src/core/elements.h"
 #include "src/core/named.h"
 
@@ -11,7 +12,9 @@ namespace {
 
 /// As PNG's, it shows up a transfer that changed line ends or dropped the high bit.
 constexpr std::array<std::uint8_t, 8> magic = {0x89, 'H', 'R', 'P', '\r', '\n', 0x1A, '\n'};
-constexpr std::uint32_t version = 1;
+/// A pack has the earliest version that can hold it.
+constexpr std::uint32_t plain_version = 1;
+constexpr std::uint32_t table_version = 2;
 constexpr std::size_t header_bytes = 28;
 constexpr std::size_t place_bytes = 24;
 
@@ -115,9 +118,11 @@ std::vector<std::uint8_t> Catalog::serialise() const {
       body.put<std::uint64_t>(place.head_checksum);
     }
   }
+  const bool has_table_section = needs_table_section(*this);
+  if (has_table_section) write_table_section(*this, body);
   ByteWriter front;
   front.put_bytes(magic);
-  front.put<std::uint32_t>(version);
+  front.put<std::uint32_t>(has_table_section ? table_version : plain_version);
   front.put<std::uint64_t>(body.bytes().size());
   front.put<std::uint64_t>(checksum(body.bytes()));
   front.put_bytes(body.bytes());
@@ -127,9 +132,10 @@ std::vector<std::uint8_t> Catalog::serialise() const {
 Catalog Catalog::read(const ByteSource& file, const std::string& name) {
   const std::vector<std::uint8_t> header = read_bytes(file, 0, header_bytes);
   ByteReader fields(Bytes(header).subspan(magic.size()));
-  if (const auto stored = fields.get<std::uint32_t>(); stored != version) {
-    fail<DataError>("{}: the pack has format version {}, and this release reads version {}", name,
-                    stored, version);
+  const auto version = fields.get<std::uint32_t>();
+  if (version != plain_version && version != table_version) {
+    fail<DataError>("{}: the pack has format version {}, and this release reads up to {}", name,
+                    version, table_version);
   }
   const std::vector<std::uint8_t> body =
       read_bytes(file, header_bytes, fields.get<std::uint64_t>());
@@ -138,6 +144,9 @@ Catalog Catalog::read(const ByteSource& file, const std::string& name) {
   Catalog catalog;
   read_schema(in, catalog);
   read_tables(in, catalog);
+  if (version == table_version) read_table_section(in, catalog);
+  // No checksum covers the version, but a wrong one leaves too few bytes or too many.
+  expect(in.rest().empty(), "its catalogue does not suit its version");
   return catalog;
 }
 

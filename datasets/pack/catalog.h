@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "datasets/pack/encoding.h"
 #include "headrace/schema.h"
 #include "headrace/storage.h"
+#include "src/table/layout.h"
 
 namespace headrace::detail {
 
@@ -37,6 +39,7 @@ struct Catalog {
   std::string keys{};
   std::vector<std::uint64_t> key_ends{};
   std::vector<Column> columns{};
+  std::optional<TableFacts> table{};
 
   std::size_t size() const { return key_ends.size(); }
   std::string key(std::size_t index) const;

@@ -55,6 +55,10 @@ class PackReader final : public Reader {
 
   bool is_packed() const override { return true; }
 
+  const TableFacts* table(std::size_t /*index*/) const override {
+    return catalog_.table ? &*catalog_.table : nullptr;
+  }
+
   std::optional<Extent> extent(std::size_t index) const override {
     std::uint64_t begin = std::numeric_limits<std::uint64_t>::max();
     std::uint64_t end = 0;
@@ -138,8 +142,13 @@ std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
   try {
     Catalog catalog = Catalog::read(*file, path);
     const std::vector<std::string>& stored = catalog.schema.classes;
-    if (!options.classes.empty() && !stored.empty() && stored != options.classes) {
-      renumber_classes(catalog, options.classes, path);
+    std::vector<std::string> wanted = options.classes;
+    if (wanted.empty() && !options.table.layout.empty()) {
+      wanted = parse_layout(options.table.layout).classes;
+    }
+    if (!wanted.empty() && !stored.empty() && stored != wanted) {
+      renumber_classes(catalog, wanted, path);
+      if (catalog.table) catalog.table->layout.classes = wanted;
     }
     return Access::make<Dataset>(
         std::make_shared<const PackReader>(path, storage, std::move(file), std::move(catalog)));

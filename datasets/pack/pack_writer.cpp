@@ -5,6 +5,7 @@
 
 #include "datasets/pack/catalog.h"
 #include "datasets/pack/record_writer.h"
+#include "datasets/pack/table_section.h"
 #include "headrace/loader.h"
 #include "headrace/pack.h"
 #include "src/core/access.h"
@@ -26,7 +27,8 @@ class EncodeStep final : public RecordStep {
         dtype_(source.dtype),
         jpeg_quality_(source.name == "targets" ? std::nullopt : options.jpeg_quality) {}
 
-  Bytes convert(const Record& record, const PlacedExample& example, Scratch& scratch) const override {
+  Bytes convert(const Record& record, const PlacedExample& example,
+                Scratch& scratch) const override {
     const bool is_encoded =
         std::holds_alternative<EncodedImage>(record) || std::holds_alternative<IndexedJpeg>(record);
     if (!is_encoded || !example.reader.ignores_orientation(example.index)) {
@@ -42,7 +44,7 @@ class EncodeStep final : public RecordStep {
 
 /// With its tables at their final size, and still to be filled.
 Catalog start_catalog(const Reader& reader) {
-  Catalog catalog{reader.schema()};
+  Catalog catalog{.schema = reader.schema(), .table = facts_to_pack(reader)};
   for (std::size_t index = 0; index < reader.size(); ++index) {
     catalog.keys += reader.key(index);
     catalog.key_ends.push_back(catalog.keys.size());

@@ -97,9 +97,9 @@ TEST_F(DamagedPack, TheRecordsOfAnotherPackDoNotPassForItsOwn) {
 }
 
 TEST_F(DamagedPack, ALaterVersionIsRefusedByName) {
-  bytes_[8] = 2;
+  bytes_[8] = 3;
   folder_.write("data.hrp", bytes_);
-  EXPECT_ERROR(DataError, "data.hrp: the pack has format version 2", open(path_));
+  EXPECT_ERROR(DataError, "data.hrp: the pack has format version 3", open(path_));
 }
 
 class PackFile : public ::testing::Test {
