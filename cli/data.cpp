@@ -4,7 +4,14 @@
 
 namespace headrace::cli {
 
-Dataset open_whole(const DataFlags& flags, const std::string& path, const OpenOptions& options) {
+Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions options) {
+  const std::string layout = std::move(options.table.layout);
+  const TableTask task = options.table.task;
+  options.table = flags.table;
+  if (!layout.empty()) options.table.layout = layout;
+  if (task != TableTask::automatic) options.table.task = task;
+  options.table.workers = flags.loader.workers;
+  options.table.memory_limit = flags.loader.memory_budget / 2;
   Dataset all = open(path, options);
   return flags.ignore_orientation ? ignore_orientation(all) : all;
 }
@@ -28,7 +35,8 @@ Scheme shuffled_scheme(const DataFlags& flags) {
 DataStream open_stream(const DataFlags& flags, const Scheme& scheme) {
   // First, so that a slip in the text does not wait for a large folder to be listed.
   const Pipeline pipeline = parse_pipeline(flags.pipeline.value_or(""));
-  return DataStream(open_data(flags), scheme, flags.stream) | pipeline;
+  const Dataset dataset = open_data(flags);
+  return DataStream(dataset, scheme, flags.stream) | fit(pipeline, dataset);
 }
 
 std::size_t known_examples(const DataStream& stream) {

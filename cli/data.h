@@ -4,8 +4,9 @@
 
 namespace headrace::cli {
 
-/// `open`, with the flags that hold for training and validation data alike.
-Dataset open_whole(const DataFlags& flags, const std::string& path, const OpenOptions& options);
+/// `open`, with the flags that hold for training and validation data alike. Of `options.table`,
+/// only the layout and the task count.
+Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions options);
 
 /// The split and subset that the flags name.
 Dataset open_data(const DataFlags& flags);
@@ -13,7 +14,7 @@ Dataset open_data(const DataFlags& flags);
 /// Shuffled, by blocks or with balanced classes if the flags say so.
 Scheme shuffled_scheme(const DataFlags& flags);
 
-/// The flags' data and pipeline, batched by `scheme`.
+/// The flags' data and pipeline, batched by `scheme`. The pipeline is fitted to that data.
 DataStream open_stream(const DataFlags& flags, const Scheme& scheme);
 
 /// In an epoch; 0 for a sequential stream.

@@ -30,10 +30,12 @@ void write_sheet(const DataStream& stream, const InspectFlags& flags) {
 void run_inspect(const InspectFlags& flags) {
   const Pipeline pipeline = parse_pipeline(flags.data.pipeline.value_or(""));
   const Dataset dataset = open_data(flags.data);
-  // Now, so that a pipeline that does not fit is refused before all the data is read. It is shuffled,
-  // or the sheet of a folder would show only its first class.
-  const StreamOptions options{.seed = flags.data.stream.seed, .on_error = OnError::skip, .verify = true};
-  const DataStream stream = DataStream(dataset, shuffled_scheme(flags.data), options) | pipeline;
+  // Now, so that a pipeline that does not fit is refused before all the data is read. It is
+  // shuffled, or the sheet of a folder would show only its first class.
+  const StreamOptions options{
+      .seed = flags.data.stream.seed, .on_error = OnError::skip, .verify = true};
+  const DataStream stream =
+      DataStream(dataset, shuffled_scheme(flags.data), options) | fit(pipeline, dataset);
 
   const InspectReport report = inspect_with_bar(dataset, flags.data.loader);
   if (flags.json) {

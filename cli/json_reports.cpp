@@ -79,6 +79,15 @@ void add_loader_figures(Json& json, const Profile& profile) {
   json["plan"] = profile.plan;
 }
 
+Json column_json(const ColumnReport& column) {
+  Json json = {{"name", column.name},           {"type", column.is_text ? "text" : "number"},
+               {"is_target", column.is_target}, {"missing", column.missing},
+               {"distinct", column.distinct},   {"has_more", column.has_more}};
+  if (column.smallest) json["smallest"] = *column.smallest;
+  if (column.largest) json["largest"] = *column.largest;
+  return json;
+}
+
 }  // namespace
 
 std::string inspection_json(const InspectReport& report) {
@@ -96,6 +105,7 @@ std::string inspection_json(const InspectReport& report) {
                                {"formats", source.formats},
                                {"reoriented", source.reoriented}});
   }
+  for (const ColumnReport& column : report.columns) json["columns"].push_back(column_json(column));
   for (const BadExample& bad : report.bad)
     json["bad"].push_back({{"key", bad.key}, {"error", bad.error}});
   return text_of(json);

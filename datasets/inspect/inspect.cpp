@@ -13,6 +13,7 @@
 #include "src/loader/engine.h"
 #include "src/stream/failure.h"
 #include "src/stream/records.h"
+#include "src/table/column_stats.h"
 
 namespace headrace {
 namespace detail {
@@ -121,6 +122,10 @@ class Inspection {
   InspectReport run(const InspectOptions& options) {
     if (dataset_.size() > 0) read_all(options);
     for (const SourceTally& tally : tallies_) report_.sources.push_back(tally.report());
+    const LoaderOptions loader{.workers = options.workers, .memory_budget = options.memory_budget};
+    for (const ColumnStats& column : measure_columns(dataset_, loader)) {
+      report_.columns.push_back(column.report);
+    }
     return std::move(report_);
   }
 

@@ -28,6 +28,18 @@ void write_source(std::ostream& out, const SourceReport& source) {
     out << fmt::format("  turned or mirrored by EXIF: {}\n", source.reoriented);
 }
 
+void write_columns(std::ostream& out, const std::vector<ColumnReport>& columns) {
+  out << fmt::format("columns: {}\n  type    missing  distinct  name\n", columns.size());
+  for (const ColumnReport& column : columns) {
+    out << fmt::format("  {:<6}{:>9}{:>10}  {}", column.is_text ? "text" : "number", column.missing,
+                       fmt::format("{}{}", column.has_more ? ">" : "", column.distinct),
+                       printable_text(column.name));
+    if (column.smallest)
+      out << fmt::format(", from {:.7g} to {:.7g}", *column.smallest, *column.largest);
+    out << (column.is_target ? " (the target)\n" : "\n");
+  }
+}
+
 /// Of a long list, the rarest and the commonest, which are the ones to know about.
 void write_classes(std::ostream& out, const InspectReport& report) {
   constexpr std::size_t most_listed = 40;
@@ -52,6 +64,7 @@ void write_classes(std::ostream& out, const InspectReport& report) {
 std::ostream& operator<<(std::ostream& out, const InspectReport& report) {
   out << fmt::format("examples: {}\n", report.examples);
   for (const SourceReport& source : report.sources) write_source(out, source);
+  if (!report.columns.empty()) write_columns(out, report.columns);
   if (!report.classes.empty()) write_classes(out, report);
   out << fmt::format("bad: {}\n", report.bad.size());
   for (const BadExample& bad : report.bad)

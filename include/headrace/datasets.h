@@ -15,7 +15,8 @@ namespace headrace {
 
 /// What a table's target column holds.
 enum class TableTask {
-  /// Classes if it has text, or up to 20 whole numbers that repeat; otherwise quantities.
+  /// Classes if it has text, up to 20 whole numbers that repeat, or whole numbers under a name such
+  /// as "label". Otherwise quantities.
   automatic,
   classes,
   regression,

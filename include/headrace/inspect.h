@@ -5,6 +5,7 @@
 #include <functional>
 #include <iosfwd>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,21 @@ struct SourceReport {
   std::size_t reoriented = 0;
 };
 
+/// What the good rows hold in one of a table's columns.
+struct ColumnReport {
+  std::string name{};
+  /// Otherwise it holds numbers.
+  bool is_text = false;
+  bool is_target = false;
+  std::size_t missing = 0;
+  /// Its different values. Counting stops at a limit, past which it `has_more`.
+  std::size_t distinct = 0;
+  bool has_more = false;
+  /// Nothing for text and for classes.
+  std::optional<double> smallest{};
+  std::optional<double> largest{};
+};
+
 struct InspectReport {
   /// With the bad ones.
   std::size_t examples = 0;
@@ -44,6 +60,8 @@ struct InspectReport {
   std::vector<SourceReport> sources{};
   /// In the data set's order.
   std::vector<BadExample> bad{};
+  /// A table's, in the file's order.
+  std::vector<ColumnReport> columns{};
 };
 
 /// Reads every example and decodes all of every image, in parallel and within the budget. What
