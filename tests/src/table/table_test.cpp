@@ -101,7 +101,11 @@ TEST_F(Table, TheQuickReadingOfANumberEqualsThePlainOne) {
     for (auto count = random.integer(0, trial % 4 == 1 ? 19 : 8); count > 0; --count) {
       cell += letters[random.integer(0, choices - 1)];
     }
-    if (cell.ends_with('-')) continue;  // Only the quick reading takes formats off.
+    // Only the quick reading takes off an accountant's minus.
+    const bool is_formatted =
+        cell.ends_with('-') || cell.starts_with("- ") ||
+        (cell.starts_with('-') && (cell.ends_with(' ') || cell.starts_with("-+")));
+    if (is_formatted) continue;
     for (const char mark : {'.', ','}) {
       const double quick = detail::read_number(cell).by(mark);
       ASSERT_EQ(std::isnan(quick) ? std::nullopt : std::optional(quick),
