@@ -39,6 +39,13 @@ class TrainingRun {
   Tensor parameter(std::string_view name) const;
   void set_parameter(std::string_view name, const Tensor& values);
 
+  /// Host copies of all that the next step depends on beside the weights and the options: "steps",
+  /// an int64 scalar, and a float32 "<parameter>.<state>" for each that the optimizers keep.
+  std::vector<std::pair<std::string, Tensor>> optimizer_state() const;
+
+  /// An unknown name, or another type or shape, is a `UsageError`.
+  void set_optimizer_state(std::string_view name, const Tensor& values);
+
  private:
   /// The back end's new sums; a loss that is not finite is an `Error`.
   Tally collect();

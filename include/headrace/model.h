@@ -5,42 +5,66 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/layers.h"
+
 namespace headrace {
 
 namespace detail {
 struct Access;
-struct Graph;
+struct ModelDescription;
 }  // namespace detail
 
 /// A network's layers, as an immutable handle. It has no weights: a `Trainer` holds those, and
-/// takes the widths of the input and the output from the data.
+/// takes the widths of the inputs and the output from the data.
 class Model {
+ public:
+  explicit Model(const Layer& output);
+
  protected:
-  explicit Model(std::shared_ptr<const detail::Graph> impl);
+  explicit Model(std::shared_ptr<const detail::ModelDescription> impl);
 
  private:
   friend struct detail::Access;
 
-  std::shared_ptr<const detail::Graph> impl_;
+  std::shared_ptr<const detail::ModelDescription> impl_;
 };
 
-/// One dense layer from the features to the output.
+// The ready-made models use whichever of these sources the data has: float32 `features`; int64
+// `categories`, one id for each column; and `wide`, a bag of int64 ids, with `wide_weights` if any.
+
+/// A dense layer on the features, plus a weight for each id of `wide`, or else of `categories`. The
+/// ids' weights are the group "wide".
 class LinearModel : public Model {
  public:
   LinearModel();
 };
 
-/// A dense layer and a ReLU for each hidden width, and then a dense layer to the output.
-class Mlp : public Model {
- public:
-  explicit Mlp(const std::vector<int>& hidden_widths);
+struct MlpOptions {
+  /// 0 means 8 for each category, and the first hidden width for a bag.
+  int embedding_width = 0;
+  /// The rate of a dropout after each ReLU; 0 means none.
+  double dropout = 0;
 };
 
-/// Reads "linear" or text such as "mlp(512, 256)"; a mistake is a `UsageError` that shows its
-/// place.
+/// A dense layer and a ReLU for each hidden width, and then a dense layer to the output. It reads
+/// the features and the embedded categories, or else the embedded bag.
+class Mlp : public Model {
+ public:
+  explicit Mlp(const std::vector<int>& hidden_widths, const MlpOptions& options = {});
+};
+
+/// The sum of the group "deep", an `Mlp`, and the group "wide", which is linear in the ids of
+/// `wide`, or else of `categories`, or else in the features.
+class WideDeep : public Model {
+ public:
+  explicit WideDeep(const std::vector<int>& hidden_widths, const MlpOptions& options = {});
+};
+
+/// Reads text such as "linear", "mlp(512, 256)", "wide_deep(100, 50)" or "input(features) |
+/// dense(64) | gelu | dense"; a mistake is a `UsageError` that shows its place.
 Model parse_model(std::string_view text);
 
-/// Text that `parse_model` reads back to an equal model.
+/// Text that `parse_model` reads back to an equal model, whichever way it was made.
 std::string to_string(const Model& model);
 
 }  // namespace headrace

@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-// The rules and the defaults are those of PyTorch's optimizers of the same names.
+// The rules and the defaults are those of PyTorch's optimizers of the same names, and FTRL's are
+// TensorFlow's. On a sparse table, a step leaves alone the rows that its batch did not look up.
 
 namespace headrace {
 
@@ -39,6 +40,37 @@ class Sgd : public Optimizer {
   explicit Sgd(const SgdOptions& options = {});
 };
 
+struct AdagradOptions {
+  double learning_rate = 1e-2;
+  /// What the sum of each weight's squared gradients starts at.
+  double initial_accumulator = 0;
+  double epsilon = 1e-10;
+  /// This much of each weight is added to its gradient.
+  double weight_decay = 0;
+};
+
+class Adagrad : public Optimizer {
+ public:
+  explicit Adagrad(const AdagradOptions& options = {});
+};
+
+struct RmsPropOptions {
+  double learning_rate = 1e-2;
+  /// How much of the averages each step keeps.
+  double alpha = 0.99;
+  double epsilon = 1e-8;
+  /// This much of each weight is added to its gradient.
+  double weight_decay = 0;
+  double momentum = 0;
+  /// Divides by the gradient's standard deviation, in place of its root mean square.
+  bool centered = false;
+};
+
+class RmsProp : public Optimizer {
+ public:
+  explicit RmsProp(const RmsPropOptions& options = {});
+};
+
 struct AdamOptions {
   double learning_rate = 1e-3;
   double beta1 = 0.9;
@@ -48,9 +80,44 @@ struct AdamOptions {
   double weight_decay = 0;
 };
 
+/// On a sparse table, this is PyTorch's `SparseAdam`.
 class Adam : public Optimizer {
  public:
   explicit Adam(const AdamOptions& options = {});
+};
+
+struct AdamWOptions {
+  double learning_rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  /// Each step takes this share, times the learning rate, off each weight.
+  double weight_decay = 1e-2;
+};
+
+class AdamW : public Optimizer {
+ public:
+  explicit AdamW(const AdamWOptions& options = {});
+};
+
+struct FtrlOptions {
+  double learning_rate = 0.1;
+  /// Holds a weight at exactly zero until its gradients add up to more than this.
+  double l1 = 0;
+  double l2 = 0;
+  /// Twice this much of each weight is added to its gradient, but not to the accumulator.
+  double l2_shrinkage = 0;
+  double beta = 0;
+  /// A weight's own rate goes with this power of its accumulator; it is at most 0.
+  double learning_rate_power = -0.5;
+  /// What the sum of each weight's squared gradients starts at.
+  double initial_accumulator = 0.1;
+};
+
+/// Follow the regularised leader, in its proximal form.
+class Ftrl : public Optimizer {
+ public:
+  explicit Ftrl(const FtrlOptions& options = {});
 };
 
 /// Reads text such as "adam(lr=1e-3)"; a mistake is a `UsageError` that shows its place.

@@ -3,6 +3,9 @@
 // The whole trainer (`headrace::train`), and the loader that feeds it.
 
 #include "headrace/headrace.h"
+#include "headrace/layers.h"
+#include "headrace/loss.h"
 #include "headrace/model.h"
 #include "headrace/optimizers.h"
+#include "headrace/schedules.h"
 #include "headrace/trainer.h"

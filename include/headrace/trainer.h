@@ -11,8 +11,10 @@
 
 #include "headrace/batch.h"
 #include "headrace/loader.h"
+#include "headrace/loss.h"
 #include "headrace/model.h"
 #include "headrace/optimizers.h"
+#include "headrace/schedules.h"
 #include "headrace/schema.h"
 
 namespace headrace {
@@ -22,16 +24,49 @@ struct Access;
 class TrainingRun;
 }  // namespace detail
 
+/// Parameters that learn in a way of their own.
+struct ParameterGroup {
+  /// A parameter's name, or the start of some up to a dot: "wide" holds "wide.weight". A parameter
+  /// goes to the longest name that fits it, and a group that fits none is a `UsageError`.
+  std::string name{};
+  /// Without it, the trainer's.
+  std::optional<Optimizer> optimizer{};
+  /// 0 freezes the parameters.
+  double learning_rate_multiplier = 1;
+};
+
 struct TrainerOptions {
   Optimizer optimizer = Adam();
-  /// Decides the initial weights.
+  /// Decides the initial weights and dropout's draws.
   std::uint64_t seed = 1;
   /// The most threads that compute, the caller's included; 0 means one for each core that the
   /// process may use. It never changes a result.
   std::size_t threads = 0;
   /// Gets a span for each phase of each layer.
   std::optional<Trace> trace{};
+  /// Without it, `cross_entropy` where the schema has classes, and otherwise `mse`.
+  std::optional<Loss> loss{};
+  std::vector<ParameterGroup> groups{};
+  LearningRateSchedule learning_rate_schedule{};
+  /// Scales a step's gradients down, if need be, until the L2 norm of them all is this.
+  std::optional<double> max_gradient_norm{};
 };
+
+/// How one parameter learns.
+struct ParameterDescription {
+  std::string name{};
+  Shape shape{};
+  /// As `to_string` prints it.
+  std::string optimizer{};
+  double learning_rate_multiplier = 1;
+  /// Whether a step updates only the rows that its batch looked up.
+  bool sparse = false;
+  /// What holds and updates it, such as "cpu".
+  std::string device{};
+};
+
+/// As in "wide.weight (1000, 2): ftrl(lr=0.1), sparse, on cpu".
+std::string to_string(const ParameterDescription& parameter);
 
 struct PhaseTime {
   /// "forward", "backward" or "optimizer".
@@ -68,14 +103,13 @@ struct Evaluation {
   std::optional<double> auc{};
 };
 
-/// Holds a model's weights and fits them to batches, by softmax cross-entropy. One thread at a time
-/// may use it. A label outside the classes is a `DataError`, and a loss that is not finite is an
-/// `Error`.
+/// Holds a model's weights and fits them to batches. One thread at a time may use it. A label
+/// outside the classes or an id outside its table is a `DataError`, and a loss that is not finite
+/// is an `Error`; the step that raises either changes nothing.
 class Trainer {
  public:
-  /// `schema` needs float32 `features` of a fixed shape, which are taken as flat, int64 `targets`
-  /// with one class number an example, and at least two classes. The only source beside `targets`
-  /// may have any name.
+  /// `schema` needs the sources that the model reads, and `targets` that suit the loss: with
+  /// classes, an int64 class number or a float32 share for each class; without, float32 values.
   Trainer(const Model& model, const Schema& schema, const TrainerOptions& options = {});
 
   ~Trainer();
@@ -96,10 +130,21 @@ class Trainer {
   Evaluation evaluate(Loader& loader);
   Evaluation evaluate(const Batch& batch);
 
-  /// As PyTorch's `nn.Sequential` would name them: "0.weight", "0.bias", "2.weight" and so on.
+  /// Float32 (examples, outputs): each class's probability, each target's probability under
+  /// `binary_cross_entropy` without classes, or else the model's values. It needs no `targets`.
+  Tensor predict(const Batch& batch);
+
+  /// The one that was asked for, or chosen from the schema.
+  Loss loss() const;
+
+  /// Each parameter, in the order of `parameter_names`.
+  std::vector<ParameterDescription> describe() const;
+
+  /// As PyTorch would name them: "0.weight", "0.bias", "2.weight" and so on.
   std::vector<std::string> parameter_names() const;
 
-  /// A float32 copy in PyTorch's layout: (outputs, inputs) for a weight, (outputs) for a bias.
+  /// A float32 copy in PyTorch's layout: (outputs, inputs) for a dense layer's weight, (outputs)
+  /// for a bias, and (rows, width) for a table.
   Tensor parameter(std::string_view name) const;
 
   /// Copies `values`, which need the parameter's type and shape; the optimizer's state stays.
