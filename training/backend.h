@@ -8,6 +8,11 @@
 #include <string>
 #include <string_view>
 
+#include "headrace/layers.h"
+#include "headrace/loss.h"
+#include "training/arithmetic/activations.h"
+#include "training/arithmetic/dropout.h"
+#include "training/batch_view.h"
 #include "training/matrix.h"
 #include "training/optimizers/registry.h"
 
@@ -16,24 +21,39 @@ namespace headrace::detail {
 /// Floats in a back end's memory; they must be released before the back end is.
 using Buffer = std::shared_ptr<float>;
 
-enum class Activation { none, relu };
-
 /// Weights and what the optimizer keeps for them, all in one layout; unused states are null.
 struct Trainable {
   float* weights = nullptr;
   std::array<float*, most_states> states{};
 };
 
-/// A batch in the host's memory: the features of each example in turn, and valid class numbers.
-struct HostBatch {
-  std::span<const float> features{};
-  std::span<const std::int64_t> labels{};
+/// Whether a result replaces what its place holds, or is added to that.
+enum class Write { replace, add };
+
+/// Makes a layer's sums its output: activation(sum + the row's bias).
+struct Ending {
+  /// May be null.
+  const float* bias = nullptr;
+  Activation activation = Activation::none;
+  /// Gets the activation's arguments, if `slope_needs_sums`.
+  float* sums = nullptr;
 };
 
-/// A batch in a back end's memory.
-struct DeviceBatch {
-  ConstMatrix features{};
-  const std::int64_t* labels = nullptr;
+/// An activation to carry a gradient back through; `saved` is as `slope_needs_sums` says.
+struct Slope {
+  Activation activation = Activation::none;
+  const float* saved = nullptr;
+};
+
+/// The gradient of some rows of a table: `width` values for each of `count` row numbers.
+struct RowGradient {
+  /// Pads the row numbers after a merge, so that the host need not learn how many are left.
+  static constexpr std::int64_t no_row = -1;
+
+  std::int64_t* rows = nullptr;
+  float* values = nullptr;
+  std::size_t count = 0;
+  std::size_t width = 0;
 };
 
 /// Sums over examples.
@@ -58,7 +78,8 @@ using PhaseSeconds = std::array<double, phase_names.size()>;
 /// return before they have: only `download` and `wait` wait. One thread at a time may call.
 ///
 /// Activations and their gradients have a row for each feature and a column for each example;
-/// weights have a row for each output. All but a batch's features are row-major, without gaps.
+/// weights have a row for each output, and tables one for each id. All but a batch's features are
+/// row-major, without gaps.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -67,44 +88,87 @@ class Backend {
   virtual std::string device() const = 0;
 
   /// Zeros.
-  virtual Buffer allocate(std::size_t count) = 0;
+  template <typename Element = float>
+  std::shared_ptr<Element> allocate(std::size_t count) {
+    return std::static_pointer_cast<Element>(allocate_elements(count, sizeof(Element)));
+  }
+
   virtual void upload(std::span<const float> from, float* to) = 0;
   virtual void download(const float* from, std::span<float> to) = 0;
+  virtual void copy_bytes(const void* from, std::size_t count, void* to) = 0;
+  virtual void fill(float value, std::span<float> to) = 0;
   virtual void wait() = 0;
 
-  /// The result serves until the next call. It may point into `batch`, which must therefore live
-  /// until the last operation on it has been called.
-  virtual DeviceBatch load(const HostBatch& batch) = 0;
+  /// Makes a view of the host's memory one of the back end's, which serves until the next call. It
+  /// may stay as it is, so the batch must live until the last operation on it has been called.
+  virtual void load(BatchView& batch) = 0;
 
-  /// output = activation(weight * input + bias).
-  virtual void dense(ConstMatrix weight, const float* bias, ConstMatrix input,
-                     Activation activation, Matrix output) = 0;
+  /// output = ending(weight * input).
+  virtual void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending,
+                     Matrix output) = 0;
 
-  /// Carries a gradient back through a dense layer, and through the `activation` that gave its
-  /// `input`.
+  /// Pools the table's rows for each example's ids, times their weights if there are any.
+  virtual void embed(ConstMatrix table, const SourceView& ids, Pooling pooling, Matrix output) = 0;
+
+  /// values = ending(values).
+  virtual void finish(const Ending& ending, Matrix values) = 0;
+
+  virtual void copy(Phase phase, ConstMatrix from, Write write, Matrix to) = 0;
+
+  /// Serves both directions.
+  virtual void dropout(Phase phase, const DropoutMask& mask, ConstMatrix from, Write write,
+                       Matrix to) = 0;
+
+  /// Adds the examples to the tally, and writes the gradient of `scale` times their summed loss.
+  virtual void loss(Loss loss, ConstMatrix outputs, const SourceView& targets, float scale,
+                    Matrix gradient) = 0;
+
+  virtual void activation_gradient(const Slope& slope, Matrix gradient) = 0;
+
+  /// Carries a gradient back through a dense layer, and through the activation that gave its input.
+  /// A result that is added has no `slope`.
   virtual void dense_input_gradient(ConstMatrix weight, ConstMatrix output_gradient,
-                                    ConstMatrix input, Activation activation,
-                                    Matrix input_gradient) = 0;
+                                    const Slope& slope, Write write, Matrix input_gradient) = 0;
 
-  virtual void dense_parameter_gradients(ConstMatrix output_gradient, ConstMatrix input,
-                                         Matrix weight_gradient, float* bias_gradient) = 0;
+  virtual void dense_weight_gradient(ConstMatrix output_gradient, ConstMatrix input, Write write,
+                                     Matrix weight_gradient) = 0;
 
-  /// `dense_parameter_gradients` and then `update` of both, without the need to store a gradient.
+  /// `dense_weight_gradient` and then `update`, without the need to store the gradient.
   virtual void dense_update(ConstMatrix output_gradient, ConstMatrix input, const UpdateRule& rule,
-                            const Trainable& weight, const Trainable& bias) = 0;
+                            const Trainable& weight) = 0;
+
+  virtual void bias_gradient(ConstMatrix output_gradient, Write write, float* gradient) = 0;
+
+  /// Writes a row of `gradient` for each id, in their order.
+  virtual void embedding_gradient(ConstMatrix output_gradient, const SourceView& ids,
+                                  Pooling pooling, const RowGradient& gradient) = 0;
+
+  /// Sums the repeats of each row, in their order. The distinct rows come first, and then `no_row`
+  /// with zeros.
+  virtual void merge_rows(const RowGradient& gradient) = 0;
+
+  /// Copies merged rows to their places in a whole table's gradient.
+  virtual void scatter_rows(const RowGradient& gradient, float* table) = 0;
+
+  /// Scales all the gradients alike, if need be, until their joint L2 norm is `max_norm`.
+  virtual void clip(std::span<const std::span<float>> gradients, double max_norm) = 0;
 
   virtual void update(const UpdateRule& rule, const float* gradient, std::size_t count,
                       const Trainable& trainable) = 0;
 
-  /// Adds the examples to the tally, and writes the gradient of `scale` times their summed loss.
-  virtual void softmax_cross_entropy(ConstMatrix logits, const std::int64_t* labels, float scale,
-                                     Matrix gradient) = 0;
+  /// Updates merged rows, and reads and writes no others.
+  virtual void update_rows(const UpdateRule& rule, const RowGradient& gradient,
+                           const Trainable& table) = 0;
 
   /// What the operations that have finished have added to the tally since the last call.
   virtual Tally take_tally() = 0;
 
-  /// The same for their times.
+  /// The same for their times, which are kept only between `keep_times(true)` and `(false)`.
   virtual PhaseSeconds take_seconds() = 0;
+  virtual void keep_times(bool wanted) = 0;
+
+ private:
+  virtual std::shared_ptr<void> allocate_elements(std::size_t count, std::size_t size) = 0;
 };
 
 }  // namespace headrace::detail

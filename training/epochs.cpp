@@ -7,14 +7,30 @@
 #include "training/training_run.h"
 
 namespace headrace {
+namespace {
+
+/// Only an epoch reports its phases, and reading the clock would slow the smallest steps down.
+class TimedPhases {
+ public:
+  explicit TimedPhases(detail::Backend& backend) : backend_(backend) { backend_.keep_times(true); }
+  TimedPhases(const TimedPhases&) = delete;
+  TimedPhases& operator=(const TimedPhases&) = delete;
+  ~TimedPhases() { backend_.keep_times(false); }
+
+ private:
+  detail::Backend& backend_;
+};
+
+}  // namespace
 
 EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
-  impl_->task().check_same(loader.stream().schema());
+  impl_->check_same(loader.stream().schema());
   // Earlier work is no part of this epoch.
   impl_->take_tally();
   std::vector<PhaseTime> earlier;
   impl_->take_times(earlier);
   const detail::BusyConsumer busy(loader);
+  const TimedPhases timed(impl_->backend());
   const detail::Stopwatch time;
   EpochReport report;
   detail::Tally sums;
@@ -38,7 +54,7 @@ EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
 }
 
 Evaluation Trainer::evaluate(Loader& loader) {
-  impl_->task().check_same(loader.stream().schema());
+  impl_->check_same(loader.stream().schema());
   const detail::BusyConsumer busy(loader);
   detail::Measurements measurements;
   for (const Batch& batch : loader) impl_->measure(batch, measurements);

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "training/any_device.h"
+
 namespace headrace::detail {
 
 /// A view of floats in a back end's memory, which only that back end may read or write.
@@ -18,8 +20,12 @@ struct MatrixView {
     return {data, rows, columns, columns, 1};
   }
 
-  Float* at(std::size_t row, std::size_t column) const {
+  HEADRACE_ANY_DEVICE Float* at(std::size_t row, std::size_t column) const {
     return data + row * row_stride + column * column_stride;
+  }
+
+  MatrixView some_rows(std::size_t first, std::size_t count) const {
+    return {at(first, 0), count, columns, row_stride, column_stride};
   }
 
   MatrixView transposed() const { return {data, columns, rows, column_stride, row_stride}; }

@@ -22,14 +22,26 @@ std::optional<double> area_under_curve(std::vector<float> negatives,
 
 }  // namespace
 
+void add_margins(ConstMatrix logits, const SourceView& targets, Measurements& measurements) {
+  for (std::size_t example = 0; example < logits.columns; ++example) {
+    const float first = logits.rows == 2 ? *logits.at(0, example) : 0;
+    const bool is_second = targets.ids.empty()
+                               ? targets.values[2 * example + 1] > targets.values[2 * example]
+                               : targets.ids[example] == 1;
+    measurements.margins[is_second ? 1 : 0].push_back(*logits.at(logits.rows - 1, example) - first);
+  }
+}
+
 Evaluation summarise(const Measurements& measurements) {
   const Tally& tally = measurements.tally;
   if (tally.examples == 0) fail<UsageError>("trainer: there are no examples to evaluate on");
   const auto& [negatives, positives] = measurements.margins;
-  return {.loss = tally.loss / tally.examples,
-          .examples = tally.examples,
-          .accuracy = static_cast<double>(tally.correct) / tally.examples,
-          .auc = area_under_curve(negatives, positives)};
+  Evaluation result{.loss = tally.loss / tally.examples,
+                    .examples = tally.examples,
+                    .auc = area_under_curve(negatives, positives)};
+  if (measurements.has_classes)
+    result.accuracy = static_cast<double>(tally.correct) / tally.examples;
+  return result;
 }
 
 }  // namespace headrace::detail

@@ -1,137 +1,198 @@
 #include "training/network.h"
 
-#include <cmath>
-#include <span>
+#include <algorithm>
+#include <utility>
 
 #include "headrace/random.h"
 #include "src/core/elements.h"
 
 namespace headrace::detail {
 
-Trainable Parameter::trainable() const {
-  Trainable result{.weights = weights.get()};
-  for (std::size_t state = 0; state < most_states; ++state) {
-    result.states[state] = states[state].get();
+using NodeKind = PlanNode::Kind;
+
+Network::Network(NetworkPlan plan, const std::vector<Learning>& learning, Backend& backend,
+                 std::uint64_t seed)
+    : plan_(std::move(plan)), backend_(backend), seed_(seed) {
+  parameters_.reserve(plan_.parameters.size());
+  for (std::size_t place = 0; place < plan_.parameters.size(); ++place) {
+    parameters_.emplace_back(plan_.parameters[place], learning[place], backend, seed);
   }
-  return result;
+  for (const PlanNode& node : plan_.nodes) {
+    bool is_needed = learns(node.weight) || learns(node.bias);
+    for (const std::size_t input : node.inputs) is_needed = is_needed || needs_gradient_[input];
+    needs_gradient_.push_back(is_needed);
+  }
+  // The loss writes the output's in any case.
+  needs_gradient_.back() = true;
+  gradients_.reserve(parameters_.size());
 }
 
-Network::Network(const Graph& graph, Backend& backend, const NetworkOptions& options)
-    : backend_(backend) {
-  std::vector<std::size_t> node_of_layer;
-  for (const Layer& layer : graph.layers) {
-    switch (layer.kind) {
-      case Layer::Kind::input:
-        node_of_layer.push_back(nodes_.size());
-        nodes_.push_back({.width = options.inputs});
-        break;
-      case Layer::Kind::dense:
-        node_of_layer.push_back(nodes_.size());
-        add_dense(layer, node_of_layer[layer.inputs[0]], options);
-        break;
-      case Layer::Kind::relu:
-        // In every model a ReLU is the only reader of a dense layer, so it joins that product.
-        node_of_layer.push_back(node_of_layer[layer.inputs[0]]);
-        nodes_[node_of_layer.back()].activation = Activation::relu;
-        break;
+void Network::reserve(NetworkPass& pass) const {
+  const std::size_t examples = pass.batch.examples;
+  if (examples <= pass.capacity) return;
+  pass.nodes.resize(plan_.nodes.size());
+  for (std::size_t place = 0; place < plan_.nodes.size(); ++place) {
+    const PlanNode& node = plan_.nodes[place];
+    if (node.kind == NodeKind::input) continue;
+    const std::size_t count = element_count(with_rows(node.width, with_rows(examples, {})));
+    pass.nodes[place].output = backend_.allocate(count);
+    if (slope_needs_sums(node.activation)) pass.nodes[place].sums = backend_.allocate(count);
+    if (needs_gradient_[place]) pass.nodes[place].gradient = backend_.allocate(count);
+  }
+  pass.capacity = examples;
+}
+
+ConstMatrix Network::forward(NetworkPass& pass) {
+  reserve(pass);
+  for (std::size_t place = 0; place < plan_.nodes.size(); ++place) {
+    pass.nodes[place].has_gradient = false;
+    if (plan_.nodes[place].kind != NodeKind::input) forward_node(place, pass);
+  }
+  return output_of(plan_.nodes.size() - 1, pass);
+}
+
+void Network::forward_node(std::size_t place, NetworkPass& pass) {
+  const PlanNode& node = plan_.nodes[place];
+  const Matrix output = by_example(place, pass.nodes[place].output, pass);
+  const Ending ending{node.bias ? parameters_[*node.bias].trainable().weights : nullptr,
+                      node.activation, pass.nodes[place].sums.get()};
+  if (node.kind == NodeKind::dense) {
+    backend_.dense(parameters_[*node.weight].matrix(), output_of(node.inputs[0], pass), ending,
+                   output);
+    return;
+  }
+  if (node.kind == NodeKind::embedding) {
+    backend_.embed(parameters_[*node.weight].matrix(), pass.batch.inputs[node.source], node.pooling,
+                   output);
+  } else if (node.kind == NodeKind::dropout && pass.step) {
+    backend_.dropout(Phase::forward, mask_of(place, pass), output_of(node.inputs[0], pass),
+                     Write::replace, output);
+  } else {
+    std::size_t row = 0;
+    for (const std::size_t input : node.inputs) {
+      const ConstMatrix part = output_of(input, pass);
+      if (node.kind == NodeKind::concat || row == 0) {
+        backend_.copy(Phase::forward, part, Write::replace, output.some_rows(row, part.rows));
+      } else {
+        backend_.copy(Phase::forward, part, Write::add, output);
+      }
+      row += part.rows;
+    }
+  }
+  if (ending.bias != nullptr || ending.activation != Activation::none) {
+    backend_.finish(ending, output);
+  }
+}
+
+void Network::loss(Loss loss, float scale, NetworkPass& pass) {
+  const std::size_t last = plan_.nodes.size() - 1;
+  backend_.loss(loss, output_of(last, pass), pass.batch.targets, scale,
+                by_example(last, pass.nodes[last].gradient, pass));
+}
+
+void Network::backward(NetworkPass& pass, const std::optional<UpdateStep>& only_pass_of) {
+  for (std::size_t place = plan_.nodes.size(); place-- > 0;) {
+    const PlanNode& node = plan_.nodes[place];
+    if (!needs_gradient_[place]) continue;
+    if (node.activation != Activation::none && !node.is_slope_fused) {
+      backend_.activation_gradient(slope_of(place, pass),
+                                   by_example(place, pass.nodes[place].gradient, pass));
+    }
+    // The inputs come first, since they need the weights as they were.
+    backward_to_inputs(place, pass);
+    backward_to_parameters(place, pass, only_pass_of);
+  }
+}
+
+void Network::backward_to_inputs(std::size_t place, NetworkPass& pass) {
+  const PlanNode& node = plan_.nodes[place];
+  const ConstMatrix gradient = by_example(place, pass.nodes[place].gradient, pass);
+  std::size_t next_row = 0;
+  for (const std::size_t input : node.inputs) {
+    const std::size_t width = plan_.nodes[input].width;
+    const std::size_t row = next_row;
+    if (node.kind == NodeKind::concat) next_row += width;
+    if (!needs_gradient_[input]) continue;
+    const Matrix result = by_example(input, pass.nodes[input].gradient, pass);
+    const bool is_first = !std::exchange(pass.nodes[input].has_gradient, true);
+    const Write write = is_first ? Write::replace : Write::add;
+    if (node.kind == NodeKind::dense) {
+      const Slope slope = plan_.nodes[input].is_slope_fused ? slope_of(input, pass) : Slope{};
+      backend_.dense_input_gradient(parameters_[*node.weight].matrix(), gradient, slope, write,
+                                    result);
+    } else if (node.kind == NodeKind::dropout && pass.step) {
+      backend_.dropout(Phase::backward, mask_of(place, pass), gradient, write, result);
+    } else {
+      backend_.copy(Phase::backward, gradient.some_rows(row, width), write, result);
     }
   }
 }
 
-void Network::add_dense(const Layer& layer, std::size_t input, const NetworkOptions& options) {
-  const std::size_t width = layer.width.value_or(options.outputs);
-  nodes_.push_back({.width = width, .input = input, .weight = parameters_.size()});
-  const auto outputs = static_cast<std::int64_t>(width);
-  const auto inputs = static_cast<std::int64_t>(nodes_[input].width);
-  add_parameter(layer.name + ".weight", {outputs, inputs}, inputs, options);
-  add_parameter(layer.name + ".bias", {outputs}, inputs, options);
-}
-
-void Network::add_parameter(std::string name, Shape shape, std::size_t inputs,
-                            const NetworkOptions& options) {
-  const std::size_t count = element_count(shape);
-  Parameter parameter{std::move(name), std::move(shape), backend_.allocate(count)};
-  for (Buffer& state : std::span(parameter.states).first(options.states)) {
-    state = backend_.allocate(count);
+void Network::backward_to_parameters(std::size_t place, const NetworkPass& pass,
+                                     const std::optional<UpdateStep>& only_pass_of) {
+  const PlanNode& node = plan_.nodes[place];
+  const ConstMatrix gradient = by_example(place, pass.nodes[place].gradient, pass);
+  if (learns(node.bias)) {
+    const auto [values, write] = parameters_[*node.bias].next_gradient();
+    backend_.bias_gradient(gradient, write, values);
   }
-  // The distribution of PyTorch's nn.Linear, for weights and biases alike.
-  const double bound = 1 / std::sqrt(inputs);
-  Random random(options.seed, "initial " + parameter.name, {});
-  std::vector<float> values(count);
-  for (float& value : values) value = (2 * random.uniform() - 1) * bound;
-  backend_.upload(values, parameter.weights.get());
-  parameters_.push_back(std::move(parameter));
-}
-
-void Network::reserve(std::size_t examples) {
-  if (examples <= capacity_) return;
-  for (Node& node : std::span(nodes_).subspan(1)) {
-    node.output = backend_.allocate(node.width * examples);
-    node.gradient = backend_.allocate(node.width * examples);
+  if (!learns(node.weight)) return;
+  Parameter& weight = parameters_[*node.weight];
+  if (node.kind == NodeKind::embedding) {
+    const SourceView& ids = pass.batch.inputs[node.source];
+    backend_.embedding_gradient(gradient, ids, node.pooling, weight.next_rows(ids.ids.size()));
+    return;
   }
-  capacity_ = examples;
-}
-
-ConstMatrix Network::forward(const DeviceBatch& batch) {
-  reserve(batch.features.columns);
-  features_ = batch.features;
-  for (const Node& node : std::span(nodes_).subspan(1)) {
-    backend_.dense(by_input(node, parameters_[node.weight].weights),
-                   parameters_[node.weight + 1].weights.get(), input_of(node), node.activation,
-                   by_example(node, node.output));
+  const ConstMatrix input = output_of(node.inputs[0], pass);
+  if (only_pass_of) {
+    backend_.dense_update(gradient, input, weight.rule(*only_pass_of), weight.trainable());
+    return;
   }
-  const Node& last = nodes_.back();
-  const Matrix logits = by_example(last, last.output);
-  backend_.softmax_cross_entropy(logits, batch.labels, 1.0F / logits.columns,
-                                 by_example(last, last.gradient));
-  return logits;
+  const auto [values, write] = weight.next_gradient();
+  backend_.dense_weight_gradient(gradient, input, write,
+                                 Matrix::row_major(values, node.width, input.rows));
 }
 
-template <typename Use>
-void Network::backward(const Use& use) {
-  for (std::size_t place = nodes_.size() - 1; place > 0; --place) {
-    const Node& node = nodes_[place];
-    // Nothing learns from the gradient by the features.
-    if (node.input != 0) {
-      const Node& input = nodes_[node.input];
-      backend_.dense_input_gradient(by_input(node, parameters_[node.weight].weights),
-                                    by_example(node, node.gradient), input_of(node),
-                                    input.activation, by_example(input, input.gradient));
-    }
-    use(node);
-  }
-}
-
-void Network::update(const UpdateRule& rule) {
-  backward([&](const Node& node) {
-    backend_.dense_update(by_example(node, node.gradient), input_of(node), rule,
-                          parameters_[node.weight].trainable(),
-                          parameters_[node.weight + 1].trainable());
-  });
-}
-
-void Network::store_gradients() {
+void Network::update(const UpdateStep& step, std::optional<double> max_norm) {
+  gradients_.clear();
   for (Parameter& parameter : parameters_) {
-    if (!parameter.gradient) parameter.gradient = backend_.allocate(element_count(parameter.shape));
+    if (parameter.has_gradient()) gradients_.push_back(parameter.complete_gradient());
   }
-  backward([&](const Node& node) {
-    backend_.dense_parameter_gradients(by_example(node, node.gradient), input_of(node),
-                                       by_input(node, parameters_[node.weight].gradient),
-                                       parameters_[node.weight + 1].gradient.get());
-  });
+  if (max_norm) backend_.clip(gradients_, *max_norm);
+  for (Parameter& parameter : parameters_) {
+    if (parameter.has_gradient()) parameter.update(step);
+  }
 }
 
-Matrix Network::by_example(const Node& node, const Buffer& buffer) const {
-  return Matrix::row_major(buffer.get(), node.width, features_.columns);
+void Network::drop_gradients() {
+  for (Parameter& parameter : parameters_) parameter.drop_gradient();
 }
 
-Matrix Network::by_input(const Node& node, const Buffer& buffer) const {
-  return Matrix::row_major(buffer.get(), node.width, nodes_[node.input].width);
+Matrix Network::by_example(std::size_t place, const Buffer& buffer, const NetworkPass& pass) const {
+  return Matrix::row_major(buffer.get(), plan_.nodes[place].width, pass.batch.examples);
 }
 
-ConstMatrix Network::input_of(const Node& node) const {
-  if (node.input == 0) return features_;
-  return by_example(nodes_[node.input], nodes_[node.input].output);
+ConstMatrix Network::output_of(std::size_t place, const NetworkPass& pass) const {
+  const PlanNode& node = plan_.nodes[place];
+  if (node.kind != NodeKind::input) return by_example(place, pass.nodes[place].output, pass);
+  const float* features = pass.batch.inputs[node.source].values.data();
+  return ConstMatrix::row_major(features, pass.batch.examples, node.width).transposed();
+}
+
+Slope Network::slope_of(std::size_t place, const NetworkPass& pass) const {
+  const Activation activation = plan_.nodes[place].activation;
+  const NetworkPass::NodeValues& values = pass.nodes[place];
+  return {activation, slope_needs_sums(activation) ? values.sums.get() : values.output.get()};
+}
+
+DropoutMask Network::mask_of(std::size_t place, const NetworkPass& pass) const {
+  Random random(seed_, "dropout", {.position = *pass.step, .occurrence = place});
+  return {random(), plan_.nodes[place].dropout_rate,
+          static_cast<std::uint32_t>(pass.first_example)};
+}
+
+bool Network::learns(std::optional<std::size_t> parameter) const {
+  return parameter && !parameters_[*parameter].is_frozen();
 }
 
 }  // namespace headrace::detail

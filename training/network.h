@@ -1,88 +1,86 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string>
-#include <string_view>
+#include <optional>
+#include <span>
 #include <vector>
 
-#include "headrace/tensor.h"
 #include "training/backend.h"
-#include "training/graph.h"
+#include "training/parameter.h"
+#include "training/plan.h"
 
 namespace headrace::detail {
 
-struct Parameter {
-  std::string name{};
-  Shape shape{};
-  Buffer weights{};
-  std::array<Buffer, most_states> states{};
-  /// Null until `Network::store_gradients` first needs it.
-  Buffer gradient{};
-
-  Trainable trainable() const;
-};
-
-struct NetworkOptions {
-  std::size_t inputs = 0;
-  std::size_t outputs = 0;
-  /// The floats that the optimizer keeps for each weight.
-  std::size_t states = 0;
-  std::uint64_t seed = 1;
-};
-
-/// A graph laid out on a back end: its parameters, and one batch's activations and gradients.
-class Network {
- public:
-  /// `backend` must outlive the network.
-  Network(const Graph& graph, Backend& backend, const NetworkOptions& options);
-
-  const std::vector<Parameter>& parameters() const { return parameters_; }
-
-  /// Computes the logits, and the mean loss's gradient by them; the loss goes to the back end's
-  /// tally. It allocates only for a batch larger than any before.
-  ConstMatrix forward(const DeviceBatch& batch);
-
-  /// Follows `forward`: updates each parameter as soon as the backward pass has done with it.
-  void update(const UpdateRule& rule);
-
-  /// Follows `forward`: leaves each parameter as it is, and its gradient beside it.
-  void store_gradients();
-
- private:
-  /// A dense layer with the activation that follows it, or the graph's input.
-  struct Node {
-    std::size_t width = 0;
-    /// The node that it reads.
-    std::size_t input = 0;
-    /// Its weight's place in `parameters_`; the bias comes next.
-    std::size_t weight = 0;
-    Activation activation = Activation::none;
+/// One batch, or part of one, on its way through a network. Several may be under way at once.
+struct NetworkPass {
+  struct NodeValues {
     Buffer output{};
-    /// The loss's gradient by the values before the activation.
+    /// Before the activation, if its slope needs them.
+    Buffer sums{};
+    /// Null where no parameter would learn from it.
     Buffer gradient{};
+    bool has_gradient = false;
   };
 
-  void add_dense(const Layer& layer, std::size_t input, const NetworkOptions& options);
-  void add_parameter(std::string name, Shape shape, std::size_t inputs,
-                     const NetworkOptions& options);
-  void reserve(std::size_t examples);
+  /// In the back end's memory.
+  BatchView batch{};
+  /// The training step that it belongs to; without one, dropout does nothing.
+  std::optional<std::uint64_t> step{};
+  /// The place of its first example in that step's whole batch.
+  std::size_t first_example = 0;
 
-  /// Calls `use(node)` from the output back, when no other node needs that node's weights.
-  template <typename Use>
-  void backward(const Use& use);
+  // The network's own.
+  std::vector<NodeValues> nodes{};
+  std::size_t capacity = 0;
+};
 
-  Matrix by_example(const Node& node, const Buffer& buffer) const;
-  Matrix by_input(const Node& node, const Buffer& buffer) const;
-  ConstMatrix input_of(const Node& node) const;
+/// A plan on a back end: its parameters, and the passes through them.
+class Network {
+ public:
+  /// `learning` has an entry for each parameter. `backend` must outlive the network.
+  Network(NetworkPlan plan, const std::vector<Learning>& learning, Backend& backend,
+          std::uint64_t seed);
 
+  const NetworkPlan& plan() const { return plan_; }
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+
+  /// Computes the outputs. It allocates only for a batch larger than any that the pass has had.
+  ConstMatrix forward(NetworkPass& pass);
+
+  /// Follows `forward`: adds to the back end's tally, and starts the gradient of `scale` times the
+  /// summed loss.
+  void loss(Loss loss, float scale, NetworkPass& pass);
+
+  /// Follows `loss`: adds to the parameters' gradients. If this is all that `only_pass_of` learns
+  /// from, and nothing clips it, dense layers' weights are updated at once and store no gradient.
+  void backward(NetworkPass& pass, const std::optional<UpdateStep>& only_pass_of = {});
+
+  /// Applies the gradients that have been gathered, and drops them.
+  void update(const UpdateStep& step, std::optional<double> max_norm = {});
+
+  void drop_gradients();
+
+ private:
+  void reserve(NetworkPass& pass) const;
+  void forward_node(std::size_t place, NetworkPass& pass);
+  void backward_to_inputs(std::size_t place, NetworkPass& pass);
+  void backward_to_parameters(std::size_t place, const NetworkPass& pass,
+                              const std::optional<UpdateStep>& only_pass_of);
+
+  Matrix by_example(std::size_t place, const Buffer& buffer, const NetworkPass& pass) const;
+  ConstMatrix output_of(std::size_t place, const NetworkPass& pass) const;
+  Slope slope_of(std::size_t place, const NetworkPass& pass) const;
+  DropoutMask mask_of(std::size_t place, const NetworkPass& pass) const;
+  bool learns(std::optional<std::size_t> parameter) const;
+
+  NetworkPlan plan_;
   Backend& backend_;
+  std::uint64_t seed_;
   std::vector<Parameter> parameters_;
-  /// The first is the input.
-  std::vector<Node> nodes_;
-  ConstMatrix features_;
-  std::size_t capacity_ = 0;
+  /// For each node, whether a parameter learns from its gradient.
+  std::vector<bool> needs_gradient_;
+  std::vector<std::span<float>> gradients_;
 };
 
 }  // namespace headrace::detail

@@ -1,8 +1,21 @@
 #include "headrace/trainer.h"
 
+#include <fmt/core.h>
+
+#include "src/core/elements.h"
+#include "src/text/calls.h"
 #include "training/training_run.h"
 
 namespace headrace {
+
+std::string to_string(const ParameterDescription& parameter) {
+  const double multiplier = parameter.learning_rate_multiplier;
+  std::string learning = multiplier == 0 ? "frozen" : parameter.optimizer;
+  if (multiplier != 0 && multiplier != 1)
+    learning += " at " + detail::number_text(multiplier) + " times the rate";
+  return fmt::format("{} {}: {}, {}, on {}", parameter.name, detail::shape_text(parameter.shape),
+                     learning, parameter.sparse ? "sparse" : "dense", parameter.device);
+}
 
 Trainer::Trainer(const Model& model, const Schema& schema, const TrainerOptions& options)
     : impl_(std::make_unique<detail::TrainingRun>(model, schema, options)) {}
@@ -27,9 +40,31 @@ Evaluation Trainer::evaluate(const Batch& batch) {
   return detail::summarise(measurements);
 }
 
+Tensor Trainer::predict(const Batch& batch) {
+  return impl_->predict(batch);
+}
+
+Loss Trainer::loss() const {
+  return impl_->objective().loss();
+}
+
+std::vector<ParameterDescription> Trainer::describe() const {
+  std::vector<ParameterDescription> result;
+  for (const detail::Parameter& each : impl_->network().parameters()) {
+    result.push_back({.name = each.spec().name,
+                      .shape = each.spec().shape,
+                      .optimizer = each.learning().optimizer->text,
+                      .learning_rate_multiplier = each.learning().rate_multiplier,
+                      .sparse = each.spec().is_sparse,
+                      .device = impl_->backend().device()});
+  }
+  return result;
+}
+
 std::vector<std::string> Trainer::parameter_names() const {
   std::vector<std::string> names;
-  for (const detail::Parameter& each : impl_->network().parameters()) names.push_back(each.name);
+  for (const detail::ParameterSpec& each : impl_->network().plan().parameters)
+    names.push_back(each.name);
   return names;
 }
 

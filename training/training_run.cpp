@@ -3,32 +3,66 @@
 #include <cmath>
 
 #include "src/core/access.h"
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/core/fail.h"
 #include "src/profile/trace_log.h"
 #include "src/threads/cores.h"
 #include "training/cpu/cpu_backend.h"
+#include "training/groups.h"
 
 namespace headrace::detail {
+namespace {
+
+Network network_for(const Model& model, const Schema& schema, const Objective& objective,
+                    const TrainerOptions& options, Backend& backend) {
+  if (options.max_gradient_norm && !(*options.max_gradient_norm > 0)) {
+    fail<UsageError>("trainer: max_gradient_norm must be above 0, not {}",
+                     *options.max_gradient_norm);
+  }
+  const Graph graph = graph_of(Access::impl(model)->output(schema));
+  NetworkPlan plan = plan_network(graph, schema, objective.outputs());
+  const std::vector<Learning> learning = assign_groups(plan.parameters, options);
+  return {std::move(plan), learning, backend, options.seed};
+}
+
+}  // namespace
 
 TrainingRun::TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options)
-    : task_(schema),
-      optimizer_(Access::impl(options.optimizer)),
+    : objective_(schema, options.loss),
+      schedule_(options.learning_rate_schedule),
+      max_gradient_norm_(options.max_gradient_norm),
       backend_(make_cpu_backend(options.threads != 0 ? options.threads : available_cores(),
                                 TraceLog::of(options.trace))),
-      network_(*Access::impl(model), *backend_,
-               {.inputs = task_.inputs(),
-                .outputs = task_.outputs(),
-                .states = states_of(optimizer_->rule(1)),
-                .seed = options.seed}) {}
+      network_(network_for(model, schema, objective_, options, *backend_)) {}
+
+void TrainingRun::check_same(const Schema& schema) const {
+  for (const ModelInput& input : network_.plan().inputs) input.check_same(schema);
+  objective_.check_same(schema);
+}
+
+ConstMatrix TrainingRun::forward(const Batch& batch, const SourceView& targets,
+                                 std::optional<std::uint64_t> step) {
+  BatchView& view = pass_.batch;
+  view.examples = batch.size();
+  view.targets = targets;
+  view.inputs.clear();
+  for (const ModelInput& input : network_.plan().inputs) view.inputs.push_back(input.read(batch));
+  backend_->load(view);
+  pass_.step = step;
+  return network_.forward(pass_);
+}
 
 void TrainingRun::step(const Batch& batch) {
-  const HostBatch examples = task_.read(batch);
-  if (examples.labels.empty()) return;
-  network_.forward(backend_->load(examples));
+  if (batch.size() == 0) return;
+  const UpdateStep step{.number = steps_ + 1, .rate_factor = schedule_.factor(steps_)};
+  const ConstMatrix outputs = forward(batch, objective_.read(batch), step.number);
+  network_.loss(objective_.loss(), 1.0F / outputs.columns, pass_);
   // On the CPU this batch's loss is known by now, so a bad one never reaches the weights.
   tally_ += collect();
-  network_.update(optimizer_->rule(++steps_));
+  // An earlier step may have run out of memory half way.
+  network_.drop_gradients();
+  network_.backward(pass_, max_gradient_norm_ ? std::nullopt : std::optional(step));
+  network_.update(step, max_gradient_norm_);
+  ++steps_;
 }
 
 Tally TrainingRun::take_tally() {
@@ -49,44 +83,40 @@ void TrainingRun::take_times(std::vector<PhaseTime>& phases) {
 }
 
 void TrainingRun::measure(const Batch& batch, Measurements& measurements) {
-  const HostBatch examples = task_.read(batch);
-  if (examples.labels.empty()) return;
+  if (batch.size() == 0) return;
   finish_steps();
-  const ConstMatrix logits = network_.forward(backend_->load(examples));
+  const SourceView targets = objective_.read(batch);
+  const ConstMatrix outputs = forward(batch, targets);
+  network_.loss(objective_.loss(), 1, pass_);
   backend_->wait();
   measurements.tally += collect();
-  if (logits.rows != 2) return;
-  std::vector<float> scores(2 * logits.columns);
-  backend_->download(logits.data, scores);
-  for (std::size_t example = 0; example < logits.columns; ++example) {
-    const float margin = scores[logits.columns + example] - scores[example];
-    measurements.margins[examples.labels[example]].push_back(margin);
-  }
+  measurements.has_classes = objective_.classes() > 0;
+  if (objective_.classes() != 2) return;
+  std::vector<float> values;
+  add_margins(download(outputs, values), targets, measurements);
 }
 
-Tensor TrainingRun::parameter(std::string_view name) const {
-  const Parameter& found = parameter_named(name);
-  Tensor values = uninitialised_tensor(DType::float32, found.shape);
-  backend_->download(found.weights.get(), values.values<float>());
-  return values;
+Tensor TrainingRun::predict(const Batch& batch) {
+  if (batch.size() == 0) {
+    return objective_.predictions({.rows = network_.plan().nodes.back().width});
+  }
+  std::vector<float> values;
+  return objective_.predictions(download(forward(batch, {}), values));
 }
 
-void TrainingRun::set_parameter(std::string_view name, const Tensor& values) {
-  const Parameter& found = parameter_named(name);
-  if (values.dtype() != DType::float32 || values.shape() != found.shape) {
-    fail<UsageError>("trainer: '{}' is float32 {}, not {} {}", name, shape_text(found.shape),
-                     to_string(values.dtype()), shape_text(values.shape()));
-  }
-  backend_->upload(values.values<float>(), found.weights.get());
+ConstMatrix TrainingRun::download(ConstMatrix outputs, std::vector<float>& values) {
+  values.resize(outputs.rows * outputs.columns);
+  backend_->download(outputs.data, values);
+  return ConstMatrix::row_major(values.data(), outputs.rows, outputs.columns);
 }
 
 Tally TrainingRun::collect() {
   const Tally sums = backend_->take_tally();
   if (!std::isfinite(sums.loss)) {
     fail<Error>(
-        "trainer: the loss is not finite after {} steps of {}; lower the learning rate, and check "
-        "that the features are finite and scaled to about 1",
-        steps_, optimizer_->text);
+        "trainer: the loss is not finite after {} steps; lower the learning rate, and check that "
+        "the features are finite and scaled to about 1",
+        steps_);
   }
   return sums;
 }
@@ -94,13 +124,6 @@ Tally TrainingRun::collect() {
 void TrainingRun::finish_steps() {
   backend_->wait();
   tally_ += collect();
-}
-
-const Parameter& TrainingRun::parameter_named(std::string_view name) const {
-  if (const Parameter* found = find_named(network_.parameters(), name)) return *found;
-  std::vector<std::string_view> names;
-  for (const Parameter& other : network_.parameters()) names.push_back(other.name);
-  fail<UsageError>("trainer: {}", unknown_name("parameter", name, names));
 }
 
 }  // namespace headrace::detail

@@ -2,24 +2,31 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "headrace/trainer.h"
 #include "training/backend.h"
 #include "training/metrics.h"
 #include "training/network.h"
-#include "training/task.h"
+#include "training/objective.h"
 
 namespace headrace::detail {
 
-/// What a `Trainer` holds: a network on its back end, and how far the optimizer has come.
+/// What a `Trainer` holds: a network on its back end, and how far the optimizers have come.
 class TrainingRun {
  public:
   TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options);
 
-  const LearningTask& task() const { return task_; }
+  const Objective& objective() const { return objective_; }
   const Network& network() const { return network_; }
+  Backend& backend() const { return *backend_; }
+
+  /// Throws a `UsageError` unless other data poses the same task.
+  void check_same(const Schema& schema) const;
 
   /// An empty batch takes no step.
   void step(const Batch& batch);
@@ -36,6 +43,8 @@ class TrainingRun {
   /// Adds a batch to an evaluation, and leaves the steps' tally as it is.
   void measure(const Batch& batch, Measurements& measurements);
 
+  Tensor predict(const Batch& batch);
+
   Tensor parameter(std::string_view name) const;
   void set_parameter(std::string_view name, const Tensor& values);
 
@@ -47,15 +56,23 @@ class TrainingRun {
   void set_optimizer_state(std::string_view name, const Tensor& values);
 
  private:
+  /// Checks a batch that is not empty, and computes the outputs for it.
+  ConstMatrix forward(const Batch& batch, const SourceView& targets,
+                      std::optional<std::uint64_t> step = {});
+
+  /// Copies outputs into `values`, and returns a view of those.
+  ConstMatrix download(ConstMatrix outputs, std::vector<float>& values);
+
   /// The back end's new sums; a loss that is not finite is an `Error`.
   Tally collect();
   void finish_steps();
-  const Parameter& parameter_named(std::string_view name) const;
 
-  LearningTask task_;
-  std::shared_ptr<const OptimizerDescription> optimizer_;
+  Objective objective_;
+  LearningRateSchedule schedule_;
+  std::optional<double> max_gradient_norm_;
   std::unique_ptr<Backend> backend_;
   Network network_;
+  NetworkPass pass_;
   std::uint64_t steps_ = 0;
   Tally tally_;
 };

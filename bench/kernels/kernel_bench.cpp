@@ -1,11 +1,11 @@
-// The CPU back end's matrix products, and whole training steps on data already in memory.
+// The CPU back end's matrix products.
 
 #include <algorithm>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 
-#include "headrace/train.h"
+#include "headrace/random.h"
 #include "training/cpu/cpu_backend.h"
 
 namespace headrace::detail {
@@ -53,7 +53,7 @@ void time_product(benchmark::State& state, const Operation& operation) {
 void forward(benchmark::State& state) {
   Operands layer(state);
   time_product(state, [&] {
-    layer.backend->dense(layer.weight, layer.bias.data, layer.input, Activation::relu,
+    layer.backend->dense(layer.weight, layer.input, {layer.bias.data, Activation::relu},
                          layer.output);
   });
 }
@@ -63,49 +63,25 @@ void input_gradient(benchmark::State& state) {
   const Matrix input = layer.matrix(layer.inputs, batch_size);
   const Matrix gradient = layer.matrix(layer.inputs, batch_size);
   time_product(state, [&] {
-    layer.backend->dense_input_gradient(layer.weight, layer.output, input, Activation::relu,
-                                        gradient);
+    layer.backend->dense_input_gradient(layer.weight, layer.output, {Activation::relu, input.data},
+                                        Write::replace, gradient);
   });
 }
 
 void weight_gradient(benchmark::State& state) {
   Operands layer(state);
   time_product(state, [&] {
-    layer.backend->dense_parameter_gradients(layer.output, layer.input, layer.weight,
-                                             layer.bias.data);
+    layer.backend->dense_weight_gradient(layer.output, layer.input, Write::replace, layer.weight);
   });
 }
 
 void weight_gradient_with_adam(benchmark::State& state) {
   Operands layer(state);
-  const auto trainable = [&](const Matrix& like) {
-    const auto moment = [&] { return layer.matrix(like.rows, like.columns).data; };
-    return Trainable{like.data, {moment(), moment()}};
-  };
-  const Trainable weight = trainable(layer.weight);
-  const Trainable bias = trainable(layer.bias);
+  const auto moment = [&] { return layer.matrix(layer.outputs, layer.inputs).data; };
+  const Trainable weight{layer.weight.data, {moment(), moment()}};
   time_product(state, [&] {
-    layer.backend->dense_update(layer.output, layer.input, AdamRule({}, 1), weight, bias);
+    layer.backend->dense_update(layer.output, layer.input, AdamRule({}, {}), weight);
   });
-}
-
-void step(benchmark::State& state, const char* model, std::int64_t inputs, int classes) {
-  // Enough batches that, as in real training, each comes from memory and not from a cache.
-  std::vector<Batch> batches;
-  for (std::uint64_t seed = 0; seed < 64; ++seed) {
-    Random random(seed, "labels", {});
-    std::vector<std::int64_t> labels(batch_size);
-    std::ranges::generate(labels, [&] { return random.integer(0, classes - 1); });
-    const Tensor features(noise(batch_size * inputs, seed), {batch_size, inputs});
-    batches.push_back(Batch({{"features", features}, {"targets", Tensor(labels, {batch_size})}}));
-  }
-  const Schema schema{{{"features", DType::float32, {inputs}}, {"targets", DType::int64}},
-                      std::vector<std::string>(classes)};
-  Trainer trainer(parse_model(model), schema,
-                  {.threads = static_cast<std::size_t>(state.range(0))});
-  std::size_t turn = 0;
-  for ([[maybe_unused]] auto iteration : state) trainer.step(batches[turn++ % batches.size()]);
-  state.counters["examples"] = {batch_size, benchmark::Counter::kIsIterationInvariantRate};
 }
 
 void layer_sizes(benchmark::internal::Benchmark* benchmark) {
@@ -115,16 +91,10 @@ void layer_sizes(benchmark::internal::Benchmark* benchmark) {
   }
 }
 
-void thread_counts(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgName("threads")->Arg(1)->Arg(2)->UseRealTime();
-}
-
 BENCHMARK(forward)->Apply(layer_sizes);
 BENCHMARK(input_gradient)->Apply(layer_sizes);
 BENCHMARK(weight_gradient)->Apply(layer_sizes);
 BENCHMARK(weight_gradient_with_adam)->Apply(layer_sizes);
-BENCHMARK_CAPTURE(step, mlp, "mlp(512, 256)", 3072, 2)->Apply(thread_counts);
-BENCHMARK_CAPTURE(step, small_mlp, "mlp(256, 128)", 784, 10)->Apply(thread_counts);
 
 }  // namespace
 }  // namespace headrace::detail

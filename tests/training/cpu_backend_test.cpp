@@ -74,7 +74,9 @@ double as_it_is(double sum, std::size_t /*row*/, std::size_t /*column*/) {
 /// Weights and zeroed states for an optimizer.
 struct Weights {
   Weights(std::vector<float> initial, const UpdateRule& rule)
-      : values(std::move(initial)), states(states_of(rule), std::vector<float>(values.size())) {}
+      : values(std::move(initial)),
+        states(std::visit([](const auto& chosen) { return chosen.states(); }, rule),
+               std::vector<float>(values.size())) {}
 
   Trainable trainable() {
     Trainable result{values.data()};
@@ -89,7 +91,7 @@ struct Weights {
 };
 
 UpdateRule rule_of(std::string_view optimizer, std::uint64_t step) {
-  return Access::impl(parse_optimizer(optimizer))->rule(step);
+  return Access::impl(parse_optimizer(optimizer))->rule({step});
 }
 
 std::vector<float> read_numbers(std::istream& file) {
@@ -121,11 +123,11 @@ TEST_P(CpuBackend, DenseLayersEqualPlainSumsForBothLayoutsOfTheInput) {
     const Dense hidden(inputs, examples, 3);
     const Dense features(examples, inputs, 4);
     const Dense output(outputs, examples, 5);
-    backend->dense(weight.view, bias.view.data, hidden.view, Activation::none, output.view);
+    backend->dense(weight.view, hidden.view, {bias.view.data}, output.view);
     expect_product(weight.view, hidden.view, output.view,
                    [&](double sum, auto row, auto) { return sum + bias.values[row]; });
     const Matrix input = features.view.transposed();
-    backend->dense(weight.view, bias.view.data, input, Activation::relu, output.view);
+    backend->dense(weight.view, input, {bias.view.data, Activation::relu}, output.view);
     expect_product(weight.view, input, output.view, [&](double sum, auto row, auto) {
       return std::max(sum + bias.values[row], 0.0);
     });
@@ -138,9 +140,10 @@ TEST_P(CpuBackend, InputGradientsEqualPlainSumsWhereTheActivationPassesThem) {
     const Dense from(size.outputs, size.examples, 2);
     const Dense input(size.inputs, size.examples, 3);
     const Dense to(size.inputs, size.examples, 4);
-    backend->dense_input_gradient(weight.view, from.view, input.view, Activation::none, to.view);
+    backend->dense_input_gradient(weight.view, from.view, {}, Write::replace, to.view);
     expect_product(weight.view.transposed(), from.view, to.view, as_it_is);
-    backend->dense_input_gradient(weight.view, from.view, input.view, Activation::relu, to.view);
+    backend->dense_input_gradient(weight.view, from.view, {Activation::relu, input.view.data},
+                                  Write::replace, to.view);
     expect_product(weight.view.transposed(), from.view, to.view,
                    [&](double sum, auto row, auto column) {
                      return *input.view.at(row, column) > 0 ? sum : 0;
@@ -157,7 +160,8 @@ TEST_P(CpuBackend, ParameterGradientsEqualPlainSumsForBothLayoutsOfTheInput) {
     for (const Matrix input : {hidden.view, features.view.transposed()}) {
       const Dense weight(outputs, inputs, 4);
       const Dense bias(outputs, 1, 5);
-      backend->dense_parameter_gradients(from.view, input, weight.view, bias.view.data);
+      backend->dense_weight_gradient(from.view, input, Write::replace, weight.view);
+      backend->bias_gradient(from.view, Write::replace, bias.view.data);
       expect_product(from.view, input.transposed(), weight.view, as_it_is);
       expect_product(from.view, {ones.data(), examples, 1, 1}, bias.view, as_it_is);
     }
@@ -165,27 +169,21 @@ TEST_P(CpuBackend, ParameterGradientsEqualPlainSumsForBothLayoutsOfTheInput) {
 }
 
 TEST_P(CpuBackend, AFusedUpdateEqualsStoringTheGradientsAndThenUpdating) {
-  for (const char* optimizer : {"sgd(0.01)", "sgd(0.01, 0.9)", "adam(0.01)"}) {
-    for (const auto [outputs, inputs, examples] : {sizes[1], sizes[4], Size{131, 530, 16}}) {
+  for (const char* optimizer :
+       {"sgd(0.01)", "sgd(0.01, 0.9)", "adam(0.01)", "rmsprop(centered=true)", "ftrl(l1=0.5)"}) {
+    for (const auto [outputs, inputs, examples] : {sizes[1], sizes[4], Size{55, 130, 150}}) {
       Weights weight(testing::noise(outputs * inputs, 1), rule_of(optimizer, 1));
-      Weights bias(testing::noise(outputs, 2), rule_of(optimizer, 1));
       Weights fused_weight = weight;
-      Weights fused_bias = bias;
       const Dense by_weight(outputs, inputs, 3);
-      const Dense by_bias(outputs, 1, 4);
       for (const std::uint64_t step : {1, 2}) {
         const UpdateRule rule = rule_of(optimizer, step);
         const Dense from(outputs, examples, 10 + step);
         const Dense input(inputs, examples, 20 + step);
-        backend->dense_update(from.view, input.view, rule, fused_weight.trainable(),
-                              fused_bias.trainable());
-        backend->dense_parameter_gradients(from.view, input.view, by_weight.view,
-                                           by_bias.view.data);
+        backend->dense_update(from.view, input.view, rule, fused_weight.trainable());
+        backend->dense_weight_gradient(from.view, input.view, Write::replace, by_weight.view);
         backend->update(rule, by_weight.view.data, outputs * inputs, weight.trainable());
-        backend->update(rule, by_bias.view.data, outputs, bias.trainable());
       }
       EXPECT_THAT(fused_weight.values, Pointwise(FloatNear(1e-6), weight.values)) << optimizer;
-      EXPECT_THAT(fused_bias.values, Pointwise(FloatNear(1e-6), bias.values)) << optimizer;
     }
   }
 }
@@ -209,13 +207,46 @@ TEST_P(CpuBackend, OptimizersTakePyTorchsSteps) {
   EXPECT_EQ(cases, 5);
 }
 
+TEST_P(CpuBackend, ActivationsAndTheirSlopesEqualTheStandardLibrarysFunctions) {
+  using Function = double (*)(double);
+  const std::array<std::pair<Activation, Function>, 3> cases = {{
+      {Activation::tanh, [](double x) { return std::tanh(x); }},
+      {Activation::sigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }},
+      {Activation::gelu, [](double x) { return x * std::erfc(-x / std::sqrt(2)) / 2; }},
+  }};
+  std::vector<float> arguments = {0, 1e-20, -1e-6, 90, -90, 1e4, -1e4, std::nanf("")};
+  for (const float value : testing::noise(501, 1)) arguments.push_back(10 * value * value * value);
+  for (const auto& [activation, function] : cases) {
+    std::vector<float> values = arguments;
+    std::vector<float> sums(values.size());
+    std::vector<float> slopes(values.size(), 1);
+    backend->finish({nullptr, activation, sums.data()},
+                    Matrix::row_major(values.data(), 1, values.size()));
+    backend->activation_gradient(
+        {activation, (slope_needs_sums(activation) ? sums : values).data()},
+        Matrix::row_major(slopes.data(), 1, slopes.size()));
+    for (std::size_t place = 0; place < values.size(); ++place) {
+      const double x = arguments[place];
+      ASSERT_EQ(std::isnan(values[place]), std::isnan(x));
+      if (std::isnan(x)) continue;
+      const double size = activation == Activation::gelu ? x : function(x);
+      ASSERT_NEAR(values[place], function(x), 4e-7 * std::abs(size) + 1e-37) << x;
+      ASSERT_NEAR(slopes[place], (function(x + 1e-4) - function(x - 1e-4)) / 2e-4, 5e-7) << x;
+    }
+  }
+}
+
+TEST(Memory, MoreThanTheMachineHasIsAnErrorWithTheRemedy) {
+  EXPECT_ERROR(Error, "use a smaller model", make_cpu_backend(1)->allocate(std::size_t{1} << 50));
+}
+
 TEST(CrossEntropy, StaysExactWherePowersOfTheLogitsWouldOverflow) {
   const auto backend = make_cpu_backend(1);
   const std::vector<float> logits = {1000, -3000, 1000, -1000};
   const std::vector<std::int64_t> labels = {0, 0};
   std::vector<float> gradient(4);
-  backend->softmax_cross_entropy(ConstMatrix::row_major(logits.data(), 2, 2), labels.data(), 0.5,
-                                 Matrix::row_major(gradient.data(), 2, 2));
+  backend->loss(Loss::cross_entropy, ConstMatrix::row_major(logits.data(), 2, 2), {.ids = labels},
+                0.5, Matrix::row_major(gradient.data(), 2, 2));
   const Tally tally = backend->take_tally();
   EXPECT_DOUBLE_EQ(tally.loss, std::log(2) + 2000);
   EXPECT_EQ(tally.correct, 1U);
@@ -226,7 +257,7 @@ TEST(CrossEntropy, StaysExactWherePowersOfTheLogitsWouldOverflow) {
 TEST(Denormals, AreFlushedInTheBackEndAndNowhereElse) {
   constexpr std::size_t count = 1 << 18;
   constexpr float smallest = std::numeric_limits<float>::min();
-  const UpdateRule rule = SgdRule({.learning_rate = 0.5}, 1);
+  const UpdateRule rule = SgdRule({.learning_rate = 0.5}, {});
   const std::vector<float> gradient(count, smallest);
   Weights weights(std::vector<float>(count), rule);
   make_cpu_backend(2)->update(rule, gradient.data(), count, weights.trainable());

@@ -5,103 +5,20 @@
 #include "src/core/access.h"
 #include "src/core/batch_contents.h"
 #include "tests/support/errors.h"
-#include "tests/training/noise.h"
-#include "training/cpu/cpu_backend.h"
+#include "tests/training/examples.h"
 #include "training/training_run.h"
 
 namespace headrace {
 namespace {
 
 using ::testing::ElementsAre;
-using testing::noise;
-using Labels = std::vector<std::int64_t>;
-
-Schema schema_of(Shape features, int classes) {
-  Schema schema{{{"features", DType::float32, std::move(features)}, {"targets", DType::int64}}};
-  for (int label = 0; label < classes; ++label) schema.classes.emplace_back(1, 'a' + label);
-  return schema;
-}
-
-Batch batch_of(const std::vector<float>& features, const Labels& labels) {
-  const std::int64_t rows = std::ssize(labels);
-  return Batch({{"features", Tensor(features, {rows, std::ssize(features) / rows})},
-                {"targets", Tensor(labels, {rows})}});
-}
-
-Batch random_batch(std::size_t examples, std::size_t width, int classes, std::uint64_t seed) {
-  Random random(seed, "labels", {});
-  Labels labels(examples);
-  for (std::int64_t& label : labels) label = random.integer(0, classes - 1);
-  return batch_of(noise(examples * width, seed), labels);
-}
-
-/// Points in a square, labelled by whether their coordinates have the same sign.
-Batch exclusive_or(std::size_t examples, std::uint64_t seed) {
-  const std::vector<float> points = noise(2 * examples, seed);
-  Labels labels(examples);
-  for (std::size_t row = 0; row < examples; ++row) {
-    labels[row] = points[2 * row] * points[2 * row + 1] > 0 ? 1 : 0;
-  }
-  return batch_of(points, labels);
-}
-
-std::vector<Tensor> parameters_of(const Trainer& trainer) {
-  std::vector<Tensor> parameters;
-  for (const auto& name : trainer.parameter_names()) parameters.push_back(trainer.parameter(name));
-  return parameters;
-}
-
+using namespace testing;
 /// A model of one feature `x` whose logits are 0 and `x`.
 Trainer threshold_model() {
   Trainer trainer(LinearModel(), schema_of({1}, 2));
   trainer.set_parameter("0.weight", Tensor(std::vector<float>{0, 1}, {2, 1}));
   trainer.set_parameter("0.bias", Tensor(DType::float32, {2}));
   return trainer;
-}
-
-TEST(Trainer, StepsAlongGradientsThatEqualFiniteDifferences) {
-  for (const char* model : {"linear", "mlp(7, 5)"}) {
-    const Batch batch = random_batch(9, 6, 3, 1);
-    Trainer stepped(parse_model(model), schema_of({6}, 3), {.optimizer = Sgd({1})});
-    Trainer probed(parse_model(model), schema_of({6}, 3));
-    stepped.step(batch);
-    for (const std::string& name : probed.parameter_names()) {
-      const Tensor before = probed.parameter(name);
-      const Tensor after = stepped.parameter(name);
-      for (std::size_t place = 0; place < before.size(); ++place) {
-        const auto loss_at = [&](float offset) {
-          Tensor moved = before.clone();
-          moved.values<float>()[place] += offset;
-          probed.set_parameter(name, moved);
-          return probed.evaluate(batch).loss;
-        };
-        // The loss is good to about 1e-8, so the slope is good to 1e-5; no ReLU's kink is this
-        // near.
-        const double slope = (loss_at(1e-3) - loss_at(-1e-3)) / 2e-3;
-        const double gradient = before.values<float>()[place] - after.values<float>()[place];
-        EXPECT_NEAR(gradient, slope, 3e-5) << model << ", " << name << ", " << place;
-      }
-      probed.set_parameter(name, before);
-    }
-  }
-}
-
-TEST(Network, StoresTheGradientsThatAStepFollows) {
-  const Model model = Mlp({7, 5});
-  const Batch batch = random_batch(9, 6, 3, 1);
-  Trainer stepped(model, schema_of({6}, 3), {.optimizer = Sgd({1})});
-  stepped.step(batch);
-  const auto backend = detail::make_cpu_backend(1);
-  detail::Network network(*detail::Access::impl(model), *backend, {.inputs = 6, .outputs = 3});
-  network.forward(backend->load(detail::LearningTask(schema_of({6}, 3)).read(batch)));
-  network.store_gradients();
-  for (const detail::Parameter& parameter : network.parameters()) {
-    const Tensor after = stepped.parameter(parameter.name);
-    for (std::size_t place = 0; place < after.size(); ++place) {
-      EXPECT_NEAR(parameter.weights.get()[place] - parameter.gradient.get()[place],
-                  after.values<float>()[place], 1e-7);
-    }
-  }
 }
 
 TEST(Trainer, AnMlpLearnsWhatALinearModelCannot) {
@@ -259,7 +176,7 @@ TEST(Trainer, BatchesAndParametersOfTheWrongShapeAreRefused) {
 }
 
 TEST(Task, OtherDataMustHaveTheSameWidthAndClasses) {
-  const detail::LearningTask task(schema_of({2, 3}, 2));
+  const detail::TrainingRun task(LinearModel(), schema_of({2, 3}, 2), {});
   task.check_same(schema_of({6}, 2));
   EXPECT_ERROR(UsageError, "has 5 features", task.check_same(schema_of({5}, 2)));
   EXPECT_ERROR(UsageError, "has 3 classes", task.check_same(schema_of({6}, 3)));
@@ -268,40 +185,17 @@ TEST(Task, OtherDataMustHaveTheSameWidthAndClasses) {
   EXPECT_ERROR(UsageError, "class 1 is 'z' in the data, but 'b'", task.check_same(renamed));
 }
 
-TEST(ModelText, ReadsBackWhatItPrints) {
-  EXPECT_EQ(to_string(Mlp({512, 256})), "mlp(512, 256)");
-  for (const char* text : {"linear", "mlp(3)", "mlp(512, 256, 1)"}) {
-    EXPECT_EQ(to_string(parse_model(text)), text);
-  }
-}
-
-TEST(ModelText, MistakesAreExplained) {
-  EXPECT_ERROR(UsageError, "'mlp'", parse_model("mpl(3)"));
-  EXPECT_ERROR(UsageError, "mlp needs 'width'", parse_model("mlp"));
-  EXPECT_ERROR(UsageError, "at least 1, not 0", parse_model("mlp(4, 0)"));
-  EXPECT_ERROR(UsageError, "a whole number", parse_model("mlp(4, 2.5)"));
-  EXPECT_ERROR(UsageError, "too many arguments", parse_model("linear(4)"));
-  EXPECT_ERROR(UsageError, "needs a hidden width", Mlp(std::vector<int>{}));
-}
-
-TEST(OptimizerText, ReadsBackWhatItPrints) {
-  EXPECT_EQ(to_string(parse_optimizer("adam")), "adam(lr=0.001)");
-  EXPECT_EQ(to_string(parse_optimizer("sgd(0.1, 0.9)")), to_string(Sgd({0.1, 0.9})));
-  for (const char* text : {"sgd(lr=0.5, momentum=0.9, weight_decay=0.01, nesterov=true)",
-                           "adam(lr=0.01, beta1=0.8, beta2=0.9, eps=1e-06, weight_decay=0.1)"}) {
-    EXPECT_EQ(to_string(parse_optimizer(text)), text);
-  }
-}
-
-TEST(OptimizerText, MistakesAreExplained) {
-  EXPECT_ERROR(UsageError, "'adam'", parse_optimizer("adan"));
-  EXPECT_ERROR(UsageError, "'momentum'", parse_optimizer("sgd(momentun=0.9)"));
-  EXPECT_ERROR(UsageError, "learning rate must be at least 0", parse_optimizer("sgd(-1)"));
-  EXPECT_ERROR(UsageError, "fit a float32", parse_optimizer("adam(lr=1e99)"));
-  EXPECT_ERROR(UsageError, "nesterov needs a momentum", parse_optimizer("sgd(nesterov=true)"));
-  EXPECT_ERROR(UsageError, "beta2 must be at least 0 and less than 1", Adam({.beta2 = 1}));
-  EXPECT_ERROR(UsageError, "eps must be above 0", Adam({.epsilon = 0}));
-  EXPECT_ERROR(UsageError, "not nan", Sgd({.weight_decay = std::nan("")}));
+TEST(Task, OtherDataMustHaveTheSameTablesAndNumberOfTargets) {
+  const detail::TrainingRun task(WideDeep({2}), table_schema(), {});
+  Schema refitted = table_schema();
+  refitted.sources[2].id_count = 6;
+  EXPECT_ERROR(UsageError, "'categories' has 6 ids, but the model's has 7",
+               task.check_same(refitted));
+  const auto regression = [](std::int64_t targets) {
+    return Schema{{{"features"}, {"targets", DType::float32, {targets}}}};
+  };
+  EXPECT_ERROR(UsageError, "has 3 targets an example",
+               detail::TrainingRun(LinearModel(), regression(2), {}).check_same(regression(3)));
 }
 
 }  // namespace

@@ -25,6 +25,9 @@ struct Tile {
 
   const float* sums_of(std::size_t row) const { return sums + (row - rows.begin) * sums_stride; }
   std::size_t place_of(std::size_t row) const { return row * stride + columns.begin; }
+  Tile only_row(std::size_t row) const {
+    return {sums_of(row), sums_stride, {row, row + 1}, columns, stride};
+  }
 };
 
 /// The memory that a tile's epilogue will need, to be fetched while the tile's sums are computed.
@@ -42,11 +45,14 @@ class Upcoming {
   }
 
  private:
-  void list_arrays(const StoreSums& store, const Tile& tile) { list_rows(store.output, tile); }
+  template <typename Writes>
+  void list_arrays(const Writes& writes, const Tile& tile) {
+    list_rows(writes.output, tile);
+  }
 
-  void list_arrays(const MaskSums& mask, const Tile& tile) {
-    list_rows(mask.relu_output, tile);
-    list_rows(mask.output, tile);
+  void list_arrays(const SlopeSums& through, const Tile& tile) {
+    list_rows(through.slope.saved, tile);
+    list_rows(through.output, tile);
   }
 
   void list_arrays(const ApplySums& apply, const Tile& tile) {
@@ -68,57 +74,79 @@ class Upcoming {
   std::size_t count_ = 0;
 };
 
-inline void finish(const StoreSums& store, const Tile tile) {
-  const bool relu = store.activation == Activation::relu;
+/// Calls `use(sum, place, row, column)` for each of a tile's sums. No call may depend on another.
+template <typename Use>
+HWY_INLINE void for_each_sum(const Tile tile, const Use use) {
   for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
-    const float* HWY_RESTRICT sums = tile.sums_of(row);
-    float* HWY_RESTRICT output = store.output + tile.place_of(row);
-    const float bias = store.bias != nullptr ? store.bias[row] : 0;
-    for (std::size_t column = 0; column < tile.columns.size(); ++column) {
-      const float value = sums[column] + bias;
-      output[column] = relu && value < 0 ? 0 : value;  // A NaN goes through, to show in the loss.
-    }
-  }
-}
-
-inline void finish(const MaskSums& mask, const Tile tile) {
-  for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
-    const float* HWY_RESTRICT sums = tile.sums_of(row);
-    const float* HWY_RESTRICT relu_output = mask.relu_output + tile.place_of(row);
-    float* HWY_RESTRICT output = mask.output + tile.place_of(row);
-    for (std::size_t column = 0; column < tile.columns.size(); ++column) {
-      const float sum = sums[column];
-      output[column] = relu_output[column] > 0 ? sum : 0;
-    }
-  }
-}
-
-/// Applies `rule` in a loop that moves just the states that the rule keeps.
-template <std::size_t states = most_states, typename Rule>
-void apply_rule(const Rule rule, const Trainable trainable, const Tile tile) {
-  if constexpr (states > 0) {
-    if (rule.states() < states) return apply_rule<states - 1>(rule, trainable, tile);
-  }
-  for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
-    const float* gradients = tile.sums_of(row);
+    const float* sums = tile.sums_of(row);
     const std::size_t first = tile.place_of(row);
     const std::size_t count = tile.columns.size();
-// The arrays never overlap.
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety)
 #else
 #pragma GCC ivdep
 #endif
     for (std::size_t column = 0; column < count; ++column) {
-      const std::size_t place = first + column;
-      State state{};
-      for (std::size_t kept = 0; kept != states; ++kept)
-        state[kept] = trainable.states[kept][place];
-      rule(trainable.weights[place], gradients[column], state);
-      for (std::size_t kept = 0; kept != states; ++kept)
-        trainable.states[kept][place] = state[kept];
+      use(sums[column], first + column, row, tile.columns.begin + column);
     }
   }
+}
+
+/// Calls `use` with `activation` as a constant, so that each has a loop of its own.
+template <Activation candidate = Activation::gelu, typename Use>
+HWY_INLINE void with_activation(Activation activation, const Use& use) {
+  if (activation == candidate) return use(std::integral_constant<Activation, candidate>());
+  if constexpr (candidate != Activation::none) {
+    with_activation<static_cast<Activation>(static_cast<int>(candidate) - 1)>(activation, use);
+  }
+}
+
+inline void finish(const StoreSums store, const Tile tile) {
+  with_activation(store.ending.activation, [&](auto activation) HWY_ATTR {
+    for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+      const float bias = store.ending.bias != nullptr ? store.ending.bias[row] : 0;
+      for_each_sum(tile.only_row(row), [=](float sum, std::size_t place, auto...) HWY_ATTR {
+        if constexpr (slope_needs_sums(activation.value)) store.ending.sums[place] = sum + bias;
+        store.output[place] = activated<activation.value>(sum + bias);
+      });
+    }
+  });
+}
+
+inline void finish(const AddSums add, const Tile tile) {
+  for_each_sum(tile,
+               [=](float sum, std::size_t place, auto...) HWY_ATTR { add.output[place] += sum; });
+}
+
+inline void finish(const SlopeSums through, const Tile tile) {
+  with_activation(through.slope.activation, [&](auto activation) HWY_ATTR {
+    for_each_sum(tile, [=](float sum, std::size_t place, auto...) HWY_ATTR {
+      through.output[place] = through_slope<activation.value>(sum, through.slope.saved[place]);
+    });
+  });
+}
+
+inline void finish(const DropSums drop, const Tile tile) {
+  for_each_sum(tile,
+               [=](float sum, std::size_t place, std::uint32_t row, std::uint32_t column) HWY_ATTR {
+                 const float earlier = drop.output[place];
+                 drop.output[place] =
+                     (drop.write == Write::add ? earlier : 0) + sum * drop.mask.factor(row, column);
+               });
+}
+
+/// Applies `rule` in a loop that moves just the states that the rule keeps.
+template <typename Rule, std::size_t states = Rule::state_names.size()>
+void apply_rule(const Rule rule, const Trainable trainable, const Tile tile) {
+  if constexpr (states > 0) {
+    if (rule.states() < states) return apply_rule<Rule, states - 1>(rule, trainable, tile);
+  }
+  for_each_sum(tile, [=](float gradient, std::size_t place, auto...) HWY_ATTR {
+    State state{};
+    for (std::size_t kept = 0; kept != states; ++kept) state[kept] = trainable.states[kept][place];
+    rule(trainable.weights[place], gradient, state);
+    for (std::size_t kept = 0; kept != states; ++kept) trainable.states[kept][place] = state[kept];
+  });
 }
 
 inline void finish(const ApplySums& apply, const Tile& tile) {

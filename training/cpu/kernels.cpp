@@ -196,7 +196,7 @@ void multiply(const Product& product, Stripe rows, Stripe panels) {
   }
 }
 
-void sum_rows(const ConstMatrix& matrix, float* sums) {
+void sum_rows(const ConstMatrix& matrix, Write write, float* sums) {
   for (std::size_t row = 0; row < matrix.rows; ++row) {
     const float* values = matrix.at(row, 0);
     Vector parts = hn::Zero(tag);
@@ -206,16 +206,31 @@ void sum_rows(const ConstMatrix& matrix, float* sums) {
     }
     float sum = hn::GetLane(hn::SumOfLanes(tag, parts));
     for (; column < matrix.columns; ++column) sum += values[column];
-    sums[row] = sum;
+    sums[row] = write == Write::add ? sums[row] + sum : sum;
   }
 }
 
-void update(const ApplySums& apply, const float* gradient, Stripe places) {
-  finish(apply, {.sums = gradient + places.begin, .rows = {0, 1}, .columns = places});
+/// In double, since it is the gradients that are far too large that most need clipping.
+double sum_of_squares(std::span<const float> values) {
+  std::array<double, 32> parts{};
+  for (; values.size() >= parts.size(); values = values.subspan(parts.size())) {
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      parts[part] += double{values[part]} * values[part];
+    }
+  }
+  double sum = 0;
+  for (const double part : parts) sum += part;
+  for (const double value : values) sum += double{value} * value;
+  return sum;
+}
+
+void finish_part(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows, Stripe columns) {
+  finish(epilogue,
+         {sums.at(rows.begin, columns.begin), sums.row_stride, rows, columns, sums.columns});
 }
 
 Kernels kernels() {
-  return {panel_width, pack, multiply, sum_rows, update};
+  return {panel_width, pack, multiply, sum_rows, sum_of_squares, finish_part};
 }
 
 }  // namespace

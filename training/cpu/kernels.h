@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <variant>
 
 #include "training/backend.h"
@@ -15,17 +16,27 @@ struct Stripe {
   std::size_t size() const { return end - begin; }
 };
 
-/// Writes activation(sum + the row's bias); `bias` may be null.
+/// Writes ending(sum).
 struct StoreSums {
   float* output = nullptr;
-  const float* bias = nullptr;
-  Activation activation = Activation::none;
+  Ending ending{};
 };
 
-/// Writes the sum where a ReLU's output is positive, and zero elsewhere.
-struct MaskSums {
+struct AddSums {
   float* output = nullptr;
-  const float* relu_output = nullptr;
+};
+
+/// Takes the sums as gradients, and writes them as they are before an activation.
+struct SlopeSums {
+  float* output = nullptr;
+  Slope slope{};
+};
+
+/// Writes the sums times the mask.
+struct DropSums {
+  float* output = nullptr;
+  DropoutMask mask;
+  Write write = Write::replace;
 };
 
 /// Takes the sums as the gradients of `trainable`.
@@ -36,7 +47,7 @@ struct ApplySums {
 
 /// What becomes of each tile of a product while it is in the nearest cache. The arrays are
 /// row-major, in the product's shape.
-using Epilogue = std::variant<StoreSums, MaskSums, ApplySums>;
+using Epilogue = std::variant<StoreSums, AddSums, SlopeSums, DropSums, ApplySums>;
 
 /// The product of `left` and a packed matrix of `columns` columns.
 struct Product {
@@ -68,10 +79,13 @@ struct Kernels {
   void (*multiply)(const Product& product, Stripe rows, Stripe panels) = nullptr;
 
   /// Sums each row of a row-major matrix.
-  void (*sum_rows)(const ConstMatrix& matrix, float* sums) = nullptr;
+  void (*sum_rows)(const ConstMatrix& matrix, Write write, float* sums) = nullptr;
 
-  /// Updates the weights at `places`, by the gradients at the same places.
-  void (*update)(const ApplySums& update, const float* gradient, Stripe places) = nullptr;
+  double (*sum_of_squares)(std::span<const float> values) = nullptr;
+
+  /// Treats part of a row-major matrix as a product's sums. It may be the epilogue's own output.
+  void (*finish)(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows,
+                 Stripe columns) = nullptr;
 };
 
 /// The kernels for the best instruction set that Highway finds now.

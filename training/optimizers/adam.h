@@ -1,12 +1,8 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
-#include <limits>
 
-#include "headrace/error.h"
 #include "headrace/optimizers.h"
-#include "src/text/arguments.h"
 #include "training/optimizers/rule.h"
 
 namespace headrace::detail {
@@ -15,48 +11,33 @@ class AdamRule {
  public:
   using Options = AdamOptions;
   static constexpr std::string_view name = "adam";
+  static constexpr auto state_names = std::to_array<std::string_view>({"exp_avg", "exp_avg_sq"});
 
-  static Options parse(Arguments& arguments) {
-    const Options usual;
-    return {.learning_rate = arguments.number("lr", usual.learning_rate),
-            .beta1 = arguments.number("beta1", usual.beta1),
-            .beta2 = arguments.number("beta2", usual.beta2),
-            .epsilon = arguments.number("eps", usual.epsilon),
-            .weight_decay = arguments.number("weight_decay", usual.weight_decay)};
+  template <typename EitherOptions>
+  static std::vector<OptimizerSetting> settings(EitherOptions& options) {
+    return {{"lr", &options.learning_rate},
+            {"beta1", &options.beta1, Allowed::fraction},
+            {"beta2", &options.beta2, Allowed::fraction},
+            {"eps", &options.epsilon, Allowed::positive},
+            {"weight_decay", &options.weight_decay}};
   }
 
-  static std::vector<std::string> arguments(const Options& options) {
-    const Options usual;
-    std::vector<std::string> result = {"lr=" + number_text(options.learning_rate)};
-    add_argument(result, "beta1", options.beta1, usual.beta1);
-    add_argument(result, "beta2", options.beta2, usual.beta2);
-    add_argument(result, "eps", options.epsilon, usual.epsilon);
-    add_argument(result, "weight_decay", options.weight_decay, usual.weight_decay);
-    return result;
-  }
-
-  static void check(const Options& options) {
-    check_not_negative(name, "the learning rate", options.learning_rate);
-    check_fraction(name, "beta1", options.beta1);
-    check_fraction(name, "beta2", options.beta2);
-    check_not_negative(name, "eps", options.epsilon);
-    check_not_negative(name, "weight_decay", options.weight_decay);
-    // Without it, a weight whose gradient has always been zero would get 0 / 0.
-    if (options.epsilon < std::numeric_limits<float>::min()) {
-      throw UsageError("adam: eps must be above 0 as a float32, not " +
-                       number_text(options.epsilon));
-    }
-  }
-
-  AdamRule(const Options& options, std::uint64_t step)
-      : step_size_(options.learning_rate / (1 - std::pow(options.beta1, step))),
-        root_correction_(1 / std::sqrt(1 - std::pow(options.beta2, step))),
-        mean_rate_(1 - options.beta1),
+  /// Each step first takes `shrinkage` times the learning rate off each weight.
+  AdamRule(const Options& options, const UpdateStep& step, double shrinkage = 0)
+      : mean_rate_(1 - options.beta1),
         square_rate_(1 - options.beta2),
-        epsilon_(options.epsilon),
-        weight_decay_(options.weight_decay) {}
+        weight_decay_(options.weight_decay) {
+    const double rate = options.learning_rate * step.rate_factor;
+    const double root_correction = 1 / std::sqrt(1 - std::pow(options.beta2, step.number));
+    step_size_ = rate / (1 - std::pow(options.beta1, step.number));
+    root_correction_ = root_correction;
+    // SparseAdam adds epsilon before it corrects the root, and Adam after.
+    epsilon_ = step.is_sparse ? options.epsilon * root_correction : options.epsilon;
+    kept_ = 1 - rate * shrinkage;
+  }
 
   static constexpr std::size_t states() { return 2; }
+  static constexpr float first_state() { return 0; }
 
   HEADRACE_ANY_DEVICE void operator()(float& weight, float gradient, State& state) const {
     float& mean = state[0];
@@ -64,16 +45,29 @@ class AdamRule {
     gradient += weight_decay_ * weight;
     mean += mean_rate_ * (gradient - mean);
     mean_square += square_rate_ * (gradient * gradient - mean_square);
-    weight -= step_size_ * mean / (std::sqrt(mean_square) * root_correction_ + epsilon_);
+    const float spread = std::sqrt(mean_square) * root_correction_ + epsilon_;
+    weight = kept_ * weight - step_size_ * mean / spread;
   }
 
  private:
-  float step_size_;
-  float root_correction_;
   float mean_rate_;
   float square_rate_;
-  float epsilon_;
   float weight_decay_;
+  float step_size_;
+  float root_correction_;
+  float epsilon_;
+  float kept_;
+};
+
+/// Back ends see it as an `AdamRule`.
+class AdamWRule : public AdamRule {
+ public:
+  using Options = AdamWOptions;
+  static constexpr std::string_view name = "adamw";
+
+  AdamWRule(const Options& options, const UpdateStep& step)
+      : AdamRule({options.learning_rate, options.beta1, options.beta2, options.epsilon}, step,
+                 options.weight_decay) {}
 };
 
 }  // namespace headrace::detail

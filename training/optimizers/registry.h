@@ -1,28 +1,33 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <variant>
+#include <vector>
 
+#include "training/optimizers/adagrad.h"
 #include "training/optimizers/adam.h"
+#include "training/optimizers/ftrl.h"
+#include "training/optimizers/rms_prop.h"
 #include "training/optimizers/sgd.h"
 
 namespace headrace::detail {
 
-/// One step of any optimizer. A rule in this list is known to optimizer text and to every back end.
-using UpdateRule = std::variant<SgdRule, AdamRule>;
+/// One step of any optimizer. A rule in this list is known to every back end.
+using UpdateRule =
+    std::variant<SgdRule, AdagradRule, RmsPropRule, AdamRule, FtrlRule<true>, FtrlRule<false>>;
 
-inline std::size_t states_of(const UpdateRule& rule) {
-  return std::visit([](const auto& chosen) { return chosen.states(); }, rule);
-}
+/// Something that an optimizer keeps for each weight.
+struct StateSpec {
+  std::string_view name{};
+  float initial = 0;
+};
 
 /// What an `Optimizer` holds.
 struct OptimizerDescription {
   std::string text{};
-  /// The rule for a step, counted from 1.
-  std::function<UpdateRule(std::uint64_t)> rule{};
+  std::vector<StateSpec> states{};
+  std::function<UpdateRule(const UpdateStep&)> rule{};
 };
 
 }  // namespace headrace::detail

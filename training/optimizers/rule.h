@@ -4,44 +4,48 @@
 //
 //   Options                     its public option struct
 //   name                        what optimizer text calls it
-//   parse(Arguments&)           the options that text gives
-//   arguments(Options)          the arguments that `parse` reads back
-//   check(Options)              throws a `UsageError` for bad options
-//   Rule(Options, step)         the coefficients of one step, counted from 1
-//   states()                    how many floats it keeps for each weight; they start at zero
-//   (weight, gradient, state)   updates one weight
+//   settings(Options&)          the options as text has them, in order
+//   Rule(Options, UpdateStep)   the coefficients of one step
+//   state_names                 the floats that it may keep for each weight, as checkpoints call
+//   them states()                    how many of those it keeps first_state()               what
+//   the first of them starts at; the others start at zero (weight, gradient, state)   updates one
+//   weight
 //
-// The last is plain arithmetic on floats, which each back end compiles into loops of its own. It
-// may use any of `State`, of which only the first `states()` are kept; the others read as zero.
-// A rule's header must not include fmt, which nvcc cannot compile.
+// The last is plain arithmetic on floats, for any device, and serves dense and sparse parameters.
+// It may use any of `State`, of which only the first `states()` are kept; the others read as zero.
 
 #include <array>
 #include <cstddef>
-#include <string>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
-#ifdef __CUDACC__
-#define HEADRACE_ANY_DEVICE __host__ __device__
-#else
-#define HEADRACE_ANY_DEVICE
-#endif
+#include "training/any_device.h"
 
 namespace headrace::detail {
 
-inline constexpr std::size_t most_states = 2;
+inline constexpr std::size_t most_states = 3;
 
 /// What an optimizer remembers about one weight.
 using State = std::array<float, most_states>;
 
-/// Throws a `UsageError` unless `value` is at least 0 and a float can hold it.
-void check_not_negative(std::string_view optimizer, std::string_view option, double value);
+struct UpdateStep {
+  /// Counted from 1.
+  std::uint64_t number = 1;
+  /// On the learning rate, from the schedule and the parameter's group.
+  double rate_factor = 1;
+  bool is_sparse = false;
+};
 
-/// Throws a `UsageError` unless `value` is in [0, 1).
-void check_fraction(std::string_view optimizer, std::string_view option, double value);
+/// The values that a setting may have, as a float32.
+enum class Allowed { not_negative, positive, not_positive, fraction };
 
-/// Appends "option=value", unless `value` is the `usual` one.
-void add_argument(std::vector<std::string>& arguments, std::string_view option, double value,
-                  double usual);
+/// One of an optimizer's options: a number or a flag.
+struct OptimizerSetting {
+  std::string_view name{};
+  double* number = nullptr;
+  Allowed allowed = Allowed::not_negative;
+  bool* flag = nullptr;
+};
 
 }  // namespace headrace::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "training/cpu/kernels.h"
+#include "training/cpu/memory.h"
+#include "training/cpu/tasks.h"
+
+namespace headrace::detail {
+
+/// Cuts matrix products into tasks for the kernels.
+class Multiplier {
+ public:
+  /// Both must outlive it.
+  Multiplier(const Kernels& kernels, TaskRunner& tasks) : kernels_(kernels), tasks_(tasks) {}
+
+  /// Only `right` is packed, and it is never the weights, which are the largest operand by far.
+  /// If asked, it returns the epilogue's share of the first task's time.
+  double multiply(const ConstMatrix& left, const ConstMatrix& right, const Epilogue& epilogue,
+                  bool times_epilogue = false);
+
+ private:
+  const float* pack(const ConstMatrix& matrix);
+
+  const Kernels& kernels_;
+  TaskRunner& tasks_;
+  GrowingArray<float> panels_;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,53 @@
+#include "training/groups.h"
+
+#include <algorithm>
+
+#include "src/core/access.h"
+#include "src/core/named.h"
+
+namespace headrace::detail {
+namespace {
+
+bool holds(const ParameterGroup& group, const ParameterSpec& parameter) {
+  return parameter.name == group.name || parameter.name.starts_with(group.name + ".");
+}
+
+void check_group(const ParameterGroup& group, const std::vector<ParameterSpec>& parameters) {
+  const double multiplier = group.learning_rate_multiplier;
+  if (!(multiplier >= 0 && multiplier <= 1e30)) {
+    fail<UsageError>("trainer: the learning-rate multiplier of '{}' must be from 0 to 1e30, not {}",
+                     group.name, multiplier);
+  }
+  std::vector<std::string_view> names;
+  for (const ParameterSpec& parameter : parameters) {
+    if (holds(group, parameter)) return;
+    names.push_back(parameter.name);
+  }
+  fail<UsageError>("trainer: the group '{}' holds no parameter; the model has {}", group.name,
+                   names.empty() ? "none" : list_text(names));
+}
+
+}  // namespace
+
+std::vector<Learning> assign_groups(const std::vector<ParameterSpec>& parameters,
+                                    const TrainerOptions& options) {
+  for (const ParameterGroup& group : options.groups) {
+    if (find_named(options.groups, group.name) != &group) {
+      fail<UsageError>("trainer: two groups are called '{}'", group.name);
+    }
+    check_group(group, parameters);
+  }
+  const ParameterGroup rest;
+  std::vector<Learning> result;
+  for (const ParameterSpec& parameter : parameters) {
+    const ParameterGroup* nearest = &rest;
+    for (const ParameterGroup& group : options.groups) {
+      if (holds(group, parameter) && group.name.size() > nearest->name.size()) nearest = &group;
+    }
+    result.push_back({Access::impl(nearest->optimizer ? *nearest->optimizer : options.optimizer),
+                      nearest->learning_rate_multiplier});
+  }
+  return result;
+}
+
+}  // namespace headrace::detail

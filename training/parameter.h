@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "training/backend.h"
+#include "training/plan.h"
+
+namespace headrace::detail {
+
+/// How a parameter learns.
+struct Learning {
+  std::shared_ptr<const OptimizerDescription> optimizer{};
+  double rate_multiplier = 1;
+};
+
+/// Weights on a back end, with their optimizer's state and the gradient gathered for the next
+/// update.
+class Parameter {
+ public:
+  /// `backend` must outlive it.
+  Parameter(ParameterSpec spec, Learning learning, Backend& backend, std::uint64_t seed);
+
+  const ParameterSpec& spec() const { return spec_; }
+  const Learning& learning() const { return learning_; }
+  bool is_frozen() const { return learning_.rate_multiplier == 0; }
+
+  /// A frozen parameter has no states.
+  const Trainable& trainable() const { return trainable_; }
+
+  /// The weights of a dense layer or a table.
+  Matrix matrix() const;
+
+  /// `step` has the schedule's factor, but not yet the parameter's own.
+  UpdateRule rule(UpdateStep step) const;
+
+  struct GradientPlace {
+    float* values = nullptr;
+    Write write = Write::replace;
+  };
+
+  /// Where a backward pass must put its share of the gradient; for a table, `count` more rows. They
+  /// allocate only for more than ever before.
+  GradientPlace next_gradient();
+  RowGradient next_rows(std::size_t count);
+
+  bool has_gradient() const { return has_gradient_; }
+  void drop_gradient();
+
+  /// Follows the last backward pass of a step: merges a table's rows, and returns the values.
+  std::span<float> complete_gradient();
+
+  /// Follows `complete_gradient`, and drops the gradient.
+  void update(const UpdateStep& step);
+
+ private:
+  void draw_weights(std::uint64_t seed);
+  RowGradient gathered_rows() const;
+
+  ParameterSpec spec_;
+  Learning learning_;
+  Backend& backend_;
+  std::size_t count_;
+  Buffer weights_;
+  std::array<Buffer, most_states> states_;
+  Trainable trainable_;
+
+  bool has_gradient_ = false;
+  /// Null until it is first needed.
+  Buffer gradient_;
+  std::shared_ptr<std::int64_t> row_numbers_;
+  Buffer row_values_;
+  std::size_t row_count_ = 0;
+  std::size_t row_capacity_ = 0;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,94 @@
+// The parts of `TrainingRun` that copy weights and optimizer state to and from the host.
+
+#include "src/core/elements.h"
+#include "src/core/named.h"
+#include "training/training_run.h"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::string_view steps_name = "steps";
+
+/// Floats in a back end's memory.
+struct StoredArray {
+  std::string name{};
+  Shape shape{};
+  float* values = nullptr;
+
+  Tensor download(Backend& backend) const {
+    Tensor copy = uninitialised_tensor(DType::float32, shape);
+    backend.download(values, copy.values<float>());
+    return copy;
+  }
+
+  void upload(const Tensor& from, Backend& backend) const {
+    if (from.dtype() != DType::float32 || from.shape() != shape) {
+      fail<UsageError>("trainer: '{}' is float32 {}, not {} {}", name, shape_text(shape),
+                       to_string(from.dtype()), shape_text(from.shape()));
+    }
+    backend.upload(from.values<float>(), values);
+  }
+};
+
+std::vector<StoredArray> weight_arrays(const Network& network) {
+  std::vector<StoredArray> arrays;
+  for (const Parameter& each : network.parameters()) {
+    arrays.push_back({each.spec().name, each.spec().shape, each.trainable().weights});
+  }
+  return arrays;
+}
+
+std::vector<StoredArray> state_arrays(const Network& network) {
+  std::vector<StoredArray> arrays;
+  for (const Parameter& each : network.parameters()) {
+    if (each.is_frozen()) continue;
+    const std::vector<StateSpec>& states = each.learning().optimizer->states;
+    for (std::size_t state = 0; state < states.size(); ++state) {
+      arrays.push_back({fmt::format("{}.{}", each.spec().name, states[state].name),
+                        each.spec().shape, each.trainable().states[state]});
+    }
+  }
+  return arrays;
+}
+
+StoredArray array_named(const std::vector<StoredArray>& arrays, std::string_view kind,
+                        std::string_view name) {
+  if (const StoredArray* found = find_named(arrays, name)) return *found;
+  std::vector<std::string_view> names;
+  names.reserve(arrays.size());
+  for (const StoredArray& other : arrays) names.push_back(other.name);
+  fail<UsageError>("trainer: {}", unknown_name(kind, name, names));
+}
+
+}  // namespace
+
+Tensor TrainingRun::parameter(std::string_view name) const {
+  return array_named(weight_arrays(network_), "parameter", name).download(*backend_);
+}
+
+void TrainingRun::set_parameter(std::string_view name, const Tensor& values) {
+  array_named(weight_arrays(network_), "parameter", name).upload(values, *backend_);
+}
+
+std::vector<std::pair<std::string, Tensor>> TrainingRun::optimizer_state() const {
+  std::vector<std::pair<std::string, Tensor>> state;
+  state.emplace_back(steps_name, Tensor(std::vector{static_cast<std::int64_t>(steps_)}, {}));
+  for (const StoredArray& array : state_arrays(network_)) {
+    state.emplace_back(array.name, array.download(*backend_));
+  }
+  return state;
+}
+
+void TrainingRun::set_optimizer_state(std::string_view name, const Tensor& values) {
+  if (name != steps_name) {
+    array_named(state_arrays(network_), "optimizer state", name).upload(values, *backend_);
+    return;
+  }
+  const bool is_scalar = values.dtype() == DType::int64 && values.shape().empty();
+  if (!is_scalar || values.values<std::int64_t>()[0] < 0) {
+    fail<UsageError>("trainer: '{}' must be one int64 that is not negative", name);
+  }
+  steps_ = values.values<std::int64_t>()[0];
+}
+
+}  // namespace headrace::detail
