@@ -6,3 +6,4 @@ endfunction()
 
 headrace_example(stream_crops headrace::data)
 headrace_example(train_mlp headrace::train)
+headrace_example(queue_regression headrace::train)
