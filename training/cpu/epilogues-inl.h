@@ -30,47 +30,53 @@ struct Tile {
   }
 };
 
-/// The memory that a tile's epilogue will need, to be fetched while the tile's sums are computed.
+/// The cache lines that will be needed soon, to be fetched while sums are computed. It lists those
+/// for a block's first panel; each later panel's lie one `panel_width` further on.
+template <std::size_t panel_width>
 class Upcoming {
  public:
   void list(const Epilogue& epilogue, const Tile& tile) {
     std::visit([&](const auto& chosen) { list_arrays(chosen, tile); }, epilogue);
   }
 
-  /// Asks for one cache line a turn: a burst of them would stall the arithmetic.
-  void fetch(std::size_t turn, std::size_t columns) const {
-    constexpr std::size_t line = 16;
-    const std::size_t lines = (columns + line - 1) / line;
-    if (turn < count_ * lines) __builtin_prefetch(rows_[turn / lines] + turn % lines * line, 0, 2);
+  void list(const float* values, std::size_t stride, Stripe rows, Stripe columns) {
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      for (std::size_t first = columns.begin; first < columns.end; first += block_columns) {
+        for (std::size_t column = first; column < first + panel_width; column += line) {
+          lines_[count_++] = values + row * stride + std::min(column, columns.end);
+        }
+      }
+    }
   }
 
+  std::span<const float* const> lines() const { return {lines_.data(), count_}; }
+
  private:
+  static constexpr std::size_t line = 16;
+
   template <typename Writes>
   void list_arrays(const Writes& writes, const Tile& tile) {
-    list_rows(writes.output, tile);
+    list(writes.output, tile.stride, tile.rows, tile.columns);
   }
 
   void list_arrays(const SlopeSums& through, const Tile& tile) {
-    list_rows(through.slope.saved, tile);
-    list_rows(through.output, tile);
+    list(through.slope.saved, tile.stride, tile.rows, tile.columns);
+    list(through.output, tile.stride, tile.rows, tile.columns);
   }
 
   void list_arrays(const ApplySums& apply, const Tile& tile) {
-    list_rows(apply.trainable.weights, tile);
+    list(apply.trainable.weights, tile.stride, tile.rows, tile.columns);
     for (const float* state : apply.trainable.states) {
-      if (state != nullptr) list_rows(state, tile);
+      if (state != nullptr) list(state, tile.stride, tile.rows, tile.columns);
     }
   }
 
-  void list_rows(const float* values, const Tile& tile) {
-    for (std::size_t row = 0; row < tile_rows; ++row) {
-      rows_[count_ + row] =
-          values + tile.place_of(std::min(tile.rows.begin + row, tile.rows.end - 1));
-    }
-    count_ += tile_rows;
-  }
+  /// Room for an epilogue's arrays, and for a tile's part of the left factor.
+  static constexpr std::size_t most_lines = tile_rows *
+                                            (most_states + 1 + block_depth / block_columns) *
+                                            ((panel_width + line - 1) / line);
 
-  std::array<const float*, tile_rows*(most_states + 1)> rows_;
+  std::array<const float*, most_lines> lines_;
   std::size_t count_ = 0;
 };
 

@@ -31,8 +31,8 @@ constexpr std::size_t lanes = hn::MaxLanes(tag);
 constexpr std::size_t tile_vectors = lanes == 16 ? 4 : 2;
 constexpr std::size_t panel_width = tile_vectors * lanes;
 
-/// The rows of a panel that all the tiles of a block use before any goes on, to find them cached.
-constexpr std::size_t block_depth = 512;
+/// The terms between two requests for a cache line: a burst of them would stall the arithmetic.
+constexpr std::size_t terms_per_fetch = lanes == 16 ? 1 : 4;
 
 /// Each round moves one bit of an element's column number to its row number.
 template <typename Row>
@@ -110,10 +110,13 @@ void pack(const ConstMatrix& matrix, Stripe rows, Stripe columns, float* panels)
   pack_edge(matrix, rows, {whole_columns.end, columns.end}, panels);
 }
 
-/// Adds the terms at `depth` to one tile's `sums`, which the first term starts afresh.
+/// Adds the terms at `depth` to one tile's `sums`, from `offset` on, which the first term starts
+/// afresh.
 template <std::size_t vectors>
 HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, const float* panel,
-                             Stripe depth, const Upcoming& upcoming, float* sums) {
+                             Stripe depth, std::span<const float* const> upcoming,
+                             std::size_t offset, float* sums) {
+  sums += offset;
   const float* rows[tile_rows];
   Vector tile[tile_rows][vectors];
 #pragma GCC unroll 6
@@ -122,13 +125,12 @@ HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, con
     rows[row] = left.at(std::min(first_row + row, left.rows - 1), 0);
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < vectors; ++part) {
-      const float* sum = sums + row * panel_width + part * lanes;
+      const float* sum = sums + row * block_columns + part * lanes;
       tile[row][part] = depth.begin == 0 ? hn::Zero(tag) : hn::Load(tag, sum);
     }
   }
   const std::size_t stride = left.column_stride;
-  for (std::size_t term = depth.begin; term < depth.end; ++term) {
-    upcoming.fetch(term - depth.begin, vectors * lanes);
+  const auto add_term = [&](std::size_t term) HWY_ATTR __attribute__((always_inline)) {
     Vector right[vectors];
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < vectors; ++part) {
@@ -142,12 +144,21 @@ HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, con
         tile[row][part] = hn::MulAdd(factor, right[part], tile[row][part]);
       }
     }
+  };
+  std::size_t next = depth.begin;
+  for (const float* line :
+       upcoming.first(std::min(upcoming.size(), depth.size() / terms_per_fetch))) {
+    __builtin_prefetch(line + offset, 0, 2);
+#pragma GCC unroll 4
+    for (std::size_t turn = 0; turn < terms_per_fetch; ++turn) add_term(next++);
   }
+#pragma GCC unroll 4
+  for (; next < depth.end; ++next) add_term(next);
 #pragma GCC unroll 6
   for (std::size_t row = 0; row < tile_rows; ++row) {
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < vectors; ++part) {
-      hn::Store(tile[row][part], tag, sums + row * panel_width + part * lanes);
+      hn::Store(tile[row][part], tag, sums + row * block_columns + part * lanes);
     }
   }
 }
@@ -167,32 +178,43 @@ void finish_tile(const Product& product, const Tile& tile) {
   if (product.epilogue_seconds != nullptr) *product.epilogue_seconds += clock_seconds() - begin;
 }
 
-void multiply_panel(const Product& product, Stripe rows, Stripe columns) {
-  HWY_ALIGN float sums[block_rows * panel_width];
-  const std::size_t terms = product.left.columns;
-  const float* panel = product.panels + columns.begin * terms;
-  const auto accumulate_tile = accumulator_for(columns.size());
-  for (std::size_t term = 0; term < terms; term += block_depth) {
-    const Stripe depth{term, std::min(term + block_depth, terms)};
-    for (std::size_t row = rows.begin; row < rows.end; row += tile_rows) {
-      float* tile_sums = sums + (row - rows.begin) * panel_width;
-      const Tile tile{.sums = tile_sums,
-                      .sums_stride = panel_width,
-                      .rows = {row, std::min(row + tile_rows, rows.end)},
-                      .columns = columns,
-                      .stride = product.columns};
-      Upcoming upcoming;
-      if (depth.end == terms) upcoming.list(product.epilogue, tile);
-      accumulate_tile(product.left, row, panel, depth, upcoming, tile_sums);
-      if (depth.end == terms) finish_tile(product, tile);
-    }
-  }
+Stripe stripe_from(std::size_t begin, std::size_t size, std::size_t limit) {
+  return {begin, std::min(begin + size, limit)};
 }
 
-void multiply(const Product& product, Stripe rows, Stripe panels) {
-  for (std::size_t panel = panels.begin; panel < panels.end; ++panel) {
-    const std::size_t first = panel * panel_width;
-    multiply_panel(product, rows, {first, std::min(first + panel_width, product.columns)});
+/// Lists the part of a row-major left factor that follows a tile's, in the order of `multiply`.
+void list_next_left(const ConstMatrix& left, Stripe block, Stripe tile, Stripe depth,
+                    Upcoming<panel_width>& upcoming) {
+  if (left.column_stride != 1) return;
+  const bool is_last = tile.end == block.end;
+  upcoming.list(left.data, left.row_stride,
+                stripe_from(is_last ? block.begin : tile.end, tile_rows, block.end),
+                is_last ? stripe_from(depth.end, block_depth, left.columns) : depth);
+}
+
+/// A few rows of the left factor meet every panel in turn, so the weights come from memory once,
+/// and the epilogue gets long runs of sums.
+void multiply(const Product& product, Stripe rows, Stripe columns) {
+  HWY_ALIGN float sums[block_rows * block_columns];
+  const std::size_t terms = product.left.columns;
+  const std::size_t panels = (columns.size() + panel_width - 1) / panel_width;
+  for (std::size_t term = 0; term < terms; term += block_depth) {
+    const Stripe depth = stripe_from(term, block_depth, terms);
+    for (std::size_t row = rows.begin; row < rows.end; row += tile_rows) {
+      float* tile_sums = sums + (row - rows.begin) * block_columns;
+      const Tile tile{tile_sums, block_columns, stripe_from(row, tile_rows, rows.end), columns,
+                      product.columns};
+      Upcoming<panel_width> upcoming;
+      if (depth.end == terms) upcoming.list(product.epilogue, tile);
+      list_next_left(product.left, rows, tile.rows, depth, upcoming);
+      for (std::size_t panel = 0; panel < panels; ++panel) {
+        const std::size_t column = columns.begin + panel * panel_width;
+        accumulator_for(columns.end - column)(product.left, row, product.panels + column * terms,
+                                              depth, upcoming.lines(), panel * panel_width,
+                                              tile_sums);
+      }
+      if (depth.end == terms) finish_tile(product, tile);
+    }
   }
 }
 

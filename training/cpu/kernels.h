@@ -62,8 +62,12 @@ struct Product {
 /// The rows of a product that are summed together in registers.
 inline constexpr std::size_t tile_rows = 6;
 
-/// The most rows that one call of `Kernels::multiply` takes.
+/// The most of a product that one call of `Kernels::multiply` takes.
 inline constexpr std::size_t block_rows = 8 * tile_rows;
+inline constexpr std::size_t block_columns = 128;
+
+/// The terms that a whole block adds up before it goes on, so that their panels stay in the cache.
+inline constexpr std::size_t block_depth = 256;
 
 /// The single-threaded loops for one instruction set.
 struct Kernels {
@@ -75,8 +79,9 @@ struct Kernels {
   /// aligned for vectors. One of the matrix's strides must be 1.
   void (*pack)(const ConstMatrix& matrix, Stripe rows, Stripe columns, float* panels) = nullptr;
 
-  /// Computes part of a product. Each sum adds its terms in order, whatever the part.
-  void (*multiply)(const Product& product, Stripe rows, Stripe panels) = nullptr;
+  /// Computes a block of a product, from the start of a panel on. Each sum adds its terms in
+  /// order, whatever the block.
+  void (*multiply)(const Product& product, Stripe rows, Stripe columns) = nullptr;
 
   /// Sums each row of a row-major matrix.
   void (*sum_rows)(const ConstMatrix& matrix, Write write, float* sums) = nullptr;

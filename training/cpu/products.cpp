@@ -5,9 +5,8 @@
 namespace headrace::detail {
 namespace {
 
-// As `fewest_shared_elements` and `elements_per_task`, for multiplications.
+/// As `fewest_shared_elements`, for multiplications.
 constexpr std::size_t fewest_shared_products = 1 << 20;
-constexpr std::size_t products_per_task = 1 << 20;
 
 }  // namespace
 
@@ -29,16 +28,18 @@ const float* Multiplier::pack(const ConstMatrix& matrix) {
 double Multiplier::multiply(const ConstMatrix& left, const ConstMatrix& right,
                             const Epilogue& epilogue, bool times_epilogue) {
   const Product product{left, pack(right), right.columns, epilogue};
-  const std::size_t panels = parts_in(right.columns, kernels_.panel_width);
-  const std::size_t blocks = parts_in(left.rows, block_rows);
-  const std::size_t panel_products = block_rows * left.columns * kernels_.panel_width;
-  const std::size_t task_panels = parts_in(products_per_task, panel_products);
   const bool large = left.rows * left.columns * right.columns >= fewest_shared_products;
+  // Rows are cut evenly, into as many blocks for each thread; no sum depends on how.
+  const std::size_t tiles = parts_in(left.rows, tile_rows);
+  const std::size_t round = large ? 2 * tasks_.threads() : 1;
+  const std::size_t blocks = std::min(tiles, parts_in(left.rows, block_rows * round) * round);
   double share = 0;
   // Neighbouring tasks, which tend to go to one thread, read the same panels.
-  tasks_.run(parts_in(panels, task_panels) * blocks, large, [&](std::size_t task) {
-    const Stripe rows = part_of(left.rows, block_rows, task % blocks);
-    const Stripe columns = part_of(panels, task_panels, task / blocks);
+  tasks_.run(parts_in(right.columns, block_columns) * blocks, large, [&](std::size_t task) {
+    const std::size_t block = task % blocks;
+    const Stripe rows{tiles * block / blocks * tile_rows,
+                      std::min(tiles * (block + 1) / blocks * tile_rows, left.rows)};
+    const Stripe columns = part_of(right.columns, block_columns, task / blocks);
     if (task > 0 || !times_epilogue) return kernels_.multiply(product, rows, columns);
     const Stopwatch time;
     kernels_.multiply({product.left, product.panels, product.columns, epilogue, &share}, rows,

@@ -23,12 +23,14 @@ inline constexpr std::size_t elements_per_task = 1 << 14;
 /// Waking a worker takes microseconds, so an operation that is about as quick stays on one thread.
 inline constexpr std::size_t fewest_shared_elements = 1 << 16;
 
-/// The threads of a CPU back end. How work is cut never depends on their number, and no task adds
-/// to another's results, so it does not matter which thread runs which. The caller's thread must
+/// The threads of a CPU back end. No task adds to another's results, so it does not matter which
+/// thread runs which. The caller's thread must
 /// flush denormals already.
 class TaskRunner {
  public:
   explicit TaskRunner(std::size_t threads) : arena_(threads - 1, Arena::Priority::low) {}
+
+  std::size_t threads() const { return arena_.workers() + 1; }
 
   template <typename Task>
   void run(std::size_t tasks, bool is_worth_sharing, const Task& task) {
