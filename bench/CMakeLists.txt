@@ -2,4 +2,5 @@
 if(NOT HEADRACE_SANITIZERS)
   add_subdirectory(consumer)
   add_subdirectory(kernels)
+  add_subdirectory(trainer)
 endif()

@@ -32,21 +32,30 @@ def at_least(least: int) -> Callable[[str], int]:
 example_count = at_least(BATCH_SIZE)
 
 
-def make_parser(description: str) -> ArgumentParser:
+def make_parser_without_data(description: str) -> ArgumentParser:
     parser = ArgumentParser(description=description, formatter_class=ArgumentDefaultsHelpFormatter)
+    parser.add_argument("--json", type=Path, help="a file for every measurement")
+    return parser
+
+
+def make_parser(description: str) -> ArgumentParser:
+    parser = make_parser_without_data(description)
     add = parser.add_argument
     add("photographs", type=Path, help="a folder of JPEG files, which is only read")
     add("--scratch", type=Path, default=ROOT / "build/bench-data", help="keeps the data sets made")
-    add("--json", type=Path, help="a file for every measurement")
     return parser
 
 
 def run(benchmark: Benchmark, parser: ArgumentParser) -> None:
+    run_without_data(lambda flags: benchmark(DataSets(flags.photographs, flags.scratch), flags), parser)
+
+
+def run_without_data(benchmark: Callable[[Namespace], object], parser: ArgumentParser) -> None:
     flags = parser.parse_args()
     machine = describe_machine()
     print(machine, flush=True)
     try:
-        results = benchmark(DataSets(flags.photographs, flags.scratch), flags)
+        results = benchmark(flags)
         if flags.json:
             record = {"machine": machine, "arguments": sys.argv[1:], "results": results}
             flags.json.write_text(json.dumps(record, default=dataclasses.asdict) + "\n")

@@ -1,4 +1,4 @@
-"""The loaders that Headrace is compared with, each in the environment that peers/install made."""
+"""The libraries that Headrace is compared with, each in the environment that peers/install made."""
 
 import json
 import os

@@ -56,7 +56,7 @@ def output_of(*command: str | Path) -> str:
 
 def built(program: str) -> Path:
     if not (BIN / program).exists():
-        raise BenchmarkError(f"{BIN / program} is missing: scripts/build headrace bench_consumer")
+        raise BenchmarkError(f"{BIN / program} is missing: scripts/build {program}")
     return BIN / program
 
 

@@ -1,6 +1,7 @@
 """What the peers' scripts share: the workloads' constants, the command line and the clock.
 
-usage: PYTHON SCRIPT WORKLOAD FOLDER WARM_UP_SECONDS SECONDS
+usage: PYTHON KEY_loader.py WORKLOAD FOLDER WARM_UP_SECONDS SECONDS
+       PYTHON KEY_trainer.py WORKLOAD FORM WARM_UP_SECONDS SECONDS
 """
 
 import json
@@ -28,11 +29,19 @@ def examples_per_second(batches: Iterator[int], seconds: float) -> float:
 
 
 def measure(loader: Loader, version: str) -> None:
-    """Prints one line of JSON."""
-    workload, folder, warm_up_seconds, seconds = sys.argv[1:]
-    batches = loader(workload, sorted(str(file) for file in Path(folder).glob("*.jpg")))
+    workload, folder = sys.argv[1:3]
+    files = sorted(str(file) for file in Path(folder).glob("*.jpg"))
+    measure_batches(loader(workload, files), version)
+
+
+def measure_batches(batches: Iterator[int], version: str) -> None:
+    warm_up_seconds, seconds = sys.argv[3:]
     # Tracing a graph or starting workers must not use up the warm-up.
     next(batches)
     examples_per_second(batches, float(warm_up_seconds))
-    rate = examples_per_second(batches, float(seconds))
+    report(examples_per_second(batches, float(seconds)), version)
+
+
+def report(rate: float, version: str) -> None:
+    """Prints one line of JSON."""
     print(json.dumps({"examples_per_second": rate, "version": version}))

@@ -33,7 +33,7 @@ Model tangle() {
 TEST(Layers, StepAlongGradientsThatEqualFiniteDifferences) {
   for (const Model& model : {tangle(), parse_model("linear"), parse_model("mlp(7, 5)"),
                              parse_model("wide_deep(4, embedding_width=2)")}) {
-    const Batch batch = table_batch(10, 19);
+    const Batch batch = table_batch(30, 39);
     Trainer stepped(model, table_schema(), {.optimizer = Sgd({1})});
     Trainer probed(model, table_schema());
     stepped.step(batch);
