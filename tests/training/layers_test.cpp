@@ -30,31 +30,39 @@ Model tangle() {
   return Model(add({dense(left), dense(right), bias(bias(tanh(dense(gelu(trunk))))), features}));
 }
 
-TEST(Layers, StepAlongGradientsThatEqualFiniteDifferences) {
-  for (const Model& model : {tangle(), parse_model("linear"), parse_model("mlp(7, 5)"),
-                             parse_model("wide_deep(4, embedding_width=2)")}) {
-    const Batch batch = table_batch(30, 39);
-    Trainer stepped(model, table_schema(), {.optimizer = Sgd({1})});
-    Trainer probed(model, table_schema());
-    stepped.step(batch);
-    for (const std::string& name : probed.parameter_names()) {
-      const Tensor before = probed.parameter(name);
-      const Tensor after = stepped.parameter(name);
-      for (std::size_t place = 0; place < before.size(); ++place) {
-        const auto loss_at = [&](float offset) {
-          Tensor moved = before.clone();
-          moved.values<float>()[place] += offset;
-          probed.set_parameter(name, moved);
-          return probed.evaluate(batch).loss;
-        };
-        // The loss is good to about 4e-8, so the slope is good to 2e-5; no ReLU's kink is this
-        // near.
-        const double slope = (loss_at(2e-3) - loss_at(-2e-3)) / 4e-3;
-        const double gradient = before.values<float>()[place] - after.values<float>()[place];
-        EXPECT_NEAR(gradient, slope, 3e-5) << to_string(model) << ", " << name << ", " << place;
-      }
-      probed.set_parameter(name, before);
+/// The loss is good to a few times 1e-8, and so its slope over `reach` to 1e-5 or so. No ReLU's
+/// kink may lie within reach.
+void expect_finite_differences(const Model& model, const Schema& schema, const Batch& batch,
+                               double reach) {
+  Trainer stepped(model, schema, {.optimizer = Sgd({1})});
+  Trainer probed(model, schema);
+  stepped.step(batch);
+  for (const std::string& name : probed.parameter_names()) {
+    const Tensor before = probed.parameter(name);
+    const Tensor after = stepped.parameter(name);
+    for (std::size_t place = 0; place < before.size(); ++place) {
+      const auto loss_at = [&](float offset) {
+        Tensor moved = before.clone();
+        moved.values<float>()[place] += offset;
+        probed.set_parameter(name, moved);
+        return probed.evaluate(batch).loss;
+      };
+      const double slope = (loss_at(reach) - loss_at(-reach)) / (2 * reach);
+      const double gradient = before.values<float>()[place] - after.values<float>()[place];
+      EXPECT_NEAR(gradient, slope, 3e-5) << to_string(model) << ", " << name << ", " << place;
     }
+    probed.set_parameter(name, before);
+  }
+}
+
+TEST(Layers, StepAlongGradientsThatEqualFiniteDifferences) {
+  for (const char* model : {"linear", "mlp(7, 5)"}) {
+    expect_finite_differences(parse_model(model), schema_of({6}, 3), random_batch(9, 6, 3, 1),
+                              1e-3);
+  }
+  for (const Model& model :
+       {tangle(), parse_model("linear"), parse_model("wide_deep(4, embedding_width=2)")}) {
+    expect_finite_differences(model, table_schema(), table_batch(0, 9), 3e-3);
   }
 }
 

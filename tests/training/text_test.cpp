@@ -12,8 +12,8 @@ TEST(ModelText, ReadsBackWhatItPrints) {
        {"linear", "mlp(3)", "mlp(512, 256, 1)", "wide_deep(100, 50)",
         "wide_deep(4, embedding_width=3, dropout=0.25)", "embedding(wide, pooling=mean)",
         "input(features) | dense(64) | gelu | dropout(0.1) | dense(bias=false, name=last) | bias",
-        "embedding(x, width=2, rows=5000000000, pooling=sum, weights=w, sparse=false, "
-        "initial_deviation=0.5, name=table) | tanh",
+        "embedding(x, width=2, rows=5000000000, pooling=sum, weights=w)",
+        "embedding(x, sparse=false, initial_deviation=0.5, name=table) | tanh",
         "input(x) | keep(v0) | relu | keep(v1) | take(v0) | sigmoid | keep(v2) | add([v1, v2])"}) {
     EXPECT_EQ(to_string(parse_model(text)), text);
   }
