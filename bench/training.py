@@ -16,8 +16,8 @@ PEER_OF = {"mlp": TORCH, "small-mlp": TORCH, "sparse-ftrl": TENSORFLOW, "queue":
 
 
 def headrace(name: str, workload: str, threads: int, flags: Namespace) -> Contender:
-    arguments = map(str, (workload, threads, flags.warm_up_seconds, flags.seconds))
-    line = [built("bench_trainer"), *arguments]
+    settings = (built("bench_trainer"), workload, threads, flags.warm_up_seconds, flags.seconds)
+    line = [str(setting) for setting in settings]
     return Contender(name, lambda: Sample(**json.loads(output_of(*line))))
 
 

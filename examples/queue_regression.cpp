@@ -37,8 +37,8 @@ void fit(const hr::Optimizer& optimizer) {
 
   const hr::RandomShuffleQueue queue(schema, {.capacity = 10'000, .min_after_dequeue = 1'000});
   const std::jthread feeding([&] {
-    std::vector<std::thread> threads;
-    for (int seed = 0; seed < producers; ++seed) threads.emplace_back(produce, queue, seed);
+    std::vector<std::thread> threads(producers);
+    for (int seed = 0; seed < producers; ++seed) threads[seed] = std::thread(produce, queue, seed);
     for (std::thread& thread : threads) thread.join();
     queue.close();
   });

@@ -47,7 +47,10 @@ def make_parser(description: str) -> ArgumentParser:
 
 
 def run(benchmark: Benchmark, parser: ArgumentParser) -> None:
-    run_without_data(lambda flags: benchmark(DataSets(flags.photographs, flags.scratch), flags), parser)
+    def on_the_data(flags: Namespace) -> object:
+        return benchmark(DataSets(flags.photographs, flags.scratch), flags)
+
+    run_without_data(on_the_data, parser)
 
 
 def run_without_data(benchmark: Callable[[Namespace], object], parser: ArgumentParser) -> None:
