@@ -164,6 +164,7 @@ class CutMixStep final : public MixStep {
     if (which_sources().empty() && !std::ranges::all_of(selected, is_other)) {
       std::erase_if(selected, is_other);
     }
+    if (selected.empty()) fail<UsageError>("cut_mix: the data has no 'targets'");
     const SourceSpec& first = schema.sources[selected[0]];
     for (const std::size_t source : selected) {
       const SourceSpec& spec = schema.sources[source];

@@ -18,10 +18,10 @@ class OneHotStep final : public Step {
 
   std::vector<std::size_t> select(const Schema& schema) const override {
     std::vector<std::size_t> selected;
-    if (which_sources().empty()) {
-      selected.push_back(&source_named(schema.sources, "targets", name()) - schema.sources.data());
-    } else {
+    if (!which_sources().empty()) {
       selected = Step::select(schema);
+    } else if (const SourceSpec* targets = find_source(schema, "targets")) {
+      selected.push_back(targets - schema.sources.data());
     }
     for (const std::size_t index : selected) {
       if (schema.sources[index].name == "targets" && std::ssize(schema.classes) > classes_) {

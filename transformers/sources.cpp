@@ -50,8 +50,11 @@ class FilterSourcesChoice final : public SourceChoice {
   NewNames names(const Schema& schema) const override {
     NewNames result(schema.sources.size());
     for (const std::string& source : kept_) {
-      result[&source_named(schema.sources, source, name()) - schema.sources.data()] = source;
+      if (const SourceSpec* spec = find_source(schema, source))
+        result[spec - schema.sources.data()] = source;
     }
+    if (std::ranges::none_of(result, [](const auto& kept) { return kept.has_value(); }))
+      fail<UsageError>("filter_sources: the data has no 'targets'");
     return result;
   }
 

@@ -57,8 +57,9 @@ std::vector<std::size_t> GeometricStep::select(const Schema& schema) const {
     return std::ranges::count(selected, &source - schema.sources.data()) > 0;
   };
   for (const std::string& mask : masks_) {
-    const SourceSpec& source = source_named(schema.sources, mask, name());
-    if (!is_selected(source)) selected.push_back(&source - schema.sources.data());
+    const SourceSpec* source = find_source(schema, mask);
+    if (source != nullptr && !is_selected(*source))
+      selected.push_back(source - schema.sources.data());
   }
   const SourceSpec* targets = find_named(schema.sources, "targets");
   if (targets != nullptr && is_image(*targets) && !is_selected(*targets)) {

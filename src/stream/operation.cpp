@@ -18,8 +18,13 @@ std::string Operation::text() const {
   return call_text(name_, parts);
 }
 
+const SourceSpec* Operation::find_source(const Schema& schema, const std::string& source) const {
+  if (source == "targets") return find_named(schema.sources, source);
+  return &source_named(schema.sources, source, name_);
+}
+
 std::vector<std::size_t> Operation::named_or_all(const Schema& schema) const {
-  for (const std::string& source : which_sources_) source_named(schema.sources, source, name_);
+  for (const std::string& source : which_sources_) find_source(schema, source);
   std::vector<std::size_t> selected;
   for (std::size_t index = 0; index < schema.sources.size(); ++index) {
     if (which_sources_.empty() || std::ranges::count(which_sources_, schema.sources[index].name)) {

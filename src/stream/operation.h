@@ -27,6 +27,10 @@ class Operation : public std::enable_shared_from_this<Operation> {
  protected:
   const std::vector<std::string>& which_sources() const { return which_sources_; }
 
+  /// A source that the user named. Only `targets` may be missing, and is then null, so that one
+  /// pipeline serves data without labels too. Throws `UsageError`.
+  const SourceSpec* find_source(const Schema& schema, const std::string& source) const;
+
   /// The indices of `which_sources`, or of all sources if it is empty. Throws `UsageError`.
   std::vector<std::size_t> named_or_all(const Schema& schema) const;
 

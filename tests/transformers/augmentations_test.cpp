@@ -121,7 +121,8 @@ TEST(OneHot, AClassOutOfRangeIsAnError) {
   const TempFolder folder;
   write_pets(folder, 2);
   EXPECT_ERROR(UsageError, "the data has 2 classes", schema_after(open(folder.path()), OneHot(1)));
-  EXPECT_ERROR(UsageError, "unknown source 'targets'", transformed(Tensor(), OneHot(1)));
+  EXPECT_ERROR(UsageError, "unknown source 'labels'",
+               transformed(Tensor(), OneHot(1, {{"labels"}})));
 }
 
 TEST(PortableMath, AgreesWithTheCLibraryToFourteenDigits) {

@@ -210,6 +210,17 @@ TEST(FilterSources, ReadsOnlyWhatItKeeps) {
   EXPECT_ERROR(UsageError, "'targets'", pets | FilterSources({"target"}));
 }
 
+TEST(Pipelines, ThatNameTheTargetsServeDataWithoutThem) {
+  const DataStream unlabelled(ArrayDataset({{"features", Tensor(DType::uint8, {2, 4, 4})}}),
+                              SequentialScheme{});
+  const Pipeline pipeline = parse_pipeline(
+      "center_crop(2, 2, masks=targets) | one_hot(3) | cast(int8, which_sources=targets) | "
+      "filter_sources([features, targets])");
+  EXPECT_EQ(run(unlabelled | pipeline), run(unlabelled | CenterCrop(2, 2)));
+  EXPECT_ERROR(UsageError, "no 'targets'", unlabelled | FilterSources({"targets"}));
+  EXPECT_ERROR(UsageError, "no 'targets'", unlabelled | CutMix({.which_sources = {"targets"}}));
+}
+
 TEST(BatchTransformers, PrintAsTextThatReadsBack) {
   const std::string text =
       "mixup(0.2, probability=0.5, classes=3, which_sources=[a]) | cut_mix | "
