@@ -1,6 +1,8 @@
 if(HEADRACE_SANITIZERS)
   add_compile_options(-fsanitize=${HEADRACE_SANITIZERS} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  # GCC documents that instrumentation makes this warning wrong; the release build keeps it.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=${HEADRACE_SANITIZERS})
 endif()
 
