@@ -18,7 +18,7 @@ std::string to_string(const ParameterDescription& parameter) {
 }
 
 Trainer::Trainer(const Model& model, const Schema& schema, const TrainerOptions& options)
-    : impl_(std::make_unique<detail::TrainingRun>(model, schema, options)) {}
+    : model_(model), impl_(std::make_unique<detail::TrainingRun>(model, schema, options)) {}
 
 Trainer::~Trainer() = default;
 Trainer::Trainer(Trainer&& other) noexcept = default;

@@ -134,6 +134,8 @@ class Trainer {
   /// `binary_cross_entropy` without classes, or else the model's values. It needs no `targets`.
   Tensor predict(const Batch& batch);
 
+  const Model& model() const { return model_; }
+
   /// The one that was asked for, or chosen from the schema.
   Loss loss() const;
 
@@ -153,6 +155,7 @@ class Trainer {
  private:
   friend struct detail::Access;
 
+  Model model_;
   std::unique_ptr<detail::TrainingRun> impl_;
 };
 
