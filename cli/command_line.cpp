@@ -208,13 +208,60 @@ void add_profile(CLI::App& app, ProfileFlags& flags) {
   command.callback([&flags] { run_profile(flags); });
 }
 
-void add_train(CLI::App& app, TrainFlags& flags) {
-  CLI::App& command = *app.add_subcommand("train", "Train a classifier on shuffled batches");
-  add_data_flags(command, flags.data);
+void add_learning_flags(CLI::App& command, TrainFlags& flags) {
   add_text(command, "--model", "TEXT", flags.model,
-           "linear, or hidden widths (" + flags.model + ")");
+           "linear, mlp(...) or wide_deep(...), with hidden widths (" + flags.model + ")");
   add_text(command, "--optimizer", "TEXT", flags.optimizer,
-           "sgd or adam (" + flags.optimizer + ")");
+           "sgd, adagrad, rmsprop, adam, adamw or ftrl (" + flags.optimizer + ")");
+  add_text(command, "--wide-optimizer", "TEXT", flags.wide_optimizer,
+           fmt::format("For the wide part (for wide_deep, {})", usual_wide_optimizer));
+  const auto read_loss = [&flags](const std::string& text) { flags.loss = parse_loss(text); };
+  add(command, "--loss", "NAME", read_loss,
+      "cross_entropy, binary_cross_entropy, mse or mae (by the targets)");
+  add_text(command, "--lr-schedule", "TEXT", flags.lr_schedule,
+           "As in cosine, warmup(100) or step(1000, 0.5) (constant)");
+  add_number(command, "--clip-norm", flags.clip_norm, 1e30,
+             "The largest norm of a step's gradients");
+}
+
+void add_run_flags(CLI::App& command, TrainFlags& flags) {
+  CLI::Option* out = add_path(command, "--out", "DIR", flags.out,
+                              "The folder for the model, its checkpoint and the metrics");
+  command.add_flag("--resume", flags.resume, "Go on from that folder's checkpoint")->needs(out);
+  add_count(command, "--checkpoint-every", flags.checkpoint_every, 1,
+            "Batches between checkpoints within an epoch (ten minutes' worth)")
+      ->needs(out);
+  add_count(command, "--patience", flags.patience, 1,
+            "Stop after this many epochs without a lower validation loss, and keep the best");
+}
+
+/// For a command that runs a saved model.
+void add_model_flags(CLI::App& command, std::string& model, DataFlags& flags) {
+  add_path(command, "MODEL_DIR", "", model, "What train --out wrote");
+  add_source_flags(command, flags);
+  add_count(command, "--batch-size", flags.batch_size, 1, "Examples in a batch");
+  add_stream_flags(command, flags.stream);
+}
+
+void add_evaluate(CLI::App& app, EvaluateFlags& flags) {
+  CLI::App& command = *app.add_subcommand("evaluate", "Measure a saved model on labelled data");
+  add_model_flags(command, flags.model, flags.data);
+  command.add_flag("--json", flags.json, "Print one JSON object");
+  command.callback([&flags] { run_evaluate(flags); });
+}
+
+void add_predict(CLI::App& app, PredictFlags& flags) {
+  CLI::App& command = *app.add_subcommand("predict", "Write a saved model's predictions as CSV");
+  add_model_flags(command, flags.model, flags.data);
+  add_path(command, "--out", "OUT.csv", flags.out, "The file to write");
+  command.callback([&flags] { run_predict(flags); });
+}
+
+void add_train(CLI::App& app, TrainFlags& flags) {
+  CLI::App& command = *app.add_subcommand("train", "Train a model on shuffled batches");
+  add_data_flags(command, flags.data);
+  add_learning_flags(command, flags);
+  add_run_flags(command, flags);
   add_number(command, "--valid-fraction", flags.valid_fraction, 1,
              "Validate on this share, held out")
       ->excludes(add_text(command, "--valid", "DATA", flags.valid, "Validate on other data"))
@@ -225,7 +272,14 @@ void add_train(CLI::App& app, TrainFlags& flags) {
   add_text(command, "--valid-pipeline", "TEXT", flags.valid_pipeline,
            "Transformers for validation (the pipeline without its randomness)");
   add_report_flags(command, flags.reports);
-  command.callback([&flags] { run_train(flags); });
+  command.callback([&flags] {
+    TableTask& task = flags.data.table.task;
+    if (task == TableTask::automatic && flags.loss && flags.loss != Loss::mean) {
+      const bool measures = flags.loss == Loss::mse || flags.loss == Loss::mae;
+      task = measures ? TableTask::regression : TableTask::classes;
+    }
+    run_train(flags);
+  });
 }
 
 }  // namespace
@@ -235,11 +289,15 @@ void run_command_line(int count, const char* const* arguments) {
   app.set_version_flag("--version", "headrace " HEADRACE_VERSION);
   app.require_subcommand(0, 1);
   TrainFlags train;
+  EvaluateFlags evaluate;
+  PredictFlags predict;
   ProfileFlags profile;
   PackFlags pack;
   ExportFlags exported;
   InspectFlags inspected;
   add_train(app, train);
+  add_evaluate(app, evaluate);
+  add_predict(app, predict);
   add_profile(app, profile);
   add_pack(app, pack);
   add_export(app, exported);

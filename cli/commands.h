@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "headrace/headrace.h"
+#include "headrace/loss.h"
 
 namespace headrace::cli {
 
@@ -73,12 +75,37 @@ struct TrainFlags {
   std::optional<std::string> valid_pipeline{};
   std::string model = "mlp(256,128)";
   std::string optimizer = "adam(lr=1e-3)";
+  std::optional<std::string> wide_optimizer{};
+  std::optional<Loss> loss{};
+  std::string lr_schedule = "constant";
+  std::optional<double> clip_norm{};
+  /// These two are off at 0.
+  std::size_t patience = 0;
+  std::size_t checkpoint_every = 0;
+  std::optional<std::string> out{};
+  bool resume = false;
   ReportFlags reports{};
 };
 
+inline constexpr std::string_view usual_wide_optimizer = "ftrl(lr=0.1, l1=0.001)";
+
+struct EvaluateFlags {
+  std::string model{};
+  DataFlags data{};
+  bool json = false;
+};
+
+struct PredictFlags {
+  std::string model{};
+  DataFlags data{};
+  std::string out{};
+};
+
+void run_evaluate(const EvaluateFlags& flags);
 void run_export(const ExportFlags& flags);
 void run_inspect(const InspectFlags& flags);
 void run_pack(const PackFlags& flags);
+void run_predict(const PredictFlags& flags);
 void run_profile(const ProfileFlags& flags);
 void run_train(const TrainFlags& flags);
 

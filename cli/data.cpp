@@ -16,8 +16,8 @@ Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions 
   return flags.ignore_orientation ? ignore_orientation(all) : all;
 }
 
-Dataset open_data(const DataFlags& flags) {
-  Dataset all = open_whole(flags, flags.path, {.split = flags.split});
+Dataset open_data(const DataFlags& flags, const std::vector<std::string>& classes) {
+  Dataset all = open_whole(flags, flags.path, {.split = flags.split, .classes = classes});
   if (all.size() == 0) throw DataError(flags.path + ": there are no examples in it");
   if (flags.subset.empty()) return all;
   const Slice slice = parse_slice("--subset", flags.subset, all.size());

@@ -8,8 +8,8 @@ namespace headrace::cli {
 /// only the layout and the task count.
 Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions options);
 
-/// The split and subset that the flags name.
-Dataset open_data(const DataFlags& flags);
+/// The split and subset that the flags name, with `classes` if there are any.
+Dataset open_data(const DataFlags& flags, const std::vector<std::string>& classes = {});
 
 /// Shuffled, by blocks or with balanced classes if the flags say so.
 Scheme shuffled_scheme(const DataFlags& flags);

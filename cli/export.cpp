@@ -112,12 +112,6 @@ class BatchWriter {
   std::list<SourceWriter> sources_;
 };
 
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw IoError(fmt::format("{}: cannot create: {}", folder.native(), error.message()));
-}
-
 void go_to_batch(Loader& loader, std::size_t batch, std::size_t epochs) {
   if (loader.stream().is_sequential()) {
     throw UsageError("--start-batch: the pipeline makes the stream sequential, so it cannot seek");

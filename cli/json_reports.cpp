@@ -1,5 +1,7 @@
 #include "json_reports.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 namespace headrace::cli {
@@ -121,7 +123,15 @@ std::string profile_json(const Profile& profile) {
   return text_of(json);
 }
 
-std::string training_json(const std::vector<EpochResult>& epochs, const Profile& profile) {
+std::string evaluation_json(const Evaluation& result) {
+  Json json = {{"examples", result.examples}, {"loss", result.loss}};
+  if (result.accuracy) json["accuracy"] = *result.accuracy;
+  if (result.auc) json["auc"] = *result.auc;
+  return text_of(json);
+}
+
+std::string training_json(const std::vector<EpochResult>& epochs, std::optional<std::size_t> best,
+                          const Trainer& trainer, const Profile& profile) {
   Json json = {{"epochs", Json::array()}};
   for (const EpochResult& result : epochs) {
     Json epoch = {{"train_loss", result.train.loss},
@@ -135,6 +145,16 @@ std::string training_json(const std::vector<EpochResult>& epochs, const Profile&
       if (valid->auc) epoch["valid_auc"] = *valid->auc;
     }
     json["epochs"].push_back(epoch);
+  }
+  if (best) json["best_epoch"] = *best + 1;
+  for (const ParameterDescription& parameter : trainer.describe()) {
+    const Tensor weights = trainer.parameter(parameter.name);
+    json["parameters"].push_back({{"name", parameter.name},
+                                  {"shape", parameter.shape},
+                                  {"optimizer", parameter.optimizer},
+                                  {"sparse", parameter.sparse},
+                                  {"device", parameter.device},
+                                  {"zeros", std::ranges::count(weights.values<float>(), 0.0F)}});
   }
   add_loader_figures(json, profile);
   return text_of(json);

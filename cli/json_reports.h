@@ -12,6 +12,9 @@ std::string inspection_json(const InspectReport& report);
 std::string profile_json(const Profile& profile);
 
 /// `profile` is the training loader's.
-std::string training_json(const std::vector<EpochResult>& epochs, const Profile& profile);
+std::string training_json(const std::vector<EpochResult>& epochs, std::optional<std::size_t> best,
+                          const Trainer& trainer, const Profile& profile);
+
+std::string evaluation_json(const Evaluation& result);
 
 }  // namespace headrace::cli

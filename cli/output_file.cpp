@@ -21,6 +21,12 @@ std::filesystem::path partial_path(const std::filesystem::path& path) {
 
 }  // namespace
 
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw IoError(fmt::format("{}: cannot create: {}", folder.native(), error.message()));
+}
+
 OutputFile::OutputFile(std::filesystem::path path)
     : path_(std::move(path)),
       partial_(partial_path(path_)),

@@ -8,6 +8,9 @@
 
 namespace headrace::cli {
 
+/// With the folders above it. Throws `IoError`.
+void make_folder(const std::filesystem::path& folder);
+
 /// A file that takes its name only on `commit`, so a failed run leaves an earlier one as it was.
 /// A device, a pipe or a link is written to directly. Every failure is an `IoError`.
 class OutputFile {

@@ -3,23 +3,59 @@
 #include <fmt/core.h>
 
 #include "bad_examples.h"
-#include "data.h"
-#include "interruption.h"
 #include "json_reports.h"
 #include "progress.h"
 #include "run_reports.h"
+#include "saved_model.h"
 #include "train_data.h"
-#include "train_reports.h"
+#include "train_loop.h"
 
 namespace headrace::cli {
 namespace {
 
-void announce(const TrainStreams& streams, const Model& model, const Optimizer& optimizer) {
-  std::cerr << fmt::format("{:<12}{} examples in {} classes, and {} for validation\n", "data",
-                           streams.train_size, streams.train.schema().classes.size(),
-                           streams.valid_size)
-            << fmt::format("{:<12}{}\n", "pipeline", to_string(streams.train.pipeline()))
-            << fmt::format("{:<12}{} with {}\n", "model", to_string(model), to_string(optimizer));
+/// All but the schedule, which may depend on the data's size.
+TrainerOptions trainer_options(const TrainFlags& flags, const Model& model) {
+  TrainerOptions options{.optimizer = parse_optimizer(flags.optimizer),
+                         .seed = flags.data.stream.seed,
+                         .threads = flags.data.loader.workers,
+                         .loss = flags.loss,
+                         .max_gradient_norm = flags.clip_norm};
+  if (flags.wide_optimizer || to_string(model).starts_with("wide_deep")) {
+    const std::string text = flags.wide_optimizer.value_or(std::string(usual_wide_optimizer));
+    options.groups.push_back({"wide", parse_optimizer(text)});
+  }
+  return options;
+}
+
+LearningRateSchedule schedule_for(const TrainFlags& flags, const DataStream& stream) {
+  if (stream.is_sequential()) return parse_learning_rate_schedule(flags.lr_schedule);
+  return parse_learning_rate_schedule(flags.lr_schedule,
+                                      stream.batches_per_epoch() * flags.data.epochs);
+}
+
+std::string learning_text(const TrainerOptions& options) {
+  std::string text = to_string(options.optimizer);
+  for (const ParameterGroup& group : options.groups) {
+    text += fmt::format(", {} for '{}'", to_string(*group.optimizer), group.name);
+  }
+  const std::string schedule = to_string(options.learning_rate_schedule);
+  if (schedule != to_string(LearningRateSchedule())) text += ", schedule " + schedule;
+  if (options.max_gradient_norm) text += fmt::format(", clipped at {}", *options.max_gradient_norm);
+  return text;
+}
+
+void announce(const TrainStreams& streams, const Trainer& trainer, const TrainerOptions& options) {
+  const auto line = [](std::string_view label, std::string_view text) {
+    print_over_bar(fmt::format("{:<12}{}\n", label, text));
+  };
+  const std::size_t classes = streams.train.schema().classes.size();
+  line("data",
+       fmt::format("{} examples{}, and {} for validation", streams.train_size,
+                   classes > 0 ? fmt::format(" in {} classes", classes) : "", streams.valid_size));
+  line("pipeline", to_string(streams.unfitted));
+  line("model", fmt::format("{} by {}, with {}", to_string(trainer.model()),
+                            to_string(trainer.loss()), learning_text(options)));
+  for (const ParameterDescription& parameter : trainer.describe()) line("", to_string(parameter));
 }
 
 /// The two loaders share the cache by their numbers of examples. By default it is a quarter of the
@@ -32,59 +68,42 @@ LoaderOptions options_for(std::size_t examples, const TrainStreams& both, const 
   return options;
 }
 
-/// Nothing, if it was interrupted.
-std::optional<EpochReport> train_with_bar(Trainer& trainer, Loader& loader,
-                                          const std::string& label,
-                                          const Interruption& interruption) {
-  struct EpochAbandoned {};
-  ProgressBar bar(label, known_examples(loader.stream()));
-  const auto show = [&](const EpochReport& so_far) {
-    if (interruption.requested()) throw EpochAbandoned();
-    bar.show(so_far.examples, fmt::format("loss {:.4f}", so_far.loss));
-  };
-  try {
-    return trainer.train_epoch(loader, {.on_batch = show});
-  } catch (const EpochAbandoned&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 void run_train(const TrainFlags& flags) {
   const DataFlags& data = flags.data;
   const Model model = parse_model(flags.model);
-  const Optimizer optimizer = parse_optimizer(flags.optimizer);
+  TrainerOptions options = trainer_options(flags, model);
   const TrainStreams streams = open_train_streams(flags);
-  const Interruption interruption;  // Ctrl-C still gets the reports.
+  if (flags.patience > 0 && !streams.valid) throw UsageError("--patience needs validation data");
+  const Interruption interruption;  // Ctrl-C still gets a checkpoint and the reports.
   RunReports reports(flags.reports);
-  Trainer trainer(model, streams.train.schema(),
-                  {optimizer, data.stream.seed, data.loader.workers, reports.trace()});
+  options.trace = reports.trace();
+  options.learning_rate_schedule = schedule_for(flags, streams.train);
+  Trainer trainer(model, streams.train.schema(), options);
+  std::optional<RunFolder> folder;
+  if (flags.out) folder.emplace(*flags.out, flags.resume);
   BadExamples bad;
   Loader loader(streams.train,
                 bad.watch(reports.watch(options_for(streams.train_size, streams, data))));
-  std::optional<Loader> valid_loader;
+  std::optional<Loader> valid;
   if (streams.valid) {
-    valid_loader.emplace(*streams.valid, bad.watch(options_for(streams.valid_size, streams, data)));
+    valid.emplace(*streams.valid, bad.watch(options_for(streams.valid_size, streams, data)));
   }
-  announce(streams, model, optimizer);
+  announce(streams, trainer, options);
 
-  std::vector<EpochResult> epochs;
-  while (epochs.size() < data.epochs) {
-    const std::string label = fmt::format("epoch {:>{}}/{}", epochs.size() + 1,
-                                          std::to_string(data.epochs).size(), data.epochs);
-    const std::optional<EpochReport> report = train_with_bar(trainer, loader, label, interruption);
-    if (!report) break;
-    epochs.push_back({*report, std::nullopt});
-    if (valid_loader) epochs.back().valid = trainer.evaluate(*valid_loader);
-    std::cerr << label + epoch_line(epochs.back());
-  }
+  std::map<std::string, std::string> notes = reading_notes(streams, data);
+  notes[learning_note] = learning_text(options);
+  const TrainLoop::Parts parts{
+      flags, trainer, loader, valid ? &*valid : nullptr, folder ? &*folder : nullptr, interruption};
+  const std::vector<EpochResult> epochs = TrainLoop(parts, std::move(notes)).run();
+  const std::optional<std::size_t> best = flags.patience > 0 ? best_epoch(epochs) : std::nullopt;
   bad.summarise(data.stream.on_error);
   const Profile profile = loader.profile();
   if (flags.reports.json) {
-    std::cout << training_json(epochs, profile);
+    std::cout << training_json(epochs, best, trainer, profile);
   } else if (!flags.reports.prints_csv()) {
-    std::cout << training_summary(epochs) << '\n' << profile;
+    std::cout << training_summary(epochs, best) << '\n' << profile;
   }
   std::cout.flush();
   reports.finish(profile, {"Training on " + data.path, learning_curves(epochs)});

@@ -37,15 +37,39 @@ std::string epoch_line(const EpochResult& result) {
   return line + fmt::format("  {:.0f} examples/s\n", result.examples_per_second());
 }
 
-std::string training_summary(const std::vector<EpochResult>& epochs) {
+std::string evaluation_lines(const Evaluation& result, std::string_view loss_label) {
+  std::string text = fmt::format("{:<12}{:.4f}\n", loss_label, result.loss);
+  if (result.accuracy) text += fmt::format("{:<12}{:.4f}\n", "accuracy", *result.accuracy);
+  if (result.auc) text += fmt::format("{:<12}{:.4f}\n", "AUC", *result.auc);
+  return text;
+}
+
+std::string training_summary(const std::vector<EpochResult>& epochs,
+                             std::optional<std::size_t> best) {
   if (epochs.empty()) return "";
-  std::string text = fmt::format("{:<12}{:.4f}\n", "train loss", epochs.back().train.loss);
-  if (const auto& valid = epochs.back().valid) {
-    text += fmt::format("{:<12}{:.4f}\n", "valid loss", valid->loss);
-    if (valid->accuracy) text += fmt::format("{:<12}{:.4f}\n", "accuracy", *valid->accuracy);
-    if (valid->auc) text += fmt::format("{:<12}{:.4f}\n", "AUC", *valid->auc);
-  }
+  const EpochResult& shown = best ? epochs[*best] : epochs.back();
+  std::string text =
+      best ? fmt::format("{:<12}{} of {}\n", "best epoch", *best + 1, epochs.size()) : "";
+  text += fmt::format("{:<12}{:.4f}\n", "train loss", shown.train.loss);
+  if (shown.valid) text += evaluation_lines(*shown.valid, "valid loss");
   return text + time_lines(epochs);
+}
+
+std::string metrics_csv(const std::vector<EpochResult>& epochs) {
+  const auto cell = [](std::optional<double> value) {
+    return value ? fmt::format("{}", *value) : "";
+  };
+  std::string text =
+      "epoch,train_loss,valid_loss,valid_accuracy,valid_auc,seconds,examples_per_second\n";
+  for (std::size_t epoch = 0; epoch < epochs.size(); ++epoch) {
+    const auto& [train, valid] = epochs[epoch];
+    const std::string measured =
+        valid ? fmt::format("{},{},{}", valid->loss, cell(valid->accuracy), cell(valid->auc))
+              : ",,";
+    text += fmt::format("{},{},{},{:.3f},{:.0f}\n", epoch + 1, train.loss, measured, train.seconds,
+                        epochs[epoch].examples_per_second());
+  }
+  return text;
 }
 
 std::vector<Curve> learning_curves(const std::vector<EpochResult>& epochs) {

@@ -18,8 +18,15 @@ struct EpochResult {
 /// What follows an epoch's label.
 std::string epoch_line(const EpochResult& result);
 
-/// The last epoch's results, and where the time went in all of them.
-std::string training_summary(const std::vector<EpochResult>& epochs);
+/// A line for each figure.
+std::string evaluation_lines(const Evaluation& result, std::string_view loss_label);
+
+/// The `best` epoch's results, or else the last's, and where the time went in all of them.
+std::string training_summary(const std::vector<EpochResult>& epochs,
+                             std::optional<std::size_t> best);
+
+/// A row for each epoch.
+std::string metrics_csv(const std::vector<EpochResult>& epochs);
 
 std::vector<Curve> learning_curves(const std::vector<EpochResult>& epochs);
 

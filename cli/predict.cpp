@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "bad_examples.h"
+#include "csv.h"
+#include "data.h"
+#include "interruption.h"
+#include "output_file.h"
+#include "progress.h"
+#include "saved_model.h"
+
+namespace headrace::cli {
+namespace {
+
+std::string prediction_header(const std::vector<std::string>& classes, std::size_t outputs) {
+  std::string line = "key";
+  if (!classes.empty() || outputs == 1) line += ",prediction";
+  for (const std::string& name : classes) line += ',' + csv_cell(name);
+  for (std::size_t output = 0; classes.empty() && outputs > 1 && output < outputs; ++output) {
+    line += fmt::format(",prediction_{}", output);
+  }
+  return line + '\n';
+}
+
+std::string prediction_row(const std::string& key, std::span<const float> outputs,
+                           const std::vector<std::string>& classes, TargetScale scale) {
+  std::string line = csv_cell(key);
+  if (!classes.empty()) {
+    line += ',' + csv_cell(classes[std::ranges::max_element(outputs) - outputs.begin()]);
+  }
+  for (const float output : outputs) {
+    line += fmt::format(",{:.9g}", scale.mean + scale.deviation * output);
+  }
+  return line + '\n';
+}
+
+}  // namespace
+
+void run_predict(const PredictFlags& flags) {
+  SavedModel model(flags.model, flags.data.loader.workers);
+  const DataStream stream = model.open_stream(flags.data, SavedModel::Labels::ignored);
+  const TargetScale scale = target_scale(stream.pipeline());
+  const Interruption interruption;  // Outlives the file, which removes itself if it is partial.
+  OutputFile file(flags.out);
+  BadExamples bad;
+  std::size_t examples = 0;
+  {
+    ProgressBar bar("predict", known_examples(stream));
+    for (const Batch& batch : Loader(stream, bad.watch(flags.data.loader))) {
+      if (interruption.requested()) return;
+      if (batch.size() == 0) continue;
+      const Tensor outputs = model.trainer().predict(batch);
+      if (examples == 0) file.write(prediction_header(model.classes(), outputs.shape()[1]));
+      const std::vector<std::string> keys = batch.keys();
+      for (std::size_t row = 0; row < batch.size(); ++row) {
+        file.write(prediction_row(keys[row], outputs[row].values<float>(), model.classes(), scale));
+      }
+      bar.show(examples += batch.size());
+    }
+  }
+  bad.summarise(flags.data.stream.on_error);
+  if (examples == 0) throw DataError(flags.data.path + ": all of its examples are bad");
+  file.close();
+  file.commit();
+  std::cout << fmt::format("wrote {} predictions to {}\n", examples, flags.out);
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,67 @@
+#include "saved_model.h"
+
+#include <fmt/core.h>
+
+#include "data.h"
+#include "run_folder.h"
+
+namespace headrace::cli {
+namespace {
+
+const std::string pipeline_note = "validation_pipeline";
+const std::string layout_note = "table_layout";
+const std::string orientation_note = "ignore_orientation";
+
+Checkpoint load_model(std::filesystem::path path) {
+  std::error_code absent;
+  if (is_directory(path, absent)) path /= model_file;
+  Checkpoint saved = load_checkpoint(path);
+  if (saved.model.empty()) {
+    throw DataError(path.native() + ": it has weights, but does not say of which model");
+  }
+  saved.optimizer_state.clear();
+  return saved;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> reading_notes(const TrainStreams& streams,
+                                                 const DataFlags& flags) {
+  std::map<std::string, std::string> notes;
+  if (streams.valid) notes[pipeline_note] = to_string(streams.valid->pipeline());
+  if (!streams.layout.empty()) notes[layout_note] = streams.layout;
+  if (flags.ignore_orientation) notes[orientation_note] = "true";
+  return notes;
+}
+
+SavedModel::SavedModel(const std::filesystem::path& path, std::size_t threads)
+    : saved_(load_model(path)),
+      // Plain SGD keeps nothing beside the weights.
+      trainer_(parse_model(saved_.model), saved_.schema,
+               {.optimizer = Sgd(), .threads = threads, .loss = saved_.loss}) {
+  restore(trainer_, saved_);
+  saved_.weights.clear();
+}
+
+DataStream SavedModel::open_stream(DataFlags flags, Labels labels) const {
+  const Pipeline pipeline = saved_.notes.contains(pipeline_note)
+                                ? parse_pipeline(note(pipeline_note))
+                                : parse_pipeline(saved_.pipeline).for_evaluation();
+  flags.ignore_orientation |= note(orientation_note) == "true";
+  flags.table.layout = note(layout_note);
+  if (labels == Labels::ignored) flags.table.task = TableTask::none;
+  const Dataset data =
+      open_data(flags, labels == Labels::needed ? classes() : std::vector<std::string>());
+  if (labels == Labels::needed && saved_.schema.contains("targets") &&
+      !data.schema().contains("targets")) {
+    throw DataError(flags.path + ": it has no labels that the model knows; predict needs none");
+  }
+  return DataStream(data, SequentialScheme{flags.batch_size}, flags.stream) | pipeline;
+}
+
+std::string SavedModel::note(const std::string& name) const {
+  const auto found = saved_.notes.find(name);
+  return found == saved_.notes.end() ? "" : found->second;
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "commands.h"
+#include "headrace/train.h"
+#include "train_data.h"
+
+namespace headrace::cli {
+
+/// The note with the optimizers, the schedule and the clipping, for people.
+inline const std::string learning_note = "learning";
+
+/// The notes that let `SavedModel` read other data as the training data was read.
+std::map<std::string, std::string> reading_notes(const TrainStreams& streams,
+                                                 const DataFlags& flags);
+
+/// A model that `train --out` or `save_checkpoint` wrote.
+class SavedModel {
+ public:
+  enum class Labels { needed, ignored };
+
+  /// `path` is the file or its folder.
+  SavedModel(const std::filesystem::path& path, std::size_t threads);
+
+  Trainer& trainer() { return trainer_; }
+  const std::vector<std::string>& classes() const { return saved_.schema.classes; }
+
+  /// The flags' data in its own order, with the model's classes and preprocessing.
+  DataStream open_stream(DataFlags flags, Labels labels) const;
+
+ private:
+  std::string note(const std::string& name) const;
+
+  Checkpoint saved_;
+  Trainer trainer_;
+};
+
+}  // namespace headrace::cli

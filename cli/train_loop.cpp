@@ -1,0 +1,126 @@
+#include "train_loop.h"
+
+#include <fmt/core.h>
+
+#include "data.h"
+#include "progress.h"
+#include "saved_model.h"
+
+namespace headrace::cli {
+namespace {
+
+constexpr std::chrono::minutes longest_unsaved(10);
+
+}  // namespace
+
+TrainLoop::TrainLoop(const Parts& parts, std::map<std::string, std::string> notes)
+    : parts_(parts), flags_(parts.flags), notes_(std::move(notes)) {}
+
+std::vector<EpochResult> TrainLoop::run() {
+  if (const auto saved = parts_.folder != nullptr ? parts_.folder->take_saved() : std::nullopt) {
+    resume(*saved);
+  } else if (flags_.resume) {
+    print_over_bar(fmt::format("{:<12}there is no checkpoint yet, so it starts anew\n", "resume"));
+  }
+  try {
+    run_epochs();
+  } catch (const std::exception&) {
+    if (parts_.folder != nullptr && parts_.folder->has_checkpoint()) {
+      print_over_bar(fmt::format("the last good checkpoint is kept: {}\n",
+                                 parts_.folder->checkpoint_path().native()));
+    }
+    throw;
+  }
+  return progress_.epochs;
+}
+
+void TrainLoop::resume(const Checkpoint& checkpoint) {
+  const std::string path = parts_.folder->checkpoint_path();
+  progress_ = RunFolder::progress_in(checkpoint, path);
+  try {
+    if (!checkpoint.loader_state.empty()) {
+      restore(parts_.trainer, parts_.loader, checkpoint);
+    } else if (checkpoint.pipeline == to_string(parts_.loader.stream().pipeline())) {
+      restore(parts_.trainer, checkpoint);
+      parts_.loader.set_epoch(progress_.epochs.size());
+    } else {
+      throw UsageError("checkpoint: its pipeline is " + checkpoint.pipeline);
+    }
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}; resume with the run's own flags", path, error.what()));
+  }
+  print_over_bar(fmt::format("{:<12}after {} epochs and {} batches\n", "resume",
+                             progress_.epochs.size(), progress_.begun.batches));
+  const auto rules = checkpoint.notes.find(learning_note);
+  if (rules != checkpoint.notes.end() && rules->second != notes_.at(learning_note)) {
+    print_over_bar(fmt::format("warning: until now it learnt with {}\n", rules->second));
+  }
+}
+
+void TrainLoop::run_epochs() {
+  const std::size_t total = flags_.data.epochs;
+  while (!is_finished() && !parts_.interruption.requested()) {
+    const std::string label = fmt::format("epoch {:>{}}/{}", progress_.epochs.size() + 1,
+                                          std::to_string(total).size(), total);
+    // A checkpoint may be from after an epoch's last batch, and before its validation.
+    const bool is_trained = parts_.loader.next_epoch() > progress_.epochs.size();
+    if (!is_trained && !train_epoch(label)) return;
+    EpochResult result{std::exchange(progress_.begun, {}), std::nullopt};
+    if (parts_.valid != nullptr) {
+      parts_.valid->set_epoch(progress_.epochs.size());
+      result.valid = parts_.trainer.evaluate(*parts_.valid);
+    }
+    progress_.epochs.push_back(result);
+    save();
+    print_over_bar(label + epoch_line(result));
+  }
+}
+
+bool TrainLoop::is_finished() const {
+  const std::vector<EpochResult>& epochs = progress_.epochs;
+  const std::optional<std::size_t> best = best_epoch(epochs);
+  const bool has_stalled = flags_.patience > 0 && best && epochs.size() - *best > flags_.patience;
+  return has_stalled || epochs.size() >= flags_.data.epochs;
+}
+
+bool TrainLoop::train_epoch(const std::string& label) {
+  struct EpochAbandoned {};
+  ProgressBar bar(label, known_examples(parts_.loader.stream()));
+  const EpochReport before = progress_.begun;
+  const auto on_batch = [&](const EpochReport& since) {
+    progress_.begun = joined(before, since);
+    const bool must_stop = parts_.interruption.requested();
+    // A sequential stream can be taken up only at the start of an epoch.
+    if ((must_stop || is_time_to_save(progress_.begun)) &&
+        !parts_.loader.stream().is_sequential()) {
+      save();
+    }
+    if (must_stop) throw EpochAbandoned();
+    bar.show(progress_.begun.examples, fmt::format("loss {:.4f}", progress_.begun.loss));
+  };
+  try {
+    progress_.begun = joined(before, parts_.trainer.train_epoch(parts_.loader, {on_batch}));
+    return true;
+  } catch (const EpochAbandoned&) {
+    return false;
+  }
+}
+
+bool TrainLoop::is_time_to_save(const EpochReport& so_far) const {
+  if (flags_.checkpoint_every > 0) return so_far.batches % flags_.checkpoint_every == 0;
+  return Clock::now() - saved_at_ >= longest_unsaved;
+}
+
+void TrainLoop::save() {
+  if (parts_.folder == nullptr) return;
+  Checkpoint checkpoint = take_checkpoint(parts_.trainer, parts_.loader);
+  checkpoint.notes = notes_;
+  progress_.is_finished = is_finished();
+  const std::optional<std::size_t> best = best_epoch(progress_.epochs);
+  const bool has_just_won = progress_.begun.batches == 0 && best == progress_.epochs.size() - 1;
+  parts_.folder->save(std::move(checkpoint), progress_,
+                      flags_.patience == 0 || !best || has_just_won);
+  saved_at_ = Clock::now();
+}
+
+}  // namespace headrace::cli
