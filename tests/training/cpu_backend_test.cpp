@@ -168,6 +168,22 @@ TEST_P(CpuBackend, ParameterGradientsEqualPlainSumsForBothLayoutsOfTheInput) {
   }
 }
 
+TEST_P(CpuBackend, PassingOverAGradientsZerosChangesNoBit) {
+  for (const auto [outputs, inputs, examples] :
+       {Size{1, 128, 1}, Size{7, 129, 64}, Size{50, 255, 65}, Size{19, 530, 130}}) {
+    Dense from(outputs, examples, 1);
+    for (float& value : from.values) value = value > 0.3F ? value : -0.0F;
+    std::fill_n(from.values.begin(), examples, 0);
+    const Dense input(inputs, examples, 2);
+    const Dense sparse(outputs, inputs, 3);
+    backend->dense_weight_gradient(from.view, input.view, Write::replace, sparse.view);
+    // The forward product always takes every term.
+    const Dense whole(outputs, inputs, 4);
+    backend->dense(from.view, input.view.transposed(), {}, whole.view);
+    EXPECT_EQ(sparse.values, whole.values) << outputs << " x " << inputs;
+  }
+}
+
 TEST_P(CpuBackend, AFusedUpdateEqualsStoringTheGradientsAndThenUpdating) {
   for (const char* optimizer :
        {"sgd(0.01)", "sgd(0.01, 0.9)", "adam(0.01)", "rmsprop(centered=true)", "ftrl(l1=0.5)"}) {

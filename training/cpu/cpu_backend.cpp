@@ -113,13 +113,14 @@ class CpuBackend final : public Backend {
   void dense_weight_gradient(ConstMatrix output_gradient, ConstMatrix input, Write write,
                              Matrix weight_gradient) override {
     const CpuOperation operation(clock_, Phase::backward);
-    products_.multiply(output_gradient, input.transposed(), writing(write, weight_gradient.data));
+    products_.multiply_gradient(output_gradient, input.transposed(),
+                                writing(write, weight_gradient.data));
   }
 
   void dense_update(ConstMatrix output_gradient, ConstMatrix input, const UpdateRule& rule,
                     const Trainable& weight) override {
     CpuOperation operation(clock_, Phase::backward);
-    operation.span.give_to_optimizer(products_.multiply(
+    operation.span.give_to_optimizer(products_.multiply_gradient(
         output_gradient, input.transposed(), ApplySums{rule, weight}, clock_.is_running()));
   }
 

@@ -14,6 +14,7 @@
 
 #include "src/profile/stopwatch.h"
 #include "training/cpu/epilogues-inl.h"
+#include "training/cpu/sparse_sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::detail::HWY_NAMESPACE {
@@ -196,6 +197,11 @@ void list_next_left(const ConstMatrix& left, Stripe block, Stripe tile, Stripe d
 /// and the epilogue gets long runs of sums.
 void multiply(const Product& product, Stripe rows, Stripe columns) {
   HWY_ALIGN float sums[block_rows * block_columns];
+  if (product.nonzeros.runs > 0) {
+    const Tile block{sums, block_columns, rows, columns, product.columns};
+    SparseSums<panel_width>(product, block, sums).sum_from(columns.begin);
+    return finish_tile(product, block);
+  }
   const std::size_t terms = product.left.columns;
   const std::size_t panels = (columns.size() + panel_width - 1) / panel_width;
   for (std::size_t term = 0; term < terms; term += block_depth) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <variant>
 
@@ -49,6 +50,28 @@ struct ApplySums {
 /// row-major, in the product's shape.
 using Epilogue = std::variant<StoreSums, AddSums, SlopeSums, DropSums, ApplySums>;
 
+/// A row-major matrix without its zeros. Each row's columns are cut into runs.
+struct NonzeroTerms {
+  struct Term {
+    float value;
+    /// Its column times the panels' width.
+    std::uint32_t place;
+  };
+
+  /// A run's part of the panels fits in the nearest cache.
+  static constexpr std::size_t run_length = 64;
+
+  /// In a row; 0 if there are no such lists.
+  std::size_t runs = 0;
+  /// By row, then by run, with room for `run_length` in each.
+  const Term* terms = nullptr;
+  const std::uint8_t* counts = nullptr;
+
+  std::span<const Term> of(std::size_t row, std::size_t run) const {
+    return {terms + (row * runs + run) * run_length, counts[row * runs + run]};
+  }
+};
+
 /// The product of `left` and a packed matrix of `columns` columns.
 struct Product {
   ConstMatrix left{};
@@ -57,6 +80,8 @@ struct Product {
   Epilogue epilogue{};
   /// If given, the time that the epilogue takes is added to it.
   double* epilogue_seconds = nullptr;
+  /// `left`'s, if its zeros are to be passed over.
+  NonzeroTerms nonzeros{};
 };
 
 /// The rows of a product that are summed together in registers.

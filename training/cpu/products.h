@@ -15,14 +15,22 @@ class Multiplier {
   /// Only `right` is packed, and it is never the weights, which are the largest operand by far.
   /// If asked, it returns the epilogue's share of the first task's time.
   double multiply(const ConstMatrix& left, const ConstMatrix& right, const Epilogue& epilogue,
-                  bool times_epilogue = false);
+                  bool times_epilogue = false, const NonzeroTerms& nonzeros = {});
+
+  /// The same bits, for a row-major `left` that may be largely zeros, as a gradient behind a ReLU
+  /// or a dropout is. `right` must be finite.
+  double multiply_gradient(const ConstMatrix& left, const ConstMatrix& right,
+                           const Epilogue& epilogue, bool times_epilogue = false);
 
  private:
   const float* pack(const ConstMatrix& matrix);
+  NonzeroTerms list_nonzeros(const ConstMatrix& matrix);
 
   const Kernels& kernels_;
   TaskRunner& tasks_;
   GrowingArray<float> panels_;
+  GrowingArray<NonzeroTerms::Term> terms_;
+  GrowingArray<std::uint8_t> counts_;
 };
 
 }  // namespace headrace::detail
