@@ -30,6 +30,10 @@ find_program(HEADRACE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS command_tests)
   cmake_path(GET file STEM stem)
+  # These compare values and add no threads to those that other tests run.
+  if(HEADRACE_SANITIZERS MATCHES thread AND stem MATCHES "augmentations|pillow|archives|arrays")
+    continue()
+  endif()
   add_test(NAME cli.${stem} COMMAND ${HEADRACE_TEST_PYTHON} -B -m pytest --quiet ${file})
   set_tests_properties(cli.${stem} PROPERTIES
     ENVIRONMENT

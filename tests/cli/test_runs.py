@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -215,6 +216,10 @@ def test_each_learning_flag_changes_the_run(headrace, sales, flag):
     assert loss(*flag.split()) != loss()
 
 
+@pytest.mark.skipif(
+    bool(os.environ.get("HEADRACE_SANITIZERS")),
+    reason="it takes minutes, for the release's figures",
+)
 def test_wide_and_deep_learns_adult_and_l1_makes_zeros(headrace, real_data):
     adult = real_data / "adult"
 
