@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(headrace VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEADRACE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HEADRACE_BUILD_PYTHON "Build the Python extension module" OFF)
 option(HEADRACE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(HEADRACE_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=, such as thread")
 
@@ -16,6 +17,10 @@ include(cmake/targets.cmake)
 add_subdirectory(src)
 add_subdirectory(training)
 add_subdirectory(cli)
+
+if(HEADRACE_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(HEADRACE_BUILD_TESTS)
   enable_testing()
