@@ -75,7 +75,8 @@ inline constexpr std::array<std::string_view, 3> phase_names = {"forward", "back
 using PhaseSeconds = std::array<double, phase_names.size()>;
 
 /// One device's memory and arithmetic. Operations take effect in the order of the calls, but may
-/// return before they have: only `download` and `wait` wait. One thread at a time may call.
+/// return before they have: only downloads, `sum_of_squares` and `wait` wait. One thread at a time
+/// may call, which need not always be the same.
 ///
 /// Activations and their gradients have a row for each feature and a column for each example;
 /// weights have a row for each output, and tables one for each id. All but a batch's features are
@@ -93,15 +94,29 @@ class Backend {
     return std::static_pointer_cast<Element>(allocate_elements(count, sizeof(Element)));
   }
 
-  virtual void upload(std::span<const float> from, float* to) = 0;
-  virtual void download(const float* from, std::span<float> to) = 0;
+  /// From the host's memory, which may be reused as soon as the call returns.
+  virtual void upload_bytes(const void* from, std::size_t count, void* to) = 0;
+  virtual void download_bytes(const void* from, std::size_t count, void* to) = 0;
+
+  void upload(std::span<const float> from, float* to) {
+    upload_bytes(from.data(), from.size_bytes(), to);
+  }
+
+  void download(const float* from, std::span<float> to) {
+    download_bytes(from, to.size_bytes(), to.data());
+  }
+
   virtual void copy_bytes(const void* from, std::size_t count, void* to) = 0;
   virtual void fill(float value, std::span<float> to) = 0;
   virtual void wait() = 0;
 
-  /// Makes a view of the host's memory one of the back end's, which serves until the next call. It
-  /// may stay as it is, so the batch must live until the last operation on it has been called.
-  virtual void load(BatchView& batch) = 0;
+  /// Makes views of the host's memory ones of the back end's, which serve until the next call. They
+  /// may stay as they are, so the batch must live until the last operation on it has been called.
+  /// A source that comes as bytes gets its `values`.
+  virtual void load(std::span<BatchView> parts) = 0;
+
+  /// Whether features had better come as bytes and a table than as floats.
+  virtual bool prefers_bytes() const = 0;
 
   /// output = ending(weight * input).
   virtual void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending,
@@ -152,6 +167,10 @@ class Backend {
 
   /// Scales all the gradients alike, if need be, until their joint L2 norm is `max_norm`.
   virtual void clip(std::span<const std::span<float>> gradients, double max_norm) = 0;
+
+  /// The two halves of `clip`, for gradients that lie on several devices. The first one waits.
+  virtual double sum_of_squares(std::span<const std::span<float>> gradients) = 0;
+  virtual void scale(std::span<const std::span<float>> gradients, float factor) = 0;
 
   virtual void update(const UpdateRule& rule, const float* gradient, std::size_t count,
                       const Trainable& trainable) = 0;

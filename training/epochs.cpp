@@ -12,13 +12,13 @@ namespace {
 /// Only an epoch reports its phases, and reading the clock would slow the smallest steps down.
 class TimedPhases {
  public:
-  explicit TimedPhases(detail::Backend& backend) : backend_(backend) { backend_.keep_times(true); }
+  explicit TimedPhases(detail::TrainingRun& run) : run_(run) { run_.keep_times(true); }
   TimedPhases(const TimedPhases&) = delete;
   TimedPhases& operator=(const TimedPhases&) = delete;
-  ~TimedPhases() { backend_.keep_times(false); }
+  ~TimedPhases() { run_.keep_times(false); }
 
  private:
-  detail::Backend& backend_;
+  detail::TrainingRun& run_;
 };
 
 }  // namespace
@@ -30,7 +30,7 @@ EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
   std::vector<PhaseTime> earlier;
   impl_->take_times(earlier);
   const detail::BusyConsumer busy(loader);
-  const TimedPhases timed(impl_->backend());
+  const TimedPhases timed(*impl_);
   const detail::Stopwatch time;
   EpochReport report;
   detail::Tally sums;

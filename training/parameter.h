@@ -26,6 +26,7 @@ class Parameter {
 
   const ParameterSpec& spec() const { return spec_; }
   const Learning& learning() const { return learning_; }
+  Backend& backend() const { return backend_; }
   bool is_frozen() const { return learning_.rate_multiplier == 0; }
 
   /// A frozen parameter has no states.

@@ -43,6 +43,9 @@ struct PlanNode {
   bool is_slope_fused = false;
   Pooling pooling = Pooling::concat;
   double dropout_rate = 0;
+  /// The pipeline stage that computes it, which is never before those of its inputs. An input is
+  /// read by whichever stages need it.
+  std::size_t stage = 0;
 };
 
 /// A graph with every width known, for any back end. The last node is the output, and no input.

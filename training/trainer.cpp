@@ -50,21 +50,21 @@ Loss Trainer::loss() const {
 
 std::vector<ParameterDescription> Trainer::describe() const {
   std::vector<ParameterDescription> result;
-  for (const detail::Parameter& each : impl_->network().parameters()) {
+  for (std::size_t place = 0; place < impl_->plan().parameters.size(); ++place) {
+    const detail::Parameter& each = impl_->executor().parameter(place);
     result.push_back({.name = each.spec().name,
                       .shape = each.spec().shape,
                       .optimizer = each.learning().optimizer->text,
                       .learning_rate_multiplier = each.learning().rate_multiplier,
                       .sparse = each.spec().is_sparse,
-                      .device = impl_->backend().device()});
+                      .device = each.backend().device()});
   }
   return result;
 }
 
 std::vector<std::string> Trainer::parameter_names() const {
   std::vector<std::string> names;
-  for (const detail::ParameterSpec& each : impl_->network().plan().parameters)
-    names.push_back(each.name);
+  for (const detail::ParameterSpec& each : impl_->plan().parameters) names.push_back(each.name);
   return names;
 }
 

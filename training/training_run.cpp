@@ -6,22 +6,30 @@
 #include "src/core/fail.h"
 #include "src/profile/trace_log.h"
 #include "src/threads/cores.h"
-#include "training/cpu/cpu_backend.h"
+#include "training/devices.h"
 #include "training/groups.h"
+#include "training/single_device.h"
 
 namespace headrace::detail {
 namespace {
 
-Network network_for(const Model& model, const Schema& schema, const Objective& objective,
-                    const TrainerOptions& options, Backend& backend) {
+TrainingTask task_for(const Model& model, const Schema& schema, const Objective& objective,
+                      const TrainerOptions& options) {
   if (options.max_gradient_norm && !(*options.max_gradient_norm > 0)) {
     fail<UsageError>("trainer: max_gradient_norm must be above 0, not {}",
                      *options.max_gradient_norm);
   }
   const Graph graph = graph_of(Access::impl(model)->output(schema));
   NetworkPlan plan = plan_network(graph, schema, objective.outputs());
-  const std::vector<Learning> learning = assign_groups(plan.parameters, options);
-  return {std::move(plan), learning, backend, options.seed};
+  std::vector<Learning> learning = assign_groups(plan.parameters, options);
+  return {std::move(plan), std::move(learning), objective.loss(), options.max_gradient_norm,
+          options.seed};
+}
+
+std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOptions& options) {
+  const std::size_t threads = options.threads != 0 ? options.threads : available_cores();
+  const std::shared_ptr<TraceLog> trace = TraceLog::of(options.trace);
+  return std::make_unique<SingleDevice>(task, make_backend(options.device, threads, trace));
 }
 
 }  // namespace
@@ -29,89 +37,76 @@ Network network_for(const Model& model, const Schema& schema, const Objective& o
 TrainingRun::TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options)
     : objective_(schema, options.loss),
       schedule_(options.learning_rate_schedule),
-      max_gradient_norm_(options.max_gradient_norm),
-      backend_(make_cpu_backend(options.threads != 0 ? options.threads : available_cores(),
-                                TraceLog::of(options.trace))),
-      network_(network_for(model, schema, objective_, options, *backend_)) {}
+      task_(task_for(model, schema, objective_, options)),
+      executor_(executor_for(task_, options)) {}
 
 void TrainingRun::check_same(const Schema& schema) const {
-  for (const ModelInput& input : network_.plan().inputs) input.check_same(schema);
+  for (const ModelInput& input : plan().inputs) input.check_same(schema);
   objective_.check_same(schema);
 }
 
-ConstMatrix TrainingRun::forward(const Batch& batch, const SourceView& targets,
-                                 std::optional<std::uint64_t> step) {
-  BatchView& view = pass_.batch;
-  view.examples = batch.size();
-  view.targets = targets;
-  view.inputs.clear();
-  for (const ModelInput& input : network_.plan().inputs) view.inputs.push_back(input.read(batch));
-  backend_->load(view);
-  pass_.step = step;
-  return network_.forward(pass_);
+const BatchView& TrainingRun::view_of(const Batch& batch, const SourceView& targets) {
+  view_.examples = batch.size();
+  view_.targets = targets;
+  view_.inputs.clear();
+  for (const ModelInput& input : plan().inputs) view_.inputs.push_back(input.read(batch));
+  return view_;
 }
 
 void TrainingRun::step(const Batch& batch) {
   if (batch.size() == 0) return;
   const UpdateStep step{.number = steps_ + 1, .rate_factor = schedule_.factor(steps_)};
-  const ConstMatrix outputs = forward(batch, objective_.read(batch), step.number);
-  network_.loss(objective_.loss(), 1.0F / outputs.columns, pass_);
-  // On the CPU this batch's loss is known by now, so a bad one never reaches the weights.
-  tally_ += collect();
-  // An earlier step may have run out of memory half way.
-  network_.drop_gradients();
-  network_.backward(pass_, max_gradient_norm_ ? std::nullopt : std::optional(step));
-  network_.update(step, max_gradient_norm_);
+  executor_->step(view_of(batch, objective_.read(batch)), step,
+                  [this](const Tally& sums) { tally_ += checked(sums); });
   ++steps_;
 }
 
 Tally TrainingRun::take_tally() {
-  finish_steps();
+  tally_ += collect();
   return take_finished_tally();
 }
 
 void TrainingRun::take_times(std::vector<PhaseTime>& phases) {
-  if (phases.empty()) {
-    for (const std::string_view name : phase_names) {
-      phases.push_back({.name = std::string(name), .device = backend_->device()});
+  std::size_t place = 0;
+  for (const std::unique_ptr<Backend>& backend : executor_->backends()) {
+    const PhaseSeconds seconds = backend->take_seconds();
+    for (std::size_t phase = 0; phase < seconds.size(); ++phase, ++place) {
+      if (place == phases.size()) {
+        phases.push_back({.name = std::string(phase_names[phase]), .device = backend->device()});
+      }
+      phases[place].seconds += seconds[phase];
     }
   }
-  const PhaseSeconds seconds = backend_->take_seconds();
-  for (std::size_t phase = 0; phase < seconds.size(); ++phase) {
-    phases[phase].seconds += seconds[phase];
-  }
+}
+
+void TrainingRun::keep_times(bool wanted) {
+  for (const std::unique_ptr<Backend>& backend : executor_->backends()) backend->keep_times(wanted);
 }
 
 void TrainingRun::measure(const Batch& batch, Measurements& measurements) {
   if (batch.size() == 0) return;
-  finish_steps();
+  tally_ += collect();
   const SourceView targets = objective_.read(batch);
-  const ConstMatrix outputs = forward(batch, targets);
-  network_.loss(objective_.loss(), 1, pass_);
-  backend_->wait();
+  const bool has_margins = objective_.classes() == 2;
+  std::vector<float> values;
+  executor_->infer(view_of(batch, targets), true, has_margins ? &values : nullptr);
   measurements.tally += collect();
   measurements.has_classes = objective_.classes() > 0;
-  if (objective_.classes() != 2) return;
-  std::vector<float> values;
-  add_margins(download(outputs, values), targets, measurements);
+  if (has_margins) add_margins(outputs_in(values), targets, measurements);
 }
 
 Tensor TrainingRun::predict(const Batch& batch) {
-  if (batch.size() == 0) {
-    return objective_.predictions({.rows = network_.plan().nodes.back().width});
-  }
   std::vector<float> values;
-  return objective_.predictions(download(forward(batch, {}), values));
+  if (batch.size() > 0) executor_->infer(view_of(batch, {}), false, &values);
+  return objective_.predictions(outputs_in(values));
 }
 
-ConstMatrix TrainingRun::download(ConstMatrix outputs, std::vector<float>& values) {
-  values.resize(outputs.rows * outputs.columns);
-  backend_->download(outputs.data, values);
-  return ConstMatrix::row_major(values.data(), outputs.rows, outputs.columns);
+ConstMatrix TrainingRun::outputs_in(const std::vector<float>& values) const {
+  const std::size_t width = plan().nodes.back().width;
+  return ConstMatrix::row_major(values.data(), width, values.size() / width);
 }
 
-Tally TrainingRun::collect() {
-  const Tally sums = backend_->take_tally();
+const Tally& TrainingRun::checked(const Tally& sums) const {
   if (!std::isfinite(sums.loss)) {
     fail<Error>(
         "trainer: the loss is not finite after {} steps; lower the learning rate, and check that "
@@ -121,9 +116,9 @@ Tally TrainingRun::collect() {
   return sums;
 }
 
-void TrainingRun::finish_steps() {
-  backend_->wait();
-  tally_ += collect();
+Tally TrainingRun::collect() {
+  for (const std::unique_ptr<Backend>& backend : executor_->backends()) backend->wait();
+  return checked(executor_->backends().back()->take_tally());
 }
 
 }  // namespace headrace::detail

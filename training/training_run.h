@@ -9,21 +9,20 @@
 #include <vector>
 
 #include "headrace/trainer.h"
-#include "training/backend.h"
+#include "training/executor.h"
 #include "training/metrics.h"
-#include "training/network.h"
 #include "training/objective.h"
 
 namespace headrace::detail {
 
-/// What a `Trainer` holds: a network on its back end, and how far the optimizers have come.
+/// What a `Trainer` holds: a network on its devices, and how far the optimizers have come.
 class TrainingRun {
  public:
   TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options);
 
   const Objective& objective() const { return objective_; }
-  const Network& network() const { return network_; }
-  Backend& backend() const { return *backend_; }
+  const NetworkPlan& plan() const { return task_.plan; }
+  const Executor& executor() const { return *executor_; }
 
   /// Throws a `UsageError` unless other data poses the same task.
   void check_same(const Schema& schema) const;
@@ -39,6 +38,7 @@ class TrainingRun {
 
   /// Adds the times of the work that has finished since the last call; `phases` may be empty.
   void take_times(std::vector<PhaseTime>& phases);
+  void keep_times(bool wanted);
 
   /// Adds a batch to an evaluation, and leaves the steps' tally as it is.
   void measure(const Batch& batch, Measurements& measurements);
@@ -56,23 +56,22 @@ class TrainingRun {
   void set_optimizer_state(std::string_view name, const Tensor& values);
 
  private:
-  /// Checks a batch that is not empty, and computes the outputs for it.
-  ConstMatrix forward(const Batch& batch, const SourceView& targets,
-                      std::optional<std::uint64_t> step = {});
+  /// Checks a batch that is not empty, and points into it.
+  const BatchView& view_of(const Batch& batch, const SourceView& targets);
 
-  /// Copies outputs into `values`, and returns a view of those.
-  ConstMatrix download(ConstMatrix outputs, std::vector<float>& values);
+  ConstMatrix outputs_in(const std::vector<float>& values) const;
 
-  /// The back end's new sums; a loss that is not finite is an `Error`.
+  /// A loss that is not finite is an `Error`.
+  const Tally& checked(const Tally& sums) const;
+
+  /// Waits for the devices, and returns their new sums.
   Tally collect();
-  void finish_steps();
 
   Objective objective_;
   LearningRateSchedule schedule_;
-  std::optional<double> max_gradient_norm_;
-  std::unique_ptr<Backend> backend_;
-  Network network_;
-  NetworkPass pass_;
+  TrainingTask task_;
+  std::unique_ptr<Executor> executor_;
+  BatchView view_;
   std::uint64_t steps_ = 0;
   Tally tally_;
 };

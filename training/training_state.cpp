@@ -14,14 +14,15 @@ struct StoredArray {
   std::string name{};
   Shape shape{};
   float* values = nullptr;
+  Backend& backend;
 
-  Tensor download(Backend& backend) const {
+  Tensor download() const {
     Tensor copy = uninitialised_tensor(DType::float32, shape);
     backend.download(values, copy.values<float>());
     return copy;
   }
 
-  void upload(const Tensor& from, Backend& backend) const {
+  void upload(const Tensor& from) const {
     if (from.dtype() != DType::float32 || from.shape() != shape) {
       fail<UsageError>("trainer: '{}' is float32 {}, not {} {}", name, shape_text(shape),
                        to_string(from.dtype()), shape_text(from.shape()));
@@ -30,22 +31,25 @@ struct StoredArray {
   }
 };
 
-std::vector<StoredArray> weight_arrays(const Network& network) {
+std::vector<StoredArray> weight_arrays(const TrainingRun& run) {
   std::vector<StoredArray> arrays;
-  for (const Parameter& each : network.parameters()) {
-    arrays.push_back({each.spec().name, each.spec().shape, each.trainable().weights});
+  for (std::size_t place = 0; place < run.plan().parameters.size(); ++place) {
+    const Parameter& each = run.executor().parameter(place);
+    arrays.push_back(
+        {each.spec().name, each.spec().shape, each.trainable().weights, each.backend()});
   }
   return arrays;
 }
 
-std::vector<StoredArray> state_arrays(const Network& network) {
+std::vector<StoredArray> state_arrays(const TrainingRun& run) {
   std::vector<StoredArray> arrays;
-  for (const Parameter& each : network.parameters()) {
+  for (std::size_t place = 0; place < run.plan().parameters.size(); ++place) {
+    const Parameter& each = run.executor().parameter(place);
     if (each.is_frozen()) continue;
     const std::vector<StateSpec>& states = each.learning().optimizer->states;
     for (std::size_t state = 0; state < states.size(); ++state) {
       arrays.push_back({fmt::format("{}.{}", each.spec().name, states[state].name),
-                        each.spec().shape, each.trainable().states[state]});
+                        each.spec().shape, each.trainable().states[state], each.backend()});
     }
   }
   return arrays;
@@ -63,25 +67,25 @@ StoredArray array_named(const std::vector<StoredArray>& arrays, std::string_view
 }  // namespace
 
 Tensor TrainingRun::parameter(std::string_view name) const {
-  return array_named(weight_arrays(network_), "parameter", name).download(*backend_);
+  return array_named(weight_arrays(*this), "parameter", name).download();
 }
 
 void TrainingRun::set_parameter(std::string_view name, const Tensor& values) {
-  array_named(weight_arrays(network_), "parameter", name).upload(values, *backend_);
+  array_named(weight_arrays(*this), "parameter", name).upload(values);
 }
 
 std::vector<std::pair<std::string, Tensor>> TrainingRun::optimizer_state() const {
   std::vector<std::pair<std::string, Tensor>> state;
   state.emplace_back(steps_name, Tensor(std::vector{static_cast<std::int64_t>(steps_)}, {}));
-  for (const StoredArray& array : state_arrays(network_)) {
-    state.emplace_back(array.name, array.download(*backend_));
+  for (const StoredArray& array : state_arrays(*this)) {
+    state.emplace_back(array.name, array.download());
   }
   return state;
 }
 
 void TrainingRun::set_optimizer_state(std::string_view name, const Tensor& values) {
   if (name != steps_name) {
-    array_named(state_arrays(network_), "optimizer state", name).upload(values, *backend_);
+    array_named(state_arrays(*this), "optimizer state", name).upload(values);
     return;
   }
   const bool is_scalar = values.dtype() == DType::int64 && values.shape().empty();

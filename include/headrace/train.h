@@ -9,4 +9,5 @@
 #include "headrace/model.h"
 #include "headrace/optimizers.h"
 #include "headrace/schedules.h"
+#include "headrace/stages.h"
 #include "headrace/trainer.h"

@@ -16,6 +16,7 @@
 #include "headrace/optimizers.h"
 #include "headrace/schedules.h"
 #include "headrace/schema.h"
+#include "headrace/stages.h"
 
 namespace headrace {
 
@@ -50,6 +51,10 @@ struct TrainerOptions {
   LearningRateSchedule learning_rate_schedule{};
   /// Scales a step's gradients down, if need be, until the L2 norm of them all is this.
   std::optional<double> max_gradient_norm{};
+  /// "cpu", "cuda:K", or "auto" for the first GPU if there is one. `describe` shows the choice.
+  std::string device = "cpu";
+  /// If they name devices, those take the place of `device`.
+  StageOptions stages{};
 };
 
 /// How one parameter learns.

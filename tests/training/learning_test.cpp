@@ -7,6 +7,7 @@
 #include "tests/training/examples.h"
 #include "training/cpu/cpu_backend.h"
 #include "training/groups.h"
+#include "training/network.h"
 #include "training/training_run.h"
 
 namespace headrace {
@@ -173,7 +174,7 @@ TEST(Network, GathersFromPartsOfABatchTheGradientOfTheWhole) {
 
   const auto backend = detail::make_cpu_backend(1);
   const detail::Objective objective(table_schema(), {});
-  const detail::NetworkPlan plan = detail::Access::impl(whole)->network().plan();
+  const detail::NetworkPlan plan = detail::Access::impl(whole)->plan();
   detail::Network network(plan, detail::assign_groups(plan.parameters, options), *backend, 1);
   const std::array parts = {table_batch(0, 3), table_batch(3, 20)};
   std::array<detail::NetworkPass, 2> passes;
@@ -187,8 +188,10 @@ TEST(Network, GathersFromPartsOfABatchTheGradientOfTheWhole) {
     network.loss(objective.loss(), 1.0F / 20, pass);
   }
   for (detail::NetworkPass& pass : passes) network.backward(pass);
+  network.complete_gradients();
   network.update({});
-  for (const detail::Parameter& parameter : network.parameters()) {
+  for (std::size_t place = 0; place < plan.parameters.size(); ++place) {
+    const detail::Parameter& parameter = network.parameter(place);
     const std::vector<float> expected = floats_of(whole.parameter(parameter.spec().name));
     const float* weights = parameter.trainable().weights;
     expect_scaled({weights, weights + expected.size()}, expected, 1);

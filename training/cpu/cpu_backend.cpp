@@ -1,11 +1,11 @@
 #include "training/cpu/cpu_backend.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <utility>
 
+#include "training/arithmetic/clipping.h"
 #include "training/arithmetic/losses.h"
 #include "training/cpu/phase_clock.h"
 #include "training/cpu/products.h"
@@ -29,24 +29,27 @@ Epilogue writing(Write write, float* output) {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(std::size_t threads, std::shared_ptr<TraceLog> trace)
-      : tasks_(threads), clock_(std::move(trace)) {}
+  CpuBackend(std::size_t threads, std::shared_ptr<TraceLog> trace, std::string name)
+      : name_(std::move(name)), tasks_(threads), clock_(std::move(trace)) {}
 
-  std::string device() const override { return "cpu"; }
+  std::string device() const override { return name_; }
 
-  void upload(std::span<const float> from, float* to) override { std::ranges::copy(from, to); }
+  void upload_bytes(const void* from, std::size_t count, void* to) override {
+    copy_bytes(from, count, to);
+  }
 
-  void download(const float* from, std::span<float> to) override {
-    std::copy_n(from, to.size(), to.begin());
+  void download_bytes(const void* from, std::size_t count, void* to) override {
+    copy_bytes(from, count, to);
   }
 
   void copy_bytes(const void* from, std::size_t count, void* to) override {
-    std::memcpy(to, from, count);
+    if (count > 0) std::memcpy(to, from, count);
   }
 
   void fill(float value, std::span<float> to) override { std::ranges::fill(to, value); }
   void wait() override {}
-  void load(BatchView& /*batch*/) override {}
+  void load(std::span<BatchView> /*parts*/) override {}
+  bool prefers_bytes() const override { return false; }
 
   void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending, Matrix output) override {
     const CpuOperation operation(clock_, Phase::forward);
@@ -150,15 +153,22 @@ class CpuBackend final : public Backend {
   }
 
   void clip(std::span<const std::span<float>> gradients, double max_norm) override {
+    const float factor = clipping_factor(sum_of_squares(gradients), max_norm);
+    if (factor != 1) scale(gradients, factor);
+  }
+
+  double sum_of_squares(std::span<const std::span<float>> gradients) override {
     const CpuOperation operation(clock_, Phase::optimizer);
     double squares = 0;
-    for (const std::span<float> gradient : gradients) squares += sum_of_squares(gradient);
-    // PyTorch's clip_grad_norm_ adds as much.
-    const float scale = max_norm / (std::sqrt(squares) + 1e-6);
-    if (scale >= 1) return;
+    for (const std::span<float> gradient : gradients) squares += squares_in(gradient);
+    return squares;
+  }
+
+  void scale(std::span<const std::span<float>> gradients, float factor) override {
+    const CpuOperation operation(clock_, Phase::optimizer);
     for (const std::span<float> gradient : gradients) {
       tasks_.run_stripes(gradient.size(), 1, [&](Stripe places) {
-        for (float& value : gradient.subspan(places.begin, places.size())) value *= scale;
+        for (float& value : gradient.subspan(places.begin, places.size())) value *= factor;
       });
     }
   }
@@ -194,7 +204,7 @@ class CpuBackend final : public Backend {
     });
   }
 
-  double sum_of_squares(std::span<const float> values) {
+  double squares_in(std::span<const float> values) {
     const std::size_t parts = parts_in(values.size(), elements_per_task);
     double* sums = partial_sums_.at_least(parts);
     tasks_.run(parts, values.size() >= fewest_shared_elements, [&](std::size_t part) {
@@ -204,6 +214,7 @@ class CpuBackend final : public Backend {
     return std::accumulate(sums, sums + parts, 0.0);
   }
 
+  std::string name_;
   Kernels kernels_ = best_kernels();
   TaskRunner tasks_;
   Multiplier products_{kernels_, tasks_};
@@ -215,8 +226,9 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(std::size_t threads, std::shared_ptr<TraceLog> trace) {
-  return std::make_unique<CpuBackend>(threads, std::move(trace));
+std::unique_ptr<Backend> make_cpu_backend(std::size_t threads, std::shared_ptr<TraceLog> trace,
+                                          std::string name) {
+  return std::make_unique<CpuBackend>(threads, std::move(trace), std::move(name));
 }
 
 }  // namespace headrace::detail

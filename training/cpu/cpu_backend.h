@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "training/backend.h"
 
@@ -12,6 +13,7 @@ class TraceLog;
 /// Computes on the calling thread and on up to `threads - 1` of oneTBB's workers, when loaders
 /// leave them idle. Its memory is the host's, and each operation has finished when it returns.
 std::unique_ptr<Backend> make_cpu_backend(std::size_t threads,
-                                          std::shared_ptr<TraceLog> trace = nullptr);
+                                          std::shared_ptr<TraceLog> trace = nullptr,
+                                          std::string name = "cpu");
 
 }  // namespace headrace::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "training/backend.h"
+
+namespace headrace::detail {
+
+class TraceLog;
+
+/// The back end for "cpu", "cpu:K", "cuda", "cuda:K" or "auto". A CPU computes on up to `threads`.
+/// Any other name is a `UsageError`, and a device that is not there is an `Error` with the cause.
+std::unique_ptr<Backend> make_backend(std::string_view device, std::size_t threads,
+                                      std::shared_ptr<TraceLog> trace = nullptr);
+
+}  // namespace headrace::detail
