@@ -4,3 +4,5 @@ target_link_libraries(headrace_train PUBLIC headrace::data)
 # Lets the compiler vectorise the optimizers' rules, square roots included.
 target_compile_options(headrace_train PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
 target_link_libraries(headrace_train PRIVATE nlohmann_json::nlohmann_json)
+
+include(distributed/mpi.cmake OPTIONAL)
