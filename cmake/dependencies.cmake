@@ -1,28 +1,35 @@
-# Everything comes from the system; scripts/build has the Debian package names.
+# Everything comes from the system.
 
-find_package(Threads REQUIRED)
-find_package(TBB REQUIRED)
-find_package(Boost REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_package(GIF 5.1 REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(hwy REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/find.cmake)
+headrace_find_linked_libraries()
+set(headrace_linked_packages ${headrace_needed})
+headrace_find(libwebp-dev path WEBP_INCLUDE_DIR webp/demux.h)
 
-# Without CMake packages in Debian.
-find_library(DEFLATE_LIBRARY deflate REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+# Header-only.
+headrace_find_package(libboost-dev Boost)
+headrace_find_package(nlohmann-json3-dev nlohmann_json)
+headrace_find(librandom123-dev path RANDOM123_INCLUDE_DIR Random123/philox.h)
+headrace_find(libxxhash-dev path XXHASH_INCLUDE_DIR xxhash.h)
 
-# Header-only, and without CMake packages.
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# CMake's own module for HDF5 needs a C compiler, and may choose a build for MPI.
+headrace_find(libhdf5-dev path HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial)
+headrace_find(libhdf5-dev library HDF5_LIBRARY NAMES hdf5_serial hdf5)
 
-# Debian's libwebp has no CMake package either.
-find_path(WEBP_INCLUDE_DIR webp/demux.h REQUIRED)
-find_library(WEBP_LIBRARY webp REQUIRED)
-find_library(WEBP_DEMUX_LIBRARY webpdemux REQUIRED)
+# 4.5 is the first that can be kept from printing without changing the settings of the process.
+headrace_find_package(libtiff-dev TIFF 4.5)
+
+if(HEADRACE_BUILD_CLI)
+  headrace_find_package(libcli11-dev CLI11)
+endif()
+if(HEADRACE_BUILD_TESTS)
+  headrace_find_package("libgmock-dev;libgtest-dev" GTest)
+  headrace_find_package(libbenchmark-dev benchmark)
+endif()
+
+if(headrace_missing)
+  headrace_describe_missing(advice)
+  message(FATAL_ERROR "${advice}")
+endif()
 
 # Sets VARIABLE to the name by which src/io/shared_library.h loads LIBRARY at run time.
 function(headrace_find_soname variable library)
@@ -33,11 +40,5 @@ function(headrace_find_soname variable library)
   set(${variable} ${CMAKE_MATCH_1} PARENT_SCOPE)
 endfunction()
 
-# CMake's own module for HDF5 needs a C compiler, and may choose a build for MPI.
-find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
-find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
 headrace_find_soname(HDF5_SONAME ${HDF5_LIBRARY})
-
-# 4.5 is the first that can be kept from printing without changing the settings of the process.
-find_package(TIFF 4.5 REQUIRED)
 headrace_find_soname(TIFF_SONAME ${TIFF_LIBRARY_RELEASE})

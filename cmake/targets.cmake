@@ -52,8 +52,11 @@ function(headrace_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(headrace_${name} STATIC ${sources})
   add_library(headrace::${name} ALIAS headrace_${name})
-  target_include_directories(headrace_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  set_target_properties(headrace_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(headrace_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  set_target_properties(headrace_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    EXPORT_NAME ${name})
   target_compile_options(headrace_${name} PRIVATE -fno-semantic-interposition)
   headrace_configure(headrace_${name})
   headrace_use_internals(headrace_${name})

@@ -4,7 +4,7 @@ target_include_directories(headrace_data SYSTEM PRIVATE
 target_link_libraries(headrace_data PRIVATE
   Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB
   nlohmann_json::nlohmann_json)
-target_link_libraries(headrace_data PRIVATE ${DEFLATE_LIBRARY} ${UTF8PROC_LIBRARY})
+target_link_libraries(headrace_data PRIVATE headrace::libdeflate headrace::libutf8proc)
 
 # libhdf5 is loaded on first use, not linked.
 target_include_directories(headrace_data SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
@@ -14,7 +14,7 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/datasets/fuel/libhdf5.cpp PROP
 
 # giflib and libwebp are small. libtiff brings ten more libraries, so it is loaded on first use.
 target_include_directories(headrace_data SYSTEM PRIVATE ${WEBP_INCLUDE_DIR} ${TIFF_INCLUDE_DIRS})
-target_link_libraries(headrace_data PRIVATE GIF::GIF ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY})
+target_link_libraries(headrace_data PRIVATE GIF::GIF headrace::libwebpdemux headrace::libwebp)
 set_source_files_properties(codecs/tiff_file.cpp PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_TIFF_SONAME="${TIFF_SONAME}")
 
