@@ -1,0 +1,68 @@
+"""These only configure: a build would compile the library a second time."""
+
+import json
+import re
+import shutil
+
+import pytest
+from projects import CHECKOUT, configure, copy_project, run
+
+ONLY_FOR_ITS_TOOLS = ["CLI11", "GTest", "benchmark", "CUDAToolkit", "Eigen3", "MPI"]
+
+
+def commit_a_copy(folder):
+    """A repository of the files as they are now, committed or not."""
+    ignore = shutil.ignore_patterns(".*", "build", "docs", "tests")
+    shutil.copytree(CHECKOUT, folder, ignore=ignore)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    run(*git, "init", "--initial-branch=main")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "--message=Copy")
+    return folder.as_uri()
+
+
+@pytest.fixture(scope="module", params=["add_subdirectory", "FetchContent"])
+def host(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("host")
+    origin = {"CHECKOUT": CHECKOUT}
+    if request.param == "FetchContent":
+        origin = {"GIT_URL": commit_a_copy(folder / "repository")}
+    configure(
+        copy_project("host", folder),
+        folder / "build",
+        without=ONLY_FOR_ITS_TOOLS,
+        CMAKE_EXPORT_COMPILE_COMMANDS="ON",
+        **origin,
+    )
+    return folder / "build"
+
+
+def compiled_targets(build, target):
+    commands = run("ninja", "-C", build, "-t", "commands", target)
+    return set(re.findall(r"CMakeFiles/(\w+)\.dir", commands))
+
+
+def test_a_host_compiles_only_what_it_links(host):
+    assert compiled_targets(host, "all") == {"own_training_loop", "headrace_data"}
+    assert compiled_targets(host, "train_mlp") >= {"headrace_data", "headrace_train"}
+
+
+def test_a_host_keeps_its_settings_and_still_gets_an_optimised_library(host, tmp_path):
+    entries = json.loads((host / "compile_commands.json").read_text())
+    own = [entry["command"] for entry in entries if "/source/" in entry["file"]]
+    library = [entry["command"] for entry in entries if "headrace_data.dir" in entry["command"]]
+    assert len(own) == 2
+    assert not any(re.search(r" -[OWfD]", command) for command in own)
+    assert library
+    assert all(" -O3 " in command for command in library)
+
+    cache = (host / "CMakeCache.txt").read_text()
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in cache
+    assert not re.search(r"^(CPACK_|HDF5_|CMAKE_INSTALL_LIBDIR)", cache, re.MULTILINE)
+    run("cmake", "--install", host, "--prefix", tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_source_build_names_every_missing_debian_package(tmp_path):
+    output = configure(CHECKOUT, tmp_path, without=["JPEG", "Boost", "CLI11"], status=1)
+    assert "apt-get install libjpeg-dev libboost-dev libcli11-dev\n" in output
