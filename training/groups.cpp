@@ -8,26 +8,31 @@
 namespace headrace::detail {
 namespace {
 
-bool holds(const ParameterGroup& group, const ParameterSpec& parameter) {
-  return parameter.name == group.name || parameter.name.starts_with(group.name + ".");
-}
-
 void check_group(const ParameterGroup& group, const std::vector<ParameterSpec>& parameters) {
   const double multiplier = group.learning_rate_multiplier;
   if (!(multiplier >= 0 && multiplier <= 1e30)) {
     fail<UsageError>("trainer: the learning-rate multiplier of '{}' must be from 0 to 1e30, not {}",
                      group.name, multiplier);
   }
-  std::vector<std::string_view> names;
-  for (const ParameterSpec& parameter : parameters) {
-    if (holds(group, parameter)) return;
-    names.push_back(parameter.name);
-  }
-  fail<UsageError>("trainer: the group '{}' holds no parameter; the model has {}", group.name,
-                   names.empty() ? "none" : list_text(names));
+  check_holds_a_parameter("trainer: the group", group.name, parameters);
 }
 
 }  // namespace
+
+bool group_holds(const std::string& name, const ParameterSpec& parameter) {
+  return parameter.name == name || parameter.name.starts_with(name + ".");
+}
+
+void check_holds_a_parameter(std::string_view subject, const std::string& name,
+                             const std::vector<ParameterSpec>& parameters) {
+  std::vector<std::string_view> names;
+  for (const ParameterSpec& parameter : parameters) {
+    if (group_holds(name, parameter)) return;
+    names.push_back(parameter.name);
+  }
+  fail<UsageError>("{} '{}' holds no parameter; the model has {}", subject, name,
+                   names.empty() ? "none" : list_text(names));
+}
 
 std::vector<Learning> assign_groups(const std::vector<ParameterSpec>& parameters,
                                     const TrainerOptions& options) {
@@ -42,7 +47,8 @@ std::vector<Learning> assign_groups(const std::vector<ParameterSpec>& parameters
   for (const ParameterSpec& parameter : parameters) {
     const ParameterGroup* nearest = &rest;
     for (const ParameterGroup& group : options.groups) {
-      if (holds(group, parameter) && group.name.size() > nearest->name.size()) nearest = &group;
+      const bool is_nearer = group.name.size() > nearest->name.size();
+      if (is_nearer && group_holds(group.name, parameter)) nearest = &group;
     }
     result.push_back({Access::impl(nearest->optimizer ? *nearest->optimizer : options.optimizer),
                       nearest->learning_rate_multiplier});

@@ -9,6 +9,7 @@
 #include "training/devices.h"
 #include "training/groups.h"
 #include "training/single_device.h"
+#include "training/stages/staged.h"
 
 namespace headrace::detail {
 namespace {
@@ -29,6 +30,7 @@ TrainingTask task_for(const Model& model, const Schema& schema, const Objective&
 std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOptions& options) {
   const std::size_t threads = options.threads != 0 ? options.threads : available_cores();
   const std::shared_ptr<TraceLog> trace = TraceLog::of(options.trace);
+  if (asks_for_stages(options.stages)) return make_staged(task, options.stages, threads, trace);
   return std::make_unique<SingleDevice>(task, make_backend(options.device, threads, trace));
 }
 

@@ -1,5 +1,5 @@
 // Takes training steps on data that is already in memory, and prints their speed as JSON.
-// usage: bench_trainer WORKLOAD THREADS WARM_UP_SECONDS SECONDS
+// usage: bench_trainer WORKLOAD THREADS WARM_UP_SECONDS SECONDS [STAGES MICROBATCHES SCHEDULE]
 
 #include <algorithm>
 #include <chrono>
@@ -55,13 +55,13 @@ std::function<Stretch(hr::Trainer&)> in_turn(std::vector<hr::Batch> batches) {
 }
 
 Workload mlp(std::int64_t inputs, const std::vector<int>& widths, int classes,
-             const hr::TrainerOptions& options) {
+             const hr::TrainerOptions& options, std::int64_t examples = 128) {
   hr::Random random(1, "data", {});
   std::vector<hr::Batch> batches;
-  while (batches.size() < 64) {
+  while (std::ssize(batches) * examples < 8192) {
     const std::uniform_real_distribution<float> pixels;
-    batches.push_back(hr::Batch({{"features", drawn<float>({128, inputs}, pixels, random)},
-                                 {"targets", ids_below(classes, {128}, random)}}));
+    batches.push_back(hr::Batch({{"features", drawn<float>({examples, inputs}, pixels, random)},
+                                 {"targets", ids_below(classes, {examples}, random)}}));
   }
   const hr::Schema schema{
       {{"features", hr::DType::float32, {inputs}}, {"targets", hr::DType::int64}},
@@ -124,9 +124,11 @@ Workload queue(hr::TrainerOptions options) {
 Workload workload_named(const std::string& name, const hr::TrainerOptions& options) {
   if (name == "mlp") return mlp(3072, {512, 256}, 2, options);
   if (name == "small-mlp") return mlp(784, {256, 128}, 10, options);
+  if (name == "deep-mlp") return mlp(512, std::vector(8, 512), 10, options, 1024);
   if (name == "sparse-ftrl") return sparse_ftrl(options);
   if (name == "queue") return queue(options);
-  throw hr::UsageError("the workloads are mlp, small-mlp, sparse-ftrl and queue, not " + name);
+  throw hr::UsageError("the workloads are mlp, small-mlp, deep-mlp, sparse-ftrl and queue, not " +
+                       name);
 }
 
 double examples_per_second(Workload& workload, double seconds) {
@@ -143,10 +145,20 @@ double examples_per_second(Workload& workload, double seconds) {
 }  // namespace
 
 int main(int count, char** arguments) try {
-  if (count != 5) {
-    throw hr::UsageError("usage: bench_trainer WORKLOAD THREADS WARM_UP_SECONDS SECONDS");
+  if (count != 5 && count != 8) {
+    throw hr::UsageError(
+        "usage: bench_trainer WORKLOAD THREADS WARM_UP_SECONDS SECONDS [STAGES MICROBATCHES "
+        "SCHEDULE]");
   }
-  Workload workload = workload_named(arguments[1], {.threads = std::stoul(arguments[2])});
+  hr::TrainerOptions options{.threads = std::stoul(arguments[2])};
+  if (count == 8) {
+    for (int stage = 0; stage < std::stoi(arguments[5]); ++stage) {
+      options.stages.devices.push_back("cpu:" + std::to_string(stage));
+    }
+    options.stages.microbatches = std::stoul(arguments[6]);
+    options.stages.schedule = hr::parse_stage_schedule(arguments[7]);
+  }
+  Workload workload = workload_named(arguments[1], options);
   examples_per_second(workload, std::stod(arguments[3]));
   const double rate = examples_per_second(workload, std::stod(arguments[4]));
   std::cout << "{\"examples_per_second\": " << std::lround(rate) << "}\n";
