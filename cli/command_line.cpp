@@ -1,6 +1,8 @@
 // The only file that includes CLI11. Values are read by `values.h`, because CLI11 would take "010"
 // for octal and "-1" for a huge count.
 
+#include <utility>
+
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
@@ -235,9 +237,44 @@ void add_run_flags(CLI::App& command, TrainFlags& flags) {
             "Stop after this many epochs without a lower validation loss, and keep the best");
 }
 
-/// For a command that runs a saved model.
-void add_model_flags(CLI::App& command, std::string& model, DataFlags& flags) {
-  add_path(command, "MODEL_DIR", "", model, "What train --out wrote");
+CLI::Option* add_device(CLI::App& command, std::string& device) {
+  return add_text(command, "--device", "auto|cpu|cuda:N", device,
+                  "What computes (auto: a GPU if there is one)");
+}
+
+void add_stage_flags(CLI::App& command, StageOptions& options, CLI::Option* device) {
+  const auto read_devices = [&options](const std::string& text) {
+    options.devices = parse_list("--stages", text);
+  };
+  const auto read_schedule = [&options](const std::string& text) {
+    options.schedule = parse_schedule("--schedule", text);
+  };
+  const auto read_placement = [&options](const std::string& text) {
+    options.placement = parse_placement("--place", text);
+  };
+  const auto read_core = [&options](const std::string& text) {
+    const std::uint64_t core = parse_count("--first-core", text, 0);
+    if (!std::in_range<int>(core)) throw UsageError("--first-core: there is no core " + text);
+    options.first_core = static_cast<int>(core);
+  };
+  CLI::Option* stages = add(command, "--stages", "DEVICE,...", read_devices,
+                            "Cut the model into a stage for each device, as in cpu:0,cpu:1");
+  stages->excludes(device)->group("Stages");
+  for (CLI::Option* option :
+       {add_count(command, "--microbatches", options.microbatches, 1,
+                  "Parts of a batch (four for each stage)"),
+        add(command, "--schedule", "gpipe|1f1b|zero-bubble", read_schedule,
+            "The order in which a stage takes them (1f1b)"),
+        add(command, "--place", "LAYER=DEVICE,...", read_placement,
+            "Place layers by hand, as in 0=cpu:0,2=cpu:1 (balanced by cost)"),
+        add(command, "--first-core", "N", read_core, "Pin the stages to the cores from N on")}) {
+    option->needs(stages)->group("Stages");
+  }
+}
+
+void add_model_flags(CLI::App& command, ModelFlags& model, DataFlags& flags) {
+  add_path(command, "MODEL_DIR", "", model.path, "What train --out wrote");
+  add_device(command, model.device);
   add_source_flags(command, flags);
   add_count(command, "--batch-size", flags.batch_size, 1, "Examples in a batch");
   add_stream_flags(command, flags.stream);
@@ -261,6 +298,7 @@ void add_train(CLI::App& app, TrainFlags& flags) {
   CLI::App& command = *app.add_subcommand("train", "Train a model on shuffled batches");
   add_data_flags(command, flags.data);
   add_learning_flags(command, flags);
+  add_stage_flags(command, flags.stages, add_device(command, flags.device));
   add_run_flags(command, flags);
   add_number(command, "--valid-fraction", flags.valid_fraction, 1,
              "Validate on this share, held out")

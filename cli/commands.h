@@ -8,6 +8,7 @@
 
 #include "headrace/headrace.h"
 #include "headrace/loss.h"
+#include "headrace/stages.h"
 
 namespace headrace::cli {
 
@@ -79,6 +80,8 @@ struct TrainFlags {
   std::optional<Loss> loss{};
   std::string lr_schedule = "constant";
   std::optional<double> clip_norm{};
+  std::string device = "auto";
+  StageOptions stages{};
   /// These two are off at 0.
   std::size_t patience = 0;
   std::size_t checkpoint_every = 0;
@@ -89,14 +92,20 @@ struct TrainFlags {
 
 inline constexpr std::string_view usual_wide_optimizer = "ftrl(lr=0.1, l1=0.001)";
 
+/// For a command that runs a saved model.
+struct ModelFlags {
+  std::string path{};
+  std::string device = "auto";
+};
+
 struct EvaluateFlags {
-  std::string model{};
+  ModelFlags model{};
   DataFlags data{};
   bool json = false;
 };
 
 struct PredictFlags {
-  std::string model{};
+  ModelFlags model{};
   DataFlags data{};
   std::string out{};
 };

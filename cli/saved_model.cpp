@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "data.h"
+#include "progress.h"
 #include "run_folder.h"
 
 namespace headrace::cli {
@@ -34,13 +35,15 @@ std::map<std::string, std::string> reading_notes(const TrainStreams& streams,
   return notes;
 }
 
-SavedModel::SavedModel(const std::filesystem::path& path, std::size_t threads)
-    : saved_(load_model(path)),
+SavedModel::SavedModel(const ModelFlags& flags, std::size_t threads)
+    : saved_(load_model(flags.path)),
       // Plain SGD keeps nothing beside the weights.
-      trainer_(parse_model(saved_.model), saved_.schema,
-               {.optimizer = Sgd(), .threads = threads, .loss = saved_.loss}) {
+      trainer_(
+          parse_model(saved_.model), saved_.schema,
+          {.optimizer = Sgd(), .threads = threads, .loss = saved_.loss, .device = flags.device}) {
   restore(trainer_, saved_);
   saved_.weights.clear();
+  if (flags.device == "auto") print_over_bar(chosen_device_line(trainer_));
 }
 
 DataStream SavedModel::open_stream(DataFlags flags, Labels labels) const {

@@ -21,8 +21,8 @@ class SavedModel {
  public:
   enum class Labels { needed, ignored };
 
-  /// `path` is the file or its folder.
-  SavedModel(const std::filesystem::path& path, std::size_t threads);
+  /// The path is the file's or its folder's. Standard error is told which device `auto` chose.
+  SavedModel(const ModelFlags& flags, std::size_t threads);
 
   Trainer& trainer() { return trainer_; }
   const std::vector<std::string>& classes() const { return saved_.schema.classes; }

@@ -19,7 +19,9 @@ TrainerOptions trainer_options(const TrainFlags& flags, const Model& model) {
                          .seed = flags.data.stream.seed,
                          .threads = flags.data.loader.workers,
                          .loss = flags.loss,
-                         .max_gradient_norm = flags.clip_norm};
+                         .max_gradient_norm = flags.clip_norm,
+                         .device = flags.device,
+                         .stages = flags.stages};
   if (flags.wide_optimizer || to_string(model).starts_with("wide_deep")) {
     const std::string text = flags.wide_optimizer.value_or(std::string(usual_wide_optimizer));
     options.groups.push_back({"wide", parse_optimizer(text)});
@@ -56,6 +58,9 @@ void announce(const TrainStreams& streams, const Trainer& trainer, const Trainer
   line("model", fmt::format("{} by {}, with {}", to_string(trainer.model()),
                             to_string(trainer.loss()), learning_text(options)));
   for (const ParameterDescription& parameter : trainer.describe()) line("", to_string(parameter));
+  if (options.stages.devices.empty() && options.device == "auto") {
+    print_over_bar(chosen_device_line(trainer));
+  }
 }
 
 /// The two loaders share the cache by their numbers of examples. By default it is a quarter of the

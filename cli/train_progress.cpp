@@ -48,9 +48,7 @@ EpochReport joined(EpochReport first, const EpochReport& rest) {
   first.batches += rest.batches;
   first.seconds += rest.seconds;
   first.wait_seconds += rest.wait_seconds;
-  for (std::size_t phase = 0; phase < std::min(first.phases.size(), rest.phases.size()); ++phase) {
-    first.phases[phase].seconds += rest.phases[phase].seconds;
-  }
+  add_phases(first.phases, rest.phases);
   return first;
 }
 

@@ -1,19 +1,18 @@
 #include "train_reports.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace headrace::cli {
 namespace {
 
 std::string time_lines(const std::vector<EpochResult>& epochs) {
-  EpochReport total{.phases = epochs[0].train.phases};
-  for (PhaseTime& phase : total.phases) phase.seconds = 0;
+  EpochReport total;
   for (const EpochResult& epoch : epochs) {
     total.seconds += epoch.train.seconds;
     total.wait_seconds += epoch.train.wait_seconds;
-    for (std::size_t phase = 0; phase < total.phases.size(); ++phase) {
-      total.phases[phase].seconds += epoch.train.phases[phase].seconds;
-    }
+    add_phases(total.phases, epoch.train.phases);
   }
   const auto line = [&](std::string_view name, double seconds, std::string_view remark) {
     return fmt::format("{:<12}{:.3f} s, {:.0f}% of training, {}\n", name, seconds,
@@ -27,6 +26,25 @@ std::string time_lines(const std::vector<EpochResult>& epochs) {
 }
 
 }  // namespace
+
+void add_phases(std::vector<PhaseTime>& total, const std::vector<PhaseTime>& more) {
+  for (const PhaseTime& phase : more) {
+    const auto same = std::ranges::find_if(total, [&](const PhaseTime& other) {
+      return other.name == phase.name && other.device == phase.device;
+    });
+    if (same == total.end()) {
+      total.push_back(phase);
+    } else {
+      same->seconds += phase.seconds;
+    }
+  }
+}
+
+std::string chosen_device_line(const Trainer& trainer) {
+  const std::vector<ParameterDescription> parameters = trainer.describe();
+  if (parameters.empty()) return "";
+  return fmt::format("{:<12}{}, chosen by auto\n", "device", parameters[0].device);
+}
 
 std::string epoch_line(const EpochResult& result) {
   std::string line = fmt::format("  loss {:.4f}", result.train.loss);

@@ -15,6 +15,12 @@ struct EpochResult {
   double examples_per_second() const { return static_cast<double>(train.examples) / train.seconds; }
 };
 
+/// Adds each time to that of the same phase on the same device. A resumed run may have others.
+void add_phases(std::vector<PhaseTime>& total, const std::vector<PhaseTime>& more);
+
+/// Says what `--device auto` became.
+std::string chosen_device_line(const Trainer& trainer);
+
 /// What follows an epoch's label.
 std::string epoch_line(const EpochResult& result);
 

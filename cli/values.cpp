@@ -79,6 +79,39 @@ Shard parse_shard(std::string_view flag, std::string_view text, Remainder remain
       fmt::format("{}: expected a rank from 0 to {}, got {}", flag, shard.count - 1, shard.rank));
 }
 
+std::vector<std::string> parse_list(std::string_view flag, std::string_view text) {
+  std::vector<std::string> items;
+  for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+    end = std::min(text.find(',', begin), text.size());
+    const std::size_t first = text.find_first_not_of(' ', begin);
+    if (first >= end) throw UsageError(fmt::format("{}: an item of '{}' is empty", flag, text));
+    items.emplace_back(text.substr(first, text.find_last_not_of(' ', end - 1) + 1 - first));
+  }
+  return items;
+}
+
+std::map<std::string, std::string> parse_placement(std::string_view flag, std::string_view text) {
+  std::map<std::string, std::string> placement;
+  for (const std::string& item : parse_list(flag, text)) {
+    const std::size_t sign = item.find('=');
+    if (sign == 0 || sign >= item.size() - 1) {
+      throw UsageError(fmt::format("{}: expected LAYER=DEVICE, got '{}'", flag, item));
+    }
+    if (placement.emplace(item.substr(0, sign), item.substr(sign + 1)).second) continue;
+    throw UsageError(fmt::format("{}: '{}' is placed twice", flag, item.substr(0, sign)));
+  }
+  return placement;
+}
+
+StageSchedule parse_schedule(std::string_view flag, std::string_view text) {
+  try {
+    return parse_stage_schedule(text);
+  } catch (const UsageError& error) {
+    throw UsageError(
+        fmt::format("{}: {}; the learning rate's is --lr-schedule", flag, error.what()));
+  }
+}
+
 Slice parse_slice(std::string_view flag, std::string_view text, std::size_t size) {
   Slice slice{0, size};
   if (text.empty()) return slice;

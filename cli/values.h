@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "headrace/stages.h"
 #include "headrace/stream.h"
 
 // Each of these throws a `UsageError` that names `flag`.
@@ -26,6 +29,14 @@ std::size_t parse_choice(std::string_view flag, std::string_view text,
 
 /// "RANK/COUNT".
 Shard parse_shard(std::string_view flag, std::string_view text, Remainder remainder);
+
+/// Items with commas between them, none of which is empty.
+std::vector<std::string> parse_list(std::string_view flag, std::string_view text);
+
+/// "LAYER=DEVICE,...", with no layer twice.
+std::map<std::string, std::string> parse_placement(std::string_view flag, std::string_view text);
+
+StageSchedule parse_schedule(std::string_view flag, std::string_view text);
 
 struct Slice {
   std::size_t begin;
