@@ -165,15 +165,15 @@ TEST(Stages, ChangeNothingInAStepWhoseLossIsNotFinite) {
 }
 
 TEST(Stages, AllGiveUpTheBatchWhenOneRunsOutOfMemory) {
-  Layer huge = layers::dense(layers::input("features"), {1000});
-  huge = layers::concat(std::vector(1000, layers::dense(huge, {1})));
-  huge = layers::concat(std::vector(1000, layers::concat(std::vector(1000, huge))));
-  StageOptions stages = on_cpus(2, 4);
-  stages.placement = {{"1", "cpu:0"}};
+  // The second stage's output would take 1.6 TB.
+  const Layer first = layers::dense(layers::input("features"), {1});
+  const Layer huge = layers::concat(std::vector(50'000, layers::concat(std::vector(1000, first))));
+  StageOptions stages = on_cpus(2, 2);
+  stages.placement = {{"0", "cpu:0"}};
   Trainer trainer(Model(huge), schema_of({1}, 2), {.loss = Loss::mean, .stages = stages});
   const std::vector<Tensor> before = parameters_of(trainer);
   for (int attempt = 0; attempt < 2; ++attempt) {
-    EXPECT_ERROR(Error, "use a smaller model", trainer.step(random_batch(4096, 1, 2, 1)));
+    EXPECT_ERROR(Error, "use a smaller model", trainer.step(random_batch(16384, 1, 2, 1)));
   }
   EXPECT_TRUE(parameters_of(trainer) == before);
 }
