@@ -1,14 +1,4 @@
-if(HEADRACE_SANITIZERS)
-  add_compile_options(-fsanitize=${HEADRACE_SANITIZERS} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
-  # AddressSanitizer finds these faults too, and checking twice makes the build a third slower.
-  if(HEADRACE_SANITIZERS MATCHES "address.*undefined")
-    add_compile_options(-fno-sanitize=null,object-size,vptr)
-  endif()
-  # GCC documents that instrumentation makes this warning wrong; the release build keeps it.
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-  add_link_options(-fsanitize=${HEADRACE_SANITIZERS})
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/sanitizers.cmake)
 
 # The files of one folder are compiled as one, in a fraction of the time. So names in unnamed
 # namespaces must differ within a folder.
@@ -60,4 +50,5 @@ function(headrace_library name)
   target_compile_options(headrace_${name} PRIVATE -fno-semantic-interposition)
   headrace_configure(headrace_${name})
   headrace_use_internals(headrace_${name})
+  headrace_precompile(headrace_${name})
 endfunction()

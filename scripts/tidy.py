@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TIDY = ("clang-tidy-16", "--quiet", f"--config-file={ROOT / '.clang-tidy'}")
+TIDY = ("clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}")
 
 
 @dataclass(frozen=True)

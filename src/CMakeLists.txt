@@ -25,5 +25,6 @@ target_compile_options(headrace_data PRIVATE -ffp-contract=off)
 if(HEADRACE_SANITIZERS MATCHES thread)
   set_source_files_properties(threads/arena.cpp threads/pointer_stack.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread
+    SKIP_PRECOMPILE_HEADERS ON
     COMPILE_DEFINITIONS HEADRACE_ANNOTATE_HAND_OFFS)
 endif()

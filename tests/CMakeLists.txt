@@ -8,6 +8,7 @@ function(headrace_tests name library)
   add_executable(${name} ${sources})
   headrace_configure(${name})
   headrace_use_internals(${name})
+  headrace_precompile(${name} gmock/gmock.h)
   target_link_libraries(${name} PRIVATE ${library} GTest::gmock GTest::gtest_main)
   # Optimising the tests themselves would double the build's time, and save far less.
   target_compile_options(${name} PRIVATE -O0)

@@ -92,7 +92,7 @@ std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& op
     fail<DataError>("{}: it holds several IDX data sets; open one file, such as {}",
                     folder.native(), pair.images.filename().native());
   }
-  return by_split[choose_split(folder, options, splits)];
+  return by_split.at(choose_split(folder, options, splits));
 }
 
 /// A file of images finds the labels beside it.
