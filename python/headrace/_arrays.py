@@ -1,0 +1,109 @@
+"""Ragged arrays, and how your values become arrays that C++ takes."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from headrace._errors import UsageError
+from headrace._schema import Schema
+
+Array = NDArray[Any]
+
+# Values by source name, or a tuple of them in the schema's order, or the only source's value.
+ExampleLike = Mapping[str, Any] | tuple[Any, ...] | ArrayLike
+
+
+class RaggedArray:
+    """Rows of one type and rank but different shapes, stored end to end.
+
+    `values` is one vector of every row's elements, and `shapes` is int64 of (rows, rank).
+    """
+
+    def __init__(self, values: ArrayLike, shapes: ArrayLike) -> None:
+        self.values = as_array(values)
+        self.shapes: NDArray[np.int64] = as_array(shapes, np.dtype(np.int64))
+
+    @staticmethod
+    def from_rows(rows: Iterable[ArrayLike]) -> "RaggedArray":
+        """Copies `rows`, of which there must be at least one."""
+        arrays = [as_array(row) for row in rows]
+        if len({array.ndim for array in arrays}) != 1:
+            raise UsageError("ragged array: expected one or more rows, all of one rank")
+        values = np.concatenate([array.ravel() for array in arrays])
+        return RaggedArray(values, np.array([array.shape for array in arrays], np.int64))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The elements' type."""
+        return self.values.dtype
+
+    @functools.cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        """Where each row starts in `values`, and where the last one ends."""
+        offsets = np.zeros(len(self) + 1, np.int64)
+        np.cumsum(self.shapes.prod(axis=1), out=offsets[1:])
+        return offsets
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def __getitem__(self, row: int) -> Array:
+        row = range(len(self))[row]
+        return self.values[self.offsets[row] : self.offsets[row + 1]].reshape(self.shapes[row])
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[row] for row in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<RaggedArray of {len(self)} rows of {self.dtype}>"
+
+
+def as_array(value: Any, wanted: np.dtype[Any] | None = None) -> Array:
+    """A row-major array, without a copy if it is one already.
+
+    It becomes the `wanted` type if that is a float, or if it holds integers that all fit. Otherwise
+    it keeps its type, for the error that C++ then gives.
+    """
+    array = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
+    if wanted is not None and array.dtype != wanted and _can_become(array, wanted):
+        array = array.astype(wanted, order="C")
+    if array.dtype.kind == "b":
+        array = array.view(np.uint8)
+    if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
+        return array
+    return np.array(array, array.dtype.newbyteorder("="), order="C")
+
+
+def _can_become(array: Array, wanted: np.dtype[Any]) -> bool:
+    if array.dtype.kind not in "biuf":
+        return False
+    if wanted.kind == "f" or array.size == 0:
+        return True
+    limits = np.iinfo(wanted)
+    is_whole = array.dtype.kind != "f"
+    return is_whole and limits.min <= int(array.min()) and int(array.max()) <= limits.max
+
+
+def by_name(example: ExampleLike, names: tuple[str, ...]) -> Mapping[str, Any]:
+    if isinstance(example, Mapping):
+        return example
+    values = example if isinstance(example, tuple) else (example,)
+    if len(values) != len(names):
+        raise UsageError(f"expected a value for each of the sources {names}, got {len(values)}")
+    return dict(zip(names, values, strict=True))
+
+
+def as_sources(values: ExampleLike, schema: Schema) -> dict[str, Array | RaggedArray]:
+    """An example's or a batch's values, in the types of the sources that `schema` has."""
+    types = {source.name: source.dtype for source in schema.sources}
+    named = by_name(values, tuple(types))
+    return {name: _as_source(value, types.get(name)) for name, value in named.items()}
+
+
+def _as_source(value: object, wanted: np.dtype[Any] | None) -> Array | RaggedArray:
+    if isinstance(value, RaggedArray):
+        return RaggedArray(as_array(value.values, wanted), value.shapes)
+    return as_array(value, wanted)

@@ -1,0 +1,83 @@
+"""Some examples, as named arrays."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from headrace import _core
+from headrace._arrays import Array, ExampleLike, RaggedArray, as_sources
+from headrace._errors import UsageError
+from headrace._schema import Schema
+
+
+class Batch(Mapping[str, Array | Any]):
+    """Maps source names to arrays with a row for each example.
+
+    A source is a NumPy array, or a `RaggedArray` where its rows differ in shape. A loader's arrays
+    are its own buffers, not copies. They are yours to keep and change: their memory is never reused
+    while they live, and they may outlive the loader.
+    """
+
+    __slots__ = ("_arrays", "_kept", "_native")
+
+    def __init__(self, sources: Mapping[str, ArrayLike | RaggedArray]) -> None:
+        """A batch of your own, which shares the arrays; they need equal numbers of rows."""
+        self._adopt(_core.Batch(as_sources(sources, Schema())))
+
+    def _adopt(self, native: _core.Batch, kept: object = None) -> None:
+        self._native = native
+        self._arrays: dict[str, Array | RaggedArray] = native.arrays()
+        self._kept = kept
+
+    @property
+    def size(self) -> int:
+        """The number of examples. As for a dictionary, `len` gives the number of sources."""
+        return self._native.size()
+
+    def example_keys(self) -> list[str]:
+        """Each example's path within its data set, or its row number."""
+        return self._native.keys()
+
+    def ragged(self, name: str) -> RaggedArray:
+        """A source that is known to be ragged; a dense one is a `UsageError`."""
+        source = self[name]
+        if not isinstance(source, RaggedArray):
+            raise UsageError(f"batch: {name!r} is dense; ask for batch[{name!r}]")
+        return source
+
+    def __getitem__(self, name: str) -> Array | Any:
+        if name not in self._arrays:
+            raise KeyError(f"the batch has no source {name!r}, only {tuple(self)}")
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Batch, (self._arrays,)
+
+    def __repr__(self) -> str:
+        sources = (
+            f"{name}: {array.dtype} {getattr(array, 'shape', 'ragged')}"
+            for name, array in self._arrays.items()
+        )
+        return f"<Batch of {self.size} examples; {', '.join(sources)}>"
+
+
+def wrap_batch(native: _core.Batch, kept: object = None) -> Batch:
+    batch = object.__new__(Batch)
+    batch._adopt(native, kept)
+    return batch
+
+
+def native_batch(examples: ExampleLike, schema: Schema) -> _core.Batch:
+    """A batch of your own gets the schema's types. One that has them already is not copied."""
+    if isinstance(examples, Batch):
+        shared = (source for source in schema.sources if source.name in examples._arrays)
+        if all(examples[source.name].dtype == source.dtype for source in shared):
+            return examples._native
+    return _core.Batch(as_sources(examples, schema))

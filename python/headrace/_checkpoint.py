@@ -1,0 +1,63 @@
+"""Saves and restores a run."""
+
+import dataclasses
+from dataclasses import dataclass, field
+
+from headrace import _core
+from headrace._arrays import Array, as_array
+from headrace._handle import PathLike
+from headrace._loader import Loader, native_loader
+from headrace._schema import Schema
+from headrace._trainer import Loss, Trainer
+
+
+@dataclass(kw_only=True, eq=False)
+class Checkpoint:
+    """A run at one moment, as plain values that share nothing with the trainer.
+
+    Any part may be empty. `weights` are named and laid out as in PyTorch. `model` and `pipeline`
+    are text, and `loader_state` is for `Loader.restore`. `notes` is yours.
+    """
+
+    weights: dict[str, Array] = field(default_factory=dict, repr=False)
+    optimizer_state: dict[str, Array] = field(default_factory=dict, repr=False)
+    model: str = ""
+    loss: Loss | None = None
+    schema: Schema = field(default_factory=Schema)
+    pipeline: str = ""
+    loader_state: str = ""
+    notes: dict[str, str] = field(default_factory=dict)
+
+
+def _row_major(checkpoint: Checkpoint) -> Checkpoint:
+    weights, state = (
+        {name: as_array(values) for name, values in arrays.items()}
+        for arrays in (checkpoint.weights, checkpoint.optimizer_state)
+    )
+    return dataclasses.replace(checkpoint, weights=weights, optimizer_state=state)
+
+
+def take_checkpoint(trainer: Trainer, loader: Loader) -> Checkpoint:
+    """Copies the state after the latest step. A weight that is not finite is an `Error`."""
+    return trainer._native.take_checkpoint(native_loader(loader))
+
+
+def restore(trainer: Trainer, checkpoint: Checkpoint, *, loader: Loader | None = None) -> None:
+    """Sets the weights and any optimizer state, and takes a `loader` to its saved place.
+
+    If they are another model's or another optimizer's, it is a `UsageError` and nothing changes.
+    """
+    if loader is None:
+        trainer._native.restore(_row_major(checkpoint))
+    else:
+        trainer._native.restore_with(native_loader(loader), _row_major(checkpoint))
+
+
+def save_checkpoint(checkpoint: Checkpoint, path: PathLike) -> None:
+    """Writes one safetensors file, which appears whole or not at all."""
+    _core.save_checkpoint(_row_major(checkpoint), path)
+
+
+def load_checkpoint(path: PathLike) -> Checkpoint:
+    """A file that is damaged is a `DataError`. One from another program gives only weights."""
+    return _core.load_checkpoint(path)

@@ -1,0 +1,215 @@
+"""Your own data sets, generators and transformers.
+
+Headrace's threads call them, holding the GIL. What they raise reaches the loop over the loader,
+with its traceback and a note that names the example.
+"""
+
+import collections.abc
+import functools
+import traceback
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from headrace import _core
+from headrace._arrays import Array, ExampleLike, as_array, as_sources, by_name
+from headrace._batch import Batch, native_batch
+from headrace._datasets import Dataset
+from headrace._errors import DataError, UsageError
+from headrace._handle import Handle, Names, callback
+from headrace._pipeline import Transformer
+from headrace._schema import Schema, SourceSpec, shape_of, varying
+
+
+class MappingContext:
+    """What a function may ask about its call."""
+
+    def __init__(self, seed: int, stop: _core.StopToken) -> None:
+        self._seed = seed
+        self._stop = stop
+
+    @functools.cached_property
+    def random(self) -> np.random.Generator:
+        """Draws that follow the stream's seed and the epoch, and in a `Mapping` the example."""
+        return np.random.default_rng(self._seed)
+
+    @property
+    def stop_requested(self) -> bool:
+        """Whether the result is no longer wanted, so that a slow function can return early."""
+        return self._stop.stop_requested()
+
+
+class GeneratorContext(MappingContext):
+    """What a generator's function may ask about its call; `epoch` counts from 0."""
+
+    def __init__(self, seed: int, stop: _core.StopToken, epoch: int) -> None:
+        super().__init__(seed, stop)
+        self.epoch = epoch
+
+
+def _name_of(function: object, usual: str) -> str:
+    if not callable(function):
+        raise TypeError(f"{usual}: expected a function, got {type(function).__name__}")
+    name = getattr(function, "__name__", "")
+    return name if name.isidentifier() else usual
+
+
+class Mapping(Transformer):
+    """Applies your function to each example's array, which the function owns and may change.
+
+    Give the result's `dtype` and `shape` where they are not the input's. `name`, by default the
+    function's, stands for it in errors and profiles, and keys its draws. With `with_context`, it
+    gets a `MappingContext` too.
+
+    Workers call it concurrently, ahead of the consumer and at times twice for one example, so its
+    result must depend on its arguments alone.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., ArrayLike],
+        *,
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
+        shape: Iterable[int | None] | None = None,
+        which_sources: Names = (),
+        with_context: bool = False,
+    ) -> None:
+        own_name = _name_of(function, "mapping")
+        declared = None if dtype is None else np.dtype(dtype)
+
+        def apply(array: Array, seed: int, stop: _core.StopToken) -> Array:
+            context = (MappingContext(seed, stop),) if with_context else ()
+            return as_array(function(array, *context), declared or array.dtype)
+
+        options = {
+            "name": name or own_name,
+            "dtype": declared,
+            "shape": None if shape is None else shape_of(shape),
+            "which_sources": which_sources,
+        }
+        self._adopt(_core.mapping(apply, options), [apply])
+
+
+class Filter(Transformer):
+    """Keeps the examples for which your function is true, and fills the batches up again.
+
+    It gets a dictionary of `which_sources`, by default all, and is called as a `Mapping`'s is. The
+    other sources are decoded only for the examples that pass. The stream becomes sequential.
+    """
+
+    def __init__(
+        self,
+        keep: Callable[[dict[str, Array]], object],
+        *,
+        name: str | None = None,
+        which_sources: Names = (),
+    ) -> None:
+        own_name = _name_of(keep, "filter")
+
+        def decide(example: dict[str, Array]) -> bool:
+            return bool(keep(example))
+
+        options = {"name": name or own_name, "which_sources": which_sources}
+        self._adopt(_core.filter(decide, options), [decide])
+
+
+class ExampleReader(Protocol):
+    """Anything with a length and an example for each index, such as a PyTorch data set."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> Any: ...
+
+
+class CustomDataset(Dataset):
+    """A data set over a reader of your own, which several threads call at once.
+
+    An example is a dictionary by source name, or a tuple in the schema's order. Without a `schema`,
+    all must be like the first, whose tuple holds `features` and `targets`. For a source of uint8
+    (3, height, width), `bytes` are an image file, which is decoded without the GIL.
+
+    The reader must give an index the same example every time. Raise `DataError` for an example that
+    `on_error` may leave out. `key` names an example in batches and errors. If the reader `blocks`
+    on a disk or a network, a loader makes many calls at a time, apart from its workers.
+    """
+
+    def __init__(
+        self,
+        reader: ExampleReader,
+        schema: Schema | None = None,
+        *,
+        classes: Sequence[str] = (),
+        key: Callable[[int], str] | None = None,
+        blocks: bool = True,
+    ) -> None:
+        found = schema or _schema_of_first(reader)
+        declared = Schema(found.sources, classes or found.classes)
+
+        def get(index: int) -> object:
+            try:
+                return as_sources(reader[index], declared)
+            except DataError as error:
+                # Only its message goes on, since the example may be skipped.
+                origin = traceback.extract_tb(error.__traceback__)[-1]
+                return f"{error} (raised at {origin.filename}:{origin.lineno})"
+
+        name = callback(key)
+        self._adopt(_core.custom_dataset(len(reader), declared, get, name, blocks), [get, name])
+
+
+def _schema_of_first(reader: ExampleReader) -> Schema:
+    if len(reader) == 0:
+        raise UsageError("custom data set: an empty one needs a schema")
+    first = reader[0]
+    count = len(first) if isinstance(first, tuple) else 1
+    if count > 2:
+        raise UsageError(f"custom data set: tuples of {count} need a schema to name their values")
+    named = by_name(first, ("features", "targets")[:count])
+    return Schema(_spec_of(name, value) for name, value in named.items())
+
+
+def _spec_of(name: str, value: Any) -> SourceSpec:
+    if isinstance(value, bytes):
+        return SourceSpec(name, np.uint8, (3, varying, varying))
+    array = as_array(value)
+    is_python_float = array.dtype == np.float64 and not hasattr(value, "dtype")
+    return SourceSpec(name, np.float32 if is_python_float else array.dtype, array.shape)
+
+
+class Generator(Handle[_core.Generator]):
+    """Examples from your function, for a `DataStream`.
+
+    Each loop over a loader calls `function` anew on a thread of its own, and the epoch ends when
+    what it returned does. That yields examples, as for a `CustomDataset`, or a `Batch` of many.
+    With `with_context`, the function gets a `GeneratorContext`. `capacity` is the most batches that
+    it makes ahead of the consumer.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        function: Callable[..., Iterable[ExampleLike]],
+        *,
+        capacity: int = 8,
+        with_context: bool = False,
+    ) -> None:
+        if not callable(function):
+            raise TypeError("generator: expected a function to call for each epoch, not its result")
+
+        def run(sink: _core.Sink, seed: int, stop: _core.StopToken, epoch: int) -> None:
+            context = (GeneratorContext(seed, stop, epoch),) if with_context else ()
+            items = function(*context)
+            try:
+                for item in items:
+                    if isinstance(item, Batch):
+                        sink.add_many(native_batch(item, schema))
+                    else:
+                        sink.add(as_sources(item, schema))
+            finally:
+                if isinstance(items, collections.abc.Generator):
+                    items.close()
+
+        self._adopt(_core.Generator(schema, run, {"capacity": capacity}), [run])

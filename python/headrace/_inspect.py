@@ -1,0 +1,141 @@
+"""Looks through a whole data set, packs it, or shows a stream's first examples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from headrace import _core
+from headrace._datasets import Dataset, native_dataset
+from headrace._errors import BadExample
+from headrace._handle import PathLike, callback
+from headrace._schema import SourceSpec
+from headrace._stream import DataStream, runnable
+
+
+@dataclass(frozen=True)
+class SourceReport:
+    """What the good examples hold under one name.
+
+    The lengths are of each axis by itself, with images upright. `formats` counts the image files of
+    each format, and `reoriented` those that their EXIF orientation turns or mirrors.
+    """
+
+    spec: SourceSpec
+    smallest: tuple[int, ...]
+    median: tuple[int, ...]
+    largest: tuple[int, ...]
+    formats: dict[str, int]
+    reoriented: int
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    """What the good rows hold in a table's column. Past a limit of `distinct`, it `has_more`."""
+
+    name: str
+    is_text: bool
+    is_target: bool
+    missing: int
+    distinct: int
+    has_more: bool
+    smallest: float | None
+    largest: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class InspectReport:
+    """What a data set holds; `examples` counts the bad ones too. It prints as a report."""
+
+    examples: int
+    classes: list[str]
+    examples_per_class: list[int]
+    sources: list[SourceReport]
+    bad: list[BadExample]
+    columns: list[ColumnReport]
+
+    def __repr__(self) -> str:
+        return _core.inspect_text(self)
+
+
+def inspect(
+    dataset: Dataset,
+    *,
+    workers: int = 0,
+    memory_budget: int = 0,
+    on_progress: Callable[[int], object] | None = None,
+) -> InspectReport:
+    """Reads every example and decodes all of every image. What is bad is reported, not raised.
+
+    `on_progress` gets the number of examples done, after each.
+    """
+    progress = callback(on_progress)
+    options = {"workers": workers, "memory_budget": memory_budget, "on_progress": progress}
+    return _core.inspect(native_dataset(dataset), options)
+
+
+@dataclass(frozen=True, repr=False)
+class ContactSheet:
+    """A picture of some examples, which a notebook shows. `png` is the file's bytes."""
+
+    png: bytes
+
+    def save(self, path: PathLike) -> None:
+        """Writes the PNG file."""
+        Path(path).write_bytes(self.png)
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+
+def contact_sheet(
+    stream: DataStream,
+    *,
+    examples: int = 48,
+    columns: int = 8,
+    cell_size: int = 128,
+    source: str = "",
+) -> ContactSheet:
+    """A stream's first examples, each with its label, size and key.
+
+    Each image is fitted into a square of `cell_size` pixels. `source` is by default the first that
+    holds images. Flattened images get their shape back, and floats are stretched to fit.
+    """
+    options = {"examples": examples, "columns": columns, "cell_size": cell_size, "source": source}
+    return ContactSheet(_core.contact_sheet(runnable(stream), options))
+
+
+@dataclass(frozen=True)
+class PackReport:
+    """`unindexed_images` were stored as they are, and cost a whole read for any window."""
+
+    examples: int
+    bytes: int
+    unindexed_images: int
+    bad: list[BadExample]
+
+
+def pack(
+    dataset: Dataset,
+    path: PathLike,
+    *,
+    jpeg_quality: int | None = None,
+    on_error: Literal["fail", "skip"] = "fail",
+    workers: int = 0,
+    memory_budget: int = 0,
+    on_progress: Callable[[int], object] | None = None,
+) -> PackReport:
+    """Writes a data set as one file, from which a window costs only the blocks under it.
+
+    `open` reads it back, with the same order, keys, sources, classes and pixels. The file appears
+    whole or not at all, and replaces only an earlier pack. `jpeg_quality` stores decoded colour
+    images as JPEG, which changes their pixels. With "skip", a bad example keeps its place.
+    """
+    options = {
+        "jpeg_quality": jpeg_quality,
+        "on_error": on_error,
+        "workers": workers,
+        "memory_budget": memory_budget,
+        "on_progress": callback(on_progress),
+    }
+    return _core.pack(native_dataset(dataset), path, options)

@@ -1,0 +1,137 @@
+"""Runs a stream in the background."""
+
+from collections.abc import Callable, Iterator
+from typing import Final
+
+from headrace import _core
+from headrace._batch import Batch, wrap_batch
+from headrace._errors import BadExample
+from headrace._handle import callback
+from headrace._profile import BatchProfile, Profile, Trace, Verdict, native_trace
+from headrace._stream import DataStream, runnable
+
+KiB: Final = 1 << 10
+MiB: Final = 1 << 20
+GiB: Final = 1 << 30
+
+
+def available_memory() -> int:
+    """The bytes that this process could still take without swapping or passing its limit."""
+    return _core.available_memory()
+
+
+class Loader:
+    """Runs a stream in the background, and starts on the first batches at once.
+
+    Each loop over it delivers one epoch, and each new loop starts the next epoch, also after a
+    `break`. A loop raises what went wrong in making the batch that is due, and the loader stays
+    usable. One thread at a time may use it; any may call `profile`.
+
+    `workers` decode and transform; 0 means one for each core. `memory_budget` is the bytes that
+    reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or four batches if that
+    is more. `cache_bytes` are kept from one epoch for the next, apart from the budget.
+
+    The `on_` functions are told of each batch, of each lasting fall in throughput, and of each
+    example that `on_error` left out, on the consumer's thread just before it gets the batch.
+    """
+
+    def __init__(
+        self,
+        stream: DataStream,
+        *,
+        workers: int = 0,
+        memory_budget: int = 0,
+        cache_bytes: int = 0,
+        on_batch: Callable[[BatchProfile], object] | None = None,
+        on_collapse: Callable[[Verdict], object] | None = None,
+        on_bad_example: Callable[[BadExample], object] | None = None,
+        trace: Trace | None = None,
+    ) -> None:
+        self._stream = stream
+        # It keeps the functions, to which C++ refers only weakly.
+        self._options = {
+            "workers": workers,
+            "memory_budget": memory_budget,
+            "cache_bytes": cache_bytes,
+            "on_batch": callback(on_batch),
+            "on_collapse": callback(on_collapse),
+            "on_bad_example": callback(on_bad_example),
+            "trace": native_trace(trace),
+        }
+        self._native = _core.Loader(runnable(stream), self._options)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return _Loop(self)
+
+    def __len__(self) -> int:
+        """The batches in an epoch. A sequential stream has no length."""
+        if self._stream.is_sequential:
+            raise TypeError("a loader of a sequential stream has no length")
+        return self._stream.batches_per_epoch
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def stream(self) -> DataStream:
+        """What it runs."""
+        return self._stream
+
+    @property
+    def next_epoch(self) -> int:
+        """The epoch that the next loop delivers, counted from 0."""
+        return self._native.next_epoch()
+
+    def set_epoch(self, epoch: int, first_batch: int = 0) -> None:
+        """Makes the next loop deliver `epoch`, from `first_batch` on, and ends any under way."""
+        self._native.set_epoch(epoch, first_batch)
+
+    def state(self) -> str:
+        """The place after the last batch delivered, as JSON that is the same on every rank."""
+        return self._native.state()
+
+    def restore(self, state: str) -> None:
+        """Goes to a saved place, as `set_epoch` does.
+
+        A state that is damaged is a `DataError`, and one whose run this loader would not continue
+        byte for byte is a `UsageError`.
+        """
+        self._native.restore(state)
+
+    def profile(self) -> Profile:
+        """What it has done so far."""
+        return self._native.profile()
+
+    def close(self) -> None:
+        """Cancels the work, and waits for the reads and functions already running.
+
+        Dropping the loader or leaving its `with` block does the same. Batches stay valid.
+        """
+        self._native.close(True)
+
+    def __enter__(self) -> "Loader":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        # One Ctrl-C is enough, even where a function is stuck.
+        self._native.close(kind is None or issubclass(kind, Exception))
+
+
+class _Loop(Iterator[Batch]):
+    """One epoch. It can go on after an error, which a Python generator could not."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._place = loader._native.begin()
+
+    def __next__(self) -> Batch:
+        batch = self._loader._native.next(self._place)
+        if batch is None:
+            raise StopIteration
+        return wrap_batch(batch, self._loader._stream)
+
+
+def native_loader(loader: Loader) -> _core.Loader:
+    if not isinstance(loader, Loader):
+        raise TypeError(f"loader: expected a Loader, got {type(loader).__name__}")
+    return loader._native

@@ -1,0 +1,73 @@
+"""Transformers in the order in which they apply."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from headrace import _core, _text
+from headrace._handle import Handle, kept_by, wrap
+
+
+class Pipeline(Handle[_core.Pipeline]):
+    """Transformers in the order in which they apply. `|` joins them, and takes text too.
+
+    `str` gives text that `parse_pipeline` reads back, unless it has your own functions.
+    """
+
+    def __init__(self, transformers: Iterable["Pipeline | str"] = ()) -> None:
+        parts = [as_pipeline(part) for part in transformers]
+        self._adopt(_core.join([part._native for part in parts]), kept_by(parts))
+
+    def for_evaluation(self) -> "Pipeline":
+        """The same pipeline for validation data.
+
+        Random crops are centred, and other randomness is left out. Your functions stay as they are.
+        """
+        return wrap(Pipeline, self._native.for_evaluation(), self)
+
+    def __or__(self, following: "Pipeline | str") -> "Pipeline":
+        return Pipeline([self, following])
+
+    def __str__(self) -> str:
+        return self._native.text()
+
+    def __repr__(self) -> str:
+        return f"<Pipeline {self}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._kept:
+            raise TypeError("a pipeline with your own functions cannot be pickled")
+        return parse_pipeline, (str(self),)
+
+
+class Transformer(Pipeline):
+    """One operation on examples: a pipeline of one.
+
+    Left empty, `which_sources` means all sources but `targets`, and for transformers that need
+    images only the images among them. The geometric ones also take `masks`: more sources that move
+    with the images, by the same draws, but whose values are never blended.
+    """
+
+    # In pipeline text.
+    _name: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        self._build(_text.fields_of(self))
+
+    def _build(self, options: Mapping[str, object], positional: Iterable[object] = ()) -> None:
+        self._adopt(_text.build(_core.parse_pipeline, self._name, options, positional))
+
+
+def parse_pipeline(text: str) -> Pipeline:
+    """Reads text such as "resize(64, 64) | flatten"; a mistake is a `UsageError`."""
+    return wrap(Pipeline, _core.parse_pipeline(text))
+
+
+def as_pipeline(value: Pipeline | str) -> Pipeline:
+    if isinstance(value, str):
+        return parse_pipeline(value)
+    if not isinstance(value, Pipeline):
+        raise TypeError(
+            f"expected a transformer, a pipeline or its text, got {value!r}; "
+            "a function of your own goes in a Mapping"
+        )
+    return value

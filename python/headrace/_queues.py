@@ -1,0 +1,83 @@
+"""Bounded queues of examples, with TensorFlow's contract."""
+
+from headrace import _core
+from headrace._arrays import Array, ExampleLike, as_sources
+from headrace._batch import Batch, native_batch, wrap_batch
+from headrace._handle import Handle
+from headrace._schema import Schema
+
+
+class Queue(Handle[_core.Queue]):
+    """A bounded queue of examples, for any number of threads.
+
+    Calls that wait are served in the order in which they came. Bulk calls may exceed the capacity.
+    """
+
+    def __init__(self, native: _core.Queue) -> None:
+        # Streams keep it too, to find out whether it is from before a fork.
+        self._adopt(native, [native])
+        self._schema = native.schema()
+
+    @property
+    def schema(self) -> Schema:
+        """What each example holds."""
+        return self._schema
+
+    @property
+    def size(self) -> int:
+        """The examples in it, apart from those that a waiting dequeue has already taken."""
+        return self._native.size()
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it refuses further enqueues."""
+        return self._native.is_closed()
+
+    def enqueue(self, example: ExampleLike) -> None:
+        """Copies the example, and waits for room. A closed queue raises `Cancelled`."""
+        self._native.enqueue(as_sources(example, self._schema))
+
+    def enqueue_many(self, examples: ExampleLike) -> None:
+        """The same for a batch. If it is cancelled part way, the first examples stay."""
+        self._native.enqueue_many(native_batch(examples, self._schema))
+
+    def dequeue(self) -> dict[str, Array] | None:
+        """Waits for an example. None, once the queue is closed and empty."""
+        return self._native.dequeue()
+
+    def dequeue_many(self, count: int) -> Batch | None:
+        """Exactly `count` examples. None, if the queue is closed with fewer, which stay in it."""
+        batch = self._native.dequeue_many(count)
+        return None if batch is None else wrap_batch(batch)
+
+    def dequeue_up_to(self, count: int) -> Batch | None:
+        """The same, but a closed queue gives what it has. None, once it is empty too."""
+        batch = self._native.dequeue_up_to(count)
+        return None if batch is None else wrap_batch(batch)
+
+    def close(self, *, cancel_pending_enqueues: bool = False) -> None:
+        """Refuses further enqueues, and lets dequeues take the rest.
+
+        Enqueues that are waiting for room go on, unless they are to raise `Cancelled`.
+        """
+        self._native.close({"cancel_pending_enqueues": cancel_pending_enqueues})
+
+
+class FifoQueue(Queue):
+    """Gives the examples in the order in which they went in. `capacity` is in examples."""
+
+    def __init__(self, schema: Schema, *, capacity: int = 1024) -> None:
+        super().__init__(_core.fifo_queue(schema, {"capacity": capacity}))
+
+
+class RandomShuffleQueue(Queue):
+    """Gives any of the examples in it with equal chance.
+
+    Until it is closed, a dequeue waits rather than leave fewer than `min_after_dequeue`.
+    """
+
+    def __init__(
+        self, schema: Schema, *, capacity: int = 1024, min_after_dequeue: int = 0, seed: int = 1
+    ) -> None:
+        options = {"capacity": capacity, "min_after_dequeue": min_after_dequeue, "seed": seed}
+        super().__init__(_core.random_shuffle_queue(schema, options))

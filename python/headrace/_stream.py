@@ -1,0 +1,125 @@
+"""Immutable descriptions of batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from headrace import _core
+from headrace._custom import Generator
+from headrace._datasets import Dataset
+from headrace._errors import OnError, UsageError
+from headrace._handle import Handle, kept_by, native_of, wrap
+from headrace._pipeline import Pipeline, as_pipeline
+from headrace._queues import Queue
+from headrace._schema import Schema
+from headrace._schemes import Scheme, SequentialScheme
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One process's share of each epoch. Every rank gets the same number of batches.
+
+    Of the examples left when an epoch has been dealt out evenly, "keep" gives the first ranks one
+    more, so the others' last batch may be empty; "pad" gives the others one from the start of the
+    epoch again; and "drop" leaves them out.
+    """
+
+    rank: int = 0
+    count: int = 1
+    remainder: Literal["keep", "pad", "drop"] = "keep"
+
+
+class DataStream(Handle[_core.DataStream]):
+    """Which examples, in which order, transformed how. `|` adds transformers; a `Loader` runs it.
+
+    `seed` decides the shuffles and every transformer's draws. For a bad example, "skip" shortens
+    its batch, and "substitute" draws another. `verify` decodes each image whole, to find damage
+    outside the window that the pipeline needs. A generator or a queue takes a `SequentialScheme`.
+    """
+
+    def __init__(
+        self,
+        source: Dataset | Generator | Queue,
+        scheme: Scheme,
+        *,
+        seed: int = 1,
+        shard: Shard | None = None,
+        on_error: OnError = "fail",
+        verify: bool = False,
+    ) -> None:
+        options = {"seed": seed, "shard": shard or Shard(), "on_error": on_error, "verify": verify}
+        if not isinstance(scheme, Scheme):
+            raise TypeError(f"scheme: expected one such as ShuffledScheme(128), got {scheme!r}")
+        if isinstance(source, Dataset):
+            native = _core.dataset_stream(source._native, scheme._native(), options)
+        elif not isinstance(source, Generator | Queue):
+            raise TypeError(
+                f"source: expected a Dataset, a Generator or a Queue, got {type(source).__name__}; "
+                "use headrace.open for a path, and CustomDataset for a reader of your own"
+            )
+        elif not isinstance(scheme, SequentialScheme):
+            raise UsageError("a generator or a queue has its own order; use a SequentialScheme")
+        elif isinstance(source, Generator):
+            native = _core.generator_stream(source._native, scheme, options)
+        else:
+            native = _core.queue_stream(source._native, scheme, options)
+        self._adopt(native, source._kept)
+
+    @property
+    def schema(self) -> Schema:
+        """What each example holds after the transformers."""
+        return self._native.schema()
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The transformers so far."""
+        return wrap(Pipeline, self._native.pipeline(), self)
+
+    @property
+    def batch_size(self) -> int:
+        """For this rank."""
+        return self._native.batch_size()
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether its length is unknown, so that it can be neither sharded nor resumed."""
+        return self._native.is_sequential()
+
+    @property
+    def batches_per_epoch(self) -> int:
+        """For this rank. For a sequential stream, a `UsageError`."""
+        return self._native.batches_per_epoch()
+
+    @property
+    def examples_per_epoch(self) -> int:
+        """For this rank, and counting bad examples. For a sequential stream, a `UsageError`."""
+        return self._native.examples_per_epoch()
+
+    def __or__(self, pipeline: Pipeline | str) -> "DataStream":
+        following = as_pipeline(pipeline)
+        return wrap(DataStream, self._native.then(following._native), self, following)
+
+    def __repr__(self) -> str:
+        return f"<DataStream of batches of {self.batch_size}; {self.schema}>"
+
+
+class Merge(DataStream):
+    """A sequential stream with the sources of several side by side, and the first one's keys.
+
+    They need one batch size and distinct source names, and the shortest ends the epoch.
+    """
+
+    def __init__(
+        self, streams: Sequence[DataStream], *, seed: int = 1, on_error: OnError = "fail"
+    ) -> None:
+        options = {"seed": seed, "shard": Shard(), "on_error": on_error, "verify": False}
+        parts = [native_of(DataStream, stream, "streams") for stream in streams]
+        self._adopt(_core.merge(parts, options), kept_by(streams))
+
+
+def runnable(stream: DataStream) -> _core.DataStream:
+    native = native_of(DataStream, stream, "stream")
+    for kept in stream._kept:
+        if isinstance(kept, _core.Queue):
+            kept.check_process()
+    return native

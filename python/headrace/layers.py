@@ -1,0 +1,109 @@
+"""Layers, of which `Model(output)` makes a model.
+
+Bad options are a `UsageError` at once; widths are checked when a `Trainer` meets the schema.
+"""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from headrace import _core
+from headrace._handle import Handle, native_of, wrap
+
+__all__ = [
+    "Layer",
+    "add",
+    "bias",
+    "concat",
+    "dense",
+    "dropout",
+    "embedding",
+    "gelu",
+    "input",
+    "relu",
+    "sigmoid",
+    "tanh",
+]
+
+
+class Layer(Handle[_core.Layer]):
+    """A layer and all that feeds it. It gives a float32 vector an example, to any other layers."""
+
+
+def _native(layer: Layer) -> _core.Layer:
+    return native_of(Layer, layer, "layer")
+
+
+def input(source: str) -> Layer:
+    """A float32 source of a fixed shape, taken as flat."""
+    return wrap(Layer, _core.input_layer(source))
+
+
+def embedding(
+    ids: str,
+    width: int = 0,
+    *,
+    rows: int = 0,
+    pooling: Literal["concat", "sum", "mean"] = "concat",
+    weights: str = "",
+    sparse: bool = True,
+    initial_deviation: float = 1,
+    name: str = "",
+) -> Layer:
+    """Looks up the int64 source `ids` in a table, whose parameter is "NAME.weight".
+
+    A `width` of 0 means as many as the loss needs, and 0 `rows` the source's `id_count`. `weights`
+    is a float32 source that multiplies each id's row. A step updates only the rows of a `sparse`
+    table that its batch looked up.
+    """
+    table = {"width": width, "rows": rows, "sparse": sparse, "initial_deviation": initial_deviation}
+    options = {**table, "pooling": pooling, "weights": weights, "name": name}
+    return wrap(Layer, _core.embedding_layer(ids, options))
+
+
+def dense(layer: Layer, width: int = 0, *, bias: bool = True, name: str = "") -> Layer:
+    """Has the parameters "NAME.weight" and "NAME.bias", named by default as in `nn.Sequential`.
+
+    A `width` of 0 means as many as the loss needs.
+    """
+    options = {"width": width, "bias": bias, "name": name}
+    return wrap(Layer, _core.dense_layer(_native(layer), options))
+
+
+def bias(layer: Layer, name: str = "") -> Layer:
+    """Adds the parameter "NAME.bias", which starts at zero."""
+    return wrap(Layer, _core.bias_layer(_native(layer), name))
+
+
+def concat(parts: Iterable[Layer]) -> Layer:
+    """The parts' vectors, end to end."""
+    return wrap(Layer, _core.concat_layer([_native(part) for part in parts]))
+
+
+def add(terms: Iterable[Layer]) -> Layer:
+    """The sum of terms of equal widths."""
+    return wrap(Layer, _core.add_layer([_native(term) for term in terms]))
+
+
+def relu(layer: Layer) -> Layer:
+    """max(x, 0)."""
+    return wrap(Layer, _core.relu_layer(_native(layer)))
+
+
+def tanh(layer: Layer) -> Layer:
+    """The hyperbolic tangent."""
+    return wrap(Layer, _core.tanh_layer(_native(layer)))
+
+
+def sigmoid(layer: Layer) -> Layer:
+    """1 / (1 + exp(-x))."""
+    return wrap(Layer, _core.sigmoid_layer(_native(layer)))
+
+
+def gelu(layer: Layer) -> Layer:
+    """The exact form, by the normal distribution function."""
+    return wrap(Layer, _core.gelu_layer(_native(layer)))
+
+
+def dropout(layer: Layer, rate: float) -> Layer:
+    """In training, zeroes each value with the chance `rate`, and divides the rest by 1 - `rate`."""
+    return wrap(Layer, _core.dropout_layer(_native(layer), rate))
