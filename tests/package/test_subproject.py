@@ -1,11 +1,11 @@
-"""These only configure: a build would compile the library a second time."""
+"""These compile only the host's own code, so that the library is not compiled a second time."""
 
 import json
 import re
 import shutil
 
 import pytest
-from projects import CHECKOUT, configure, copy_project, run
+from projects import BUILD, CHECKOUT, configure, copy_project, run
 
 ONLY_FOR_ITS_TOOLS = ["CLI11", "GTest", "benchmark", "CUDAToolkit", "Eigen3", "MPI"]
 
@@ -45,6 +45,15 @@ def compiled_targets(build, target):
 def test_a_host_compiles_only_what_it_links(host):
     assert compiled_targets(host, "all") == {"own_training_loop", "headrace_data"}
     assert compiled_targets(host, "train_mlp") >= {"headrace_data", "headrace_train"}
+
+
+def test_a_hosts_program_links_and_learns(host, shades):
+    commands = run("ninja", "-C", host, "-t", "commands", "own_training_loop").splitlines()
+    compile_it, link_it = (line for line in commands if "/own_training_loop.dir/" in line)
+    (library,) = re.findall(r"\S+/libheadrace_data\.a", link_it)
+    (host / library).symlink_to(BUILD / "src/libheadrace_data.a")
+    run("sh", "-c", f"{compile_it} && {link_it}", cwd=host)
+    assert "epoch 3: 8 of 8 right" in run(host / "own_training_loop", shades)
 
 
 def test_a_host_keeps_its_settings_and_still_gets_an_optimised_library(host, tmp_path):
