@@ -38,21 +38,33 @@ std::size_t bytes_of(const Source& source) {
   return std::get<RaggedTensor>(source.data).values().bytes().size();
 }
 
+namespace {
+
+/// Flat for a ragged source.
+Shape gathered_shape(const SourceSpec& spec, std::span<const ArrayRecord> rows) {
+  if (spec.is_ragged()) {
+    std::size_t elements = 0;
+    for (const ArrayRecord& row : rows) elements += row.elements();
+    return with_rows(elements, {});
+  }
+  const std::span<const std::int64_t> lengths =
+      rows.empty() ? std::span(spec.shape) : rows[0].shape;
+  Shape shape(lengths.size() + 1, std::ssize(rows));
+  std::ranges::replace_copy(lengths, shape.begin() + 1, varying, 0);
+  return shape;
+}
+
+}  // namespace
+
 Source gather(const SourceSpec& spec, std::span<const ArrayRecord> rows) {
-  std::size_t elements = 0;
-  for (const ArrayRecord& row : rows) elements += row.elements();
-  Tensor values = uninitialised_tensor(spec.dtype, with_rows(elements, {}));
+  Tensor values = uninitialised_tensor(spec.dtype, gathered_shape(spec, rows));
   const std::size_t element_size = size_of(spec.dtype);
   std::byte* next = values.bytes().data();
   for (const ArrayRecord& row : rows) {
     next = std::copy_n(row.data, row.elements() * element_size, next);
   }
 
-  if (!spec.is_ragged()) {
-    Shape shape = rows.empty() ? spec.shape : Shape(rows[0].shape.begin(), rows[0].shape.end());
-    std::ranges::replace(shape, varying, 0);
-    return {spec.name, values.reshape(with_rows(rows.size(), shape))};
-  }
+  if (!spec.is_ragged()) return {spec.name, std::move(values)};
   Tensor shapes(DType::int64, {std::ssize(rows), std::ssize(spec.shape)});
   auto length = shapes.values<std::int64_t>().begin();
   for (const ArrayRecord& row : rows) length = std::ranges::copy(row.shape, length).out;

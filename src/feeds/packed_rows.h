@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,7 +15,21 @@ namespace headrace::detail {
 
 /// All of one example's sources in one block, so that they cannot part: for each in turn its shape,
 /// unless that is fixed, and its elements, padded to whole words.
-using PackedRow = std::vector<std::int64_t>;
+class PackedRow {
+ public:
+  explicit PackedRow(std::size_t words = 0)
+      : many_(words > few ? std::make_unique_for_overwrite<std::int64_t[]>(words) : nullptr) {}
+
+  std::int64_t* words() { return many_ ? many_.get() : few_.data(); }
+  const std::int64_t* words() const { return many_ ? many_.get() : few_.data(); }
+
+ private:
+  /// Allocating for so few would be half of a queue's work.
+  static constexpr std::size_t few = 3;
+
+  std::array<std::int64_t, few> few_{};
+  std::unique_ptr<std::int64_t[]> many_;
+};
 
 /// Checks examples against a schema, and copies them to and from packed rows. It is immutable.
 class RowPacker {
@@ -30,12 +46,11 @@ class RowPacker {
   std::vector<Source> unpack(std::span<const PackedRow> rows) const;
 
  private:
-  void append(PackedRow& row, const ArrayRecord& record, DType dtype, const SourceSpec& spec) const;
+  /// From a checked record for each source.
+  PackedRow pack(std::span<const ArrayRecord> records) const;
 
   std::string owner_;
   Schema schema_;
-  /// In a row, apart from the elements of sources that vary.
-  std::size_t fixed_words_ = 0;
 };
 
 }  // namespace headrace::detail

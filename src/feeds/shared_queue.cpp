@@ -120,7 +120,8 @@ bool SharedQueue::serve_dequeue() {
 }
 
 PackedRow SharedQueue::take_row() {
-  if (rules_.random) rows_.front().swap(rows_[rules_.random->integer(0, std::ssize(rows_) - 1)]);
+  if (rules_.random)
+    std::swap(rows_.front(), rows_[rules_.random->integer(0, std::ssize(rows_) - 1)]);
   PackedRow row = std::move(rows_.front());
   rows_.pop_front();
   return row;
