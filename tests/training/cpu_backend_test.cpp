@@ -170,9 +170,10 @@ TEST_P(CpuBackend, ParameterGradientsEqualPlainSumsForBothLayoutsOfTheInput) {
 
 TEST_P(CpuBackend, PassingOverAGradientsZerosChangesNoBit) {
   for (const auto [outputs, inputs, examples] :
-       {Size{1, 128, 1}, Size{7, 129, 64}, Size{50, 255, 65}, Size{19, 530, 130}}) {
+       {Size{1, 128, 1}, Size{7, 129, 64}, Size{50, 255, 65}, Size{19, 530, 130},
+        Size{100, 1061, 257}}) {
     Dense from(outputs, examples, 1);
-    for (float& value : from.values) value = value > 0.3F ? value : -0.0F;
+    for (float& value : from.values) value = value > 0.6F ? value : -0.0F;
     std::fill_n(from.values.begin(), examples, 0);
     const Dense input(inputs, examples, 2);
     const Dense sparse(outputs, inputs, 3);

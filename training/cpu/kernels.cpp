@@ -35,6 +35,9 @@ constexpr std::size_t panel_width = tile_vectors * lanes;
 /// The terms between two requests for a cache line: a burst of them would stall the arithmetic.
 constexpr std::size_t terms_per_fetch = lanes == 16 ? 1 : 4;
 
+/// The wider a tile, the fewer loads it needs for each multiplication; a list always needs one.
+constexpr double densest_to_list = lanes == 16 ? 0.35 : 0.6;
+
 /// Each round moves one bit of an element's column number to its row number.
 template <typename Row>
 HWY_INLINE void transpose(Row (&square)[lanes]) {
@@ -197,11 +200,6 @@ void list_next_left(const ConstMatrix& left, Stripe block, Stripe tile, Stripe d
 /// and the epilogue gets long runs of sums.
 void multiply(const Product& product, Stripe rows, Stripe columns) {
   HWY_ALIGN float sums[block_rows * block_columns];
-  if (product.nonzeros.runs > 0) {
-    const Tile block{sums, block_columns, rows, columns, product.columns};
-    SparseSums<panel_width>(product, block, sums).sum_from(columns.begin);
-    return finish_tile(product, block);
-  }
   const std::size_t terms = product.left.columns;
   const std::size_t panels = (columns.size() + panel_width - 1) / panel_width;
   for (std::size_t term = 0; term < terms; term += block_depth) {
@@ -222,6 +220,13 @@ void multiply(const Product& product, Stripe rows, Stripe columns) {
       if (depth.end == terms) finish_tile(product, tile);
     }
   }
+}
+
+void multiply_nonzeros(const Product& product, const NonzeroTerms& nonzeros, Stripe rows,
+                       Stripe columns, const Matrix& sums) {
+  const Tile block{sums.data, sums.row_stride, rows, columns, product.columns};
+  SparseSums<panel_width>(product, nonzeros, block, sums.data).sum_from(columns.begin);
+  finish_tile(product, block);
 }
 
 void sum_rows(const ConstMatrix& matrix, Write write, float* sums) {
@@ -258,7 +263,8 @@ void finish_part(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows,
 }
 
 Kernels kernels() {
-  return {panel_width, pack, multiply, sum_rows, sum_of_squares, finish_part};
+  return {panel_width,       densest_to_list, pack,           multiply,
+          multiply_nonzeros, sum_rows,        sum_of_squares, finish_part};
 }
 
 }  // namespace

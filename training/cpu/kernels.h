@@ -58,10 +58,11 @@ struct NonzeroTerms {
     std::uint32_t place;
   };
 
-  /// A run's part of the panels fits in the nearest cache.
-  static constexpr std::size_t run_length = 64;
+  /// A run's part of so many columns of the panels fits in the nearest cache.
+  static constexpr std::size_t run_length = 128;
+  static constexpr std::size_t run_columns = 64;
 
-  /// In a row; 0 if there are no such lists.
+  /// In a row.
   std::size_t runs = 0;
   /// By row, then by run, with room for `run_length` in each.
   const Term* terms = nullptr;
@@ -80,8 +81,6 @@ struct Product {
   Epilogue epilogue{};
   /// If given, the time that the epilogue takes is added to it.
   double* epilogue_seconds = nullptr;
-  /// `left`'s, if its zeros are to be passed over.
-  NonzeroTerms nonzeros{};
 };
 
 /// The rows of a product that are summed together in registers.
@@ -100,6 +99,9 @@ struct Kernels {
   /// padded with zeros to whole vectors.
   std::size_t panel_width = 0;
 
+  /// Above this share of nonzero terms, `multiply` is faster than `multiply_nonzeros`.
+  double densest_to_list = 0;
+
   /// Copies part of `matrix`, from the start of a panel on, to its place in `panels`, which is
   /// aligned for vectors. One of the matrix's strides must be 1.
   void (*pack)(const ConstMatrix& matrix, Stripe rows, Stripe columns, float* panels) = nullptr;
@@ -107,6 +109,11 @@ struct Kernels {
   /// Computes a block of a product, from the start of a panel on. Each sum adds its terms in
   /// order, whatever the block.
   void (*multiply)(const Product& product, Stripe rows, Stripe columns) = nullptr;
+
+  /// The same bits from only the left factor's `nonzeros`, for a block of any size. `sums` has
+  /// room for it, in rows that are aligned for vectors and padded to whole ones.
+  void (*multiply_nonzeros)(const Product& product, const NonzeroTerms& nonzeros, Stripe rows,
+                            Stripe columns, const Matrix& sums) = nullptr;
 
   /// Sums each row of a row-major matrix.
   void (*sum_rows)(const ConstMatrix& matrix, Write write, float* sums) = nullptr;

@@ -14,8 +14,40 @@ constexpr std::size_t fewest_shared_products = 1 << 20;
 /// Listing the nonzero terms takes about as long as multiplying by this many columns saves.
 constexpr std::size_t fewest_columns_to_list = 128;
 
-/// Above this share of nonzero terms, tiles of several rows are the faster.
-constexpr double densest_to_list = 0.65;
+/// Few terms leave too little arithmetic to hide the epilogue's waits for memory, so their blocks
+/// have rows of a whole page, which the processor fetches ahead by itself.
+constexpr std::size_t long_block_columns = 1024;
+
+/// Cuts rows evenly, between tiles, into as many blocks for each thread; no sum depends on how.
+class RowBlocks {
+ public:
+  RowBlocks(std::size_t rows, std::size_t most_rows, std::size_t threads)
+      : rows_(rows), tiles_(parts_in(rows, tile_rows)) {
+    const std::size_t round = threads > 1 ? 2 * threads : 1;
+    count_ = std::min(tiles_, parts_in(rows, most_rows * round) * round);
+  }
+
+  std::size_t count() const { return count_; }
+
+  Stripe operator[](std::size_t block) const {
+    return {tiles_ * block / count_ * tile_rows,
+            std::min(tiles_ * (block + 1) / count_ * tile_rows, rows_)};
+  }
+
+ private:
+  std::size_t rows_;
+  std::size_t tiles_;
+  std::size_t count_;
+};
+
+/// Calls `kernel(product)`, and gives the epilogue's share of its time if there is a place for it.
+template <typename Kernel>
+void run_block(const Product& product, double* share, const Kernel& kernel) {
+  if (share == nullptr) return kernel(product);
+  const Stopwatch time;
+  kernel({product.left, product.panels, product.columns, product.epilogue, share});
+  *share /= std::max(time.seconds(), 1e-9);
+}
 
 /// From some rows, spread evenly.
 double nonzero_share(const ConstMatrix& matrix) {
@@ -58,12 +90,35 @@ double Multiplier::multiply_gradient(const ConstMatrix& left, const ConstMatrix&
   if (right.columns < fewest_columns_to_list || !places_fit) {
     return multiply(left, right, epilogue, times_epilogue);
   }
+  const std::size_t width = std::min(right.columns, long_block_columns);
+  // An odd number of cache lines, so that the rows do not contend for places in the cache.
+  const std::size_t stride = (parts_in(width, 16) | 1) * 16;
   // Whatever this step's zeros, so that no later step allocates.
   terms_.at_least(left.rows * (left.columns + NonzeroTerms::run_length));
   counts_.at_least(left.rows * parts_in(left.columns, NonzeroTerms::run_length));
-  const bool is_sparse = nonzero_share(left) <= densest_to_list;
-  return multiply(left, right, epilogue, times_epilogue,
-                  is_sparse ? list_nonzeros(left) : NonzeroTerms());
+  float* sums = sums_.at_least(tasks_.threads() * block_rows * stride);
+  if (nonzero_share(left) > kernels_.densest_to_list) {
+    return multiply(left, right, epilogue, times_epilogue);
+  }
+
+  const NonzeroTerms nonzeros = list_nonzeros(left);
+  const Product product{left, pack(right), right.columns, epilogue};
+  const RowBlocks blocks(left.rows, block_rows, threads_for(product));
+  const std::size_t tasks = parts_in(right.columns, width) * blocks.count();
+  double share = 0;
+  tasks_.run_in_slots(tasks, threads_for(product) > 1, [&](std::size_t task, std::size_t slot) {
+    const Matrix own = Matrix::row_major(sums + slot * block_rows * stride, block_rows, stride);
+    run_block(product, task == 0 && times_epilogue ? &share : nullptr, [&](const Product& timed) {
+      kernels_.multiply_nonzeros(timed, nonzeros, blocks[task % blocks.count()],
+                                 part_of(right.columns, width, task / blocks.count()), own);
+    });
+  });
+  return share;
+}
+
+std::size_t Multiplier::threads_for(const Product& product) const {
+  const std::size_t products = product.left.rows * product.left.columns * product.columns;
+  return products >= fewest_shared_products ? tasks_.threads() : 1;
 }
 
 const float* Multiplier::pack(const ConstMatrix& matrix) {
@@ -82,26 +137,17 @@ const float* Multiplier::pack(const ConstMatrix& matrix) {
 }
 
 double Multiplier::multiply(const ConstMatrix& left, const ConstMatrix& right,
-                            const Epilogue& epilogue, bool times_epilogue,
-                            const NonzeroTerms& nonzeros) {
-  const Product product{left, pack(right), right.columns, epilogue, nullptr, nonzeros};
-  const bool large = left.rows * left.columns * right.columns >= fewest_shared_products;
-  // Rows are cut evenly, into as many blocks for each thread; no sum depends on how.
-  const std::size_t tiles = parts_in(left.rows, tile_rows);
-  const std::size_t round = large ? 2 * tasks_.threads() : 1;
-  const std::size_t blocks = std::min(tiles, parts_in(left.rows, block_rows * round) * round);
+                            const Epilogue& epilogue, bool times_epilogue) {
+  const Product product{left, pack(right), right.columns, epilogue};
+  const RowBlocks blocks(left.rows, block_rows, threads_for(product));
+  const std::size_t tasks = parts_in(right.columns, block_columns) * blocks.count();
   double share = 0;
   // Neighbouring tasks, which tend to go to one thread, read the same panels.
-  tasks_.run(parts_in(right.columns, block_columns) * blocks, large, [&](std::size_t task) {
-    const std::size_t block = task % blocks;
-    const Stripe rows{tiles * block / blocks * tile_rows,
-                      std::min(tiles * (block + 1) / blocks * tile_rows, left.rows)};
-    const Stripe columns = part_of(right.columns, block_columns, task / blocks);
-    if (task > 0 || !times_epilogue) return kernels_.multiply(product, rows, columns);
-    const Stopwatch time;
-    kernels_.multiply({product.left, product.panels, product.columns, epilogue, &share, nonzeros},
-                      rows, columns);
-    share /= std::max(time.seconds(), 1e-9);
+  tasks_.run(tasks, threads_for(product) > 1, [&](std::size_t task) {
+    run_block(product, task == 0 && times_epilogue ? &share : nullptr, [&](const Product& timed) {
+      kernels_.multiply(timed, blocks[task % blocks.count()],
+                        part_of(right.columns, block_columns, task / blocks.count()));
+    });
   });
   return share;
 }

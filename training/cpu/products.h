@@ -15,7 +15,7 @@ class Multiplier {
   /// Only `right` is packed, and it is never the weights, which are the largest operand by far.
   /// If asked, it returns the epilogue's share of the first task's time.
   double multiply(const ConstMatrix& left, const ConstMatrix& right, const Epilogue& epilogue,
-                  bool times_epilogue = false, const NonzeroTerms& nonzeros = {});
+                  bool times_epilogue = false);
 
   /// The same bits, for a row-major `left` that may be largely zeros, as a gradient behind a ReLU
   /// or a dropout is. `right` must be finite.
@@ -25,12 +25,14 @@ class Multiplier {
  private:
   const float* pack(const ConstMatrix& matrix);
   NonzeroTerms list_nonzeros(const ConstMatrix& matrix);
+  std::size_t threads_for(const Product& product) const;
 
   const Kernels& kernels_;
   TaskRunner& tasks_;
   GrowingArray<float> panels_;
   GrowingArray<NonzeroTerms::Term> terms_;
   GrowingArray<std::uint8_t> counts_;
+  GrowingArray<float> sums_;
 };
 
 }  // namespace headrace::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 
 #include "src/threads/arena.h"
@@ -24,8 +25,7 @@ inline constexpr std::size_t elements_per_task = 1 << 14;
 inline constexpr std::size_t fewest_shared_elements = 1 << 16;
 
 /// The threads of a CPU back end. No task adds to another's results, so it does not matter which
-/// thread runs which. The caller's thread must
-/// flush denormals already.
+/// thread runs which. The caller's thread must flush denormals already.
 class TaskRunner {
  public:
   explicit TaskRunner(std::size_t threads) : arena_(threads - 1, Arena::Priority::low) {}
@@ -41,6 +41,15 @@ class TaskRunner {
     arena_.parallel_for(tasks, [&](std::size_t index) {
       [[maybe_unused]] const FlushDenormals flush;
       task(index);
+    });
+  }
+
+  /// Calls `task(index, slot)`. Slots are below `threads()`, and no two calls have one at a time.
+  template <typename Task>
+  void run_in_slots(std::size_t tasks, bool is_worth_sharing, const Task& task) {
+    std::atomic<std::size_t> next = 0;
+    run(std::min(tasks, threads()), is_worth_sharing, [&](std::size_t slot) {
+      for (std::size_t index = next++; index < tasks; index = next++) task(index, slot);
     });
   }
 
