@@ -48,31 +48,31 @@ inline Shape row_major_strides(const Shape& shape) {
   return strides;
 }
 
+/// What an exported `DLManagedTensor` points to.
 struct DlpackExport {
   Tensor tensor;
   Shape shape;
   Shape strides;
-  DLManagedTensor managed{};
 };
 
 }  // namespace detail
 
 /// Shares the tensor's elements until the receiver calls the result's `deleter`, on any thread.
 [[nodiscard]] inline DLManagedTensor* to_dlpack(const Tensor& tensor) {
-  auto* const kept =
-      new detail::DlpackExport{tensor, tensor.shape(), detail::row_major_strides(tensor.shape())};
-  DLTensor& view = kept->managed.dl_tensor;
-  view.data = kept->tensor.bytes().data();
-  view.device = {kDLCPU, 0};
-  view.ndim = static_cast<int>(kept->shape.size());
-  view.dtype = detail::dlpack_type_of(tensor.dtype());
-  view.shape = kept->shape.data();
-  view.strides = kept->strides.data();
-  kept->managed.manager_ctx = kept;
-  kept->managed.deleter = [](DLManagedTensor* self) {
+  auto kept = std::make_unique<detail::DlpackExport>(
+      detail::DlpackExport{tensor, tensor.shape(), detail::row_major_strides(tensor.shape())});
+  const DLTensor view = {.data = kept->tensor.bytes().data(),
+                         .device = {kDLCPU, 0},
+                         .ndim = static_cast<int>(kept->shape.size()),
+                         .dtype = detail::dlpack_type_of(tensor.dtype()),
+                         .shape = kept->shape.data(),
+                         .strides = kept->strides.data(),
+                         .byte_offset = 0};
+  const auto deleter = [](DLManagedTensor* self) {
     delete static_cast<detail::DlpackExport*>(self->manager_ctx);
+    delete self;
   };
-  return &kept->managed;
+  return new DLManagedTensor{view, kept.release(), deleter};
 }
 
 /// Takes over `managed`, which must be row-major and in host memory, and shares its elements. Its
