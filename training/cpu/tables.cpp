@@ -13,8 +13,9 @@ namespace {
 /// A row that must be fetched from memory takes about as long as this many elements of a loop.
 constexpr std::size_t cost_of_a_row = 16;
 
-/// How many ids ahead their rows are asked for.
-constexpr std::size_t rows_ahead = 32;
+/// How many ids ahead their rows are asked for: into the second cache, which takes more requests at
+/// once than the first.
+constexpr std::size_t rows_ahead = 64;
 
 /// Values are worked on in arrays of this many, on the stack.
 constexpr std::size_t chunk_size = 256;
@@ -74,7 +75,7 @@ void embed_examples(const float* table, Width width, const Bags bags,
       std::array<float, chunk_size> sums;
       std::fill_n(sums.begin(), columns, 0);
       for (std::size_t entry = entries.begin; entry < entries.end; ++entry) {
-        __builtin_prefetch(table + ids[std::min(entry + rows_ahead, ids.size() - 1)] * width);
+        __builtin_prefetch(table + ids[std::min(entry + rows_ahead, ids.size() - 1)] * width, 0, 2);
         const float* row = table + ids[entry] * width + first_column;
         const float weight = bags.weight(entry);
         for (std::size_t column = 0; column < columns; ++column)
@@ -170,7 +171,7 @@ void update_narrow_rows(const Kernels& kernels, const ApplySums& apply, const Ro
     for (std::size_t each = 0; each < table.count; ++each) {
       const float* array = table.arrays[each];
       for (std::size_t row = 0; row < count; ++row) {
-        __builtin_prefetch(array + rows[std::min(row + rows_ahead, last)] * width, 1);
+        __builtin_prefetch(array + rows[std::min(row + rows_ahead, last)] * width, 0, 2);
         std::copy_n(array + rows[row] * width, width, chunks[each].data() + row * width);
       }
     }
