@@ -12,6 +12,7 @@
 #include "headrace/example.h"
 #include "headrace/generator.h"
 #include "headrace/inspect.h"
+#include "headrace/interruption.h"
 #include "headrace/literals.h"
 #include "headrace/loader.h"
 #include "headrace/pack.h"

@@ -63,6 +63,10 @@ class Loader {
   Iterator begin();
   static std::default_sentinel_t end() { return {}; }
 
+  /// Starts an epoch without waiting. The iterator equals `end()` until `++` gets the first batch,
+  /// so you still have it if that batch throws.
+  Iterator before_begin();
+
   /// The epoch that the next loop delivers, counted from 0.
   std::uint64_t next_epoch() const;
 

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "src/core/fail.h"
+#include "src/threads/interruption.h"
 
 namespace headrace::detail {
 
@@ -63,25 +64,26 @@ void SharedQueue::wait_for(Call& call, Line& line, const std::stop_token& stop) 
   line.push_back(&call);
   try {
     if (!stop.stop_requested()) serve();
+    wait_interruptibly(call.finished, lock,
+                       [&] { return call.state != Call::State::waiting || stop.stop_requested(); });
   } catch (...) {
-    if (call.state == Call::State::waiting) withdraw(call, line);
+    // Also if it was served during the check that threw: nobody is going to take its examples.
+    withdraw(call, line);
     throw;
   }
-  call.finished.wait(lock,
-                     [&] { return call.state != Call::State::waiting || stop.stop_requested(); });
   if (call.state == Call::State::done) return;
   if (call.state == Call::State::cancelled) {
     fail<Cancelled>("{}: it was closed with {} of {} examples still to enqueue", packer_.owner(),
                     call.remaining, call.rows.size());
   }
   withdraw(call, line);
-  serve();
   fail<Cancelled>("{}: the call was stopped", packer_.owner());
 }
 
 void SharedQueue::withdraw(Call& call, Line& line) {
   std::erase(line, &call);
   if (&line == &dequeues_) put_back(call);
+  serve();
 }
 
 void SharedQueue::serve() {

@@ -80,21 +80,23 @@ void Engine::go_to(BatchPlace place) {
 
 std::uint64_t Engine::begin_loop() {
   const BatchPlace start = next_loop_;
+  ++loop_;  // First, since the wait for a feed to stop may be interrupted.
   observer_.begin_epoch(start.epoch);
   go_to(start);
   if (feeder_ && !is_fed_) feeder_->start(start.epoch);
   is_fed_ = feeder_.has_value();
   next_loop_ = {start.epoch + 1, 0};
-  return ++loop_;
+  return loop_;
 }
 
 std::optional<Parcel> Engine::take_parcel(const std::stop_token& stop) {
   if (has_ended_) return std::nullopt;
+  scheduler_.wait_for_head(stop);  // An interruption leaves the place as it is.
   if (!feeder_) {
     place_ = place_.next(description().shares.batches());
     has_ended_ = place_.index == 0;
   }
-  std::optional<Parcel> parcel = scheduler_.next(sample_, stop);
+  std::optional<Parcel> parcel = scheduler_.take_head(sample_);
   has_ended_ |= !parcel;
   return parcel;
 }

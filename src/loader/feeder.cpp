@@ -4,20 +4,34 @@
 
 #include <pthread.h>
 
+#include "src/threads/interruption.h"
+
 namespace headrace::detail {
 
 Feeder::Feeder(Scheduler& scheduler, const LoaderOptions& options)
     : scheduler_(scheduler), stream_(scheduler.stream()), produce_(stream_.feed->open(options)) {}
 
+void Feeder::request_stop() {
+  if (thread_.request_stop()) scheduler_.seek({});
+}
+
 void Feeder::stop() {
   if (!thread_.joinable()) return;
-  thread_.request_stop();
-  scheduler_.seek({});
+  request_stop();
+  std::unique_lock lock(mutex_);
+  wait_interruptibly(ended_, lock, [&] { return !is_running_; });
+  lock.unlock();
   thread_.join();
 }
 
 void Feeder::start(std::uint64_t epoch) {
-  thread_ = std::jthread([this, epoch](const std::stop_token& stop) { run(epoch, stop); });
+  is_running_ = true;
+  thread_ = std::jthread([this, epoch](const std::stop_token& stop) {
+    run(epoch, stop);
+    const std::lock_guard lock(mutex_);
+    is_running_ = false;
+    ended_.notify_one();
+  });
 }
 
 void Feeder::run(std::uint64_t epoch, const std::stop_token& stop) {

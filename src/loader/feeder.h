@@ -1,6 +1,8 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
+#include <mutex>
 #include <thread>
 
 #include "src/loader/scheduler.h"
@@ -14,19 +16,25 @@ class Feeder {
  public:
   /// `scheduler` must outlive it. `options` are for the feed's inner loaders.
   Feeder(Scheduler& scheduler, const LoaderOptions& options);
-  ~Feeder() { stop(); }
+  ~Feeder() { request_stop(); }
 
   /// Stops any epoch under way, cancels the work on its batches, and waits for the feed to notice.
+  /// If that wait is interrupted, call it again before `start`.
   void stop();
 
   void start(std::uint64_t epoch);
 
  private:
+  void request_stop();
   void run(std::uint64_t epoch, const std::stop_token& stop);
 
   Scheduler& scheduler_;
   const StreamDescription& stream_;
   Feed::Producer produce_;
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  bool is_running_ = false;
+  /// Last, so that it is joined before anything that it uses goes.
   std::jthread thread_;
 };
 

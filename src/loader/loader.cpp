@@ -28,6 +28,12 @@ Loader::Loader(Loader&& other) noexcept = default;
 Loader& Loader::operator=(Loader&& other) noexcept = default;
 
 Loader::Iterator Loader::begin() {
+  Iterator first = before_begin();
+  ++first;
+  return first;
+}
+
+Loader::Iterator Loader::before_begin() {
   Engine& engine = *checked(impl_);
   return {engine, engine.begin_loop()};
 }
@@ -56,8 +62,7 @@ Profile Loader::profile() const {
   return checked(impl_)->profile();
 }
 
-Loader::Iterator::Iterator(Engine& engine, std::uint64_t loop)
-    : engine_(&engine), loop_(loop), batch_(engine.next(loop)) {}
+Loader::Iterator::Iterator(Engine& engine, std::uint64_t loop) : engine_(&engine), loop_(loop) {}
 
 const Batch& Loader::Iterator::operator*() const {
   if (!batch_) fail<UsageError>("loader: the iterator is at the end of its epoch");

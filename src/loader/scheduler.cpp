@@ -8,6 +8,7 @@
 #include "src/stream/feed.h"
 #include "src/threads/cores.h"
 #include "src/threads/floating_point.h"
+#include "src/threads/interruption.h"
 
 namespace headrace::detail {
 namespace {
@@ -67,7 +68,8 @@ void Scheduler::restart(BatchPlace place, Lock& lock) {
   abandoned.request_stop();
 }
 
-std::optional<Parcel> Scheduler::next(BatchSample& sample, const std::stop_token& stop) {
+void Scheduler::wait_for_head(const std::stop_token& stop) {
+  check_for_interruption();
   // Before the lock, and so destroyed after it: its destructor waits for a callback under way.
   const std::stop_callback wake(stop, [&] {
     const std::lock_guard lock(mutex_);
@@ -77,13 +79,22 @@ std::optional<Parcel> Scheduler::next(BatchSample& sample, const std::stop_token
   if (!queue_.window().is_head_complete()) {
     consumer_waits_ = true;
     guard(lock, [&] { settle(); });
-    head_complete_.wait(lock, [&] {
-      return failure_ || queue_.window().is_head_complete() || stop.stop_requested();
-    });
+    try {
+      wait_interruptibly(head_complete_, lock, [&] {
+        return failure_ || queue_.window().is_head_complete() || stop.stop_requested();
+      });
+    } catch (...) {
+      consumer_waits_ = false;
+      throw;
+    }
     consumer_waits_ = false;
   }
   if (failure_) std::rethrow_exception(failure_);
   if (stop.stop_requested()) throw Cancelled("loader: the batch is no longer wanted");
+}
+
+std::optional<Parcel> Scheduler::take_head(BatchSample& sample) {
+  Lock lock(mutex_);
   sample.held_bytes = budget_.used();
   const std::shared_ptr<PendingBatch> head = queue_.window().pop();
   sample.epoch = head->place().epoch;

@@ -31,9 +31,12 @@ class Scheduler {
   /// Makes `place` the next batch; the work so far is kept only if it already is, and not a feed's.
   void seek(BatchPlace place);
 
-  /// Waits for the next batch, and gives it or throws its error; nothing at the end of a feed's
-  /// epoch. It adds to `sample` all but the consumer's times.
-  std::optional<Parcel> next(BatchSample& sample, const std::stop_token& stop);
+  /// Waits for the next batch. Throws `Cancelled` after a stop, and what interrupts it.
+  void wait_for_head(const std::stop_token& stop);
+
+  /// Then gives that batch or throws its error; nothing at the end of a feed's epoch. It adds to
+  /// `sample` all but the consumer's times.
+  std::optional<Parcel> take_head(BatchSample& sample);
 
   /// For a feed's thread: waits until it should make another batch. False after a stop.
   bool wait_for_room(const std::stop_token& stop);
