@@ -71,9 +71,8 @@ class MemberTree final : public ImageTree {
 
  private:
   const FolderContents& contents_of(const std::filesystem::path& folder) const {
-    static const FolderContents nothing;
     const auto found = folders_.find(within(folder));
-    return found == folders_.end() ? nothing : found->second;
+    return found == folders_.end() ? nothing_ : found->second;
   }
 
   bool enter(const std::filesystem::path& root, const std::string& prefix,
@@ -101,6 +100,7 @@ class MemberTree final : public ImageTree {
   std::size_t prefix_length_;
   std::unordered_map<std::string_view, std::size_t> members_;
   std::unordered_map<std::string_view, FolderContents> folders_;
+  FolderContents nothing_;
 };
 
 struct MemberNames {

@@ -6,11 +6,12 @@
 
 #include "datasets/fuel/bad_file.h"
 #include "src/io/shared_library.h"
+#include "src/threads/fork_lock.h"
 
 namespace headrace::detail::fuel {
 namespace {
 
-std::recursive_mutex library_mutex;
+using LibraryLock = ForkLock<Hdf5>;
 
 Hdf5Symbols load() {
   const SharedLibrary library({HEADRACE_HDF5_SONAME, "reading HDF5", "libhdf5-dev"});
@@ -36,7 +37,7 @@ const Hdf5Symbols& loaded_symbols() {
 /// Handlers run in reverse order, so this one comes before that.
 void silence_at_exit() {
   [[maybe_unused]] static const int registered = std::atexit([] {
-    const std::lock_guard lock(library_mutex);
+    const std::lock_guard lock(LibraryLock::mutex());
     loaded_symbols().H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   });
 }
@@ -58,7 +59,7 @@ Handle::~Handle() {
   if (id_ >= 0) Hdf5()->H5Idec_ref(id_);
 }
 
-Hdf5::Hdf5() : lock_(library_mutex), symbols_(loaded_symbols()) {
+Hdf5::Hdf5() : lock_(LibraryLock::mutex()), symbols_(loaded_symbols()) {
   // Every time, because a host program may have closed the library.
   symbols_.H5open();
   symbols_.H5Eget_auto2(H5E_DEFAULT, &reporter_, &reporter_data_);

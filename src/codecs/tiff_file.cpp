@@ -10,6 +10,7 @@
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/io/shared_library.h"
+#include "src/threads/fork_lock.h"
 
 namespace headrace::detail {
 namespace {
@@ -36,6 +37,8 @@ struct Libtiff {
 };
 
 const Libtiff& libtiff() {
+  // A child that was forked during the loading would wait for its end for ever.
+  const std::lock_guard lock(ForkLock<Libtiff>::mutex());
   static const Libtiff loaded;
   return loaded;
 }

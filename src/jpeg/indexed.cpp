@@ -8,6 +8,7 @@
 #include "src/jpeg/block_decoder.h"
 #include "src/jpeg/scan.h"
 #include "src/jpeg/transcode.h"
+#include "src/threads/made_once.h"
 
 namespace headrace::detail {
 namespace {
@@ -25,13 +26,11 @@ std::size_t index_bytes(const McuGrid& grid, int spacing, int tile_column) {
 }
 
 const ScanTables& standard_tables() {
-  // Never destroyed, as workers may still be reading them when the program exits.
-  static const ScanTables& tables = *[] {
+  return made_once([] {
     auto* made = new ScanTables;
     made->assign(standard_huffman_tables());
     return made;
-  }();
-  return tables;
+  });
 }
 
 bool is_ready_to_index(const JpegHeader& header) {

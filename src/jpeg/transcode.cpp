@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "src/jpeg/libjpeg.h"
+#include "src/threads/made_once.h"
 
 namespace headrace::detail {
 namespace {
@@ -109,17 +110,17 @@ bool coefficients_fit(Decompressor& jpeg, jvirt_barray_ptr* arrays) {
 }  // namespace
 
 const std::array<HuffmanSpecification, 3>& standard_huffman_tables() {
-  // Never destroyed, as workers may still be reading them when the program exits.
-  static const auto& stored = *new auto([] {
+  const auto& stored = made_once([] {
     Compressor jpeg;
     jpeg.set_defaults_for_rgb();
-    return std::array{
+    return new std::array{
         specification_of(*jpeg->dc_huff_tbl_ptrs[0]), specification_of(*jpeg->ac_huff_tbl_ptrs[0]),
         specification_of(*jpeg->dc_huff_tbl_ptrs[1]), specification_of(*jpeg->ac_huff_tbl_ptrs[1])};
-  }());
-  static const std::array<HuffmanSpecification, 3> tables = {
-      {{stored[0], stored[1]}, {stored[2], stored[3]}, {stored[2], stored[3]}}};
-  return tables;
+  });
+  return made_once([&] {
+    return new std::array<HuffmanSpecification, 3>{
+        {{stored[0], stored[1]}, {stored[2], stored[3]}, {stored[2], stored[3]}}};
+  });
 }
 
 Bytes transcode_to_baseline(Bytes file, Scratch& scratch) {

@@ -7,10 +7,17 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
 #include "src/threads/hand_off.h"
 
 namespace headrace::detail {
+namespace {
+
+/// In the child of a fork, oneTBB's workers are gone, and may have left its locks taken.
+bool has_lost_workers = false;
+
+}  // namespace
 
 struct Arena::State {
   std::size_t workers;
@@ -20,7 +27,11 @@ struct Arena::State {
 std::size_t Arena::available_workers() {
   // oneTBB notes the process's cores on its first use, by means that ThreadSanitizer cannot see.
   static std::once_flag first_use;
-  std::call_once(first_use, [] { tbb::info::default_concurrency(); });
+  std::call_once(first_use, [] {
+    pthread_atfork(nullptr, nullptr, [] { has_lost_workers = true; });
+    tbb::info::default_concurrency();
+  });
+  if (has_lost_workers) return 0;
   // Asking for more than the host program allows would make oneTBB print a warning.
   const std::size_t allowed =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);

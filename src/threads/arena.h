@@ -14,7 +14,7 @@ class Arena {
   /// Workers go to `low` arenas only when the others have nothing to do.
   enum class Priority { low, normal };
 
-  /// The most workers that an arena can get.
+  /// The most workers that an arena can get: none after a fork from a process that had an arena.
   static std::size_t available_workers();
 
   /// Uses up to `workers` of oneTBB's threads, and never more than are available.
