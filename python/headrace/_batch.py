@@ -19,16 +19,12 @@ class Batch(Mapping[str, Array | Any]):
     while they live, and they may outlive the loader.
     """
 
-    __slots__ = ("_arrays", "_kept", "_native")
+    __slots__ = ("_arrays", "_native")
 
     def __init__(self, sources: Mapping[str, ArrayLike | RaggedArray]) -> None:
         """A batch of your own, which shares the arrays; they need equal numbers of rows."""
-        self._adopt(_core.Batch(as_sources(sources, Schema())))
-
-    def _adopt(self, native: _core.Batch, kept: object = None) -> None:
-        self._native = native
-        self._arrays: dict[str, Array | RaggedArray] = native.arrays()
-        self._kept = kept
+        self._arrays = as_sources(sources, Schema())
+        self._native = _core.batch(self._arrays)
 
     @property
     def size(self) -> int:
@@ -68,9 +64,10 @@ class Batch(Mapping[str, Array | Any]):
         return f"<Batch of {self.size} examples; {', '.join(sources)}>"
 
 
-def wrap_batch(native: _core.Batch, kept: object = None) -> Batch:
+def wrap_batch(native: _core.Batch) -> Batch:
     batch = object.__new__(Batch)
-    batch._adopt(native, kept)
+    batch._native = native
+    batch._arrays = native.arrays()
     return batch
 
 
@@ -80,4 +77,4 @@ def native_batch(examples: ExampleLike, schema: Schema) -> _core.Batch:
         shared = (source for source in schema.sources if source.name in examples._arrays)
         if all(examples[source.name].dtype == source.dtype for source in shared):
             return examples._native
-    return _core.Batch(as_sources(examples, schema))
+    return _core.batch(as_sources(examples, schema))

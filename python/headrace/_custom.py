@@ -18,7 +18,7 @@ from headrace._arrays import Array, ExampleLike, as_array, as_sources, by_name
 from headrace._batch import Batch, native_batch
 from headrace._datasets import Dataset
 from headrace._errors import DataError, UsageError
-from headrace._handle import Handle, Names, callback
+from headrace._handle import Handle, Names
 from headrace._pipeline import Transformer
 from headrace._schema import Schema, SourceSpec, shape_of, varying
 
@@ -132,7 +132,7 @@ class CustomDataset(Dataset):
     (3, height, width), `bytes` are an image file, which is decoded without the GIL.
 
     The reader must give an index the same example every time. Raise `DataError` for an example that
-    `on_error` may leave out. `key` names an example in batches and errors. If the reader `blocks`
+    `on_error` may leave out. `keys` name the examples in batches and errors. If the reader `blocks`
     on a disk or a network, a loader makes many calls at a time, apart from its workers.
     """
 
@@ -142,7 +142,7 @@ class CustomDataset(Dataset):
         schema: Schema | None = None,
         *,
         classes: Sequence[str] = (),
-        key: Callable[[int], str] | None = None,
+        keys: Iterable[str] = (),
         blocks: bool = True,
     ) -> None:
         found = schema or _schema_of_first(reader)
@@ -156,8 +156,10 @@ class CustomDataset(Dataset):
                 origin = traceback.extract_tb(error.__traceback__)[-1]
                 return f"{error} (raised at {origin.filename}:{origin.lineno})"
 
-        name = callback(key)
-        self._adopt(_core.custom_dataset(len(reader), declared, get, name, blocks), [get, name])
+        names = list(keys)
+        if names and len(names) != len(reader):
+            raise UsageError(f"custom data set: {len(names)} keys for {len(reader)} examples")
+        self._adopt(_core.custom_dataset(len(reader), declared, get, names, blocks), [get])
 
 
 def _schema_of_first(reader: ExampleReader) -> Schema:
@@ -212,4 +214,4 @@ class Generator(Handle[_core.Generator]):
                 if isinstance(items, collections.abc.Generator):
                     items.close()
 
-        self._adopt(_core.Generator(schema, run, {"capacity": capacity}), [run])
+        self._adopt(_core.generator(schema, run, {"capacity": capacity}), [run])

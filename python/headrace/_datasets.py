@@ -79,7 +79,7 @@ def open(
 
 
 class ImageFolder(Dataset):
-    """Photographs in a folder for each class, in Kaggle's flat `cat.0.jpg` layout, or unlabelled."""
+    """Images in a folder for each class, in Kaggle's flat `cat.0.jpg` layout, or unlabelled."""
 
     def __init__(self, folder: PathLike, *, split: str = "", classes: Sequence[str] = ()) -> None:
         self._adopt(_core.image_folder(folder, open_options(split, classes)))

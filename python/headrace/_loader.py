@@ -58,7 +58,7 @@ class Loader:
             "on_bad_example": callback(on_bad_example),
             "trace": native_trace(trace),
         }
-        self._native = _core.Loader(runnable(stream), self._options)
+        self._native = _core.loader(runnable(stream), self._options)
 
     def __iter__(self) -> Iterator[Batch]:
         return _Loop(self)
@@ -128,7 +128,7 @@ class _Loop(Iterator[Batch]):
         batch = self._loader._native.next(self._place)
         if batch is None:
             raise StopIteration
-        return wrap_batch(batch, self._loader._stream)
+        return wrap_batch(batch)
 
 
 def native_loader(loader: Loader) -> _core.Loader:

@@ -108,6 +108,10 @@ class Ftrl(Optimizer):
     initial_accumulator: float = 0.1
 
 
+def _parse_schedule(text: str) -> str:
+    return _core.parse_schedule(text, None)
+
+
 class LearningRateSchedule(Written):
     """A factor on every learning rate that depends on the step. This base is always 1.
 
@@ -118,7 +122,7 @@ class LearningRateSchedule(Written):
     _text = "constant"
 
     def __post_init__(self) -> None:
-        self._keep(build(_core.parse_schedule, self._name, fields_of(self)))
+        self._keep(build(_parse_schedule, self._name, fields_of(self)))
 
     def factor(self, steps_taken: int) -> float:
         """For the step that follows `steps_taken` others."""
@@ -156,4 +160,4 @@ class StepDecay(LearningRateSchedule):
 
     def __init__(self, every: int, factor: float = 0.1, *, warmup: int = 0) -> None:
         options = {"every": every, "factor": factor, "warmup": warmup}
-        self._keep(build(_core.parse_schedule, self._name, options))
+        self._keep(build(_parse_schedule, self._name, options))

@@ -185,7 +185,7 @@ class Trace(Handle[_core.Trace]):
     """
 
     def __init__(self, *, most_events: int = 500_000) -> None:
-        self._adopt(_core.Trace({"most_events": most_events}))
+        self._adopt(_core.trace({"most_events": most_events}))
 
     def write_json(self, path: PathLike) -> None:
         """Writes the events so far as Chrome's trace JSON, which Perfetto opens."""

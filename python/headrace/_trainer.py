@@ -135,7 +135,7 @@ class Trainer:
         }
         self._model = model if isinstance(model, Model) else parse_model(model)
         self._schema = schema
-        self._native = _core.Trainer(str(self._model), schema, options)
+        self._native = _core.trainer(str(self._model), schema, options)
 
     def train_epoch(
         self, loader: Loader, *, on_batch: Callable[[EpochReport], object] | None = None

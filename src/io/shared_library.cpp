@@ -7,12 +7,21 @@
 #include "src/core/fail.h"
 
 namespace headrace::detail {
+namespace {
 
-// RTLD_LOCAL keeps its symbols from other libraries, which may have brought their own copy.
+/// RTLD_LOCAL keeps its symbols from other libraries, which may have brought their own copy.
+void* load_library(const std::string& soname) {
+  // The Python wheel has its own, under a name that no other library in the process asks for.
+  void* bundled = dlopen(("headrace-" + soname).c_str(), RTLD_NOW | RTLD_LOCAL);
+  return bundled != nullptr ? bundled : dlopen(soname.c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+}  // namespace
+
 SharedLibrary::SharedLibrary(Description description)
     : description_(std::move(description)),
       was_loaded_(dlopen(description_.soname.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr),
-      handle_(dlopen(description_.soname.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+      handle_(load_library(description_.soname)) {
   if (handle_ == nullptr) fail_to_load();
 }
 

@@ -1,0 +1,90 @@
+// The loader and its profile.
+
+#include <sstream>
+
+#include "define.h"
+#include "module.h"
+
+namespace headrace::python {
+
+/// Where a loop is. The package passes it only to the loader that made it.
+struct LoopPlace {
+  std::shared_ptr<Loader::Iterator> iterator;
+};
+
+HEADRACE_HANDLE(LoopPlace);
+HEADRACE_RECORD(HistogramBin, low_ms, high_ms, count);
+HEADRACE_RECORD(Distribution, p50, p90, p99, max, total, histogram);
+HEADRACE_RECORD(EpochProfile, epoch, examples, batches, seconds);
+HEADRACE_RECORD(SlowExample, key, ms, stage);
+HEADRACE_RECORD(BatchProfile, number, epoch, batches, seconds, examples, wait_ms, longest_wait_ms,
+                ready_ms, consumer_ms, ready_batches, pending_reads, held_bytes, bytes_read,
+                storage_reads, cache_hits, slowest);
+HEADRACE_RECORD(StageProfile, name, busy_seconds, starved_seconds, blocked_seconds);
+HEADRACE_RECORD(ReadProfile, bytes, from_page_cache, from_storage);
+HEADRACE_RECORD(CacheProfile, capacity, bytes, hits, misses);
+HEADRACE_CHOICES(Cause, unknown, storage, decode, transformer, consumer, budget);
+HEADRACE_RECORD(ThroughputChange, batch, before, after, cause);
+HEADRACE_RECORD(Verdict, cause, bottleneck, finding, advice, changes);
+HEADRACE_RECORD(Profile, verdict, epochs, batch_wait_ms, batch_ready_ms, consumer_ms, timeline,
+                stages, slowest, reads, cache, workers, memory_budget, peak_bytes, oversized_count,
+                oversized_keys, bad_count, bad, plan);
+HEADRACE_RECORD(Curve, name, values, plot);
+HEADRACE_RECORD(HtmlOptions, title, curves);
+HEADRACE_RECORD(TraceOptions, most_events);
+HEADRACE_RECORD(LoaderOptions, workers, memory_budget, cache_bytes, on_batch, on_collapse,
+                on_bad_example, trace);
+
+namespace {
+
+std::optional<Batch> next_batch(Loader& /*in_use*/, const LoopPlace& place) {
+  Loader::Iterator& iterator = *place.iterator;
+  if (++iterator == Loader::end()) return std::nullopt;
+  return *iterator;
+}
+
+void bind_profile(nb::module_& module) {
+  define(module, "profile_text", {"profile"}, [](const Profile& profile) {
+    std::ostringstream text;
+    text << profile;
+    return text.str();
+  });
+  define(module, "profile_html", {"profile", "options"}, &to_html);
+  const nb::class_<Own<Trace>> trace(module, "Trace");
+  define(module, "trace", {"options"}, [](const TraceOptions& options) { return Trace(options); });
+  define(trace, "json", [](const Trace& self) {
+    std::ostringstream json;
+    self.write_json(json);
+    return Bytes{json.str()};
+  });
+}
+
+}  // namespace
+
+void bind_loader(nb::module_& module) {
+  module.def("available_memory", &available_memory);
+  const nb::class_<LoopPlace> place(module, "Place");
+  nb::class_<Own<Loader>> loader(module, "Loader");
+  define(module, "loader", {"stream", "options"},
+         [](const DataStream& stream, const LoaderOptions& options) {
+           return Loader(stream, options);
+         });
+  define(loader, "begin", [](Loader& self) {
+    return LoopPlace{std::make_shared<Loader::Iterator>(self.before_begin())};
+  });
+  define(loader, "next", {"self", "place"}, &next_batch);
+  define(loader, "next_epoch", [](const Loader& self) { return self.next_epoch(); });
+  define(loader, "set_epoch", {"self", "epoch", "first_batch"},
+         [](Loader& self, std::uint64_t epoch, std::size_t first_batch) {
+           self.set_epoch(epoch, first_batch);
+         });
+  define(loader, "state", [](const Loader& self) { return self.state(); });
+  define(loader, "restore", {"self", "state"},
+         [](Loader& self, const std::string& state) { self.restore(state); });
+  define(loader, "profile",
+         [](const std::shared_ptr<const Loader>& self) { return self->profile(); });
+  loader.def("close", &Own<Loader>::close);
+  bind_profile(module);
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,102 @@
+#pragma once
+
+// Plain structs come in from a dictionary or from any object with their fields, and go out as the
+// package's class of the same name. Enumerations go by their values' names.
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/stringize.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
+
+#include "convert.h"
+#include "headrace/headrace.h"
+
+namespace headrace::python {
+
+template <typename T>
+struct Fields;
+
+template <typename T>
+struct Choices;
+
+template <typename T>
+  requires requires { Fields<T>::class_name; }
+struct Convert<T> {
+  static T in(nb::handle record, const char* name) {
+    T result;
+    Fields<T>::each(result, [&]<typename Field>(const char* field, Field& value) {
+      value = from_python<Field>(field_of(record, field, name), field);
+    });
+    return result;
+  }
+  static nb::object out(const T& record) {
+    nb::dict fields;
+    Fields<T>::each(
+        record, [&](const char* field, const auto& value) { fields[field] = to_python(value); });
+    return call(from_package(Fields<T>::class_name), nb::tuple(), fields);
+  }
+};
+
+template <typename T>
+  requires requires { Choices<T>::all; }
+struct Convert<T> {
+  static T in(nb::handle value, const char* name) {
+    const auto given = from_python<std::string>(nb::str(value), name);
+    std::string known;
+    for (const auto& [word, choice] : Choices<T>::all) {
+      if (word == given) return choice;
+      known.append(known.empty() ? "" : ", ").append(word);
+    }
+    throw UsageError(std::string(name) + ": expected one of " + known + "; got '" + given + "'");
+  }
+  static nb::object out(T value) {
+    for (const auto& [word, choice] : Choices<T>::all) {
+      if (choice == value) return nb::str(word.data(), word.size());
+    }
+    throw Error("the Python package lacks a name for one of the library's values");
+  }
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define HEADRACE_EACH(Macro, data, ...) \
+  BOOST_PP_SEQ_FOR_EACH(Macro, data, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
+#define HEADRACE_FIELD(_, record, field) visit(BOOST_PP_STRINGIZE(field), record.field);
+#define HEADRACE_CHOICE(_, Type, choice) {BOOST_PP_STRINGIZE(choice), Type::choice},
+
+#define HEADRACE_RECORD(Type, ...)                       \
+  template <>                                            \
+  struct Fields<Type> {                                  \
+    static constexpr const char* class_name = #Type;     \
+    static void each(auto& record, const auto& visit) {  \
+      HEADRACE_EACH(HEADRACE_FIELD, record, __VA_ARGS__) \
+    }                                                    \
+  }
+
+#define HEADRACE_CHOICES(Type, ...)                                               \
+  template <>                                                                     \
+  struct Choices<Type> {                                                          \
+    static constexpr auto all = std::to_array<std::pair<std::string_view, Type>>( \
+        {HEADRACE_EACH(HEADRACE_CHOICE, Type, __VA_ARGS__)});                     \
+  }
+
+#define HEADRACE_HANDLE(Type) \
+  template <>                 \
+  struct Convert<Type> : ConvertHandle<Type> {}
+// NOLINTEND(bugprone-macro-parentheses)
+
+// Those that several files use.
+HEADRACE_CHOICES(DType, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64);
+HEADRACE_CHOICES(OnError, fail, skip, substitute);
+HEADRACE_RECORD(BadExample, key, error);
+HEADRACE_RECORD(SourceSpec, name, dtype, shape, is_padded, id_count, is_channels_last, columns);
+HEADRACE_RECORD(Schema, sources, classes);
+HEADRACE_HANDLE(Batch);
+HEADRACE_HANDLE(DataStream);
+HEADRACE_HANDLE(Dataset);
+HEADRACE_HANDLE(Generator);
+HEADRACE_HANDLE(Pipeline);
+
+}  // namespace headrace::python

@@ -1,0 +1,35 @@
+// What goes through a whole data set: inspecting it, packing it, and a sheet of its first examples.
+
+#include <sstream>
+
+#include "define.h"
+#include "module.h"
+
+namespace headrace::python {
+
+HEADRACE_RECORD(InspectOptions, workers, memory_budget, on_progress);
+HEADRACE_RECORD(SourceReport, spec, smallest, median, largest, formats, reoriented);
+HEADRACE_RECORD(ColumnReport, name, is_text, is_target, missing, distinct, has_more, smallest,
+                largest);
+HEADRACE_RECORD(InspectReport, examples, classes, examples_per_class, sources, bad, columns);
+HEADRACE_RECORD(ContactSheetOptions, examples, columns, cell_size, source);
+HEADRACE_RECORD(PackOptions, jpeg_quality, on_error, workers, memory_budget, on_progress);
+HEADRACE_RECORD(PackReport, examples, bytes, unindexed_images, bad);
+
+void bind_reports(nb::module_& module) {
+  define(module, "inspect", {"dataset", "options"}, &inspect);
+  define(module, "inspect_text", {"report"}, [](const InspectReport& report) {
+    std::ostringstream text;
+    text << report;
+    return text.str();
+  });
+  // Its own loader's end would wait for a function that is stuck.
+  define<Runs::abandonably>(module, "contact_sheet", {"stream", "options"},
+                            [](const DataStream& stream, const ContactSheetOptions& options) {
+                              const std::vector<std::uint8_t> png = contact_sheet(stream, options);
+                              return Bytes{std::string(png.begin(), png.end())};
+                            });
+  define(module, "pack", {"dataset", "path", "options"}, &pack);
+}
+
+}  // namespace headrace::python

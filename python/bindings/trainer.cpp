@@ -1,0 +1,93 @@
+#include "define.h"
+#include "headrace/train.h"
+#include "module.h"
+
+namespace headrace::python {
+
+/// For what Python holds as text, or as an object that prints as that text.
+template <typename T, T (*parse)(std::string_view)>
+struct ConvertText {
+  static T in(nb::handle value, const char* name) {
+    return parse(from_python<std::string>(nb::str(value), name));
+  }
+  static nb::object out(const T& value) { return to_python(to_string(value)); }
+};
+
+template <>
+struct Convert<Loss> : ConvertText<Loss, parse_loss> {};
+template <>
+struct Convert<Model> : ConvertText<Model, parse_model> {};
+template <>
+struct Convert<Optimizer> : ConvertText<Optimizer, parse_optimizer> {};
+template <>
+struct Convert<StageSchedule> : ConvertText<StageSchedule, parse_stage_schedule> {};
+
+template <>
+struct Convert<LearningRateSchedule> {
+  static LearningRateSchedule in(nb::handle value, const char* name) {
+    return parse_learning_rate_schedule(from_python<std::string>(nb::str(value), name));
+  }
+};
+
+HEADRACE_RECORD(ParameterGroup, name, optimizer, learning_rate_multiplier);
+HEADRACE_RECORD(StageOptions, devices, placement, microbatches, schedule, first_core);
+HEADRACE_RECORD(TrainerOptions, optimizer, seed, threads, trace, loss, groups,
+                learning_rate_schedule, max_gradient_norm, device, stages);
+HEADRACE_RECORD(ParameterDescription, name, shape, optimizer, learning_rate_multiplier, sparse,
+                device);
+HEADRACE_RECORD(PhaseTime, name, device, seconds);
+HEADRACE_RECORD(EpochReport, loss, examples, batches, seconds, wait_seconds, phases);
+HEADRACE_RECORD(EpochOptions, on_batch);
+HEADRACE_RECORD(Evaluation, loss, examples, accuracy, auc);
+HEADRACE_RECORD(Checkpoint, weights, optimizer_state, model, loss, schema, pipeline, loader_state,
+                notes);
+
+namespace {
+
+void bind_checkpoints(nb::module_& module, nb::handle trainer) {
+  define(trainer, "take_checkpoint", {"self", "loader"},
+         [](const Trainer& self, const Loader& loader) { return take_checkpoint(self, loader); });
+  define(trainer, "restore", {"self", "checkpoint"},
+         [](Trainer& self, const Checkpoint& checkpoint) { restore(self, checkpoint); });
+  define(trainer, "restore_with", {"self", "loader", "checkpoint"},
+         [](Trainer& self, Loader& loader, const Checkpoint& checkpoint) {
+           restore(self, loader, checkpoint);
+         });
+  define(module, "save_checkpoint", {"checkpoint", "path"}, &save_checkpoint);
+  define(module, "load_checkpoint", {"path"}, &load_checkpoint);
+}
+
+}  // namespace
+
+void bind_trainer(nb::module_& module) {
+  const nb::class_<Own<Trainer>> trainer(module, "Trainer");
+  define(module, "trainer", {"model", "schema", "options"},
+         [](const Model& model, const Schema& schema, const TrainerOptions& options) {
+           return Trainer(model, schema, options);
+         });
+  define(trainer, "train_epoch", {"self", "loader", "options"},
+         [](Trainer& self, Loader& loader, const EpochOptions& options) {
+           return self.train_epoch(loader, options);
+         });
+  define(trainer, "step", {"self", "batch"},
+         [](Trainer& self, const Batch& batch) { self.step(batch); });
+  define(trainer, "take_loss", [](Trainer& self) { return self.take_loss(); });
+  define(trainer, "evaluate_epoch", {"self", "loader"},
+         [](Trainer& self, Loader& loader) { return self.evaluate(loader); });
+  define(trainer, "evaluate_batch", {"self", "batch"},
+         [](Trainer& self, const Batch& batch) { return self.evaluate(batch); });
+  define(trainer, "predict", {"self", "batch"},
+         [](Trainer& self, const Batch& batch) { return self.predict(batch); });
+  define(trainer, "loss", [](const Trainer& self) { return self.loss(); });
+  define(trainer, "describe", [](const Trainer& self) { return self.describe(); });
+  define(trainer, "parameter_names", [](const Trainer& self) { return self.parameter_names(); });
+  define(trainer, "parameter", {"self", "name"},
+         [](const Trainer& self, const std::string& name) { return self.parameter(name); });
+  define(trainer, "set_parameter", {"self", "name", "values"},
+         [](Trainer& self, const std::string& name, const Tensor& values) {
+           self.set_parameter(name, values);
+         });
+  bind_checkpoints(module, trainer);
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,120 @@
+// Data sets, generators and transformers that are written in Python. The functions that come here
+// are python/headrace/_custom.py's, which wrap the user's.
+
+#include "define.h"
+#include "module.h"
+
+namespace headrace::python {
+
+/// Serves a generator's function during its call.
+struct Sink {
+  GeneratorContext* context;
+};
+
+/// A reader's example. If the example is bad, the reader gives the reason instead.
+struct ReadExample {
+  Example example;
+};
+
+template <>
+struct Convert<ReadExample> {
+  static ReadExample in(nb::handle value, const char* name) {
+    if (nb::isinstance<nb::str>(value)) throw DataError(from_python<std::string>(value, name));
+    return {from_python<Example>(value, name)};
+  }
+};
+
+HEADRACE_HANDLE(Sink);
+HEADRACE_HANDLE(std::stop_token);
+HEADRACE_RECORD(MappingOptions, name, dtype, shape, which_sources);
+HEADRACE_RECORD(FilterOptions, name, which_sources);
+HEADRACE_RECORD(GeneratorOptions, capacity);
+
+namespace {
+
+// A seed for NumPy's generator takes the place of the library's own.
+using Apply = std::function<Tensor(const Tensor&, std::uint64_t seed, const std::stop_token&)>;
+using Run =
+    std::function<void(Sink, std::uint64_t seed, const std::stop_token&, std::uint64_t epoch)>;
+using Keep = std::function<bool(const Example&)>;
+using Get = std::function<ReadExample(std::size_t)>;
+/// Not a function, because the library names examples at any time, also under its locks.
+using Keys = std::vector<std::string>;
+
+class PythonReader final : public ExampleReader {
+ public:
+  PythonReader(std::size_t size, Schema schema, Get get, Keys keys, bool blocks)
+      : size_(size),
+        schema_(std::move(schema)),
+        get_(std::move(get)),
+        keys_(std::move(keys)),
+        blocks_(blocks) {}
+
+  std::size_t size() const override { return size_; }
+  Schema schema() const override { return schema_; }
+  bool blocks() const override { return blocks_; }
+
+  Example get(std::size_t index, const std::stop_token& /*stop*/) const override {
+    return get_(index).example;
+  }
+
+  std::string key(std::size_t index) const override {
+    return keys_.empty() ? ExampleReader::key(index) : keys_.at(index);
+  }
+
+ private:
+  std::size_t size_;
+  Schema schema_;
+  Get get_;
+  Keys keys_;
+  bool blocks_;
+};
+
+Dataset make_custom_dataset(std::size_t size, const Schema& schema, const Get& get,
+                            const Keys& keys, bool blocks) {
+  return CustomDataset(std::make_shared<PythonReader>(size, schema, get, keys, blocks));
+}
+
+Pipeline make_mapping(const Apply& apply, const MappingOptions& options) {
+  const auto function = [apply](const Tensor& input, MappingContext& context) {
+    return apply(input, context.random(), context.stop);
+  };
+  return Mapping(function, options);
+}
+
+Pipeline make_filter(const Keep& keep, const FilterOptions& options) {
+  // The library lends these tensors only for the call, and Python may keep or change them.
+  const auto on_copies = [keep](Example example) {
+    for (auto& [name, tensor] : example) tensor = tensor.clone();
+    return keep(example);
+  };
+  return Filter(on_copies, options);
+}
+
+Generator make_generator(const Schema& schema, const Run& run, const GeneratorOptions& options) {
+  const auto function = [run](GeneratorContext& context) {
+    run({&context}, context.random()(), context.stop(), context.epoch());
+  };
+  return {schema, function, options};
+}
+
+}  // namespace
+
+void bind_user_code(nb::module_& module) {
+  const nb::class_<std::stop_token> stop(module, "StopToken");
+  define<Runs::with_gil>(stop, "stop_requested",
+                         [](const std::stop_token& self) { return self.stop_requested(); });
+  const nb::class_<Sink> sink(module, "Sink");
+  define(sink, "add", {"self", "example"},
+         [](Sink self, const Example& example) { self.context->yield(example); });
+  define(sink, "add_many", {"self", "examples"},
+         [](Sink self, const Batch& examples) { self.context->yield_many(examples); });
+  const nb::class_<Generator> generator(module, "Generator");
+  define(module, "generator", {"schema", "function", "options"}, &make_generator);
+  define(module, "mapping", {"function", "options"}, &make_mapping);
+  define(module, "filter", {"function", "options"}, &make_filter);
+  define(module, "custom_dataset", {"size", "schema", "get", "keys", "blocks"},
+         &make_custom_dataset);
+}
+
+}  // namespace headrace::python
