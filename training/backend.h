@@ -25,6 +25,8 @@ using Buffer = std::shared_ptr<float>;
 struct Trainable {
   float* weights = nullptr;
   std::array<float*, most_states> states{};
+  /// From one row to the next, if a table's arrays are interleaved; otherwise 0.
+  std::size_t row_stride = 0;
 };
 
 /// Whether a result replaces what its place holds, or is added to that.
@@ -79,8 +81,8 @@ using PhaseSeconds = std::array<double, phase_names.size()>;
 /// may call, which need not always be the same.
 ///
 /// Activations and their gradients have a row for each feature and a column for each example;
-/// weights have a row for each output, and tables one for each id. All but a batch's features are
-/// row-major, without gaps.
+/// weights have a row for each output, and tables one for each id. All but a batch's features and
+/// interleaved tables are row-major, without gaps.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -117,6 +119,10 @@ class Backend {
 
   /// Whether features had better come as bytes and a table than as floats.
   virtual bool prefers_bytes() const = 0;
+
+  /// The most floats that a sparse table's row and its states may take, to be kept side by side.
+  /// `embed` and `update_rows` then meet rows with gaps.
+  virtual std::size_t widest_interleaved_row() const { return 0; }
 
   /// output = ending(weight * input).
   virtual void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending,

@@ -1,6 +1,7 @@
 #include "training/parameter.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -20,37 +21,66 @@ double draw_from(ParameterSpec::Draw distribution, Random& random) {
 
 }  // namespace
 
+template <typename Next>
+void Parameter::generate(const WeightArray& array, const Next& next) const {
+  // In parts, so that a large table is never held twice.
+  const Matrix whole = matrix();
+  const std::size_t part_rows = (1 << 18) / whole.columns + 1;
+  std::vector<float> values;
+  for (std::size_t row = 0; row < whole.rows; row += part_rows) {
+    values.resize(std::min(part_rows, whole.rows - row) * whole.columns);
+    std::ranges::generate(values, next);
+    array.upload(values, row);
+  }
+}
+
 Parameter::Parameter(ParameterSpec spec, Learning learning, Backend& backend, std::uint64_t seed)
     : spec_(std::move(spec)),
       learning_(std::move(learning)),
       backend_(backend),
-      count_(element_count(spec_.shape)),
-      weights_(backend.allocate(count_)),
-      trainable_{weights_.get()} {
-  if (spec_.spread > 0) draw_weights(seed);
-  if (is_frozen()) return;
-  const std::vector<StateSpec>& states = learning_.optimizer->states;
-  for (std::size_t state = 0; state < states.size(); ++state) {
-    states_[state] = backend.allocate(count_);
-    trainable_.states[state] = states_[state].get();
-    const float initial = states[state].initial;
-    if (initial != 0) backend.fill(initial, {states_[state].get(), count_});
-  }
-}
-
-void Parameter::draw_weights(std::uint64_t seed) {
+      count_(element_count(spec_.shape)) {
+  const std::size_t states = is_frozen() ? 0 : learning_.optimizer->states.size();
+  allocate(states);
   Random random(seed, "initial " + spec_.name, {});
-  // In parts, so that a large table is never held twice.
-  std::vector<float> values;
-  for (std::size_t first = 0; first < count_; first += values.size()) {
-    values.resize(std::min<std::size_t>(count_ - first, 1 << 18));
-    for (float& value : values) value = draw_from(spec_.draw, random) * spec_.spread;
-    backend_.upload(values, weights_.get() + first);
+  if (spec_.spread > 0) {
+    generate(weights(),
+             [&] { return static_cast<float>(draw_from(spec_.draw, random) * spec_.spread); });
+  }
+  for (std::size_t place = 0; place < states; ++place) {
+    const float initial = learning_.optimizer->states[place].initial;
+    if (initial != 0) generate(state(place), [=] { return initial; });
   }
 }
 
-Matrix Parameter::matrix() const {
-  return Matrix::row_major(weights_.get(), spec_.shape[0], spec_.shape[1]);
+void Parameter::allocate(std::size_t states) {
+  const std::size_t width = matrix().columns;
+  const std::size_t together = std::bit_ceil((states + 1) * width);
+  const bool interleaves =
+      spec_.is_sparse && states > 0 && together <= backend_.widest_interleaved_row();
+  if (interleaves) trainable_.row_stride = together;
+  const auto next_array = [&] {
+    const Matrix shape = matrix();
+    return buffers_.emplace_back(backend_.allocate(shape.rows * shape.row_stride)).get();
+  };
+  trainable_.weights = next_array();
+  for (std::size_t place = 0; place < states; ++place) {
+    trainable_.states[place] =
+        interleaves ? trainable_.weights + (place + 1) * width : next_array();
+  }
+}
+
+Matrix Parameter::matrix_at(float* first) const {
+  const std::size_t rows = spec_.shape[0];
+  const std::size_t width = spec_.shape.size() > 1 ? spec_.shape[1] : 1;
+  return {first, rows, width, std::max(width, trainable_.row_stride)};
+}
+
+std::vector<std::span<float>> Parameter::memory() const {
+  const Matrix shape = matrix();
+  std::vector<std::span<float>> spans;
+  spans.reserve(buffers_.size());
+  for (const Buffer& each : buffers_) spans.emplace_back(each.get(), shape.rows * shape.row_stride);
+  return spans;
 }
 
 UpdateRule Parameter::rule(UpdateStep step) const {

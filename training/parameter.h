@@ -1,13 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "training/backend.h"
 #include "training/plan.h"
+#include "training/weight_array.h"
 
 namespace headrace::detail {
 
@@ -32,8 +33,16 @@ class Parameter {
   /// A frozen parameter has no states.
   const Trainable& trainable() const { return trainable_; }
 
-  /// The weights of a dense layer or a table.
-  Matrix matrix() const;
+  /// A bias has one column.
+  Matrix matrix() const { return matrix_at(trainable_.weights); }
+
+  WeightArray weights() const { return {backend_, matrix()}; }
+  WeightArray state(std::size_t place) const {
+    return {backend_, matrix_at(trainable_.states[place])};
+  }
+
+  /// All the memory that holds the weights and states.
+  std::vector<std::span<float>> memory() const;
 
   /// `step` has the schedule's factor, but not yet the parameter's own.
   UpdateRule rule(UpdateStep step) const;
@@ -58,15 +67,21 @@ class Parameter {
   void update(const UpdateStep& step);
 
  private:
-  void draw_weights(std::uint64_t seed);
+  void allocate(std::size_t states);
+  Matrix matrix_at(float* first) const;
+
+  /// Sets each value of `array` to `next()`.
+  template <typename Next>
+  void generate(const WeightArray& array, const Next& next) const;
+
   RowGradient gathered_rows() const;
 
   ParameterSpec spec_;
   Learning learning_;
   Backend& backend_;
   std::size_t count_;
-  Buffer weights_;
-  std::array<Buffer, most_states> states_;
+  /// The weights and then each state, or one for them all.
+  std::vector<Buffer> buffers_;
   Trainable trainable_;
 
   bool has_gradient_ = false;

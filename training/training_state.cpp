@@ -13,12 +13,11 @@ constexpr std::string_view steps_name = "steps";
 struct StoredArray {
   std::string name{};
   Shape shape{};
-  float* values = nullptr;
-  Backend& backend;
+  WeightArray values;
 
   Tensor download() const {
     Tensor copy = uninitialised_tensor(DType::float32, shape);
-    backend.download(values, copy.values<float>());
+    values.download(copy.values<float>());
     return copy;
   }
 
@@ -27,7 +26,7 @@ struct StoredArray {
       fail<UsageError>("trainer: '{}' is float32 {}, not {} {}", name, shape_text(shape),
                        to_string(from.dtype()), shape_text(from.shape()));
     }
-    backend.upload(from.values<float>(), values);
+    values.upload(from.values<float>());
   }
 };
 
@@ -35,8 +34,7 @@ std::vector<StoredArray> weight_arrays(const TrainingRun& run) {
   std::vector<StoredArray> arrays;
   for (std::size_t place = 0; place < run.plan().parameters.size(); ++place) {
     const Parameter& each = run.executor().parameter(place);
-    arrays.push_back(
-        {each.spec().name, each.spec().shape, each.trainable().weights, each.backend()});
+    arrays.push_back({each.spec().name, each.spec().shape, each.weights()});
   }
   return arrays;
 }
@@ -49,7 +47,7 @@ std::vector<StoredArray> state_arrays(const TrainingRun& run) {
     const std::vector<StateSpec>& states = each.learning().optimizer->states;
     for (std::size_t state = 0; state < states.size(); ++state) {
       arrays.push_back({fmt::format("{}.{}", each.spec().name, states[state].name),
-                        each.spec().shape, each.trainable().states[state], each.backend()});
+                        each.spec().shape, each.state(state)});
     }
   }
   return arrays;

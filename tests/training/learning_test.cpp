@@ -193,8 +193,9 @@ TEST(Network, GathersFromPartsOfABatchTheGradientOfTheWhole) {
   for (std::size_t place = 0; place < plan.parameters.size(); ++place) {
     const detail::Parameter& parameter = network.parameter(place);
     const std::vector<float> expected = floats_of(whole.parameter(parameter.spec().name));
-    const float* weights = parameter.trainable().weights;
-    expect_scaled({weights, weights + expected.size()}, expected, 1);
+    std::vector<float> weights(expected.size());
+    parameter.weights().download(weights);
+    expect_scaled(weights, expected, 1);
   }
 }
 

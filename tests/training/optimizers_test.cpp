@@ -28,7 +28,7 @@ class DrivenParameter {
                     .is_sparse = is_sparse},
                    {Access::impl(optimizer)}, *backend_, 1),
         weights_(initial) {
-    backend_->upload(initial, parameter_.trainable().weights);
+    parameter_.weights().upload(initial);
   }
 
   /// Returns the weights after it. `rows` are for a sparse parameter.
@@ -42,7 +42,7 @@ class DrivenParameter {
     }
     parameter_.complete_gradient();
     parameter_.update({++steps_});
-    backend_->download(parameter_.trainable().weights, weights_);
+    parameter_.weights().download(weights_);
     return weights_;
   }
 
@@ -231,7 +231,8 @@ TEST(Optimizers, FollowTheirFormulasWithEveryOptionSet) {
 
 TEST(Optimizers, SparseStepsSumRepeatedRowsAndLeaveTheOthersAtAnyWidth) {
   // The first is shared between threads; the others take each way through the rows.
-  for (const auto& [rows, width] : {std::pair{7000, 1}, {400, 2}, {20, 64}, {9, 65}}) {
+  for (const auto& [rows, width] :
+       {std::pair{7000, 1}, {400, 2}, {50, 5}, {50, 6}, {20, 64}, {9, 65}}) {
     expect_plain_steps(plain_cases()[4], rows, width, true);
   }
 }

@@ -51,6 +51,9 @@ class CpuBackend final : public Backend {
   void load(std::span<BatchView> /*parts*/) override {}
   bool prefers_bytes() const override { return false; }
 
+  /// One cache line, so that a step waits for memory once for each row, and not for each state too.
+  std::size_t widest_interleaved_row() const override { return 16; }
+
   void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending, Matrix output) override {
     const CpuOperation operation(clock_, Phase::forward);
     products_.multiply(weight, input, StoreSums{output.data, ending});

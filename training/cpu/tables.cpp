@@ -67,7 +67,7 @@ class Bags {
 };
 
 template <typename Width>
-void embed_examples(const float* table, Width width, const Bags bags,
+void embed_examples(const ConstMatrix table, Width width, const Bags bags,
                     std::span<const std::int64_t> ids, Stripe examples, const Matrix output) {
   for (std::size_t example = examples.begin; example < examples.end; ++example) {
     const auto pool = [&](Stripe entries, std::size_t first_row, std::size_t first_column,
@@ -75,8 +75,8 @@ void embed_examples(const float* table, Width width, const Bags bags,
       std::array<float, chunk_size> sums;
       std::fill_n(sums.begin(), columns, 0);
       for (std::size_t entry = entries.begin; entry < entries.end; ++entry) {
-        __builtin_prefetch(table + ids[std::min(entry + rows_ahead, ids.size() - 1)] * width, 0, 2);
-        const float* row = table + ids[entry] * width + first_column;
+        __builtin_prefetch(table.at(ids[std::min(entry + rows_ahead, ids.size() - 1)], 0), 0, 2);
+        const float* row = table.at(ids[entry], 0) + first_column;
         const float weight = bags.weight(entry);
         for (std::size_t column = 0; column < columns; ++column)
           sums[column] += weight * row[column];
@@ -143,6 +143,14 @@ struct TableArrays {
     }
   }
 
+  /// Calls `use(number, array)`, in a loop that unrolls.
+  template <typename Use>
+  void for_each(const Use& use) const {
+    for (std::size_t each = 0; each < arrays.size(); ++each) {
+      if (each < count) use(each, arrays[each]);
+    }
+  }
+
   Trainable trainable_at(std::size_t offset) const {
     Trainable result{arrays[0] + offset};
     for (std::size_t each = 1; each < count; ++each)
@@ -164,25 +172,29 @@ void update_narrow_rows(const Kernels& kernels, const ApplySums& apply, const Ro
   for (std::size_t each = 0; each < table.count; ++each)
     gathered.arrays[each] = chunks[each].data();
   const Epilogue update = ApplySums{apply.rule, gathered.trainable_at(0)};
+  const std::size_t stride = std::max<std::size_t>(width, apply.trainable.row_stride);
+  // Interleaved arrays come with the first.
+  const std::size_t fetched = apply.trainable.row_stride > 0 ? 1 : table.count;
   for (std::size_t first = entries.begin; first < entries.end; first += chunk_size / width) {
     const std::size_t count = std::min(chunk_size / width, entries.end - first);
     const std::int64_t* rows = gradient.rows + first;
     const std::size_t last = entries.end - first - 1;
-    for (std::size_t each = 0; each < table.count; ++each) {
-      const float* array = table.arrays[each];
-      for (std::size_t row = 0; row < count; ++row) {
-        __builtin_prefetch(array + rows[std::min(row + rows_ahead, last)] * width, 0, 2);
-        std::copy_n(array + rows[row] * width, width, chunks[each].data() + row * width);
-      }
+    for (std::size_t row = 0; row < count; ++row) {
+      const std::size_t place = rows[row] * stride;
+      const std::size_t upcoming = rows[std::min(row + rows_ahead, last)] * stride;
+      table.for_each([&](std::size_t each, const float* array) {
+        if (each < fetched) __builtin_prefetch(array + upcoming, 0, 2);
+        std::copy_n(array + place, width, chunks[each].data() + row * width);
+      });
     }
     kernels.finish(update,
                    ConstMatrix::row_major(gradient.values + first * width, 1, count * width),
                    {0, 1}, {0, count * width});
-    for (std::size_t each = 0; each < table.count; ++each) {
-      for (std::size_t row = 0; row < count; ++row) {
-        std::copy_n(chunks[each].data() + row * width, width,
-                    table.arrays[each] + rows[row] * width);
-      }
+    for (std::size_t row = 0; row < count; ++row) {
+      const std::size_t place = rows[row] * stride;
+      table.for_each([&](std::size_t each, float* array) {
+        std::copy_n(chunks[each].data() + row * width, width, array + place);
+      });
     }
   }
 }
@@ -204,9 +216,8 @@ void TableOperations::embed(ConstMatrix table, const SourceView& ids, Pooling po
                             Matrix output) {
   const Bags bags(ids, pooling, output.columns);
   tasks_.run_stripes(output.columns, bags.cost(table.columns), [&](Stripe examples) {
-    with_width(table.columns, [&](auto width) {
-      embed_examples(table.data, width, bags, ids.ids, examples, output);
-    });
+    with_width(table.columns,
+               [&](auto width) { embed_examples(table, width, bags, ids.ids, examples, output); });
   });
 }
 
