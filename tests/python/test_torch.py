@@ -1,0 +1,232 @@
+import io
+import itertools
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import headrace as hr
+import numpy as np
+import pytest
+import torch
+from headrace.torch import DataLoader, distributed_shard
+from PIL import Image
+
+
+def numbers(count):
+    return hr.ArrayDataset({"features": np.arange(count)})
+
+
+def epoch(loader):
+    return [x.tolist() for (x,) in loader]
+
+
+def test_a_model_learns_from_a_folder_of_pictures(tmp_path):
+    for number in range(24):
+        Image.new("RGB", (20 + number, 30), (200, number, 0)).save(tmp_path / f"red.{number}.jpg")
+        Image.new("RGB", (20 + number, 30), (0, number, 200)).save(tmp_path / f"blue.{number}.jpg")
+    transform = hr.RandomResizedCrop(8, 8) | hr.ScaleAndShift(1 / 255, 0)
+    loader = DataLoader(hr.open(tmp_path), batch_size=10, shuffle=True, transform=transform)
+    assert (len(loader), len(loader.dataset), loader.batch_size) == (5, 48, 10)
+
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 8 * 8, 2))
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.05)
+    losses = []
+    for _ in range(3):
+        for x, y in loader:
+            losses.append(torch.nn.functional.cross_entropy(model(x), y))
+            optimizer.zero_grad()
+            losses[-1].backward()
+            optimizer.step()
+    assert losses[0] > 0.3 > 0.05 > losses[-1]
+    assert [each.examples for each in loader.profile().epochs] == [48] * 3
+
+
+def test_a_bad_file_is_named_or_left_out(tmp_path):
+    for name in ["cat.0.jpg", "dog.0.jpg"]:
+        Image.new("RGB", (8, 8)).save(tmp_path / name)
+    (tmp_path / "dog.1.jpg").write_text("no picture")
+    with pytest.raises(hr.DataError, match=r"dog\.1\.jpg"):
+        list(DataLoader(hr.open(tmp_path), 3))
+    ((_, y),) = DataLoader(hr.open(tmp_path), 3, on_error="skip")
+    assert sorted(y.tolist()) == [0, 1]
+
+
+@pytest.mark.parametrize("kind", [tuple, list])
+@pytest.mark.parametrize("members", [1, 2, 4])
+def test_it_batches_as_pytorchs_loader_does(kind, members):
+    data = [kind([torch.rand(2), row, torch.rand(1, 3), -row][:members]) for row in range(7)]
+    for options in [{}, {"batch_size": 3}, {"batch_size": 3, "drop_last": True}]:
+        ours, theirs = DataLoader(data, **options), torch.utils.data.DataLoader(data, **options)
+        assert len(ours) == len(theirs)
+        for our_batch, their_batch in zip(ours, theirs, strict=True):
+            torch.testing.assert_close(list(our_batch), their_batch, rtol=0, atol=0)
+
+
+def test_tensors_share_the_loaders_buffers_and_outlive_it(monkeypatch):
+    arrays = []
+    get = hr.Batch.__getitem__
+    monkeypatch.setattr(
+        hr.Batch, "__getitem__", lambda *key: arrays.append(get(*key)) or arrays[-1]
+    )
+    tensors = [x for (x,) in DataLoader(numbers(400), batch_size=2)]
+    assert [x.data_ptr() for x in tensors] == [array.ctypes.data for array in arrays]
+    arrays.clear()
+    assert torch.cat(tensors).tolist() == list(range(400))
+
+
+def test_targets_come_last_unless_sources_says_otherwise():
+    words = hr.RaggedArray.from_rows([[1, 2], [3]])
+    data = hr.ArrayDataset({"targets": [7, 8], "words": words})
+    ((rows, y),) = DataLoader(data, 2)
+    assert ([row.tolist() for row in rows], y.tolist()) == ([[1, 2], [3]], [7, 8])
+    assert epoch(DataLoader(data, 2, sources=["targets"])) == [[7, 8]]
+
+
+def test_memory_is_pinned_only_where_there_is_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: -tensor)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert epoch(DataLoader(numbers(3), 3, pin_memory=True)) == [[0, 1, 2]]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert epoch(DataLoader(numbers(3), 3, pin_memory=True)) == [[0, -1, -2]]
+    assert epoch(DataLoader(numbers(3), 3)) == [[0, 1, 2]]
+
+
+def test_set_epoch_chooses_the_shuffle():
+    loader = DataLoader(numbers(20), 20, shuffle=True)
+    first, second = epoch(loader), epoch(loader)
+    assert first != second != epoch(DataLoader(numbers(20), 20, shuffle=True, seed=2))
+    loader.set_epoch(0)
+    assert epoch(loader) == first
+
+
+def test_an_epoch_that_is_set_during_a_loop_holds_for_the_next():
+    loader = DataLoader(numbers(20), 5, shuffle=True)
+    first = []
+    for (x,) in loader:
+        if not first:
+            loader.set_epoch(0)
+        first.append(x.tolist())
+    assert epoch(loader) == first
+
+
+def test_a_loop_within_a_loop_cuts_neither_short():
+    loader = DataLoader(numbers(6), 2)
+    assert [(x.tolist(), len(epoch(loader))) for (x,) in loader] == [
+        ([0, 1], 3),
+        ([2, 3], 3),
+        ([4, 5], 3),
+    ]
+
+
+@pytest.mark.parametrize("shard", [hr.Shard(), hr.Shard(2, 3)])
+def test_a_saved_state_resumes_from_any_batch(shard):
+    def new_loader():
+        return DataLoader(numbers(19), 3, shuffle=True, shard=shard)
+
+    unbroken = new_loader()
+    expected = epoch(unbroken) + epoch(unbroken)
+    for done in range(len(unbroken) + 1):
+        first, second = new_loader(), new_loader()
+        batches = epoch(itertools.islice(first, done))
+        torch.save(first.state_dict(), file := io.BytesIO())
+        second.load_state_dict(torch.load(io.BytesIO(file.getvalue())))
+        for number in range(done // len(unbroken), 2):
+            second.set_epoch(number)
+            batches += epoch(second)
+        assert batches == expected
+
+
+def test_the_state_of_another_run_is_refused():
+    state = DataLoader(numbers(9), 3, shuffle=True).state_dict()
+    with pytest.raises(hr.UsageError, match="seed"):
+        DataLoader(numbers(9), 3, shuffle=True, seed=2).load_state_dict(state)
+
+
+@pytest.mark.parametrize("count", range(6, 14))
+def test_ranks_take_equal_steps_on_batches_that_are_never_empty(count):
+    loaders = [DataLoader(numbers(count), 2, True, shard=hr.Shard(rank, 3)) for rank in range(3)]
+    for loader in loaders:
+        next(iter(loader))
+    epochs = [epoch(loader) for loader in loaders]
+    assert {len(batches) for batches in epochs} == {len(loaders[0])}
+    assert all(batch for batches in epochs for batch in batches)
+    assert sorted(x for batches in epochs for batch in batches for x in batch) == list(range(count))
+
+
+def test_a_stream_or_a_scheme_may_stand_for_the_arguments():
+    stream = hr.DataStream(numbers(3), hr.SequentialScheme(2))
+    assert epoch(DataLoader(stream, transform="scale_and_shift(2, 0)")) == [[0, 2], [4]]
+    weighted = hr.WeightedScheme(3, weights=[0, 1, 0])
+    assert epoch(DataLoader(numbers(3), sampler=weighted)) == [[1, 1, 1]]
+
+    sequential = DataLoader(stream | hr.Filter(lambda example: example["features"] != 1))
+    assert epoch(sequential) == [[0, 2]]
+    with pytest.raises(TypeError, match="no length"):
+        len(sequential)
+    with pytest.raises(hr.UsageError, match="decides `shuffle`"):
+        DataLoader(stream, shuffle=True)
+    with pytest.raises(hr.UsageError, match="decides `batch_size`"):
+        DataLoader(numbers(3), 2, sampler=weighted)
+    with pytest.raises(TypeError, match=r"headrace\.open"):
+        DataLoader("photographs")
+
+
+def test_pytorchs_other_keywords_are_taken_only_if_they_leave_the_batches_alone():
+    harmless = {"persistent_workers": True, "prefetch_factor": 4, "collate_fn": None}
+    assert epoch(DataLoader(numbers(2), 2, num_workers=2, **harmless)) == [[0, 1]]
+    with pytest.raises(hr.UsageError, match=r"collate_fn.*Padding"):
+        DataLoader(numbers(2), collate_fn=list)
+    with pytest.raises(TypeError, match="DistributedSampler"):
+        DataLoader(numbers(2), 2, sampler=torch.utils.data.SequentialSampler(range(2)))
+    with pytest.raises(hr.UsageError, match="budget"):
+        DataLoader(numbers(2), 2, memory_budget=1)
+
+
+def test_no_rank_gets_all_of_the_data_by_mistake(monkeypatch):
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(hr.UsageError, match="init_process_group"):
+        DataLoader(numbers(4))
+
+    for name, value in {"is_initialized": True, "get_rank": 1, "get_world_size": 2}.items():
+        monkeypatch.setattr(torch.distributed, name, lambda value=value: value)
+    whole = hr.DataStream(numbers(4), hr.SequentialScheme(2))
+    with pytest.raises(hr.UsageError, match="distributed_shard"):
+        DataLoader(whole)
+    assert epoch(DataLoader(whole, shard=hr.Shard())) == [[0, 1], [2, 3]]
+    share = hr.DataStream(numbers(4), hr.SequentialScheme(2), shard=distributed_shard())
+    assert epoch(DataLoader(share)) == [[2, 3]]
+
+
+def test_importing_headrace_leaves_pytorch_alone():
+    script = "import sys, headrace, headrace.fuel.datasets; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_two_processes_under_torchrun_train_on_each_example_once(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    subprocess.run(
+        [
+            *(sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2"),
+            *("--master_addr=127.0.0.1", f"--master_port={port}", "--monitor_interval=0.1"),
+            # On Python 3.11, PyTorch 1.13 cannot parse its own defaults for these two.
+            *("--redirects=1", "--tee=1", f"--log_dir={tmp_path / 'logs'}"),
+            *(Path(__file__).with_name("torch_ranks.py"), tmp_path),
+        ],
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
+        check=True,
+        timeout=200,
+    )
+    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2))
+    for ours, theirs in zip(first["epochs"], second["epochs"], strict=True):
+        assert sorted(ours["numbers"] + theirs["numbers"]) == list(range(41))
+        assert len(ours["losses"]) == len(theirs["losses"]) == first["length"] == 6
+    assert first["epochs"][0]["numbers"] != first["epochs"][1]["numbers"]
+    assert (first["weights"], first["state"]) == (second["weights"], second["state"])
+    for report in [first, second]:
+        assert sum(report["epochs"][-1]["losses"]) < sum(report["epochs"][0]["losses"])
