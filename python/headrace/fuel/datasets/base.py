@@ -1,0 +1,164 @@
+"""The base of data sets, and those over Python's own containers."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from typing import Any
+
+import numpy as np
+
+import headrace as hr
+from headrace.fuel._plan import Data, Plan, plan_of
+from headrace.fuel.schemes import IterationScheme, SequentialExampleScheme
+from headrace.fuel.streams import AbstractDataStream, AxisLabels, DataStream
+
+__all__ = ["Dataset", "IndexableDataset", "IterableDataset"]
+
+# A class, and the arguments and keywords that follow the stream.
+DefaultTransformers = Sequence[tuple[type[Any], Sequence[Any], Mapping[str, Any]]]
+
+
+class Dataset:
+    """A subclass of your own sets `provides_sources`, and defines `get_data`.
+
+    `sources` picks some of those.
+    """
+
+    provides_sources: tuple[str, ...] = ()
+    default_transformers: DefaultTransformers = ()
+    example_iteration_scheme: IterationScheme | None = None
+    axis_labels: AxisLabels | None = None
+    _sources: tuple[str, ...] | None = None
+
+    def __init__(
+        self, sources: Sequence[str] | None = None, axis_labels: AxisLabels | None = None
+    ) -> None:
+        if sources is not None:
+            self.sources = tuple(sources)
+        if not self.sources or not set(self.sources) <= set(self.provides_sources):
+            raise hr.UsageError(
+                f"{type(self).__name__}: expected some of the sources that it provides, "
+                f"{self.provides_sources}, got {sources!r}"
+            )
+        self.axis_labels = axis_labels
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The names of the values that `get_data` gives."""
+        return self.provides_sources if self._sources is None else self._sources
+
+    @sources.setter
+    def sources(self, names: Sequence[str]) -> None:
+        self._sources = tuple(names)
+
+    def get_data(self, state: Any = None, request: Any = None) -> Data:
+        """What a scheme's request asks for. `state` is what `open` gave."""
+        raise NotImplementedError(f"{type(self).__name__} does not define get_data")
+
+    def open(self) -> Any:
+        """The state that one stream keeps."""
+        return None
+
+    def close(self, state: Any) -> None:
+        """Gives up what `open` took."""
+
+    def reset(self, state: Any) -> Any:
+        """A state for starting again."""
+        self.close(state)
+        return self.open()
+
+    def next_epoch(self, state: Any) -> Any:
+        """A state for the next epoch."""
+        return self.reset(state)
+
+    def filter_sources(self, data: Data) -> Data:
+        """Of a value for each of `provides_sources`, those for `sources`."""
+        named = dict(zip(self.provides_sources, data, strict=True))
+        return tuple(named[name] for name in self.sources)
+
+    def get_example_stream(self) -> DataStream:
+        """One example at a time, in order."""
+        return DataStream(self, iteration_scheme=self.example_iteration_scheme)
+
+    def apply_default_transformers(self, stream: AbstractDataStream) -> AbstractDataStream:
+        """Wraps the stream in each of `default_transformers`."""
+        for kind, arguments, keywords in self.default_transformers:
+            stream = kind(stream, *arguments, **keywords)
+        return stream
+
+    def _fuse(self) -> Plan | None:
+        """The plan that gives what `get_data` would, if there is one."""
+        return None
+
+
+class IterableDataset(Dataset):
+    """Examples from a dictionary of iterables, or from one that is then the source `data`."""
+
+    def __init__(self, iterables: Any, **kwargs: Any) -> None:
+        named = _by_source(iterables)
+        self.provides_sources = tuple(named)
+        super().__init__(**kwargs)
+        self.iterables: list[Iterable[Any]] = [named[name] for name in self.sources]
+        self.num_examples: float = _common_length(self.iterables)
+
+    def open(self) -> Iterator[Data]:
+        return zip(*self.iterables, strict=False)
+
+    def get_data(self, state: Any = None, request: Any = None) -> Data:
+        if state is None or request is not None:
+            raise hr.UsageError("IterableDataset: it takes the state from open(), and no requests")
+        return tuple(next(state))
+
+
+class IndexableDataset(Dataset):
+    """Examples from a dictionary of arrays or lists, or from one that is then the source `data`.
+
+    Workers read arrays ahead of the loop, so leave them unchanged.
+    """
+
+    def __init__(
+        self, indexables: Any, start: int | None = None, stop: int | None = None, **kwargs: Any
+    ) -> None:
+        named = _by_source(indexables)
+        self.provides_sources = tuple(named)
+        super().__init__(**kwargs)
+        self.indexables = [named[name][start:stop] for name in self.sources]
+        self.num_examples = int(_common_length(self.indexables))
+        self.example_iteration_scheme = SequentialExampleScheme(self.num_examples)
+        for name, values in zip(self.sources, self.indexables, strict=True):
+            if not hasattr(self, name):
+                setattr(self, name, values)
+
+    def get_data(self, state: Any = None, request: Any = None) -> Data:
+        if request is None:
+            raise hr.UsageError("IndexableDataset: it needs a request, as from an iteration_scheme")
+        return tuple(_index(values, request) for values in self.indexables)
+
+    def _fuse(self) -> Plan | None:
+        is_plain = type(self).get_data is IndexableDataset.get_data
+        if not (is_plain and self.num_examples and all(map(_is_numeric, self.indexables))):
+            return None
+        return plan_of(hr.ArrayDataset(dict(zip(self.sources, self.indexables, strict=True))))
+
+
+def _by_source(values: Any) -> Mapping[str, Any]:
+    return values if isinstance(values, Mapping) else {"data": values}
+
+
+def _common_length(sources: Sequence[object]) -> float:
+    lengths = [len(source) for source in sources if isinstance(source, Sized)]
+    if len(set(lengths)) > 1:
+        raise hr.UsageError(f"the sources need one length, but have {lengths}")
+    return lengths[0] if len(lengths) == len(sources) else math.nan
+
+
+def _index(values: Any, request: Any) -> Any:
+    if isinstance(values, np.ndarray) or not isinstance(request, Iterable):
+        return values[request]
+    return [values[index] for index in request]
+
+
+def _is_numeric(values: object) -> bool:
+    if type(values) not in (np.ndarray, np.memmap):
+        return False
+    dtype = np.asarray(values).dtype
+    return dtype.kind in "iu" or dtype in (np.float32, np.float64)

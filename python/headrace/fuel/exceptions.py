@@ -1,0 +1,11 @@
+"""The exceptions that Fuel has names for."""
+
+from headrace import UsageError
+
+
+class AxisLabelsMismatchError(UsageError):
+    """A source's axes are not the ones that a transformer works on."""
+
+
+class ConfigurationError(UsageError):
+    """A setting is missing or wrong."""
