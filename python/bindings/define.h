@@ -61,17 +61,6 @@ class Argument<Parameter, T> {
   Stateful::Turn turn_;
 };
 
-template <typename Result>
-nb::object result_to_python(Result result) {
-  if constexpr (std::same_as<Result, Loader>) {
-    return nb::cast(Own<Loader>(std::move(result)));
-  } else if constexpr (std::same_as<Result, Trainer>) {
-    return nb::cast(Own<Result>("trainer", std::move(result)));
-  } else {
-    return to_python(result);
-  }
-}
-
 template <Runs runs, typename Result, typename... Parameters>
 nb::object invoke(Result (*function)(Parameters...),
                   const std::tuple<Argument<Parameters>...>& arguments) {
@@ -93,10 +82,12 @@ nb::object invoke(Result (*function)(Parameters...),
   if constexpr (std::is_void_v<Result>) {
     run();
     return nb::none();
-  } else if constexpr (std::is_reference_v<Result>) {
-    return to_python(run());
+  } else if constexpr (std::same_as<Result, Loader>) {
+    return nb::cast(Own<Loader>(run()));
+  } else if constexpr (std::same_as<Result, Trainer>) {
+    return nb::cast(Own<Result>("trainer", run()));
   } else {
-    return result_to_python(run());
+    return to_python(run());
   }
 }
 

@@ -44,8 +44,7 @@ nb::object exception_for(const Error& error) {
     std::rethrow_if_nested(error);
   } catch (const PythonError& cause) {
     return users_own(cause, error.what());
-  } catch (const std::exception&) {
-    // The message has its text already.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the message has its text.
   }
   return make_error(class_of(error), error.what());
 }

@@ -51,8 +51,8 @@ class Resize(Transformer):
     ) -> None:
         size = {"height": height, "width": width, "shorter_side": shorter_side}
         sources = {"which_sources": which_sources, "masks": masks}
-        options = {**size, **sources, "resample": resample, "reduced_decode": reduced_decode}
-        self._build(options, lengths)
+        method = {"resample": resample, "reduced_decode": reduced_decode}
+        self._build({**size, **sources, **method}, lengths)
 
 
 @dataclass(frozen=True)

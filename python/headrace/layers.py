@@ -56,7 +56,7 @@ def embedding(
     table that its batch looked up.
     """
     table = {"width": width, "rows": rows, "sparse": sparse, "initial_deviation": initial_deviation}
-    options = {**table, "pooling": pooling, "weights": weights, "name": name}
+    options: dict[str, object] = {**table, "pooling": pooling, "weights": weights, "name": name}
     return wrap(Layer, _core.embedding_layer(ids, options))
 
 
