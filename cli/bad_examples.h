@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
+#include <map>
 #include <string>
 
 #include "headrace/loader.h"
+#include "headrace/ranks.h"
 
 namespace headrace::cli {
 
@@ -17,11 +18,17 @@ class BadExamples {
   /// This must outlive the loader.
   LoaderOptions watch(LoaderOptions options);
 
+  /// A joint call, which lists those that only other ranks have met.
+  void add_those_of(const Ranks& ranks);
+
   /// Writes their number to standard error, if there were any.
   void summarise(OnError on_error) const;
 
  private:
-  std::set<std::string> listed_;
+  void add(const BadExample& example);
+
+  /// Each key's error.
+  std::map<std::string, std::string> listed_;
 };
 
 }  // namespace headrace::cli

@@ -30,17 +30,21 @@ void replace_handlers(Handler from, Handler to) {
 
 }  // namespace
 
-Interruption::Interruption() {
+Interruption::Interruption(Ending ending) : ending_(ending) {
   replace_handlers(SIG_DFL, note);
 }
 
 Interruption::~Interruption() {
   replace_handlers(note, SIG_DFL);
-  if (requested()) std::raise(received);
+  if (requested() && ending_ == Ending::by_signal) std::raise(received);
 }
 
 bool Interruption::requested() const {
   return received != 0;
+}
+
+int status_after_signal() {
+  return received != 0 ? 128 + received : 0;
 }
 
 }  // namespace headrace::cli

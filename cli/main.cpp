@@ -1,9 +1,12 @@
 #include <csignal>
 #include <iostream>
 #include <new>
+#include <string_view>
 
 #include "commands.h"
+#include "interruption.h"
 #include "progress.h"
+#include "train_ranks.h"
 
 namespace {
 
@@ -21,7 +24,10 @@ int main(int count, char** arguments) {
   // A file size limit then fails the write, as a full disk does, and the command can clean up.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    headrace::cli::run_command_line(count, arguments);
+    // Before the flags are read, since MPI would wait for ever for a rank that a slip has ended.
+    const bool trains = count > 1 && std::string_view(arguments[1]) == "train";
+    headrace::cli::run_on_each_rank(trains ? headrace::Ranks::join() : headrace::Ranks(),
+                                    [&] { headrace::cli::run_command_line(count, arguments); });
   } catch (const headrace::UsageError& error) {
     return report(error.what(), bad_usage);
   } catch (const std::bad_alloc&) {
@@ -29,5 +35,6 @@ int main(int count, char** arguments) {
   } catch (const std::exception& error) {
     return report(error.what(), failed_run);
   }
-  return std::cout.flush() ? 0 : report("cannot write to standard output", failed_run);
+  if (!std::cout.flush()) return report("cannot write to standard output", failed_run);
+  return headrace::cli::status_after_signal();
 }

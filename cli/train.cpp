@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bad_examples.h"
 #include "json_reports.h"
@@ -9,19 +9,21 @@
 #include "saved_model.h"
 #include "train_data.h"
 #include "train_loop.h"
+#include "train_ranks.h"
 
 namespace headrace::cli {
 namespace {
 
 /// All but the schedule, which may depend on the data's size.
-TrainerOptions trainer_options(const TrainFlags& flags, const Model& model) {
+TrainerOptions trainer_options(const TrainFlags& flags, const Model& model, const Ranks& ranks) {
   TrainerOptions options{.optimizer = parse_optimizer(flags.optimizer),
                          .seed = flags.data.stream.seed,
                          .threads = flags.data.loader.workers,
                          .loss = flags.loss,
                          .max_gradient_norm = flags.clip_norm,
                          .device = flags.device,
-                         .stages = flags.stages};
+                         .stages = flags.stages,
+                         .ranks = ranks};
   if (flags.wide_optimizer || to_string(model).starts_with("wide_deep")) {
     const std::string text = flags.wide_optimizer.value_or(std::string(usual_wide_optimizer));
     options.groups.push_back({"wide", parse_optimizer(text)});
@@ -54,6 +56,13 @@ void announce(const TrainStreams& streams, const Trainer& trainer, const Trainer
   line("data",
        fmt::format("{} examples{}, and {} for validation", streams.train_size,
                    classes > 0 ? fmt::format(" in {} classes", classes) : "", streams.valid_size));
+  if (const std::size_t ranks = options.ranks.count(); ranks > 1) {
+    const std::size_t batch = streams.train.batch_size();
+    const std::vector<ParameterDescription> parameters = trainer.describe();
+    const auto devices = options.ranks.gather(parameters.empty() ? "" : parameters[0].device);
+    line("ranks", fmt::format("{}, each with {} of a batch of {}, on {}", ranks, batch,
+                              ranks * batch, fmt::join(devices, ", ")));
+  }
   line("pipeline", to_string(streams.unfitted));
   line("model", fmt::format("{} by {}, with {}", to_string(trainer.model()),
                             to_string(trainer.loss()), learning_text(options)));
@@ -65,23 +74,44 @@ void announce(const TrainStreams& streams, const Trainer& trainer, const Trainer
 
 /// The two loaders share the cache by their numbers of examples. By default it is a quarter of the
 /// memory available, which leaves room for the model and for the kernel's own cache of the files.
-LoaderOptions options_for(std::size_t examples, const TrainStreams& both, const DataFlags& flags) {
+/// The ranks on one machine share that.
+LoaderOptions options_for(std::size_t examples, const TrainStreams& both, const DataFlags& flags,
+                          const Ranks& ranks) {
   LoaderOptions options = flags.loader;
-  if (!flags.has_cache_size && flags.epochs > 1) options.cache_bytes = available_memory() / 4;
+  if (!flags.has_cache_size && flags.epochs > 1) {
+    options.cache_bytes = available_memory() / 4 / ranks.local_count();
+  }
   const double all = both.train_size + both.valid_size;
   options.cache_bytes = static_cast<std::size_t>(options.cache_bytes * (examples / all));
   return options;
 }
 
+void report_training(const TrainFlags& flags, const std::vector<EpochResult>& epochs,
+                     const Trainer& trainer, const Profile& profile, RunReports& reports) {
+  const std::optional<std::size_t> best = flags.patience > 0 ? best_epoch(epochs) : std::nullopt;
+  if (flags.reports.json) {
+    std::cout << training_json(epochs, best, trainer, profile);
+  } else if (!flags.reports.prints_csv()) {
+    std::cout << training_summary(epochs, best) << '\n' << profile;
+  }
+  std::cout.flush();
+  reports.finish(profile, {"Training on " + flags.data.path, learning_curves(epochs)});
+}
+
 }  // namespace
 
-void run_train(const TrainFlags& flags) {
+void run_train(const TrainFlags& given) {
+  const Ranks ranks = Ranks::join();
+  const TrainFlags flags = flags_of_rank(given, ranks);
   const DataFlags& data = flags.data;
   const Model model = parse_model(flags.model);
-  TrainerOptions options = trainer_options(flags, model);
-  const TrainStreams streams = open_train_streams(flags);
+  TrainerOptions options = trainer_options(flags, model, ranks);
+  const TrainStreams streams = open_train_streams(flags, ranks);
   if (flags.patience > 0 && !streams.valid) throw UsageError("--patience needs validation data");
-  const Interruption interruption;  // Ctrl-C still gets a checkpoint and the reports.
+  // Ctrl-C still gets a checkpoint and the reports. A launcher would take a rank that a signal ends
+  // for a crash, and kill the others.
+  const Interruption interruption(ranks.count() > 1 ? Interruption::Ending::in_order
+                                                    : Interruption::Ending::by_signal);
   RunReports reports(flags.reports);
   options.trace = reports.trace();
   options.learning_rate_schedule = schedule_for(flags, streams.train);
@@ -90,28 +120,22 @@ void run_train(const TrainFlags& flags) {
   if (flags.out) folder.emplace(*flags.out, flags.resume);
   BadExamples bad;
   Loader loader(streams.train,
-                bad.watch(reports.watch(options_for(streams.train_size, streams, data))));
+                bad.watch(reports.watch(options_for(streams.train_size, streams, data, ranks))));
   std::optional<Loader> valid;
   if (streams.valid) {
-    valid.emplace(*streams.valid, bad.watch(options_for(streams.valid_size, streams, data)));
+    valid.emplace(*streams.valid, bad.watch(options_for(streams.valid_size, streams, data, ranks)));
   }
   announce(streams, trainer, options);
 
   std::map<std::string, std::string> notes = reading_notes(streams, data);
   notes[learning_note] = learning_text(options);
   const TrainLoop::Parts parts{
-      flags, trainer, loader, valid ? &*valid : nullptr, folder ? &*folder : nullptr, interruption};
+      flags,        trainer, loader, valid ? &*valid : nullptr, folder ? &*folder : nullptr,
+      interruption, ranks};
   const std::vector<EpochResult> epochs = TrainLoop(parts, std::move(notes)).run();
-  const std::optional<std::size_t> best = flags.patience > 0 ? best_epoch(epochs) : std::nullopt;
+  bad.add_those_of(ranks);
   bad.summarise(data.stream.on_error);
-  const Profile profile = loader.profile();
-  if (flags.reports.json) {
-    std::cout << training_json(epochs, best, trainer, profile);
-  } else if (!flags.reports.prints_csv()) {
-    std::cout << training_summary(epochs, best) << '\n' << profile;
-  }
-  std::cout.flush();
-  reports.finish(profile, {"Training on " + data.path, learning_curves(epochs)});
+  if (ranks.rank() == 0) report_training(flags, epochs, trainer, loader.profile(), reports);
 }
 
 }  // namespace headrace::cli

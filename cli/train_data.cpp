@@ -142,7 +142,7 @@ Pipeline choose_pipeline(const Dataset& train) {
 
 }  // namespace
 
-TrainStreams open_train_streams(const TrainFlags& flags) {
+TrainStreams open_train_streams(const TrainFlags& flags, const Ranks& ranks) {
   const DataFlags& data = flags.data;
   Pipeline unfitted = parse_pipeline(data.pipeline.value_or(""));
   Pipeline valid_pipeline = parse_pipeline(flags.valid_pipeline.value_or(""));
@@ -159,9 +159,9 @@ TrainStreams open_train_streams(const TrainFlags& flags) {
                        table_layout(train),
                        unfitted};
   if (valid) {
-    // Each good example counts exactly once: none is left to another rank, or drawn twice.
+    // Each good example counts exactly once: none is drawn twice, or left to a mere --shard.
     StreamOptions options = data.stream;
-    options.shard = {};
+    options.shard = ranks.shard();
     if (options.on_error == OnError::substitute) options.on_error = OnError::skip;
     streams.valid = DataStream(*valid, SequentialScheme{data.batch_size}, options) | valid_pipeline;
     expect_same_features(streams.train, *streams.valid);

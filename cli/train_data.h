@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "commands.h"
+#include "headrace/ranks.h"
 
 namespace headrace::cli {
 
@@ -20,6 +21,6 @@ struct TrainStreams {
 
 /// The data and pipelines that the flags ask for, fitted to the training data. If they name no
 /// pipeline, one is chosen; for a table, standard error is told what became of each column.
-TrainStreams open_train_streams(const TrainFlags& flags);
+TrainStreams open_train_streams(const TrainFlags& flags, const Ranks& ranks);
 
 }  // namespace headrace::cli

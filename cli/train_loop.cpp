@@ -5,6 +5,7 @@
 #include "data.h"
 #include "progress.h"
 #include "saved_model.h"
+#include "train_ranks.h"
 
 namespace headrace::cli {
 namespace {
@@ -17,11 +18,12 @@ TrainLoop::TrainLoop(const Parts& parts, std::map<std::string, std::string> note
     : parts_(parts), flags_(parts.flags), notes_(std::move(notes)) {}
 
 std::vector<EpochResult> TrainLoop::run() {
-  if (const auto saved = parts_.folder != nullptr ? parts_.folder->take_saved() : std::nullopt) {
-    resume(*saved);
+  if (auto saved = parts_.folder != nullptr ? parts_.folder->take_saved() : std::nullopt) {
+    resume(std::move(*saved));
   } else if (flags_.resume) {
     print_over_bar(fmt::format("{:<12}there is no checkpoint yet, so it starts anew\n", "resume"));
   }
+  if (parts_.ranks.count() > 1) follow_first_rank();
   try {
     run_epochs();
   } catch (const std::exception&) {
@@ -34,11 +36,13 @@ std::vector<EpochResult> TrainLoop::run() {
   return progress_.epochs;
 }
 
-void TrainLoop::resume(const Checkpoint& checkpoint) {
+void TrainLoop::resume(Checkpoint checkpoint) {
   const std::string path = parts_.folder->checkpoint_path();
   progress_ = RunFolder::progress_in(checkpoint, path);
   try {
     if (!checkpoint.loader_state.empty()) {
+      checkpoint.loader_state = state_for_ranks(checkpoint.loader_state, parts_.loader.stream(),
+                                                flags_.data.stream.shard.count);
       restore(parts_.trainer, parts_.loader, checkpoint);
     } else if (checkpoint.pipeline == to_string(parts_.loader.stream().pipeline())) {
       restore(parts_.trainer, checkpoint);
@@ -57,9 +61,18 @@ void TrainLoop::resume(const Checkpoint& checkpoint) {
   }
 }
 
+void TrainLoop::follow_first_rank() {
+  progress_ = parse_progress(parts_.ranks.gather(progress_text(progress_))[0]).value_or(progress_);
+  parts_.loader.restore(parts_.ranks.gather(parts_.loader.state())[0]);
+}
+
+bool TrainLoop::is_interrupted() const {
+  return on_any_rank(parts_.ranks, parts_.interruption.requested());
+}
+
 void TrainLoop::run_epochs() {
   const std::size_t total = flags_.data.epochs;
-  while (!is_finished() && !parts_.interruption.requested()) {
+  while (!is_finished() && !is_interrupted()) {
     const std::string label = fmt::format("epoch {:>{}}/{}", progress_.epochs.size() + 1,
                                           std::to_string(total).size(), total);
     // A checkpoint may be from after an epoch's last batch, and before its validation.
@@ -85,11 +98,11 @@ bool TrainLoop::is_finished() const {
 
 bool TrainLoop::train_epoch(const std::string& label) {
   struct EpochAbandoned {};
-  ProgressBar bar(label, known_examples(parts_.loader.stream()));
+  ProgressBar bar(label, known_examples(parts_.loader.stream()) * parts_.ranks.count());
   const EpochReport before = progress_.begun;
   const auto on_batch = [&](const EpochReport& since) {
     progress_.begun = joined(before, since);
-    const bool must_stop = parts_.interruption.requested();
+    const bool must_stop = is_interrupted();
     // A sequential stream can be taken up only at the start of an epoch.
     if ((must_stop || is_time_to_save(progress_.begun)) &&
         !parts_.loader.stream().is_sequential()) {

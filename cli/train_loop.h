@@ -23,6 +23,7 @@ class TrainLoop {
     Loader* valid;
     RunFolder* folder;
     const Interruption& interruption;
+    const Ranks& ranks;
   };
 
   /// `notes` go into every checkpoint.
@@ -34,7 +35,11 @@ class TrainLoop {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void resume(const Checkpoint& checkpoint);
+  void resume(Checkpoint checkpoint);
+
+  /// Takes the other ranks to where rank 0 has resumed. The trainer sees to the weights.
+  void follow_first_rank();
+  bool is_interrupted() const;
   void run_epochs();
   bool is_finished() const;
 

@@ -16,5 +16,6 @@ list(JOIN headrace_linked_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 
 # Loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libhdf5-103-1, libtiff6")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS mpich)
 
 include(CPack)

@@ -21,16 +21,14 @@ class TimedPhases {
   detail::TrainingRun& run_;
 };
 
-}  // namespace
-
-EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
-  impl_->check_same(loader.stream().schema());
+EpochReport train_on(Loader& loader, const EpochOptions& options, detail::TrainingRun& run) {
+  run.check_loader(loader);
   // Earlier work is no part of this epoch.
-  impl_->take_tally();
+  run.take_tally();
   std::vector<PhaseTime> earlier;
-  impl_->take_times(earlier);
+  run.take_times(earlier);
   const detail::BusyConsumer busy(loader);
-  const TimedPhases timed(*impl_);
+  const TimedPhases timed(run);
   const detail::Stopwatch time;
   EpochReport report;
   detail::Tally sums;
@@ -38,27 +36,44 @@ EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
     sums += more;
     if (sums.examples > 0) report.loss = sums.loss / sums.examples;
     report.seconds = time.seconds();
-    impl_->take_times(report.phases);
+    run.take_times(report.phases);
+  };
+  const auto report_step = [&](std::size_t examples) {
+    report.examples += examples;
+    ++report.batches;
+    add_to_report(run.take_finished_tally());
+    if (options.on_batch) options.on_batch(report);
   };
   for (const Batch& batch : loader) {
     report.wait_seconds += busy.latest_wait();
-    impl_->step(batch);
-    report.examples += batch.size();
-    ++report.batches;
-    add_to_report(impl_->take_finished_tally());
-    if (options.on_batch) options.on_batch(report);
+    report_step(run.step(batch));
   }
-  add_to_report(impl_->take_tally());
+  while (const auto examples = run.step_without_batch()) report_step(*examples);
+  add_to_report(run.take_tally());
   if (report.examples == 0) detail::fail<UsageError>("trainer: there are no examples to train on");
   return report;
 }
 
-Evaluation Trainer::evaluate(Loader& loader) {
-  impl_->check_same(loader.stream().schema());
+Evaluation evaluate_on(Loader& loader, detail::TrainingRun& run) {
+  run.check_loader(loader);
   const detail::BusyConsumer busy(loader);
   detail::Measurements measurements;
-  for (const Batch& batch : loader) impl_->measure(batch, measurements);
-  return detail::summarise(measurements);
+  for (const Batch& batch : loader) run.measure(batch, measurements);
+  return run.summarise(measurements);
+}
+
+}  // namespace
+
+EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
+  EpochReport report;
+  impl_->jointly([&] { report = train_on(loader, options, *impl_); });
+  return report;
+}
+
+Evaluation Trainer::evaluate(Loader& loader) {
+  Evaluation result;
+  impl_->jointly([&] { result = evaluate_on(loader, *impl_); });
+  return result;
 }
 
 }  // namespace headrace

@@ -32,15 +32,14 @@ void add_margins(ConstMatrix logits, const SourceView& targets, Measurements& me
   }
 }
 
-Evaluation summarise(const Measurements& measurements) {
+Evaluation summarise(const Measurements& measurements, bool has_classes) {
   const Tally& tally = measurements.tally;
   if (tally.examples == 0) fail<UsageError>("trainer: there are no examples to evaluate on");
   const auto& [negatives, positives] = measurements.margins;
   Evaluation result{.loss = tally.loss / tally.examples,
                     .examples = tally.examples,
                     .auc = area_under_curve(negatives, positives)};
-  if (measurements.has_classes)
-    result.accuracy = static_cast<double>(tally.correct) / tally.examples;
+  if (has_classes) result.accuracy = static_cast<double>(tally.correct) / tally.examples;
   return result;
 }
 

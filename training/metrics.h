@@ -11,7 +11,6 @@ namespace headrace::detail {
 /// What an evaluation has gathered from its batches so far.
 struct Measurements {
   Tally tally{};
-  bool has_classes = false;
   /// With two classes: by how much each example's second logit exceeds its first, listed by label.
   /// These rank the examples as probabilities do, but never round to ties at 0 or 1.
   std::array<std::vector<float>, 2> margins{};
@@ -22,6 +21,6 @@ struct Measurements {
 void add_margins(ConstMatrix logits, const SourceView& targets, Measurements& measurements);
 
 /// Having no examples is a `UsageError`.
-Evaluation summarise(const Measurements& measurements);
+Evaluation summarise(const Measurements& measurements, bool has_classes);
 
 }  // namespace headrace::detail

@@ -75,14 +75,6 @@ Matrix Parameter::matrix_at(float* first) const {
   return {first, rows, width, std::max(width, trainable_.row_stride)};
 }
 
-std::vector<std::span<float>> Parameter::memory() const {
-  const Matrix shape = matrix();
-  std::vector<std::span<float>> spans;
-  spans.reserve(buffers_.size());
-  for (const Buffer& each : buffers_) spans.emplace_back(each.get(), shape.rows * shape.row_stride);
-  return spans;
-}
-
 UpdateRule Parameter::rule(UpdateStep step) const {
   step.rate_factor *= learning_.rate_multiplier;
   step.is_sparse = spec_.is_sparse;

@@ -41,9 +41,6 @@ class Parameter {
     return {backend_, matrix_at(trainable_.states[place])};
   }
 
-  /// All the memory that holds the weights and states.
-  std::vector<std::span<float>> memory() const;
-
   /// `step` has the schedule's factor, but not yet the parameter's own.
   UpdateRule rule(UpdateStep step) const;
 
@@ -56,6 +53,9 @@ class Parameter {
   /// allocate only for more than ever before.
   GradientPlace next_gradient();
   RowGradient next_rows(std::size_t count);
+
+  /// All that `next_rows` has given since the gradient was dropped.
+  RowGradient gathered_rows() const;
 
   bool has_gradient() const { return has_gradient_; }
   void drop_gradient();
@@ -73,8 +73,6 @@ class Parameter {
   /// Sets each value of `array` to `next()`.
   template <typename Next>
   void generate(const WeightArray& array, const Next& next) const;
-
-  RowGradient gathered_rows() const;
 
   ParameterSpec spec_;
   Learning learning_;

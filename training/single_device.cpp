@@ -26,6 +26,10 @@ void SingleDevice::step(const BatchView& batch, const UpdateStep& step, TallySin
   // An earlier step may have run out of memory half way.
   network_.drop_gradients();
   network_.backward(pass_, {.only_pass_of = max_gradient_norm_ ? nullptr : &step});
+  finish_step(step);
+}
+
+void SingleDevice::finish_step(const UpdateStep& step) {
   const auto gradients = network_.complete_gradients();
   if (max_gradient_norm_) backend_->clip(gradients, *max_gradient_norm_);
   network_.update(step);

@@ -20,6 +20,9 @@ class SingleDevice : public Executor {
  protected:
   ConstMatrix forward(const BatchView& batch, std::optional<std::uint64_t> step);
 
+  /// Follows the backward pass: clips the gradients, and applies them.
+  void finish_step(const UpdateStep& step);
+
   Loss loss_;
   std::optional<double> max_gradient_norm_;
   std::unique_ptr<Backend> backend_;

@@ -25,7 +25,7 @@ Trainer::Trainer(Trainer&& other) noexcept = default;
 Trainer& Trainer::operator=(Trainer&& other) noexcept = default;
 
 void Trainer::step(const Batch& batch) {
-  impl_->step(batch);
+  impl_->jointly([&] { impl_->step(batch); });
 }
 
 std::optional<double> Trainer::take_loss() {
@@ -35,9 +35,13 @@ std::optional<double> Trainer::take_loss() {
 }
 
 Evaluation Trainer::evaluate(const Batch& batch) {
-  detail::Measurements measurements;
-  impl_->measure(batch, measurements);
-  return detail::summarise(measurements);
+  Evaluation result;
+  impl_->jointly([&] {
+    detail::Measurements measurements;
+    impl_->measure(batch, measurements);
+    result = impl_->summarise(measurements);
+  });
+  return result;
 }
 
 Tensor Trainer::predict(const Batch& batch) {

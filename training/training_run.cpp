@@ -5,8 +5,9 @@
 #include "src/core/access.h"
 #include "src/core/fail.h"
 #include "src/profile/trace_log.h"
-#include "src/threads/cores.h"
 #include "training/devices.h"
+#include "training/distributed/agreement.h"
+#include "training/distributed/data_parallel.h"
 #include "training/groups.h"
 #include "training/single_device.h"
 #include "training/stages/staged.h"
@@ -27,9 +28,20 @@ TrainingTask task_for(const Model& model, const Schema& schema, const Objective&
           options.seed};
 }
 
+RankGroup* group_of(const Ranks& ranks) {
+  return ranks.count() > 1 ? Access::impl(ranks) : nullptr;
+}
+
 std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOptions& options) {
-  const std::size_t threads = options.threads != 0 ? options.threads : available_cores();
+  const std::size_t threads = options.threads != 0 ? options.threads : options.ranks.cores();
   const std::shared_ptr<TraceLog> trace = TraceLog::of(options.trace);
+  if (RankGroup* ranks = group_of(options.ranks)) {
+    if (asks_for_stages(options.stages)) {
+      fail<UsageError>("trainer: stages do not go with several ranks; each rank has one device");
+    }
+    return std::make_unique<DataParallel>(task, make_backend(options.device, threads, trace),
+                                          *ranks, trace);
+  }
   if (asks_for_stages(options.stages)) return make_staged(task, options.stages, threads, trace);
   return std::make_unique<SingleDevice>(task, make_backend(options.device, threads, trace));
 }
@@ -40,11 +52,34 @@ TrainingRun::TrainingRun(const Model& model, const Schema& schema, const Trainer
     : objective_(schema, options.loss),
       schedule_(options.learning_rate_schedule),
       task_(task_for(model, schema, objective_, options)),
-      executor_(executor_for(task_, options)) {}
+      ranks_(group_of(options.ranks)),
+      executor_(executor_for(task_, options)),
+      parallel_(dynamic_cast<DataParallel*>(executor_.get())),
+      task_hash_(ranks_ != nullptr ? hash_of(task_, schedule_) : 0) {}
+
+void TrainingRun::jointly(FunctionRef<void()> work) {
+  if (ranks_ == nullptr) return work();
+  try {
+    ranks_->together([&] {
+      if (agree_on_task(*ranks_, task_hash_, has_own_state_)) copy_state_from_first_rank();
+      has_own_state_ = false;
+      work();
+    });
+  } catch (...) {
+    // One rank may have failed half way through an update.
+    has_own_state_ = true;
+    throw;
+  }
+}
 
 void TrainingRun::check_same(const Schema& schema) const {
   for (const ModelInput& input : plan().inputs) input.check_same(schema);
   objective_.check_same(schema);
+}
+
+void TrainingRun::check_loader(Loader& loader) const {
+  check_same(loader.stream().schema());
+  if (ranks_ != nullptr) agree_on_shards(*ranks_, loader);
 }
 
 const BatchView& TrainingRun::view_of(const Batch& batch, const SourceView& targets) {
@@ -55,11 +90,25 @@ const BatchView& TrainingRun::view_of(const Batch& batch, const SourceView& targ
   return view_;
 }
 
-void TrainingRun::step(const Batch& batch) {
-  if (batch.size() == 0) return;
+std::size_t TrainingRun::step(const Batch& batch) {
+  const BatchView none;
+  const BatchView& view = batch.size() > 0 ? view_of(batch, objective_.read(batch)) : none;
+  const std::size_t examples =
+      parallel_ != nullptr ? parallel_->agree_on_batch(view.examples).value_or(0) : view.examples;
+  if (examples > 0) take_step(view);
+  return examples;
+}
+
+std::optional<std::size_t> TrainingRun::step_without_batch() {
+  if (parallel_ == nullptr) return std::nullopt;
+  const std::optional<std::size_t> examples = parallel_->agree_on_batch(std::nullopt);
+  if (examples > 0U) take_step({});
+  return examples;
+}
+
+void TrainingRun::take_step(const BatchView& batch) {
   const UpdateStep step{.number = steps_ + 1, .rate_factor = schedule_.factor(steps_)};
-  executor_->step(view_of(batch, objective_.read(batch)), step,
-                  [this](const Tally& sums) { tally_ += checked(sums); });
+  executor_->step(batch, step, [this](const Tally& sums) { tally_ += checked(sums); });
   ++steps_;
 }
 
@@ -79,6 +128,9 @@ void TrainingRun::take_times(std::vector<PhaseTime>& phases) {
       phases[place].seconds += seconds[phase];
     }
   }
+  if (parallel_ == nullptr) return;
+  if (place == phases.size()) phases.push_back({.name = "exchange", .device = phases[0].device});
+  phases[place].seconds += parallel_->take_exchange_seconds();
 }
 
 void TrainingRun::keep_times(bool wanted) {
@@ -93,8 +145,13 @@ void TrainingRun::measure(const Batch& batch, Measurements& measurements) {
   std::vector<float> values;
   executor_->infer(view_of(batch, targets), true, has_margins ? &values : nullptr);
   measurements.tally += collect();
-  measurements.has_classes = objective_.classes() > 0;
   if (has_margins) add_margins(outputs_in(values), targets, measurements);
+}
+
+Evaluation TrainingRun::summarise(const Measurements& measurements) const {
+  const bool has_classes = objective_.classes() > 0;
+  if (ranks_ == nullptr) return detail::summarise(measurements, has_classes);
+  return detail::summarise(joined_measurements(*ranks_, measurements), has_classes);
 }
 
 Tensor TrainingRun::predict(const Batch& batch) {

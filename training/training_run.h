@@ -15,6 +15,9 @@
 
 namespace headrace::detail {
 
+class DataParallel;
+class RankGroup;
+
 /// What a `Trainer` holds: a network on its devices, and how far the optimizers have come.
 class TrainingRun {
  public:
@@ -24,11 +27,21 @@ class TrainingRun {
   const NetworkPlan& plan() const { return task_.plan; }
   const Executor& executor() const { return *executor_; }
 
+  /// Runs `work`. Among ranks, it first gives all the state of rank 0, and fails on all if it does
+  /// on one. `check_loader`, the steps and `summarise` belong inside it.
+  void jointly(FunctionRef<void()> work);
+
   /// Throws a `UsageError` unless other data poses the same task.
   void check_same(const Schema& schema) const;
 
-  /// An empty batch takes no step.
-  void step(const Batch& batch);
+  /// The same for a loader's, whose next epoch must also suit those of the other ranks.
+  void check_loader(Loader& loader) const;
+
+  /// Returns the examples of all ranks; with none, it takes no step.
+  std::size_t step(const Batch& batch);
+
+  /// For a rank that has run out of batches: the same, or nothing once all have.
+  std::optional<std::size_t> step_without_batch();
 
   /// Waits for all steps, and returns the sums over those not yet taken.
   Tally take_tally();
@@ -43,6 +56,9 @@ class TrainingRun {
   /// Adds a batch to an evaluation, and leaves the steps' tally as it is.
   void measure(const Batch& batch, Measurements& measurements);
 
+  /// Ends an evaluation, with the measurements of all ranks.
+  Evaluation summarise(const Measurements& measurements) const;
+
   Tensor predict(const Batch& batch);
 
   Tensor parameter(std::string_view name) const;
@@ -56,6 +72,9 @@ class TrainingRun {
   void set_optimizer_state(std::string_view name, const Tensor& values);
 
  private:
+  void take_step(const BatchView& batch);
+  void copy_state_from_first_rank();
+
   /// Checks a batch that is not empty, and points into it.
   const BatchView& view_of(const Batch& batch, const SourceView& targets);
 
@@ -70,7 +89,13 @@ class TrainingRun {
   Objective objective_;
   LearningRateSchedule schedule_;
   TrainingTask task_;
+  /// Null for a process that is alone, and so is `parallel_`, which is otherwise the executor.
+  RankGroup* ranks_;
   std::unique_ptr<Executor> executor_;
+  DataParallel* parallel_;
+  std::uint64_t task_hash_;
+  /// Whether the weights or the optimizers' state may differ from rank 0's.
+  bool has_own_state_ = true;
   BatchView view_;
   std::uint64_t steps_ = 0;
   Tally tally_;

@@ -2,6 +2,8 @@
 
 #include "src/core/elements.h"
 #include "src/core/named.h"
+#include "training/distributed/agreement.h"
+#include "training/distributed/message.h"
 #include "training/training_run.h"
 
 namespace headrace::detail {
@@ -69,6 +71,7 @@ Tensor TrainingRun::parameter(std::string_view name) const {
 }
 
 void TrainingRun::set_parameter(std::string_view name, const Tensor& values) {
+  has_own_state_ = true;
   array_named(weight_arrays(*this), "parameter", name).upload(values);
 }
 
@@ -82,6 +85,7 @@ std::vector<std::pair<std::string, Tensor>> TrainingRun::optimizer_state() const
 }
 
 void TrainingRun::set_optimizer_state(std::string_view name, const Tensor& values) {
+  has_own_state_ = true;
   if (name != steps_name) {
     array_named(state_arrays(*this), "optimizer state", name).upload(values);
     return;
@@ -91,6 +95,14 @@ void TrainingRun::set_optimizer_state(std::string_view name, const Tensor& value
     fail<UsageError>("trainer: '{}' must be one int64 that is not negative", name);
   }
   steps_ = values.values<std::int64_t>()[0];
+}
+
+void TrainingRun::copy_state_from_first_rank() {
+  for (const std::vector<StoredArray>& arrays : {weight_arrays(*this), state_arrays(*this)}) {
+    for (const StoredArray& array : arrays) copy_from_first_rank(*ranks_, array.values);
+  }
+  steps_ =
+      take_value<std::uint64_t>(ranks_->meet(RankGroup::Purpose::state, as_message(steps_))[0]);
 }
 
 }  // namespace headrace::detail

@@ -29,11 +29,11 @@ void WeightArray::upload(std::span<const float> from, std::size_t first_row) con
   });
 }
 
-void WeightArray::download(std::span<float> to) const {
+void WeightArray::download(std::span<float> to, std::size_t first_row) const {
   const std::size_t width = matrix_.columns;
-  if (matrix_.row_stride == width) return backend_->download(matrix_.data, to);
+  if (matrix_.row_stride == width) return backend_->download(matrix_.at(first_row, 0), to);
   auto next = to.begin();
-  for_each_part(0, to.size() / width, [&](std::size_t /*row*/, std::span<float> part) {
+  for_each_part(first_row, to.size() / width, [&](std::size_t /*row*/, std::span<float> part) {
     for (std::size_t place = 0; place < part.size(); place += matrix_.row_stride) {
       next = std::copy_n(&part[place], width, next);
     }

@@ -13,9 +13,12 @@ class WeightArray {
  public:
   WeightArray(Backend& backend, const Matrix& matrix) : backend_(&backend), matrix_(matrix) {}
 
+  std::size_t rows() const { return matrix_.rows; }
+  std::size_t width() const { return matrix_.columns; }
+
   /// Both take whole rows.
   void upload(std::span<const float> from, std::size_t first_row = 0) const;
-  void download(std::span<float> to) const;
+  void download(std::span<float> to, std::size_t first_row = 0) const;
 
  private:
   /// Downloads `rows` rows in parts, with their gaps, and calls `use(first_row, part)` for each.

@@ -8,6 +8,7 @@
 #include "headrace/loss.h"
 #include "headrace/model.h"
 #include "headrace/optimizers.h"
+#include "headrace/ranks.h"
 #include "headrace/schedules.h"
 #include "headrace/stages.h"
 #include "headrace/trainer.h"

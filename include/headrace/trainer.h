@@ -14,6 +14,7 @@
 #include "headrace/loss.h"
 #include "headrace/model.h"
 #include "headrace/optimizers.h"
+#include "headrace/ranks.h"
 #include "headrace/schedules.h"
 #include "headrace/schema.h"
 #include "headrace/stages.h"
@@ -41,7 +42,7 @@ struct TrainerOptions {
   /// Decides the initial weights and dropout's draws.
   std::uint64_t seed = 1;
   /// The most threads that compute, the caller's included; 0 means one for each core that the
-  /// process may use. It never changes a result.
+  /// process may use, or this rank's share of them. It never changes a result.
   std::size_t threads = 0;
   /// Gets a span for each phase of each layer.
   std::optional<Trace> trace{};
@@ -55,6 +56,9 @@ struct TrainerOptions {
   std::string device = "cpu";
   /// If they name devices, those take the place of `device`.
   StageOptions stages{};
+  /// With several, `train_epoch`, `step` and `evaluate` are joint calls, which treat the batches of
+  /// all ranks as one and start from rank 0's weights and optimizer state. It excludes `stages`.
+  Ranks ranks{};
 };
 
 /// How one parameter learns.
@@ -74,7 +78,7 @@ struct ParameterDescription {
 std::string to_string(const ParameterDescription& parameter);
 
 struct PhaseTime {
-  /// "forward", "backward" or "optimizer".
+  /// "forward", "backward", "optimizer", or among ranks "exchange".
   std::string name{};
   /// What ran it, such as "cpu".
   std::string device{};

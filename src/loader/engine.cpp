@@ -62,6 +62,10 @@ void Engine::restore(std::string_view state) {
   set_epoch(read_state(description(), data_fingerprint(), state));
 }
 
+std::string Engine::next_loop_state() {
+  return write_state(description(), data_fingerprint(), next_loop_);
+}
+
 std::uint64_t Engine::data_fingerprint() {
   if (!fingerprint_) fingerprint_ = fingerprint(*description().reader);
   return *fingerprint_;

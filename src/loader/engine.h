@@ -29,6 +29,9 @@ class Engine {
   std::string state();
   void restore(std::string_view state);
 
+  /// The state at the next loop's start, for a stream with a length.
+  std::string next_loop_state();
+
   /// Returns the loop's number, for `next`.
   std::uint64_t begin_loop();
 
