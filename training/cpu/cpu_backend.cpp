@@ -29,8 +29,9 @@ Epilogue writing(Write write, float* output) {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(std::size_t threads, std::shared_ptr<TraceLog> trace, std::string name)
-      : name_(std::move(name)), tasks_(threads), clock_(std::move(trace)) {}
+  CpuBackend(std::size_t threads, std::shared_ptr<TraceLog> trace, std::string name,
+             const Kernels& kernels)
+      : name_(std::move(name)), kernels_(kernels), tasks_(threads), clock_(std::move(trace)) {}
 
   std::string device() const override { return name_; }
 
@@ -218,7 +219,7 @@ class CpuBackend final : public Backend {
   }
 
   std::string name_;
-  Kernels kernels_ = best_kernels();
+  Kernels kernels_;
   TaskRunner tasks_;
   Multiplier products_{kernels_, tasks_};
   TableOperations tables_{kernels_, tasks_};
@@ -231,7 +232,11 @@ class CpuBackend final : public Backend {
 
 std::unique_ptr<Backend> make_cpu_backend(std::size_t threads, std::shared_ptr<TraceLog> trace,
                                           std::string name) {
-  return std::make_unique<CpuBackend>(threads, std::move(trace), std::move(name));
+  return std::make_unique<CpuBackend>(threads, std::move(trace), std::move(name), best_kernels());
+}
+
+std::unique_ptr<Backend> make_cpu_backend(std::size_t threads, const Kernels& kernels) {
+  return std::make_unique<CpuBackend>(threads, nullptr, "cpu", kernels);
 }
 
 }  // namespace headrace::detail

@@ -263,8 +263,9 @@ void finish_part(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows,
 }
 
 Kernels kernels() {
-  return {panel_width,       densest_to_list, pack,           multiply,
-          multiply_nonzeros, sum_rows,        sum_of_squares, finish_part};
+  return {panel_width,    densest_to_list,   pack,
+          multiply,       multiply_nonzeros, sum_rows,
+          sum_of_squares, finish_part,       hwy::TargetName(HWY_TARGET)};
 }
 
 }  // namespace
@@ -278,6 +279,19 @@ HWY_EXPORT(kernels);
 
 Kernels best_kernels() {
   return HWY_DYNAMIC_DISPATCH(kernels)();
+}
+
+std::vector<Kernels> all_kernels() {
+  const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  if (targets.size() < 2) return {best_kernels()};
+  std::vector<Kernels> all;
+  for (const std::int64_t target : targets) {
+    // A choice of its own leaves that of the process alone.
+    hwy::ChosenTarget choice;
+    choice.Update(target);
+    all.push_back(HWY_DISPATCH_TABLE(kernels)[choice.GetIndex()]());
+  }
+  return all;
 }
 
 }  // namespace headrace::detail

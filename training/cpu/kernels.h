@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <variant>
+#include <vector>
 
 #include "training/backend.h"
 
@@ -123,9 +125,14 @@ struct Kernels {
   /// Treats part of a row-major matrix as a product's sums. It may be the epilogue's own output.
   void (*finish)(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows,
                  Stripe columns) = nullptr;
+
+  std::string_view instruction_set{};
 };
 
 /// The kernels for the best instruction set that Highway finds now.
 Kernels best_kernels();
+
+/// Those for each instruction set that the build and the processor both have, the best first.
+std::vector<Kernels> all_kernels();
 
 }  // namespace headrace::detail
