@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-#include "src/core/fail.h"
+#include "headrace/error.h"
 
 namespace headrace::detail {
 namespace {
@@ -36,9 +36,10 @@ void* SharedLibrary::address_of(const char* name) const {
 
 void SharedLibrary::fail_to_load() const {
   const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps one for each thread.
-  fail<IoError>("{} needs {}, which the Debian package {} installs ({})", description_.purpose,
-                description_.soname, description_.debian_package,
-                cause == nullptr ? "a symbol is null" : cause);
+  // Without fmt, which scripts/check-gpu does not have.
+  throw IoError(description_.purpose + " needs " + description_.soname +
+                ", which the Debian package " + description_.debian_package + " installs (" +
+                (cause == nullptr ? "a symbol is null" : cause) + ")");
 }
 
 }  // namespace headrace::detail
