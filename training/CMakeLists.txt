@@ -5,4 +5,5 @@ target_link_libraries(headrace_train PUBLIC headrace::data)
 target_compile_options(headrace_train PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
 target_link_libraries(headrace_train PRIVATE nlohmann_json::nlohmann_json)
 
+include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)
 include(distributed/mpi.cmake OPTIONAL)

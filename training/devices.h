@@ -10,8 +10,9 @@ namespace headrace::detail {
 
 class TraceLog;
 
-/// The back end for "cpu", "cpu:K", "cuda", "cuda:K" or "auto". A CPU computes on up to `threads`.
-/// Any other name is a `UsageError`, and a device that is not there is an `Error` with the cause.
+/// The back end for "cpu", "cpu:K", "cuda", "cuda:K" or "auto", which is the first GPU that can be
+/// used, or else the CPU. A CPU computes on up to `threads`. Any other name is a `UsageError`, and
+/// a device that is not there is an `Error` with the cause.
 std::unique_ptr<Backend> make_backend(std::string_view device, std::size_t threads,
                                       std::shared_ptr<TraceLog> trace = nullptr);
 

@@ -3,6 +3,7 @@
 // The whole trainer (`headrace::train`), and the loader that feeds it.
 
 #include "headrace/checkpoint.h"
+#include "headrace/devices.h"
 #include "headrace/headrace.h"
 #include "headrace/layers.h"
 #include "headrace/loss.h"

@@ -48,30 +48,45 @@ struct ExampleLoss {
   bool is_correct = false;
 };
 
-HEADRACE_ANY_DEVICE inline ExampleLoss cross_entropy_of(const LossTerms& terms) {
-  const std::size_t classes = terms.outputs.rows;
-  std::size_t best = 0;
-  for (std::size_t row = 1; row < classes; ++row) {
-    if (terms.output(row) > terms.output(best)) best = row;
-  }
-  // With the largest logit taken off, no power overflows and their sum is at least 1.
-  const float largest = terms.output(best);
+struct SoftmaxSums {
   double powers = 0;
   double shares = 0;
   double shortfall = 0;
-  for (std::size_t row = 0; row < classes; ++row) {
+};
+
+/// Sums over every `step`-th class from `first`, and leaves their powers in the gradient. With the
+/// `largest` logit taken off, no power overflows and the sum of them all is at least 1.
+HEADRACE_ANY_DEVICE inline SoftmaxSums sum_softmax(const LossTerms& terms, float largest,
+                                                   std::size_t first, std::size_t step) {
+  SoftmaxSums sums;
+  for (std::size_t row = first; row < terms.outputs.rows; row += step) {
     const float power = std::exp(terms.output(row) - largest);
     *terms.gradient.at(row, terms.example) = power;
-    powers += power;
-    shares += terms.target(row);
-    shortfall += double{terms.target(row)} * (largest - terms.output(row));
+    sums.powers += power;
+    sums.shares += terms.target(row);
+    sums.shortfall += double{terms.target(row)} * (largest - terms.output(row));
   }
-  const double factor = shares / powers;
-  for (std::size_t row = 0; row < classes; ++row) {
+  return sums;
+}
+
+/// Turns those powers into the gradient, given the sums over all classes, and returns the loss.
+HEADRACE_ANY_DEVICE inline double finish_softmax(const LossTerms& terms, const SoftmaxSums& sums,
+                                                 std::size_t first, std::size_t step) {
+  const double factor = sums.shares / sums.powers;
+  for (std::size_t row = first; row < terms.outputs.rows; row += step) {
     float& gradient = *terms.gradient.at(row, terms.example);
     gradient = terms.scale * (gradient * factor - terms.target(row));
   }
-  return {shares * std::log(powers) + shortfall, best == terms.likeliest_class()};
+  return sums.shares * std::log(sums.powers) + sums.shortfall;
+}
+
+HEADRACE_ANY_DEVICE inline ExampleLoss cross_entropy_of(const LossTerms& terms) {
+  std::size_t best = 0;
+  for (std::size_t row = 1; row < terms.outputs.rows; ++row) {
+    if (terms.output(row) > terms.output(best)) best = row;
+  }
+  const SoftmaxSums sums = sum_softmax(terms, terms.output(best), 0, 1);
+  return {finish_softmax(terms, sums, 0, 1), best == terms.likeliest_class()};
 }
 
 struct LossAndSlope {

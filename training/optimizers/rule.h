@@ -6,10 +6,10 @@
 //   name                        what optimizer text calls it
 //   settings(Options&)          the options as text has them, in order
 //   Rule(Options, UpdateStep)   the coefficients of one step
-//   state_names                 the floats that it may keep for each weight, as checkpoints call
-//   them states()                    how many of those it keeps first_state()               what
-//   the first of them starts at; the others start at zero (weight, gradient, state)   updates one
-//   weight
+//   state_names                 checkpoints' names for the floats that it may keep for a weight
+//   states()                    how many of those it keeps
+//   first_state()               what the first of them starts at; the others start at zero
+//   (weight, gradient, state)   updates one weight
 //
 // The last is plain arithmetic on floats, for any device, and serves dense and sparse parameters.
 // It may use any of `State`, of which only the first `states()` are kept; the others read as zero.
