@@ -294,6 +294,13 @@ void add_predict(CLI::App& app, PredictFlags& flags) {
   command.callback([&flags] { run_predict(flags); });
 }
 
+void add_devices(CLI::App& app, DevicesFlags& flags) {
+  CLI::App& command = *app.add_subcommand("devices", "List the instruction set and the GPUs");
+  command.add_flag("--check", flags.check, "Compare the trainer's kernels with plain loops");
+  command.add_flag("--json", flags.json, "Print one JSON object");
+  command.callback([&flags] { run_devices(flags); });
+}
+
 void add_train(CLI::App& app, TrainFlags& flags) {
   CLI::App& command = *app.add_subcommand("train", "Train a model on shuffled batches");
   add_data_flags(command, flags.data);
@@ -333,6 +340,7 @@ void run_command_line(int count, const char* const* arguments) {
   PackFlags pack;
   ExportFlags exported;
   InspectFlags inspected;
+  DevicesFlags devices;
   add_train(app, train);
   add_evaluate(app, evaluate);
   add_predict(app, predict);
@@ -340,6 +348,7 @@ void run_command_line(int count, const char* const* arguments) {
   add_pack(app, pack);
   add_export(app, exported);
   add_inspect(app, inspected);
+  add_devices(app, devices);
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& request) {

@@ -110,6 +110,12 @@ struct PredictFlags {
   std::string out{};
 };
 
+struct DevicesFlags {
+  bool check = false;
+  bool json = false;
+};
+
+void run_devices(const DevicesFlags& flags);
 void run_evaluate(const EvaluateFlags& flags);
 void run_export(const ExportFlags& flags);
 void run_inspect(const InspectFlags& flags);

@@ -160,4 +160,25 @@ std::string training_json(const std::vector<EpochResult>& epochs, std::optional<
   return text_of(json);
 }
 
+std::string devices_json(const Devices& devices, const std::vector<KernelCheck>& checks) {
+  Json json = {{"instruction_set", devices.instruction_set},
+               {"cores", devices.cores},
+               {"gpus", Json::array()}};
+  for (const GpuDescription& gpu : devices.gpus) {
+    json["gpus"].push_back({{"device", gpu.device},
+                            {"name", gpu.name},
+                            {"memory_bytes", gpu.memory_bytes},
+                            {"compute_capability", gpu.compute_capability},
+                            {"problem", gpu.problem}});
+  }
+  if (devices.gpus.empty()) json["why_no_gpus"] = devices.why_no_gpus;
+  for (const KernelCheck& check : checks) {
+    json["checks"].push_back({{"name", check.name},
+                              {"ran_on", check.ran_on},
+                              {"values", check.values},
+                              {"failure", check.failure}});
+  }
+  return text_of(json);
+}
+
 }  // namespace headrace::cli

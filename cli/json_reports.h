@@ -17,4 +17,7 @@ std::string training_json(const std::vector<EpochResult>& epochs, std::optional<
 
 std::string evaluation_json(const Evaluation& result);
 
+/// It has no "checks" if there are none.
+std::string devices_json(const Devices& devices, const std::vector<KernelCheck>& checks);
+
 }  // namespace headrace::cli

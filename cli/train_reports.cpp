@@ -43,7 +43,14 @@ void add_phases(std::vector<PhaseTime>& total, const std::vector<PhaseTime>& mor
 std::string chosen_device_line(const Trainer& trainer) {
   const std::vector<ParameterDescription> parameters = trainer.describe();
   if (parameters.empty()) return "";
-  return fmt::format("{:<12}{}, chosen by auto\n", "device", parameters[0].device);
+  std::string line = fmt::format("{:<12}{}, chosen by auto", "device", parameters[0].device);
+  if (parameters[0].device != "cpu") return line + '\n';
+  const Devices devices = list_devices();
+  if (devices.gpus.empty()) line += ": " + devices.why_no_gpus;
+  for (const GpuDescription& gpu : devices.gpus) {
+    line += fmt::format("; {}: {}", gpu.device, gpu.problem);
+  }
+  return line + '\n';
 }
 
 std::string epoch_line(const EpochResult& result) {
