@@ -24,6 +24,7 @@ endif()
 if(HEADRACE_BUILD_TESTS)
   headrace_find_package("libgmock-dev;libgtest-dev" GTest)
   headrace_find_package(libbenchmark-dev benchmark)
+  headrace_find(libboost-context-dev library BOOST_CONTEXT_LIBRARY boost_context)
 endif()
 
 if(headrace_missing)

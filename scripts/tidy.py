@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -70,6 +71,9 @@ def main() -> int:
     compilations = read_compilations()
     groups: dict[tuple[Path, Compilation], list[Path]] = defaultdict(list)
     for source in (Path(name).resolve() for name in sys.argv[1:]):
+        if source not in compilations and "cuda" in source.parts and not shutil.which("nvcc"):
+            print(f"{source}: not checked, for want of the CUDA toolkit")
+            continue
         if source not in compilations:
             sys.exit(f"{source}: it is in no CMake target")
         # Highway includes such a file again for each instruction set.

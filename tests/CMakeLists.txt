@@ -23,6 +23,7 @@ set_source_files_properties(support/packs.cpp PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 
 add_subdirectory(training)
+add_subdirectory(cuda)
 
 # Debian's NumPy, Pillow and pytest serve Debian's Python, which need not be the first on the path.
 find_program(HEADRACE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -1,0 +1,106 @@
+#include <thread>
+
+#include "tests/cuda/cases/strict_machine.h"
+#include "tests/training/examples.h"
+
+namespace headrace::testing {
+namespace {
+
+Trainer small_trainer(const std::string& device) {
+  return {Mlp({4}), schema_of({3}, 2), {.device = device}};
+}
+
+std::string device_for(const std::string& device) {
+  return small_trainer(device).describe()[0].device;
+}
+
+void expect_no_gpu(const MachineOptions& options, const std::string& cause) {
+  const StrictMachine machine(options);
+  EXPECT_ERROR(Error, "cannot use cuda:0: " + cause, small_trainer("cuda:0"));
+  EXPECT_ERROR(Error, cause, check_device("cuda"));
+  EXPECT_THAT(list_devices().why_no_gpus, HasSubstr(cause));
+  EXPECT_EQ(device_for("auto"), "cpu");
+}
+
+TEST(GpuChoice, WithoutAGpuIsAnErrorWithTheCauseUnlessItIsAuto) {
+  expect_no_gpu({.driver_version = 0}, "no NVIDIA driver is installed");
+  expect_no_gpu({.driver_version = 11080}, "the NVIDIA driver is for CUDA 11.8, but this build");
+  expect_no_gpu({.gpus = {}}, "the NVIDIA driver shows no GPU");
+}
+
+TEST(GpuChoice, ByAutoIsTheFirstThatCanBeUsed) {
+  const StrictMachine machine({.gpus = {61, 120, 90}});
+  EXPECT_EQ(device_for("auto"), "cuda:1");
+  EXPECT_EQ(device_for("cuda:2"), "cuda:2");
+  EXPECT_ERROR(Error, "cuda:0 (Emulated GPU): this build needs compute", small_trainer("cuda"));
+  EXPECT_ERROR(Error, "cannot use cuda:3: the last GPU is cuda:2", small_trainer("cuda:3"));
+  for (const char* name : {"cuda:", "cuda:-1", "cuda:1x", "cuda1", "gpu", "cuda:99999999999", ""}) {
+    EXPECT_ERROR(UsageError, "there is no device", small_trainer(name));
+  }
+}
+
+TEST(GpuChoice, SaysSoIfCublasIsMissing) {
+  // In a new process, since a library that has been loaded stays so.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto report = [] {
+    const Machine machine({.has_cublas = false});
+    std::cerr << device_for("auto") << message_of<Error>([] { small_trainer("cuda"); });
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(report(), ::testing::ExitedWithCode(0), "^cpu.*cannot use cuda:0.*libcublas");
+}
+
+TEST(GpuList, DescribesEachGpuAndTakesNothingFromIt) {
+  const StrictMachine machine({.gpus = {90, 61}});
+  const Devices devices = list_devices();
+  ASSERT_EQ(devices.gpus.size(), 2U);
+  EXPECT_EQ(devices.gpus[0].compute_capability, "9.0");
+  EXPECT_EQ(devices.gpus[0].memory_bytes, machine.options.memory_bytes);
+  EXPECT_EQ(devices.gpus[0].problem, "");
+  EXPECT_EQ(devices.gpus[1].device, "cuda:1");
+  EXPECT_THAT(devices.gpus[1].problem, HasSubstr("not 6.1"));
+  EXPECT_EQ(machine.counts.allocations, 0U);
+}
+
+TEST(GpuMemory, RunningOutIsAnErrorWithTheRemedyAndTrainingCanGoOn) {
+  const StrictMachine machine({.memory_bytes = 8 << 20});
+  const Model model = WideDeep({64});
+  Trainer trainer(model, table_schema(), {.device = "cuda"});
+  Trainer unbroken(model, table_schema(), {.device = "cuda:1"});
+  EXPECT_ERROR(Error, "of 8 MiB are free; use a smaller model or batch",
+               trainer.step(table_batch(0, 9000)));
+  trainer.step(table_batch(0, 5));
+  unbroken.step(table_batch(0, 5));
+  EXPECT_TRUE(parameters_of(trainer) == parameters_of(unbroken));
+  EXPECT_ERROR(Error, "cuda:0: out of GPU memory", small_trainer("cuda"));
+}
+
+TEST(GpuMemory, TooMuchToCountIsAnError) {
+  const StrictMachine machine;
+  EXPECT_ERROR(Error, "out of GPU memory",
+               detail::make_cuda_backend(0)->allocate(std::size_t{1} << 62));
+}
+
+TEST(GpuCrash, IsAnErrorThatNamesTheGpu) {
+  StrictMachine machine;
+  Trainer trainer = small_trainer("cuda:1");
+  trainer.step(random_batch(5, 3, 2, 1));
+  machine.crash();
+  EXPECT_ERROR(Error, "cuda:1: cannot finish its work: an illegal memory", trainer.take_loss());
+  EXPECT_ERROR(Error, "an illegal memory access", trainer.step(random_batch(5, 3, 2, 1)));
+}
+
+TEST(GpuTrainer, MayBeMadeUsedAndDroppedOnDifferentThreads) {
+  const StrictMachine machine;
+  std::optional<Trainer> trainer = small_trainer("cuda:1");
+  Trainer on_one_thread = small_trainer("cuda:0");
+  for (std::uint64_t step = 0; step < 3; ++step) {
+    std::thread([&] { trainer->step(random_batch(5, 3, 2, step)); }).join();
+    on_one_thread.step(random_batch(5, 3, 2, step));
+  }
+  EXPECT_TRUE(parameters_of(*trainer) == parameters_of(on_one_thread));
+  std::thread([&] { trainer.reset(); }).join();
+}
+
+}  // namespace
+}  // namespace headrace::testing
