@@ -1,10 +1,8 @@
-// The parts of `Trainer` that consume a loader.
+#include "training/epochs.h"
 
-#include "headrace/trainer.h"
 #include "src/core/fail.h"
 #include "src/loader/busy_consumer.h"
 #include "src/profile/stopwatch.h"
-#include "training/training_run.h"
 
 namespace headrace {
 namespace {
@@ -21,18 +19,20 @@ class TimedPhases {
   detail::TrainingRun& run_;
 };
 
-EpochReport train_on(Loader& loader, const EpochOptions& options, detail::TrainingRun& run) {
+}  // namespace
+
+EpochReport detail::train_on(Loader& loader, const EpochOptions& options, TrainingRun& run) {
   run.check_loader(loader);
   // Earlier work is no part of this epoch.
   run.take_tally();
   std::vector<PhaseTime> earlier;
   run.take_times(earlier);
-  const detail::BusyConsumer busy(loader);
   const TimedPhases timed(run);
-  const detail::Stopwatch time;
+  const Stopwatch time;
+  BusyConsumer loop(loader, run.byte_sources());
   EpochReport report;
-  detail::Tally sums;
-  const auto add_to_report = [&](const detail::Tally& more) {
+  Tally sums;
+  const auto add_to_report = [&](const Tally& more) {
     sums += more;
     if (sums.examples > 0) report.loss = sums.loss / sums.examples;
     report.seconds = time.seconds();
@@ -44,35 +44,35 @@ EpochReport train_on(Loader& loader, const EpochOptions& options, detail::Traini
     add_to_report(run.take_finished_tally());
     if (options.on_batch) options.on_batch(report);
   };
-  for (const Batch& batch : loader) {
-    report.wait_seconds += busy.latest_wait();
-    report_step(run.step(batch));
+  while (const std::optional<Batch> batch = loop.next()) {
+    report.wait_seconds += loop.latest_wait();
+    report_step(run.step(*batch, loop.tables()));
   }
   while (const auto examples = run.step_without_batch()) report_step(*examples);
   add_to_report(run.take_tally());
-  if (report.examples == 0) detail::fail<UsageError>("trainer: there are no examples to train on");
+  if (report.examples == 0) fail<UsageError>("trainer: there are no examples to train on");
   return report;
 }
 
-Evaluation evaluate_on(Loader& loader, detail::TrainingRun& run) {
+Evaluation detail::evaluate_on(Loader& loader, TrainingRun& run) {
   run.check_loader(loader);
-  const detail::BusyConsumer busy(loader);
-  detail::Measurements measurements;
-  for (const Batch& batch : loader) run.measure(batch, measurements);
+  BusyConsumer loop(loader, run.byte_sources());
+  Measurements measurements;
+  while (const std::optional<Batch> batch = loop.next()) {
+    run.measure(*batch, measurements, loop.tables());
+  }
   return run.summarise(measurements);
 }
 
-}  // namespace
-
 EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {
   EpochReport report;
-  impl_->jointly([&] { report = train_on(loader, options, *impl_); });
+  impl_->jointly([&] { report = detail::train_on(loader, options, *impl_); });
   return report;
 }
 
 Evaluation Trainer::evaluate(Loader& loader) {
   Evaluation result;
-  impl_->jointly([&] { result = evaluate_on(loader, *impl_); });
+  impl_->jointly([&] { result = detail::evaluate_on(loader, *impl_); });
   return result;
 }
 

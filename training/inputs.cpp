@@ -113,9 +113,15 @@ void ModelInput::check_same(const Schema& schema) const {
   }
 }
 
-SourceView ModelInput::read(const Batch& batch) const {
+SourceView ModelInput::read(const Batch& batch, const ByteTables& tables) const {
   if (layer_.kind == LayerSpec::Kind::embedding) return read_ids(batch);
-  return {checked_source(batch, layer_.source, DType::float32, *length_).values<float>()};
+  const auto found = tables.find(layer_.source);
+  if (found == tables.end()) {
+    return {checked_source(batch, layer_.source, DType::float32, *length_).values<float>()};
+  }
+  const Tensor& bytes = checked_source(batch, layer_.source, DType::uint8, *length_);
+  const auto& [values, channel_run] = found->second;
+  return {.as_bytes = {bytes.values<std::uint8_t>(), values.values<float>(), channel_run}};
 }
 
 SourceView ModelInput::read_ids(const Batch& batch) const {

@@ -7,6 +7,7 @@
 
 #include "headrace/batch.h"
 #include "headrace/schema.h"
+#include "src/plan/byte_table.h"
 #include "training/batch_view.h"
 #include "training/models/graph.h"
 
@@ -18,6 +19,8 @@ class ModelInput {
   /// Sources that do not suit the layer are a `UsageError` with the remedy.
   ModelInput(const LayerSpec& layer, const Schema& schema);
 
+  const LayerSpec& layer() const { return layer_; }
+
   /// The floats or ids in an example; nothing for bags that vary.
   std::optional<std::size_t> length() const { return length_; }
 
@@ -27,8 +30,8 @@ class ModelInput {
   /// Throws a `UsageError` unless other data has sources that mean the same.
   void check_same(const Schema& schema) const;
 
-  /// Checks a batch that is not empty, and points into it.
-  SourceView read(const Batch& batch) const;
+  /// Checks a batch that is not empty, and points into it. It has the sources of `tables` as bytes.
+  SourceView read(const Batch& batch, const ByteTables& tables = {}) const;
 
  private:
   void take_ids(const SourceSpec& ids, const Schema& schema);

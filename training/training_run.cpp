@@ -1,5 +1,6 @@
 #include "training/training_run.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "src/core/access.h"
@@ -32,28 +33,29 @@ RankGroup* group_of(const Ranks& ranks) {
   return ranks.count() > 1 ? Access::impl(ranks) : nullptr;
 }
 
-std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOptions& options) {
+std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOptions& options,
+                                       std::unique_ptr<Backend> backend) {
   const std::size_t threads = options.threads != 0 ? options.threads : options.ranks.cores();
   const std::shared_ptr<TraceLog> trace = TraceLog::of(options.trace);
-  if (RankGroup* ranks = group_of(options.ranks)) {
-    if (asks_for_stages(options.stages)) {
-      fail<UsageError>("trainer: stages do not go with several ranks; each rank has one device");
-    }
-    return std::make_unique<DataParallel>(task, make_backend(options.device, threads, trace),
-                                          *ranks, trace);
+  RankGroup* ranks = group_of(options.ranks);
+  if (asks_for_stages(options.stages)) {
+    if (ranks == nullptr) return make_staged(task, options.stages, threads, trace);
+    fail<UsageError>("trainer: stages do not go with several ranks; each rank has one device");
   }
-  if (asks_for_stages(options.stages)) return make_staged(task, options.stages, threads, trace);
-  return std::make_unique<SingleDevice>(task, make_backend(options.device, threads, trace));
+  if (!backend) backend = make_backend(options.device, threads, trace);
+  if (ranks == nullptr) return std::make_unique<SingleDevice>(task, std::move(backend));
+  return std::make_unique<DataParallel>(task, std::move(backend), *ranks, trace);
 }
 
 }  // namespace
 
-TrainingRun::TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options)
+TrainingRun::TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options,
+                         std::unique_ptr<Backend> backend)
     : objective_(schema, options.loss),
       schedule_(options.learning_rate_schedule),
       task_(task_for(model, schema, objective_, options)),
       ranks_(group_of(options.ranks)),
-      executor_(executor_for(task_, options)),
+      executor_(executor_for(task_, options, std::move(backend))),
       parallel_(dynamic_cast<DataParallel*>(executor_.get())),
       task_hash_(ranks_ != nullptr ? hash_of(task_, schedule_) : 0) {}
 
@@ -82,17 +84,28 @@ void TrainingRun::check_loader(Loader& loader) const {
   if (ranks_ != nullptr) agree_on_shards(*ranks_, loader);
 }
 
-const BatchView& TrainingRun::view_of(const Batch& batch, const SourceView& targets) {
+std::vector<std::string> TrainingRun::byte_sources() const {
+  std::vector<std::string> names;
+  if (!std::ranges::all_of(executor_->backends(), &Backend::prefers_bytes)) return names;
+  for (const ModelInput& input : plan().inputs) names.push_back(input.layer().source);
+  // The loss and the embeddings take only values.
+  std::erase(names, "targets");
+  for (const ModelInput& input : plan().inputs) std::erase(names, input.layer().embedding.weights);
+  return names;
+}
+
+const BatchView& TrainingRun::view_of(const Batch& batch, const SourceView& targets,
+                                      const ByteTables& tables) {
   view_.examples = batch.size();
   view_.targets = targets;
   view_.inputs.clear();
-  for (const ModelInput& input : plan().inputs) view_.inputs.push_back(input.read(batch));
+  for (const ModelInput& input : plan().inputs) view_.inputs.push_back(input.read(batch, tables));
   return view_;
 }
 
-std::size_t TrainingRun::step(const Batch& batch) {
+std::size_t TrainingRun::step(const Batch& batch, const ByteTables& tables) {
   const BatchView none;
-  const BatchView& view = batch.size() > 0 ? view_of(batch, objective_.read(batch)) : none;
+  const BatchView& view = batch.size() > 0 ? view_of(batch, objective_.read(batch), tables) : none;
   const std::size_t examples =
       parallel_ != nullptr ? parallel_->agree_on_batch(view.examples).value_or(0) : view.examples;
   if (examples > 0) take_step(view);
@@ -137,13 +150,14 @@ void TrainingRun::keep_times(bool wanted) {
   for (const std::unique_ptr<Backend>& backend : executor_->backends()) backend->keep_times(wanted);
 }
 
-void TrainingRun::measure(const Batch& batch, Measurements& measurements) {
+void TrainingRun::measure(const Batch& batch, Measurements& measurements,
+                          const ByteTables& tables) {
   if (batch.size() == 0) return;
   tally_ += collect();
   const SourceView targets = objective_.read(batch);
   const bool has_margins = objective_.classes() == 2;
   std::vector<float> values;
-  executor_->infer(view_of(batch, targets), true, has_margins ? &values : nullptr);
+  executor_->infer(view_of(batch, targets, tables), true, has_margins ? &values : nullptr);
   measurements.tally += collect();
   if (has_margins) add_margins(outputs_in(values), targets, measurements);
 }
@@ -156,7 +170,7 @@ Evaluation TrainingRun::summarise(const Measurements& measurements) const {
 
 Tensor TrainingRun::predict(const Batch& batch) {
   std::vector<float> values;
-  if (batch.size() > 0) executor_->infer(view_of(batch, {}), false, &values);
+  if (batch.size() > 0) executor_->infer(view_of(batch, {}, {}), false, &values);
   return objective_.predictions(outputs_in(values));
 }
 

@@ -21,7 +21,9 @@ class RankGroup;
 /// What a `Trainer` holds: a network on its devices, and how far the optimizers have come.
 class TrainingRun {
  public:
-  TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options);
+  /// `backend`, if given, takes the place of the one that `options.device` names.
+  TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options,
+              std::unique_ptr<Backend> backend = nullptr);
 
   const Objective& objective() const { return objective_; }
   const NetworkPlan& plan() const { return task_.plan; }
@@ -37,8 +39,12 @@ class TrainingRun {
   /// The same for a loader's, whose next epoch must also suit those of the other ranks.
   void check_loader(Loader& loader) const;
 
-  /// Returns the examples of all ranks; with none, it takes no step.
-  std::size_t step(const Batch& batch);
+  /// The sources that had better come as bytes and a table: none, unless all the devices prefer so.
+  std::vector<std::string> byte_sources() const;
+
+  /// Returns the examples of all ranks; with none, it takes no step. The batch has the sources of
+  /// `tables` as bytes.
+  std::size_t step(const Batch& batch, const ByteTables& tables = {});
 
   /// For a rank that has run out of batches: the same, or nothing once all have.
   std::optional<std::size_t> step_without_batch();
@@ -54,7 +60,7 @@ class TrainingRun {
   void keep_times(bool wanted);
 
   /// Adds a batch to an evaluation, and leaves the steps' tally as it is.
-  void measure(const Batch& batch, Measurements& measurements);
+  void measure(const Batch& batch, Measurements& measurements, const ByteTables& tables = {});
 
   /// Ends an evaluation, with the measurements of all ranks.
   Evaluation summarise(const Measurements& measurements) const;
@@ -76,7 +82,7 @@ class TrainingRun {
   void copy_state_from_first_rank();
 
   /// Checks a batch that is not empty, and points into it.
-  const BatchView& view_of(const Batch& batch, const SourceView& targets);
+  const BatchView& view_of(const Batch& batch, const SourceView& targets, const ByteTables& tables);
 
   ConstMatrix outputs_in(const std::vector<float>& values) const;
 

@@ -47,8 +47,12 @@ void BatchWindow::admit() {
   if (!lease) return;
   lacks_memory_ = false;
   append(std::make_shared<PendingBatch>(setting_, next_, std::move(*lease), buffers_->take(),
-                                        stop_.get_token()));
+                                        as_bytes_, stop_.get_token()));
   if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
+}
+
+bool BatchWindow::set_as_bytes(const std::vector<std::size_t>& sources) {
+  return std::exchange(as_bytes_, sources) != sources;
 }
 
 PendingBatch* BatchWindow::try_add(Arrival& arrival, bool is_busy) {

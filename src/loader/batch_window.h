@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <stop_token>
+#include <vector>
 
 #include "src/loader/task.h"
 #include "src/memory/buffer_pool.h"
@@ -29,6 +30,9 @@ class BatchWindow {
 
   /// Without a feed: begins the next batch, if the last one is all handed out and there is room.
   void admit();
+
+  /// For the batches that it begins from now on; see `PendingBatch`. False if nothing changes.
+  bool set_as_bytes(const std::vector<std::size_t>& sources);
 
   /// Whether a feed should wait before it makes another batch.
   bool is_full() const { return entries_.size() >= most_batches_; }
@@ -65,6 +69,7 @@ class BatchWindow {
   const BatchSetting& setting_;
   std::size_t most_batches_;
   std::shared_ptr<BufferPool> buffers_;
+  std::vector<std::size_t> as_bytes_;
   std::deque<Entry> entries_;
   BatchPlace next_;
   /// The entries with rows that have not been handed out.

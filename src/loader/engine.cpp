@@ -82,10 +82,11 @@ void Engine::go_to(BatchPlace place) {
   has_ended_ = false;
 }
 
-std::uint64_t Engine::begin_loop() {
+std::uint64_t Engine::begin_loop(const ByteTables& as_bytes) {
   const BatchPlace start = next_loop_;
   ++loop_;  // First, since the wait for a feed to stop may be interrupted.
   observer_.begin_epoch(start.epoch);
+  scheduler_.give_as_bytes(as_bytes);
   go_to(start);
   if (feeder_ && !is_fed_) feeder_->start(start.epoch);
   is_fed_ = feeder_.has_value();

@@ -32,8 +32,8 @@ class Engine {
   /// The state at the next loop's start, for a stream with a length.
   std::string next_loop_state();
 
-  /// Returns the loop's number, for `next`.
-  std::uint64_t begin_loop();
+  /// Returns the loop's number, for `next`. `as_bytes` are some of `Scheduler::byte_tables`.
+  std::uint64_t begin_loop(const ByteTables& as_bytes = {});
 
   /// Nothing at the end of the epoch, or if `loop` is over. Throws `Cancelled` after a stop.
   std::optional<Batch> next(std::uint64_t loop, const std::stop_token& stop = {});

@@ -23,6 +23,13 @@ ExampleMaker::ExampleMaker(const BatchSetting& setting, const LoaderOptions& opt
   gate_sources_ = sources_.size();
   for (const Chain& chain : segment_.chains) sources_.emplace_back(*stream_.reader, chain, *cache_);
   is_uneven_ = has_gates() || std::ranges::any_of(sources_, &SourceLoader::has_plain_steps);
+  // A tail's passes need the values.
+  if (!setting.tail.is_empty()) return;
+  for (std::size_t source = 0; source < segment_.chains.size(); ++source) {
+    if (auto table = byte_sources_.emplace_back(sources_[gate_sources_ + source]).take_table()) {
+      byte_tables_.emplace(segment_.chains[source].name, std::move(*table));
+    }
+  }
 }
 
 std::uint64_t ExampleMaker::fetch(Part part, const PlacedExample& example, Fetch::Waiting waiting,
@@ -53,7 +60,7 @@ bool ExampleMaker::passes_gates(const PlacedExample& example, std::span<const Lo
   std::size_t first = 0;
   for (const PlacedGate& gate : segment_.gates) {
     const auto run_chain = [&](std::size_t chain, Destination destination) {
-      run(first + chain, records[first + chain], example, workspace, destination);
+      run(sources_[first + chain], records[first + chain], example, workspace, destination);
     };
     if (!passes_gate(gate, example, workspace, run_chain)) return false;
     first += gate.chains.size();
@@ -73,13 +80,16 @@ void ExampleMaker::fill_row(PendingBatch& batch, std::size_t row, const PlacedEx
       pieces[source].tensor = uninitialised_tensor(dtype, shape);
       return pieces[source].tensor.bytes().data();
     };
-    run(gate_sources_ + source, records[gate_sources_ + source], example, workspace, destination);
+    const std::size_t record = gate_sources_ + source;
+    run(batch.has_as_bytes(source) ? byte_sources_[source] : sources_[record], records[record],
+        example, workspace, destination);
   }
   if (!pieces.empty()) batch.store(row, pieces);
 }
 
-void ExampleMaker::run(std::size_t source, const Loaded& loaded, const PlacedExample& example,
-                       Workspace& workspace, Destination destination) const {
+void ExampleMaker::run(const SourceLoader& source, const Loaded& loaded,
+                       const PlacedExample& example, Workspace& workspace,
+                       Destination destination) const {
   // What is in the cache was verified on its way there.
   if (stream_.options.verify && !loaded.is_hit()) {
     if (const auto* file = std::get_if<EncodedImage>(&loaded.record)) {
@@ -87,7 +97,7 @@ void ExampleMaker::run(std::size_t source, const Loaded& loaded, const PlacedExa
       workspace.laps.charge(decode_stage);
     }
   }
-  sources_[source].run(loaded, example, workspace, destination);
+  source.run(loaded, example, workspace, destination);
 }
 
 StoredForm ExampleMaker::stored_form(const PlacedExample& example,

@@ -31,6 +31,9 @@ class ExampleMaker {
   void fill_row(PendingBatch& batch, std::size_t row, const PlacedExample& example,
                 std::span<const Loaded> records, Workspace& workspace) const;
 
+  /// For the sources that a batch can have as bytes.
+  const ByteTables& byte_tables() const { return byte_tables_; }
+
   /// Whether one example may take far longer than the rest.
   bool is_uneven() const { return is_uneven_; }
 
@@ -43,7 +46,7 @@ class ExampleMaker {
   void describe(Situation& situation) const;
 
  private:
-  void run(std::size_t source, const Loaded& loaded, const PlacedExample& example,
+  void run(const SourceLoader& source, const Loaded& loaded, const PlacedExample& example,
            Workspace& workspace, Destination destination) const;
 
   const BatchSetting& setting_;
@@ -54,6 +57,9 @@ class ExampleMaker {
   /// One for each record.
   std::vector<SourceLoader> sources_;
   std::size_t gate_sources_ = 0;
+  /// One for each of a row's sources, without its table if that is in `byte_tables_`.
+  std::vector<SourceLoader> byte_sources_;
+  ByteTables byte_tables_;
   bool is_uneven_ = false;
 };
 

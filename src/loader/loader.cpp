@@ -18,6 +18,14 @@ Pointer& checked(Pointer& engine) {
   return engine;
 }
 
+detail::ByteTables tables_among(const detail::ByteTables& all, std::span<const std::string> names) {
+  detail::ByteTables some;
+  for (const std::string& name : names) {
+    if (const auto found = all.find(name); found != all.end()) some.insert(*found);
+  }
+  return some;
+}
+
 }  // namespace
 
 Loader::Loader(const DataStream& stream, const LoaderOptions& options)
@@ -75,12 +83,19 @@ Loader::Iterator& Loader::Iterator::operator++() {
   return *this;
 }
 
-detail::BusyConsumer::BusyConsumer(Loader& loader) : engine_(*checked(Access::impl(loader))) {
+detail::BusyConsumer::BusyConsumer(Loader& loader, std::span<const std::string> as_bytes)
+    : engine_(*checked(Access::impl(loader))),
+      tables_(tables_among(engine_.scheduler().byte_tables(), as_bytes)),
+      loop_(engine_.begin_loop(tables_)) {
   engine_.scheduler().set_consumer_computes(true);
 }
 
 detail::BusyConsumer::~BusyConsumer() {
   engine_.scheduler().set_consumer_computes(false);
+}
+
+std::optional<Batch> detail::BusyConsumer::next() {
+  return engine_.next(loop_);
 }
 
 double detail::BusyConsumer::latest_wait() const {

@@ -14,12 +14,14 @@ std::size_t Arrival::bytes() const {
 }
 
 PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
-                           std::shared_ptr<std::byte> buffer, std::stop_token stop)
+                           std::shared_ptr<std::byte> buffer, std::vector<std::size_t> as_bytes,
+                           std::stop_token stop)
     : setting_(setting),
       place_(place),
       span_(setting.stream->shares.span(place.index)),
       lease_(std::move(lease)),
       buffer_(std::move(buffer)),
+      as_bytes_(std::move(as_bytes)),
       stop_(std::move(stop)),
       unfinished_(rows()),
       indices_(rows()),
@@ -37,9 +39,17 @@ PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease 
       error_(std::move(arrival.error)),
       parcel_(std::move(arrival.parcel)) {}
 
+bool PendingBatch::has_as_bytes(std::size_t source) const {
+  return std::ranges::find(as_bytes_, source) != as_bytes_.end();
+}
+
+std::size_t PendingBatch::example_bytes(std::size_t source) const {
+  const std::size_t bytes = setting_.layout.slots[source].example_bytes;
+  return has_as_bytes(source) ? bytes / sizeof(float) : bytes;
+}
+
 std::byte* PendingBatch::slot(std::size_t source, std::size_t row) const {
-  const BatchLayout::Slot& slot = setting_.layout.slots[source];
-  return buffer_.get() + slot.offset + row * slot.example_bytes;
+  return buffer_.get() + setting_.layout.slots[source].offset + row * example_bytes(source);
 }
 
 void PendingBatch::store(std::size_t row, std::vector<Piece>& pieces) {
@@ -134,8 +144,7 @@ void PendingBatch::assemble() {
 Source PendingBatch::assemble_source(std::size_t source,
                                      const std::vector<std::size_t>& kept) const {
   const SourceSpec& spec = setting_.stream->segments[0].schema.sources[source];
-  const BatchLayout::Slot& layout = setting_.layout.slots[source];
-  if (layout.is_ragged) {
+  if (setting_.layout.slots[source].is_ragged) {
     std::vector<ArrayRecord> rows(kept.size());
     std::ranges::transform(kept, rows.begin(),
                            [&](std::size_t row) { return record_of(pieces_[row][source].tensor); });
@@ -143,10 +152,10 @@ Source PendingBatch::assemble_source(std::size_t source,
   }
   for (std::size_t place = 0; place < kept.size() && !left_out_.empty(); ++place) {
     if (kept[place] == place) continue;
-    std::copy_n(slot(source, kept[place]), layout.example_bytes, slot(source, place));
+    std::copy_n(slot(source, kept[place]), example_bytes(source), slot(source, place));
   }
-  return {spec.name,
-          Tensor(spec.dtype, with_rows(kept.size(), spec.shape), {buffer_, slot(source, 0)})};
+  const DType dtype = has_as_bytes(source) ? DType::uint8 : spec.dtype;
+  return {spec.name, Tensor(dtype, with_rows(kept.size(), spec.shape), {buffer_, slot(source, 0)})};
 }
 
 }  // namespace headrace::detail

@@ -52,8 +52,10 @@ class PendingBatch {
     Costs costs{};
   };
 
+  /// `as_bytes` are the float32 sources that it has as uint8, at the front of their usual places.
   PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
-               std::shared_ptr<std::byte> buffer, std::stop_token stop);
+               std::shared_ptr<std::byte> buffer, std::vector<std::size_t> as_bytes,
+               std::stop_token stop);
 
   /// All that is left to do for it is the tail, which counts as one row.
   PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease, Arrival arrival,
@@ -73,6 +75,8 @@ class PendingBatch {
 
   /// Signals that nobody wants the batch any more.
   const std::stop_token& stop() const { return stop_; }
+
+  bool has_as_bytes(std::size_t source) const;
 
   /// Where a dense source's row goes.
   std::byte* slot(std::size_t source, std::size_t row) const;
@@ -101,6 +105,7 @@ class PendingBatch {
 
  private:
   bool is_too_large() const { return bytes_ > setting_.budget.limit(); }
+  std::size_t example_bytes(std::size_t source) const;
   void assemble();
   Source assemble_source(std::size_t source, const std::vector<std::size_t>& kept) const;
 
@@ -110,6 +115,7 @@ class PendingBatch {
   Lease lease_;
   /// Null once the batch is put together.
   std::shared_ptr<std::byte> buffer_;
+  std::vector<std::size_t> as_bytes_;
   std::stop_token stop_;
   std::atomic<std::size_t> unfinished_;
   History history_;

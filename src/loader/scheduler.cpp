@@ -59,6 +59,16 @@ void Scheduler::seek(BatchPlace place) {
   if (stream().feed != nullptr || queue_.window().head_place() != place) restart(place, lock);
 }
 
+void Scheduler::give_as_bytes(const ByteTables& tables) {
+  std::vector<std::size_t> sources;
+  const std::vector<Chain>& chains = stream().segments[0].chains;
+  for (std::size_t source = 0; source < chains.size(); ++source) {
+    if (tables.contains(chains[source].name)) sources.push_back(source);
+  }
+  Lock lock(mutex_);
+  if (queue_.window().set_as_bytes(sources)) restart(queue_.window().head_place(), lock);
+}
+
 void Scheduler::restart(BatchPlace place, Lock& lock) {
   std::stop_source abandoned = queue_.restart(place);
   has_restarted_ = true;

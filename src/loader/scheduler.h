@@ -31,6 +31,12 @@ class Scheduler {
   /// Makes `place` the next batch; the work so far is kept only if it already is, and not a feed's.
   void seek(BatchPlace place);
 
+  /// For the sources that it can give as bytes.
+  const ByteTables& byte_tables() const { return worker_.maker().byte_tables(); }
+
+  /// Takes some of those. If they are others than until now, the work so far is done again.
+  void give_as_bytes(const ByteTables& tables);
+
   /// Waits for the next batch. Throws `Cancelled` after a stop, and what interrupts it.
   void wait_for_head(const std::stop_token& stop);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "src/core/function_ref.h"
+#include "src/plan/byte_table.h"
 #include "src/plan/workspace.h"
 #include "src/stream/description.h"
 
@@ -31,6 +32,9 @@ class FusedPass {
 
   /// The part of a stored image that `run` will need.
   Window window_for(Size stored, int orientation, const PlacedExample& example, Route& route) const;
+
+  /// If it writes dense float32 through a table: gives that up, and from now on writes the bytes.
+  std::optional<ByteTable> take_table();
 
   std::string describe() const;
 

@@ -115,6 +115,14 @@ void SourceLoader::fill_and_run(const Record& record, const PlacedExample& examp
     shelf_->keep(example.index, {stored}, stored_element_size_);
 }
 
+std::optional<ByteTable> SourceLoader::take_table() {
+  if (suffix_ && SourcePlan(*suffix_).take_table() != SourcePlan(whole_).take_table()) {
+    return std::nullopt;
+  }
+  if (suffix_) suffix_->take_table();
+  return whole_.take_table();
+}
+
 std::string SourceLoader::describe() const {
   const std::string name = whole_.output().name + ": ";
   if (shelf_ == nullptr) return name + whole_.describe();

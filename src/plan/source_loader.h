@@ -42,6 +42,10 @@ class SourceLoader {
   /// The last step whose result a cache could keep; null if there is none.
   const PlacedStep* last_of_prefix() const { return last_of_prefix_; }
 
+  /// As `SourcePlan::take_table`, if one table serves examples from the cache and from the reader.
+  /// A copy that has given it up still shares the cache with the original.
+  std::optional<ByteTable> take_table();
+
   /// As in "features: fused(resize | flatten)".
   std::string describe() const;
 

@@ -113,6 +113,13 @@ Window SourcePlan::window_for(Size stored, int orientation, const PlacedExample&
   return std::get<FusedPass>(passes_.front()).window_for(stored, orientation, example, route);
 }
 
+std::optional<ByteTable> SourcePlan::take_table() {
+  auto* last = passes_.empty() ? nullptr : std::get_if<FusedPass>(&passes_.back());
+  std::optional<ByteTable> table = last != nullptr ? last->take_table() : std::nullopt;
+  if (table) output_.dtype = DType::uint8;
+  return table;
+}
+
 void SourcePlan::copy_out(const ArrayRecord& array, Destination destination) const {
   if (!is_ragged_) {
     std::copy_n(array.data, dense_bytes_, destination(output_.shape));

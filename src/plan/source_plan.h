@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,6 +24,9 @@ class SourcePlan {
 
   /// For a uint8 image: the part of it that `run` will need. `route` is working memory.
   Window window_for(Size stored, int orientation, const PlacedExample& example, Route& route) const;
+
+  /// As `FusedPass::take_table`, if it ends in such a pass.
+  std::optional<ByteTable> take_table();
 
   /// As in "fused(resize), then mapping".
   std::string describe() const;
