@@ -17,6 +17,8 @@ constexpr std::uint32_t plain_version = 1;
 constexpr std::uint32_t table_version = 2;
 constexpr std::size_t header_bytes = 28;
 constexpr std::size_t place_bytes = 24;
+/// A source no larger than this, such as a label, is kept in the catalogue and costs no read.
+constexpr std::size_t largest_inline = 16;
 
 void write_schema(const Catalog& catalog, ByteWriter& out) {
   out.put<std::uint32_t>(catalog.schema.classes.size());
@@ -148,6 +150,11 @@ Catalog Catalog::read(const ByteSource& file, const std::string& name) {
   // No checksum covers the version, but a wrong one leaves too few bytes or too many.
   expect(in.rest().empty(), "its catalogue does not suit its version");
   return catalog;
+}
+
+bool is_as_small_as_a_label(const SourceSpec& spec) {
+  return spec.shape.size() < 2 && !spec.is_ragged() &&
+         byte_count(spec.dtype, spec.shape) <= largest_inline;
 }
 
 bool is_pack(const std::filesystem::path& path) {

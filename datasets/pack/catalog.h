@@ -51,6 +51,9 @@ struct Catalog {
   static Catalog read(const ByteSource& file, const std::string& name);
 };
 
+/// Whether a source is kept inline, unless one of its values is bad.
+bool is_as_small_as_a_label(const SourceSpec& spec);
+
 /// Whether a file starts as packs do. Throws `IoError` if it cannot be read.
 bool is_pack(const std::filesystem::path& path);
 

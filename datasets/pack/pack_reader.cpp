@@ -1,11 +1,13 @@
 #include <algorithm>
+#include <cstring>
 #include <limits>
-#include <unordered_map>
 
 #include "datasets/formats.h"
 #include "datasets/pack/record_reader.h"
+#include "datasets/pack/renumbering.h"
 #include "src/core/access.h"
-#include "src/core/named.h"
+#include "src/core/elements.h"
+#include "src/core/fail.h"
 
 namespace headrace::detail {
 namespace {
@@ -13,12 +15,14 @@ namespace {
 class PackReader final : public Reader {
  public:
   PackReader(std::string name, std::shared_ptr<const Storage> storage,
-             std::unique_ptr<ByteSource> file, Catalog catalog)
+             std::unique_ptr<ByteSource> file, Catalog catalog,
+             std::optional<Renumbering> renumbering)
       : Reader(catalog.size(), catalog.schema),
         name_(std::move(name)),
         storage_(std::move(storage)),
         file_(std::move(file)),
-        catalog_(std::move(catalog)) {
+        catalog_(std::move(catalog)),
+        renumbering_(std::move(renumbering)) {
     for (std::size_t index = 0; index < size(); ++index) {
       const std::optional<Extent> bytes = extent(index);
       if (!bytes || bytes->offset + bytes->size <= file_->size()) continue;
@@ -41,7 +45,13 @@ class PackReader final : public Reader {
           spec.shape};
     }
     try {
-      return read_record(*file_, column.places[index], spec, fetch);
+      const Record record = read_record(*file_, column.places[index], spec, fetch);
+      if (!renumbering_ || !renumbering_->applies_to(source)) return record;
+      const auto labels =
+          fetch.scratch().allocate<std::uint8_t>(byte_count(spec.dtype, spec.shape));
+      std::memcpy(labels.data(), std::get<ArrayRecord>(record).data, labels.size());
+      renumbering_->apply(catalog_, index, labels);
+      return ArrayRecord{std::as_bytes(labels).data(), spec.shape};
     } catch (const PackDamage& damage) {
       fail<DataError>("{}: the pack is damaged: {}", origin(index), damage.what());
     } catch (const IoError& error) {
@@ -76,60 +86,8 @@ class PackReader final : public Reader {
   std::shared_ptr<const Storage> storage_;
   std::unique_ptr<ByteSource> file_;
   Catalog catalog_;
+  std::optional<Renumbering> renumbering_;
 };
-
-/// Whether the stored classes are bare numbers, as from IDX or Fuel's files, and `classes` are
-/// names for them and not another order.
-bool are_names_for(const std::vector<std::string>& stored,
-                   const std::vector<std::string>& classes) {
-  for (std::size_t label = 0; label < stored.size(); ++label) {
-    if (stored[label] != std::to_string(label)) return false;
-  }
-  return std::ranges::find_first_of(stored, classes) == stored.end();
-}
-
-/// For each stored class, its number in `classes`, or their count if it has none.
-std::vector<std::size_t> new_numbers(const std::vector<std::string>& stored,
-                                     const std::vector<std::string>& classes) {
-  std::unordered_map<std::string_view, std::size_t> number_of;
-  for (const std::string& name : classes) {
-    if (!number_of.emplace(name, number_of.size()).second) {
-      fail<UsageError>("classes: '{}' is given twice", name);
-    }
-  }
-  const bool keeps_numbers = are_names_for(stored, classes);
-  std::vector<std::size_t> numbers(stored.size(), classes.size());
-  for (std::size_t label = 0; label < stored.size(); ++label) {
-    if (keeps_numbers) numbers[label] = std::min(label, classes.size());
-    if (const auto found = number_of.find(stored[label]); found != number_of.end()) {
-      numbers[label] = found->second;
-    }
-  }
-  return numbers;
-}
-
-/// Gives each example the number that its class has in `classes`.
-void renumber_classes(Catalog& catalog, const std::vector<std::string>& classes,
-                      const std::string& name) {
-  const std::vector<std::string> stored = std::exchange(catalog.schema.classes, classes);
-  const SourceSpec* targets = find_named(catalog.schema.sources, "targets");
-  if (targets == nullptr || targets->dtype != DType::int64 ||
-      !catalog.columns[targets - catalog.schema.sources.data()].is_inline) {
-    fail<UsageError>("{}: its classes cannot be renumbered, as 'targets' is no class number", name);
-  }
-  Catalog::Column& column = catalog.columns[targets - catalog.schema.sources.data()];
-  const std::vector<std::size_t> numbers = new_numbers(stored, classes);
-  for (std::size_t at = 0; at < column.values.size(); at += sizeof(std::int64_t)) {
-    const auto label = load_little_endian<std::uint64_t>(&column.values[at]);
-    expect(label < stored.size(), "a label has no class");
-    if (numbers[label] == classes.size()) {
-      const std::vector<std::string_view> known(classes.begin(), classes.end());
-      fail<DataError>("{}, example {}: {}", name, catalog.key(at / column.example_bytes),
-                      unknown_name("class", stored[label], known));
-    }
-    store_little_endian<std::uint64_t>(numbers[label], &column.values[at]);
-  }
-}
 
 }  // namespace
 
@@ -146,12 +104,12 @@ std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
     if (wanted.empty() && !options.table.layout.empty()) {
       wanted = parse_layout(options.table.layout).classes;
     }
+    std::optional<Renumbering> renumbering;
     if (!wanted.empty() && !stored.empty() && stored != wanted) {
-      renumber_classes(catalog, wanted, path);
-      if (catalog.table) catalog.table->layout.classes = wanted;
+      renumbering.emplace(catalog, wanted, path);
     }
-    return Access::make<Dataset>(
-        std::make_shared<const PackReader>(path, storage, std::move(file), std::move(catalog)));
+    return Access::make<Dataset>(std::make_shared<const PackReader>(
+        path, storage, std::move(file), std::move(catalog), std::move(renumbering)));
   } catch (const PackDamage& damage) {
     fail<DataError>("{}: the pack is damaged: {}", path.native(), damage.what());
   }

@@ -11,14 +11,12 @@
 #include "src/core/access.h"
 #include "src/core/fail.h"
 #include "src/io/atomic_file.h"
+#include "src/stream/failure.h"
 #include "src/stream/step.h"
 
 namespace headrace {
 namespace detail {
 namespace {
-
-/// A source no larger than this, such as a label, is kept in the catalogue and costs no read.
-constexpr std::size_t largest_inline = 16;
 
 class EncodeStep final : public RecordStep {
  public:
@@ -42,17 +40,40 @@ class EncodeStep final : public RecordStep {
   std::optional<int> jpeg_quality_;
 };
 
+Record fetch_whole(const Reader& reader, std::size_t index, std::size_t source, Scratch& scratch) {
+  const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
+  return reader.fetch(index, source, {scratch, Fetch::Waiting::allowed, whole});
+}
+
+/// As in a table with a row that lacks its label. Only a record can mark such a value.
+bool has_bad_value(const Reader& reader, std::size_t source) {
+  Budget unlimited(std::numeric_limits<std::size_t>::max());
+  Scratch scratch(unlimited, Use::scratch);
+  for (std::size_t index = 0; index < reader.size(); ++index) {
+    try {
+      fetch_whole(reader, index, source, scratch);
+    } catch (const std::exception&) {
+      const Failure failure = current_failure(reader, index);
+      if (failure.bad) return true;
+      std::rethrow_exception(failure.error);
+    }
+    scratch.reset();
+  }
+  return false;
+}
+
 /// With its tables at their final size, and still to be filled.
-Catalog start_catalog(const Reader& reader) {
+Catalog start_catalog(const Reader& reader, OnError on_error) {
   Catalog catalog{.schema = reader.schema(), .table = facts_to_pack(reader)};
   for (std::size_t index = 0; index < reader.size(); ++index) {
     catalog.keys += reader.key(index);
     catalog.key_ends.push_back(catalog.keys.size());
   }
   for (const SourceSpec& spec : catalog.schema.sources) {
+    const std::size_t source = catalog.columns.size();
     Catalog::Column& column = catalog.columns.emplace_back();
-    column.is_inline = spec.shape.size() < 2 && !spec.is_ragged() &&
-                       byte_count(spec.dtype, spec.shape) <= largest_inline;
+    column.is_inline = is_as_small_as_a_label(spec) &&
+                       (on_error == OnError::fail || !has_bad_value(reader, source));
     if (column.is_inline) column.example_bytes = byte_count(spec.dtype, spec.shape);
     column.values.resize(reader.size() * column.example_bytes);
     column.places.resize(column.is_inline ? 0 : reader.size());
@@ -67,7 +88,7 @@ class PackWriter {
         reader_(*Access::impl(dataset)),
         options_(options),
         file_(path),
-        catalog_(start_catalog(reader_)),
+        catalog_(start_catalog(reader_, options.on_error)),
         report_{.examples = dataset.size(), .bytes = catalog_.serialise().size()} {}
 
   PackReport write() {
@@ -134,12 +155,9 @@ class PackWriter {
     if (record.kind() == RecordKind::image_file) ++report_.unindexed_images;
   }
 
-  /// A bad example still has its label. If that cannot be read either, there is no pack.
+  /// A bad example still has these values, or they would not be inline.
   const std::byte* fetch_inline(std::size_t index, std::size_t source) {
-    const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
-    return std::get<ArrayRecord>(
-               reader_.fetch(index, source, {scratch_, Fetch::Waiting::allowed, whole}))
-        .data;
+    return std::get<ArrayRecord>(fetch_whole(reader_, index, source, scratch_)).data;
   }
 
   const Dataset& dataset_;

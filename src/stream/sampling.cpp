@@ -9,6 +9,7 @@
 #include "src/core/elements.h"
 #include "src/core/fail.h"
 #include "src/core/named.h"
+#include "src/image/bad_image.h"
 #include "src/random/hash.h"
 #include "src/random/permutation.h"
 #include "src/stream/ordering.h"
@@ -82,8 +83,13 @@ std::vector<std::vector<std::size_t>> members_by_class(const Reader& reader) {
   const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
   std::map<std::int64_t, std::vector<std::size_t>> by_label;
   for (std::size_t index = 0; index < reader.size(); ++index) {
-    const Record record =
-        reader.fetch(index, &targets - sources.data(), {scratch, Fetch::Waiting::allowed, whole});
+    Record record;
+    try {
+      record =
+          reader.fetch(index, &targets - sources.data(), {scratch, Fetch::Waiting::allowed, whole});
+    } catch (const BadImage& cause) {
+      fail<DataError>("{}: {}", reader.origin(index), cause.what());
+    }
     std::int64_t label = 0;
     std::copy_n(std::get<ArrayRecord>(record).data, sizeof label,
                 reinterpret_cast<std::byte*>(&label));

@@ -89,6 +89,38 @@ def test_export_and_profile_fit_their_pipeline_to_a_table_or_its_pack(headrace, 
     assert "vocabulary" in [stage["name"] for stage in profile["stages"]]
 
 
+@pytest.mark.parametrize("columns", [1, 3])
+@pytest.mark.parametrize("labels", [("no", "yes"), ("0.5", "2.25")])
+def test_a_row_without_a_label_stays_bad_in_a_pack(headrace, export, tmp_path, columns, labels):
+    """A row of one column is small enough for the catalogue, which has no markers."""
+    table, pack, again = tmp_path / "t.csv", tmp_path / "t.hrp", tmp_path / "again.hrp"
+    cells = [*labels, "", *labels]
+    rows = [[row] * columns + [cell] for row, cell in enumerate(cells)]
+    table.write_text(written([[*"abc"[:columns], "y"], *rows]))
+    skip = ("--on-error", "skip")
+    assert "line 4: the label is missing" in headrace("pack", table, pack, status=1).stderr
+    for source, out in [(table, pack), (pack, again)]:
+        assert "1 marked bad" in headrace("pack", source, out, *skip).stdout
+        np.testing.assert_equal(export(out, *skip), export(table, *skip))
+    assert export(pack, *skip)["keys"] == ["0", "1", "3", "4"]
+    for flags in [(), ("--balance-classes",)] if labels[0] == "no" else [()]:
+        errors = headrace("profile", pack, *flags, status=1).stderr
+        assert "t.hrp, example 2: it was bad when packed" in errors
+        assert "line 4: the label is missing" in errors
+
+
+def test_a_pack_with_a_missing_label_takes_the_training_datas_class_numbers(headrace, tmp_path):
+    (tmp_path / "train.csv").write_text("x,y\n" + "1,a\n2,b\n3,c\n" * 4)
+    (tmp_path / "valid.csv").write_text("x,y\n2,b\n1,\n3,c\n3,c\n")
+    headrace("pack", tmp_path / "valid.csv", tmp_path / "valid.hrp", "--on-error", "skip")
+    flags = ("train", tmp_path / "train.csv", "--model", "linear", "--on-error", "skip", "--json")
+    table, pack = (
+        json.loads(headrace(*flags, "--valid", tmp_path / name).stdout)["epochs"][-1]
+        for name in ("valid.csv", "valid.hrp")
+    )
+    assert pack["valid_loss"] == table["valid_loss"]
+
+
 def test_the_flags_for_tables_reach_the_reader(export, tmp_path):
     path = tmp_path / "table"
     path.write_text("1:2:3\n7:1.250:4\n8:-:5\n")
