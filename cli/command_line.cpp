@@ -230,9 +230,14 @@ void add_run_flags(CLI::App& command, TrainFlags& flags) {
   CLI::Option* out = add_path(command, "--out", "DIR", flags.out,
                               "The folder for the model, its checkpoint and the metrics");
   command.add_flag("--resume", flags.resume, "Go on from that folder's checkpoint")->needs(out);
+  CLI::Option* seconds = add_number(
+      command, "--checkpoint-seconds", flags.checkpoint_seconds, 1e9,
+      fmt::format("The time between checkpoints within an epoch ({})", flags.checkpoint_seconds));
+  seconds->needs(out);
   add_count(command, "--checkpoint-every", flags.checkpoint_every, 1,
-            "Batches between checkpoints within an epoch (ten minutes' worth)")
-      ->needs(out);
+            "The batches between them, in place of a time")
+      ->needs(out)
+      ->excludes(seconds);
   add_count(command, "--patience", flags.patience, 1,
             "Stop after this many epochs without a lower validation loss, and keep the best");
 }

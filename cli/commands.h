@@ -85,6 +85,8 @@ struct TrainFlags {
   /// These two are off at 0.
   std::size_t patience = 0;
   std::size_t checkpoint_every = 0;
+  /// It counts only without `checkpoint_every`.
+  double checkpoint_seconds = 600;
   std::optional<std::string> out{};
   bool resume = false;
   ReportFlags reports{};

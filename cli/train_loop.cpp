@@ -8,11 +8,6 @@
 #include "train_ranks.h"
 
 namespace headrace::cli {
-namespace {
-
-constexpr std::chrono::minutes longest_unsaved(10);
-
-}  // namespace
 
 TrainLoop::TrainLoop(const Parts& parts, std::map<std::string, std::string> notes)
     : parts_(parts), flags_(parts.flags), notes_(std::move(notes)) {}
@@ -121,7 +116,7 @@ bool TrainLoop::train_epoch(const std::string& label) {
 
 bool TrainLoop::is_time_to_save(const EpochReport& so_far) const {
   if (flags_.checkpoint_every > 0) return so_far.batches % flags_.checkpoint_every == 0;
-  return Clock::now() - saved_at_ >= longest_unsaved;
+  return Clock::now() - saved_at_ >= std::chrono::duration<double>(flags_.checkpoint_seconds);
 }
 
 void TrainLoop::save() {

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -143,6 +144,35 @@ def test_a_run_that_is_stopped_again_and_again_ends_with_the_same_bits(
     assert [epoch["train_loss"] for epoch in resumed] == pytest.approx(
         [epoch["train_loss"] for epoch in whole]
     )
+
+
+def test_a_checkpoint_is_saved_within_an_epoch_once_its_time_has_come(headrace, pets, tmp_path):
+    data = shutil.copytree(pets, tmp_path / "pets")
+    (data / "dog.5.jpg").write_bytes(b"no picture")
+    flags = ("train", data, *PETS, "--batch-size", 1, "--epochs", 1, "--out", tmp_path / "run")
+    assert "checkpoint is kept" not in headrace(*flags, status=1).stderr
+    assert "checkpoint is kept" in headrace(*flags, "--checkpoint-seconds", 0, status=1).stderr
+    resumed = headrace(*flags, "--resume", "--on-error", "skip").stderr
+    assert re.search(r"after 0 epochs and [1-9]\d* batches", resumed)
+    headrace(*flags, "--checkpoint-seconds", 1, "--checkpoint-every", 1, status=2)
+
+
+def test_each_checkpoint_starts_the_time_to_the_next_anew(command, tmp_path):
+    """A slow machine can only make the pauses longer. The first epoch is never finished."""
+    (tmp_path / "long.csv").write_text("x,y\n" + "1,a\n2,b\n" * 50_000)
+    flags = ("--model", "mlp(512, 512)", "--batch-size", 1, "--checkpoint-seconds", 0.2)
+    line = command("train", tmp_path / "long.csv", *flags, "--device", "cpu", "--out", tmp_path)
+    checkpoint = tmp_path / "checkpoint.safetensors"
+    saved_at = set()
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        while len(saved_at) < 2 and run.poll() is None:
+            if checkpoint.exists():
+                saved_at.add(checkpoint.stat().st_mtime)
+            time.sleep(0.002)
+        run.kill()
+    assert len(saved_at) == 2
+    assert max(saved_at) - min(saved_at) > 0.18  # A file's time is coarser than the clock.
+    assert rows_of(tmp_path / "metrics.csv") == []
 
 
 def test_ctrl_c_saves_a_checkpoint_that_only_resume_may_replace(
