@@ -70,7 +70,7 @@ if __name__ == "__main__":
     add = parser.add_argument
     add("--workload", choices=PIPELINES, default="crop32", help="which to run")
     add("--examples", type=command.example_count, default=25_000, help="in the pack")
-    add("--repetitions", type=command.at_least(1), default=7, help="turns for each contender")
-    add("--warm-up-seconds", type=float, default=0.5, help="before each timed stretch")
-    add("--seconds", type=float, default=2, help="the length of a timed stretch")
+    add("--repetitions", type=command.at_least(1), default=15, help="turns for each contender")
+    add("--warm-up-seconds", type=float, default=0.25, help="before each timed stretch")
+    add("--seconds", type=float, default=1, help="the length of a timed stretch")
     command.run(benchmark, parser)

@@ -82,6 +82,12 @@ std::filesystem::path Convert<std::filesystem::path>::in(nb::handle value, const
   return nb::steal<nb::bytes>(bytes).c_str();
 }
 
+Bytes Convert<Bytes>::in(nb::handle value, const char* name) {
+  if (!nb::isinstance<nb::bytes>(value)) fail_type(name, "bytes", value);
+  const auto bytes = nb::borrow<nb::bytes>(value);
+  return {{bytes.c_str(), bytes.size()}};
+}
+
 nb::object Convert<Bytes>::out(const Bytes& value) {
   return nb::bytes(value.value.data(), value.value.size());
 }

@@ -12,8 +12,9 @@
 #include "stateful.h"
 
 namespace headrace {
+class Ranks;
 class Trainer;
-}
+}  // namespace headrace
 
 namespace headrace::python {
 
@@ -26,7 +27,8 @@ enum class Runs {
 };
 
 template <typename T>
-concept ServesOneThread = std::same_as<T, Loader> || std::same_as<T, Trainer>;
+concept ServesOneThread =
+    std::same_as<T, Loader> || std::same_as<T, Trainer> || std::same_as<T, Ranks>;
 
 /// The parameters' names, for errors.
 template <typename... Parameters>

@@ -29,10 +29,21 @@ struct Convert<LearningRateSchedule> {
   }
 };
 
+template <>
+struct Convert<Ranks> {
+  static Ranks in(nb::handle value, const char* name) {
+    return *from_python<std::shared_ptr<const Ranks>>(value, name);
+  }
+  static nb::object out(const Ranks& ranks) { return nb::cast(Own<Ranks>("ranks", ranks)); }
+};
+
+HEADRACE_RECORD(GpuDescription, device, name, memory_bytes, compute_capability, problem);
+HEADRACE_RECORD(Devices, instruction_set, cores, gpus, why_no_gpus);
+HEADRACE_RECORD(KernelCheck, name, ran_on, values, failure);
 HEADRACE_RECORD(ParameterGroup, name, optimizer, learning_rate_multiplier);
 HEADRACE_RECORD(StageOptions, devices, placement, microbatches, schedule, first_core);
 HEADRACE_RECORD(TrainerOptions, optimizer, seed, threads, trace, loss, groups,
-                learning_rate_schedule, max_gradient_norm, device, stages);
+                learning_rate_schedule, max_gradient_norm, device, stages, ranks);
 HEADRACE_RECORD(ParameterDescription, name, shape, optimizer, learning_rate_multiplier, sparse,
                 device);
 HEADRACE_RECORD(PhaseTime, name, device, seconds);
@@ -55,6 +66,22 @@ void bind_checkpoints(nb::module_& module, nb::handle trainer) {
          });
   define(module, "save_checkpoint", {"checkpoint", "path"}, &save_checkpoint);
   define(module, "load_checkpoint", {"path"}, &load_checkpoint);
+}
+
+void bind_ranks(nb::module_& module) {
+  const nb::class_<Own<Ranks>> ranks(module, "Ranks");
+  define(module, "ranks", {"joins"}, [](bool joins) { return joins ? Ranks::join() : Ranks(); });
+  define(ranks, "place", [](const std::shared_ptr<const Ranks>& self) {
+    return std::tuple(self->rank(), self->count(), self->local_rank(), self->local_count(),
+                      self->cores());
+  });
+  define(ranks, "gather", {"self", "data"}, [](const Ranks& self, const Bytes& data) {
+    std::vector<Bytes> all;
+    for (std::string& each : self.gather(data.value)) all.push_back({std::move(each)});
+    return all;
+  });
+  define(ranks, "together", {"self", "work"},
+         [](const Ranks& self, const std::function<void()>& work) { self.together(work); });
 }
 
 }  // namespace
@@ -88,6 +115,10 @@ void bind_trainer(nb::module_& module) {
            self.set_parameter(name, values);
          });
   bind_checkpoints(module, trainer);
+  bind_ranks(module);
+  define_function<Runs::without_gil>(module, "list_devices", {}, &list_devices);
+  define<Runs::abandonably>(module, "check_device", {"device"},
+                            [](const std::string& device) { return check_device(device); });
 }
 
 }  // namespace headrace::python

@@ -51,6 +51,7 @@ from headrace._datasets import (
     split,
     subset,
 )
+from headrace._devices import Devices, GpuDescription, KernelCheck, check_device, list_devices
 from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
 from headrace._geometry import (
     CenterCrop,
@@ -108,6 +109,7 @@ from headrace._profile import (
     Verdict,
 )
 from headrace._queues import FifoQueue, Queue, RandomShuffleQueue
+from headrace._ranks import Ranks
 from headrace._schema import Schema, SourceSpec, varying
 from headrace._schemes import (
     BlockShuffledScheme,
@@ -193,6 +195,7 @@ __all__ = [
     "DataError",
     "DataStream",
     "Dataset",
+    "Devices",
     "Distribution",
     "DogsVsCats",
     "EpochProfile",
@@ -209,6 +212,7 @@ __all__ = [
     "Generator",
     "GeneratorContext",
     "GiB",
+    "GpuDescription",
     "Grayscale",
     "H5PYDataset",
     "HashBuckets",
@@ -218,6 +222,7 @@ __all__ = [
     "ImageList",
     "InspectReport",
     "IoError",
+    "KernelCheck",
     "KiB",
     "LearningRateSchedule",
     "LibsvmDataset",
@@ -254,6 +259,7 @@ __all__ = [
     "RandomFlip",
     "RandomResizedCrop",
     "RandomShuffleQueue",
+    "Ranks",
     "ReadProfile",
     "Rename",
     "Resample",
@@ -291,6 +297,7 @@ __all__ = [
     "WeightedScheme",
     "WideDeep",
     "available_memory",
+    "check_device",
     "choose_preprocessing",
     "concatenate",
     "contact_sheet",
@@ -299,6 +306,7 @@ __all__ = [
     "inspect",
     "k_fold",
     "layers",
+    "list_devices",
     "load_checkpoint",
     "open",
     "pack",

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from headrace import _core
 from headrace._arrays import Array, ExampleLike, as_array
 from headrace._batch import native_batch
-from headrace._handle import callback
+from headrace._handle import callback, native_of
 from headrace._loader import Loader, native_loader
 from headrace._models import Model, parse_model
 from headrace._optimizers import LearningRateSchedule, Optimizer
 from headrace._profile import Trace, native_trace
+from headrace._ranks import Ranks
 from headrace._schema import Schema
 
 Loss = Literal["cross_entropy", "binary_cross_entropy", "mse", "mae", "mean"]
@@ -65,7 +66,7 @@ class ParameterDescription:
 
 @dataclass(frozen=True)
 class PhaseTime:
-    """The time of "forward", "backward" or "optimizer" on a device."""
+    """The time of "forward", "backward", "optimizer" or among ranks "exchange", on a device."""
 
     name: str
     device: str
@@ -100,7 +101,8 @@ class Trainer:
     The model, the optimizer (by default `Adam`) and the schedule may be text. The `loss` is by
     default "cross_entropy" where the schema has classes, and otherwise "mse". `seed` decides the
     initial weights and dropout. `threads` never changes a result; 0 means one for each core.
-    `device` is "cpu", "cuda:K" or "auto", unless `stages` name devices.
+    `device` is "cpu", "cuda:K" or "auto", unless `stages` name devices. With several `ranks`,
+    `train_epoch`, `step` and `evaluate` are joint calls, which treat the ranks' batches as one.
 
     A batch may be any mapping of source names to arrays.
     """
@@ -120,6 +122,7 @@ class Trainer:
         max_gradient_norm: float | None = None,
         device: str = "cpu",
         stages: StageOptions | None = None,
+        ranks: Ranks | None = None,
     ) -> None:
         options = {
             "optimizer": optimizer,
@@ -132,6 +135,7 @@ class Trainer:
             "max_gradient_norm": max_gradient_norm,
             "device": device,
             "stages": stages or StageOptions(),
+            "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
         }
         self._model = model if isinstance(model, Model) else parse_model(model)
         self._schema = schema

@@ -200,5 +200,28 @@ def fork_in_a_generator():
     print(epoch(generated(sums)))
 
 
+def train_as_one_of_two_ranks():
+    def weights(stream, **options):
+        trainer = hr.Trainer("linear", stream.schema, optimizer="sgd(0.1)", **options)
+        assert trainer.train_epoch(hr.Loader(stream)).examples == 64
+        return trainer.parameter(trainer.parameter_names()[0])
+
+    def child():
+        for use in [hr.Ranks.join, lambda: ranks.gather(b"")]:
+            with refused():
+                use()
+
+    ranks = hr.Ranks.join()
+    assert (ranks.count, ranks.local_rank, ranks.local_count) == (2, ranks.rank, 2)
+    in_a_child(child)
+    assert ranks.gather(bytes([ranks.rank])) == [b"\0", b"\1"]
+    joint = weights(two_classes(8, shard=ranks.shard), ranks=ranks)
+    assert np.allclose(joint, weights(two_classes(16)), atol=1e-6)
+    try:
+        ranks.together(lambda: 1 / ranks.rank)
+    except (ZeroDivisionError, hr.Error) as error:
+        os.write(1, f"{type(error).__name__}: {error}\n".encode())
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

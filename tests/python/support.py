@@ -26,12 +26,12 @@ def generated(function, batch_size=2, **options):
     return hr.DataStream(hr.Generator(NUMBER, function, **options), hr.SequentialScheme(batch_size))
 
 
-def two_classes(count=64):
+def two_classes(batch_size=16, **options):
     """A stream that a linear model can learn."""
-    features = np.random.default_rng(0).normal(size=(count, 4)).astype(np.float32)
+    features = np.random.default_rng(0).normal(size=(64, 4)).astype(np.float32)
     targets = (features[:, 0] > 0).astype(np.int64)
     data = hr.ArrayDataset({"features": features, "targets": targets}, classes=["low", "high"])
-    return hr.DataStream(data, hr.ShuffledScheme(16))
+    return hr.DataStream(data, hr.ShuffledScheme(batch_size), **options)
 
 
 def epoch(batches):
@@ -63,7 +63,7 @@ def run(*command, status=0, timeout=PATIENCE, **options):
     return result.stdout
 
 
-def run_scenario(name, *arguments, status=0):
+def run_scenario(name, *arguments, launcher=(), **options):
     """Calls a function of scenarios.py in an interpreter of its own."""
     script = Path(__file__).with_name("scenarios.py")
-    return run(sys.executable, script, name, *arguments, status=status)
+    return run(*launcher, sys.executable, script, name, *arguments, **options)

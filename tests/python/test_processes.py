@@ -1,5 +1,7 @@
 """An exit or a fork neither hangs nor crashes, whatever is running."""
 
+import os
+import shutil
 import signal
 import sys
 
@@ -51,3 +53,13 @@ def test_a_pool_of_forked_processes_runs_loaders():
 
 def test_a_generator_may_fork_from_the_loaders_own_thread():
     assert run_scenario("fork_in_a_generator") == "[[-1, -3]]\n"
+
+
+@pytest.mark.skipif(not shutil.which("mpirun.mpich"), reason="MPICH is not installed")
+def test_two_ranks_train_as_one_process_does_and_share_their_errors():
+    launcher = ["mpirun.mpich", "-launcher", "fork", "-n", 2]
+    launcher += ["-hosts", "127.0.0.1", "-localhost", "127.0.0.1"]
+    environment = os.environ | {"UCX_TLS": "self,sm", "UCX_NET_DEVICES": "lo"}
+    output = run_scenario("train_as_one_of_two_ranks", launcher=launcher, env=environment)
+    own = "ZeroDivisionError: division by zero"
+    assert sorted(output.splitlines()) == [f"Error: rank 0: {own}", own]

@@ -90,6 +90,23 @@ def test_a_device_that_is_not_there_is_named():
         hr.Trainer("linear", STREAM.schema, device="abacus")
 
 
+def test_auto_takes_a_device_that_is_listed():
+    devices = hr.list_devices()
+    assert bool(devices.gpus) != bool(devices.why_no_gpus)
+    usable = [gpu.device for gpu in devices.gpus if not gpu.problem]
+    assert trained(device="auto").describe()[0].device == [*usable, "cpu"][0]
+
+
+def test_the_cpus_kernels_pass_their_check():
+    assert {(check.values > 0, check.failure) for check in hr.check_device("cpu")} == {(True, "")}
+
+
+def test_without_a_launcher_a_rank_is_alone():
+    ranks = hr.Ranks.join()
+    assert (ranks.shard, ranks.gather(b"\0\xff")) == (hr.Shard(0, 1), [b"\0\xff"])
+    assert np.array_equal(weights_of(trained(ranks=ranks)), weights_of(trained()))
+
+
 def test_a_run_goes_on_from_a_checkpoint_taken_in_mid_epoch(tmp_path):
     trainer, loader = hr.Trainer("mlp(8)", STREAM.schema), hr.Loader(STREAM)
 
