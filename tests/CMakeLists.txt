@@ -24,6 +24,7 @@ set_source_files_properties(support/packs.cpp PROPERTIES
 
 add_subdirectory(training)
 add_subdirectory(cuda)
+add_subdirectory(ranks)
 
 # Debian's NumPy, Pillow and pytest serve Debian's Python, which need not be the first on the path.
 find_program(HEADRACE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -6,4 +6,4 @@ target_compile_options(headrace_train PRIVATE -fno-math-errno -fno-trapping-math
 target_link_libraries(headrace_train PRIVATE nlohmann_json::nlohmann_json)
 
 include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)
-include(distributed/mpi.cmake OPTIONAL)
+include(distributed/mpi.cmake)

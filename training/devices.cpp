@@ -3,6 +3,7 @@
 #include <charconv>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "src/core/fail.h"
 #include "src/profile/trace_log.h"
@@ -68,6 +69,13 @@ std::unique_ptr<Backend> make_backend(std::string_view device, std::size_t threa
                      device);
   }
   return make_cpu_backend(threads, std::move(trace), std::string(device));
+}
+
+std::string device_of_rank(std::string_view device, std::size_t local_rank) {
+  if (device != "auto" && device != "cuda") return std::string(device);
+  std::vector<GpuDescription> gpus = survey_gpus().gpus;
+  std::erase_if(gpus, [](const GpuDescription& gpu) { return !gpu.problem.empty(); });
+  return gpus.empty() ? std::string(device) : gpus[local_rank % gpus.size()].device;
 }
 
 }  // namespace headrace::detail

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "training/backend.h"
@@ -15,5 +16,8 @@ class TraceLog;
 /// a device that is not there is an `Error` with the cause.
 std::unique_ptr<Backend> make_backend(std::string_view device, std::size_t threads,
                                       std::shared_ptr<TraceLog> trace = nullptr);
+
+/// Among several ranks, "auto" and "cuda" stand for a machine's usable GPUs in turn, if it has any.
+std::string device_of_rank(std::string_view device, std::size_t local_rank);
 
 }  // namespace headrace::detail

@@ -42,7 +42,9 @@ std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOp
     if (ranks == nullptr) return make_staged(task, options.stages, threads, trace);
     fail<UsageError>("trainer: stages do not go with several ranks; each rank has one device");
   }
-  if (!backend) backend = make_backend(options.device, threads, trace);
+  const std::string device =
+      ranks != nullptr ? device_of_rank(options.device, ranks->local_rank()) : options.device;
+  if (!backend) backend = make_backend(device, threads, trace);
   if (ranks == nullptr) return std::make_unique<SingleDevice>(task, std::move(backend));
   return std::make_unique<DataParallel>(task, std::move(backend), *ranks, trace);
 }

@@ -18,15 +18,4 @@ headrace_find_soname(MPICH_SONAME ${HEADRACE_MPICH_LIBRARY})
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/mpi_transport.cpp PROPERTIES
   COMPILE_DEFINITIONS "HEADRACE_MPICH_SONAME=\"${MPICH_SONAME}\";MPICH_SKIP_MPICXX"
   COMPILE_OPTIONS "-isystem${HEADRACE_MPICH_INCLUDE_DIR}")
-
-# tests/cli/test_ranks.py runs this under mpirun. MPICH is not built for ThreadSanitizer.
-if(HEADRACE_BUILD_TESTS AND NOT HEADRACE_SANITIZERS MATCHES thread)
-  find_package(GTest REQUIRED)
-  add_executable(rank_tests ${PROJECT_SOURCE_DIR}/tests/ranks/ranks_test.cpp)
-  headrace_configure(rank_tests)
-  headrace_use_internals(rank_tests)
-  target_compile_definitions(rank_tests PRIVATE MPICH_SKIP_MPICXX)
-  target_compile_options(rank_tests PRIVATE -O0)
-  target_include_directories(rank_tests SYSTEM PRIVATE ${HEADRACE_MPICH_INCLUDE_DIR})
-  target_link_libraries(rank_tests PRIVATE headrace::train GTest::gmock ${HEADRACE_MPICH_LIBRARY})
-endif()
+set_property(GLOBAL PROPERTY HEADRACE_HAS_MPICH TRUE)

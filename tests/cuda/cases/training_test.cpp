@@ -150,6 +150,24 @@ TEST(GpuCheckpoints, MoveBetweenDevices) {
   }
 }
 
+TEST(GpuEpochs, SendImagesAsBytesAndGiveTheBitsOfFloats) {
+  StrictMachine machine;
+  const Tensor pixels(std::vector<std::uint8_t>(std::size_t{8} * 1024, 77), {8, 1024});
+  const ArrayDataset data({{"features", pixels}, {"targets", Tensor(Labels(8, 1), {8})}},
+                          {.classes = {"a", "b"}});
+  Loader loader(DataStream(data, SequentialScheme{8}) | ScaleAndShift(1.0 / 255, 0));
+  Trainer by_epoch(LinearModel(), loader.stream().schema(), {.device = "cuda"});
+  Trainer by_step(LinearModel(), loader.stream().schema(), {.device = "cuda"});
+  // That waits for the uploads of the first weights.
+  ASSERT_TRUE(parameters_of(by_epoch) == parameters_of(by_step));
+  machine.counts = {};
+  by_epoch.train_epoch(loader);
+  EXPECT_LT(machine.counts.bytes_to_gpu, 2 * pixels.size());
+  for (const Batch& batch : loader) by_step.step(batch);
+  EXPECT_TRUE(parameters_of(by_epoch) == parameters_of(by_step));
+  EXPECT_GT(machine.counts.bytes_to_gpu, 5 * pixels.size());
+}
+
 TEST(GpuEpochs, ReportAndTraceTheGpusOwnTimes) {
   const StrictMachine machine;
   const Trace trace;

@@ -1,0 +1,20 @@
+# tests/cli/test_ranks.py runs this under mpirun. MPICH is not built for ThreadSanitizer.
+get_property(has_mpich GLOBAL PROPERTY HEADRACE_HAS_MPICH)
+if(NOT has_mpich OR HEADRACE_SANITIZERS MATCHES thread)
+  return()
+endif()
+
+add_executable(rank_tests)
+if(TARGET cuda_double)
+  target_sources(rank_tests PRIVATE gpu_test.cpp)
+  target_link_libraries(rank_tests PRIVATE cuda_double)
+  headrace_use_cuda_headers(rank_tests)
+endif()
+# Its last test ends a rank.
+target_sources(rank_tests PRIVATE ranks_test.cpp)
+headrace_configure(rank_tests)
+headrace_use_internals(rank_tests)
+target_compile_definitions(rank_tests PRIVATE MPICH_SKIP_MPICXX)
+target_compile_options(rank_tests PRIVATE -O0)
+target_include_directories(rank_tests SYSTEM PRIVATE ${HEADRACE_MPICH_INCLUDE_DIR})
+target_link_libraries(rank_tests PRIVATE headrace::train GTest::gmock ${HEADRACE_MPICH_LIBRARY})
