@@ -1,20 +1,18 @@
 #!/usr/bin/python3
 """Examples a second of a deep MLP in two CPU stages, beside one stage and one device."""
 
-import json
 from argparse import Namespace
 
 from harness import command
-from harness.programs import built, output_of
-from harness.race import Contender, Sample, print_standings, race
+from harness.programs import built
+from harness.race import Contender, print_standings, race, sample_from
 
 SCHEDULES = ("gpipe", "1f1b", "zero-bubble")
 
 
 def contender(name: str, flags: Namespace, threads: int, *stages: object) -> Contender:
     settings = (built("bench_trainer"), "deep-mlp", threads, flags.warm_up_seconds, flags.seconds)
-    line = [str(setting) for setting in (*settings, *stages)]
-    return Contender(name, lambda: Sample(**json.loads(output_of(*line))))
+    return Contender(name, lambda: sample_from(*settings, *stages))
 
 
 def benchmark(flags: Namespace) -> object:

@@ -30,16 +30,24 @@ Scheme scheme_for(const Settings& settings) {
   return ShuffledScheme{.batch_size = settings.batch_size, .drop_last = true};
 }
 
+Dataset empty_examples(std::size_t count) {
+  const Tensor bytes(std::vector<std::uint8_t>(count), {static_cast<std::int64_t>(count)});
+  return ArrayDataset({{"features", bytes}});
+}
+
 std::unique_ptr<Feed> open_feed(const Settings& settings, SlowDevice& device) {
   const auto storage = settings.slow_after > 0 ? simulated_storage(device) : local_storage();
-  const Dataset data = open(settings.data, {.storage = storage});
+  const Dataset data = settings.data.empty() ? empty_examples(settings.empty_examples)
+                                             : open(settings.data, {.storage = storage});
   if (!settings.decoded_file.empty()) {
     return std::make_unique<SynchronousReader>(data, settings.decoded_file, *storage,
                                                settings.batch_size);
   }
   return std::make_unique<LoaderFeed>(
       DataStream(data, scheme_for(settings)) | parse_pipeline(settings.pipeline),
-      LoaderOptions{.memory_budget = settings.memory_budget, .cache_bytes = settings.cache_bytes});
+      LoaderOptions{.workers = settings.workers,
+                    .memory_budget = settings.memory_budget,
+                    .cache_bytes = settings.cache_bytes});
 }
 
 /// Returns whether the settings ask for a warm-up.

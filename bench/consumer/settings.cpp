@@ -41,9 +41,11 @@ Settings parse_settings(std::span<char* const> arguments) {
   for (const std::string text : arguments) {
     Argument argument(text);
     argument.offer("data", settings.data);
+    argument.offer("empty_examples", settings.empty_examples);
     argument.offer("pipeline", settings.pipeline);
     argument.offer("batch_size", settings.batch_size);
     argument.offer("block_shuffle", settings.block_shuffle);
+    argument.offer("workers", settings.workers);
     argument.offer("memory_budget", settings.memory_budget);
     argument.offer("cache_bytes", settings.cache_bytes);
     argument.offer("decoded_file", settings.decoded_file);
@@ -62,7 +64,9 @@ Settings parse_settings(std::span<char* const> arguments) {
     argument.offer("html", settings.html);
     if (!argument.is_taken()) throw UsageError("expected a setting as name=value, got " + text);
   }
-  if (settings.data.empty()) throw UsageError("expected data=PATH");
+  if (settings.data.empty() == (settings.empty_examples == 0)) {
+    throw UsageError("expected either data=PATH or empty_examples=COUNT");
+  }
   return settings;
 }
 

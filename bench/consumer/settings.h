@@ -10,9 +10,12 @@ namespace headrace::bench {
 /// What one run does. Each member is an argument of the same name, as in `batches=100`.
 struct Settings {
   std::string data{};
+  /// In place of `data`: this many examples of one byte, in memory, which leaves only the engine.
+  std::size_t empty_examples = 0;
   std::string pipeline{};
   std::size_t batch_size = 128;
   bool block_shuffle = false;
+  std::size_t workers = 0;
   std::size_t memory_budget = 0;
   std::size_t cache_bytes = 0;
   /// Puts a `SynchronousReader`, which keeps its images in this file, in the loader's place.

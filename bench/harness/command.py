@@ -46,6 +46,12 @@ def make_parser(description: str) -> ArgumentParser:
     return parser
 
 
+def save(results: object, flags: Namespace) -> None:
+    if flags.json:
+        record = {"machine": describe_machine(), "arguments": sys.argv[1:], "results": results}
+        flags.json.write_text(json.dumps(record, default=dataclasses.asdict) + "\n")
+
+
 def run(benchmark: Benchmark, parser: ArgumentParser) -> None:
     def on_the_data(flags: Namespace) -> object:
         return benchmark(DataSets(flags.photographs, flags.scratch), flags)
@@ -55,12 +61,8 @@ def run(benchmark: Benchmark, parser: ArgumentParser) -> None:
 
 def run_without_data(benchmark: Callable[[Namespace], object], parser: ArgumentParser) -> None:
     flags = parser.parse_args()
-    machine = describe_machine()
-    print(machine, flush=True)
+    print(describe_machine(), flush=True)
     try:
-        results = benchmark(flags)
-        if flags.json:
-            record = {"machine": machine, "arguments": sys.argv[1:], "results": results}
-            flags.json.write_text(json.dumps(record, default=dataclasses.asdict) + "\n")
+        save(benchmark(flags), flags)
     except (BenchmarkError, OSError) as error:
         sys.exit(f"{parser.prog}: {error}")

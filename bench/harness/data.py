@@ -1,14 +1,17 @@
 """Makes data sets of any size from a folder of photographs, and keeps them for later runs."""
 
 import hashlib
+import math
 import random
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.programs import ROOT, BenchmarkError, output_of, pack
+from harness.programs import ROOT, BenchmarkError, export, output_of, pack
 from harness.report import note
+from harness.workloads import THUMBNAILS
 
 
 def find_jpegs(folder: Path) -> list[Path]:
@@ -38,8 +41,24 @@ def made_once(path: Path, make: Callable[[Path], object]) -> Path:
     return path
 
 
+def seconds_to_make(path: Path, make: Callable[[Path], object], again: bool) -> float:
+    """As `made_once`, and keeps the time beside the file."""
+    record = path.with_name(f"{path.name}.seconds")
+    if again or not record.exists():
+        path.unlink(missing_ok=True)
+
+    def timed(to: Path) -> None:
+        start = time.perf_counter()
+        make(to)
+        record.write_text(f"{time.perf_counter() - start}\n")
+
+    made_once(path, timed)
+    return float(record.read_text())
+
+
 class DataSets:
     def __init__(self, photographs: Path, scratch: Path) -> None:
+        self._photographs = photographs
         self._jpegs = find_jpegs(photographs.resolve())
         listing = repr([(str(file), file.stat().st_size) for file in self._jpegs])
         self.folder = scratch.resolve() / hashlib.sha256(listing.encode()).hexdigest()[:8]
@@ -68,6 +87,14 @@ class DataSets:
     def fuel_hdf5(self, examples: int) -> Path:
         command = (sys.executable, ROOT / "bench/make_fuel_hdf5.py", self.copies(examples))
         return made_once(self.folder / f"fuel-{examples}.hdf5", lambda to: output_of(*command, to))
+
+    def thumbnails(self, examples: int = 8192) -> Path:
+        """NumPy files of at least so many, shuffled, with the photographs' own labels if any."""
+        epochs = math.ceil(examples / len(self._jpegs))
+        shards = max(1, len(self._jpegs) // examples)
+        flags = ("--shuffle", f"--epochs={epochs}", f"--shard=0/{shards}")
+        path = self.folder / f"thumbnails-{examples}"
+        return made_once(path, lambda to: export(self._photographs, THUMBNAILS, to, *flags))
 
     def pack_of(self, data: Path) -> Path:
         return made_once(self.folder / f"{data.stem}.hrp", lambda to: pack(data, to))

@@ -42,12 +42,21 @@ def warm(data: Path) -> None:
     # Writing back newly made files would disturb the measurement.
     os.sync()
     buffer = bytearray(1 << 20)
-    for file in files_of(data):
-        with file.open("rb", buffering=0) as stream:
-            while stream.readinto(buffer):
-                pass
-    if (share := cached_share(data)) < 1 - TOLERANCE:
-        raise BenchmarkError(f"{data} does not fit in memory: only {share:.0%} stays cached")
+    # Pages that were read only once are the first that a kernel takes back.
+    for _ in range(3):
+        for file in files_of(data):
+            with file.open("rb", buffering=0) as stream:
+                while stream.readinto(buffer):
+                    pass
+        if (share := cached_share(data)) >= 1 - TOLERANCE:
+            return
+    raise BenchmarkError(f"{data} does not fit in memory: only {share:.1%} stays cached")
+
+
+def keep_warm(data: Path) -> None:
+    """Some machines take back pages that have lain unused for a while."""
+    if cached_share(data) < 1 - TOLERANCE:
+        warm(data)
 
 
 def evict(data: Path) -> None:

@@ -4,7 +4,6 @@ import json
 import os
 import resource
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,7 +63,7 @@ def bytes_read_by_children() -> int:
     return 512 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
 
 
-def consume(data: Path, pipeline: str, **settings: float | Path) -> Run:
+def consume(data: Path | str, pipeline: str, **settings: float | Path) -> Run:
     """Runs bench_consumer; consumer/settings.h explains the settings."""
     arguments = [f"data={data}", f"pipeline={pipeline}", f"batch_size={BATCH_SIZE}"]
     for name, value in settings.items():
@@ -76,9 +75,9 @@ def consume(data: Path, pipeline: str, **settings: float | Path) -> Run:
     return Run([Batch(**batch) for batch in batches], disk_bytes=disk_bytes, **totals)
 
 
-def pack(data: Path, out: Path) -> float:
-    """Runs `headrace pack`, and returns the seconds that it took."""
-    out.unlink(missing_ok=True)
-    start = time.perf_counter()
+def pack(data: Path, out: Path) -> None:
     output_of(built("headrace"), "pack", data, out)
-    return time.perf_counter() - start
+
+
+def export(data: Path, pipeline: str, out: Path, *flags: str) -> None:
+    output_of(built("headrace"), "export", data, "--pipeline", pipeline, "--out", out, *flags)

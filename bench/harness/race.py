@@ -1,10 +1,25 @@
 """Compares contenders at any one job that can be measured in examples a second."""
 
+import json
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Any, Self
 
+from harness.memory import Memory, with_peak_memory
+from harness.programs import MIB, output_of
 from harness.report import note, print_table
+
+
+class Role(StrEnum):
+    HEADRACE = auto()
+    ONE_WORKER = auto()
+    PEER = auto()
+    # The part of Headrace's work that it cannot do without, with nothing else.
+    LIMIT = auto()
+    # Any other part of a job.
+    PART = auto()
 
 
 @dataclass(frozen=True)
@@ -14,18 +29,37 @@ class Sample:
     remark: str = ""
 
 
+def sample_from(*command: object) -> Sample:
+    """Runs a program whose last line of output is a sample, as JSON."""
+    return Sample(**json.loads(output_of(*map(str, command)).splitlines()[-1]))
+
+
 @dataclass(frozen=True)
 class Contender:
     name: str
     measure: Callable[[], Sample]
-    is_peer: bool = False
+    role: Role = Role.HEADRACE
+    # Contenders are alike if they take their data in the same form.
+    form: str = ""
+    remark: str = ""
 
 
 @dataclass(frozen=True)
 class Standing:
     name: str
-    is_peer: bool
-    samples: list[Sample]
+    role: Role
+    form: str
+    remark: str
+    samples: list[Sample] = field(default_factory=list)
+    peaks: list[Memory] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        samples = [Sample(**sample) for sample in record["samples"]]
+        peaks = [Memory(**peak) for peak in record["peaks"]]
+        return cls(
+            record["name"], Role(record["role"]), record["form"], record["remark"], samples, peaks
+        )
 
     @property
     def rates(self) -> list[float]:
@@ -38,28 +72,45 @@ class Standing:
 
 def race(contenders: Sequence[Contender], repetitions: int) -> list[Standing]:
     """The contenders take turns, so that a busy spell on the machine falls on all of them."""
-    standings = [Standing(contender.name, contender.is_peer, []) for contender in contenders]
+    standings = [Standing(each.name, each.role, each.form, each.remark) for each in contenders]
     for repetition in range(1, repetitions + 1):
         for contender, standing in zip(contenders, standings, strict=True):
-            standing.samples.append(contender.measure())
-            note(f"{repetition}/{repetitions} {standing.name}: {standing.rates[-1]:,.0f}")
+            sample, peak = with_peak_memory(contender.measure)
+            standing.samples.append(sample)
+            standing.peaks.append(peak)
+            name = ", ".join(filter(None, [standing.name, standing.form]))
+            note(f"{repetition}/{repetitions} {name}: {sample.examples_per_second:,.0f}")
     return standings
 
 
+def fastest(standings: Sequence[Standing], role: Role, form: str) -> Standing | None:
+    alike = [each for each in standings if each.role == role and each.form == form]
+    return max(alike, key=lambda each: each.median) if alike else None
+
+
+def ratio(standing: Standing, base: Standing | None) -> str:
+    return f"{standing.median / base.median:.2f}" if base else ""
+
+
 def print_standings(title: str, standings: Sequence[Standing], reference: str) -> None:
-    """The ratios are of medians, to the fastest peer and to the peer named `reference`."""
-    peers = {standing.name: standing.median for standing in standings if standing.is_peer}
-    bases = {"To the fastest peer": max(peers.values())} if peers else {}
-    if reference in peers:
-        bases[f"To {reference}"] = peers[reference]
-    rows = [
-        {
+    """The ratios are of medians: to the fastest peer that takes its data in the same form, and to
+    the fastest that takes it in the form `reference`."""
+
+    def row(standing: Standing) -> dict[str, str]:
+        like_peer = fastest(standings, Role.PEER, standing.form)
+        reference_peer = fastest(standings, Role.PEER, reference) if reference else None
+        peak = max(standing.peaks)
+        shows_memory = peak.total_bytes > 0 and standing.role not in (Role.LIMIT, Role.PART)
+        return {
+            "Data": standing.form,
             "Contender": standing.name,
             "Examples/s": f"{standing.median:,.0f}",
             "Spread": f"{min(standing.rates):,.0f} to {max(standing.rates):,.0f}",
-            **{heading: f"{standing.median / base:.2f}" for heading, base in bases.items()},
-            "Remark": standing.samples[-1].remark,
+            "To the fastest like peer": ratio(standing, like_peer),
+            f"To the fastest {reference} peer": ratio(standing, reference_peer),
+            "Peak MiB": f"{peak.total_bytes / MIB:,.0f}" if shows_memory else "",
+            "Of it, mapped files": f"{peak.mapped_file_bytes / MIB:,.0f}" if shows_memory else "",
+            "Remark": "; ".join(filter(None, [standing.samples[-1].remark, standing.remark])),
         }
-        for standing in standings
-    ]
-    print_table(title, rows)
+
+    print_table(title, [row(standing) for standing in standings])

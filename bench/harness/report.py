@@ -28,9 +28,9 @@ def milliseconds(seconds: float) -> str:
 
 
 def print_table(title: str, rows: Sequence[dict[str, str]]) -> None:
-    """Each row maps the headings to its cells."""
+    """Each row maps the headings to its cells. A column with no text is left out."""
     widths = {heading: max(len(row[heading]) for row in rows) for heading in rows[0]}
-    widths = {heading: max(width, len(heading)) for heading, width in widths.items()}
+    widths = {heading: max(width, len(heading)) for heading, width in widths.items() if width > 0}
     headings = {heading: heading for heading in widths}
     rules = {heading: "-" * width for heading, width in widths.items()}
     print(f"\n{title}\n")
@@ -39,8 +39,11 @@ def print_table(title: str, rows: Sequence[dict[str, str]]) -> None:
     sys.stdout.flush()
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
 def describe_machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    cores = len(os.sched_getaffinity(0))
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return f"{model[1] if model else platform.machine()}, {cores} cores, {memory / 2**30:.0f} GiB"
+    return f"{model[1] if model else platform.machine()}, {cores()} cores, {memory / 2**30:.0f} GiB"

@@ -9,3 +9,6 @@ PIPELINES = {
 }
 
 CROP32 = PIPELINES["crop32"]
+
+# What photo-mlp trains on.
+THUMBNAILS = PIPELINES["imagenet"].replace("224,224", "32,32") + " | flatten"

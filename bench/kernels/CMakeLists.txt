@@ -9,3 +9,8 @@ add_executable(profiler_overhead profiler_overhead.cpp)
 headrace_configure(profiler_overhead)
 headrace_use_internals(profiler_overhead)
 target_link_libraries(profiler_overhead PRIVATE headrace::data)
+
+add_executable(decoder_bench decoder_bench.cpp)
+headrace_configure(decoder_bench)
+headrace_use_internals(decoder_bench)
+target_link_libraries(decoder_bench PRIVATE headrace::data)

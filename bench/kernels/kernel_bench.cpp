@@ -1,11 +1,13 @@
 // The CPU back end's matrix products.
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 
 #include "headrace/random.h"
+#include "src/threads/cores.h"
 #include "training/cpu/cpu_backend.h"
 
 namespace headrace::detail {
@@ -84,10 +86,12 @@ void weight_gradient_with_adam(benchmark::State& state) {
   });
 }
 
+/// The layers of the mlp and small-mlp workloads, on one core and on all.
 void layer_sizes(benchmark::internal::Benchmark* benchmark) {
   benchmark->ArgNames({"inputs", "outputs", "threads"})->UseRealTime();
-  for (const int threads : {1, 2}) {
-    benchmark->Args({3072, 512, threads})->Args({784, 256, threads})->Args({512, 256, threads});
+  for (const int threads : std::set{1, static_cast<int>(available_cores())}) {
+    benchmark->Args({3072, 512, threads})->Args({512, 256, threads})->Args({256, 2, threads});
+    benchmark->Args({784, 256, threads})->Args({256, 128, threads})->Args({128, 10, threads});
   }
 }
 

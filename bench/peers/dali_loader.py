@@ -1,11 +1,11 @@
 """The loading workloads in NVIDIA DALI, on the CPU."""
 
-from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from nvidia import dali
 from nvidia.dali import fn, types
-from peer import BATCH_SIZE, MEAN, STD, WORKERS, measure
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure
 
 
 def crop32(jpeg: Any) -> Any:
@@ -35,16 +35,17 @@ def imagenet(jpeg: Any) -> Any:
     )
 
 
-def load(workload: str, files: list[str]) -> Iterator[int]:
+def load(workload: str, folder: Path) -> Batches:
     transform = {"crop32": crop32, "resize64": resize64, "imagenet": imagenet}[workload]
     pipeline = dali.Pipeline(batch_size=BATCH_SIZE, num_threads=WORKERS, device_id=None)
     with pipeline:
-        jpeg, _ = fn.readers.file(files=files, labels=[0] * len(files), shuffle_after_epoch=True)
-        pipeline.set_outputs(transform(jpeg))
+        # Without labels, it numbers the files.
+        jpeg, label = fn.readers.file(files=jpegs_in(folder), shuffle_after_epoch=True)
+        pipeline.set_outputs(transform(jpeg), label)
     pipeline.build()
     while True:
-        yield len(pipeline.run()[0])
+        yield pipeline.run()
 
 
 if __name__ == "__main__":
-    measure(load, dali.__version__)
+    measure(load, dali.__version__, to_array=lambda tensors: tensors.as_array())

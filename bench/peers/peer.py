@@ -1,23 +1,96 @@
 """What the peers' scripts share: the workloads' constants, the command line and the clock.
 
-usage: PYTHON KEY_loader.py WORKLOAD FOLDER WARM_UP_SECONDS SECONDS
-       PYTHON KEY_trainer.py WORKLOAD FORM WARM_UP_SECONDS SECONDS
+usage: PYTHON KEY_loader.py WORKLOAD DATA WARM_UP_SECONDS SECONDS    and KEY_cache.py likewise
+       PYTHON KEY_trainer.py WORKLOAD BACK_END WARM_UP_SECONDS SECONDS
 """
 
+import functools
 import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 BATCH_SIZE = 128
 WORKERS = len(os.sched_getaffinity(0))
 MEAN = [0.485, 0.456, 0.406]
 STD = [0.229, 0.224, 0.225]
+SIDES = {"crop32": 32, "resize64": 64, "imagenet": 224}
 
-# Takes a workload's name and the files. Loads batches without end, and yields the size of each.
-Loader = Callable[[str, list[str]], Iterator[int]]
+# Images and their labels, without end. An example's label is its number, which shows the order.
+Batches = Generator[tuple[Any, Any], None, None]
+
+
+def jpegs_in(folder: Path) -> list[str]:
+    return sorted(entry.path for entry in os.scandir(folder))
+
+
+def shuffled_batches(examples: int) -> Iterator[Any]:
+    """The examples' numbers, epoch after epoch."""
+    random = np.random.default_rng()
+    while True:
+        order = random.permutation(examples)
+        yield from order[: examples - examples % BATCH_SIZE].reshape(-1, BATCH_SIZE)
+
+
+def mean_and_std(workload: str) -> tuple[Any, Any]:
+    """For each channel, in the units of a byte."""
+    mean, std = (MEAN, STD) if workload == "imagenet" else ([0.0] * 3, [1.0] * 3)
+    return 255 * np.array(mean), 255 * np.array(std)
+
+
+@functools.cache
+def scale_and_shift(workload: str) -> tuple[Any, Any]:
+    """For a whole image, because NumPy is slow to broadcast along an axis of three."""
+    mean, std = mean_and_std(workload)
+    pixels = SIDES[workload] ** 2
+    return np.tile(np.float32(1 / std), pixels), np.tile(np.float32(-mean / std), pixels)
+
+
+def to_floats(workload: str, images: Any) -> Any:
+    """Finishes a batch of bytes, with the channels last, in NumPy."""
+    rows = images.reshape(len(images), -1)
+    if workload != "imagenet":
+        return np.multiply(rows, np.float32(1 / 255), dtype=np.float32)
+    scale, shift = scale_and_shift(workload)
+    floats = np.empty(rows.shape, np.float32)
+    # An image at a time, so that it is still in the cache when it is shifted.
+    for row, out in zip(rows, floats, strict=True):
+        np.add(np.multiply(row, scale, out=out), shift, out=out)
+    return floats.reshape(images.shape)
+
+
+def check(workload: str, images: Any, labels: Any) -> None:
+    """Stops a peer that does not deliver what the workload asks for."""
+    mean, std = mean_and_std(workload)
+    lowest, highest = min((0 - mean) / std), max((255 - mean) / std)
+    is_in_range = lowest - 1e-4 <= images.min() and images.max() <= highest + 1e-4
+    values = 3 * SIDES[workload] ** 2
+    rises = np.mean(np.diff(labels.ravel().astype(np.int64)) > 0)
+    expectations = {
+        "float32": images.dtype == np.float32,
+        f"{BATCH_SIZE} x {values} values": (len(images), images[0].size) == (BATCH_SIZE, values),
+        f"values from {lowest:.2f} to {highest:.2f}": is_in_range,
+        "a quarter of that range in use": np.ptp(images) > (highest - lowest) / 4,
+        "distinct examples": len(np.unique(labels)) == BATCH_SIZE,
+        "a shuffled order": 0.3 < rises < 0.7,
+    }
+    if unmet := [expectation for expectation, is_met in expectations.items() if not is_met]:
+        sys.exit(f"{sys.argv[0]}: {workload}: expected {' and '.join(unmet)}")
+
+
+def measure(
+    load: Callable[[str, Path], Batches], version: str, to_array: Callable[[Any], Any] = np.asarray
+) -> None:
+    workload, data = sys.argv[1:3]
+    with closing(load(workload, Path(data))) as batches:
+        check(workload, *map(to_array, next(batches)))
+        report(timed_rate(len(labels) for _, labels in batches), version)
 
 
 def examples_per_second(batches: Iterator[int], seconds: float) -> float:
@@ -28,20 +101,16 @@ def examples_per_second(batches: Iterator[int], seconds: float) -> float:
     return examples / (time.perf_counter() - start)
 
 
-def measure(loader: Loader, version: str) -> None:
-    workload, folder = sys.argv[1:3]
-    files = sorted(str(file) for file in Path(folder).glob("*.jpg"))
-    measure_batches(loader(workload, files), version)
-
-
-def measure_batches(batches: Iterator[int], version: str) -> None:
+def timed_rate(batches: Iterator[int]) -> float:
+    """`batches` does the work, and yields the size of each."""
     warm_up_seconds, seconds = sys.argv[3:]
     # Tracing a graph or starting workers must not use up the warm-up.
     next(batches)
     examples_per_second(batches, float(warm_up_seconds))
-    report(examples_per_second(batches, float(seconds)), version)
+    return examples_per_second(batches, float(seconds))
 
 
-def report(rate: float, version: str) -> None:
+def report(rate: float, version: str, *remarks: str) -> None:
     """Prints one line of JSON."""
-    print(json.dumps({"examples_per_second": rate, "version": version}))
+    remark = "; ".join([f"version {version}", *remarks])
+    print(json.dumps({"examples_per_second": rate, "remark": remark}))

@@ -1,10 +1,10 @@
 """The loading workloads in tf.data."""
 
-from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
-from peer import BATCH_SIZE, MEAN, STD, WORKERS, measure
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure
 
 # The same pixels as the other loaders give.
 DCT_METHOD = "INTEGER_ACCURATE"
@@ -46,12 +46,12 @@ def imagenet(jpeg: Any) -> Any:
     return (tf.image.random_flip_left_right(image) / 255 - MEAN) / STD
 
 
-def load(workload: str, files: list[str]) -> Iterator[int]:
+def load(workload: str, folder: Path) -> Batches:
     transform = {"crop32": crop32, "resize64": resize64, "imagenet": imagenet}[workload]
-    names = tf.data.Dataset.from_tensor_slices(files).shuffle(len(files)).repeat()
-    images = names.map(lambda name: transform(tf.io.read_file(name)), WORKERS)
-    for batch in images.batch(BATCH_SIZE).prefetch(2):
-        yield len(batch)
+    files = jpegs_in(folder)
+    names = tf.data.Dataset.from_tensor_slices(files).enumerate().shuffle(len(files)).repeat()
+    images = names.map(lambda label, name: (transform(tf.io.read_file(name)), label), WORKERS)
+    yield from images.batch(BATCH_SIZE).prefetch(2)
 
 
 if __name__ == "__main__":

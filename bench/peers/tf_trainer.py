@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from peer import measure_batches, report
+from peer import report, timed_rate
 
 ROWS = 2**22
 
@@ -46,7 +46,4 @@ def queue_rate() -> float:
 
 if __name__ == "__main__":
     tf.disable_eager_execution()
-    if sys.argv[1] == "queue":
-        report(queue_rate(), tf.__version__)
-    else:
-        measure_batches(sparse_ftrl(), tf.__version__)
+    report(queue_rate() if sys.argv[1] == "queue" else timed_rate(sparse_ftrl()), tf.__version__)

@@ -1,12 +1,12 @@
 """The loading workloads in PyTorch's DataLoader, with torchvision's decoder and v2 transforms."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
-from peer import BATCH_SIZE, MEAN, STD, WORKERS, measure
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure
 from torchvision.io import ImageReadMode, decode_image, read_file
 from torchvision.transforms import InterpolationMode, v2
 
@@ -20,7 +20,7 @@ class Photographs:
         return len(self.files)
 
     def __getitem__(self, index: int) -> tuple[Any, int]:
-        return self.transform(decode_image(read_file(self.files[index]), ImageReadMode.RGB)), 0
+        return self.transform(decode_image(read_file(self.files[index]), ImageReadMode.RGB)), index
 
 
 def upscale(image: Any) -> Any:
@@ -41,7 +41,7 @@ def normalize(batch: Any) -> Any:
     return batch.float().sub_(mean).div_(std)
 
 
-def load(workload: str, files: list[str]) -> Iterator[int]:
+def load(workload: str, folder: Path) -> Batches:
     # The workers send bytes, a quarter of the floats' size, and the consumer converts them.
     in_workers, in_consumer = {
         "crop32": ([upscale, v2.RandomCrop(32)], scale),
@@ -50,15 +50,15 @@ def load(workload: str, files: list[str]) -> Iterator[int]:
     }[workload]
     torch.set_num_threads(1)
     loader = torch.utils.data.DataLoader(
-        Photographs(files, v2.Compose(in_workers)),
+        Photographs(jpegs_in(folder), v2.Compose(in_workers)),
         BATCH_SIZE,
         shuffle=True,
         num_workers=WORKERS,
         persistent_workers=True,
     )
     while True:
-        for images, _ in loader:
-            yield len(in_consumer(images))
+        for images, labels in loader:
+            yield in_consumer(images), labels
 
 
 if __name__ == "__main__":

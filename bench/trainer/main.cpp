@@ -1,5 +1,6 @@
 // Takes training steps on data that is already in memory, and prints their speed as JSON.
 // usage: bench_trainer WORKLOAD THREADS WARM_UP_SECONDS SECONDS [STAGES MICROBATCHES SCHEDULE]
+// A WORKLOAD that is a path names the data on which to train mlp's model.
 
 #include <algorithm>
 #include <chrono>
@@ -69,6 +70,14 @@ Workload mlp(std::int64_t inputs, const std::vector<int>& widths, int classes,
   return {hr::Trainer(hr::Mlp(widths), schema, options), in_turn(std::move(batches))};
 }
 
+Workload mlp_on(const std::string& path, const hr::TrainerOptions& options) {
+  const hr::DataStream stream(hr::open(path),
+                              hr::SequentialScheme{.batch_size = 128, .drop_last = true});
+  std::vector<hr::Batch> batches;
+  for (const hr::Batch& batch : hr::Loader(stream)) batches.push_back(batch);
+  return {hr::Trainer(hr::Mlp({512, 256}), stream.schema(), options), in_turn(std::move(batches))};
+}
+
 Workload sparse_ftrl(hr::TrainerOptions options) {
   constexpr std::int64_t rows = 1 << 22;
   constexpr std::int64_t examples = 1024;
@@ -127,8 +136,9 @@ Workload workload_named(const std::string& name, const hr::TrainerOptions& optio
   if (name == "deep-mlp") return mlp(512, std::vector(8, 512), 10, options, 1024);
   if (name == "sparse-ftrl") return sparse_ftrl(options);
   if (name == "queue") return queue(options);
-  throw hr::UsageError("the workloads are mlp, small-mlp, deep-mlp, sparse-ftrl and queue, not " +
-                       name);
+  if (name.find('/') != std::string::npos) return mlp_on(name, options);
+  throw hr::UsageError(
+      "the workloads are mlp, small-mlp, deep-mlp, sparse-ftrl, queue and a path, not " + name);
 }
 
 double examples_per_second(Workload& workload, double seconds) {
