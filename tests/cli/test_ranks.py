@@ -18,17 +18,21 @@ pytestmark = pytest.mark.skipif(
     not (MPIRUN and (BIN / "rank_tests").exists()), reason="this build has no tests with MPICH"
 )
 SGD = ("--optimizer", "sgd(lr=0.05, momentum=0.9)", "--device", "cpu")
+# UCX stays on this machine, and does not patch mmap, which AddressSanitizer has taken over.
+ENVIRONMENT = os.environ | {"UCX_TLS": "self", "UCX_NET_DEVICES": "lo", "UCX_MEM_EVENTS": "no"}
+# One of hwloc's plug-ins leaks, and the ranks need none.
+ENVIRONMENT["HWLOC_PLUGINS_PATH"] = os.devnull
 
 
 @contextmanager
 def job(ranks, line, transport="sm"):
     launch = [MPIRUN, "-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1"]
-    settings = {"UCX_TLS": f"self,{transport}", "UCX_NET_DEVICES": "lo"}
+    settings = {"UCX_TLS": f"self,{transport}"}
     if transport == "tcp":
         settings["MPIR_CVAR_NOLOCAL"] = "1"  # As if each rank had a machine of its own.
     with subprocess.Popen(
         [*launch, "-n", str(ranks), *line],
-        env=os.environ | settings,
+        env=ENVIRONMENT | settings,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -219,7 +223,7 @@ def test_a_signal_to_one_rank_stops_all_and_other_ranks_resume(
 def test_another_mpis_launcher_is_an_error_and_no_launcher_loads_no_mpi(headrace, digits, tmp_path):
     flags = ("train", digits, "--epochs", 1, "--model", "linear", "--out", tmp_path / "run")
     for name, value in [("OMPI_COMM_WORLD_SIZE", 2), ("SLURM_STEP_NUM_TASKS", 3), ("PMIX_RANK", 1)]:
-        foreign = os.environ | {name: str(value), "UCX_TLS": "self"}
+        foreign = ENVIRONMENT | {name: str(value)}
         assert f"launcher says {name}={value}" in headrace(*flags, env=foreign, status=1).stderr
     assert not (tmp_path / "run").exists()
 

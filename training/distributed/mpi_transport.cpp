@@ -226,6 +226,7 @@ std::unique_ptr<Transport> open_mpi_transport() {
   const std::size_t count = mpi.of_world(mpi.size);
   // Under another MPI's launcher, each process takes itself for the only one.
   if (launch && count < launch->least_ranks) {
+    if (owns_mpi) mpi.finalize();
     fail<Error>(
         "ranks: the launcher says {}, but MPICH counts {}; start the job with MPICH's launcher, "
         "which on Debian is mpirun.mpich",
