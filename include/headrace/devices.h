@@ -38,7 +38,8 @@ struct KernelCheck {
   std::string ran_on{};
   /// How many results were compared.
   std::size_t values = 0;
-  /// The first that was off by more than rounding explains; empty if none was.
+  /// The first that was off by more than rounding explains, or the device's error; empty if
+  /// neither.
   std::string failure{};
 };
 

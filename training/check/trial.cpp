@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "headrace/error.h"
+
 namespace headrace::detail {
 namespace check {
 
@@ -93,8 +95,13 @@ std::vector<KernelCheck> check_kernels(Backend& backend, CheckSize size, std::st
   std::vector<KernelCheck> outcomes;
   for (const auto& [name, run] : checks) {
     check::Trial trial(backend, size);
-    run(trial);
-    outcomes.push_back(trial.outcome());
+    try {
+      run(trial);
+      outcomes.push_back(trial.outcome());
+    } catch (const Error& error) {
+      // Which group a GPU crashed in is the first thing to know.
+      outcomes.push_back({.values = trial.outcome().values, .failure = error.what()});
+    }
     outcomes.back().name = name;
     outcomes.back().ran_on = ran_on;
   }

@@ -90,6 +90,15 @@ TEST(GpuCrash, IsAnErrorThatNamesTheGpu) {
   EXPECT_ERROR(Error, "an illegal memory access", trainer.step(random_batch(5, 3, 2, 1)));
 }
 
+TEST(GpuCrash, FailsEachGroupOfTheCheck) {
+  StrictMachine machine;
+  const auto backend = detail::make_cuda_backend(0);
+  machine.crash();
+  const auto checks = detail::check_kernels(*backend, detail::CheckSize::small, "cuda:0");
+  EXPECT_GE(checks.size(), 10U);
+  for (const KernelCheck& check : checks) EXPECT_THAT(check.failure, HasSubstr("illegal memory"));
+}
+
 TEST(GpuTrainer, MayBeMadeUsedAndDroppedOnDifferentThreads) {
   const StrictMachine machine;
   std::optional<Trainer> trainer = small_trainer("cuda:1");

@@ -133,6 +133,27 @@ Trainer image_trainer(const std::string& device, const std::optional<Trace>& tra
            .device = device}};
 }
 
+TEST(GpuStages, GetImagesAsBytes) {
+  const ArrayDataset data(
+      {{"features", Tensor(std::vector<std::uint8_t>(8 * 4800UL, 200), {8, 3, 40, 40})},
+       {"targets", Tensor(Labels{0, 1, 1, 1, 0, 1, 1, 1}, {8})}},
+      {.classes = {"a", "b"}});
+  Loader loader(DataStream(data, SequentialScheme{.batch_size = 4}) |
+                parse_pipeline("normalize([100, 200, 300], [900, 800, 700]) | flatten"));
+  StrictMachine machine;
+  const Schema& schema = loader.stream().schema();
+  Trainer on_gpus(
+      Mlp({2}), schema,
+      {.optimizer = Sgd(), .stages = {.devices = {"cuda:0", "cuda:1"}, .microbatches = 2}});
+  Trainer on_cpu(Mlp({2}), schema, {.optimizer = Sgd()});
+  machine.counts = {};
+  EXPECT_NEAR(on_gpus.train_epoch(loader).loss, on_cpu.train_epoch(loader).loss, 3e-6);
+  // The tables and the labels go too.
+  EXPECT_GT(machine.counts.bytes_to_gpu, 8 * 4800U);
+  EXPECT_LT(machine.counts.bytes_to_gpu, 8 * 4800U * 3 / 2);
+  expect_same_weights(on_gpus, on_cpu);
+}
+
 TEST(GpuCheckpoints, MoveBetweenDevices) {
   const StrictMachine machine;
   Trainer unbroken = image_trainer("cpu");
