@@ -10,7 +10,7 @@
 namespace headrace::cli {
 
 /// The note with the optimizers, the schedule and the clipping, for people.
-inline const std::string learning_note = "learning";
+inline constexpr const char* learning_note = "learning";
 
 /// The notes that let `SavedModel` read other data as the training data was read.
 std::map<std::string, std::string> reading_notes(const TrainStreams& streams,

@@ -98,11 +98,7 @@ void report_training(const TrainFlags& flags, const std::vector<EpochResult>& ep
   reports.finish(profile, {"Training on " + flags.data.path, learning_curves(epochs)});
 }
 
-}  // namespace
-
-void run_train(const TrainFlags& given) {
-  const Ranks ranks = Ranks::join();
-  const TrainFlags flags = flags_of_rank(given, ranks);
+void train_on_rank(const TrainFlags& flags, const Ranks& ranks) {
   const DataFlags& data = flags.data;
   const Model model = parse_model(flags.model);
   TrainerOptions options = trainer_options(flags, model, ranks);
@@ -136,6 +132,13 @@ void run_train(const TrainFlags& given) {
   bad.add_those_of(ranks);
   bad.summarise(data.stream.on_error);
   if (ranks.rank() == 0) report_training(flags, epochs, trainer, loader.profile(), reports);
+}
+
+}  // namespace
+
+void run_train(const TrainFlags& flags) {
+  const Ranks ranks = Ranks::join();
+  train_on_rank(flags_of_rank(flags, ranks), ranks);
 }
 
 }  // namespace headrace::cli

@@ -181,7 +181,7 @@ ConstMatrix TrainingRun::outputs_in(const std::vector<float>& values) const {
   return ConstMatrix::row_major(values.data(), width, values.size() / width);
 }
 
-const Tally& TrainingRun::checked(const Tally& sums) const {
+Tally TrainingRun::checked(const Tally& sums) const {
   if (!std::isfinite(sums.loss)) {
     fail<Error>(
         "trainer: the loss is not finite after {} steps; lower the learning rate, and check that "

@@ -87,7 +87,7 @@ class TrainingRun {
   ConstMatrix outputs_in(const std::vector<float>& values) const;
 
   /// A loss that is not finite is an `Error`.
-  const Tally& checked(const Tally& sums) const;
+  Tally checked(const Tally& sums) const;
 
   /// Waits for the devices, and returns their new sums.
   Tally collect();

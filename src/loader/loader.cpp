@@ -12,10 +12,9 @@ using detail::Engine;
 using detail::fail;
 
 /// Checks what a `Loader` holds, which is null once it has been moved from.
-template <typename Pointer>
-Pointer& checked(Pointer& engine) {
+Engine* checked(const std::unique_ptr<Engine>& engine) {
   if (engine == nullptr) fail<UsageError>("loader: it has been moved from");
-  return engine;
+  return engine.get();
 }
 
 detail::ByteTables tables_among(const detail::ByteTables& all, std::span<const std::string> names) {

@@ -199,7 +199,7 @@ void FusedPass::write(const ImageView& image, std::byte* output) const {
 std::optional<ByteTable> FusedPass::take_table() {
   if (!table_ || is_ragged_ || output_.dtype != DType::float32) return std::nullopt;
   const std::int64_t channels = channels_of(input_shape_);
-  const ByteTable taken{*table_, interleaves_ ? 1 : element_count(output_.shape) / channels};
+  ByteTable taken{*table_, interleaves_ ? 1 : element_count(output_.shape) / channels};
   table_ = interleaves_ ? std::optional(every_byte(channels)) : std::nullopt;
   output_.dtype = DType::uint8;
   return taken;
