@@ -9,12 +9,13 @@ namespace {
 
 using Handler = void (*)(int);
 
-constexpr std::array stop_signals = {SIGINT, SIGTERM, SIGHUP};
+constexpr std::array stop_signals = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 std::atomic<int> received = 0;
 
 void note(int signal) {
-  received = signal;
+  int none = 0;  // Ctrl-C also ends whoever reads the output, and it is the cause.
+  received.compare_exchange_strong(none, signal);
 }
 
 /// A signal that is ignored, as under nohup, stays so.
@@ -23,7 +24,8 @@ void replace_handlers(Handler from, Handler to) {
     struct sigaction action {};
     if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != from) continue;
     action.sa_handler = to;
-    action.sa_flags = SA_RESTART | SA_RESETHAND;
+    // Every further write to a closed pipe raises its signal again.
+    action.sa_flags = SA_RESTART | (signal == SIGPIPE ? 0 : SA_RESETHAND);
     sigaction(signal, &action, nullptr);
   }
 }

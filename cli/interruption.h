@@ -2,8 +2,9 @@
 
 namespace headrace::cli {
 
-/// Puts off Ctrl-C, SIGTERM and SIGHUP until it is destroyed, so that a command can clean up first.
-/// The same signal a second time ends the process at once. There may be only one at a time.
+/// Puts off Ctrl-C, SIGTERM, SIGHUP and SIGPIPE until it is destroyed, so that a command can clean
+/// up first. One of the first three a second time ends the process at once. There may be only one
+/// at a time.
 class Interruption {
  public:
   /// How the process ends after a signal: by that very signal, or in the usual way.

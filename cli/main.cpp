@@ -3,6 +3,9 @@
 #include <new>
 #include <string_view>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "commands.h"
 #include "interruption.h"
 #include "progress.h"
@@ -18,11 +21,20 @@ int report(const char* problem, int status) {
   return status;
 }
 
+/// The next file to be opened would take a closed one's number, and get all that is printed there.
+/// What takes its place is open only for reading, so printing still fails.
+void reserve_standard_descriptors() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   // A file size limit then fails the write, as a full disk does, and the command can clean up.
   std::signal(SIGXFSZ, SIG_IGN);
+  reserve_standard_descriptors();
   try {
     // Before the flags are read, since MPI would wait for ever for a rank that a slip has ended.
     const bool trains = count > 1 && std::string_view(arguments[1]) == "train";

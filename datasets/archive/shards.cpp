@@ -1,8 +1,11 @@
 #include "datasets/archive/shards.h"
 
+#include <algorithm>
+
 #include "datasets/files.h"
 #include "src/core/fail.h"
 #include "src/image/formats.h"
+#include "src/io/open_files.h"
 
 namespace headrace::detail {
 namespace {
@@ -13,10 +16,11 @@ constexpr std::size_t most_open_shards = 256;
 
 Shards::Shards(const std::vector<std::filesystem::path>& paths, const OpenOptions& options)
     : storage_(storage_of(options)) {
+  const bool stay_open = paths.size() <= std::min(most_open_shards, open_file_limit() / 4);
   for (const std::filesystem::path& path : paths) {
     // Absolute, so that a change of working folder does no harm.
     paths_.push_back(std::filesystem::absolute(path));
-    if (paths.size() <= most_open_shards) files_.push_back(storage_->open(paths_.back()));
+    if (stay_open) files_.push_back(storage_->open(paths_.back()));
   }
 }
 

@@ -19,8 +19,8 @@ struct ShardPart {
   std::uint64_t size = 0;
 };
 
-/// Tar files. Up to 256 stay open; more would use up the process's descriptors, and are opened for
-/// each read. Any threads may use it.
+/// Tar files. Up to 256 stay open, or a quarter of the process's descriptors if that is less; more
+/// are opened for each read. Any threads may use it.
 class Shards {
  public:
   Shards(const std::vector<std::filesystem::path>& paths, const OpenOptions& options);

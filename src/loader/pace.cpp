@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/io/open_files.h"
+
 namespace headrace::detail {
 namespace {
 
@@ -13,6 +15,10 @@ void blend(double& average, double sample) {
 }
 
 }  // namespace
+
+Pace::Pace(std::size_t workers)
+    : workers_(workers),
+      reader_limit_(std::clamp<std::size_t>(open_file_limit() / 8, 1, most_readers)) {}
 
 void Pace::note_compute(std::size_t rows, double seconds, std::size_t scratch_bytes) {
   if (rows == 0) return;
@@ -33,7 +39,7 @@ std::size_t Pace::rows_per_task() const {
 std::size_t Pace::readers() const {
   // Little's law, doubled for the spread of latencies.
   const double per_worker = 2 + 2 * read_seconds_ / std::max(compute_seconds_, 1e-6);
-  return static_cast<std::size_t>(std::min<double>(per_worker * workers_, most_readers));
+  return static_cast<std::size_t>(std::min<double>(per_worker * workers_, reader_limit_));
 }
 
 std::size_t Pace::scratch_reserve(std::size_t room) const {

@@ -10,7 +10,7 @@ class Pace {
   /// The most reads that are ever in flight.
   static constexpr std::size_t most_readers = 128;
 
-  explicit Pace(std::size_t workers) : workers_(workers) {}
+  explicit Pace(std::size_t workers);
 
   void note_compute(std::size_t rows, double seconds, std::size_t scratch_bytes);
   void note_read(double seconds);
@@ -32,6 +32,8 @@ class Pace {
 
  private:
   std::size_t workers_;
+  /// Each read may hold a file open, so a low limit on those lowers it.
+  std::size_t reader_limit_;
   double compute_seconds_ = 0;
   double read_seconds_ = 0;
   std::size_t scratch_bytes_ = 0;

@@ -1,6 +1,7 @@
 #include <atomic>
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
@@ -62,6 +63,21 @@ TEST(WorkerErrors, OfTheReadPoolArriveUnderAnyBudget) {
   for (const std::size_t budget : {std::size_t{400}, 8_KiB, 1_MiB}) {
     EXPECT_ERROR(IoError, "on fire", run(stream, {.workers = 4, .memory_budget = budget}));
   }
+}
+
+TEST(SlowReads, KeepWithinALowLimitOnOpenFiles) {
+  const TempFolder folder;
+  write_pets(folder, 1);
+  const auto storage = std::make_shared<WatchedStorage>();
+  storage->before_read = [](const auto&...) { linger(); };
+  const Dataset many = concatenate(std::vector(100, open(folder.path(), {.storage = storage})));
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit low{48, usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &low), 0);
+  EXPECT_NO_THROW(run(DataStream(many, SequentialScheme{}) | CenterCrop(4, 4), {.workers = 32}));
+  setrlimit(RLIMIT_NOFILE, &usual);
+  EXPECT_GE(storage->reads, 100);
 }
 
 TEST(Dropping, SignalsRunningFunctionsAndStartsNoMore) {
