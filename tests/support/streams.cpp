@@ -24,17 +24,22 @@ void PrintTo(const Delivered& example, std::ostream* out) {
   for (const Tensor& source : example.sources) PrintTo(source, &(*out << "; "));
 }
 
+std::vector<Delivered> examples_of(const Batch& batch) {
+  std::vector<Delivered> examples;
+  for (const std::string& key : batch.keys()) {
+    const auto row_of = [row = examples.size()](const auto& data) { return data[row]; };
+    examples.push_back({key, {}});
+    for (const Source& source : batch.sources()) {
+      examples.back().sources.push_back(std::visit(row_of, source.data));
+    }
+  }
+  return examples;
+}
+
 std::vector<Delivered> take_epoch(Loader& loader) {
   std::vector<Delivered> examples;
   for (const Batch& batch : loader) {
-    const std::vector<std::string> keys = batch.keys();
-    for (std::size_t row = 0; row < batch.size(); ++row) {
-      examples.push_back({keys[row], {}});
-      for (const Source& source : batch.sources()) {
-        const auto row_of = [&](const auto& data) { return data[row]; };
-        examples.back().sources.push_back(std::visit(row_of, source.data));
-      }
-    }
+    std::ranges::move(examples_of(batch), std::back_inserter(examples));
   }
   return examples;
 }

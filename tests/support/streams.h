@@ -25,6 +25,9 @@ struct Delivered {
 
 void PrintTo(const Delivered& example, std::ostream* out);
 
+/// They still lie in the batch's memory.
+std::vector<Delivered> examples_of(const Batch& batch);
+
 /// The examples of the loader's next epoch.
 std::vector<Delivered> take_epoch(Loader& loader);
 
