@@ -34,7 +34,8 @@ file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS command_tests)
   cmake_path(GET file STEM stem)
   # These compare values and add no threads to those that other tests run.
-  if(HEADRACE_SANITIZERS MATCHES thread AND stem MATCHES "augmentations|pillow|archives|arrays")
+  if(HEADRACE_SANITIZERS MATCHES thread
+     AND stem MATCHES "augmentations|pillow|archives|arrays|limits")
     continue()
   endif()
   add_test(NAME cli.${stem} COMMAND ${HEADRACE_TEST_PYTHON} -B -m pytest --quiet ${file})
@@ -43,3 +44,5 @@ foreach(file IN LISTS command_tests)
       "HEADRACE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};HEADRACE_SANITIZERS=${HEADRACE_SANITIZERS}"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
+
+add_subdirectory(fuzz)

@@ -82,7 +82,8 @@ def test_a_run_that_fills_the_disk_can_still_be_resumed(headrace, digits, run):
 
 def test_a_table_whose_rows_cannot_be_set_aside_says_where(headrace, tmp_path):
     np.savetxt(tmp_path / "table.csv", np.arange(4000).reshape(-1, 4) / 7, delimiter=",")
-    options = {"preexec_fn": limit(resource.RLIMIT_FSIZE, 100), "env": {"TMPDIR": tmp_path}}
+    options = {"preexec_fn": limit(resource.RLIMIT_FSIZE, 100)}
+    options["env"] = os.environ | {"TMPDIR": str(tmp_path)}
     result = headrace("inspect", tmp_path / "table.csv", "--memory-budget=8K", status=1, **options)
     assert f"table.csv: cannot keep its parsed rows in {tmp_path}: File too large" in result.stderr
 

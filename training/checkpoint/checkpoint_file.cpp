@@ -8,15 +8,13 @@
 #include "headrace/checkpoint.h"
 #include "src/core/elements.h"
 #include "src/core/fail.h"
-#include "src/random/hash.h"
-#include "training/checkpoint/safetensors.h"
+#include "training/checkpoint/checksum.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
 const std::string version_key = "headrace.version";
-const std::string checksum_key = "headrace.checksum";
 const std::string model_key = "headrace.model";
 const std::string loss_key = "headrace.loss";
 const std::string schema_key = "headrace.schema";
@@ -87,26 +85,6 @@ Schema parse_schema(const std::string& text) {
                               each(source.at("columns"), unescaped)});
   }
   return schema;
-}
-
-/// Of everything but itself.
-std::string checksum_of(const Safetensors& file) {
-  std::uint64_t hash = 0;
-  const auto add = [&](const auto& items) {
-    hash = hash_bytes(std::as_bytes(std::span(items)), hash);
-  };
-  for (const auto& [key, value] : file.metadata) {
-    if (key == checksum_key || !key.starts_with("headrace.")) continue;
-    add(key);
-    add(value);
-  }
-  for (const auto& [name, tensor] : file.tensors) {
-    add(name);
-    add(to_string(tensor.dtype()));
-    add(tensor.shape());
-    add(tensor.bytes());
-  }
-  return fmt::format("{:016x}", hash);
 }
 
 Checkpoint read_parts(const Safetensors& file) {

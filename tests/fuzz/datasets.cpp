@@ -1,0 +1,171 @@
+// The targets for data sets. Each goes through `open`, and so through every format's detection.
+
+#include <algorithm>
+#include <sstream>
+
+#include "src/core/access.h"
+#include "src/image/bad_image.h"
+#include "src/image/formats.h"
+#include "src/stream/reader.h"
+#include "tests/fuzz/checksums.h"
+#include "tests/fuzz/targets.h"
+
+namespace headrace::fuzz {
+namespace {
+
+using namespace detail;
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_examples = 12;
+
+/// An input that stands for two files has this between them.
+constexpr std::string_view next_file = "\n--next file--\n";
+
+std::pair<std::string_view, std::string_view> two_files(std::string_view input) {
+  const std::size_t cut = std::min(input.find(next_file), input.size());
+  return {input.substr(0, cut), input.substr(std::min(cut + next_file.size(), input.size()))};
+}
+
+/// Throws `OutOfBudget` if an example is large. A loader would let it run alone.
+void refuse_large_examples(const Reader& reader) {
+  Budget budget(most_scratch);
+  Scratch scratch(budget, Use::scratch);
+  const auto whole = [&](Size stored, int /*orientation*/) {
+    scratch.charge(3 * stored.area());
+    return Window::whole(stored);
+  };
+  const Fetch fetch(scratch, Fetch::Waiting::allowed, whole);
+  for (std::size_t index = 0; index < reader.size(); ++index) {
+    for (std::size_t source = 0; source < reader.schema().sources.size(); ++source) {
+      try {
+        const Record record = reader.fetch(index, source, fetch);
+        if (auto* image = std::get_if<EncodedImage>(&record)) verify_image(image->bytes, scratch);
+      } catch (const Error&) {     // NOLINT(bugprone-empty-catch): a loader meets it again.
+      } catch (const BadImage&) {  // NOLINT(bugprone-empty-catch)
+      }
+    }
+  }
+}
+
+/// Returns the examples that were not bad.
+std::size_t run_epoch(const DataStream& stream) {
+  std::size_t examples = 0;
+  for (const Batch& batch : Loader(stream, {.workers = 1, .memory_budget = 8 * most_scratch})) {
+    examples += batch.keys().size();
+  }
+  return examples;
+}
+
+DataStream stream_of(const Dataset& dataset) {
+  return {dataset, ShuffledScheme{.batch_size = 4}, {.on_error = OnError::skip}};
+}
+
+/// Uses the first examples in one of the ways that the commands do.
+void use(const Dataset& all, std::string_view input) {
+  const Dataset dataset = subset(all, 0, std::min(all.size(), most_examples));
+  refuse_large_examples(*Access::impl(dataset));
+  Random random = random_for(input);
+  if (random.integer(0, 2) == 0) {
+    const InspectReport report = inspect(dataset, {.workers = 1});
+    std::ostringstream() << report;
+    if (report.bad.size() == report.examples) throw DataError("every example is bad");
+    return;
+  }
+  DataStream stream = stream_of(dataset);
+  const SourceSpec& first = dataset.schema().sources.at(0);
+  if (!table_layout(dataset).empty() && !dataset.schema().contains("wide")) {
+    stream = stream | fit(choose_preprocessing(dataset).pipeline, dataset);
+  } else if (first.dtype == DType::uint8 && first.shape.size() == 3 && random.integer(0, 1) == 0) {
+    stream = stream | RandomResizedCrop(3, 3, {.which_sources = {first.name}});
+  }
+  if (run_epoch(stream) == 0) throw DataError("every example is bad");
+}
+
+void open_and_use(const fs::path& name, std::string_view contents) {
+  use(open(write_file(name, contents), {.table = {.workers = 1}}), contents);
+}
+
+/// Gives one file, whatever path is asked for, so that no input reads anything else.
+class OneFile final : public Storage {
+ public:
+  explicit OneFile(fs::path path) : path_(std::move(path)) {}
+
+  std::unique_ptr<ByteSource> open(const fs::path& /*path*/) const override {
+    return local_storage()->open(path_);
+  }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace
+
+void fuzz_pack(std::string_view input) {
+  open_and_use("data.hrp", with_pack_checksums(std::string(input)));
+}
+
+void fuzz_idx(std::string_view input) {
+  const auto [images, labels] = two_files(input);
+  write_file("idx/train-labels-idx1-ubyte", labels);
+  use(open(write_file("idx/train-images-idx3-ubyte", images).parent_path()), input);
+}
+
+void fuzz_npy(std::string_view input) {
+  const auto [features, targets] = two_files(input);
+  if (targets.empty()) return open_and_use("data.npy", features);
+  use(NpyDataset(write_file("x.npy", features), write_file("y.npy", targets)), input);
+}
+
+void fuzz_npz(std::string_view input) {
+  open_and_use("data.npz", with_zip_checksums(std::string(input)));
+}
+
+void fuzz_zip(std::string_view input) {
+  open_and_use("data.zip", with_zip_checksums(std::string(input)));
+}
+
+void fuzz_tar(std::string_view input) {
+  open_and_use("data.tar", with_tar_checksums(std::string(input)));
+}
+
+void fuzz_cifar(std::string_view input) {
+  const auto [names, rows] = two_files(input);
+  const bool is_cifar100 = rows.size() % 3074 == 0;
+  write_file(is_cifar100 ? "100/fine_label_names.txt" : "10/batches.meta.txt", names);
+  use(open(write_file(is_cifar100 ? "100/test.bin" : "10/test_batch.bin", rows).parent_path()),
+      input);
+}
+
+void fuzz_image_list(std::string_view input) {
+  static const auto picture = std::make_shared<OneFile>([] {
+    write_file("list/images/b.jpg", "");
+    return write_file("list/a.png", "P2 2 2 9 1 2 3 4\n");
+  }());
+  use(open(write_file("list/list.csv", input), {.storage = picture, .table = {.workers = 1}}),
+      input);
+}
+
+void fuzz_csv(std::string_view input) {
+  const fs::path path = write_file("data.csv", input);
+  const TableDataset table(path, {.table = {.workers = 1}});
+  try {
+    const TableDataset again(path, {.table = {.layout = table_layout(table), .workers = 1}});
+    require(again.size() == table.size() && again.schema() == table.schema(),
+            "its own layout gives a table the same rows and sources");
+  } catch (const Error& error) {
+    require(false, error.what());
+  }
+  use(table, input);
+}
+
+void fuzz_libsvm(std::string_view input) {
+  open_and_use("data.svm", input);
+}
+
+void fuzz_table_layout(std::string_view input) {
+  const auto [layout, table] = two_files(input);
+  const OpenOptions options{.table = {.layout = std::string(layout), .workers = 1}};
+  use(open(write_file("data.csv", table), options), input);
+}
+
+}  // namespace headrace::fuzz

@@ -1,0 +1,40 @@
+"""A seed that is refused leaves its target fuzzing little but the refusal."""
+
+import subprocess
+
+import pytest
+from seeds import BIN, write_seeds
+
+
+def fuzz(*arguments):
+    result = subprocess.run([BIN / "fuzz", *arguments], capture_output=True, timeout=240)
+    assert result.returncode == 0, result.stderr.decode()
+    return result.stdout.decode(errors="replace").splitlines()
+
+
+@pytest.mark.parametrize("target", fuzz())
+def test_a_target_takes_its_seeds_and_refuses_nonsense(target, tmp_path):
+    seeds = sorted(write_seeds(target, tmp_path).iterdir())
+    nonsense = tmp_path / "nonsense"
+    nonsense.write_bytes(b"\1\0\2 nonsense")
+    outcomes = fuzz(f"--target={target}", *seeds, nonsense)
+    assert outcomes[: len(seeds)] == [f"{seed}: taken" for seed in seeds]
+    assert outcomes[len(seeds)].startswith(f"{nonsense}: refused: ")
+
+
+@pytest.mark.parametrize(
+    ("target", "old", "new"),
+    [
+        ("pack", b"cat/0.jpg", b"cat/9.jpg"),
+        ("pack", b"abcdef", b"fedcba"),
+        ("zip", b"abcdef", b"fedcba"),
+        ("tar", b"dog/1.pgm", b"dog/9.pgm"),
+        ("checkpoint", b"colour", b"flavor"),
+    ],
+)
+def test_a_change_gets_past_the_checksums(target, old, new, tmp_path):
+    seeds = [seed for seed in write_seeds(target, tmp_path).iterdir() if old in seed.read_bytes()]
+    assert seeds
+    for seed in seeds:
+        seed.write_bytes(seed.read_bytes().replace(old, new))
+    assert fuzz(f"--target={target}", *seeds) == [f"{seed}: taken" for seed in seeds]

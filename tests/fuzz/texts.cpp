@@ -1,0 +1,141 @@
+// The targets for text and for saved runs.
+
+#include <algorithm>
+#include <cmath>
+
+#include "headrace/train.h"
+#include "src/text/calls.h"
+#include "tests/fuzz/checksums.h"
+#include "tests/fuzz/targets.h"
+
+namespace headrace::fuzz {
+namespace {
+
+template <typename Parse>
+auto parse_and_read_back(std::string_view input, const Parse& parse) {
+  auto parsed = parse(input);
+  const std::string text = to_string(parsed);
+  try {
+    require(to_string(parse(text)) == text, "what is printed reads back the same");
+  } catch (const Error& error) {
+    require(false, error.what());
+  }
+  return parsed;
+}
+
+/// Whether a number in it could be a size that is allowed, and costly.
+bool has_large_size(const detail::Value& value) {
+  const double size = std::abs(value.number);
+  return (size > 64 && size < 0x1p40 && size == std::round(size)) ||
+         std::ranges::any_of(value.items, has_large_size);
+}
+
+bool is_cheap_to_run(std::string_view text) {
+  const std::vector<detail::Call> calls = detail::parse_calls({"text", text});
+  for (const detail::Call& call : calls) {
+    if (std::ranges::any_of(call.arguments, has_large_size, &detail::Argument::value)) return false;
+  }
+  return calls.size() <= 8;
+}
+
+/// Pictures of two sizes, in two classes.
+const Dataset& pictures() {
+  static const Dataset dataset = [] {
+    write_file("pictures/cat/0.pgm", "P5 9 6 255\n" + std::string(54, 'a'));
+    const auto last = write_file("pictures/dog/1.pgm", "P5 5 8 255\n" + std::string(40, 'z'));
+    return open(last.parent_path().parent_path());
+  }();
+  return dataset;
+}
+
+const Dataset& small_table() {
+  static const Dataset dataset = open(
+      write_file("table.csv", "size,colour,cost\n1,red,0.5\n2.5,blue,1.5\n?,,9.25\n4,red,1\n"));
+  return dataset;
+}
+
+void run_one_batch(const Dataset& dataset, const Pipeline& pipeline, bool is_cheap) {
+  if (!is_cheap) return void(DataStream(dataset, SequentialScheme{2}) | pipeline);
+  const Pipeline fitted = parse_and_read_back(to_string(fit(pipeline, dataset)), parse_pipeline);
+  Loader(DataStream(dataset, SequentialScheme{2}) | fitted,
+         {.workers = 1, .memory_budget = most_scratch})
+      .begin();
+}
+
+/// With every source that a model could read.
+void train_one_step(const Model& model, TrainerOptions options) {
+  const Tensor ids(std::vector<std::int64_t>{0, 1, 2, 1}, {2, 2});
+  const Tensor values(std::vector<float>{1, -2, 0.5, 3}, {2, 2});
+  const Batch batch({{"features", values},
+                     {"categories", ids},
+                     {"wide", ids},
+                     {"wide_weights", values},
+                     {"targets", ids[0]}});
+  Schema schema = ArrayDataset(batch.sources(), {.classes = {"no", "yes"}}).schema();
+  schema.sources[1].id_count = schema.sources[2].id_count = 3;
+  options.threads = 1;
+  Trainer(model, schema, options).step(batch);
+}
+
+}  // namespace
+
+void fuzz_pipeline(std::string_view input) {
+  const Pipeline pipeline = parse_and_read_back(input, parse_pipeline);
+  parse_and_read_back(to_string(pipeline.for_evaluation()), parse_pipeline);
+  try {
+    run_one_batch(pictures(), pipeline, is_cheap_to_run(input));
+  } catch (const UsageError&) {
+    run_one_batch(small_table(), pipeline, is_cheap_to_run(input));
+  }
+}
+
+// The first byte says which of training's texts the rest is.
+void fuzz_model(std::string_view input) {
+  const std::string_view text = input.substr(input.empty() ? 0 : 1);
+  if (input.starts_with('o')) {
+    train_one_step(LinearModel(), {.optimizer = parse_and_read_back(text, parse_optimizer)});
+  } else if (input.starts_with('s')) {
+    const auto parse = [](std::string_view it) { return parse_learning_rate_schedule(it, 9); };
+    train_one_step(LinearModel(), {.learning_rate_schedule = parse_and_read_back(text, parse)});
+  } else {
+    const Model model = parse_and_read_back(text, parse_model);
+    if (is_cheap_to_run(text)) train_one_step(model, {});
+  }
+}
+
+void fuzz_checkpoint(std::string_view input) {
+  const auto path = write_file("checkpoint", with_checkpoint_checksum(std::string(input)));
+  const Checkpoint saved = load_checkpoint(path);
+  save_checkpoint(saved, path);
+  const Checkpoint again = load_checkpoint(path);
+  require(again.weights == saved.weights && again.optimizer_state == saved.optimizer_state &&
+              again.schema == saved.schema && again.notes == saved.notes,
+          "a checkpoint reads back the same");
+
+  // A model's size follows from its text and its schema.
+  const auto is_small = [](const SourceSpec& spec) {
+    return spec.id_count < 1000 &&
+           std::ranges::all_of(spec.shape, [](std::int64_t length) { return length < 100; });
+  };
+  if (!is_cheap_to_run(saved.model) || !std::ranges::all_of(saved.schema.sources, is_small)) return;
+  Trainer trainer(parse_model(saved.model), saved.schema,
+                  {.threads = 1, .loss = saved.loss, .groups = {{"wide", Ftrl()}}});
+  restore(trainer, saved);
+}
+
+void fuzz_loader_state(std::string_view input) {
+  // The run that the sample's state is of. Never destroyed, as its threads may still be working.
+  static Loader& loader = *new Loader(
+      DataStream(open(HEADRACE_SAMPLES "/version-1.hrp"), ShuffledScheme{2},
+                 {.seed = 5, .on_error = OnError::skip}) |
+          parse_pipeline(
+              "resize(12, 12) | random_fixed_size_crop(4, 4) | scale_and_shift(1/255, 0)"),
+      {.workers = 1, .memory_budget = most_scratch / 8});
+  loader.restore(input);
+  const std::string state = loader.state();
+  require(loader.begin() != Loader::end(), "a batch follows every place");
+  loader.restore(state);
+  require(loader.state() == state, "a state reads back the same");
+}
+
+}  // namespace headrace::fuzz
