@@ -5,6 +5,11 @@
 namespace headrace::cli {
 namespace {
 
+/// Unlike a conversion, it throws for a fraction or a sign.
+std::size_t stored_count(const nlohmann::json& json) {
+  return json.get_ref<const nlohmann::json::number_unsigned_t&>();
+}
+
 nlohmann::json stored(const EpochReport& report) {
   nlohmann::json phases = nlohmann::json::array();
   for (const auto& [name, device, seconds] : report.phases) {
@@ -16,8 +21,8 @@ nlohmann::json stored(const EpochReport& report) {
 }
 
 EpochReport report_in(const nlohmann::json& json) {
-  EpochReport report{json.at("loss"), json.at("examples"), json.at("batches"), json.at("seconds"),
-                     json.at("wait_seconds")};
+  EpochReport report{json.at("loss"), stored_count(json.at("examples")),
+                     stored_count(json.at("batches")), json.at("seconds"), json.at("wait_seconds")};
   for (const nlohmann::json& phase : json.at("phases")) {
     report.phases.push_back({phase.at("name"), phase.at("device"), phase.at("seconds")});
   }
@@ -32,7 +37,7 @@ nlohmann::json stored(const Evaluation& result) {
 }
 
 Evaluation evaluation_in(const nlohmann::json& json) {
-  Evaluation result{json.at("loss"), json.at("examples")};
+  Evaluation result{json.at("loss"), stored_count(json.at("examples"))};
   if (json.contains("accuracy")) result.accuracy = json["accuracy"].get<double>();
   if (json.contains("auc")) result.auc = json["auc"].get<double>();
   return result;

@@ -9,8 +9,15 @@ namespace {
 
 constexpr int layout_version = 1;
 
+/// A plain conversion would also take a fraction, a sign, or a number past the type's range.
+std::int64_t whole_number_in(const nlohmann::json& json, const char* field) {
+  const nlohmann::json& value = json.at(field);
+  if (value.is_number_unsigned() && value.get<std::int64_t>() >= 0) return value;
+  fail<DataError>("table layout: it is damaged: its {} is no whole number", field);
+}
+
 TableLayout layout_from(const nlohmann::json& json) {
-  if (const int version = json.at("version"); version != layout_version) {
+  if (const auto version = whole_number_in(json, "version"); version != layout_version) {
     fail<DataError>("table layout: it has version {}, and this release reads version {}", version,
                     layout_version);
   }
@@ -18,7 +25,7 @@ TableLayout layout_from(const nlohmann::json& json) {
                      .missing = json.at("missing"),
                      .has_header = json.at("has_header"),
                      .separator = json.at("separator").get<std::string>()[0],
-                     .id_count = json.at("id_count")};
+                     .id_count = whole_number_in(json, "id_count")};
   if (const std::string mark = json.at("decimal_mark"); !mark.empty())
     layout.decimal_mark = mark[0];
   for (const nlohmann::json& column : json.at("columns")) {

@@ -4,7 +4,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/training/noise.h"
-#include "training/checkpoint/safetensors.h"
+#include "training/checkpoint/checksum.h"
 
 namespace headrace {
 namespace {
@@ -130,6 +130,16 @@ TEST_F(Checkpoints, ThatAreCutOffOrChangedAreErrorsThatNameTheFile) {
       EXPECT_THAT(error.what(), ::testing::HasSubstr("run.safetensors: "));
     }
   }
+}
+
+TEST_F(Checkpoints, WithASizeThatIsNoWholeNumberAreRefused) {
+  save_checkpoint(saved_, path_);
+  detail::Safetensors file = detail::read_safetensors(path_);
+  std::string& schema = file.metadata.at("headrace.schema");
+  schema.insert(schema.find(',', schema.find("id_count")), ".5e38");
+  file.metadata[detail::checksum_key] = detail::checksum_of(file);
+  detail::write_safetensors(file, path_);
+  EXPECT_ERROR(DataError, "a size is no whole number", load_checkpoint(path_));
 }
 
 TEST_F(Checkpoints, FromOtherProgramsGiveWeightsAndFromLaterReleasesAnError) {

@@ -73,7 +73,12 @@ std::string schema_text(const Schema& schema) {
 }
 
 Schema parse_schema(const std::string& text) {
-  const nlohmann::json json = nlohmann::json::parse(text);
+  // Converting it would drop a fraction, and is undefined past the type's range.
+  const auto refuse_floats = [](int, nlohmann::json::parse_event_t, const nlohmann::json& value) {
+    if (value.is_number_float()) throw std::invalid_argument("a size is no whole number");
+    return true;
+  };
+  const nlohmann::json json = nlohmann::json::parse(text, refuse_floats);
   Schema schema{.classes = each(json.at("classes"), unescaped)};
   for (const nlohmann::json& source : json.at("sources")) {
     const auto* dtype = std::ranges::find(dtype_names, source.at("dtype").get<std::string>());

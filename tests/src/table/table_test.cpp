@@ -2,6 +2,7 @@
 
 #include "headrace/random.h"
 #include "src/table/cells.h"
+#include "src/table/layout.h"
 #include "src/table/table_reader.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
@@ -139,6 +140,16 @@ TEST_F(Table, TheAdultFilesAreReadAsTheyAre) {
   std::size_t rows = 1;
   for (TableRow row; table.read(row);) ++rows;
   EXPECT_EQ(rows, 16'281);
+}
+
+TEST(TableLayout, ANumberThatIsNotWholeIsRefused) {
+  const std::string layout = detail::layout_text({.id_count = 77});
+  EXPECT_EQ(detail::parse_layout(layout).id_count, 77);
+  for (const char* number : {"3e38", "1.5", "-1", "9223372036854775808"}) {
+    const std::string changed = std::string(layout).replace(layout.find("77"), 2, number);
+    EXPECT_ERROR(DataError, "its id_count is no whole number", detail::parse_layout(changed));
+  }
+  EXPECT_ERROR(DataError, "its version is no", detail::parse_layout(R"({"version":1.5})"));
 }
 
 }  // namespace
