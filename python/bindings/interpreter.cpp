@@ -38,7 +38,11 @@ std::atomic<Dropped*> dropped = nullptr;
 bool has_gil() {
   // `PyGILState_Check` always says yes once any library has made a second interpreter.
   const PyThreadState* own = PyGILState_GetThisThreadState();
+#if PY_VERSION_HEX >= 0x030d0000
+  return own != nullptr && own == PyThreadState_GetUnchecked();
+#else
   return own != nullptr && own == _PyThreadState_UncheckedGet();
+#endif
 }
 
 void drop(PyObject* object) {
