@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 
 import headrace as hr
 import numpy as np
@@ -224,4 +225,6 @@ def train_as_one_of_two_ranks():
 
 
 if __name__ == "__main__":
+    # From 3.12 on, Python warns of the very forks that these make.
+    warnings.filterwarnings("ignore", "This process .* is multi-threaded")
     globals()[sys.argv[1]](*sys.argv[2:])

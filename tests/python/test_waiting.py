@@ -132,15 +132,19 @@ def test_ctrl_c_ends_a_call_that_reads_a_data_set(call, gate, tmp_path):
             return 10**5
 
         def __getitem__(self, index):
-            gate.wait(0.01)
+            # The first two finish the reads that are running before they raise.
+            gate.wait(0.01 if call in ["inspect", "pack"] else None)
             return np.zeros((3, 4, 4), np.uint8), 0
 
-    data = hr.CustomDataset(Slow(), classes=["only"], blocks=False)
+    schema = hr.Schema(
+        [hr.SourceSpec("features", np.uint8, (3, 4, 4)), hr.SourceSpec("targets", np.int64)]
+    )
+    data = hr.CustomDataset(Slow(), schema, classes=["only"], blocks=False)
     stream = hr.DataStream(data, hr.SequentialScheme())
     calls = {
         "inspect": lambda: hr.inspect(data),
         "pack": lambda: hr.pack(data, tmp_path / "unfinished.hrp"),
-        "contact_sheet": lambda: hr.contact_sheet(stream, examples=1000),
+        "contact_sheet": lambda: hr.contact_sheet(stream),
         "balance": lambda: hr.DataStream(data, hr.ClassBalancedScheme()),
     }
     with ended_by_ctrl_c():
