@@ -175,7 +175,7 @@ def work_in_children_of_a_busy_parent(*paths):
     thread = threading.Thread(target=stay_busy)
     thread.start()
     try:
-        for _ in range(8):
+        for _ in range(25):
             in_a_child(work)
     finally:
         is_done.set()
