@@ -78,7 +78,7 @@ nb::object Convert<std::string>::out(const std::string& value) {
 
 std::filesystem::path Convert<std::filesystem::path>::in(nb::handle value, const char* /*name*/) {
   PyObject* bytes = nullptr;
-  if (PyUnicode_FSConverter(value.ptr(), &bytes) == 0) throw nb::python_error();
+  if (PyUnicode_FSConverter(value.ptr(), static_cast<void*>(&bytes)) == 0) throw nb::python_error();
   return nb::steal<nb::bytes>(bytes).c_str();
 }
 

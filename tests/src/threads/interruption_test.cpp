@@ -16,7 +16,7 @@ void interrupt() {
 
 TEST(Interruption, EndsAWaitForABatchAndLosesNone) {
   std::atomic<bool> may_go_on = false;
-  const Mapping held_up([&](const Tensor& values) {
+  const Mapping held_up([&](Tensor values) {
     eventually([&] { return may_go_on.load(); });
     return values;
   });
