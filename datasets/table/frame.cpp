@@ -56,7 +56,11 @@ const TableRow* row_of_known_names(Rows rows, const TableLayout& known) {
   const TableRow* best = nullptr;
   std::size_t most = 0;
   for (const TableRow& row : rows.first(std::min(rows.size(), most_title_rows))) {
-    const std::size_t count = std::ranges::count_if(row.cells, is_name);
+    std::size_t count = std::ranges::count_if(row.cells, is_name);
+    // The columns that its header left unnamed were called by their numbers.
+    for (std::size_t column = 0; count > 0 && column < row.cells.size(); ++column) {
+      if (row.cells[column].empty() && is_name(fmt::format("c{}", column))) ++count;
+    }
     if (count <= most || 2 * count < names.size()) continue;
     // Numbers that only happen to be among the names do not make a header.
     const std::size_t numbers = std::ranges::count_if(row.cells, is_number_cell);

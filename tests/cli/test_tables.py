@@ -167,3 +167,12 @@ def test_the_adult_files_work_as_they_are(headrace, real_data):
     result = headrace("train", train, "--valid", test, "--optimizer", "adam(lr=0.02)", *flags)
     assert "16281 for validation" in result.stderr
     assert json.loads(result.stdout)["epochs"][-1]["valid_accuracy"] > 0.8
+
+
+def test_a_header_that_names_few_columns_is_found_again_by_the_saved_layout(headrace, tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text(",,answer\n" + "red,round,yes\nblue,flat,no\n" * 5)
+    headrace("train", table, "--header", "yes", "--epochs", 1, "--out", tmp_path / "run")
+    table.write_text(",,answer\nred,round,yes\n")
+    headrace("predict", tmp_path / "run", table, "--out", tmp_path / "out.csv")
+    assert len((tmp_path / "out.csv").read_text().splitlines()) == 2
