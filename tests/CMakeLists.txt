@@ -29,6 +29,13 @@ add_subdirectory(ranks)
 # Debian's NumPy, Pillow and pytest serve Debian's Python, which need not be the first on the path.
 find_program(HEADRACE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
+if(NOT HEADRACE_SANITIZERS)
+  add_test(NAME manual COMMAND ${HEADRACE_TEST_PYTHON} -B -m pytest --quiet
+    ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_manual.py)
+  set_tests_properties(manual PROPERTIES
+    ENVIRONMENT "HEADRACE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CXX=${CMAKE_CXX_COMPILER}")
+endif()
+
 # An entry for each file: few enough that Python's start is cheap, and they still run side by side.
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS command_tests)
