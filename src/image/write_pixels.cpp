@@ -1,5 +1,6 @@
 #include "src/image/write_pixels.h"
 
+#include <bit>
 #include <cstring>
 
 #include "src/core/elements.h"
@@ -21,8 +22,17 @@ void for_each_line(const ImageView& image, const Write& write) {
 template <typename T>
 void look_up(const std::uint8_t* __restrict input, std::ptrdiff_t step, std::int64_t count,
              const T* __restrict table, T* __restrict output) {
-#pragma GCC unroll 8
-  for (std::int64_t i = 0; i < count; ++i) output[i] = table[input[i * step]];
+  // A batch is rarely in the cache, and the processor runs ahead of so many stores too little.
+  constexpr std::int64_t line = 64 / sizeof(T);
+  constexpr std::uintptr_t bytes_ahead = 2048;
+  std::int64_t next = 0;
+  for (; next + line <= count; next += line) {
+    __builtin_prefetch(
+        std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(output + next) + bytes_ahead));
+#pragma GCC unroll 16
+    for (std::int64_t i = 0; i < line; ++i) output[next + i] = table[input[(next + i) * step]];
+  }
+  for (; next < count; ++next) output[next] = table[input[next * step]];
 }
 
 }  // namespace

@@ -82,6 +82,7 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
       write_stage_ = placed.stage;
     }
   }
+  if (table_) linear_ = as_linear(*table_);
 }
 
 void FusedPass::run(const Record& record, const PlacedExample& example, Workspace& workspace,
@@ -192,8 +193,9 @@ std::byte* FusedPass::place_output(std::span<const std::int64_t> input_shape,
 void FusedPass::write(const ImageView& image, std::byte* output) const {
   if (image.size.area() == 0) return;
   if (interleaves_) return write_interleaved(image, *table_, output);
-  if (table_) return write_pixels(image, *table_, output);
-  write_pixels(image, reinterpret_cast<std::uint8_t*>(output));
+  if (!table_) return write_pixels(image, reinterpret_cast<std::uint8_t*>(output));
+  if (linear_.empty() || !suits_linear(image)) return write_pixels(image, *table_, output);
+  write_linear(image, linear_, reinterpret_cast<float*>(output));
 }
 
 std::optional<ByteTable> FusedPass::take_table() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "src/core/function_ref.h"
+#include "src/image/linear_table.h"
 #include "src/plan/byte_table.h"
 #include "src/plan/workspace.h"
 #include "src/stream/description.h"
@@ -69,6 +70,8 @@ class FusedPass {
   std::vector<const ReshapeStep*> reshapes_;
   /// The per-pixel steps' result for each channel and byte.
   std::optional<Tensor> table_;
+  /// The same, where it can be had.
+  std::vector<LinearTable> linear_;
   /// Writing is put down to the last per-pixel step, or else to the last that moves pixels.
   std::optional<std::size_t> write_stage_;
 };
