@@ -1,7 +1,7 @@
 """Runs clang-tidy on the C++ files given, with the flags in build/compile_commands.json.
 
 Nearly all of clang-tidy's time goes on system headers, so the files of one folder are first checked
-as one. Only a folder with a finding is checked again file by file, and that decides.
+as one. Only the files with a finding are checked again by themselves, and that decides.
 
 usage: python3 scripts/tidy.py FILE...
 """
@@ -14,9 +14,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from bisect import bisect_left
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -55,6 +57,15 @@ def findings(source: Path, folder: Path, compilation: Compilation) -> str:
     return result.stdout or f"{source}: clang-tidy exited with {result.returncode}\n{result.stderr}"
 
 
+def suspects(report: str, joined: str, sources: list[Path]) -> list[Path]:
+    """The files that a report on all of them points at; all, if it points anywhere else too."""
+    ends = list(accumulate(source.read_text("utf-8").count("\n") + 1 for source in sources))
+    places = re.findall(r"^(.*?):(\d+):\d+: error: ", report, re.MULTILINE)
+    if not places or "clang-diagnostic" in report or any(path != joined for path, _ in places):
+        return sources
+    return sorted({sources[bisect_left(ends, int(line))] for _, line in places})
+
+
 def check(sources: list[Path], compilation: Compilation) -> str:
     folder = sources[0].parent
     if len(sources) > 1:
@@ -62,8 +73,8 @@ def check(sources: list[Path], compilation: Compilation) -> str:
         with tempfile.NamedTemporaryFile("w", suffix=".cpp", encoding="utf-8") as joined:
             joined.writelines(source.read_text("utf-8") + "\n" for source in sources)
             joined.flush()
-            if not findings(Path(joined.name), folder, compilation):
-                return ""
+            report = findings(Path(joined.name), folder, compilation)
+            sources = suspects(report, joined.name, sources) if report else []
     return "".join(findings(source, folder, compilation) for source in sources)
 
 

@@ -15,7 +15,7 @@ class FunctionRef<Result(Parameters...)> {
   template <typename Function>
     requires std::is_invocable_r_v<Result, const Function&, Parameters...>
   FunctionRef(const Function& function)
-      : function_(&function), call_([](const void* erased, Parameters... values) -> Result {
+      : function_(&function), call_([](const void* erased, Parameters&&... values) -> Result {
           return (*static_cast<const Function*>(erased))(std::forward<Parameters>(values)...);
         }) {}
 
@@ -25,7 +25,7 @@ class FunctionRef<Result(Parameters...)> {
 
  private:
   const void* function_;
-  Result (*call_)(const void*, Parameters...);
+  Result (*call_)(const void*, Parameters&&...);
 };
 
 }  // namespace headrace::detail

@@ -39,6 +39,7 @@ PackedRow RowPacker::pack(const Example& example) const {
 std::vector<PackedRow> RowPacker::pack(const Batch& batch) const {
   check_source_count(batch.sources().size(), schema_, owner_);
   std::vector<const Source*> sources;
+  sources.reserve(schema_.sources.size());
   for (const SourceSpec& spec : schema_.sources) {
     sources.push_back(&source_named(batch.sources(), spec.name, owner_));
   }

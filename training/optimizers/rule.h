@@ -6,7 +6,7 @@
 //   name                        what optimizer text calls it
 //   settings(Options&)          the options as text has them, in order
 //   Rule(Options, UpdateStep)   the coefficients of one step
-//   state_names                 checkpoints' names for the floats that it may keep for a weight
+//   state_names                 the floats that it may keep for each weight, in checkpoints
 //   states()                    how many of those it keeps
 //   first_state()               what the first of them starts at; the others start at zero
 //   (weight, gradient, state)   updates one weight
