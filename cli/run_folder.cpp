@@ -7,7 +7,7 @@
 namespace headrace::cli {
 namespace {
 
-const std::string progress_note = "progress";
+constexpr const char* progress_note = "progress";
 
 }  // namespace
 

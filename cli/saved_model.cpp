@@ -9,9 +9,9 @@
 namespace headrace::cli {
 namespace {
 
-const std::string pipeline_note = "validation_pipeline";
-const std::string layout_note = "table_layout";
-const std::string orientation_note = "ignore_orientation";
+constexpr const char* pipeline_note = "validation_pipeline";
+constexpr const char* layout_note = "table_layout";
+constexpr const char* orientation_note = "ignore_orientation";
 
 Checkpoint load_model(std::filesystem::path path) {
   std::error_code absent;

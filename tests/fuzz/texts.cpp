@@ -124,8 +124,8 @@ void fuzz_checkpoint(std::string_view input) {
 }
 
 void fuzz_loader_state(std::string_view input) {
-  // The run that the sample's state is of. Never destroyed, as its threads may still be working.
-  static Loader& loader = *new Loader(
+  // The run that the sample's state is of.
+  static Loader loader(
       DataStream(open(HEADRACE_SAMPLES "/version-1.hrp"), ShuffledScheme{2},
                  {.seed = 5, .on_error = OnError::skip}) |
           parse_pipeline(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 #include <nlohmann/json.hpp>
 
@@ -14,14 +15,14 @@ namespace headrace {
 namespace detail {
 namespace {
 
-const std::string version_key = "headrace.version";
-const std::string model_key = "headrace.model";
-const std::string loss_key = "headrace.loss";
-const std::string schema_key = "headrace.schema";
-const std::string pipeline_key = "headrace.pipeline";
-const std::string loader_key = "headrace.loader_state";
-const std::string note_prefix = "headrace.note.";
-const std::string optimizer_prefix = "optimizer:";
+constexpr const char* version_key = "headrace.version";
+constexpr const char* model_key = "headrace.model";
+constexpr const char* loss_key = "headrace.loss";
+constexpr const char* schema_key = "headrace.schema";
+constexpr const char* pipeline_key = "headrace.pipeline";
+constexpr const char* loader_key = "headrace.loader_state";
+constexpr const char* note_prefix = "headrace.note.";
+constexpr const char* optimizer_prefix = "optimizer:";
 constexpr std::string_view checkpoint_version = "1";
 
 /// Class names are file names, which need not be UTF-8 as the header must.
@@ -100,14 +101,14 @@ Checkpoint read_parts(const Safetensors& file) {
   if (file.metadata.contains(loss_key)) checkpoint.loss = parse_loss(file.metadata.at(loss_key));
   for (const auto& [name, tensor] : file.tensors) {
     if (name.starts_with(optimizer_prefix)) {
-      checkpoint.optimizer_state[unescaped(name.substr(optimizer_prefix.size()))] = tensor;
+      checkpoint.optimizer_state[unescaped(name.substr(std::strlen(optimizer_prefix)))] = tensor;
     } else {
       checkpoint.weights[unescaped(name)] = tensor;
     }
   }
   for (const auto& [key, value] : file.metadata) {
     if (!key.starts_with(note_prefix)) continue;
-    checkpoint.notes[unescaped(key.substr(note_prefix.size()))] = unescaped(value);
+    checkpoint.notes[unescaped(key.substr(std::strlen(note_prefix)))] = unescaped(value);
   }
   return checkpoint;
 }
