@@ -1,4 +1,4 @@
-"""Runs each benchmark on a little data. Nothing here depends on how fast the machine is."""
+"""Runs the benchmarks of storage on a little data. Nothing here depends on the machine's speed."""
 
 import json
 import os
@@ -16,9 +16,8 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture
-def bench(pets, tmp_path, monkeypatch):
-    """Runs a benchmark with peers from `tmp_path`, and returns its tables and its results."""
-    monkeypatch.setenv("HEADRACE_PEERS", str(tmp_path))
+def bench(pets, tmp_path):
+    """Runs a benchmark, and returns its results."""
 
     def run(name, flags, *more_flags):
         out = tmp_path / "results.json"
@@ -28,22 +27,9 @@ def bench(pets, tmp_path, monkeypatch):
         if "is it on tmpfs?" in result.stderr:
             pytest.skip("the temporary folder's files cannot be evicted")
         assert result.returncode == 0, result.stderr
-        return result.stdout, json.loads(out.read_text())["results"]
+        return json.loads(out.read_text())["results"]
 
     return run
-
-
-def test_throughput_compares_with_installed_peers_and_names_the_others(bench, tmp_path):
-    stand_in = tmp_path / "dali/bin/python"
-    stand_in.parent.mkdir(parents=True)
-    stand_in.write_text("""#!/bin/sh\necho '{"examples_per_second": 1000, "version": "0"}'\n""")
-    stand_in.chmod(0o755)
-
-    flags = "--workloads crop32 --examples 128 --repetitions 2 --warm-up-seconds 0.01 --seconds 0"
-    tables, results = bench("throughput", flags)
-    assert "PyTorch is not installed" in tables
-    assert "To DALI" in tables
-    assert [len(standing["samples"]) for standing in results["workloads"]["crop32"]] == [2] * 4
 
 
 def test_collapse_sends_every_reader_through_the_slow_storage(bench, tmp_path):
@@ -51,7 +37,7 @@ def test_collapse_sends_every_reader_through_the_slow_storage(bench, tmp_path):
     pytest.importorskip("matplotlib")
     flags = "--examples 128 --decoded-examples 128 --fast-batches 1 --slow-batches 4"
     plot = tmp_path / "plot.svg"
-    _, runs = bench("collapse", f"{flags} --step-ms 0 --latency-ms 0.01", "--plot", plot)
+    runs = bench("collapse", f"{flags} --step-ms 0 --latency-ms 0.01", "--plot", plot)
     assert [len(run["batches"]) for run in runs.values()] == [5] * 7
     assert all(run["slow_requests"] > 0 for run in runs.values())
     assert runs["Synchronous reader of decoded images"]["slow_requests"] == 4 * 128
@@ -59,11 +45,11 @@ def test_collapse_sends_every_reader_through_the_slow_storage(bench, tmp_path):
 
 
 def test_cold_start_measures_both_forms_cold_and_warm(bench):
-    _, runs = bench("cold_start", "--examples 128 --repetitions 1")
+    runs = bench("cold_start", "--examples 128 --repetitions 1")
     assert list(runs) == ["Folder, cold", "Folder, warm", "Pack, cold", "Pack, warm"]
 
 
 def test_scale_watches_memory_through_every_epoch(bench):
-    _, cases = bench("scale", "--examples 256 384 --epochs 2 --stall-seconds 0.01")
+    cases = bench("scale", "--examples 256 384 --epochs 2 --stall-seconds 0.01")
     assert [len(case["run"]["batches"]) for case in cases] == [4, 4, 6, 6] * 2
     assert all(batch["anonymous_bytes"] > 0 for case in cases for batch in case["run"]["batches"])
