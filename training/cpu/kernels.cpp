@@ -114,11 +114,11 @@ void pack(const ConstMatrix& matrix, Stripe rows, Stripe columns, float* panels)
   pack_edge(matrix, rows, {whole_columns.end, columns.end}, panels);
 }
 
-/// Adds the terms at `depth` to one tile's `sums`, from `offset` on, which the first term starts
-/// afresh.
+/// Adds all of `left`'s terms to one tile's `sums`, from `offset` on, or to zero if they are the
+/// first.
 template <std::size_t vectors>
 HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, const float* panel,
-                             Stripe depth, std::span<const float* const> upcoming,
+                             bool is_first, std::span<const float* const> upcoming,
                              std::size_t offset, float* sums) {
   sums += offset;
   const float* rows[tile_rows];
@@ -130,7 +130,7 @@ HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, con
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < vectors; ++part) {
       const float* sum = sums + row * block_columns + part * lanes;
-      tile[row][part] = depth.begin == 0 ? hn::Zero(tag) : hn::Load(tag, sum);
+      tile[row][part] = is_first ? hn::Zero(tag) : hn::Load(tag, sum);
     }
   }
   const std::size_t stride = left.column_stride;
@@ -149,15 +149,15 @@ HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, con
       }
     }
   };
-  std::size_t next = depth.begin;
+  std::size_t next = 0;
   for (const float* line :
-       upcoming.first(std::min(upcoming.size(), depth.size() / terms_per_fetch))) {
+       upcoming.first(std::min(upcoming.size(), left.columns / terms_per_fetch))) {
     __builtin_prefetch(line + offset, 0, 2);
 #pragma GCC unroll 4
     for (std::size_t turn = 0; turn < terms_per_fetch; ++turn) add_term(next++);
   }
 #pragma GCC unroll 4
-  for (; next < depth.end; ++next) add_term(next);
+  for (; next < left.columns; ++next) add_term(next);
 #pragma GCC unroll 6
   for (std::size_t row = 0; row < tile_rows; ++row) {
 #pragma GCC unroll 4
@@ -196,14 +196,38 @@ void list_next_left(const ConstMatrix& left, Stripe block, Stripe tile, Stripe d
                 is_last ? stripe_from(depth.end, block_depth, left.columns) : depth);
 }
 
+/// Copies a block of a column-major factor to `room`, and gives it as a matrix of its own. Where it
+/// lies, its columns are far apart, and contend for a few places in the nearest cache.
+ConstMatrix gather_block(const ConstMatrix& left, Stripe rows, Stripe depth, float* room) {
+  for (std::size_t term = depth.begin; term < depth.end; ++term) {
+    const float* from = left.at(rows.begin, term);
+    float* to = room + (term - depth.begin) * block_rows;
+    std::size_t row = 0;
+    for (; row + lanes <= rows.size(); row += lanes) {
+      hn::StoreU(hn::LoadU(tag, from + row), tag, to + row);
+    }
+    for (; row < rows.size(); ++row) to[row] = from[row];
+  }
+  return {room, rows.size(), depth.size(), 1, block_rows};
+}
+
+ConstMatrix block_of(const ConstMatrix& left, Stripe rows, Stripe depth) {
+  return {left.at(rows.begin, depth.begin), rows.size(), depth.size(), left.row_stride,
+          left.column_stride};
+}
+
 /// A few rows of the left factor meet every panel in turn, so the weights come from memory once,
 /// and the epilogue gets long runs of sums.
 void multiply(const Product& product, Stripe rows, Stripe columns) {
   HWY_ALIGN float sums[block_rows * block_columns];
+  HWY_ALIGN float gathered[block_rows * block_depth];
+  const bool gathers = product.left.row_stride == 1 && product.left.column_stride > block_rows;
   const std::size_t terms = product.left.columns;
   const std::size_t panels = (columns.size() + panel_width - 1) / panel_width;
   for (std::size_t term = 0; term < terms; term += block_depth) {
     const Stripe depth = stripe_from(term, block_depth, terms);
+    const ConstMatrix left = gathers ? gather_block(product.left, rows, depth, gathered)
+                                     : block_of(product.left, rows, depth);
     for (std::size_t row = rows.begin; row < rows.end; row += tile_rows) {
       float* tile_sums = sums + (row - rows.begin) * block_columns;
       const Tile tile{tile_sums, block_columns, stripe_from(row, tile_rows, rows.end), columns,
@@ -213,9 +237,9 @@ void multiply(const Product& product, Stripe rows, Stripe columns) {
       list_next_left(product.left, rows, tile.rows, depth, upcoming);
       for (std::size_t panel = 0; panel < panels; ++panel) {
         const std::size_t column = columns.begin + panel * panel_width;
-        accumulator_for(columns.end - column)(product.left, row, product.panels + column * terms,
-                                              depth, upcoming.lines(), panel * panel_width,
-                                              tile_sums);
+        accumulator_for(columns.end - column)(
+            left, row - rows.begin, product.panels + column * terms + term * panel_width, term == 0,
+            upcoming.lines(), panel * panel_width, tile_sums);
       }
       if (depth.end == terms) finish_tile(product, tile);
     }
