@@ -297,9 +297,11 @@ class Mapping : public Transformer {
 
   template <std::invocable<Tensor> Function>
   explicit Mapping(Function function, const MappingOptions& options = {})
-      : Mapping([function = std::move(function)](
-                    Tensor input, MappingContext&) -> Tensor { return function(std::move(input)); },
-                options) {}
+      : Mapping(
+            [function = std::move(function)](Tensor&& input, MappingContext&) -> Tensor {
+              return function(std::move(input));
+            },
+            options) {}
 };
 
 }  // namespace headrace

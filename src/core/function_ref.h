@@ -19,6 +19,7 @@ class FunctionRef<Result(Parameters...)> {
           return (*static_cast<const Function*>(erased))(std::forward<Parameters>(values)...);
         }) {}
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): they are moved on.
   Result operator()(Parameters... values) const {
     return call_(function_, std::forward<Parameters>(values)...);
   }

@@ -37,7 +37,8 @@ std::size_t past_quoted(std::string_view text, std::size_t quote) {
   while (true) {
     quote = text.find('"', quote + 1);
     if (quote == std::string_view::npos) return text.size();
-    if (++quote == text.size() || text[quote] != '"') return quote;
+    ++quote;
+    if (quote == text.size() || text[quote] != '"') return quote;
   }
 }
 

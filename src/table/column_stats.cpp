@@ -83,6 +83,7 @@ std::vector<ColumnStats> measure_columns(const Dataset& dataset, const LoaderOpt
   const std::vector<ColumnPlace> places = place_columns(schema, names, "inspect");
   const std::size_t most_distinct = std::clamp<std::size_t>(1'000'000 / names.size(), 50, 50'000);
   std::vector<ColumnTally> tallies;
+  tallies.reserve(names.size());
   for (std::size_t column = 0; column < names.size(); ++column) {
     tallies.emplace_back(ColumnReport{names[column], places[column].is_text}, most_distinct);
   }

@@ -41,7 +41,7 @@ struct LossProbe {
   Floats gradient;
 };
 
-const float log3 = std::log(3.0F);
+constexpr float log3 = 1.098612289F;
 
 TEST(Losses, ClassesGetCrossEntropyAgainstNumbersOrShares) {
   const LossProbe hard({}, {0, log3, 0, 0}, Tensor(Labels{1, 0}, {2}), 2);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include <sys/mman.h>
 
@@ -42,9 +43,9 @@ std::shared_ptr<void> allocate_zeros(std::size_t count, std::size_t element_size
   if (start == nullptr) {
     fail<Error>("trainer: there is no memory for {} numbers; use a smaller model or batch", count);
   }
-  const std::shared_ptr<void> owner(start, [=](void* data) { ::operator delete(data, boundary); });
+  std::shared_ptr<void> owner(start, [=](void* data) { ::operator delete(data, boundary); });
   if (is_huge) madvise(start, offset + bytes, MADV_HUGEPAGE);
-  return {owner, std::memset(static_cast<std::byte*>(start) + offset, 0, bytes)};
+  return {std::move(owner), std::memset(static_cast<std::byte*>(start) + offset, 0, bytes)};
 }
 
 }  // namespace headrace::detail
