@@ -181,11 +181,14 @@ def test_ranks_stop_early_where_one_process_does_though_some_have_nothing_to_val
 
 def test_ctrl_c_gets_one_report_and_the_status_of_an_interruption(command, wide_deep, tmp_path):
     line = command("train", *wide_deep, "--epochs", 10**9, "--out", tmp_path)
-    with job(2, line) as launcher:
+    # Once it has been signalled itself, the launcher may lose any program's status, and give 0.
+    noting = ["sh", "-c", 'trap : INT; "$@"; echo $? >"$0$PMI_RANK"', tmp_path / "status"]
+    with job(2, [*noting, *line]) as launcher:
         wait_for(tmp_path / "checkpoint.safetensors", launcher)
         launcher.send_signal(signal.SIGINT)
         result = outcome(launcher)
-    assert result.returncode == 128 + signal.SIGINT
+    statuses = [int((tmp_path / f"status{rank}").read_text()) for rank in range(2)]
+    assert statuses == [128 + signal.SIGINT] * 2
     assert result.stdout.count("train loss") == 1
 
 
