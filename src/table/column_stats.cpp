@@ -67,8 +67,11 @@ class ColumnTally {
 void sort_as_in_file(std::vector<ColumnStats>& columns, const TableLayout& layout) {
   std::unordered_map<std::string_view, std::size_t> order;
   for (const TableLayout::Column& column : layout.columns) order.emplace(column.name, order.size());
-  std::ranges::stable_sort(columns, {},
-                           [&](const ColumnStats& column) { return order[column.report.name]; });
+  // A pack's sources may name columns that its layout lacks.
+  std::ranges::stable_sort(columns, {}, [&](const ColumnStats& column) {
+    const auto found = order.find(column.report.name);
+    return found != order.end() ? found->second : order.size();
+  });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """A seed that is refused leaves its target fuzzing little but the refusal."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 from seeds import BIN, write_seeds
@@ -38,3 +39,8 @@ def test_a_change_gets_past_the_checksums(target, old, new, tmp_path):
     for seed in seeds:
         seed.write_bytes(seed.read_bytes().replace(old, new))
     assert fuzz(f"--target={target}", *seeds) == [f"{seed}: taken" for seed in seeds]
+
+
+def test_a_pack_may_name_columns_that_its_layout_lacks():
+    pack = Path(__file__).with_name("findings") / "columns-outside-the-layout.hrp"
+    assert fuzz("--target=pack", pack) == [f"{pack}: taken"]
