@@ -1,6 +1,7 @@
 """Checkpoints, resuming, early stopping, evaluate and predict."""
 
 import csv
+import ctypes
 import json
 import os
 import re
@@ -34,6 +35,35 @@ def read_safetensors(path):
         )
         for name, entry in header.items()
     }
+
+
+def change_note(path, name, change):
+    """Edits a note's JSON, and mends the checksum as docs/checkpoints.md describes it."""
+    data = path.read_bytes()
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = json.loads(data[8:end])
+    metadata = header["__metadata__"]
+    note = json.loads(metadata[f"headrace.note.{name}"])
+    change(note)
+    metadata[f"headrace.note.{name}"] = json.dumps(note)
+
+    del metadata["headrace.checksum"]
+    parts = []
+    for key, value in sorted(metadata.items()):
+        if key.startswith("headrace."):
+            parts += [key.encode(), value.encode()]
+    for key, values in sorted(read_safetensors(path).items()):
+        shape = np.array(values.shape, "<i8")
+        parts += [key.encode(), values.dtype.name.encode(), shape.tobytes(), values.tobytes()]
+    xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
+    xxh64.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
+    xxh64.restype = ctypes.c_uint64
+    checksum = 0
+    for part in parts:
+        checksum = xxh64(part, len(part), checksum)
+    metadata["headrace.checksum"] = f"{checksum:016x}"
+    text = json.dumps(header).encode()
+    path.write_bytes(len(text).to_bytes(8, "little") + text + data[end:])
 
 
 def model_bytes(folder):
@@ -205,6 +235,27 @@ def test_resume_goes_on_to_more_epochs_but_not_with_another_run(headrace, digits
             assert "checkpoint.safetensors" in result.stderr
     assert "until now" in headrace("train", *flags, *resume, "--optimizer", "adam").stderr
     assert "--out" in headrace("train", pets, "--resume", status=2).stderr
+
+
+@pytest.mark.parametrize("count", [1.5, -1, 3e38])
+def test_a_count_of_progress_that_is_no_whole_number_is_refused(headrace, digits, tmp_path, count):
+    flags = (digits, *SMALL, "--valid-split", "test", "--epochs", 1, "--out", tmp_path, "--resume")
+    headrace("train", *flags)
+    path = tmp_path / "checkpoint.safetensors"
+    good = path.read_bytes()
+
+    def resume_after(change, status):
+        path.write_bytes(good)
+        change_note(path, "progress", change)
+        return headrace("train", *flags, status=status).stderr
+
+    assert "and 7 batches" in resume_after(lambda note: note["begun"].update(batches=7), 0)
+    for change in (
+        lambda note: note["begun"].update(batches=count),
+        lambda note: note["epochs"][0]["train"].update(examples=count),
+        lambda note: note["epochs"][0]["valid"].update(examples=count),
+    ):
+        assert f"{path}: it is no checkpoint of the train command" in resume_after(change, 1)
 
 
 def test_patience_stops_early_and_keeps_the_best_weights(headrace, pets, tmp_path):
