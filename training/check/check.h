@@ -2,7 +2,6 @@
 
 // All of this folder but devices.cpp uses only the standard library, for scripts/check-gpu.
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,8 +15,5 @@ enum class CheckSize { small, large };
 
 /// Compares each of a back end's operations with plain loops.
 std::vector<KernelCheck> check_kernels(Backend& backend, CheckSize size, std::string_view ran_on);
-
-/// Trains a model with every kind of layer on the device and on the CPU, and compares the weights.
-KernelCheck check_trainer(const std::string& device);
 
 }  // namespace headrace::detail

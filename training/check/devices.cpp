@@ -35,9 +35,7 @@ Batch trial_batch(check::Trial& trial, std::int64_t examples) {
        {"targets", Tensor(labels, {examples})}});
 }
 
-}  // namespace
-
-KernelCheck check_trainer(const std::string& device) {
+void compare_trainers(check::Trial& trial, const std::string& device) {
   const Schema schema{{{"features", DType::float32, {trial_features}},
                        {.name = "ids", .dtype = DType::int64, .shape = {3}, .id_count = trial_ids},
                        {"targets", DType::int64}},
@@ -48,8 +46,6 @@ KernelCheck check_trainer(const std::string& device) {
   Trainer on_cpu(model_with_every_layer(), schema, options);
   options.device = device;
   Trainer on_device(model_with_every_layer(), schema, options);
-  const auto host = make_cpu_backend(1);
-  check::Trial trial(*host, CheckSize::small);
   for (std::int64_t step = 0; step < 12; ++step) {
     const Batch batch = trial_batch(trial, 40 - step);
     on_cpu.step(batch);
@@ -63,12 +59,17 @@ KernelCheck check_trainer(const std::string& device) {
       trial.expect(name, actual.values<float>()[place], {expected.values<float>()[place], 1e-5});
     }
   }
-  KernelCheck outcome = trial.outcome();
-  outcome.name = "a trainer, against the CPU's";
-  outcome.ran_on = device;
-  return outcome;
 }
 
+/// Trains a model with every kind of layer on the device and on the CPU, and compares the weights.
+KernelCheck check_trainer(const std::string& device) {
+  const auto host = make_cpu_backend(1);
+  return check::Trial(*host, CheckSize::small)
+      .run("a trainer, against the CPU's", device,
+           [&](check::Trial& trial) { compare_trainers(trial, device); });
+}
+
+}  // namespace
 }  // namespace detail
 
 Devices list_devices() {

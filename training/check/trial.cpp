@@ -24,6 +24,18 @@ Estimate PlainSum::estimate() const {
   return {value_, roundings * magnitude_ * std::numeric_limits<float>::epsilon()};
 }
 
+KernelCheck Trial::run(std::string_view name, std::string_view ran_on,
+                       FunctionRef<void(Trial&)> group) {
+  outcome_.name = name;
+  outcome_.ran_on = ran_on;
+  try {
+    group(*this);
+  } catch (const Error& error) {
+    outcome_.failure = error.what();
+  }
+  return outcome_;
+}
+
 std::vector<float> Trial::noise(std::size_t count, float low, float high) {
   std::vector<float> values(count);
   for (float& value : values) value = low + (high - low) * below(1 << 24) * 0x1p-24F;
@@ -93,17 +105,9 @@ std::vector<KernelCheck> check_kernels(Backend& backend, CheckSize size, std::st
       {"whole steps", check::check_steps},
   });
   std::vector<KernelCheck> outcomes;
-  for (const auto& [name, run] : checks) {
-    check::Trial trial(backend, size);
-    try {
-      run(trial);
-      outcomes.push_back(trial.outcome());
-    } catch (const Error& error) {
-      // Which group a GPU crashed in is the first thing to know.
-      outcomes.push_back({.values = trial.outcome().values, .failure = error.what()});
-    }
-    outcomes.back().name = name;
-    outcomes.back().ran_on = ran_on;
+  outcomes.reserve(checks.size());
+  for (const auto& [name, group] : checks) {
+    outcomes.push_back(check::Trial(backend, size).run(name, ran_on, group));
   }
   return outcomes;
 }

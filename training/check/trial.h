@@ -55,6 +55,9 @@ class Trial {
   Backend& backend() const { return backend_; }
   const KernelCheck& outcome() const { return outcome_; }
 
+  /// An `Error` becomes the failure: which group a GPU crashed in is the first thing to know.
+  KernelCheck run(std::string_view name, std::string_view ran_on, FunctionRef<void(Trial&)> group);
+
   template <typename Case>
   std::vector<Case> cases(std::initializer_list<Case> small,
                           std::initializer_list<Case> large) const {
