@@ -44,7 +44,9 @@ Network::Network(NetworkPlan plan, const std::vector<Learning>& learning, Backen
 void Network::reserve(NetworkPass& pass) const {
   const std::size_t examples = pass.batch.examples;
   if (examples <= pass.capacity) return;
-  pass.nodes.resize(plan_.nodes.size());
+  // The old room goes first, since the device may not hold both.
+  pass.capacity = 0;
+  pass.nodes.assign(plan_.nodes.size(), {});
   for (std::size_t place = 0; place < plan_.nodes.size(); ++place) {
     if (!is_held_[place]) continue;
     const PlanNode& node = plan_.nodes[place];

@@ -75,6 +75,14 @@ TEST(GpuMemory, RunningOutIsAnErrorWithTheRemedyAndTrainingCanGoOn) {
   EXPECT_ERROR(Error, "cuda:0: out of GPU memory", small_trainer("cuda"));
 }
 
+TEST(GpuMemory, ThatABatchTookBeforeItRanOutServesASmallerOne) {
+  // Beside the workspace, the hidden values of the first fit, but not their gradient too.
+  const StrictMachine machine({.memory_bytes = 8 << 20});
+  Trainer trainer(Mlp({64}), schema_of({3}, 2), {.device = "cuda"});
+  EXPECT_ERROR(Error, "out of GPU memory", trainer.step(random_batch(12000, 3, 2, 1)));
+  EXPECT_EQ(trainer.evaluate(random_batch(6000, 3, 2, 1)).examples, 6000U);
+}
+
 TEST(GpuMemory, TooMuchToCountIsAnError) {
   const StrictMachine machine;
   EXPECT_ERROR(Error, "out of GPU memory",
