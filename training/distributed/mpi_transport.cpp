@@ -142,7 +142,7 @@ class MpiTransport final : public Transport {
     constexpr double yielding_seconds = 2e-3;
     constexpr double longest_sleep = 1e-3;
     const Stopwatch time;
-    while (!advance()) {
+    while (!advance_a_while()) {
       const double waited = time.seconds();
       if (waited < yielding_seconds) {
         std::this_thread::yield();
@@ -174,6 +174,16 @@ class MpiTransport final : public Transport {
   static void* in_place() { return MPI_IN_PLACE; }  // NOLINT(performance-no-int-to-ptr)
 
   MPI_Request* next_request() { return &requests_.emplace_back(MPI_REQUEST_NULL); }
+
+  /// A poll moves only one piece of a large message, and the core should not be given away while
+  /// more pieces are ready.
+  bool advance_a_while() {
+    constexpr int polls = 16;
+    for (int poll = 0; poll < polls; ++poll) {
+      if (advance()) return true;
+    }
+    return false;
+  }
 
   /// True only the first time, and if all ranks are ending in order.
   bool say_farewell() {
