@@ -128,7 +128,7 @@ void TrainingRun::take_step(const BatchView& batch) {
 }
 
 Tally TrainingRun::take_tally() {
-  tally_ += collect();
+  finish_steps();
   return take_finished_tally();
 }
 
@@ -155,7 +155,7 @@ void TrainingRun::keep_times(bool wanted) {
 void TrainingRun::measure(const Batch& batch, Measurements& measurements,
                           const ByteTables& tables) {
   if (batch.size() == 0) return;
-  tally_ += collect();
+  finish_steps();
   const SourceView targets = objective_.read(batch);
   const bool has_margins = objective_.classes() == 2;
   std::vector<float> values;

@@ -18,6 +18,13 @@ namespace headrace::detail {
 class DataParallel;
 class RankGroup;
 
+/// A tensor of a run's state, but for its values.
+struct StoredSpec {
+  std::string name{};
+  Shape shape{};
+  DType dtype = DType::float32;
+};
+
 /// What a `Trainer` holds: a network on its devices, and how far the optimizers have come.
 class TrainingRun {
  public:
@@ -49,7 +56,10 @@ class TrainingRun {
   /// For a rank that has run out of batches: the same, or nothing once all have.
   std::optional<std::size_t> step_without_batch();
 
-  /// Waits for all steps, and returns the sums over those not yet taken.
+  /// Waits for all steps. A loss that is not finite, and has yet to be raised, is an `Error`.
+  void finish_steps() { tally_ += collect(); }
+
+  /// Does that, and returns the sums over the steps not yet taken.
   Tally take_tally();
 
   /// The same without waiting, so it may leave the latest steps for the next call.
@@ -73,6 +83,10 @@ class TrainingRun {
   /// Host copies of all that the next step depends on beside the weights and the options: "steps",
   /// an int64 scalar, and a float32 "<parameter>.<state>" for each that the optimizers keep.
   std::vector<std::pair<std::string, Tensor>> optimizer_state() const;
+
+  /// What the weights and that state consist of. Nothing is copied.
+  std::vector<StoredSpec> weight_specs() const;
+  std::vector<StoredSpec> optimizer_state_specs() const;
 
   /// An unknown name, or another type or shape, is a `UsageError`.
   void set_optimizer_state(std::string_view name, const Tensor& values);

@@ -84,6 +84,18 @@ std::vector<std::pair<std::string, Tensor>> TrainingRun::optimizer_state() const
   return state;
 }
 
+std::vector<StoredSpec> TrainingRun::weight_specs() const {
+  std::vector<StoredSpec> specs;
+  for (const ParameterSpec& each : plan().parameters) specs.push_back({each.name, each.shape});
+  return specs;
+}
+
+std::vector<StoredSpec> TrainingRun::optimizer_state_specs() const {
+  std::vector<StoredSpec> specs = {{std::string(steps_name), {}, DType::int64}};
+  for (const StoredArray& array : state_arrays(*this)) specs.push_back({array.name, array.shape});
+  return specs;
+}
+
 void TrainingRun::set_optimizer_state(std::string_view name, const Tensor& values) {
   has_own_state_ = true;
   if (name != steps_name) {

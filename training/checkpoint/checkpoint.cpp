@@ -5,7 +5,7 @@
 
 #include "src/core/access.h"
 #include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/core/named.h"
 #include "training/training_run.h"
 
 namespace headrace {
@@ -35,21 +35,21 @@ void check_finite(const NamedTensors& tensors) {
 }
 
 /// `owner` is "model" or "optimizer".
-void check_same_layout(const NamedTensors& saved, const NamedTensors& ours,
+void check_same_layout(const NamedTensors& saved, const std::vector<StoredSpec>& ours,
                        std::string_view owner) {
-  for (const auto& [name, tensor] : ours) {
+  for (const auto& [name, shape, dtype] : ours) {
     const auto found = saved.find(name);
     if (found == saved.end()) {
       fail<UsageError>("checkpoint: it is of another {}: it lacks '{}'", owner, name);
     }
     const Tensor& theirs = found->second;
-    if (theirs.dtype() == tensor.dtype() && theirs.shape() == tensor.shape()) continue;
+    if (theirs.dtype() == dtype && theirs.shape() == shape) continue;
     fail<UsageError>("checkpoint: it is of another {}: its '{}' is {} {}, not {} {}", owner, name,
-                     to_string(theirs.dtype()), shape_text(theirs.shape()),
-                     to_string(tensor.dtype()), shape_text(tensor.shape()));
+                     to_string(theirs.dtype()), shape_text(theirs.shape()), to_string(dtype),
+                     shape_text(shape));
   }
   for (const auto& [name, tensor] : saved) {
-    if (ours.contains(name)) continue;
+    if (find_named(ours, name) != nullptr) continue;
     fail<UsageError>("checkpoint: it is of another {}, which has '{}' too", owner, name);
   }
 }
@@ -63,9 +63,10 @@ void check_fits(const Trainer& trainer, const Checkpoint& checkpoint) {
     fail<UsageError>("checkpoint: its loss is {}, not {}", to_string(*checkpoint.loss),
                      to_string(trainer.loss()));
   }
-  check_same_layout(checkpoint.weights, weights_of(trainer), "model");
+  const TrainingRun& run = *Access::impl(trainer);
+  check_same_layout(checkpoint.weights, run.weight_specs(), "model");
   if (checkpoint.optimizer_state.empty()) return;
-  check_same_layout(checkpoint.optimizer_state, optimizer_state_of(trainer), "optimizer");
+  check_same_layout(checkpoint.optimizer_state, run.optimizer_state_specs(), "optimizer");
 }
 
 void set_all(Trainer& trainer, const Checkpoint& checkpoint) {
@@ -79,6 +80,8 @@ void set_all(Trainer& trainer, const Checkpoint& checkpoint) {
 }  // namespace detail
 
 Checkpoint take_checkpoint(const Trainer& trainer, const Loader& loader) {
+  // After a bad loss a GPU skips steps, whose batches a resumed run would then never learn from.
+  detail::Access::impl(trainer)->finish_steps();
   const DataStream& stream = loader.stream();
   Checkpoint checkpoint{detail::weights_of(trainer),
                         detail::optimizer_state_of(trainer),

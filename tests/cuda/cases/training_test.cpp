@@ -171,6 +171,27 @@ TEST(GpuCheckpoints, MoveBetweenDevices) {
   }
 }
 
+TEST(GpuCheckpoints, AreRestoredWithoutACopyOfWhatTheyReplace) {
+  const StrictMachine machine;
+  const Checkpoint saved = take_checkpoint(image_trainer("cpu"), Loader(small_images()));
+  Trainer trainer = image_trainer("cuda");
+  restore(trainer, saved);
+  EXPECT_EQ(machine.counts.bytes_to_host, 0U);
+}
+
+TEST(GpuCheckpoints, AreNotTakenPastALossThatHasYetToBeRaised) {
+  const StrictMachine machine;
+  Trainer trainer(Mlp({4}), schema_of({3}, 2), {.device = "cuda"});
+  const Loader loader(small_images());
+  trainer.step(batch_of({1, 2, std::numeric_limits<float>::infinity()}, {0}));
+  EXPECT_ERROR(Error, "the loss is not finite", take_checkpoint(trainer, loader));
+  const Batch good = random_batch(5, 3, 2, 1);
+  const double loss = trainer.evaluate(good).loss;
+  trainer.step(good);
+  take_checkpoint(trainer, loader);
+  EXPECT_EQ(trainer.take_loss(), loss);
+}
+
 TEST(GpuEpochs, SendImagesAsBytesAndGiveTheBitsOfFloats) {
   StrictMachine machine;
   const Tensor pixels(std::vector<std::uint8_t>(std::size_t{8} * 1024, 77), {8, 1024});
