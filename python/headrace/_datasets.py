@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from headrace import _core
 from headrace._arrays import RaggedArray, as_sources
-from headrace._handle import Handle, Names, PathLike, native_of, wrap
+from headrace._handle import Handle, Names, PathLike, checked, native_of, wrap
 from headrace._schema import Schema
 
 
@@ -189,9 +189,10 @@ def subset(dataset: Dataset, begin: int, end: int) -> Dataset:
     return wrap(Dataset, _core.subset(native_dataset(dataset), begin, end), dataset)
 
 
-def concatenate(parts: Sequence[Dataset]) -> Dataset:
+def concatenate(parts: Iterable[Dataset]) -> Dataset:
     """The examples of each part in turn; the parts must agree on sources, types and classes."""
-    return wrap(Dataset, _core.concatenate([native_dataset(part) for part in parts]), *parts)
+    datasets = [checked(Dataset, part, "parts") for part in parts]
+    return wrap(Dataset, _core.concatenate([part._native for part in datasets]), *datasets)
 
 
 def ignore_orientation(dataset: Dataset) -> Dataset:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 Native = TypeVar("Native")
+Value = TypeVar("Value")
 AnyHandle = TypeVar("AnyHandle", bound="Handle[Any]")
 
 PathLike = str | os.PathLike[str]
@@ -40,10 +41,14 @@ def kept_by(handles: Iterable[Handle[Any]]) -> list[object]:
     return [kept for handle in handles for kept in handle._kept]
 
 
-def native_of(kind: type[Handle[Native]], value: object, name: str) -> Native:
+def checked(kind: type[Value], value: object, name: str) -> Value:
     if not isinstance(value, kind):
         raise TypeError(f"{name}: expected a {kind.__name__}, got {type(value).__name__}")
-    return value._native
+    return value
+
+
+def native_of(kind: type[Handle[Native]], value: object, name: str) -> Native:
+    return checked(kind, value, name)._native
 
 
 def callback(function: Callable[..., object] | None) -> Callable[..., object] | None:

@@ -6,7 +6,7 @@ from typing import Final
 from headrace import _core
 from headrace._batch import Batch, wrap_batch
 from headrace._errors import BadExample
-from headrace._handle import callback
+from headrace._handle import callback, checked
 from headrace._profile import BatchProfile, Profile, Trace, Verdict, native_trace
 from headrace._stream import DataStream, runnable
 
@@ -132,6 +132,4 @@ class _Loop(Iterator[Batch]):
 
 
 def native_loader(loader: Loader) -> _core.Loader:
-    if not isinstance(loader, Loader):
-        raise TypeError(f"loader: expected a Loader, got {type(loader).__name__}")
-    return loader._native
+    return checked(Loader, loader, "loader")._native

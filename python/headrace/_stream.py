@@ -1,6 +1,6 @@
 """Immutable descriptions of batches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +8,7 @@ from headrace import _core
 from headrace._custom import Generator
 from headrace._datasets import Dataset
 from headrace._errors import OnError, UsageError
-from headrace._handle import Handle, kept_by, native_of, wrap
+from headrace._handle import Handle, checked, kept_by, native_of, wrap
 from headrace._pipeline import Pipeline, as_pipeline
 from headrace._queues import Queue
 from headrace._schema import Schema
@@ -110,11 +110,11 @@ class Merge(DataStream):
     """
 
     def __init__(
-        self, streams: Sequence[DataStream], *, seed: int = 1, on_error: OnError = "fail"
+        self, streams: Iterable[DataStream], *, seed: int = 1, on_error: OnError = "fail"
     ) -> None:
         options = {"seed": seed, "shard": Shard(), "on_error": on_error, "verify": False}
-        parts = [native_of(DataStream, stream, "streams") for stream in streams]
-        self._adopt(_core.merge(parts, options), kept_by(streams))
+        parts = [checked(DataStream, stream, "streams") for stream in streams]
+        self._adopt(_core.merge([part._native for part in parts], options), kept_by(parts))
 
 
 def runnable(stream: DataStream) -> _core.DataStream:

@@ -52,6 +52,12 @@ def test_a_data_set_may_call_an_example_bad():
     assert "it is smudged" in loader.profile().bad[0].error
 
 
+def test_parts_that_come_from_an_iterator_keep_their_functions():
+    joined = hr.concatenate(hr.CustomDataset(range(2)) for _ in range(2))
+    assert epoch(hr.DataStream(joined, hr.SequentialScheme())) == [[0, 1, 0, 1]]
+    assert epoch(hr.Merge(numbers(2) | hr.Mapping(np.negative) for _ in range(1))) == [[0, -1]]
+
+
 def test_a_generator_runs_anew_for_each_epoch():
     def count(context):
         yield 10 * context.epoch
