@@ -1,6 +1,7 @@
 """Ragged arrays, and how your values become arrays that C++ takes."""
 
 import functools
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -32,7 +33,9 @@ class RaggedArray:
         arrays = [as_array(row) for row in rows]
         if len({array.ndim for array in arrays}) != 1:
             raise UsageError("ragged array: expected one or more rows, all of one rank")
-        values = np.concatenate([array.ravel() for array in arrays])
+        # An empty list has the type float64, which would spread.
+        filled = [array for array in arrays if array.size] or arrays
+        values = np.concatenate([array.ravel() for array in filled])
         return RaggedArray(values, np.array([array.shape for array in arrays], np.int64))
 
     @property
@@ -51,7 +54,7 @@ class RaggedArray:
         return len(self.shapes)
 
     def __getitem__(self, row: int) -> Array:
-        row = range(len(self))[row]
+        row = range(len(self))[operator.index(row)]
         return self.values[self.offsets[row] : self.offsets[row + 1]].reshape(self.shapes[row])
 
     def __iter__(self) -> Iterator[Array]:

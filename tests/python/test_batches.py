@@ -87,6 +87,11 @@ def test_ragged_rows_come_as_values_offsets_and_shapes():
         batch.ragged("y")
 
 
+def test_an_empty_row_leaves_the_type_of_the_others_alone():
+    ids = hr.RaggedArray.from_rows([[], [2**60 + 1]])
+    assert (ids.dtype, [row.tolist() for row in ids]) == (np.int64, [[], [2**60 + 1]])
+
+
 def test_an_empty_batch_has_arrays_without_rows():
     data = hr.ArrayDataset({"features": np.ones((1, 3))})
     (batch,) = hr.Loader(hr.DataStream(data, hr.SequentialScheme(), shard=hr.Shard(1, 2)))
