@@ -103,10 +103,24 @@ def as_sources(values: ExampleLike, schema: Schema) -> dict[str, Array | RaggedA
     """An example's or a batch's values, in the types of the sources that `schema` has."""
     types = {source.name: source.dtype for source in schema.sources}
     named = by_name(values, tuple(types))
-    return {name: _as_source(value, types.get(name)) for name, value in named.items()}
+    return {name: _as_source(name, value, types.get(name)) for name, value in named.items()}
 
 
-def _as_source(value: object, wanted: np.dtype[Any] | None) -> Array | RaggedArray:
+def own_sources(sources: Mapping[str, Any]) -> dict[str, Array | RaggedArray]:
+    """The same where there is no schema: the values keep their types."""
+    if not isinstance(sources, Mapping):
+        raise TypeError(f"sources: expected arrays by name, got {type(sources).__name__}")
+    return as_sources(sources, Schema())
+
+
+def _as_source(name: str, value: object, wanted: np.dtype[Any] | None) -> Array | RaggedArray:
     if isinstance(value, RaggedArray):
         return RaggedArray(as_array(value.values, wanted), value.shapes)
-    return as_array(value, wanted)
+    return dense_source(name, value, wanted)
+
+
+def dense_source(name: str, value: object, wanted: np.dtype[Any] | None = None) -> Array:
+    try:
+        return as_array(value, wanted)
+    except ValueError as error:  # As for rows of different lengths.
+        raise UsageError(f"source {name!r}: it makes no array: {error}") from error

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from headrace import _core
-from headrace._arrays import Array, ExampleLike, RaggedArray, as_sources
+from headrace._arrays import Array, ExampleLike, RaggedArray, as_sources, own_sources
 from headrace._errors import UsageError
 from headrace._schema import Schema
 
@@ -23,7 +23,7 @@ class Batch(Mapping[str, Array | Any]):
 
     def __init__(self, sources: Mapping[str, ArrayLike | RaggedArray]) -> None:
         """A batch of your own, which shares the arrays; they need equal numbers of rows."""
-        self._arrays = as_sources(sources, Schema())
+        self._arrays = own_sources(sources)
         self._native = _core.batch(self._arrays)
 
     @property

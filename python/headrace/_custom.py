@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from headrace import _core
-from headrace._arrays import Array, ExampleLike, as_array, as_sources, by_name
+from headrace._arrays import Array, ExampleLike, as_array, as_sources, by_name, dense_source
 from headrace._batch import Batch, native_batch
 from headrace._datasets import Dataset
 from headrace._errors import DataError, UsageError
@@ -146,7 +146,7 @@ class CustomDataset(Dataset):
         blocks: bool = True,
     ) -> None:
         found = schema or _schema_of_first(reader)
-        declared = Schema(found.sources, classes or found.classes)
+        declared = Schema(found.sources, tuple(classes) or found.classes)
 
         def get(index: int) -> object:
             try:
@@ -176,7 +176,7 @@ def _schema_of_first(reader: ExampleReader) -> Schema:
 def _spec_of(name: str, value: Any) -> SourceSpec:
     if isinstance(value, bytes):
         return SourceSpec(name, np.uint8, (3, varying, varying))
-    array = as_array(value)
+    array = dense_source(name, value)
     is_python_float = array.dtype == np.float64 and not hasattr(value, "dtype")
     return SourceSpec(name, np.float32 if is_python_float else array.dtype, array.shape)
 

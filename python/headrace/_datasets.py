@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from numpy.typing import ArrayLike
 
 from headrace import _core
-from headrace._arrays import RaggedArray, as_sources
+from headrace._arrays import RaggedArray, own_sources
 from headrace._handle import Handle, Names, PathLike, checked, native_of, wrap
 from headrace._schema import Schema
 
@@ -177,7 +177,7 @@ class ArrayDataset(Dataset):
     def __init__(
         self, sources: Mapping[str, ArrayLike | RaggedArray], *, classes: Sequence[str] = ()
     ) -> None:
-        self._adopt(_core.array_dataset(as_sources(sources, Schema()), classes))
+        self._adopt(_core.array_dataset(own_sources(sources), classes))
 
 
 def native_dataset(dataset: Dataset) -> _core.Dataset:

@@ -14,6 +14,10 @@ from headrace._errors import UsageError
 varying: Final = -1
 
 
+def is_supported(dtype: np.dtype[Any]) -> bool:
+    return dtype.isnative and (dtype.kind in "iu" or dtype in (np.float32, np.float64))
+
+
 def shape_of(axes: Iterable[int | None]) -> tuple[int, ...]:
     return tuple(varying if axis is None else axis for axis in axes)
 
@@ -45,6 +49,10 @@ class SourceSpec:
         is_channels_last: bool = False,
         columns: Iterable[str] = (),
     ) -> None:
+        if not is_supported(np.dtype(dtype)):
+            raise UsageError(
+                f"source {name!r}: expected integers, float32 or float64, got {np.dtype(dtype)}"
+            )
         vars(self).update(
             name=name,
             dtype=np.dtype(dtype),

@@ -27,13 +27,16 @@ def fields_of(instance: Any) -> dict[str, object]:
 def build(
     parse: Callable[[str], Made],
     name: str,
-    options: Mapping[str, object],
+    options: Mapping[str, Any],
     positional: Iterable[object] = (),
 ) -> Made:
     """Has `parse` read a call to `name`. Options that are None or empty are left out."""
     arguments = [_value_text(value, name) for value in positional]
     for option, value in options.items():
-        text = "[]" if value is None else _value_text(value, f"{name}: {option}")
+        if value is None:
+            continue
+        plain = np.dtype(value).name if option.endswith("dtype") else value
+        text = _value_text(plain, f"{name}: {option}")
         if text != "[]":
             arguments.append(f"{option}={text}")
     try:
@@ -44,8 +47,6 @@ def build(
 
 
 def _value_text(value: Any, place: str) -> str:
-    if isinstance(value, type | np.dtype):
-        return np.dtype(value).name
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, bool):

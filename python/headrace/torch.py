@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
 import torch
 
 import headrace as hr
@@ -95,6 +96,8 @@ class DataLoader:
         self.stream = stream if transform is None else stream | transform
         self.batch_size = self.stream.batch_size
         self.sources = _choose_sources(self.stream.schema, sources)
+        for name in self.sources:
+            _check_dtype(self.stream.schema[name])
         self.pin_memory = pin_memory
         self.num_workers = num_workers
         self._options: dict[str, Any] = {"workers": num_workers, **_loader_options(options)}
@@ -242,6 +245,16 @@ def _choose_sources(schema: hr.Schema, wanted: Sequence[str] | None) -> tuple[st
     if wanted is None:
         return tuple(sorted(schema.names, key=lambda name: name == "targets"))
     return tuple(schema[name].name for name in ([wanted] if isinstance(wanted, str) else wanted))
+
+
+def _check_dtype(source: hr.SourceSpec) -> None:
+    try:
+        torch.from_numpy(np.empty(0, source.dtype))
+    except TypeError:
+        raise hr.UsageError(
+            f"DataLoader: the source {source.name!r} is {source.dtype}, which this PyTorch lacks; "
+            "put a Cast in `transform`"
+        ) from None
 
 
 def _loader_options(options: Mapping[str, Any]) -> dict[str, Any]:

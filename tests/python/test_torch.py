@@ -86,6 +86,14 @@ def test_targets_come_last_unless_sources_says_otherwise():
     assert epoch(DataLoader(data, 2, sources=["targets"])) == [[7, 8]]
 
 
+@pytest.mark.skipif(hasattr(torch, "uint16"), reason="this PyTorch has all of Headrace's types")
+def test_a_source_of_a_type_that_pytorch_lacks_is_named():
+    data = hr.ArrayDataset({"depth": np.uint16([1, 2])})
+    with pytest.raises(hr.UsageError, match="'depth' is uint16"):
+        DataLoader(data)
+    assert epoch(DataLoader(data, 2, transform=hr.Cast(np.int32))) == [[1, 2]]
+
+
 def test_memory_is_pinned_only_where_there_is_a_gpu(monkeypatch):
     monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: -tensor)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)

@@ -70,6 +70,7 @@ def test_options_go_by_keyword():
     flip = hr.RandomFlip(0.25, direction="vertical", which_sources="left", masks=["a b", 'c"'])
     text = r'random_flip(0.25, direction=vertical, which_sources=[left], masks=["a b", "c\""])'
     assert str(flip) == str(hr.parse_pipeline(text))
+    assert (str(hr.Cast("f4")), str(hr.Cast(float))) == ("cast(float32)", "cast(float64)")
     assert str(hr.Adam(learning_rate=0.5, epsilon=1)) == str(hr.parse_optimizer("adam(0.5,eps=1)"))
 
 
@@ -120,7 +121,10 @@ def test_a_loader_gives_the_bytes_that_the_command_exports(pets, tmp_path):
         (lambda: hr.ArrayDataset({"a": 1}), hr.UsageError, "'a'"),
         (lambda: hr.ArrayDataset({"a": hr.RaggedArray([1], [[2]])}), hr.UsageError, "ragged"),
         (lambda: hr.ArrayDataset({"a": [1]}).key(1), hr.UsageError, "1"),
-        (lambda: hr.FifoQueue(hr.Schema([hr.SourceSpec("a", bool)])), hr.UsageError, "dtype.*bool"),
+        (lambda: hr.ArrayDataset({"a": [[1], [2, 3]]}), hr.UsageError, "'a': it makes no array"),
+        (lambda: hr.ArrayDataset(np.ones(2)), TypeError, "expected arrays by name, got ndarray"),
+        (lambda: hr.SourceSpec("a", bool), hr.UsageError, "'a': expected integers.*got bool"),
+        (lambda: hr.CustomDataset([{"a": 1, "path": "x"}]), hr.UsageError, "'path': expected"),
     ],
 )
 def test_a_mistake_is_named(mistake, kind, words):

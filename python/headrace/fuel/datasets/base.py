@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import headrace as hr
+from headrace._schema import is_supported
 from headrace.fuel._plan import Data, Plan, plan_of
 from headrace.fuel.schemes import IterationScheme, SequentialExampleScheme
 from headrace.fuel.streams import AbstractDataStream, AxisLabels, DataStream
@@ -158,7 +159,4 @@ def _index(values: Any, request: Any) -> Any:
 
 
 def _is_numeric(values: object) -> bool:
-    if type(values) not in (np.ndarray, np.memmap):
-        return False
-    dtype = np.asarray(values).dtype
-    return dtype.kind in "iu" or dtype in (np.float32, np.float64)
+    return type(values) in (np.ndarray, np.memmap) and is_supported(np.asarray(values).dtype)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import headrace as hr
+from headrace._schema import is_supported
 from headrace.fuel._plan import Plan, object_array
 from headrace.fuel.config_parser import config
 from headrace.fuel.streams import AbstractDataStream
@@ -118,7 +119,7 @@ def _on_dense_parts(transform: Callable[[Any], Any], source: Any) -> Any:
 
 def _cast(plan: Plan, names: list[str], dtype: DTypeLike) -> Plan | None:
     wanted = np.dtype(dtype)
-    if not wanted.isnative or not (wanted.kind in "iu" or wanted in (np.float32, np.float64)):
+    if not is_supported(wanted):
         return None
     changed = [name for name in names if plan.spec(name).dtype != wanted]
     return plan.then(hr.Cast(wanted, which_sources=changed)) if changed else plan
