@@ -1,19 +1,33 @@
 """Examples that can be read in any order, and the files that hold them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, SupportsIndex, overload
 
 from numpy.typing import ArrayLike
 
 from headrace import _core
 from headrace._arrays import RaggedArray, own_sources
+from headrace._errors import UsageError
 from headrace._handle import Handle, Names, PathLike, checked, native_of, wrap
 from headrace._schema import Schema
+from headrace._schemes import SequentialScheme
 
 
 class Dataset(Handle[_core.Dataset]):
-    """Examples that can be read in any order. Any number of threads and loaders may share one."""
+    """Examples that can be read in any order. Any number of threads and loaders may share one.
+
+    `dataset[index]` reads an example, as a dictionary by source name, and a loop reads them all.
+    Those are for a look: a `Loader` is much faster. `dataset[begin:end]` is a `subset`.
+    """
+
+    def __init_subclass__(cls) -> None:
+        if "__getitem__" in vars(cls):
+            raise TypeError(
+                f"{cls.__name__}: a loader would not call its __getitem__; "
+                "leave out the base, and give an instance to CustomDataset"
+            )
 
     def __init__(self) -> None:
         raise TypeError("Dataset is only a base; use headrace.open, or CustomDataset for your own")
@@ -21,14 +35,47 @@ class Dataset(Handle[_core.Dataset]):
     def __len__(self) -> int:
         return self._native.size()
 
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> dict[str, Any]: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Dataset": ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> "dict[str, Any] | Dataset":
+        if not isinstance(index, slice):
+            row = self._row(index)
+            (example,) = subset(self, row, row + 1)
+            return example
+        begin, end, step = index.indices(len(self))
+        if step != 1:
+            raise UsageError(f"data set: a slice needs a step of 1, got {step}")
+        return subset(self, begin, max(begin, end))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        # These modules import this one.
+        from headrace._loader import Loader
+        from headrace._stream import DataStream
+
+        if len(self) == 0:
+            return
+        with Loader(DataStream(self, SequentialScheme(1)), workers=1) as loader:
+            for batch in loader:
+                yield {name: rows[0] for name, rows in batch.items()}
+
     @property
     def schema(self) -> Schema:
         """What each example holds."""
         return self._native.schema()
 
-    def key(self, index: int) -> str:
+    def key(self, index: SupportsIndex) -> str:
         """An example's path within the data set, or its row number in the original data."""
-        return self._native.key(index)
+        return self._native.key(self._row(index))
+
+    def _row(self, index: SupportsIndex) -> int:
+        row = operator.index(index)
+        if not -len(self) <= row < len(self):
+            raise IndexError(f"data set: there is no example {row} among the {len(self)}")
+        return row % len(self)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} examples; {self.schema}>"

@@ -30,6 +30,34 @@ def test_images_come_with_pillows_pixels_and_their_classes(pets):
         assert key.startswith(data.schema.classes[target])
 
 
+def test_an_index_gives_an_example_and_a_slice_a_subset(pets):
+    data = hr.open(pets)
+    for index in [0, np.int64(7), -1]:
+        example, key = data[index], data.key(index)
+        assert np.array_equal(example["features"].transpose(1, 2, 0), Image.open(pets / key))
+        assert key.startswith(data.schema.classes[example["targets"]])
+    assert (keys(data[2:-7]), keys(data[10:99])) == (keys(data)[2:5], keys(data)[10:])
+    for index, kind in [(12, IndexError), (-13, IndexError), (0.5, TypeError)]:
+        with pytest.raises(kind):
+            data[index]
+    with pytest.raises(hr.UsageError, match="step of 1"):
+        data[::2]
+
+
+def test_a_loop_gives_each_example_in_order():
+    data = hr.CustomDataset(range(3))
+    assert list(data) == [{"features": 0}, {"features": 1}, {"features": 2}]
+    assert list(data[2:1]) == []
+
+
+def test_a_subclass_whose_items_no_loader_would_read_is_refused():
+    with pytest.raises(TypeError, match=r"Doubled: .*CustomDataset"):
+
+        class Doubled(hr.ArrayDataset):
+            def __getitem__(self, index):
+                return 2 * super().__getitem__(index)["features"]
+
+
 def test_each_format_of_images_has_a_class(pets, tmp_path):
     (tmp_path / "list.csv").write_text("kind,file\nb,cat.0.jpg\na,dog.0.jpg\n")
     listed = hr.ImageList(tmp_path / "list.csv", path_column="file", label_column="kind", root=pets)

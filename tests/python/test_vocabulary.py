@@ -120,7 +120,7 @@ def test_a_loader_gives_the_bytes_that_the_command_exports(pets, tmp_path):
         (lambda: hr.ArrayDataset({"a": [1], "b": [1, 2]}), hr.UsageError, "'b'"),
         (lambda: hr.ArrayDataset({"a": 1}), hr.UsageError, "'a'"),
         (lambda: hr.ArrayDataset({"a": hr.RaggedArray([1], [[2]])}), hr.UsageError, "ragged"),
-        (lambda: hr.ArrayDataset({"a": [1]}).key(1), hr.UsageError, "1"),
+        (lambda: hr.ArrayDataset({"a": [1]}).key(1), IndexError, "no example 1 among the 1"),
         (lambda: hr.ArrayDataset({"a": [[1], [2, 3]]}), hr.UsageError, "'a': it makes no array"),
         (lambda: hr.ArrayDataset(np.ones(2)), TypeError, "expected arrays by name, got ndarray"),
         (lambda: hr.SourceSpec("a", bool), hr.UsageError, "'a': expected integers.*got bool"),
