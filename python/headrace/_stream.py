@@ -37,6 +37,8 @@ class DataStream(Handle[_core.DataStream]):
     outside the window that the pipeline needs. A generator or a queue takes a `SequentialScheme`.
     """
 
+    _shard: Shard
+
     def __init__(
         self,
         source: Dataset | Generator | Queue,
@@ -47,7 +49,8 @@ class DataStream(Handle[_core.DataStream]):
         on_error: OnError = "fail",
         verify: bool = False,
     ) -> None:
-        options = {"seed": seed, "shard": shard or Shard(), "on_error": on_error, "verify": verify}
+        self._shard = checked(Shard, shard or Shard(), "shard")
+        options = {"seed": seed, "shard": self._shard, "on_error": on_error, "verify": verify}
         if not isinstance(scheme, Scheme):
             raise TypeError(f"scheme: expected one such as ShuffledScheme(128), got {scheme!r}")
         if isinstance(source, Dataset):
@@ -76,6 +79,11 @@ class DataStream(Handle[_core.DataStream]):
         return wrap(Pipeline, self._native.pipeline(), self)
 
     @property
+    def shard(self) -> Shard:
+        """This process's share of each epoch. A `Merge` has its first stream's."""
+        return self._shard
+
+    @property
     def batch_size(self) -> int:
         """For this rank."""
         return self._native.batch_size()
@@ -97,7 +105,9 @@ class DataStream(Handle[_core.DataStream]):
 
     def __or__(self, pipeline: Pipeline | str) -> "DataStream":
         following = as_pipeline(pipeline)
-        return wrap(DataStream, self._native.then(following._native), self, following)
+        longer = wrap(DataStream, self._native.then(following._native), self, following)
+        longer._shard = self._shard
+        return longer
 
     def __repr__(self) -> str:
         return f"<DataStream of batches of {self.batch_size}; {self.schema}>"
@@ -115,6 +125,7 @@ class Merge(DataStream):
         options = {"seed": seed, "shard": Shard(), "on_error": on_error, "verify": False}
         parts = [checked(DataStream, stream, "streams") for stream in streams]
         self._adopt(_core.merge([part._native for part in parts], options), kept_by(parts))
+        self._shard = parts[0].shard
 
 
 def runnable(stream: DataStream) -> _core.DataStream:

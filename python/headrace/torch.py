@@ -72,6 +72,8 @@ class DataLoader:
         order = {"batch_size": batch_size, "shuffle": shuffle, "drop_last": drop_last}
         if isinstance(dataset, hr.DataStream):
             _refuse("a DataStream", **order, sampler=sampler, seed=seed, on_error=on_error)
+            if shard or not dataset.is_sequential:
+                _check_shard(dataset.shard, shard or distributed_shard(dataset.shard.remainder))
             stream = dataset
         else:
             if sampler is None:
@@ -103,8 +105,6 @@ class DataLoader:
         self._options: dict[str, Any] = {"workers": num_workers, **_loader_options(options)}
         # For the next loop, and for the last batch. They differ only where loops overlap.
         self._run = self._latest = _Run(hr.Loader(self.stream, **self._options), self.sources)
-        if isinstance(dataset, hr.DataStream) and not self.stream.is_sequential:
-            _check_ranks(self._run.ranks, (shard or distributed_shard()).count)
 
     def __len__(self) -> int:
         """The batches in an epoch, which are as many on every rank."""
@@ -165,10 +165,6 @@ class _Run:
         self.loader = loader
         self.is_busy = False
         self._names = names
-
-    @property
-    def ranks(self) -> int:
-        return int(json.loads(self.loader.state())["ranks"])
 
     def epoch(self) -> Iterator[_Sources]:
         stream = self.loader.stream
@@ -271,9 +267,9 @@ def _refuse(decider: str, **arguments: object) -> None:
             raise hr.UsageError(f"DataLoader: {decider} decides `{name}`; leave that out")
 
 
-def _check_ranks(ranks: int, wanted: int) -> None:
-    if ranks != wanted:
+def _check_shard(shard: hr.Shard, wanted: hr.Shard) -> None:
+    if shard != wanted:
         raise hr.UsageError(
-            f"DataLoader: the stream is dealt to {ranks} ranks, not {wanted}; build it with "
+            f"DataLoader: the stream has {shard}, not {wanted}; build it with "
             "`shard=headrace.torch.distributed_shard()`, or pass its own `shard` here too"
         )

@@ -86,6 +86,12 @@ def test_merged_streams_come_side_by_side():
     assert [list(batch) for batch in hr.Loader(merged)] == [["features", "other"]]
 
 
+def test_a_stream_tells_its_shard_after_any_transformers():
+    shard = hr.Shard(1, 2, remainder="pad")
+    stream = two_classes(shard=shard) | hr.Flatten()
+    assert (stream.shard, hr.Merge([stream]).shard, numbers(2).shard) == (shard, shard, hr.Shard())
+
+
 def test_a_queue_keeps_tensorflows_contract():
     queue = hr.FifoQueue(NUMBER, capacity=8)
     queue.enqueue(0)

@@ -208,6 +208,11 @@ def test_no_rank_gets_all_of_the_data_by_mistake(monkeypatch):
     assert epoch(DataLoader(whole, shard=hr.Shard())) == [[0, 1], [2, 3]]
     share = hr.DataStream(numbers(4), hr.SequentialScheme(2), shard=distributed_shard())
     assert epoch(DataLoader(share)) == [[2, 3]]
+    anothers = hr.DataStream(numbers(4), hr.SequentialScheme(2), shard=hr.Shard(0, 2))
+    with pytest.raises(hr.UsageError, match=r"has Shard\(rank=0.*not Shard\(rank=1"):
+        DataLoader(anothers)
+    with pytest.raises(hr.UsageError, match="count=2"):
+        DataLoader(whole | hr.Unpack(), shard=distributed_shard())
 
 
 def test_importing_headrace_leaves_pytorch_alone():
