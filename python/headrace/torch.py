@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from types import EllipsisType
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,13 @@ __all__ = ["DataLoader", "distributed_shard"]
 _Sources = list[Any]
 
 # PyTorch's keywords that change only how its worker processes run.
-_WITHOUT_EFFECT = ("multiprocessing_context", "persistent_workers", "prefetch_factor")
+_WITHOUT_EFFECT = (
+    "in_order",
+    "multiprocessing_context",
+    "persistent_workers",
+    "prefetch_factor",
+    "timeout",
+)
 
 # Those that would change the batches, and what to do instead.
 _UNSUPPORTED = {
@@ -55,7 +62,7 @@ class DataLoader:
     def __init__(
         self,
         dataset: hr.Dataset | hr.DataStream | hr.ExampleReader,
-        batch_size: int | None = None,
+        batch_size: int | EllipsisType | None = ...,
         shuffle: bool | None = None,
         sampler: hr.Scheme | None = None,
         *,
@@ -69,16 +76,19 @@ class DataLoader:
         pin_memory: bool = False,
         **options: Any,
     ) -> None:
-        order = {"batch_size": batch_size, "shuffle": shuffle, "drop_last": drop_last}
+        size = None if batch_size is ... else batch_size
+        order = {"batch_size": size, "shuffle": shuffle, "drop_last": drop_last}
         if isinstance(dataset, hr.DataStream):
             _refuse("a DataStream", **order, sampler=sampler, seed=seed, on_error=on_error)
             if shard or not dataset.is_sequential:
                 _check_shard(dataset.shard, shard or distributed_shard(dataset.shard.remainder))
             stream = dataset
         else:
+            if sampler is None and batch_size is None:
+                raise hr.UsageError("DataLoader: it always makes batches; give a `batch_size`")
             if sampler is None:
                 kind = hr.ShuffledScheme if shuffle else hr.SequentialScheme
-                sampler = kind(1 if batch_size is None else batch_size, drop_last=bool(drop_last))
+                sampler = kind(1 if size is None else size, drop_last=bool(drop_last))
             elif isinstance(sampler, hr.Scheme):
                 _refuse("a sampler", **order)
             else:

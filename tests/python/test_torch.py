@@ -184,10 +184,12 @@ def test_a_stream_or_a_scheme_may_stand_for_the_arguments():
 
 
 def test_pytorchs_other_keywords_are_taken_only_if_they_leave_the_batches_alone():
-    harmless = {"persistent_workers": True, "prefetch_factor": 4, "collate_fn": None}
+    harmless = {"persistent_workers": True, "prefetch_factor": 4, "timeout": 0, "collate_fn": None}
     assert epoch(DataLoader(numbers(2), 2, num_workers=2, **harmless)) == [[0, 1]]
     with pytest.raises(hr.UsageError, match=r"collate_fn.*Padding"):
         DataLoader(numbers(2), collate_fn=list)
+    with pytest.raises(hr.UsageError, match="always makes batches"):
+        DataLoader(numbers(2), batch_size=None)
     with pytest.raises(TypeError, match="DistributedSampler"):
         DataLoader(numbers(2), 2, sampler=torch.utils.data.SequentialSampler(range(2)))
     with pytest.raises(hr.UsageError, match="budget"):
