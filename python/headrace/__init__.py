@@ -324,3 +324,14 @@ __all__ = [
     "target_scale",
     "varying",
 ]
+
+
+def _claim_public_names() -> None:
+    """Tracebacks, `help` and pickles then have `headrace.Shard`, and no private module's name."""
+    for name in __all__:
+        value = globals()[name]
+        if getattr(value, "__module__", "").startswith("headrace._"):
+            value.__module__ = __name__
+
+
+_claim_public_names()

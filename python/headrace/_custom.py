@@ -23,9 +23,7 @@ from headrace._pipeline import Transformer
 from headrace._schema import Schema, SourceSpec, shape_of, varying
 
 
-class MappingContext:
-    """What a function may ask about its call."""
-
+class _Context:
     def __init__(self, seed: int, stop: _core.StopToken) -> None:
         self._seed = seed
         self._stop = stop
@@ -41,7 +39,11 @@ class MappingContext:
         return self._stop.stop_requested()
 
 
-class GeneratorContext(MappingContext):
+class MappingContext(_Context):
+    """What a `Mapping`'s function may ask about its call."""
+
+
+class GeneratorContext(_Context):
     """What a generator's function may ask about its call; `epoch` counts from 0."""
 
     def __init__(self, seed: int, stop: _core.StopToken, epoch: int) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from headrace import _core
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class GpuDescription:
     """`device` is as a `Trainer` takes it. `problem` says why a trainer cannot use it, if so."""
 
@@ -16,7 +16,7 @@ class GpuDescription:
     problem: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Devices:
     """The instruction set that the CPU's kernels use, and the cores that the process may use."""
 
@@ -31,7 +31,7 @@ def list_devices() -> Devices:
     return _core.list_devices()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class KernelCheck:
     """Of the `values` compared, `failure` is the first that rounding does not explain, if any."""
 

@@ -26,7 +26,7 @@ class Cancelled(Error):
     """A call gave up waiting, because its queue was closed."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BadExample:
     """An example that is missing, unreadable or damaged, and the cause."""
 

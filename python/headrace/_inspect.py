@@ -13,7 +13,7 @@ from headrace._schema import SourceSpec
 from headrace._stream import DataStream, runnable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SourceReport:
     """What the good examples hold under one name.
 
@@ -29,7 +29,7 @@ class SourceReport:
     reoriented: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ColumnReport:
     """What the good rows hold in a table's column. Past a limit of `distinct`, it `has_more`."""
 
@@ -43,7 +43,7 @@ class ColumnReport:
     largest: float | None
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class InspectReport:
     """What a data set holds; `examples` counts the bad ones too. It prints as a report."""
 
@@ -105,7 +105,7 @@ def contact_sheet(
     return ContactSheet(_core.contact_sheet(runnable(stream), options))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PackReport:
     """`unindexed_images` were stored as they are, and cost a whole read for any window."""
 

@@ -109,6 +109,9 @@ class Loader:
         """
         self._native.close(True)
 
+    def __repr__(self) -> str:
+        return f"<Loader of batches of {self._stream.batch_size}; {self._stream.schema}>"
+
     def __enter__(self) -> "Loader":
         return self
 

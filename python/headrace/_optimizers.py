@@ -19,6 +19,9 @@ class Optimizer(Written):
 
     _name: ClassVar[str]
 
+    def __init__(self) -> None:
+        raise TypeError("Optimizer is only a base; use one such as Adam")
+
     def __post_init__(self) -> None:
         options = {SHORT_NAMES.get(name, name): value for name, value in fields_of(self).items()}
         self._keep(build(_core.parse_optimizer, self._name, options))
@@ -129,7 +132,9 @@ class LearningRateSchedule(Written):
         return _core.schedule_factor(self._text, steps_taken)
 
 
-def parse_learning_rate_schedule(text: str, total_steps: int | None = None) -> LearningRateSchedule:
+def parse_learning_rate_schedule(
+    text: str, *, total_steps: int | None = None
+) -> LearningRateSchedule:
     """Reads text such as "cosine(5000, warmup=100)". With `total_steps`, "cosine" is enough."""
     return written(LearningRateSchedule, _core.parse_schedule(text, total_steps))
 

@@ -31,7 +31,7 @@ class Pipeline(Handle[_core.Pipeline]):
         return self._native.text()
 
     def __repr__(self) -> str:
-        return f"<Pipeline {self}>"
+        return f"<{type(self).__name__} {self}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._kept:
@@ -49,6 +49,9 @@ class Transformer(Pipeline):
 
     # In pipeline text.
     _name: ClassVar[str]
+
+    def __init__(self) -> None:
+        raise TypeError("Transformer is only a base; a function of your own goes in a Mapping")
 
     def __post_init__(self) -> None:
         self._build(_text.fields_of(self))

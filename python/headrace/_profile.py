@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +13,7 @@ from headrace._handle import Handle, PathLike, native_of
 Cause = Literal["unknown", "storage", "decode", "transformer", "consumer", "budget"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class HistogramBin:
     """The times from `low_ms` up to `high_ms`."""
 
@@ -22,7 +22,7 @@ class HistogramBin:
     count: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Distribution:
     """How one of the batches' times is spread, in milliseconds. Percentiles are within 2%."""
 
@@ -34,7 +34,7 @@ class Distribution:
     histogram: list[HistogramBin]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class EpochProfile:
     """What one loop over a loader delivered; the consumer's time counts in `seconds`."""
 
@@ -44,7 +44,7 @@ class EpochProfile:
     seconds: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SlowExample:
     """An example, what reading and transforming it took, and the stage that took the longest."""
 
@@ -53,7 +53,7 @@ class SlowExample:
     stage: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BatchProfile:
     """One batch, or in a long run's timeline the mean of some neighbours."""
 
@@ -75,7 +75,7 @@ class BatchProfile:
     slowest: SlowExample
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StageProfile:
     """The times of "read", "decode", a transformer or "consumer", summed over its threads.
 
@@ -88,7 +88,7 @@ class StageProfile:
     blocked_seconds: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReadProfile:
     """The bytes read, and the examples by where they came from."""
 
@@ -97,7 +97,7 @@ class ReadProfile:
     from_storage: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CacheProfile:
     """The cache's bytes, and the examples that it had and lacked."""
 
@@ -107,7 +107,7 @@ class CacheProfile:
     misses: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ThroughputChange:
     """A lasting rise or fall by at least a factor of two, in examples a second."""
 
@@ -122,7 +122,7 @@ class ThroughputChange:
         return self.after < self.before
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     """What limits throughput now. `finding` and `advice` are for people: do not parse them."""
 
@@ -139,10 +139,11 @@ class Curve:
 
     name: str
     values: Sequence[float]
+    _: KW_ONLY
     plot: str = ""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Profile:
     """What a loader has done so far. It prints as a short report, and a notebook shows plots."""
 

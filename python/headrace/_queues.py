@@ -13,7 +13,10 @@ class Queue(Handle[_core.Queue]):
     Calls that wait are served in the order in which they came. Bulk calls may exceed the capacity.
     """
 
-    def __init__(self, native: _core.Queue) -> None:
+    def __init__(self) -> None:
+        raise TypeError("Queue is only a base; use FifoQueue or RandomShuffleQueue")
+
+    def _hold(self, native: _core.Queue) -> None:
         # Streams keep it too, to find out whether it is from before a fork.
         self._adopt(native, [native])
         self._schema = native.schema()
@@ -62,12 +65,15 @@ class Queue(Handle[_core.Queue]):
         """
         self._native.close({"cancel_pending_enqueues": cancel_pending_enqueues})
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.schema}>"
+
 
 class FifoQueue(Queue):
     """Gives the examples in the order in which they went in. `capacity` is in examples."""
 
     def __init__(self, schema: Schema, *, capacity: int = 1024) -> None:
-        super().__init__(_core.fifo_queue(schema, {"capacity": capacity}))
+        self._hold(_core.fifo_queue(schema, {"capacity": capacity}))
 
 
 class RandomShuffleQueue(Queue):
@@ -80,4 +86,4 @@ class RandomShuffleQueue(Queue):
         self, schema: Schema, *, capacity: int = 1024, min_after_dequeue: int = 0, seed: int = 1
     ) -> None:
         options = {"capacity": capacity, "min_after_dequeue": min_after_dequeue, "seed": seed}
-        super().__init__(_core.random_shuffle_queue(schema, options))
+        self._hold(_core.random_shuffle_queue(schema, options))

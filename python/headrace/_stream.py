@@ -1,7 +1,7 @@
 """Immutable descriptions of batches."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from headrace import _core
@@ -26,6 +26,7 @@ class Shard:
 
     rank: int = 0
     count: int = 1
+    _: KW_ONLY
     remainder: Literal["keep", "pad", "drop"] = "keep"
 
 

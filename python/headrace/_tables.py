@@ -134,7 +134,7 @@ def fit(pipeline: Pipeline | str, train: Dataset) -> Pipeline:
     return wrap(Pipeline, _core.fit(unfitted._native, native_dataset(train)), unfitted)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ColumnChoice:
     """What is made of a column, for people: "standardized", or "left out: constant"."""
 
@@ -142,7 +142,7 @@ class ColumnChoice:
     use: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Preprocessing:
     """A `pipeline` that is still to be given to `fit`, and the columns in the file's order."""
 
@@ -157,4 +157,4 @@ class Preprocessing:
 def choose_preprocessing(train: Dataset) -> Preprocessing:
     """Looks through a table's training data, and chooses what to make of each column."""
     pipeline, columns, summary = _core.choose_preprocessing(native_dataset(train))
-    return Preprocessing(wrap(Pipeline, pipeline), columns, summary)
+    return Preprocessing(pipeline=wrap(Pipeline, pipeline), columns=columns, _summary=summary)

@@ -52,7 +52,7 @@ class StageOptions:
     first_core: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ParameterDescription:
     """How one parameter learns. If `sparse`, a step updates only the rows that it looked up."""
 
@@ -64,7 +64,7 @@ class ParameterDescription:
     device: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PhaseTime:
     """The time of "forward", "backward", "optimizer" or among ranks "exchange", on a device."""
 
@@ -73,7 +73,7 @@ class PhaseTime:
     seconds: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class EpochReport:
     """An epoch of training, or the part of it done so far. `seconds` includes `wait_seconds`."""
 
@@ -85,7 +85,7 @@ class EpochReport:
     phases: list[PhaseTime]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evaluation:
     """The mean loss; `accuracy` where targets are classes; and `auc` where there are two."""
 
@@ -193,3 +193,6 @@ class Trainer:
     def set_parameter(self, name: str, values: ArrayLike) -> None:
         """Copies `values`, which need the parameter's shape; the optimizer's state stays."""
         self._native.set_parameter(name, as_array(values, np.dtype(np.float32)))
+
+    def __repr__(self) -> str:
+        return f"<Trainer of {self._model}>"

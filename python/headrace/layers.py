@@ -6,8 +6,7 @@ Bad options are a `UsageError` at once; widths are checked when a `Trainer` meet
 from collections.abc import Iterable
 from typing import Literal
 
-from headrace import _core
-from headrace._handle import Handle, native_of, wrap
+from headrace import _core, _handle
 
 __all__ = [
     "Layer",
@@ -25,17 +24,24 @@ __all__ = [
 ]
 
 
-class Layer(Handle[_core.Layer]):
+class Layer(_handle.Handle[_core.Layer]):
     """A layer and all that feeds it. It gives a float32 vector an example, to any other layers."""
+
+    def __init__(self) -> None:
+        raise TypeError("a Layer comes from one of the functions in headrace.layers")
+
+
+def _layer(native: _core.Layer) -> Layer:
+    return _handle.wrap(Layer, native)
 
 
 def _native(layer: Layer) -> _core.Layer:
-    return native_of(Layer, layer, "layer")
+    return _handle.native_of(Layer, layer, "layer")
 
 
 def input(source: str) -> Layer:
     """A float32 source of a fixed shape, taken as flat."""
-    return wrap(Layer, _core.input_layer(source))
+    return _layer(_core.input_layer(source))
 
 
 def embedding(
@@ -57,7 +63,7 @@ def embedding(
     """
     table = {"width": width, "rows": rows, "sparse": sparse, "initial_deviation": initial_deviation}
     options: dict[str, object] = {**table, "pooling": pooling, "weights": weights, "name": name}
-    return wrap(Layer, _core.embedding_layer(ids, options))
+    return _layer(_core.embedding_layer(ids, options))
 
 
 def dense(layer: Layer, width: int = 0, *, bias: bool = True, name: str = "") -> Layer:
@@ -66,44 +72,44 @@ def dense(layer: Layer, width: int = 0, *, bias: bool = True, name: str = "") ->
     A `width` of 0 means as many as the loss needs.
     """
     options = {"width": width, "bias": bias, "name": name}
-    return wrap(Layer, _core.dense_layer(_native(layer), options))
+    return _layer(_core.dense_layer(_native(layer), options))
 
 
-def bias(layer: Layer, name: str = "") -> Layer:
+def bias(layer: Layer, *, name: str = "") -> Layer:
     """Adds the parameter "NAME.bias", which starts at zero."""
-    return wrap(Layer, _core.bias_layer(_native(layer), name))
+    return _layer(_core.bias_layer(_native(layer), name))
 
 
 def concat(parts: Iterable[Layer]) -> Layer:
     """The parts' vectors, end to end."""
-    return wrap(Layer, _core.concat_layer([_native(part) for part in parts]))
+    return _layer(_core.concat_layer([_native(part) for part in parts]))
 
 
 def add(terms: Iterable[Layer]) -> Layer:
     """The sum of terms of equal widths."""
-    return wrap(Layer, _core.add_layer([_native(term) for term in terms]))
+    return _layer(_core.add_layer([_native(term) for term in terms]))
 
 
 def relu(layer: Layer) -> Layer:
     """max(x, 0)."""
-    return wrap(Layer, _core.relu_layer(_native(layer)))
+    return _layer(_core.relu_layer(_native(layer)))
 
 
 def tanh(layer: Layer) -> Layer:
     """The hyperbolic tangent."""
-    return wrap(Layer, _core.tanh_layer(_native(layer)))
+    return _layer(_core.tanh_layer(_native(layer)))
 
 
 def sigmoid(layer: Layer) -> Layer:
     """1 / (1 + exp(-x))."""
-    return wrap(Layer, _core.sigmoid_layer(_native(layer)))
+    return _layer(_core.sigmoid_layer(_native(layer)))
 
 
 def gelu(layer: Layer) -> Layer:
     """The exact form, by the normal distribution function."""
-    return wrap(Layer, _core.gelu_layer(_native(layer)))
+    return _layer(_core.gelu_layer(_native(layer)))
 
 
 def dropout(layer: Layer, rate: float) -> Layer:
     """In training, zeroes each value with the chance `rate`, and divides the rest by 1 - `rate`."""
-    return wrap(Layer, _core.dropout_layer(_native(layer), rate))
+    return _layer(_core.dropout_layer(_native(layer), rate))

@@ -37,7 +37,8 @@ _UNSUPPORTED = {
 def distributed_shard(remainder: Literal["keep", "pad", "drop"] = "keep") -> hr.Shard:
     """This process's share in `torch.distributed`, or everything if that is not in use."""
     if torch.distributed.is_available() and torch.distributed.is_initialized():
-        return hr.Shard(torch.distributed.get_rank(), torch.distributed.get_world_size(), remainder)
+        rank, count = torch.distributed.get_rank(), torch.distributed.get_world_size()
+        return hr.Shard(rank, count, remainder=remainder)
     if "RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
         raise hr.UsageError(
             f"this is one of {os.environ['WORLD_SIZE']} processes, and each would get all of the "

@@ -5,13 +5,14 @@ import inspect
 import pickle
 import re
 import sys
+import traceback
 from pathlib import Path
 
 import headrace as hr
 import numpy as np
 import pytest
 from headrace import _core
-from support import CHECKOUT, CROP, epoch, numbers, run
+from support import CHECKOUT, CROP, epoch, numbers, run, two_classes
 
 # Each with no more than it needs, so that Python's defaults meet those of C++.
 TRANSFORMERS = {
@@ -104,6 +105,10 @@ def test_a_loader_gives_the_bytes_that_the_command_exports(pets, tmp_path):
         (lambda: hr.ScaleAndShift(float("nan"), 0), hr.UsageError, "scale must be a finite"),
         (lambda: hr.Resize(object()), TypeError, "resize cannot be of type object"),
         (lambda: hr.parse_pipeline("flaten"), hr.UsageError, "flatten"),
+        (lambda: type("Own", (hr.Transformer,), {})(), TypeError, "goes in a Mapping"),
+        (hr.Optimizer, TypeError, "only a base"),
+        (hr.Queue, TypeError, "only a base"),
+        (hr.layers.Layer, TypeError, "functions in headrace.layers"),
         (lambda: numbers(2) | len, TypeError, "goes in a Mapping"),
         (lambda: numbers(2, batch_size=-1), hr.UsageError, "batch_size: expected at least 0"),
         (lambda: numbers(2, batch_size=1.5), TypeError, "batch_size: expected a whole number"),
@@ -146,6 +151,35 @@ def test_all_that_is_public_has_a_docstring():
         for member in public_members(value).values():
             if inspect.isfunction(member) or isinstance(member, property):
                 assert member.__doc__, (name, member)
+
+
+def test_a_public_module_defines_no_name_that_it_does_not_offer():
+    package = CHECKOUT / "python/headrace"
+    files = [file for file in package.rglob("*.py") if not re.match(r"_(?!_init)", file.name)]
+    assert len(files) > 10
+    for file in files:
+        body = ast.parse(file.read_text()).body
+        assigned = {node.targets[0].id: node.value for node in body if type(node) is ast.Assign}
+        defined = [node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        public = {name for name in [*assigned, *defined] if not name.startswith("_")}
+        assert public <= set(ast.literal_eval(assigned["__all__"])), file
+
+
+def test_pickles_and_tracebacks_name_no_private_module():
+    for value in [hr.Shard(1, 2), hr.Adam(), numbers(2).schema, hr.Flatten(), hr.DataError("x")]:
+        assert b"headrace._" not in pickle.dumps(value)
+        assert str(pickle.loads(pickle.dumps(value))) == str(value)
+    assert traceback.format_exception_only(hr.DataError("x")) == ["headrace.DataError: x\n"]
+
+
+def test_a_repr_says_what_an_object_holds():
+    stream = numbers(2)
+    trainer = hr.Trainer("linear", two_classes().schema)
+    assert list(map(repr, [hr.Loader(stream), hr.FifoQueue(stream.schema), trainer])) == [
+        "<Loader of batches of 2; features: int64 ()>",
+        "<FifoQueue of features: int64 ()>",
+        "<Trainer of linear>",
+    ]
 
 
 def test_the_stub_declares_just_what_the_extension_has():

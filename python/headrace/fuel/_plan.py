@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ import headrace as hr
 
 # A batch or an example: a value for each source.
 Data = tuple[Any, ...]
+# For each source, the names of its axes if they are known.
+AxisLabels = Mapping[str, Any]
 Rng = np.random.RandomState | np.random.Generator
 
 

@@ -9,13 +9,15 @@ from typing import Any, Generic, TypeVar
 
 from headrace.fuel.exceptions import ConfigurationError
 
-Value = TypeVar("Value")
+__all__ = ["Configuration", "config"]
+
+_Value = TypeVar("_Value")
 
 
-class _Setting(Generic[Value]):
+class _Setting(Generic[_Value]):
     """What was assigned, or else is in the environment, or in the file, or is the default."""
 
-    def __init__(self, parse: Callable[[Any], Value], variable: str = "", default: object = None):
+    def __init__(self, parse: Callable[[Any], _Value], variable: str = "", default: object = None):
         self._parse = parse
         self._variable = variable
         self._default = default
@@ -26,7 +28,7 @@ class _Setting(Generic[Value]):
     def __set__(self, config: "Configuration", value: object) -> None:
         vars(config)[self._name] = value
 
-    def __get__(self, config: "Configuration", owner: type) -> Value:
+    def __get__(self, config: "Configuration", owner: type) -> _Value:
         value = vars(config).get(self._name, os.environ.get(self._variable))
         if value is None:
             file = Path(os.environ.get("FUEL_CONFIG", "~/.fuelrc")).expanduser()

@@ -2,6 +2,8 @@
 
 from headrace import UsageError
 
+__all__ = ["AxisLabelsMismatchError", "ConfigurationError"]
+
 
 class AxisLabelsMismatchError(UsageError):
     """A source's axes are not the ones that a transformer works on."""

@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 # A count, or the indices themselves.
-Examples = int | Iterable[int]
+_Examples = int | Iterable[int]
 
 
 class IterationScheme(ABC):
@@ -51,7 +51,7 @@ class BatchScheme(IterationScheme):
 
     requests_examples = False
 
-    def __init__(self, examples: Examples, batch_size: int) -> None:
+    def __init__(self, examples: _Examples, batch_size: int) -> None:
         self.indices = _indices_of(examples)
         self.batch_size = _positive(batch_size)
 
@@ -61,7 +61,7 @@ class IndexScheme(IterationScheme):
 
     requests_examples = True
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: _Examples) -> None:
         self.indices = _indices_of(examples)
 
 
@@ -88,7 +88,7 @@ class _Order:
 class SequentialScheme(BatchScheme):
     """Batches of the examples in the order given; the last may be short."""
 
-    def __init__(self, examples: Examples, batch_size: int) -> None:
+    def __init__(self, examples: _Examples, batch_size: int) -> None:
         super().__init__(examples, batch_size)
         self._order = _Order(hr.SequentialScheme)
 
@@ -101,7 +101,7 @@ class ShuffledScheme(BatchScheme):
 
     def __init__(
         self,
-        examples: Examples,
+        examples: _Examples,
         batch_size: int,
         *,
         rng: Rng | None = None,
@@ -119,7 +119,7 @@ class ShuffledScheme(BatchScheme):
 class SequentialExampleScheme(IndexScheme):
     """One example at a time, in the order given."""
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: _Examples) -> None:
         super().__init__(examples)
         self._order = _Order(hr.SequentialScheme)
 
@@ -130,7 +130,7 @@ class SequentialExampleScheme(IndexScheme):
 class ShuffledExampleScheme(IndexScheme):
     """One example at a time, in a new order each epoch."""
 
-    def __init__(self, examples: Examples, *, rng: Rng | None = None) -> None:
+    def __init__(self, examples: _Examples, *, rng: Rng | None = None) -> None:
         super().__init__(examples)
         self._order = _Order(hr.ShuffledScheme, rng)
 
@@ -189,7 +189,7 @@ def cross_validation(
         yield schemes if strict else (*schemes, end - begin)
 
 
-def fuse(plan: Plan, scheme: Any) -> Plan | None:
+def _fuse(plan: Plan, scheme: Any) -> Plan | None:
     """The plan in a scheme's order, unless the scheme is a user's own."""
     known = SequentialScheme, ShuffledScheme, SequentialExampleScheme, ShuffledExampleScheme
     if type(scheme) not in known or len(scheme.indices) == 0:
@@ -200,7 +200,7 @@ def fuse(plan: Plan, scheme: Any) -> Plan | None:
     return ordered
 
 
-def _indices_of(examples: Examples) -> Any:
+def _indices_of(examples: _Examples) -> Any:
     if isinstance(examples, Sequence | np.ndarray):
         return examples
     return list(examples) if isinstance(examples, Iterable) else range(examples)

@@ -1,20 +1,17 @@
 """Streams of a data set's batches or examples."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import headrace as hr
 from headrace.fuel import schemes
-from headrace.fuel._plan import Data, Plan, Runner
+from headrace.fuel._plan import AxisLabels, Data, Plan, Runner
 
 if TYPE_CHECKING:
     from headrace.fuel.datasets.base import Dataset
 
 __all__ = ["AbstractDataStream", "DataStream"]
-
-# For each source, the names of its axes if they are known.
-AxisLabels = Mapping[str, Any]
 
 
 class AbstractDataStream:
@@ -131,7 +128,7 @@ class DataStream(AbstractDataStream):
         self._has_begun = False
         # A subclass may change what is delivered in ways that the engine cannot know.
         plan = dataset._fuse() if type(self) is DataStream else None
-        self._plan = plan and schemes.fuse(plan, iteration_scheme)
+        self._plan = plan and schemes._fuse(plan, iteration_scheme)
 
     @classmethod
     def default_stream(cls, dataset: "Dataset", **kwargs: Any) -> AbstractDataStream:

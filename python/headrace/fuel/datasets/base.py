@@ -8,14 +8,14 @@ import numpy as np
 
 import headrace as hr
 from headrace._schema import is_supported
-from headrace.fuel._plan import Data, Plan, plan_of
+from headrace.fuel._plan import AxisLabels, Data, Plan, plan_of
 from headrace.fuel.schemes import IterationScheme, SequentialExampleScheme
-from headrace.fuel.streams import AbstractDataStream, AxisLabels, DataStream
+from headrace.fuel.streams import AbstractDataStream, DataStream
 
 __all__ = ["Dataset", "IndexableDataset", "IterableDataset"]
 
 # A class, and the arguments and keywords that follow the stream.
-DefaultTransformers = Sequence[tuple[type[Any], Sequence[Any], Mapping[str, Any]]]
+_DefaultTransformers = Sequence[tuple[type[Any], Sequence[Any], Mapping[str, Any]]]
 
 
 class Dataset:
@@ -25,7 +25,7 @@ class Dataset:
     """
 
     provides_sources: tuple[str, ...] = ()
-    default_transformers: DefaultTransformers = ()
+    default_transformers: _DefaultTransformers = ()
     example_iteration_scheme: IterationScheme | None = None
     axis_labels: AxisLabels | None = None
     _sources: tuple[str, ...] | None = None

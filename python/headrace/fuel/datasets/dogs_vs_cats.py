@@ -7,9 +7,9 @@ from typing import Any
 import headrace as hr
 from headrace.fuel._plan import Plan, select
 from headrace.fuel.config_parser import config
-from headrace.fuel.datasets.hdf5 import H5PYDataset, splits_of
+from headrace.fuel.datasets.hdf5 import H5PYDataset, _splits_of
 from headrace.fuel.transformers import ScaleAndShift
-from headrace.fuel.utils import data_folders
+from headrace.fuel.utils import _data_folders
 
 __all__ = ["DogsVsCats"]
 
@@ -27,7 +27,7 @@ class DogsVsCats(H5PYDataset):
     default_transformers = ((ScaleAndShift, (1 / 255, 0), {"which_sources": ("image_features",)}),)
 
     def __init__(self, which_sets: Iterable[str], **kwargs: Any) -> None:
-        splits = splits_of(which_sets)
+        splits = _splits_of(which_sets)
         path = next((path for path in self._candidates(splits) if path.exists()), None)
         if path is None:
             raise hr.IoError(
@@ -37,7 +37,7 @@ class DogsVsCats(H5PYDataset):
         super().__init__(path, splits, **kwargs)
 
     def _candidates(self, splits: tuple[str, ...]) -> Iterator[Path]:
-        for folder in data_folders():
+        for folder in _data_folders():
             if len(splits) == 1:
                 yield folder / f"dogs_vs_cats.{splits[0]}.hrp"
             if splits == ("train",):

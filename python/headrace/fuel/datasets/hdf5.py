@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import headrace as hr
-from headrace.fuel._plan import Data, Plan, plan_of, select
+from headrace.fuel._plan import AxisLabels, Data, Plan, plan_of, select
 from headrace.fuel.datasets.base import Dataset
 from headrace.fuel.schemes import SequentialExampleScheme
-from headrace.fuel.streams import AxisLabels
 from headrace.fuel.utils import find_in_data_path
 
 __all__ = ["H5PYDataset"]
@@ -36,7 +35,7 @@ class H5PYDataset(Dataset):
         sources: Sequence[str] | None = None,
         axis_labels: AxisLabels | None = None,
     ) -> None:
-        self.which_sets = splits_of(which_sets)
+        self.which_sets = _splits_of(which_sets)
         self.path = _find(getattr(file_or_path, "filename", file_or_path))
         self.load_in_memory = load_in_memory
         plan, self.provides_sources = self._open()
@@ -74,12 +73,12 @@ class H5PYDataset(Dataset):
         dataset = self._read_splits()
         plan = plan_of(dataset)
         # Fuel's converters give each label an axis. An HDF5 file says for itself whether it has.
-        if "targets" in plan.names and not plan.spec("targets").shape and not is_hdf5(self.path):
+        if "targets" in plan.names and not plan.spec("targets").shape and not _is_hdf5(self.path):
             plan = plan.then(hr.Flatten(which_sources="targets"))
         return plan, dataset.schema.names
 
     def _read_splits(self) -> hr.Dataset:
-        if is_hdf5(self.path):
+        if _is_hdf5(self.path):
             return hr.H5PYDataset(self.path, split="+".join(self.which_sets))
         return hr.concatenate([hr.open(self.path, split=split) for split in self.which_sets])
 
@@ -93,14 +92,14 @@ class H5PYDataset(Dataset):
         return self._chosen() if type(self).get_data is H5PYDataset.get_data else None
 
 
-def splits_of(which_sets: Iterable[str]) -> tuple[str, ...]:
+def _splits_of(which_sets: Iterable[str]) -> tuple[str, ...]:
     splits = tuple(which_sets)
     if isinstance(which_sets, str) or not splits or not all(type(name) is str for name in splits):
         raise hr.UsageError(f"which_sets: expected a tuple such as ('train',), got {which_sets!r}")
     return splits
 
 
-def is_hdf5(path: str) -> bool:
+def _is_hdf5(path: str) -> bool:
     if Path(path).suffix in (".hdf5", ".h5"):
         return True
     if not Path(path).is_file():

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 import headrace as hr
-from headrace.fuel._plan import Data, Plan
-from headrace.fuel.streams import AbstractDataStream, AxisLabels
+from headrace.fuel._plan import AxisLabels, Data, Plan
+from headrace.fuel.streams import AbstractDataStream
 from headrace.fuel.transformers._bases import AgnosticTransformer, Transformer, like
 
 
