@@ -1,6 +1,7 @@
 """pip's way in: scikit-build-core, and then auditwheel, which puts the libraries into the wheel.
 
-With `--config-settings bundle=false`, the wheel uses the system's libraries instead.
+With `--config-settings bundle=false`, the wheel uses the system's libraries instead. An editable
+install always does. Every hook takes that setting, since a front end passes it to them all.
 """
 
 import os
@@ -17,11 +18,36 @@ Settings = dict[str, list[str] | str]
 
 BUNDLING_TOOLS = ["auditwheel>=6.8", "patchelf>=0.17"]
 
-build_editable = build.build_editable
-build_sdist = build.build_sdist
-get_requires_for_build_editable = build.get_requires_for_build_editable
-get_requires_for_build_sdist = build.get_requires_for_build_sdist
-prepare_metadata_for_build_editable = build.prepare_metadata_for_build_editable
+
+def get_requires_for_build_sdist(config_settings: Settings | None = None) -> list[str]:
+    _, settings = _read(config_settings)
+    return list(build.get_requires_for_build_sdist(settings))
+
+
+def build_sdist(sdist_directory: str, config_settings: Settings | None = None) -> str:
+    _, settings = _read(config_settings)
+    return str(build.build_sdist(sdist_directory, settings))
+
+
+def get_requires_for_build_editable(config_settings: Settings | None = None) -> list[str]:
+    _, settings = _read(config_settings)
+    return list(build.get_requires_for_build_editable(settings))
+
+
+def build_editable(
+    wheel_directory: str,
+    config_settings: Settings | None = None,
+    metadata_directory: str | None = None,
+) -> str:
+    _, settings = _read(config_settings)
+    return str(build.build_editable(wheel_directory, settings, metadata_directory))
+
+
+def prepare_metadata_for_build_editable(
+    metadata_directory: str, config_settings: Settings | None = None
+) -> str:
+    _, settings = _read(config_settings)
+    return str(build.prepare_metadata_for_build_editable(metadata_directory, settings))
 
 
 def get_requires_for_build_wheel(config_settings: Settings | None = None) -> list[str]:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import tarfile
 import venv
 from pathlib import Path
 
@@ -117,8 +118,22 @@ def test_it_shares_a_process_with_pytorch_and_opencv(environment, every_library,
 def test_it_has_its_types_and_needs_no_pytorch(environment):
     (package,) = environment.glob("lib/*/site-packages/headrace")
     assert {"py.typed", "_core.pyi"} <= set(os.listdir(package))
+    assert (package.parent / f"headrace-{hr.__version__}.dist-info/licenses/LICENSE").is_file()
     script = "import sys, headrace; print('torch' in sys.modules)"
     assert run(environment / "bin/python", "-c", script) == "False\n"
+
+
+def test_an_sdist_has_every_source_and_nothing_that_was_built(tmp_path):
+    script = "import bundling, sys; bundling.build_sdist(sys.argv[1], {'bundle': 'false'})"
+    backend = os.environ | {"PYTHONPATH": str(CHECKOUT / "python/backend")}
+    run(sys.executable, "-B", "-c", script, tmp_path, cwd=CHECKOUT, env=backend)
+    with tarfile.open(tmp_path / f"headrace-{hr.__version__}.tar.gz") as sdist:
+        names = {name.split("/", 1)[1] for name in sdist.getnames()}
+    folders = ["cli", "cmake", "datasets", "include", "python", "src", "training", "transformers"]
+    files = (file for folder in folders for file in (CHECKOUT / folder).rglob("*.*"))
+    sources = {str(file.relative_to(CHECKOUT)) for file in files if file.suffix != ".pyc"}
+    assert {*sources, "CMakeLists.txt", "LICENSE", "pyproject.toml"} - names == set()
+    assert [name for name in names if name.startswith("build/")] == []
 
 
 def test_a_source_build_names_the_debian_packages_that_it_lacks(tmp_path):
