@@ -6,6 +6,8 @@
 #include "src/image/plain_moves.h"
 #include "src/random/beta.h"
 #include "src/stream/batch_operations.h"
+#include "src/stream/source_roles.h"
+#include "transformers/options.h"
 #include "transformers/registry.h"
 
 namespace headrace {
@@ -45,10 +47,7 @@ class MixStep : public BatchStep {
     if (!(options.alpha >= 1e-6 && options.alpha <= 1e6)) {
       fail<UsageError>("{}: alpha must be from 1e-6 to 1e6, got {}", this->name(), options.alpha);
     }
-    if (!(options.probability >= 0 && options.probability <= 1)) {
-      fail<UsageError>("{}: probability must be from 0 to 1, got {}", this->name(),
-                       options.probability);
-    }
+    checked_probability(this->name(), options.probability);
   }
 
   Schema output(Schema schema) const final {
@@ -154,21 +153,14 @@ class CutMixStep final : public MixStep {
   explicit CutMixStep(const MixOptions& options) : MixStep("cut_mix", options) {}
 
  private:
-  static bool holds_planes(const SourceSpec& spec) {
-    return spec.shape.size() == 2 || spec.shape.size() == 3;
-  }
-
   std::vector<std::size_t> select(const Schema& schema) const override {
     std::vector<std::size_t> selected = named_or_features(schema);
-    const auto is_other = [&](std::size_t source) { return !holds_planes(schema.sources[source]); };
-    if (which_sources().empty() && !std::ranges::all_of(selected, is_other)) {
-      std::erase_if(selected, is_other);
-    }
+    if (which_sources().empty()) selected = prefer_images(schema, std::move(selected));
     if (selected.empty()) fail<UsageError>("cut_mix: the data has no 'targets'");
     const SourceSpec& first = schema.sources[selected[0]];
     for (const std::size_t source : selected) {
       const SourceSpec& spec = schema.sources[source];
-      if (!holds_planes(spec)) {
+      if (!is_image(spec)) {
         fail<UsageError>("cut_mix: expected (channel, height, width) or (height, width), got '{}'",
                          to_string(spec));
       }
@@ -178,10 +170,8 @@ class CutMixStep final : public MixStep {
                          to_string(spec));
       }
     }
-    const std::optional<std::size_t> targets = blended_targets(schema);
-    if (targets && holds_planes(schema.sources[*targets])) {
-      fail<UsageError>("cut_mix: '{}' is an image too; name it in which_sources",
-                       to_string(schema.sources[*targets]));
+    if (const SourceSpec* left = image_left_behind(schema, selected, !which_sources().empty())) {
+      fail<UsageError>("cut_mix: '{}' is an image too; name it in which_sources", to_string(*left));
     }
     return selected;
   }

@@ -4,6 +4,7 @@
 #include "src/core/elements.h"
 #include "src/core/fail.h"
 #include "src/stream/batch_operations.h"
+#include "src/stream/source_roles.h"
 #include "transformers/options.h"
 #include "transformers/registry.h"
 
@@ -29,6 +30,10 @@ Shape varying_axes(const SourceSpec& spec, std::span<const std::int64_t> shape) 
     if (spec.shape[axis] == varying) lengths.push_back(shape[axis]);
   }
   return lengths;
+}
+
+std::string mask_name(const SourceSpec& source) {
+  return source.name + std::string(mask_suffix);
 }
 
 void fill_elements(Tensor& tensor, std::size_t first, std::size_t count, double value) {
@@ -60,7 +65,7 @@ class PaddingStep final : public BatchStep {
       if (!can_hold(spec.dtype, value_)) {
         fail<UsageError>("padding: '{}' cannot hold the value {}", to_string(spec), value_);
       }
-      const std::string mask = spec.name + "_mask";
+      const std::string mask = mask_name(spec);
       if (input.contains(mask)) fail<UsageError>("padding: there is a source '{}' already", mask);
       result.sources.push_back({mask, mask_dtype_, varying_axes(spec, spec.shape), true});
     }
@@ -117,7 +122,7 @@ class PaddingStep final : public BatchStep {
           [&](std::size_t offset, std::size_t length) { fill_elements(mask, offset, length, 1); });
     }
     result.push_back({spec.name, std::move(values)});
-    result.push_back({spec.name + "_mask", std::move(mask)});
+    result.push_back({mask_name(spec), std::move(mask)});
   }
 
   std::vector<std::string> arguments() const override {

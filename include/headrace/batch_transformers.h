@@ -23,7 +23,7 @@ struct MixOptions {
   double probability = 1;
   /// The number of classes, where the data does not name them.
   std::size_t classes = 0;
-  /// Left empty, all sources but `targets`; for `CutMix`, the images among them.
+  /// Left empty, all sources but `targets` and `*_mask`; for `CutMix`, the images among them.
   std::vector<std::string> which_sources{};
 };
 

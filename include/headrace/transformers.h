@@ -15,10 +15,10 @@
 #include "headrace/random.h"
 #include "headrace/tensor.h"
 
-// Every transformer takes `which_sources`. Left empty, it means all sources but `targets`, and for
-// those that need images only the images among them: (channel, height, width) or (height, width).
-// The geometric ones also take `masks`: more sources that move with the images, by the same draws,
-// but are always resampled with `nearest`, so that their class numbers are never blended.
+// Every transformer takes `which_sources`. Left empty, it means all sources but `targets` and those
+// named `*_mask`; for one that needs images, only those of (channel, height, width) or (height,
+// width). The geometric ones also take `masks`: more sources that move with the images, by the same
+// draws, but are always resampled with `nearest`, so that their class numbers are never blended.
 
 namespace headrace {
 

@@ -42,9 +42,9 @@ class Pipeline(Handle[_core.Pipeline]):
 class Transformer(Pipeline):
     """One operation on examples: a pipeline of one.
 
-    Left empty, `which_sources` means all sources but `targets`, and for transformers that need
-    images only the images among them. The geometric ones also take `masks`: more sources that move
-    with the images, by the same draws, but whose values are never blended.
+    Left empty, `which_sources` means all sources but `targets` and those named `*_mask`, and for
+    transformers that need images only the images among them. The geometric ones also take `masks`:
+    more sources that move with the images, by the same draws, but whose values are never blended.
     """
 
     # In pipeline text.

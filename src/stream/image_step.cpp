@@ -1,20 +1,16 @@
 // The kinds of step in step.h that take images.
 
 #include <algorithm>
-#include <functional>
 
 #include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/plain_moves.h"
+#include "src/stream/source_roles.h"
 #include "src/stream/step.h"
 
 namespace headrace::detail {
 namespace {
-
-bool is_image(const SourceSpec& source) {
-  return source.shape.size() == 2 || source.shape.size() == 3;
-}
 
 /// As far as the sources' shapes show it.
 void require_equal_sizes(const Step& step, const SourceSpec& first, const SourceSpec& second) {
@@ -28,13 +24,8 @@ void require_equal_sizes(const Step& step, const SourceSpec& first, const Source
 }  // namespace
 
 std::vector<std::size_t> ImageStep::select(const Schema& schema) const {
-  std::vector<std::size_t> selected = Step::select(schema);
-  const auto holds_images = [&](std::size_t index) { return is_image(schema.sources[index]); };
-  // With no image among them, they are all left for `output` to refuse.
-  if (which_sources().empty() && std::ranges::any_of(selected, holds_images)) {
-    std::erase_if(selected, std::not_fn(holds_images));
-  }
-  return selected;
+  if (which_sources().empty()) return prefer_images(schema, Step::select(schema));
+  return Step::select(schema);
 }
 
 SourceSpec ImageStep::output(SourceSpec input) const {
@@ -61,11 +52,10 @@ std::vector<std::size_t> GeometricStep::select(const Schema& schema) const {
     if (source != nullptr && !is_selected(*source))
       selected.push_back(source - schema.sources.data());
   }
-  const SourceSpec* targets = find_named(schema.sources, "targets");
-  if (targets != nullptr && is_image(*targets) && !is_selected(*targets)) {
+  if (const SourceSpec* left = image_left_behind(schema, selected, !which_sources().empty())) {
     fail<UsageError>(
         "{}: '{}' is an image too, and would no longer line up; name it in masks or which_sources",
-        name(), to_string(*targets));
+        name(), to_string(*left));
   }
   if (needs_equal_sizes()) {
     for (const std::size_t index : selected) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "src/core/named.h"
+#include "src/stream/source_roles.h"
 #include "src/text/calls.h"
 
 namespace headrace::detail {
@@ -37,10 +38,11 @@ std::vector<std::size_t> Operation::named_or_all(const Schema& schema) const {
 std::vector<std::size_t> Operation::named_or_features(const Schema& schema) const {
   std::vector<std::size_t> selected = named_or_all(schema);
   if (!which_sources_.empty()) return selected;
-  std::erase_if(selected,
-                [&](std::size_t index) { return schema.sources[index].name == "targets"; });
+  std::erase_if(selected, [&](std::size_t index) {
+    return changes_only_if_named(schema.sources[index].name);
+  });
   if (selected.empty()) {
-    fail<UsageError>("{}: the only source is 'targets'; name it in which_sources", name_);
+    fail<UsageError>("{}: there are only targets and masks; name some in which_sources", name_);
   }
   return selected;
 }

@@ -34,7 +34,7 @@ class Operation : public std::enable_shared_from_this<Operation> {
   /// The indices of `which_sources`, or of all sources if it is empty. Throws `UsageError`.
   std::vector<std::size_t> named_or_all(const Schema& schema) const;
 
-  /// The same, but `targets` only if it is named.
+  /// The same, but `targets` and masks only if they are named.
   std::vector<std::size_t> named_or_features(const Schema& schema) const;
 
   /// Throws `UsageError` for a source whose channels are last.

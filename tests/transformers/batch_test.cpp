@@ -167,6 +167,38 @@ TEST(Padding, PadsImagesOnBothSidesWithOneMaskForTheChannels) {
   EXPECT_EQ(batch.ragged("b"), ragged);
 }
 
+TEST(Padding, ItsMaskIsChangedOnlyByATransformerThatNamesIt) {
+  const DataStream padded = sequences({2, 1}, 2) | Padding();
+  const auto floats = [](std::vector<float> values) { return Tensor(std::move(values), {2, 2}); };
+  for (const DataStream& stream : {padded, DataStream(Merge({padded}))}) {
+    const Batch scaled = *Loader(stream | ScaleAndShift(2, 3)).begin();
+    EXPECT_EQ(scaled["features"], floats({5, 7, 5, 3}));
+    EXPECT_EQ(scaled["features_mask"], floats({1, 1, 1, 0}));
+  }
+  const Batch named = *Loader(padded | ScaleAndShift(2, 3, {{"features_mask"}})).begin();
+  EXPECT_EQ(named["features_mask"], floats({5, 5, 5, 3}));
+}
+
+TEST(Padding, TheMaskOfAnImageMustMoveWithIt) {
+  const auto images =
+      RaggedTensor::from_rows({Tensor(Numbers{7}, {1, 1}), Tensor(Numbers{8, 9}, {1, 2})});
+  const DataStream padded =
+      DataStream(ArrayDataset({{"a", images}, {"b", images}}), SequentialScheme{}) |
+      Padding({.which_sources = {"a"}});
+  for (const char* text : {"random_flip", "random_flip(which_sources=a)",
+                           "center_crop(1, 1, masks=a_mask) | cut_mix(which_sources=a)"}) {
+    EXPECT_THAT(message_of<UsageError>([&] { run(padded | parse_pipeline(text)); }),
+                ::testing::ContainsRegex("'a_mask: .*' is an image too"));
+  }
+  const auto first_mask_after = [&](const char* text) {
+    return run(padded | parse_pipeline(text)).at(0).sources.at(1);
+  };
+  EXPECT_EQ(first_mask_after("random_flip(1, which_sources=a, masks=a_mask)"),
+            Tensor(std::vector<float>{0, 1}, {1, 2}));
+  EXPECT_EQ(first_mask_after("random_flip(1, which_sources=b)"),
+            Tensor(std::vector<float>{1, 0}, {1, 2}));
+}
+
 TEST(Padding, GoesByTheBatchesAtItsPlace) {
   const DataStream stream = sequences({1, 2, 3, 4}, 4);
   const Batch small = *Loader(stream | Batching(2) | Padding() | Cast(DType::int8)).begin();

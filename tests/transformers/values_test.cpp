@@ -87,7 +87,7 @@ TEST(WhichSources, MeansAllButTargetsUnlessGiven) {
   EXPECT_EQ(scaled({"targets"}), (std::vector{before, before, after}));
   EXPECT_ERROR(UsageError, "cast: unknown source 'target'; did you mean 'targets'?",
                schema_after(dataset, Cast(DType::int8, {{"target"}})));
-  EXPECT_ERROR(UsageError, "the only source is 'targets'",
+  EXPECT_ERROR(UsageError, "there are only targets and masks",
                schema_after(one_example({{"targets", before}}), Flatten()));
 }
 
