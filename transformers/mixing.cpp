@@ -223,11 +223,6 @@ Transformer build_cut_mix(Arguments& arguments) {
   return CutMix(read_mix_options(arguments));
 }
 
-/// As its authors spell it.
-Transformer build_cutmix(Arguments& arguments) {
-  return build_cut_mix(arguments);
-}
-
 }  // namespace detail
 
 Mixup::Mixup(const MixOptions& options)

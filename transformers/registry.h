@@ -15,7 +15,6 @@
   X(color_jitter)                \
   X(cross)                       \
   X(cut_mix)                     \
-  X(cutmix)                      \
   X(filter_sources)              \
   X(flatten)                     \
   X(gaussian_blur)               \

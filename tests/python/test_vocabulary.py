@@ -25,7 +25,6 @@ TRANSFORMERS = {
     "color_jitter(0.1)": lambda: hr.ColorJitter(0.1),
     "cross([a,b],9)": lambda: hr.Cross(["a", "b"], 9),
     "cut_mix": hr.CutMix,
-    "cutmix": hr.CutMix,
     "filter_sources([a])": lambda: hr.FilterSources("a"),
     "flatten": hr.Flatten,
     "gaussian_blur(3)": lambda: hr.GaussianBlur(3),

@@ -147,7 +147,7 @@ TEST(Mixing, IsCheckedWhenTheStreamIsBuiltAndLeftOutOfEvaluation) {
   EXPECT_ERROR(DataError, "the label 3 is not among the 3", run(unnamed | Mixup({.classes = 3})));
   EXPECT_ERROR(UsageError, "alpha", Mixup({.alpha = 0}));
   EXPECT_ERROR(UsageError, "probability", CutMix({.probability = 2}));
-  EXPECT_EQ(to_string(parse_pipeline("cutmix | flatten | mixup").for_evaluation()), "flatten");
+  EXPECT_EQ(to_string(parse_pipeline("cut_mix | flatten | mixup").for_evaluation()), "flatten");
 }
 
 }  // namespace

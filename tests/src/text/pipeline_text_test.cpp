@@ -98,6 +98,7 @@ TEST(PipelineText, EachMistakeGetsItsColumnAndTheNearestName) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"@random_crop(2, 2)", "'random_fixed_size_crop'"},
       {"@RandomFlip", "did you mean 'random_flip'?"},
+      {"@cutmix", "did you mean 'cut_mix'?"},
       {"@zzz", "out of batch, bucketize, cast, center_crop"},
       {"resize(2, 2, @resampel=nearest)", "did you mean 'resample'?"},
       {"resize(@hieght=2, widht=2)", "did you mean 'height'?"},
