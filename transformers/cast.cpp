@@ -32,6 +32,7 @@ class CastStep final : public PointwiseStep {
 
   SourceSpec output(SourceSpec input) const override {
     input.dtype = dtype_;
+    if (dtype_ != DType::int64) input.id_count = 0;
     return input;
   }
 

@@ -31,6 +31,7 @@ class NormalizeStep final : public PointwiseStep {
       fail<UsageError>("'{}': {}", to_string(input), error.what());
     }
     input.dtype = DType::float32;
+    input.id_count = 0;
     return input;
   }
 

@@ -21,6 +21,7 @@ class ScaleAndShiftStep final : public PointwiseStep {
 
   SourceSpec output(SourceSpec input) const override {
     input.dtype = DType::float32;
+    input.id_count = 0;
     return input;
   }
 

@@ -67,6 +67,18 @@ TEST(Cast, GoesFromEveryTypeToEveryOther) {
   }
 }
 
+TEST(Ids, LoseTheirCountWhenTheyBecomeOtherNumbers) {
+  const FifoQueue ids({{{.name = "features", .dtype = DType::int64, .id_count = 5}}});
+  const auto count_after = [&](const char* text) {
+    const DataStream stream = DataStream(ids, SequentialScheme{}) | parse_pipeline(text);
+    return stream.schema()["features"].id_count;
+  };
+  EXPECT_EQ(count_after("cast(int64) | flatten"), 5);
+  EXPECT_EQ(count_after("cast(int8)"), 0);
+  EXPECT_EQ(count_after("scale_and_shift(2, 0) | cast(int64)"), 0);
+  EXPECT_EQ(count_after("normalize(1, 2)"), 0);
+}
+
 TEST(Flatten, KeepsRowMajorOrderAndARaggedSourceStaysRagged) {
   const Tensor picture = make_picture(4, 5, 1);
   EXPECT_EQ(transformed(picture, Flatten()), picture.reshape({60}));
