@@ -46,7 +46,7 @@ std::vector<Fact> facts_of(const Profile& profile) {
          fmt::format("{} times an example did not fit in the budget and ran alone, first {}",
                      profile.oversized_count, printable_text(keys))});
   }
-  if (profile.bad_count > 0) {
+  if (!profile.bad.empty()) {
     const BadExample& first = profile.bad.front();
     facts.push_back(
         {"left out", fmt::format("{} times an example was bad, first {}: {}", profile.bad_count,

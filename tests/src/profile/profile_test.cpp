@@ -139,7 +139,7 @@ TEST(Traces, KeepOnlyTheirLatestEvents) {
 
 TEST(Pages, AreDrawnFromAnyFiguresAtAll) {
   const std::string page =
-      to_html({}, {.curves = {{"empty"}, {"wild", {NAN, 1e308, -INFINITY, 3}}}});
+      to_html({.bad_count = 1}, {.curves = {{"empty"}, {"wild", {NAN, 1e308, -INFINITY, 3}}}});
   EXPECT_THAT(page, HasSubstr("<h2>wild</h2>"));
   EXPECT_THAT(page, ::testing::Not(::testing::ContainsRegex("[^a-z](nan|inf)[^a-z]")));
 }
