@@ -59,6 +59,14 @@ TEST(Shards, DropLastLeavesOutTheWholeShortRound) {
   EXPECT_EQ(batches_of(stream), (std::vector<Numbers>{{4, 5, 6, 7}, {12, 13, 14, 15}}));
 }
 
+TEST(Shards, ByDefaultNeitherRepeatNorLoseAnExampleThoughALastBatchIsEmpty) {
+  const auto of_rank = [](std::size_t rank) {
+    return batches_of({numbers(7), SequentialScheme{2}, {.shard = {.rank = rank, .count = 3}}});
+  };
+  EXPECT_EQ(of_rank(0), (std::vector<Numbers>{{0, 1}, {6}}));
+  EXPECT_EQ(of_rank(2), (std::vector<Numbers>{{4, 5}, Numbers()}));
+}
+
 TEST(Shards, MayOutnumberTheExamples) {
   const auto last_of_five = [](Remainder remainder) {
     return DataStream(numbers(2), SequentialScheme{}, {.shard = {4, 5, remainder}});
