@@ -41,7 +41,7 @@ struct ExportFlags {
 struct InspectFlags {
   /// Small batches, because those of whole photographs are large and a sheet needs few.
   DataFlags data{.batch_size = 8};
-  std::string sheet{};
+  std::optional<std::string> sheet{};
   bool json = false;
 };
 

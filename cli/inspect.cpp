@@ -19,9 +19,8 @@ InspectReport inspect_with_bar(const Dataset& dataset, const LoaderOptions& load
 
 void write_sheet(const DataStream& stream, const InspectFlags& flags) {
   const std::vector<std::uint8_t> png = contact_sheet(stream, {.loader = flags.data.loader});
-  OutputFile file(flags.sheet);
+  OutputFile file(*flags.sheet);
   file.write(std::as_bytes(std::span(png)));
-  file.close();
   file.commit();
 }
 
@@ -44,7 +43,7 @@ void run_inspect(const InspectFlags& flags) {
     std::cout << report;
   }
   std::cout.flush();
-  if (!flags.sheet.empty() && report.bad.size() < report.examples) {
+  if (flags.sheet && report.bad.size() < report.examples) {
     write_sheet(stream, flags);
   }
   if (!report.bad.empty()) {

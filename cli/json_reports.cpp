@@ -97,7 +97,7 @@ std::string inspection_json(const InspectReport& report) {
                {"classes", report.classes},
                {"examples_per_class", report.examples_per_class},
                {"sources", Json::array()},
-               {"bad", Json::array()}};
+               {"bad", list_of(report.bad)}};
   for (const SourceReport& source : report.sources) {
     json["sources"].push_back({{"name", source.spec.name},
                                {"dtype", to_string(source.spec.dtype)},
@@ -108,8 +108,6 @@ std::string inspection_json(const InspectReport& report) {
                                {"reoriented", source.reoriented}});
   }
   for (const ColumnReport& column : report.columns) json["columns"].push_back(column_json(column));
-  for (const BadExample& bad : report.bad)
-    json["bad"].push_back({{"key", bad.key}, {"error", bad.error}});
   return text_of(json);
 }
 

@@ -28,6 +28,7 @@ class OutputFile {
 
   /// Ends the writing. It is apart from `commit` so that a set of files can all be safe first.
   void close();
+  /// Closes it, if that is still to do, and gives it its name.
   void commit();
 
  private:

@@ -62,7 +62,6 @@ void run_predict(const PredictFlags& flags) {
   }
   bad.summarise(flags.data.stream.on_error);
   if (examples == 0) throw DataError(flags.data.path + ": all of its examples are bad");
-  file.close();
   file.commit();
   std::cout << fmt::format("wrote {} predictions to {}\n", examples, flags.out);
 }

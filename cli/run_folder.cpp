@@ -44,7 +44,6 @@ void RunFolder::save(Checkpoint checkpoint, const TrainProgress& progress, bool 
   }
   OutputFile metrics(folder_ / "metrics.csv");
   metrics.write(metrics_csv(progress.epochs));
-  metrics.close();
   metrics.commit();
   checkpoint.notes[progress_note] = progress_text(progress);
   save_checkpoint(checkpoint, checkpoint_path());

@@ -61,9 +61,7 @@ void RunReports::finish(const Profile& profile, const HtmlOptions& page) {
     trace_file_->write(json.view());
   }
   for (std::optional<OutputFile>* file : {&csv_file_, &trace_file_, &html_file_}) {
-    if (!file->has_value()) continue;
-    (*file)->close();
-    (*file)->commit();
+    if (file->has_value()) (*file)->commit();
   }
 }
 

@@ -1,0 +1,77 @@
+#pragma once
+
+// A function to declare each kind of flag. Values are read by `values.h`, because CLI11 would take
+// "010" for octal and "-1" for a huge count.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "headrace/error.h"
+#include "values.h"
+
+namespace headrace::cli {
+
+using Read = std::function<void(const std::string&)>;
+
+inline CLI::Option* add(CLI::App& command, const std::string& flag, const char* kind,
+                        const Read& read, const std::string& help) {
+  return command.add_option_function<std::string>(flag, read, help)
+      ->type_name(kind)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+template <typename Text>
+CLI::Option* add_text(CLI::App& command, const std::string& flag, const char* kind, Text& value,
+                      const std::string& help) {
+  return add(
+      command, flag, kind, [&value](const std::string& text) { value = text; }, help);
+}
+
+template <typename Count>
+CLI::Option* add_count(CLI::App& command, const std::string& flag, Count& value,
+                       std::uint64_t least, const std::string& help) {
+  const auto read = [&value, flag, least](const std::string& text) {
+    value = parse_count(flag, text, least);
+  };
+  return add(command, flag, "N", read, value < least ? help : fmt::format("{} ({})", help, value));
+}
+
+template <typename Number>
+CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& value, double most,
+                        const std::string& help) {
+  const auto read = [&value, flag, most](const std::string& text) {
+    value = parse_number(flag, text, 0, most);
+  };
+  return add(command, flag, "NUMBER", read, help);
+}
+
+/// It is required unless `path` is an optional.
+template <typename Path>
+CLI::Option* add_path(CLI::App& command, const std::string& flag, const char* kind, Path& path,
+                      const std::string& help) {
+  const auto read = [&path, flag](const std::string& text) {
+    if (text.empty()) throw UsageError(flag + ": expected a path, got ''");
+    path = text;
+  };
+  return add(command, flag, kind, read, help)->required(std::is_same_v<Path, std::string>);
+}
+
+/// `names` are in the order of the enumerators.
+template <typename Enum>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Enum& value,
+                        const std::vector<std::string_view>& names, const std::string& help) {
+  const auto read = [&value, flag, names](const std::string& text) {
+    value = static_cast<Enum>(parse_choice(flag, text, names));
+  };
+  return add(command, flag, fmt::format("{}", fmt::join(names, "|")).c_str(), read,
+             fmt::format("{} ({})", help, names[0]));
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,113 @@
+#include "shared_flags.h"
+
+#include <algorithm>
+
+#include "flag_kinds.h"
+
+namespace headrace::cli {
+namespace {
+
+void add_table_flags(CLI::App& command, TableOptions& options) {
+  const auto add_repeated = [&](const char* flag, const char* kind,
+                                std::vector<std::string>& values, const char* help) {
+    return command.add_option(flag, values, help)->type_name(kind)->allow_extra_args(false);
+  };
+  const auto read_header = [&options](const std::string& text) {
+    options.has_header = parse_choice("--header", text, {"no", "yes"}) == 1;
+  };
+  const auto read_separator = [&options](const std::string& text) {
+    if (text.size() != 1 && text != "tab") {
+      throw UsageError(fmt::format("--separator: expected one character or 'tab', got '{}'", text));
+    }
+    options.separator = text == "tab" ? '\t' : text[0];
+  };
+  const auto read_mark = [&options](const std::string& text) {
+    options.decimal_mark = ".,"[parse_choice("--decimal-mark", text, {".", ","})];
+  };
+  for (CLI::Option* option :
+       {add_text(command, "--target", "COLUMN", options.target, "The column to predict (the last)"),
+        add_choice(command, "--task", options.task, {"auto", "classes", "regression", "none"},
+                   "What the target holds"),
+        add_repeated("--text-column", "COLUMN", options.text_columns,
+                     "Read a column as text; may be repeated"),
+        add_repeated("--missing", "TEXT", options.missing,
+                     "Another mark for a missing cell; may be repeated"),
+        add(command, "--header", "yes|no", read_header, "Whether a row names the columns"),
+        add(command, "--separator", "CHARACTER", read_separator, "Between cells, as in ';' or tab"),
+        add(command, "--decimal-mark", ".|,", read_mark, "What starts a fraction")}) {
+    option->group("Tables");
+  }
+}
+
+}  // namespace
+
+void add_source_flags(CLI::App& command, DataFlags& flags) {
+  add_path(command, "DATA", "", flags.path,
+           "Images in a folder, an archive or a CSV list; a table; a pack; or LIBSVM, NumPy, IDX, "
+           "CIFAR or Fuel's files");
+  add_table_flags(command, flags.table);
+  add_text(command, "--split", "NAME", flags.split, "The part of the data (train)");
+  add_text(command, "--subset", "A:B", flags.subset, "Only the examples from A up to B");
+  command.add_flag("--ignore-orientation", flags.ignore_orientation,
+                   "Leave images as stored, whatever their EXIF orientation");
+  add_count(command, "--workers", flags.loader.workers, 1, "Threads that compute (one a core)");
+  const auto read_budget = [&flags](const std::string& text) {
+    // To the library 0 means its default, but here it is a size, and too small.
+    flags.loader.memory_budget = std::max<std::size_t>(parse_size("--memory-budget", text), 1);
+  };
+  add(command, "--memory-budget", "SIZE", read_budget, "For work in flight, as in 64M (256M)");
+}
+
+void add_stream_flags(CLI::App& command, StreamOptions& options) {
+  add_choice(command, "--on-error", options.on_error, {"fail", "skip", "substitute"},
+             "What to do about a bad example");
+  command.add_flag("--verify", options.verify, "Decode whole images, to find damage inside them");
+  const auto read_shard = [&options](const std::string& text) {
+    options.shard = parse_shard("--shard", text, options.shard.remainder);
+  };
+  CLI::Option* shard = add(command, "--shard", "RANK/COUNT", read_shard,
+                           "This process's share of each epoch, as in 0/4");
+  add_choice(command, "--remainder", options.shard.remainder, {"keep", "pad", "drop"},
+             "For the examples that the ranks cannot share evenly")
+      ->needs(shard);
+}
+
+void add_data_flags(CLI::App& command, DataFlags& flags) {
+  add_source_flags(command, flags);
+  add_text(command, "--pipeline", "TEXT", flags.pipeline,
+           "Transformers, as in 'resize(64,64) | scale_and_shift(1/255,0) | flatten'");
+  add_count(command, "--batch-size", flags.batch_size, 1, "Examples in a batch");
+  add_count(command, "--epochs", flags.epochs, 1, "Passes over the data");
+  add_count(command, "--seed", flags.stream.seed, 0, "Decides all that is random");
+  add_stream_flags(command, flags.stream);
+  const auto read_cache = [&flags](const std::string& text) {
+    flags.loader.cache_bytes = parse_size("--cache", text);
+    flags.has_cache_size = true;
+  };
+  add(command, "--cache", "SIZE", read_cache,
+      "Kept between epochs (0; for train, a quarter of the memory available)");
+  CLI::Option* by_blocks =
+      command.add_flag("--block-shuffle", flags.block_shuffle,
+                       "Shuffle blocks of neighbours, for storage where seeks dominate");
+  add_count(command, "--block-size", flags.blocks.block_size, 1, "Examples in a block")
+      ->needs(by_blocks);
+  add_count(command, "--blocks-mixed", flags.blocks.blocks_mixed, 1, "Blocks mixed at a time")
+      ->needs(by_blocks);
+  command.add_flag("--balance-classes", flags.balance_classes, "Draw each class equally often")
+      ->excludes(by_blocks);
+}
+
+void add_report_flags(CLI::App& command, ReportFlags& flags) {
+  command.add_flag("--json", flags.json, "Print one JSON object");
+  add_text(command, "--csv", "[OUT.csv]", flags.csv, "Print a row for each batch, or write them")
+      ->expected(0, 1);
+  add_path(command, "--trace", "OUT.json", flags.trace, "Write a trace for Perfetto");
+  add_path(command, "--html", "OUT.html", flags.html, "Write a page with the verdict and plots");
+}
+
+CLI::Option* add_device(CLI::App& command, std::string& device) {
+  return add_text(command, "--device", "auto|cpu|cuda:N", device,
+                  "What computes (auto: a GPU if there is one)");
+}
+
+}  // namespace headrace::cli
