@@ -69,7 +69,7 @@ struct ProfileFlags {
 
 struct TrainFlags {
   DataFlags data{.epochs = 10};
-  std::string valid{};
+  std::optional<std::string> valid{};
   std::string valid_split{};
   std::string valid_subset{};
   std::optional<double> valid_fraction{};

@@ -93,8 +93,8 @@ Datasets hold_out_subset(const TrainFlags& flags) {
 
 Datasets open_datasets(const TrainFlags& flags) {
   const std::string train_split = flags.data.split.empty() ? "train" : flags.data.split;
-  const bool elsewhere = !flags.valid.empty() || !flags.valid_split.empty();
-  const bool same_split = flags.valid.empty() && (!elsewhere || flags.valid_split == train_split);
+  const bool elsewhere = flags.valid || !flags.valid_split.empty();
+  const bool same_split = !flags.valid && (!elsewhere || flags.valid_split == train_split);
   if (same_split && !flags.valid_subset.empty()) return hold_out_subset(flags);
 
   const Dataset train = open_data(flags.data);
@@ -104,7 +104,7 @@ Datasets open_datasets(const TrainFlags& flags) {
     return {parts.train, parts.valid};
   }
   if (!elsewhere) return {train, std::nullopt};
-  const std::string& path = flags.valid.empty() ? flags.data.path : flags.valid;
+  const std::string path = flags.valid.value_or(flags.data.path);
   const std::vector<std::string>& classes = train.schema().classes;
   const std::string layout = table_layout(train);
   const Dataset valid =

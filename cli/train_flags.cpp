@@ -80,7 +80,7 @@ void add_train(CLI::App& app, TrainFlags& flags) {
   add_run_flags(command, flags);
   add_number(command, "--valid-fraction", flags.valid_fraction, 1,
              "Validate on this share, held out")
-      ->excludes(add_text(command, "--valid", "DATA", flags.valid, "Validate on other data"))
+      ->excludes(add_path(command, "--valid", "DATA", flags.valid, "Validate on other data"))
       ->excludes(
           add_text(command, "--valid-split", "NAME", flags.valid_split, "Validate on a split"))
       ->excludes(

@@ -155,6 +155,10 @@ def test_bad_usage_exits_with_2_before_any_work(headrace, digits, line, message)
     assert result.stdout == ""
 
 
+def test_an_empty_path_is_not_taken_for_no_validation(headrace, digits):
+    assert "--valid: expected a path" in headrace("train", digits, "--valid", "", status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
