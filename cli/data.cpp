@@ -39,6 +39,10 @@ DataStream open_stream(const DataFlags& flags, const Scheme& scheme) {
   return DataStream(dataset, scheme, flags.stream) | fit(pipeline, dataset);
 }
 
+OnError without_substitutes(OnError on_error) {
+  return on_error == OnError::substitute ? OnError::skip : on_error;
+}
+
 std::size_t known_examples(const DataStream& stream) {
   return stream.is_sequential() ? 0 : stream.examples_per_epoch();
 }

@@ -12,7 +12,7 @@ void run_evaluate(const EvaluateFlags& flags) {
   Loader loader(model.open_stream(flags.data, SavedModel::Labels::needed),
                 bad.watch(flags.data.loader));
   const Evaluation result = model.trainer().evaluate(loader);
-  bad.summarise(flags.data.stream.on_error);
+  bad.summarise(OnError::skip);
   std::cout << (flags.json ? evaluation_json(result) : evaluation_lines(result, "loss"));
 }
 

@@ -60,8 +60,8 @@ void run_predict(const PredictFlags& flags) {
       bar.show(examples += batch.size());
     }
   }
-  bad.summarise(flags.data.stream.on_error);
-  if (examples == 0) throw DataError(flags.data.path + ": all of its examples are bad");
+  bad.summarise(OnError::skip);
+  if (examples == 0) throw DataError(flags.data.path + ": there is no good example to predict for");
   file.commit();
   std::cout << fmt::format("wrote {} predictions to {}\n", examples, flags.out);
 }

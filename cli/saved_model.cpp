@@ -51,6 +51,7 @@ DataStream SavedModel::open_stream(DataFlags flags, Labels labels) const {
                                 ? parse_pipeline(note(pipeline_note))
                                 : parse_pipeline(saved_.pipeline).for_evaluation();
   flags.ignore_orientation |= note(orientation_note) == "true";
+  flags.stream.on_error = without_substitutes(flags.stream.on_error);
   flags.table.layout = note(layout_note);
   if (labels == Labels::ignored) flags.table.task = TableTask::none;
   const Dataset data =

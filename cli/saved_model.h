@@ -27,7 +27,7 @@ class SavedModel {
   Trainer& trainer() { return trainer_; }
   const std::vector<std::string>& classes() const { return saved_.schema.classes; }
 
-  /// The flags' data in its own order, with the model's classes and preprocessing.
+  /// The flags' data in its own order, each example once, with the model's classes and pipeline.
   DataStream open_stream(DataFlags flags, Labels labels) const;
 
  private:

@@ -162,7 +162,7 @@ TrainStreams open_train_streams(const TrainFlags& flags, const Ranks& ranks) {
     // Each good example counts exactly once: none is drawn twice, or left to a mere --shard.
     StreamOptions options = data.stream;
     options.shard = ranks.shard();
-    if (options.on_error == OnError::substitute) options.on_error = OnError::skip;
+    options.on_error = without_substitutes(options.on_error);
     streams.valid = DataStream(*valid, SequentialScheme{data.batch_size}, options) | valid_pipeline;
     expect_same_features(streams.train, *streams.valid);
   }

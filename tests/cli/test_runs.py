@@ -138,6 +138,17 @@ def test_predict_needs_no_labels_and_evaluate_says_that_it_does(headrace, pets, 
     assert "model.safetensors" in headrace("evaluate", tmp_path / "new", pets, status=1).stderr
 
 
+def test_predict_and_evaluate_take_no_example_twice_in_place_of_a_bad_one(headrace, pets, tmp_path):
+    headrace("train", pets, *PETS, "--epochs", 1, "--out", tmp_path / "run")
+    data = shutil.copytree(pets, tmp_path / "pets")
+    (data / "dog.5.jpg").write_bytes(b"no picture")
+    flags = (tmp_path / "run", data, "--on-error", "substitute")
+    assert "skipped 1 bad" in headrace("predict", *flags, "--out", tmp_path / "out.csv").stderr
+    keys = [row["key"] for row in rows_of(tmp_path / "out.csv")]
+    assert sorted([*keys, "dog.5.jpg"]) == sorted(path.name for path in pets.iterdir())
+    assert as_json(headrace("evaluate", *flags, "--json"))["examples"] == 29
+
+
 def test_a_regression_predicts_in_the_files_units_from_reordered_columns(headrace, sales, tmp_path):
     flags = ("--model", "linear", "--optimizer", "sgd(lr=0.1)", "--batch-size", 8)
     headrace("train", sales, *flags, "--out", tmp_path / "run")
