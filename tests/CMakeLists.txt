@@ -31,7 +31,7 @@ find_program(HEADRACE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 if(NOT HEADRACE_SANITIZERS)
   add_test(NAME manual COMMAND ${HEADRACE_TEST_PYTHON} -B -m pytest --quiet
-    ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_manual.py)
+    ${CMAKE_CURRENT_SOURCE_DIR}/docs)
   set_tests_properties(manual PROPERTIES
     ENVIRONMENT "HEADRACE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CXX=${CMAKE_CXX_COMPILER}")
 endif()

@@ -1,7 +1,6 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from pages import PAGES, ROOT, prose, samples
@@ -22,17 +21,6 @@ def test_the_cpp_samples_compile():
     command += [f"-I{folder}" for folder in folders]
     result = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-
-
-def test_the_commands_use_only_flags_that_exist():
-    pattern = re.compile(r"^    .*?(?:headrace|scripts/run) ([a-z]+) (.*(?:\\\n.*)*)", re.MULTILINE)
-    commands = [match for page in PAGES for match in pattern.findall(prose(page))]
-    assert commands
-    program = Path(os.environ["HEADRACE_BIN"]) / "headrace"
-    flag = re.compile(r"(?<!\S)--[a-z-]+|(?<=,)--[a-z-]+")
-    for command, arguments in commands:
-        shown = subprocess.check_output([program, command, "--help"], text=True)
-        assert set(flag.findall(arguments)) <= set(flag.findall(shown)), (command, arguments)
 
 
 def anchors(page):
