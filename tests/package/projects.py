@@ -3,10 +3,17 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "docs"))
+from pages import samples
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HEADRACE_BUILD", CHECKOUT / "build")).resolve()
+
+# Which of the manual's CMake samples each project includes.
+SAMPLES = {"consumer": "find_package", "host": "FetchContent"}
 
 
 def run(*command, status=0, **options):
@@ -28,6 +35,8 @@ def copy_project(name, folder):
     source = shutil.copytree(Path(__file__).parent / name, folder / "source")
     for example in ["own_training_loop.cpp", "train_mlp.cpp"]:
         shutil.copy(CHECKOUT / "examples" / example, source)
+    (sample,) = (each for each in samples("cmake") if SAMPLES[name] in each.code)
+    (source / "from_the_manual.cmake").write_text(sample.code)
     return source
 
 

@@ -38,7 +38,7 @@ def test_the_package_names_no_path_of_the_machine_that_built_it(prefix):
 
 
 def test_a_loop_of_ones_own_learns_from_the_moved_package(consumer, shades):
-    assert "epoch 3: 8 of 8 right" in run(consumer / "own_training_loop", shades)
+    assert "epoch 3: 8 of 8 right" in run(consumer / "app", shades)
 
 
 def test_the_trainer_trains_from_the_moved_package(consumer, shades):
@@ -46,7 +46,7 @@ def test_the_trainer_trains_from_the_moved_package(consumer, shades):
 
 
 def test_programs_start_without_the_optional_libraries(consumer):
-    for program in ["own_training_loop", "train_mlp"]:
+    for program in ["app", "train_mlp"]:
         libraries = re.findall(r"^\s*(\S+) =>", run("ldd", consumer / program), re.MULTILINE)
         assert any(name.startswith("libjpeg") for name in libraries)
         assert not [name for name in libraries if re.search("cuda|cublas|mpi|opencv|hdf5", name)]

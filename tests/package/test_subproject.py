@@ -26,7 +26,7 @@ def host(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("host")
     origin = {"CHECKOUT": CHECKOUT}
     if request.param == "FetchContent":
-        origin = {"GIT_URL": commit_a_copy(folder / "repository")}
+        origin = {"url": commit_a_copy(folder / "repository"), "commit": "main"}
     configure(
         copy_project("host", folder),
         folder / "build",
@@ -43,17 +43,17 @@ def compiled_targets(build, target):
 
 
 def test_a_host_compiles_only_what_it_links(host):
-    assert compiled_targets(host, "all") == {"own_training_loop", "headrace_data"}
+    assert compiled_targets(host, "all") == {"app", "headrace_data"}
     assert compiled_targets(host, "train_mlp") >= {"headrace_data", "headrace_train"}
 
 
 def test_a_hosts_program_links_and_learns(host, shades):
-    commands = run("ninja", "-C", host, "-t", "commands", "own_training_loop").splitlines()
-    compile_it, link_it = (line for line in commands if "/own_training_loop.dir/" in line)
+    commands = run("ninja", "-C", host, "-t", "commands", "app").splitlines()
+    compile_it, link_it = (line for line in commands if "/app.dir/" in line)
     (library,) = re.findall(r"\S+/libheadrace_data\.a", link_it)
     (host / library).symlink_to(BUILD / "src/libheadrace_data.a")
     run("sh", "-c", f"{compile_it} && {link_it}", cwd=host)
-    assert "epoch 3: 8 of 8 right" in run(host / "own_training_loop", shades)
+    assert "epoch 3: 8 of 8 right" in run(host / "app", shades)
 
 
 def test_a_host_keeps_its_settings_and_still_gets_an_optimised_library(host, tmp_path):

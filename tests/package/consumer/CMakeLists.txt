@@ -1,12 +1,12 @@
-# A project that uses the installed package. The test copies it out, with two of the examples.
+# A project that uses the installed package. The test copies it out, with two of the examples and
+# the manual's sample.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-find_package(headrace 0.1 REQUIRED COMPONENTS data train)
+add_executable(app own_training_loop.cpp)
+include(from_the_manual.cmake)
 
-add_executable(own_training_loop own_training_loop.cpp)
-target_link_libraries(own_training_loop PRIVATE headrace::data)
-
+find_package(headrace REQUIRED COMPONENTS data train)
 add_executable(train_mlp train_mlp.cpp)
 target_link_libraries(train_mlp PRIVATE headrace::train)
 
