@@ -134,5 +134,37 @@ TEST(RandomVersionOne, KeepsItsSequences) {
   EXPECT_EQ(crc_of(run(stream | Cast(DType::float32) | Mixup({.alpha = 0.2}), {}, 4)), 3415769995U);
 }
 
+TEST(RandomVersionOne, KeepsTheDrawsOfTheAugmentations) {
+  Tensor pictures(DType::uint8, {20, 3, 20, 30});
+  std::iota(pictures.values<std::uint8_t>().begin(), pictures.values<std::uint8_t>().end(), 0);
+  const DataStream stream(ArrayDataset({{"features", pictures}}), SequentialScheme{});
+  const auto crc_after = [&](const char* text) {
+    return crc_of(run(stream | parse_pipeline(text), {}, 2));
+  };
+  EXPECT_EQ(crc_after("random_resized_crop(8, 8)"), 1616328602U);
+  EXPECT_EQ(crc_after("random_2d_rotation"), 3887240489U);
+  EXPECT_EQ(crc_after("color_jitter(0.4, 0.4, 0.4, 0.1, probability=0.8)"), 166193667U);
+  EXPECT_EQ(crc_after("grayscale(probability=0.5)"), 2263296391U);
+  EXPECT_EQ(crc_after("gaussian_blur(5)"), 860782359U);
+  EXPECT_EQ(crc_after("random_erasing(noise=true)"), 2331590325U);
+  EXPECT_EQ(crc_after("cast(float32) | random_erasing(noise=true)"), 842794932U);
+}
+
+TEST(RandomVersionOne, KeepsTheDrawsOfSubstitutesGeneratorsAndQueues) {
+  const DataStream substituting(numbers(100), SequentialScheme{},
+                                {.on_error = OnError::substitute});
+  EXPECT_EQ(crc_of(run(substituting | OneHot(50), {}, 2)), 3745731095U);
+
+  const Generator dice(pair_schema(), [](GeneratorContext& context) {
+    context.yield(pair_of(context.random().integer(0, 1 << 30)));
+  });
+  EXPECT_EQ(crc_of(run({dice, SequentialScheme{}}, {}, 2)), 1983850266U);
+
+  const RandomShuffleQueue queue(pair_schema());
+  for (std::int64_t number = 0; number < 100; ++number) queue.enqueue(pair_of(number));
+  queue.close();
+  EXPECT_EQ(crc_of(run({queue, SequentialScheme{}})), 158485616U);
+}
+
 }  // namespace
 }  // namespace headrace::testing
