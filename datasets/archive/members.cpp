@@ -143,10 +143,8 @@ Dataset open_archived_folder(const ArchivedFolder& folder, const std::filesystem
       MemberNames{folder.archives, std::string(tree.within(listing.root))});
   if (!names->root.empty()) names->root += '/';
   std::vector<std::size_t> members;
-  std::vector<std::int64_t> labels;
   for (const Listing::Entry& entry : listing.entries) {
     members.push_back(tree.find(names->root + entry.path));
-    labels.push_back(entry.label);
     names->keys.push_back(entry.path);
     names->archive_of.push_back(folder.members[members.back()].archive);
   }
@@ -155,11 +153,7 @@ Dataset open_archived_folder(const ArchivedFolder& folder, const std::filesystem
     const std::string& archive = names->archives[names->archive_of[index]];
     return fmt::format("{}/{}{}", archive, names->root, names->keys[index]);
   };
-  Columns columns{members.size(), origin, key, {folder.images(members)}};
-  if (!listing.classes.empty()) {
-    columns.labels = {Tensor(std::move(labels), {std::ssize(members)}), listing.classes};
-  }
-  return make_dataset(std::move(columns));
+  return make_dataset({members.size(), origin, key, {folder.images(members)}, listing.labels()});
 }
 
 }  // namespace headrace::detail

@@ -218,6 +218,13 @@ std::vector<std::string> classes_under(const ImageTree& tree, const fs::path& fo
 
 }  // namespace
 
+std::optional<Labels> Listing::labels() const {
+  if (classes.empty()) return std::nullopt;
+  std::vector<std::int64_t> numbers(entries.size());
+  std::ranges::transform(entries, numbers.begin(), &Entry::label);
+  return Labels{Tensor(std::move(numbers), {std::ssize(entries)}), classes};
+}
+
 Listing list_images(const fs::path& folder, const OpenOptions& options) {
   return list_images(LocalTree(), folder, options);
 }

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "datasets/labels.h"
 #include "headrace/datasets.h"
 #include "src/core/function_ref.h"
 #include "src/io/folder.h"
@@ -25,6 +27,8 @@ struct Listing {
   std::vector<std::string> classes{};
   /// Whether the labels came from the files' names, as in "cat.0.jpg".
   bool is_flat = false;
+
+  std::optional<Labels> labels() const;
 };
 
 /// Works out the layout under `folder`, and lists the split that is asked for, in the order of the

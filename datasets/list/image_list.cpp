@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "datasets/columns.h"
-#include "datasets/files.h"
 #include "datasets/formats.h"
+#include "datasets/image_files.h"
 #include "datasets/list/list_columns.h"
 #include "datasets/split_names.h"
 #include "src/core/fail.h"
@@ -104,29 +103,6 @@ fs::path find_image_root(const fs::path& file, const Strings& paths) {
                   file.native(), message);
 }
 
-class ListedImages final : public Column {
- public:
-  ListedImages(fs::path root, Strings paths, const OpenOptions& options)
-      : Column(image_spec("features")),
-        storage_(storage_of(options)),
-        root_(std::move(root)),
-        paths_(std::move(paths)) {}
-
-  std::string key(std::size_t index) const { return std::string(paths_[index]); }
-  std::string path(std::size_t index) const { return root_ / paths_[index]; }
-
-  Record fetch(std::size_t index, const Fetch& fetch) const override {
-    const std::unique_ptr<ByteSource> file = fetch.open(*storage_, path(index));
-    check_image_file_size(file->size());
-    return EncodedImage{read_extent({file.get(), 0, file->size()}, fetch)};
-  }
-
- private:
-  std::shared_ptr<const Storage> storage_;
-  fs::path root_;
-  Strings paths_;
-};
-
 std::optional<Labels> labels_of(const ListedRows& list, const TableReader& table,
                                 const std::vector<std::string>& classes) {
   const auto place = [&](std::size_t row) {
@@ -151,15 +127,10 @@ Dataset open_rows(TableReader& table, const TableHeading& heading, const OpenOpt
     if (auto training = labels_of(splits["train"], table, {})) classes = training->classes;
   }
   ListedRows& list = splits[split];
-  fs::path root = list_options.root.empty() ? find_image_root(file, list.paths)
-                                            : fs::absolute(list_options.root);
-  const auto images =
-      std::make_shared<ListedImages>(std::move(root), std::move(list.paths), options);
-  return make_dataset({.rows = list.lines.size(),
-                       .origin = [images](std::size_t index) { return images->path(index); },
-                       .key = [images](std::size_t index) { return images->key(index); },
-                       .sources = {images},
-                       .labels = labels_of(list, table, classes)});
+  const fs::path root =
+      list_options.root.empty() ? find_image_root(file, list.paths) : list_options.root;
+  std::optional<Labels> labels = labels_of(list, table, classes);
+  return open_image_files(root, std::move(list.paths), std::move(labels), options);
 }
 
 /// Nothing, for a text that lists no images.
