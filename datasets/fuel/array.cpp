@@ -5,6 +5,7 @@
 
 #include "datasets/fuel/attribute.h"
 #include "datasets/fuel/bad_file.h"
+#include "src/io/inflater.h"
 
 namespace headrace::detail::fuel {
 namespace {
@@ -86,8 +87,7 @@ void Array::check_plausible(std::uint64_t count) const {
   const Hdf5 hdf5;
   hsize_t file_bytes = 0;
   hdf5.check(hdf5->H5Fget_filesize(hdf5.own(hdf5->H5Iget_file_id(id())).get(), &file_bytes));
-  // Deflate shrinks data at most 1,032 times.
-  if (count > file_bytes * 1032 / std::max<std::size_t>(stored_row_bytes_, 1)) {
+  if (count > file_bytes * greatest_deflation / std::max<std::size_t>(stored_row_bytes_, 1)) {
     fail<BadFile>("it claims {} rows, more than a file of {} bytes can hold", count, file_bytes);
   }
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "datasets/fuel/bad_file.h"
+#include "src/core/little_endian.h"
 
 // All numbers are little-endian, and each object's data is padded to a multiple of 8 bytes.
 //
@@ -22,18 +23,12 @@ constexpr std::array<std::uint8_t, 5> collection_signature = {'G', 'C', 'O', 'L'
 /// libhdf5 lets a collection of several objects grow to this size, so one read has all of it.
 constexpr std::size_t block_bytes = 64 << 10;
 
-std::uint64_t little_endian(const std::uint8_t* bytes, int count) {
-  std::uint64_t value = 0;
-  for (int i = 0; i < count; ++i) value |= std::uint64_t{bytes[i]} << (8 * i);
-  return value;
-}
-
 }  // namespace
 
 void HeapObject::refer_to(const std::uint8_t* reference) {
-  length_ = little_endian(reference, 4);
-  collection_ = little_endian(reference + 4, 8);
-  number_ = little_endian(reference + 12, 4);
+  length_ = load_little_endian<std::uint32_t>(reference);
+  collection_ = load_little_endian<std::uint64_t>(reference + 4);
+  number_ = load_little_endian<std::uint32_t>(reference + 12);
 }
 
 std::uint64_t HeapObject::offset(const ByteSource& file, std::size_t width,
@@ -70,7 +65,7 @@ std::span<std::uint8_t> HeapObject::search(const ByteSource& file, std::size_t w
   if (!std::ranges::equal(block.first(collection_signature.size()), collection_signature)) {
     fail_damaged("its signature is missing");
   }
-  const std::uint64_t size = little_endian(&block[8], 8);
+  const auto size = load_little_endian<std::uint64_t>(&block[8]);
   if (size > room) fail_damaged("it goes past the end of the file");
 
   std::uint64_t block_start = 0;
@@ -80,8 +75,8 @@ std::span<std::uint8_t> HeapObject::search(const ByteSource& file, std::size_t w
       block = block.first(std::min(block.size(), size - place));
       fetch.read(file, collection_ + place, block);
     }
-    const std::uint64_t number = little_endian(&block[place - block_start], 2);
-    const std::uint64_t bytes = little_endian(&block[place - block_start + 8], 8);
+    const auto number = load_little_endian<std::uint16_t>(&block[place - block_start]);
+    const auto bytes = load_little_endian<std::uint64_t>(&block[place - block_start + 8]);
     place += header_bytes;
     if (number == 0) break;
     if (bytes > size - place) fail_damaged("an object goes past its end");

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "datasets/files.h"
 #include "datasets/formats.h"
 #include "datasets/fuel/bad_file.h"
 #include "datasets/fuel/labels.h"
@@ -64,7 +65,7 @@ void check_wanted(const fs::path& path, const Names& wanted, const Names& availa
 
 /// The chosen sources of the chosen splits.
 struct Contents {
-  std::unique_ptr<ByteSource> file;
+  std::shared_ptr<const ByteSource> file;
   std::vector<std::unique_ptr<SourceReader>> sources{};
   Schema schema{};
   /// The first source's, which give the keys.
@@ -112,7 +113,7 @@ Contents read_contents(const fs::path& path, const OpenOptions& options, const N
   const Names available = table.common_sources(splits);
   check_wanted(path, wanted, available);
 
-  Contents contents{(options.storage ? options.storage : local_storage())->open(path)};
+  Contents contents{open_shared(path, options)};
   for (const std::string& name : wanted.empty() ? available : wanted) {
     within("source", name, [&] {
       Array array(file.get(), name);
@@ -132,10 +133,9 @@ Contents read_contents(const fs::path& path, const OpenOptions& options, const N
 
 class FuelReader final : public Reader {
  public:
-  FuelReader(std::string path, std::shared_ptr<const Storage> storage, Contents contents)
+  FuelReader(std::string path, Contents contents)
       : Reader(contents.rows->size(), contents.schema),
         path_(std::move(path)),
-        storage_(std::move(storage)),
         contents_(std::move(contents)) {}
 
   std::string key(std::size_t index) const override {
@@ -161,16 +161,13 @@ class FuelReader final : public Reader {
 
  private:
   std::string path_;
-  /// A file may depend on the storage that opened it.
-  std::shared_ptr<const Storage> storage_;
   Contents contents_;
 };
 
 std::shared_ptr<const Reader> open_file(const fs::path& path, const OpenOptions& options,
                                         const Names& sources) {
   try {
-    return std::make_shared<FuelReader>(path, options.storage,
-                                        read_contents(path, options, sources));
+    return std::make_shared<FuelReader>(path, read_contents(path, options, sources));
   } catch (const BadFile& cause) {
     fail<DataError>("{}: {}", path.native(), cause.what());
   }

@@ -12,6 +12,7 @@
 #include "src/core/function_ref.h"
 #include "src/image/bad_image.h"
 #include "src/image/exif.h"
+#include "src/io/inflater.h"
 
 namespace headrace::detail {
 namespace {
@@ -90,16 +91,15 @@ DecodedImage decode_png(Bytes file, Scratch& scratch) {
   PngReader reader(file);
   std::int64_t height = 0;
   std::int64_t width = 0;
-  std::int64_t row_bytes = 0;
+  std::size_t row_bytes = 0;
   reader.guard([&](png_structp png, png_infop info) {
     read_png_header(png, info, file.size());
     height = png_get_image_height(png, info);
     width = png_get_image_width(png, info);
-    row_bytes = static_cast<std::int64_t>(png_get_rowbytes(png, info));
+    row_bytes = png_get_rowbytes(png, info);
   });
   const Size size = checked_size("PNG", height, width);
-  constexpr int best_deflate_ratio = 1032;
-  if (height * row_bytes / best_deflate_ratio > std::ssize(file)) fail_as_cut_off("PNG");
+  if (size.height * row_bytes / greatest_deflation > file.size()) fail_as_cut_off("PNG");
   const Raster raster(size, scratch);
   png_bytep exif = nullptr;
   png_uint_32 exif_size = 0;
