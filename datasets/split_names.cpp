@@ -1,16 +1,15 @@
 #include "datasets/split_names.h"
 
 #include <algorithm>
-#include <cctype>
 #include <string>
+
+#include "src/core/strings.h"
 
 namespace headrace::detail {
 
 std::string_view usual_split_name(std::string_view name) {
-  std::string word;
-  for (const unsigned char letter : name) {
-    if (letter != '_' && letter != '-' && letter != ' ') word += std::tolower(letter);
-  }
+  std::string word = lower_case(name);
+  std::erase_if(word, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
   for (const std::string_view ending : {"set", "data", "images"}) {
     if (word.ends_with(ending)) word.resize(word.size() - ending.size());
   }

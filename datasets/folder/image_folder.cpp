@@ -4,6 +4,7 @@
 #include "datasets/folder/walk.h"
 #include "datasets/formats.h"
 #include "datasets/image_files.h"
+#include "datasets/split_names.h"
 #include "src/core/fail.h"
 #include "src/io/folder.h"
 #include "src/random/permutation.h"
@@ -31,7 +32,7 @@ Dataset open_dogs_vs_cats(const fs::path& folder, OpenOptions options) {
   Listing listing = list_images(folder, options);
   if (!listing.classes.empty()) {
     mix_classes(listing);
-  } else if (options.split == "test") {
+  } else if (usual_split_name(options.split) == "test") {
     // The names are numbers, so the shorter comes first.
     std::ranges::stable_sort(listing.entries, {},
                              [](const auto& entry) { return entry.path.size(); });

@@ -247,6 +247,7 @@ TEST_F(Folder, DogsVsCatsHasCatZeroDogOneAndItsTestImagesInNumericalOrder) {
   const Dataset test = DogsVsCats(folder_.path(), {.split = "test"});
   EXPECT_THAT(keys_of(test), ElementsAre("1.jpg", "2.jpg", "10.jpg"));
   EXPECT_FALSE(test.schema().contains("targets"));
+  EXPECT_EQ(keys_of(DogsVsCats(folder_.path(), {.split = "test1"})), keys_of(test));
   EXPECT_ERROR(DataError, "expected names such as cat.0.jpg", DogsVsCats(folder_ / "test1"));
 }
 
