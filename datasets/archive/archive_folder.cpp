@@ -4,6 +4,8 @@
 #include <map>
 
 #include "datasets/archive/archives.h"
+#include "datasets/archive/samples.h"
+#include "datasets/archive/shards.h"
 #include "datasets/files.h"
 #include "datasets/formats.h"
 #include "datasets/labels.h"
@@ -56,6 +58,11 @@ Dataset open_archives(const fs::path& folder, const std::vector<fs::path>& paths
                   paths[0].native());
 }
 
+bool is_shard_of_samples(const fs::path& path, const OpenOptions& options) {
+  if (has_extension(path.native(), ".zip")) return false;
+  return !is_archived_folder(Shards({path}, options).list(0));
+}
+
 }  // namespace
 
 std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenOptions& options) {
@@ -81,11 +88,15 @@ std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenO
   const std::string split = choose_usual_split(path, options, available);
   OpenOptions whole = options;
   whole.split.clear();
-  Dataset dataset = open_archives(path, by_split[split], whole);
-  // Class names get the training split's numbers. Class numbers need no look at it.
-  const bool needs_training = split != "train" && available.contains("train") &&
-                              options.classes.empty() && !are_numbers(dataset.schema().classes);
-  if (!needs_training) return dataset;
+  if (split == "train" || !available.contains("train") || !options.classes.empty()) {
+    return open_archives(path, by_split[split], whole);
+  }
+  // A shard's class numbers need no look at the training split. A folder called "2" is a name, and
+  // comes after "10".
+  if (is_shard_of_samples(by_split[split][0], options)) {
+    Dataset dataset = open_archives(path, by_split[split], whole);
+    if (are_numbers(dataset.schema().classes)) return dataset;
+  }
   whole.classes = open_archives(path, by_split["train"], whole).schema().classes;
   return open_archives(path, by_split[split], whole);
 }

@@ -111,6 +111,16 @@ def test_kaggles_folder_of_archives_has_their_splits(export, tmp_path):
     assert export(folder, "--split", "valid")["targets"].tolist() == [1]
 
 
+@pytest.mark.parametrize(("write", "extension"), [(write_zip, "zip"), (write_tar, "tar")])
+def test_another_archive_has_the_training_archives_classes(export, tmp_path, write, extension):
+    folder = write_files(tmp_path / "data", {"README": b""})
+    for split, names in [("train", range(11)), ("val", range(3)), ("test", [3])]:
+        write(folder / f"{split}.{extension}", {f"{name}/a.jpg": image_bytes(0) for name in names})
+    # In byte order, "10" is class 2.
+    assert export(folder, "--split", "valid")["targets"].tolist() == [0, 1, 3]
+    assert export(folder, "--split", "test")["targets"].tolist() == [4]
+
+
 def test_images_win_over_an_archive_beside_them_but_a_lone_picture_does_not(export, tmp_path):
     write_tar(tmp_path / "shard.tar", samples(range(3)))
     assert len(export(write_files(tmp_path, {"1.jpg": image_bytes(1)}))["keys"]) == 3
