@@ -35,12 +35,14 @@ std::vector<std::string> choices_in(std::string_view group) {
     return choices;
   }
   const std::size_t dots = std::min(group.find(".."), group.size());
-  const auto first = range_end(group.substr(0, dots));
-  const auto last = range_end(group.substr(std::min(dots + 2, group.size())));
+  const std::string_view from = group.substr(0, dots);
+  const std::string_view to = group.substr(std::min(dots + 2, group.size()));
+  const auto first = range_end(from);
+  const auto last = range_end(to);
   if (!first || !last) return {fmt::format("{{{}}}", group)};
   const bool is_upward = *first <= *last;
-  const std::string_view lowest = is_upward ? group.substr(0, dots) : group.substr(dots + 2);
-  const std::size_t width = lowest.starts_with('0') ? lowest.size() : 1;
+  const auto is_padded = [](std::string_view end) { return end.size() > 1 && end[0] == '0'; };
+  const std::size_t width = is_padded(from) || is_padded(to) ? std::max(from.size(), to.size()) : 1;
   for (std::uint32_t number = *first; choices.size() <= most_expansions;) {
     choices.push_back(fmt::format("{:0{}}", number, width));
     if (number == *last) break;
@@ -53,25 +55,33 @@ std::vector<std::string> choices_in(std::string_view group) {
 
 std::vector<std::string> expand_braces(const std::string& pattern) {
   std::vector<std::string> names = {""};
+  // What follows every name so far.
+  std::string shared;
   std::string_view rest = pattern;
   while (true) {
     const std::size_t open = rest.find('{');
     const std::size_t close = rest.find('}', open);
     if (close == std::string_view::npos) break;
     const std::vector<std::string> choices = choices_in(rest.substr(open + 1, close - open - 1));
+    shared += rest.substr(0, open);
+    rest.remove_prefix(close + 1);
+    if (choices.size() == 1) {
+      shared += choices[0];
+      continue;
+    }
     if (names.size() * choices.size() > most_expansions) {
       fail<UsageError>("{}: a pattern may stand for up to 100,000 shards", pattern);
     }
     std::vector<std::string> longer;
     for (const std::string& name : names) {
       for (const std::string& choice : choices) {
-        longer.push_back(fmt::format("{}{}{}", name, rest.substr(0, open), choice));
+        longer.push_back(fmt::format("{}{}{}", name, shared, choice));
       }
     }
     names = std::move(longer);
-    rest.remove_prefix(close + 1);
+    shared.clear();
   }
-  for (std::string& name : names) name += rest;
+  for (std::string& name : names) name.append(shared).append(rest);
   return names;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "datasets/archive/braces.h"
 #include "src/core/access.h"
 #include "src/stream/reader.h"
 #include "tests/support/archives.h"
@@ -96,6 +97,16 @@ TEST_F(Archive, ExtraFieldsOfAShardArriveAsBytes) {
   EXPECT_EQ(load_all(open(folder_ / "pack")), examples);
   EXPECT_ERROR(UsageError, "shard/a: it has no field 'json'", WebDataset({shard}, {}, {"json"}));
   EXPECT_ERROR(UsageError, "there are no shards", WebDataset(std::vector<std::filesystem::path>()));
+}
+
+TEST(ShardPattern, StandsForTheNamesThatAShellGives) {
+  using detail::expand_braces;
+  using ::testing::ElementsAre;
+  EXPECT_THAT(expand_braces("{a,}-{x}{10..9}.tar"),
+              ElementsAre("a-{x}10.tar", "a-{x}9.tar", "-{x}10.tar", "-{x}9.tar"));
+  EXPECT_THAT(expand_braces("{0..01}"), ElementsAre("00", "01"));
+  EXPECT_THAT(expand_braces("{099..100}"), ElementsAre("099", "100"));
+  EXPECT_THAT(expand_braces("{7..7}{"), ElementsAre("7{"));
 }
 
 TEST_F(Archive, ClassesNumberAShardsNamedLabels) {
