@@ -143,7 +143,7 @@ std::string usual_spelling(std::string_view cell) {
   if (is_capitalised_flag(cell)) return folded(cell);
   std::string word;
   for (const char unit : composed(cell)) {
-    if (unit == '\n' && word.ends_with('\r')) word.pop_back();
+    while (unit == '\n' && word.ends_with('\r')) word.pop_back();
     word += unit;
   }
   return word;

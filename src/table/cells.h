@@ -17,7 +17,8 @@ bool is_missing(std::string_view cell, std::span<const std::string> other_marks 
 /// One spelling for labels that differ only as `folded` allows, or by a full stop at the end.
 std::string plain_label(std::string_view cell);
 
-/// One spelling for a category: accents are composed, a CRLF is LF, and "TRUE" is "true".
+/// One spelling for a category: accents are composed, no CR comes before an LF, and "TRUE" is
+/// "true". It leaves its own result unchanged.
 std::string usual_spelling(std::string_view cell);
 
 /// Whether that would plainly change nothing.

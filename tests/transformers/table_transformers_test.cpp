@@ -64,6 +64,11 @@ TEST_F(TableTransformers, OnlyTheTrainingPartsWordsAreLearntAndTheyMayHoldAnythi
   EXPECT_EQ(values_of(data, "categories", fitted), "2 | 1");
 }
 
+TEST_F(TableTransformers, AWordIsTheSameWithAnyLineEndInIt) {
+  const Dataset data = table("w,y\n\"a\r\r\nb\",1\n\"a\r\nb\",1\n\"a\nb\",1", {.has_header = true});
+  EXPECT_EQ(values_of(data, "categories", fit(Vocabulary(), subset(data, 0, 1))), "2 | 2 | 2");
+}
+
 TEST_F(TableTransformers, EachColumnHasItsOwnRangeInEachSource) {
   const std::string_view text = "bucketize(n) | vocabulary([pet, k])";
   EXPECT_EQ(result(text, "categories"), "3 5 | 1 6 | 0 6 | 2 6");
