@@ -143,16 +143,17 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
     if (row.filled_width() > 1) ++wide_rows;
     return wide_rows <= most_wide_rows && std::ranges::any_of(row.cells, has_image_extension);
   };
-  TableReader table(path);
+  TableReader table(path, options.table.separator);
   if (const auto heading = table.read_heading(is_data)) {
     return open_rows(table, *heading, options, list_options);
   }
+  if (options.table.separator || wide_rows >= 2) return std::nullopt;
   // Caffe's lists have a space between a path and its label.
   TableReader spaced(path, ' ');
   const auto is_pair = [](const TableRow& row) {
     return row.filled_width() == 2 && has_image_extension(row.cells[0]);
   };
-  if (const auto heading = wide_rows < 2 ? spaced.read_heading(is_pair) : std::nullopt) {
+  if (const auto heading = spaced.read_heading(is_pair)) {
     return open_rows(spaced, *heading, options, list_options);
   }
   return std::nullopt;

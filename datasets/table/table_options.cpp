@@ -27,10 +27,6 @@ std::optional<TableLayout> known_layout(const std::filesystem::path& path,
   if (const char mark = table.decimal_mark.value_or('.'); mark != '.' && mark != ',') {
     fail<UsageError>("decimal_mark: expected '.' or ',', got '{}'", mark);
   }
-  const auto separator = static_cast<unsigned char>(table.separator.value_or(','));
-  if (separator != '\t' && (separator < ' ' || separator > '~' || separator == '"')) {
-    fail<UsageError>("separator: expected a tab, or a printable ASCII character but the quote");
-  }
   if (table.layout.empty()) return std::nullopt;
   TableLayout layout = parse_layout(table.layout);
   if (layout.is_libsvm() != is_libsvm) {

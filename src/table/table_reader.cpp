@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::size_t most_rows_above_data = 100;
 
+bool can_separate(char separator) {
+  return separator == '\t' || (separator >= ' ' && separator <= '~' && separator != '"');
+}
+
 }  // namespace
 
 std::string TableHeading::column_name(std::size_t column) const {
@@ -18,6 +22,9 @@ std::string TableHeading::column_name(std::size_t column) const {
 
 TableReader::TableReader(const std::filesystem::path& path, std::optional<char> separator)
     : file_(path) {
+  if (separator && !can_separate(*separator)) {
+    fail<UsageError>("separator: expected a tab, or a printable ASCII character but the quote");
+  }
   // Twice, to learn whether a short file has ended.
   has_ended_ = !file_.read(text_) || !file_.read(text_);
   // Excel's way to name the separator. The line then passes for a title.

@@ -101,6 +101,12 @@ TEST_F(List, OptionsChooseTheColumns) {
   EXPECT_EQ(summary(ImageList(write("a.jpg,3,cat"), {}, {.label_column = "c2"})), "a.jpg=0:cat");
 }
 
+TEST_F(List, ASeparatorThatIsGivenIsTheOnlyOneTried) {
+  const OpenOptions options{.table = {.separator = ':'}};
+  EXPECT_EQ(read("a.jpg:dog\nb.jpg:cat", options), "a.jpg=1:dog b.jpg=0:cat");
+  EXPECT_EQ(open(write("x:y\n1:a,\"b\n2:c\n3:c"), options).size(), 3);
+}
+
 TEST_F(List, AFaultIsNamedWithItsLine) {
   const std::vector<std::pair<std::string_view, std::string_view>> faults = {
       {"a.jpg,cat\n\nb.jpg", "line 3: expected 2 cells"},
