@@ -122,6 +122,15 @@ bool is_header(Rows rows, std::size_t candidate, std::size_t width, const std::s
   return role != RowRole::data;
 }
 
+/// Where a header is known to be there: the first full row, unless that is plainly data and the one
+/// above names the last column, as a header does that leaves most of the others unnamed.
+std::size_t place_of_header(Rows rows, std::size_t full, std::size_t width,
+                            const TableOptions& options) {
+  if (full == 0 || rows[full - 1].filled_width() != width) return full;
+  const RowRole role = role_of_row(rows[full], rows.subspan(full + 1), width, options.missing);
+  return role == RowRole::data ? full - 1 : full;
+}
+
 /// As pandas does, it calls the second "x" "x.1".
 std::vector<std::string> distinct_names(const TableRow& header, std::size_t width) {
   std::vector<std::string> names;
@@ -171,7 +180,7 @@ TableFrame find_frame(const std::filesystem::path& path, const TableOptions& opt
     width = std::clamp(width, named->filled_width(), named->cells.size());
   } else if (const std::size_t full = first_full_row(rows, width);
              is_header(rows, full, width, frame.path, options, known)) {
-    frame.header = rows[full];
+    frame.header = rows[place_of_header(rows, full, width, options)];
   } else {
     std::size_t first = 0;
     while (first < full && is_title(rows[first], rows.subspan(full), width)) ++first;

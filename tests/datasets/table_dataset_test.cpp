@@ -77,6 +77,10 @@ TEST_F(CsvTable, AFaultIsNamedWithItsLineAndCause) {
 
 TEST_F(CsvTable, EachOptionSettlesWhatTheFileLeavesOpen) {
   EXPECT_EQ(columns_of(table("x,2019,2020\n1,2,3.5", {.has_header = true})), "numbers: x 2019");
+  EXPECT_EQ(columns_of(table("a,,,y\n1,2,3,4.5\n5,6,7,8.5", {.has_header = true})),
+            "numbers: a c1 c2");
+  EXPECT_EQ(columns_of(table(",,,Sales\na,b,c,y\n1,2,3,4.5", {.has_header = true})),
+            "numbers: a b c");
   EXPECT_EQ(table("a,b\nc,d", {.has_header = false}).size(), 2);
   EXPECT_EQ(values_of(table("x;y\n1.250;a", {.decimal_mark = ','}), "numbers"), "1250");
   EXPECT_EQ(values_of(table("x;y\n1.250;a", {.decimal_mark = '.'}), "numbers"), "1.25");
