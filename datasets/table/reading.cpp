@@ -125,13 +125,21 @@ TableSurvey survey_cells(const TableFrame& frame, const BlockParser& parser,
 }
 
 /// The decimal mark, if all the columns of numbers that show one agree.
-std::optional<char> common_mark(const TableSurvey& survey, const TableLayout& layout) {
+std::optional<char> common_mark(const TableSurvey& survey, const TableLayout& layout,
+                                const TableFrame& frame) {
   std::optional<char> common;
   for (std::size_t column = 0; column < survey.columns.size(); ++column) {
     const std::optional<char> mark = survey.columns[column].own_mark();
     if (!mark || layout.columns[column].is_text) continue;
     if (common && common != mark) return std::nullopt;
     common = mark;
+  }
+  if (common != ',' || frame.separator != ',' || layout.decimal_mark == ',') return common;
+  // Between commas, "1,5" may as well be a list, and is too little to make "45.123" a thousand
+  // times larger.
+  for (std::size_t column = 0; column < survey.columns.size(); ++column) {
+    if (layout.columns[column].is_text) continue;
+    survey.columns[column].expect_no_doubtful_point({frame.path, layout.columns[column].name});
   }
   return common;
 }
@@ -180,7 +188,7 @@ TableReading survey_table(const TableFrame& frame, const BlockParser& parser,
   reading.rows = survey.rows;
   std::optional<char> mark = options.table.decimal_mark;
   settle_types(layout, known != nullptr, survey, frame, mark);
-  if (!mark) mark = common_mark(survey, layout);
+  if (!mark) mark = common_mark(survey, layout, frame);
   if (!mark && layout.separator == frame.separator) mark = layout.decimal_mark;
   if (known == nullptr) layout.decimal_mark = mark;
 

@@ -13,6 +13,13 @@ namespace {
 
 constexpr std::size_t most_codes = 20;
 
+[[noreturn]] void fail_as_doubtful(const ColumnOrigin& origin, const Sighting& doubt) {
+  fail_at_line(origin.path, doubt.line,
+               fmt::format("{} in the column {} could have a fraction or thousands; say which with "
+                           "decimal_mark (--decimal-mark . or --decimal-mark ,)",
+                           quoted_cell(doubt.cell), quoted_cell(origin.name)));
+}
+
 }  // namespace
 
 void Sighting::note(std::size_t its_line, std::string_view its_cell) {
@@ -107,14 +114,15 @@ char ColumnSurvey::choose_mark(const ColumnOrigin& origin, std::optional<char> u
                                char separator) const {
   if (const std::optional<char> own = own_mark()) return *own;
   if (usual) return *usual;
+  if (doubtful_comma_.exists()) fail_as_doubtful(origin, doubtful_comma_);
   // Semicolons go with decimal commas, so that a point may set off thousands.
-  const Sighting& doubt =
-      doubtful_comma_.exists() || separator != ';' ? doubtful_comma_ : doubtful_point_;
-  if (!doubt.exists()) return '.';
-  fail_at_line(origin.path, doubt.line,
-               fmt::format("{} in the column {} could have a fraction or thousands; say which with "
-                           "decimal_mark (--decimal-mark . or --decimal-mark ,)",
-                           quoted_cell(doubt.cell), quoted_cell(origin.name)));
+  if (separator == ';') expect_no_doubtful_point(origin);
+  return '.';
+}
+
+void ColumnSurvey::expect_no_doubtful_point(const ColumnOrigin& origin) const {
+  const bool fits_either_mark = by_point_.count == 0 && by_comma_.count == 0;
+  if (fits_either_mark && doubtful_point_.exists()) fail_as_doubtful(origin, doubtful_point_);
 }
 
 }  // namespace headrace::detail

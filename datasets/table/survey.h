@@ -55,6 +55,9 @@ class ColumnSurvey {
   /// `DataError` if that matters and nothing tells.
   char choose_mark(const ColumnOrigin& origin, std::optional<char> usual, char separator) const;
 
+  /// Throws `DataError` if it has a cell such as "1.234", and none that shows the decimal mark.
+  void expect_no_doubtful_point(const ColumnOrigin& origin) const;
+
  private:
   /// The cells that are no numbers with one decimal mark.
   struct Misses {

@@ -103,6 +103,17 @@ TEST_F(CsvTable, WhatASpreadsheetsFormatsAddIsTakenOff) {
 TEST_F(CsvTable, AnotherColumnTellsTheDecimalMark) {
   EXPECT_EQ(values_of(table("x;y;z\n1.250;0,5;a"), "numbers"), "1250 0.5");
   EXPECT_EQ(values_of(table("x;y;z\n1.250;0.5;a"), "numbers"), "1.25 0.5");
+  EXPECT_EQ(values_of(table("x,y,z\n\"1,250\",\"0,5\",a"), "numbers"), "1.25 0.5");
+}
+
+TEST_F(CsvTable, BetweenCommasNoOtherColumnMakesAPointSetOffThousands) {
+  const std::string_view text = "lat,ids,y\n45.123,\"1,5\",a";
+  EXPECT_ERROR(DataError, "line 2: '45.123' in the column 'lat' could have a fraction",
+               table(text));
+  EXPECT_EQ(values_of(table(text, {.text_columns = {"ids"}}), "numbers"), "45.123");
+  const Dataset told = table(text, {.decimal_mark = ','});
+  EXPECT_EQ(values_of(told, "numbers"), "45123 1.5");
+  EXPECT_EQ(values_of(table(text, {.layout = table_layout(told)}), "numbers"), "45123 1.5");
 }
 
 TEST_F(CsvTable, FewWholeNumbersThatRepeatAreClassesAndOthersQuantities) {
