@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "datasets/fuel/bad_file.h"
+#include "datasets/fuel/element.h"
 
 namespace headrace::detail::fuel {
 namespace {
@@ -56,7 +57,10 @@ Handle Attribute::column_type(const char* column) const {
   if (!has_column(column)) fail<BadFile>("it has no column '{}'", column);
   const int index = hdf5->H5Tget_member_index(type_.get(), column);
   Handle type = hdf5.own(hdf5->H5Tget_member_type(type_.get(), index));
-  if (hdf5->H5Tget_size(type.get()) > hdf5->H5Tget_size(type_.get())) {
+  // libhdf5 would read wherever the column claims to be.
+  const std::size_t end =
+      hdf5->H5Tget_member_offset(type_.get(), index) + hdf5->H5Tget_size(type.get());
+  if (end > hdf5->H5Tget_size(type_.get())) {
     fail<BadFile>("its column '{}' is damaged", column);
   }
   return type;
@@ -87,8 +91,7 @@ std::vector<std::string> Attribute::texts(const char* column) const {
 
 std::vector<std::int64_t> Attribute::integers(const char* column) const {
   const Hdf5 hdf5;
-  const H5T_class_t kind = hdf5->H5Tget_class(column_type(column).get());
-  if (kind != H5T_INTEGER && kind != H5T_ENUM) {
+  if (!describe_element(column_type(column).get()).is_integer()) {
     fail<BadFile>("its column '{}' does not hold integers", column);
   }
   return read_column<std::int64_t>(column, hdf5.native_type(DType::int64));

@@ -31,19 +31,41 @@ Element::Encoding encoding_of(hid_t type, DType dtype) {
   return is_native ? Element::Encoding::native : Element::Encoding::swapped;
 }
 
+/// libhdf5 converts a number by the bits that its type names, wherever those are.
+bool has_bits_within(hid_t type, bool is_float, std::size_t bytes) {
+  const Hdf5 hdf5;
+  const std::size_t bits = 8 * bytes;
+  const std::size_t precision = hdf5->H5Tget_precision(type);
+  if (precision == 0 || hdf5.check(hdf5->H5Tget_offset(type)) + precision > bits) return false;
+  if (!is_float) return true;
+  std::size_t sign = 0;
+  std::size_t exponent = 0;
+  std::size_t exponent_bits = 0;
+  std::size_t mantissa = 0;
+  std::size_t mantissa_bits = 0;
+  hdf5.check(
+      hdf5->H5Tget_fields(type, &sign, &exponent, &exponent_bits, &mantissa, &mantissa_bits));
+  return sign < bits && exponent + exponent_bits <= bits && mantissa + mantissa_bits <= bits;
+}
+
 Element describe_number(hid_t type) {
   const Hdf5 hdf5;
   const H5T_class_t kind = hdf5.check(hdf5->H5Tget_class(type));
+  const std::size_t bytes = hdf5->H5Tget_size(type);
   // h5py stores booleans as an enumeration.
-  if (kind == H5T_ENUM) return describe_number(hdf5.own(hdf5->H5Tget_super(type)).get());
+  if (kind == H5T_ENUM) {
+    const Element number = describe_number(hdf5.own(hdf5->H5Tget_super(type)).get());
+    if (number.stored_bytes != bytes) fail<BadFile>("its type is damaged");
+    return number;
+  }
   if (kind != H5T_INTEGER && kind != H5T_FLOAT) {
     fail<BadFile>("its type is not supported: the elements are {}", class_name(kind));
   }
   const bool is_float = kind == H5T_FLOAT;
-  const std::size_t bytes = hdf5->H5Tget_size(type);
   if (bytes == 0 || bytes > (is_float ? 16 : 8)) {
     fail<BadFile>("its type is not supported: the numbers have {} bytes", bytes);
   }
+  if (!has_bits_within(type, is_float, bytes)) fail<BadFile>("its type is damaged");
   const DType dtype = dtype_for(is_float, !is_float && hdf5->H5Tget_sign(type) == H5T_SGN_2, bytes);
   return {Element::Kind::number, dtype, encoding_of(type, dtype), bytes};
 }

@@ -119,7 +119,7 @@ Contents read_contents(const fs::path& path, const OpenOptions& options, const N
       Array array(file.get(), name);
       // Transformers apply to every source but `targets`, and would trip over ImageNet's filenames.
       if (array.element().is_text() && wanted.empty()) return;
-      check_filters(array);
+      check_storage(array);
       Rows rows = table.rows(name, array, splits);
       if (!is_stored_elsewhere(array)) array.check_plausible(rows.size());
       std::optional<Layout> layout = find_layout(array, file.get());

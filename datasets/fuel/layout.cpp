@@ -53,16 +53,19 @@ bool has_plain_addresses(const Array& array, hid_t file) {
          file_name_of(array.id()) == file_name_of(file);
 }
 
+void expect_stored_bytes(const Array& array, std::uint64_t bytes) {
+  const std::size_t row_bytes = array.stored_row_bytes();
+  if (row_bytes == 0 || (bytes % row_bytes == 0 && bytes / row_bytes == array.rows())) return;
+  fail<BadFile>("its shape {} disagrees with the {} bytes stored", shape_text(array.shape()),
+                bytes);
+}
+
 std::optional<Layout> contiguous_layout(const Array& array) {
   const Hdf5 hdf5;
   const Chunk all{hdf5->H5Dget_offset(array.id()), hdf5->H5Dget_storage_size(array.id())};
   // It was never written, or is in external storage.
   if (all.offset == HADDR_UNDEF) return std::nullopt;
-  const std::size_t row_bytes = array.stored_row_bytes();
-  if (all.bytes % row_bytes != 0 || all.bytes / row_bytes != array.rows()) {
-    fail<BadFile>("its shape {} disagrees with the {} bytes stored", shape_text(array.shape()),
-                  all.bytes);
-  }
+  expect_stored_bytes(array, all.bytes);
   return Layout{.rows_per_chunk = array.rows(), .only_chunk = all};
 }
 
@@ -100,13 +103,16 @@ std::optional<Layout> chunked_layout(const Array& array, hid_t creation) {
 
 }  // namespace
 
-void check_filters(const Array& array) {
+void check_storage(const Array& array) {
   const Hdf5 hdf5;
   const Handle creation = hdf5.own(hdf5->H5Dget_create_plist(array.id()));
   for (const StoredFilter& filter : filters_of(creation.get())) {
     if (hdf5->H5Zfilter_avail(filter.id) > 0) continue;
     fail<BadFile>("libhdf5 lacks its filter '{}' (number {}); write it with gzip instead",
                   filter.name.data(), filter.id);
+  }
+  if (hdf5->H5Pget_layout(creation.get()) == H5D_COMPACT) {
+    expect_stored_bytes(array, hdf5->H5Dget_storage_size(array.id()));
   }
 }
 

@@ -34,8 +34,8 @@ struct Layout {
   std::optional<Chunk> only_chunk{};
 };
 
-/// Throws `BadFile` if not even libhdf5 can undo the array's filters.
-void check_filters(const Array& array);
+/// Throws `BadFile` if not even libhdf5 can read the array: it lacks a filter, or would overrun.
+void check_storage(const Array& array);
 
 /// Whether the rows are in other files, as a virtual array's or external storage's are.
 bool is_stored_elsewhere(const Array& array);

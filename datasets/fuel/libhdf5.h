@@ -26,8 +26,9 @@
   X(H5Rcreate) X(H5Rdereference2)                                                                 \
   X(H5Screate_simple) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints)                \
   X(H5Sselect_hyperslab)                                                                          \
-  X(H5Tcopy) X(H5Tcreate) X(H5Tequal) X(H5Tget_class) X(H5Tget_member_index)                      \
-  X(H5Tget_member_type) X(H5Tget_order) X(H5Tget_sign) X(H5Tget_size) X(H5Tget_super)             \
+  X(H5Tcopy) X(H5Tcreate) X(H5Tequal) X(H5Tget_class) X(H5Tget_fields) X(H5Tget_member_index)     \
+  X(H5Tget_member_offset) X(H5Tget_member_type) X(H5Tget_offset) X(H5Tget_order)                  \
+  X(H5Tget_precision) X(H5Tget_sign) X(H5Tget_size) X(H5Tget_super)                               \
   X(H5Tinsert) X(H5Tis_variable_str) X(H5Tset_order) X(H5Tvlen_create) X(H5Zfilter_avail)         \
   X(H5P_CLS_DATASET_ACCESS_ID_g) X(H5T_STD_REF_OBJ_g)
 // clang-format on

@@ -17,7 +17,7 @@ Tensor read_indices(hid_t file, hobj_ref_t reference) {
     fail<BadFile>("its indices must be a list of integers, got {} {}",
                   to_string(indices.element().dtype), shape_text(indices.shape()));
   }
-  check_filters(indices);
+  check_storage(indices);
   return indices.read(Rows({{0, indices.rows()}}), DType::int64);
 }
 

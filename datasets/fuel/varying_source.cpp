@@ -56,7 +56,7 @@ std::optional<Shapes> read_shapes(const StoredSource& source) {
     fail<BadFile>("expected a row of integers for each example, got {} {}",
                   to_string(scale->element().dtype), shape_text(scale->shape()));
   }
-  check_filters(*scale);
+  check_storage(*scale);
   const Tensor table = scale->read(source.rows, DType::int64);
   Shapes shapes{rank};
   shapes.lengths.reserve(table.size());

@@ -139,6 +139,28 @@ TEST_F(BadFuel, ACutOffFileIsRefusedEvenAfterOpening) {
   expect_refused("the file is cut off");
 }
 
+TEST_F(BadFuel, MetadataThatLibhdf5WouldFollowOutOfBoundsIsRefused) {
+  const Bytes file = read_file(FuelFile(path_)
+                                   .add("x", Tensor(DType::int16, {4, 30}), {.compact = true})
+                                   .add("y", Tensor(DType::float32, {4, 30}))
+                                   .finish({{"train", "x", 0, 4}, {"train", "y", 0, 4}}));
+  // A column's offset follows its padded name.
+  write_damaged(file, find(file, {'s', 't', 'o', 'p', 0}) + 8, {0, 0, 0, 0x7F});
+  expect_refused("its column 'stop' is damaged");
+  // A type of 2 bytes, whose 16 bits start at bit 0.
+  write_damaged(file, find(file, {2, 0, 0, 0, 0, 0, 16, 0}) + 6, {0xFF, 0xFF});
+  expect_refused("source 'x': its type is damaged");
+  // The place and width of a float's exponent, and then of its mantissa.
+  write_damaged(file, find(file, {23, 8, 0, 23}) + 3, {0xFF});
+  expect_refused("source 'y': its type is damaged");
+  // The length of a row, and its limit.
+  const Bytes axes = {4, 0, 0, 0, 0, 0, 0, 0, 30, 0, 0, 0, 0, 0, 0, 0};
+  Bytes longer = file;
+  longer.at(find(file, axes) + 9) = 1;
+  write_damaged(longer, find(file, axes) + 25, {1});
+  expect_refused("source 'x': its shape (4, 286) disagrees with the 240 bytes stored");
+}
+
 TEST_F(BadFuel, DamageToTheHeapNamesTheRow) {
   const Bytes file = write_pets();
   const std::size_t heap = find(file, {'G', 'C', 'O', 'L'});
