@@ -1,8 +1,9 @@
-// The targets for data sets. Each goes through `open`, and so through every format's detection.
+// The targets for data sets. Most go through `open`, and so through every format's detection.
 
 #include <algorithm>
 #include <sstream>
 
+#include "datasets/archive/braces.h"
 #include "src/core/access.h"
 #include "src/image/bad_image.h"
 #include "src/image/formats.h"
@@ -126,6 +127,26 @@ void fuzz_zip(std::string_view input) {
 
 void fuzz_tar(std::string_view input) {
   open_and_use("data.tar", with_tar_checksums(std::string(input)));
+}
+
+void fuzz_shard_pattern(std::string_view input) {
+  // Each of up to 100,000 names may be as long as the pattern.
+  const std::string pattern(input.substr(0, 200));
+  const std::vector<std::string> names = expand_braces(pattern);
+  require(!names.empty() && names.size() <= 100'000, "a pattern stands for 1 to 100,000 names");
+  const std::string start = pattern.substr(0, pattern.find('{'));
+  const std::string end = pattern.substr(pattern.rfind('}') + 1);
+  for (const std::string& name : names) {
+    require(name.starts_with(start) && name.ends_with(end), "what is outside the braces is kept");
+  }
+  if (names[0] == pattern) throw UsageError("it is no pattern");
+}
+
+// libhdf5 reads the sample's metadata from the local file. All that Headrace parses itself comes
+// through the storage, which gives the input in the sample's place.
+void fuzz_hdf5(std::string_view input) {
+  const auto changed = std::make_shared<OneFile>(write_file("data.hdf5", input));
+  use(open(HEADRACE_SAMPLES "/fuel.hdf5", {.storage = changed}), input);
 }
 
 void fuzz_cifar(std::string_view input) {

@@ -143,6 +143,15 @@ def tar():
     return [file[: (len(file.rstrip(b"\0")) // 512 + 3) * 512] for file in archives]
 
 
+def shard_pattern():
+    return [b"train-{000..012}.tar", b"{train,val}/{9..7}{x}.tar", b"{a,}{0..01}{"]
+
+
+def hdf5():
+    """h5py wrote it: pictures of several sizes, and sequences and rows in filtered chunks."""
+    return [(SAMPLES / "fuel.hdf5").read_bytes()]
+
+
 def cifar():
     names = [b"".join(b"c%d\n" % number for number in range(count)) for count in [10, 100]]
     return [names[0] + NEXT_FILE + b"\3" * 3073, names[1] + NEXT_FILE + b"\5" * 3074]

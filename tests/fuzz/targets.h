@@ -23,6 +23,8 @@
   X(npz)                         \
   X(zip)                         \
   X(tar)                         \
+  X(shard_pattern)               \
+  X(hdf5)                        \
   X(cifar)                       \
   X(image_list)                  \
   X(csv)                         \

@@ -41,6 +41,12 @@ def test_a_change_gets_past_the_checksums(target, old, new, tmp_path):
     assert fuzz(f"--target={target}", *seeds) == [f"{seed}: taken" for seed in seeds]
 
 
+def test_a_change_to_the_hdf5_seed_reaches_the_heaps_parser(tmp_path):
+    (seed,) = write_seeds("hdf5", tmp_path).iterdir()
+    seed.write_bytes(seed.read_bytes().replace(b"GCOL", b"GCOX"))
+    assert fuzz("--target=hdf5", seed) == [f"{seed}: refused: every example is bad"]
+
+
 def test_a_pack_may_name_columns_that_its_layout_lacks():
     pack = Path(__file__).with_name("findings") / "columns-outside-the-layout.hrp"
     assert fuzz("--target=pack", pack) == [f"{pack}: taken"]
