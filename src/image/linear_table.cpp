@@ -1,115 +1,134 @@
+// Finds the lines. write_linear.cpp computes with them.
+
 #include "src/image/linear_table.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "src/threads/floating_point.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "src/image/linear_table.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-HWY_BEFORE_NAMESPACE();
-namespace headrace::detail::HWY_NAMESPACE {
-namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <bool is_mirrored>
-void write_channel(const ImageView image, int channel, const LinearTable table, float* output) {
-  const hn::CappedTag<float, 16> floats;
-  const hn::Rebind<std::int32_t, decltype(floats)> ints;
-  const hn::Rebind<std::uint8_t, decltype(floats)> bytes;
-  const int lanes = static_cast<int>(hn::Lanes(floats));
-  const int width = image.size.width;
-  for (int row = 0; row < image.size.height; ++row, output += width) {
-    const std::uint8_t* line = image.at(channel, row, 0);
-    for (int next = 0; next < width; next += lanes) {
-      const int column = std::min(next, width - lanes);
-      const std::uint8_t* first = is_mirrored ? line - (column + lanes - 1) : line + column;
-      auto values = hn::ConvertTo(floats, hn::PromoteTo(ints, hn::LoadU(bytes, first)));
-      if constexpr (is_mirrored) values = hn::Reverse(floats, values);
-      const auto most =
-          hn::Add(hn::Mul(values, hn::Set(floats, table.high)), hn::Set(floats, table.shift));
-      hn::StoreU(hn::Add(most, hn::Mul(values, hn::Set(floats, table.low))), floats,
-                 output + column);
-    }
-  }
-}
-
-}  // namespace
-
-void write_linear(const ImageView& image, std::span<const LinearTable> tables, float* output) {
-  const auto write = image.column_step == 1 ? write_channel<false> : write_channel<true>;
-  for (int channel = 0; channel < image.channels; ++channel, output += image.size.area()) {
-    write(image, channel, tables[channel], output);
-  }
-}
-
-}  // namespace headrace::detail::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace headrace::detail {
 namespace {
 
-/// The middle of the slopes through the first entry whose values round to all the others.
-double slope_of(std::span<const float> entries) {
+using TableEntries = std::span<const float, 256>;
+
+struct StraightLine {
+  double slope;
+  double start;
+};
+
+/// The middle one of the lines that take each of `inputs` to a value that rounds to its entry.
+std::optional<StraightLine> line_through(TableEntries inputs, TableEntries entries) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
+  std::array<double, 256> floors{};
+  std::array<double, 256> ceilings{};
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    floors[i] = (double{entries[i]} + std::nextafter(entries[i], -infinity)) / 2;
+    ceilings[i] = (double{entries[i]} + std::nextafter(entries[i], infinity)) / 2;
+  }
+  // The inputs rise or fall throughout, if they are a line's.
+  const double direction = inputs.back() > inputs.front() ? 1 : -1;
   double least = -infinity;
   double most = infinity;
-  for (int byte = 1; byte < 256; ++byte) {
-    const auto slope_to_edge = [&](float direction) {
-      const double edge = (double{entries[byte]} + std::nextafter(entries[byte], direction)) / 2;
-      return (edge - entries[0]) / byte;
-    };
-    least = std::max(least, slope_to_edge(-infinity));
-    most = std::min(most, slope_to_edge(infinity));
+  for (std::size_t last = 1; last < entries.size() && least <= most; ++last) {
+    for (std::size_t first = 0; first < last; ++first) {
+      const double per_input = direction / (double{inputs[last]} - inputs[first]);
+      least = std::max(least, (floors[last] - ceilings[first]) * per_input);
+      most = std::min(most, (ceilings[last] - floors[first]) * per_input);
+    }
   }
-  return (least + most) / 2;
+  const double slope = direction * (least + most) / 2;
+  if (least > most || !std::isfinite(slope)) return std::nullopt;
+
+  double lowest = -infinity;
+  double highest = infinity;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    lowest = std::max(lowest, floors[i] - slope * inputs[i]);
+    highest = std::min(highest, ceilings[i] - slope * inputs[i]);
+  }
+  return StraightLine{slope, (lowest + highest) / 2};
 }
 
-bool gives(const LinearTable& table, std::span<const float> entries) {
-  for (int byte = 0; byte < 256; ++byte) {
-    const auto value = static_cast<float>(byte);
-    const float result = (value * table.high + table.shift) + value * table.low;
-    if (std::bit_cast<std::uint32_t>(result) != std::bit_cast<std::uint32_t>(entries[byte])) {
-      return false;
+SplitLine split_line(StraightLine line) {
+  const double largest = 255 * std::abs(line.slope) + std::abs(line.start);
+  if (!std::isnormal(largest)) return {};
+  const double unit = std::ldexp(1.0, std::ilogb(largest) - 22);
+  const double slope = std::round(line.slope / unit) * unit;
+  const double start = std::round(line.start / unit) * unit;
+  return {static_cast<float>(slope), static_cast<float>(start),
+          static_cast<float>(line.slope - slope), static_cast<float>(line.start - start)};
+}
+
+/// Only some processors fuse a multiplication with an addition, so it must hold either way.
+bool gives(const LinearTable& table, TableEntries entries) {
+  for (const bool fuses : {false, true}) {
+    const auto multiply_add = [&](float left, float right, float term) {
+      return fuses ? std::fma(left, right, term) : left * right + term;
+    };
+    for (std::size_t place = 0; place < entries.size(); ++place) {
+      const auto byte = static_cast<float>(place);
+      const auto& [line, earlier, gain] = table;
+      float fine = multiply_add(byte, line.fine_slope, line.fine_start);
+      if (gain != 0) {
+        const float coarse = multiply_add(byte, earlier.slope, earlier.start);
+        const float rounded = coarse + multiply_add(byte, earlier.fine_slope, earlier.fine_start);
+        fine = multiply_add(rounded - coarse, gain, fine);
+      }
+      const float result = multiply_add(byte, line.slope, line.start) + fine;
+      if (std::bit_cast<std::uint32_t>(result) != std::bit_cast<std::uint32_t>(entries[place])) {
+        return false;
+      }
     }
   }
   return true;
 }
 
+std::optional<SplitLine> as_one_line(TableEntries entries) {
+  std::array<float, 256> bytes{};
+  std::iota(bytes.begin(), bytes.end(), 0.0F);
+  const std::optional<StraightLine> line = line_through(bytes, entries);
+  if (!line) return std::nullopt;
+  const SplitLine whole = split_line(*line);
+  // A fine term would spoil an entry that is exactly zero.
+  for (const SplitLine& candidate : {SplitLine{whole.slope, whole.start}, whole}) {
+    if (gives({candidate}, entries)) return candidate;
+  }
+  return std::nullopt;
+}
+
+std::optional<LinearTable> as_two_lines(TableEntries inputs, TableEntries entries) {
+  const std::optional<SplitLine> earlier = as_one_line(inputs);
+  const std::optional<StraightLine> later = earlier ? line_through(inputs, entries) : std::nullopt;
+  if (!earlier || !later) return std::nullopt;
+  const StraightLine coarse{later->slope * earlier->slope,
+                            later->slope * earlier->start + later->start};
+  const LinearTable table{split_line(coarse), *earlier, static_cast<float>(later->slope)};
+  return gives(table, entries) ? std::optional(table) : std::nullopt;
+}
+
 }  // namespace
 
-HWY_EXPORT(write_linear);
-
-std::vector<LinearTable> as_linear(const Tensor& table) {
+std::vector<LinearTable> as_linear(const Tensor& table, const std::optional<Tensor>& earlier) {
   if (table.dtype() != DType::float32) return {};
   const DefaultFloatingPoint as_on_the_workers;
+  const bool has_earlier = earlier && earlier->dtype() == DType::float32;
   std::vector<LinearTable> tables;
-  for (auto rest = table.values<float>(); !rest.empty(); rest = rest.subspan(256)) {
-    const double slope = slope_of(rest);
-    if (!(std::abs(slope) < std::numeric_limits<float>::max())) return {};
-    const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(slope));
-    // To the nearest 16 significant bits.
-    const auto high = std::bit_cast<float>((bits + 0x80) & ~0xFFU);
-    tables.push_back({high, static_cast<float>(slope - high), rest[0]});
-    if (!gives(tables.back(), rest)) return {};
+  for (std::size_t first = 0; first < table.size(); first += 256) {
+    const TableEntries entries = table.values<float>().subspan(first).first<256>();
+    std::optional<LinearTable> found;
+    if (const std::optional<SplitLine> line = as_one_line(entries)) {
+      found = LinearTable{*line};
+    } else if (has_earlier) {
+      found = as_two_lines(earlier->values<float>().subspan(first).first<256>(), entries);
+    }
+    if (!found) return {};
+    tables.push_back(*found);
   }
   return tables;
 }
 
-bool suits_linear(const ImageView& image) {
-  return std::abs(image.column_step) == 1 && image.size.width >= 16;
-}
-
-void write_linear(const ImageView& image, std::span<const LinearTable> tables, float* output) {
-  HWY_DYNAMIC_DISPATCH(write_linear)(image, tables, output);
-}
-
 }  // namespace headrace::detail
-#endif

@@ -1,8 +1,27 @@
 #include "src/memory/buffer_pool.h"
 
+#include <memory>
+
+#include <sys/mman.h>
+
 #include "src/core/elements.h"
 
 namespace headrace::detail {
+namespace {
+
+/// Huge pages spare a large batch nearly all of its page faults. Only those that lie wholly inside
+/// it are asked for, so it takes no more memory.
+std::byte* allocate_buffer(std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  std::byte* buffer = allocate_aligned(bytes).release();
+  void* first_page = buffer;
+  if (std::align(huge_page, huge_page, first_page, bytes) != nullptr) {
+    madvise(first_page, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+  return buffer;
+}
+
+}  // namespace
 
 BufferPool::BufferPool(std::size_t buffer_bytes, std::size_t most_spares)
     : buffer_bytes_(buffer_bytes), spares_(most_spares) {}
@@ -17,7 +36,7 @@ std::shared_ptr<std::byte> BufferPool::take() {
     if (pool == nullptr || !pool->keep(buffer)) AlignedDelete()(buffer);
   };
   std::byte* spare = pop();
-  return {spare != nullptr ? spare : allocate_aligned(buffer_bytes_).release(), give_back};
+  return {spare != nullptr ? spare : allocate_buffer(buffer_bytes_), give_back};
 }
 
 void BufferPool::trim(std::size_t bytes) {

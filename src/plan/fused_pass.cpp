@@ -65,6 +65,7 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
       input_shape_(input.shape),
       output_(steps.empty() ? input : steps.back().output),
       is_ragged_(output_.is_ragged()) {
+  std::optional<Tensor> earlier_table;
   for (const PlacedStep& placed : steps) {
     if (const auto* step = as<GeometricStep>(placed)) {
       geometry_.push_back({step, &placed});
@@ -73,7 +74,8 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
     }
     if (const auto* step = as<ReshapeStep>(placed)) reshapes_.push_back(step);
     if (const auto* step = as<PointwiseStep>(placed)) {
-      table_ = step->map(table_ ? *table_ : every_byte(channels_of(input.shape)));
+      earlier_table = table_ ? *table_ : every_byte(channels_of(input.shape));
+      table_ = step->map(*earlier_table);
       write_stage_ = placed.stage;
     }
     if (as<InterleaveStep>(placed) != nullptr) {
@@ -82,7 +84,7 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
       write_stage_ = placed.stage;
     }
   }
-  if (table_) linear_ = as_linear(*table_);
+  if (table_) linear_ = as_linear(*table_, earlier_table);
 }
 
 void FusedPass::run(const Record& record, const PlacedExample& example, Workspace& workspace,
@@ -195,7 +197,7 @@ void FusedPass::write(const ImageView& image, std::byte* output) const {
   if (interleaves_) return write_interleaved(image, *table_, output);
   if (!table_) return write_pixels(image, reinterpret_cast<std::uint8_t*>(output));
   if (linear_.empty() || !suits_linear(image)) return write_pixels(image, *table_, output);
-  write_linear(image, linear_, reinterpret_cast<float*>(output));
+  write_linear(image, linear_, next_read_, reinterpret_cast<float*>(output));
 }
 
 std::optional<ByteTable> FusedPass::take_table() {

@@ -28,6 +28,9 @@ class FusedPass {
 
   const SourceSpec& output() const { return output_; }
 
+  /// Says that no other pass follows at once.
+  void make_last() { next_read_ = NextRead::later; }
+
   void run(const Record& record, const PlacedExample& example, Workspace& workspace,
            Destination destination) const;
 
@@ -72,6 +75,7 @@ class FusedPass {
   std::optional<Tensor> table_;
   /// The same, where it can be had.
   std::vector<LinearTable> linear_;
+  NextRead next_read_ = NextRead::soon;
   /// Writing is put down to the last per-pixel step, or else to the last that moves pixels.
   std::optional<std::size_t> write_stage_;
 };

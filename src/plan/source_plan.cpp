@@ -63,6 +63,7 @@ SourcePlan::SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> cha
     if (std::exchange(must_fuse, false) || fused > 0) {
       passes_.emplace_back(FusedPass(input, chain.first(fused)));
       chain = chain.subspan(fused);
+      if (chain.empty()) std::get<FusedPass>(passes_.back()).make_last();
       continue;
     }
     // A slot in a dense batch already has the final shape.
