@@ -63,11 +63,18 @@ class Plane {
   }
 
   std::ptrdiff_t row_step() const { return row_step_; }
+  SampleRows rows_from(int column) const { return {at(top_, column), top_, row_step_}; }
 
-  void transform(int mcu_row) {
+  /// Transforms the row of MCUs that was just read, but for rows of blocks with no `wanted`
+  /// samples.
+  void transform(int mcu_row, Range wanted) {
     for (int row = 0; row < blocks_down_; ++row) {
-      std::uint8_t* samples = at((mcu_row * blocks_down_ + row) * side_, left_);
-      inverse_dct(coefficients(row), groups_, quantisation_, side_, samples, row_step_);
+      const int top = (mcu_row * blocks_down_ + row) * side_;
+      if (top + side_ <= wanted.begin || top >= wanted.end) {
+        std::fill_n(coefficients(row), groups_ * group_length, 0);
+      } else {
+        inverse_dct(coefficients(row), groups_, quantisation_, side_, at(top, left_), row_step_);
+      }
     }
   }
 
@@ -100,38 +107,21 @@ void repeat_chroma_edges(const McuGrid& grid, const Sampling& sampling, const Wi
   }
 }
 
-YccRow row_at(const Sampling& sampling, const Planes& planes, int row, int column) {
-  const bool is_half_height = sampling.is_half_height;
-  const bool is_half_width = sampling.is_half_width;
-  const bool is_upper = row % 2 == 0;
-  const int nearest = is_half_height ? row / 2 : row;
-  const int next =
-      is_half_height ? std::clamp(nearest + (is_upper ? -1 : 1), 0, (sampling.image.height - 1) / 2)
-                     : row;
-  const int chroma_column = is_half_width ? column / 2 : column;
-
-  // libjpeg alternates its rounding between neighbours, so that the errors cancel.
-  using Rounding = std::array<std::int16_t, 2>;
-  Rounding rounding = is_upper ? Rounding{4, 4} : Rounding{8, 8};
-  if (is_half_width) rounding = is_half_height ? Rounding{8, 7} : Rounding{4, 8};
-  return {planes[0].at(row, column),
-          {planes[1].at(nearest, chroma_column), planes[2].at(nearest, chroma_column)},
-          {planes[1].at(next, chroma_column), planes[2].at(next, chroma_column)},
-          is_half_width,
-          rounding};
-}
-
 ImageView to_rgb(const Sampling& sampling, const Planes& planes, const Window& window,
                  Scratch& scratch) {
   const Window even{window.rows, {window.columns.begin / 2 * 2, window.columns.end}};
   const int count = even.columns.length();
+  const int chroma_column = even.columns.begin / (sampling.is_half_width ? 2 : 1);
+  const YccSamples samples{planes[0].rows_from(even.columns.begin),
+                           planes[1].rows_from(chroma_column),
+                           planes[2].rows_from(chroma_column),
+                           sampling.image.height,
+                           sampling.is_half_height,
+                           sampling.is_half_width};
   const Size padded{window.rows.length(), (count + colour_step - 1) / colour_step * colour_step};
-  const auto pixels = scratch.allocate<std::uint8_t>(3 * padded.area());
-  std::uint8_t* red = pixels.data();
-  for (int row = window.rows.begin; row < window.rows.end; ++row, red += padded.width) {
-    convert_to_rgb(row_at(sampling, planes, row, even.columns.begin), count, red, padded.area());
-  }
-  return ImageView::planar(pixels.data(), 3, padded).cropped(window.within(even));
+  std::uint8_t* pixels = scratch.allocate<std::uint8_t>(3 * padded.area()).data();
+  convert_to_rgb(samples, window.rows, count, {pixels, padded});
+  return ImageView::planar(pixels, 3, padded).cropped(window.within(even));
 }
 
 }  // namespace
@@ -154,7 +144,10 @@ std::optional<ImageView> decode_blocks(const JpegFormat& format, const JpegPart&
                                      {planes[1].coefficients(0), planes[2].coefficients(0)}};
   for (int row = mcus.rows.begin; row < mcus.rows.end; ++row) {
     if (!read_mcus(row, mcus.columns, coefficients)) return std::nullopt;
-    for (Plane& plane : std::span(planes).first(grid.components)) plane.transform(row);
+    planes[0].transform(row, window.rows);
+    for (Plane& chroma : std::span(planes).subspan(1, grid.components - 1)) {
+      chroma.transform(row, {0, mcus.rows.end * sampling.chroma_side});
+    }
   }
 
   if (grid.components == 1) {

@@ -69,11 +69,15 @@ using Halves = std::array<std::array<Shorts, 4>, 2>;
 /// it.
 template <int sample>
 HWY_INLINE void transform_columns(const std::array<Shorts, 4>& pairs, Ints& upper, Ints& lower) {
-  const auto term = [&](int pair) HWY_ATTR {
-    return multiply_pairs(pairs[pair], weights[pair][2 * sample], weights[pair][2 * sample + 1]);
+  const auto term = [&](int pair, std::size_t of) HWY_ATTR {
+    return multiply_pairs(pairs[pair], weights[pair][2 * of], weights[pair][2 * of + 1]);
   };
-  const Ints even = hn::Add(hn::Add(term(0), hn::Set(ints, column_rounding)), term(1));
-  const Ints odd = hn::Add(term(2), term(3));
+  // Samples 3 and 2 share the even terms of 0 and 1, with the second negated.
+  constexpr int alike = std::min(sample, 3 - sample);
+  const Ints level = hn::Add(term(0, alike), hn::Set(ints, column_rounding));
+  const Ints even =
+      sample == alike ? hn::Add(level, term(1, alike)) : hn::Sub(level, term(1, alike));
+  const Ints odd = hn::Add(term(2, sample), term(3, sample));
   upper = hn::ShiftRight<column_shift>(hn::Add(even, odd));
   lower = hn::ShiftRight<column_shift>(hn::Sub(even, odd));
 }
@@ -84,13 +88,34 @@ HWY_INLINE Ints row_term(Shorts row, const Weights& table = weights) {
   return multiply_pairs(spread, hn::LoadDup128(shorts, table[pair].data()));
 }
 
-HWY_INLINE void transform_row(Shorts row, std::uint8_t* samples) {
+/// Each block's samples 0 to 3, and then 7 to 4.
+HWY_INLINE Shorts transform_row(Shorts row) {
   const Ints even =
       hn::Add(hn::Add(row_term<0>(row), hn::Set(ints, row_rounding)), row_term<1>(row));
   const Ints odd = hn::Add(row_term<2>(row), row_term<3>(row));
-  const Ints left = hn::ShiftRight<row_shift>(hn::Add(even, odd));
-  const Ints right = hn::Shuffle0123(hn::ShiftRight<row_shift>(hn::Sub(even, odd)));
-  hn::StoreU(hn::DemoteTo(half_bytes, narrow(left, right)), half_bytes, samples);
+  return narrow(hn::ShiftRight<row_shift>(hn::Add(even, odd)),
+                hn::ShiftRight<row_shift>(hn::Sub(even, odd)));
+}
+
+HWY_INLINE void store_two_rows(Shorts upper, Shorts lower, std::uint8_t* upper_row,
+                               std::uint8_t* lower_row) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const hn::ScalableTag<std::uint64_t> eights;
+  alignas(16) static constexpr std::array<std::uint8_t, 16> in_order = {
+      0, 1, 2, 3, 7, 6, 5, 4, 8, 9, 10, 11, 15, 14, 13, 12};
+  const auto by_block = hn::BitCast(
+      eights,
+      hn::TableLookupBytes(narrow_to_bytes(upper, lower), hn::LoadDup128(bytes, in_order.data())));
+  constexpr std::int64_t blocks = hn::MaxLanes(eights) / 2;
+  static constexpr auto upper_first = [] {
+    std::array<std::int64_t, 2 * blocks> order{};
+    for (std::int64_t i = 0; i < 2 * blocks; ++i) order[i] = i % blocks * 2 + i / blocks;
+    return order;
+  }();
+  const auto by_row = hn::BitCast(
+      bytes, hn::TableLookupLanes(by_block, hn::SetTableIndices(eights, upper_first.data())));
+  hn::StoreU(hn::LowerHalf(half_bytes, by_row), half_bytes, upper_row);
+  hn::StoreU(hn::UpperHalf(half_bytes, by_row), half_bytes, lower_row);
 }
 
 template <int sample>
@@ -100,8 +125,9 @@ HWY_INLINE void transform_two_rows(const Halves& halves, std::uint8_t* samples,
   std::array<Ints, 2> lower;
   transform_columns<sample>(halves[0], upper[0], lower[0]);
   transform_columns<sample>(halves[1], upper[1], lower[1]);
-  transform_row(narrow(upper[0], upper[1]), samples + sample * row_step);
-  transform_row(narrow(lower[0], lower[1]), samples + (7 - sample) * row_step);
+  store_two_rows(transform_row(narrow(upper[0], upper[1])),
+                 transform_row(narrow(lower[0], lower[1])), samples + sample * row_step,
+                 samples + (7 - sample) * row_step);
 }
 
 /// As many blocks as a vector has room for.
@@ -122,9 +148,9 @@ HWY_INLINE void transform(std::int16_t* blocks, const QuantisationLines& quantis
                           std::uint8_t* samples, std::ptrdiff_t row_step) {
   const Halves halves = take_blocks(blocks, quantisation);
   transform_two_rows<0>(halves, samples, row_step);
+  transform_two_rows<3>(halves, samples, row_step);
   transform_two_rows<1>(halves, samples, row_step);
   transform_two_rows<2>(halves, samples, row_step);
-  transform_two_rows<3>(halves, samples, row_step);
 }
 
 template <int side>

@@ -45,6 +45,17 @@ HWY_INLINE Shorts narrow(Ints low, Ints high) {
   return hn::ReorderDemote2To(shorts, low, high);
 }
 
+/// The same for the eight lanes of each, to unsigned bytes.
+HWY_INLINE hn::Vec<hn::ScalableTag<std::uint8_t>> narrow_to_bytes(Shorts low, Shorts high) {
+#if HWY_TARGET <= HWY_AVX3
+  return {_mm512_packus_epi16(low.raw, high.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return {_mm256_packus_epi16(low.raw, high.raw)};
+#else
+  return {_mm_packus_epi16(low.raw, high.raw)};
+#endif
+}
+
 }  // namespace headrace::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif
