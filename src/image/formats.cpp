@@ -8,6 +8,7 @@
 #include "src/codecs/codecs.h"
 #include "src/codecs/raster.h"
 #include "src/core/fail.h"
+#include "src/core/strings.h"
 #include "src/image/bad_image.h"
 #include "src/jpeg/partial_decode.h"
 
@@ -67,9 +68,7 @@ const Codec& codec_for(Bytes file) {
 bool has_extension(std::string_view name, std::span<const std::string_view> extensions) {
   const std::size_t dot = name.rfind('.');
   if (dot == std::string_view::npos) return false;
-  std::string extension(name.substr(dot + 1));
-  // Not `tolower`, which follows the host program's locale.
-  for (char& letter : extension) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
+  const std::string extension = lower_case(name.substr(dot + 1));
   return std::ranges::find(extensions, extension) != extensions.end();
 }
 

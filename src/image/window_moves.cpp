@@ -5,6 +5,7 @@
 #include "src/image/convolve.h"
 #include "src/image/padding.h"
 #include "src/image/paint.h"
+#include "src/image/pick_pixels.h"
 #include "src/image/rotation.h"
 
 namespace headrace::detail {
@@ -34,15 +35,7 @@ Canvas pick_nearest(const ImageView& image, const Axis& down, const Axis& across
   const std::span<const int> rows = nearest_inputs(down, wanted.rows, scratch);
   const std::span<const int> columns = nearest_inputs(across, wanted.columns, scratch);
   const Canvas canvas = blank_canvas(image.channels, wanted.size(), scratch);
-  const std::ptrdiff_t step = image.column_step;
-  auto* next = canvas.elements<std::uint8_t>();
-  for (int channel = 0; channel < image.channels; ++channel) {
-    for (const int row : rows) {
-      const std::uint8_t* line = image.at(channel, row, 0);
-#pragma GCC unroll 4
-      for (const int column : columns) *next++ = line[column * step];
-    }
-  }
+  pick_pixels(image, rows, columns, canvas.elements<std::uint8_t>());
   return canvas;
 }
 
