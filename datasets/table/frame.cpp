@@ -61,7 +61,10 @@ const TableRow* row_of_known_names(Rows rows, const TableLayout& known) {
     for (std::size_t column = 0; count > 0 && column < row.cells.size(); ++column) {
       if (row.cells[column].empty() && is_name(fmt::format("c{}", column))) ++count;
     }
-    if (count <= most || 2 * count < names.size()) continue;
+    // Of two rows with the same names, one that has other cells too is the heading above the other.
+    const bool is_closer = count == most && best != nullptr && row.filled_width() == count &&
+                           best->filled_width() > count;
+    if ((count <= most && !is_closer) || 2 * count < names.size()) continue;
     // Numbers that only happen to be among the names do not make a header.
     const std::size_t numbers = std::ranges::count_if(row.cells, is_number_cell);
     if (numbers > 0 && count + 1 < names.size()) continue;

@@ -165,8 +165,8 @@ TEST_F(CsvTable, ALayoutReadsAnotherFileAsTheTrainingFileWasRead) {
   const Dataset train = table("zip,n,y\n1a,1,no\n2b,-,yes\n7,3,no", {.missing = {"-"}});
   const std::vector<Tensor> expected = load_all(train)[2].sources;
   const TableOptions options{.layout = table_layout(subset(train, 0, 1))};
-  for (const std::string_view text :
-       {"zip,n,y\n7,3,no", "Title\nY;extra;N;zip\nNo.;0;3,0;7", "7,3,no"}) {
+  for (const std::string_view text : {"zip,n,y\n7,3,no", "All of,zip,n,y\nzip,n,y\n7,3,no\n7,3,no",
+                                      "Title\nY;extra;N;zip\nNo.;0;3,0;7", "7,3,no"}) {
     const Dataset other = table(text, options);
     EXPECT_EQ(other.schema(), train.schema()) << text;
     EXPECT_EQ(load_all(other).at(0).sources, expected) << text;
