@@ -185,6 +185,16 @@ class Backend {
   virtual void update_rows(const UpdateRule& rule, const RowGradient& gradient,
                            const Trainable& table) = 0;
 
+  /// `embedding_gradient`, `merge_rows` and `update_rows`, without the need to store the gradient,
+  /// for which there is `room`.
+  virtual void embedding_update(ConstMatrix output_gradient, const SourceView& ids, Pooling pooling,
+                                const RowGradient& room, const UpdateRule& rule,
+                                const Trainable& table) {
+    embedding_gradient(output_gradient, ids, pooling, room);
+    merge_rows(room);
+    update_rows(rule, room, table);
+  }
+
   /// What the operations that have finished have added to the tally since the last call.
   virtual Tally take_tally() = 0;
 

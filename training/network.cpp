@@ -162,7 +162,14 @@ void Network::node_to_parameters(std::size_t place, const NetworkPass& pass,
   Parameter& weight = parameter(*node.weight);
   if (node.kind == NodeKind::embedding) {
     const SourceView& ids = pass.batch.inputs[node.source];
-    backend_.embedding_gradient(gradient, ids, node.pooling, weight.next_rows(ids.ids.size()));
+    const RowGradient rows = weight.next_rows(ids.ids.size());
+    if (options.only_pass_of != nullptr && weight.spec().is_sparse) {
+      weight.drop_gradient();
+      backend_.embedding_update(gradient, ids, node.pooling, rows,
+                                weight.rule(*options.only_pass_of), weight.trainable());
+    } else {
+      backend_.embedding_gradient(gradient, ids, node.pooling, rows);
+    }
   } else if (options.only_pass_of != nullptr) {
     backend_.dense_update(gradient, output_of(node.inputs[0], pass),
                           weight.rule(*options.only_pass_of), weight.trainable());

@@ -37,8 +37,8 @@ struct NetworkPass {
 };
 
 struct BackwardOptions {
-  /// If the pass is all that this step learns from, and nothing clips it, dense layers' weights are
-  /// updated at once and store no gradient.
+  /// If the pass is all that this step learns from, and nothing clips it, dense layers' weights and
+  /// sparse tables are updated at once and store no gradient.
   const UpdateStep* only_pass_of = nullptr;
   /// Called for each parameter that learns, as soon as the pass has added to its gradient.
   const FunctionRef<void(Parameter&)>* on_gradient = nullptr;

@@ -8,6 +8,7 @@
 
 #include <hwy/targets.h>
 
+#include "headrace/random.h"
 #include "src/core/access.h"
 #include "tests/support/errors.h"
 #include "tests/training/noise.h"
@@ -174,7 +175,8 @@ TEST_P(CpuBackend, PassingOverAGradientsZerosChangesNoBit) {
         Size{100, 1061, 257}}) {
     Dense from(outputs, examples, 1);
     for (float& value : from.values) value = value > 0.6F ? value : -0.0F;
-    std::fill_n(from.values.begin(), examples, 0);
+    for (std::size_t row = 0; row < outputs; row += 5)
+      std::fill_n(from.view.at(row, 0), examples, 0);
     const Dense input(inputs, examples, 2);
     const Dense sparse(outputs, inputs, 3);
     backend->dense_weight_gradient(from.view, input.view, Write::replace, sparse.view);
@@ -202,6 +204,47 @@ TEST_P(CpuBackend, AFusedUpdateEqualsStoringTheGradientsAndThenUpdating) {
       }
       EXPECT_THAT(fused_weight.values, Pointwise(FloatNear(1e-6), weight.values)) << optimizer;
     }
+  }
+}
+
+TEST_P(CpuBackend, AFusedUpdateOfATableEqualsItsThreeOperations) {
+  constexpr std::size_t rows = 20'000;
+  Random random(1, "bags", {});
+  std::vector<std::int64_t> ids;
+  std::vector<std::int64_t> offsets = {0};
+  while (ids.size() < 9000) {
+    for (std::int64_t left = random.integer(0, 40); left > 0; --left) {
+      ids.push_back(random.integer(0, random.integer(0, 1) == 0 ? 9 : rows - 1));
+    }
+    offsets.push_back(std::ssize(ids));
+  }
+  const std::vector<float> weights = testing::noise(ids.size(), 2);
+  const std::span nine_thousand = std::span(ids).first(9000);
+  struct Case {
+    SourceView bags;
+    Pooling pooling;
+    std::size_t width;
+    std::size_t outputs;
+    std::size_t examples;
+  };
+  for (const Case& each : {Case{{weights, ids, offsets}, Pooling::mean, 1, 1, offsets.size() - 1},
+                           Case{{{}, nine_thousand}, Pooling::sum, 2, 2, 3},
+                           Case{{{}, nine_thousand}, Pooling::concat, 3, 27, 1000}}) {
+    const UpdateRule rule = rule_of("adagrad(0.1)", 1);
+    const Dense from(each.outputs, each.examples, 3);
+    const std::size_t count = each.bags.ids.size();
+    std::vector<std::int64_t> numbers(count);
+    std::vector<float> values(count * each.width);
+    const RowGradient room{numbers.data(), values.data(), count, each.width};
+    Weights table(testing::noise(rows * each.width, 4), rule);
+    Weights fused = table;
+    backend->embedding_update(from.view, each.bags, each.pooling, room, rule, fused.trainable());
+    EXPECT_NE(fused.values, table.values);
+    backend->embedding_gradient(from.view, each.bags, each.pooling, room);
+    backend->merge_rows(room);
+    backend->update_rows(rule, room, table.trainable());
+    EXPECT_EQ(fused.values, table.values) << each.width;
+    EXPECT_EQ(fused.states, table.states) << each.width;
   }
 }
 

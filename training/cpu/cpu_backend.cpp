@@ -192,6 +192,18 @@ class CpuBackend final : public Backend {
     tables_.update({rule, table}, gradient);
   }
 
+  void embedding_update(ConstMatrix output_gradient, const SourceView& ids, Pooling pooling,
+                        const RowGradient& room, const UpdateRule& rule,
+                        const Trainable& table) override {
+    {
+      const CpuOperation operation(clock_, Phase::optimizer);
+      if (tables_.try_update_by_bucket(output_gradient, ids, pooling, room.width, {rule, table})) {
+        return;
+      }
+    }
+    Backend::embedding_update(output_gradient, ids, pooling, room, rule, table);
+  }
+
   Tally take_tally() override { return std::exchange(tally_, {}); }
   PhaseSeconds take_seconds() override { return clock_.take(); }
   void keep_times(bool wanted) override { clock_.set_wanted(wanted); }

@@ -35,6 +35,11 @@ constexpr std::size_t panel_width = tile_vectors * lanes;
 /// The terms between two requests for a cache line: a burst of them would stall the arithmetic.
 constexpr std::size_t terms_per_fetch = lanes == 16 ? 1 : 4;
 
+/// So many tiles share the asking for the next terms' panels. Those of a wide layer do not all fit
+/// in the second cache, and a block's first tile would otherwise wait for each line.
+constexpr std::size_t tiles_that_fetch = 7;
+constexpr std::size_t later_floats_per_term = panel_width / tiles_that_fetch;
+
 /// The wider a tile, the fewer loads it needs for each multiplication; a list always needs one.
 constexpr double densest_to_list = lanes == 16 ? 0.35 : 0.6;
 
@@ -73,11 +78,14 @@ void pack_rows(const ConstMatrix matrix, Stripe rows, Stripe columns, float* pan
 
 void pack_squares(const ConstMatrix matrix, Stripe rows, Stripe columns, float* panels) {
   for (std::size_t column = columns.begin; column < columns.end; column += lanes) {
+    // A batch comes from memory, in runs too short for the processor to fetch ahead by itself.
+    const std::size_t later = std::min(column + lanes, columns.end - lanes);
     for (std::size_t row = rows.begin; row < rows.end; row += lanes) {
       Vector square[lanes];
 #pragma GCC unroll 16
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         square[lane] = hn::LoadU(tag, matrix.at(0, column + lane) + row);
+        __builtin_prefetch(matrix.at(0, later + lane) + row, 0, 2);
       }
       transpose(square);
       float* packed = panels + packed_place(matrix.rows, row, column);
@@ -115,11 +123,11 @@ void pack(const ConstMatrix& matrix, Stripe rows, Stripe columns, float* panels)
 }
 
 /// Adds all of `left`'s terms to one tile's `sums`, from `offset` on, or to zero if they are the
-/// first.
+/// first. Meanwhile it asks for the `upcoming` lines, and for a share of the `later_panel`.
 template <std::size_t vectors>
 HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, const float* panel,
                              bool is_first, std::span<const float* const> upcoming,
-                             std::size_t offset, float* sums) {
+                             const float* later_panel, std::size_t offset, float* sums) {
   sums += offset;
   const float* rows[tile_rows];
   Vector tile[tile_rows][vectors];
@@ -135,6 +143,7 @@ HWY_NOINLINE void accumulate(const ConstMatrix& left, std::size_t first_row, con
   }
   const std::size_t stride = left.column_stride;
   const auto add_term = [&](std::size_t term) HWY_ATTR __attribute__((always_inline)) {
+    __builtin_prefetch(later_panel + term * later_floats_per_term, 0, 2);
     Vector right[vectors];
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < vectors; ++part) {
@@ -176,9 +185,11 @@ auto accumulator_for(std::size_t columns) {
   return &accumulate<vectors>;
 }
 
-void finish_tile(const Product& product, const Tile& tile) {
+/// Calls `finish_tiles`, and adds its time to the product's, if that is wanted.
+template <typename Finish>
+void time_epilogue(const Product& product, const Finish& finish_tiles) {
   const double begin = product.epilogue_seconds != nullptr ? clock_seconds() : 0;
-  finish(product.epilogue, tile);
+  finish_tiles();
   if (product.epilogue_seconds != nullptr) *product.epilogue_seconds += clock_seconds() - begin;
 }
 
@@ -235,22 +246,40 @@ void multiply(const Product& product, Stripe rows, Stripe columns) {
       Upcoming<panel_width> upcoming;
       if (depth.end == terms) upcoming.list(product.epilogue, tile);
       list_next_left(product.left, rows, tile.rows, depth, upcoming);
+      const std::size_t share = (row - rows.begin) / tile_rows % tiles_that_fetch;
+      const std::size_t later = terms - depth.end < block_depth
+                                    ? 0
+                                    : block_depth * (panel_width + share * later_floats_per_term);
       for (std::size_t panel = 0; panel < panels; ++panel) {
         const std::size_t column = columns.begin + panel * panel_width;
-        accumulator_for(columns.end - column)(
-            left, row - rows.begin, product.panels + column * terms + term * panel_width, term == 0,
-            upcoming.lines(), panel * panel_width, tile_sums);
+        const float* own = product.panels + column * terms + term * panel_width;
+        accumulator_for(columns.end - column)(left, row - rows.begin, own, term == 0,
+                                              upcoming.lines(), own + later, panel * panel_width,
+                                              tile_sums);
       }
-      if (depth.end == terms) finish_tile(product, tile);
+      if (depth.end == terms) time_epilogue(product, [&] { finish(product.epilogue, tile); });
     }
   }
 }
 
 void multiply_nonzeros(const Product& product, const NonzeroTerms& nonzeros, Stripe rows,
                        Stripe columns, const Matrix& sums) {
-  const Tile block{sums.data, sums.row_stride, rows, columns, product.columns};
-  SparseSums<panel_width>(product, nonzeros, block, sums.data).sum_from(columns.begin);
-  finish_tile(product, block);
+  // A unit that no example woke has no terms at all. All such rows share one row of zeros.
+  std::array<std::size_t, block_rows> all_with_terms;
+  std::size_t count = 0;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    if (nonzeros.has_any(row)) all_with_terms[count++] = row;
+  }
+  const std::span with_terms(all_with_terms.data(), count);
+  SparseSums<panel_width>(product, nonzeros, with_terms, columns, sums).sum_from(columns.begin);
+  if (count < rows.size()) std::fill_n(sums.at(count, 0), columns.size(), 0);
+
+  time_epilogue(product, [&] {
+    for (std::size_t row = rows.begin, next = 0; row < rows.end; ++row) {
+      const float* own = sums.at(next < count && with_terms[next] == row ? next++ : count, 0);
+      finish(product.epilogue, {own, 0, {row, row + 1}, columns, product.columns});
+    }
+  });
 }
 
 void sum_rows(const ConstMatrix& matrix, Write write, float* sums) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -73,6 +74,11 @@ struct NonzeroTerms {
   std::span<const Term> of(std::size_t row, std::size_t run) const {
     return {terms + (row * runs + run) * run_length, counts[row * runs + run]};
   }
+
+  bool has_any(std::size_t row) const {
+    return std::any_of(counts + row * runs, counts + (row + 1) * runs,
+                       [](std::uint8_t count) { return count > 0; });
+  }
 };
 
 /// The product of `left` and a packed matrix of `columns` columns.
@@ -112,7 +118,7 @@ struct Kernels {
   /// order, whatever the block.
   void (*multiply)(const Product& product, Stripe rows, Stripe columns) = nullptr;
 
-  /// The same bits from only the left factor's `nonzeros`, for a block of any size. `sums` has
+  /// The same bits from only the left factor's `nonzeros`, for a block of any width. `sums` has
   /// room for it, in rows that are aligned for vectors and padded to whole ones.
   void (*multiply_nonzeros)(const Product& product, const NonzeroTerms& nonzeros, Stripe rows,
                             Stripe columns, const Matrix& sums) = nullptr;

@@ -12,7 +12,7 @@
 
 #include <hwy/highway.h>
 
-#include "training/cpu/epilogues-inl.h"
+#include "training/cpu/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::detail::HWY_NAMESPACE {
@@ -25,14 +25,15 @@ class SparseSums {
   static constexpr std::size_t lanes = hwy::HWY_NAMESPACE::MaxLanes(Tag());
 
  public:
-  /// The tile is the whole block, and `sums` are its own.
-  SparseSums(const Product& product, const NonzeroTerms& nonzeros, const Tile& block, float* sums)
-      : product_(product), nonzeros_(nonzeros), block_(block), sums_(sums) {}
+  /// `sums` gets a row for each of `rows`.
+  SparseSums(const Product& product, const NonzeroTerms& nonzeros,
+             std::span<const std::size_t> rows, Stripe columns, const Matrix& sums)
+      : product_(product), nonzeros_(nonzeros), rows_(rows), columns_(columns), sums_(sums) {}
 
   /// Sums the columns from `column` on, `vectors` at a time and then fewer.
   template <std::size_t vectors = std::min<std::size_t>(8, NonzeroTerms::run_columns / lanes)>
   void sum_from(std::size_t column) const {
-    for (; column + (vectors - 1) * lanes < block_.columns.end; column += vectors * lanes) {
+    for (; column + (vectors - 1) * lanes < columns_.end; column += vectors * lanes) {
       for (std::size_t run = 0; run < nonzeros_.runs; ++run) sum_run<vectors>(column, run);
     }
     if constexpr (vectors > 1) sum_from<vectors / 2>(column);
@@ -51,10 +52,9 @@ class SparseSums {
       parts[part] = product_.panels + (column + part * lanes - within) * depth + within;
     }
     const NonzeroTerms nonzeros = nonzeros_;
-    const Stripe rows = block_.rows;
-    const std::size_t stride = block_.sums_stride;
-    float* sums = sums_ + (column - block_.columns.begin);
-    for (std::size_t row = rows.begin; row < rows.end; ++row, sums += stride) {
+    const std::size_t stride = sums_.row_stride;
+    float* sums = sums_.at(0, column - columns_.begin);
+    for (const std::size_t row : rows_) {
       hn::Vec<Tag> totals[vectors];
 #pragma GCC unroll 8
       for (std::size_t part = 0; part < vectors; ++part) {
@@ -72,13 +72,15 @@ class SparseSums {
       for (std::size_t part = 0; part < vectors; ++part) {
         hn::Store(totals[part], tag, sums + part * lanes);
       }
+      sums += stride;
     }
   }
 
   const Product& product_;
   const NonzeroTerms& nonzeros_;
-  const Tile& block_;
-  float* sums_;
+  std::span<const std::size_t> rows_;
+  Stripe columns_;
+  Matrix sums_;
 };
 
 }  // namespace headrace::detail::HWY_NAMESPACE

@@ -1,11 +1,8 @@
 #include "training/cpu/tables.h"
 
 #include <array>
-#include <bit>
-#include <limits>
-#include <type_traits>
 
-#include "src/core/fail.h"
+#include "training/cpu/row_width.h"
 
 namespace headrace::detail {
 namespace {
@@ -20,13 +17,8 @@ constexpr std::size_t rows_ahead = 64;
 /// Values are worked on in arrays of this many, on the stack.
 constexpr std::size_t chunk_size = 256;
 
-/// Calls `use(width)` with a constant for the narrow rows of linear models, to unroll their loops.
-template <typename Use>
-void with_width(std::size_t width, const Use& use) {
-  if (width == 1) return use(std::integral_constant<std::size_t, 1>());
-  if (width == 2) return use(std::integral_constant<std::size_t, 2>());
-  use(width);
-}
+/// Wider rows fill the optimizer's vectors by themselves.
+constexpr std::size_t widest_narrow_row = chunk_size / 4;
 
 class Bags {
  public:
@@ -36,15 +28,17 @@ class Bags {
   /// The work for an example, on average.
   std::size_t cost(std::size_t width) const { return (length_ + 1) * (cost_of_a_row + width); }
 
+  Stripe entries_of(Stripe examples) const {
+    if (ids_.offsets.empty()) return {examples.begin * length_, examples.end * length_};
+    return {static_cast<std::size_t>(ids_.offsets[examples.begin]),
+            static_cast<std::size_t>(ids_.offsets[examples.end])};
+  }
+
   /// Calls `use(entries, first_row, first_column, columns, scale)` for each run of an example's ids
   /// that is pooled into the same rows of the output, and each chunk of the table's columns.
   template <typename Width, typename Use>
   void for_each_pool(std::size_t example, Width width, const Use& use) const {
-    Stripe bag{example * length_, (example + 1) * length_};
-    if (!ids_.offsets.empty()) {
-      bag.begin = ids_.offsets[example];
-      bag.end = ids_.offsets[example + 1];
-    }
+    const Stripe bag = entries_of({example, example + 1});
     const float scale = pooling_ == Pooling::mean && bag.size() > 0 ? 1.0F / bag.size() : 1;
     for (std::size_t column = 0; column < width; column += chunk_size) {
       const std::size_t columns = std::min<std::size_t>(chunk_size, width - column);
@@ -89,9 +83,11 @@ void embed_examples(const ConstMatrix table, Width width, const Bags bags,
   }
 }
 
-template <typename Width>
+/// Writes each entry's gradient at `place_of(entry)`. For rows of one chunk, it asks once for each,
+/// in order.
+template <typename Width, typename PlaceOf>
 void spread_examples(const ConstMatrix from, Width width, const Bags bags, Stripe examples,
-                     float* to) {
+                     PlaceOf place_of) {
   for (std::size_t example = examples.begin; example < examples.end; ++example) {
     const auto spread = [&](Stripe entries, std::size_t first_row, std::size_t first_column,
                             std::size_t columns, float scale) {
@@ -100,7 +96,7 @@ void spread_examples(const ConstMatrix from, Width width, const Bags bags, Strip
         pooled[column] = scale * *from.at(first_row + column, example);
       }
       for (std::size_t entry = entries.begin; entry < entries.end; ++entry) {
-        float* row = to + entry * width + first_column;
+        float* row = place_of(entry) + first_column;
         const float weight = bags.weight(entry);
         for (std::size_t column = 0; column < columns; ++column)
           row[column] = weight * pooled[column];
@@ -108,31 +104,6 @@ void spread_examples(const ConstMatrix from, Width width, const Bags bags, Strip
     };
     bags.for_each_pool(example, width, spread);
   }
-}
-
-/// Merges in place, through a hash table of the places of the distinct rows, counted from 1.
-template <typename Width>
-std::size_t merge_through(std::span<std::uint32_t> slots, const RowGradient gradient, Width width) {
-  const int shift = std::countl_zero(slots.size() - 1);
-  std::uint32_t distinct = 0;
-  for (std::size_t entry = 0; entry < gradient.count; ++entry) {
-    const std::int64_t row = gradient.rows[entry];
-    std::size_t slot = static_cast<std::uint64_t>(row) * 0x9E3779B97F4A7C15 >> shift;
-    while (slots[slot] != 0 && gradient.rows[slots[slot] - 1] != row) {
-      slot = (slot + 1) & (slots.size() - 1);
-    }
-    const float* values = gradient.values + entry * width;
-    if (slots[slot] != 0) {
-      float* sums = gradient.values + (slots[slot] - 1) * width;
-      for (std::size_t column = 0; column < width; ++column) sums[column] += values[column];
-      continue;
-    }
-    float* first = gradient.values + distinct * width;
-    for (std::size_t column = 0; column < width; ++column) first[column] = values[column];
-    gradient.rows[distinct] = row;
-    slots[slot] = ++distinct;
-  }
-  return distinct;
 }
 
 /// The weights, and then the states that are kept.
@@ -227,23 +198,38 @@ void TableOperations::gradient(ConstMatrix output_gradient, const SourceView& id
   const Bags bags(ids, pooling, output_gradient.columns);
   // On this thread, which merges the rows next and then finds them in its cache.
   with_width(gradient.width, [&](auto width) {
-    spread_examples(output_gradient, width, bags, {0, output_gradient.columns}, gradient.values);
+    spread_examples(output_gradient, width, bags, {0, output_gradient.columns},
+                    [&](std::size_t entry) { return gradient.values + entry * width; });
   });
 }
 
-void TableOperations::merge(const RowGradient& gradient) {
-  if (gradient.count < 2) return;
-  if (gradient.count >= std::numeric_limits<std::uint32_t>::max()) {
-    fail<Error>("trainer: one step cannot look up {} ids; use a smaller batch", gradient.count);
-  }
-  const std::size_t slot_count = std::bit_ceil(2 * gradient.count);
-  const std::span slots(slots_.at_least(slot_count), slot_count);
-  std::ranges::fill(slots, 0);
-  with_width(gradient.width, [&](auto width) {
-    const std::size_t distinct = merge_through(slots, gradient, width);
-    std::fill(gradient.rows + distinct, gradient.rows + gradient.count, RowGradient::no_row);
-    std::fill(gradient.values + distinct * width, gradient.values + gradient.count * width, 0);
+bool TableOperations::try_update_by_bucket(ConstMatrix output_gradient, const SourceView& ids,
+                                           Pooling pooling, std::size_t width,
+                                           const ApplySums& apply) {
+  const std::size_t wanted_parts = ids.ids.size() / RowBuckets::entries_per_part;
+  const Trainable& table = apply.trainable;
+  if (wanted_parts < 2 || width > widest_narrow_row) return false;
+  const std::size_t examples = output_gradient.columns;
+  const std::size_t part_size = parts_in(examples, wanted_parts);
+  const std::size_t parts = parts_in(examples, part_size);
+  const Bags bags(ids, pooling, examples);
+  buckets_.start(ids.ids, width, parts);
+  with_width(width, [&](auto known_width) {
+    tasks_.run(parts, true, [&](std::size_t part) {
+      const Stripe own = part_of(examples, part_size, part);
+      RowBuckets::Dealer dealer = buckets_.dealer(part, bags.entries_of(own));
+      spread_examples(output_gradient, known_width, bags, own,
+                      [&dealer, known_width, rows = ids.ids](std::size_t entry) {
+                        return dealer.next(rows[entry], known_width);
+                      });
+    });
+    const ConstMatrix weights{.data = table.weights,
+                              .row_stride = std::max(width, table.row_stride)};
+    buckets_.merge(weights, [&](std::size_t /*bucket*/, const RowGradient& merged) {
+      update_narrow_rows(kernels_, apply, merged, known_width, {0, merged.count});
+    });
   });
+  return true;
 }
 
 void TableOperations::update(const ApplySums& apply, const RowGradient& gradient) {
@@ -251,7 +237,7 @@ void TableOperations::update(const ApplySums& apply, const RowGradient& gradient
   const auto is_row = [](std::int64_t row) { return row != RowGradient::no_row; };
   const std::size_t distinct = std::ranges::partition_point(rows, is_row) - rows.begin();
   tasks_.run_stripes(distinct, cost_of_a_row + gradient.width, [&](Stripe entries) {
-    if (gradient.width > chunk_size / 4)
+    if (gradient.width > widest_narrow_row)
       return update_wide_rows(kernels_, apply, gradient, entries);
     with_width(gradient.width,
                [&](auto width) { update_narrow_rows(kernels_, apply, gradient, width, entries); });

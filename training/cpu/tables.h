@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstdint>
-
 #include "training/cpu/kernels.h"
-#include "training/cpu/memory.h"
+#include "training/cpu/row_buckets.h"
 #include "training/cpu/tasks.h"
 
 namespace headrace::detail {
@@ -18,13 +16,17 @@ class TableOperations {
   void embed(ConstMatrix table, const SourceView& ids, Pooling pooling, Matrix output);
   void gradient(ConstMatrix output_gradient, const SourceView& ids, Pooling pooling,
                 const RowGradient& gradient);
-  void merge(const RowGradient& gradient);
+  void merge(const RowGradient& gradient) { buckets_.merge_in_place(gradient); }
   void update(const ApplySums& apply, const RowGradient& gradient);
+
+  /// Those three in one, with the same result, if there are enough narrow rows to gain by it.
+  bool try_update_by_bucket(ConstMatrix output_gradient, const SourceView& ids, Pooling pooling,
+                            std::size_t width, const ApplySums& apply);
 
  private:
   const Kernels& kernels_;
   TaskRunner& tasks_;
-  GrowingArray<std::uint32_t> slots_;
+  RowBuckets buckets_{tasks_};
 };
 
 }  // namespace headrace::detail
