@@ -15,7 +15,8 @@ class FunctionRef<Result(Parameters...)> {
   template <typename Function>
     requires std::is_invocable_r_v<Result, const Function&, Parameters...>
   FunctionRef(const Function& function)
-      : function_(&function), call_([](const void* erased, Parameters&&... values) -> Result {
+      : function_(static_cast<const void*>(&function)),
+        call_([](const void* erased, Parameters&&... values) -> Result {
           return (*static_cast<const Function*>(erased))(std::forward<Parameters>(values)...);
         }) {}
 
