@@ -19,6 +19,13 @@ class TimedPhases {
   detail::TrainingRun& run_;
 };
 
+[[noreturn]] void fail_without_examples(const Loader& loader, std::string_view verb) {
+  const std::vector<BadExample> bad = loader.profile().bad;
+  if (bad.empty()) detail::fail<UsageError>("trainer: there are no examples to {} on", verb);
+  detail::fail<DataError>("trainer: there are no examples to {} on but bad ones, such as {}: {}",
+                          verb, bad[0].key, bad[0].error);
+}
+
 }  // namespace
 
 EpochReport detail::train_on(Loader& loader, const EpochOptions& options, TrainingRun& run) {
@@ -50,7 +57,7 @@ EpochReport detail::train_on(Loader& loader, const EpochOptions& options, Traini
   }
   while (const auto examples = run.step_without_batch()) report_step(*examples);
   add_to_report(run.take_tally());
-  if (report.examples == 0) fail<UsageError>("trainer: there are no examples to train on");
+  if (report.examples == 0) fail_without_examples(loader, "train");
   return report;
 }
 
@@ -61,7 +68,9 @@ Evaluation detail::evaluate_on(Loader& loader, TrainingRun& run) {
   while (const std::optional<Batch> batch = loop.next()) {
     run.measure(*batch, measurements, loop.tables());
   }
-  return run.summarise(measurements);
+  const Evaluation result = run.summarise(measurements);
+  if (result.examples == 0) fail_without_examples(loader, "evaluate");
+  return result;
 }
 
 EpochReport Trainer::train_epoch(Loader& loader, const EpochOptions& options) {

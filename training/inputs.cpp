@@ -1,12 +1,21 @@
 #include "training/inputs.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "src/core/elements.h"
 #include "src/core/named.h"
 
 namespace headrace::detail {
 namespace {
+
+/// Of the example that a view's id or value belongs to.
+std::string key_at(std::int64_t place, const SourceView& view, const Batch& batch) {
+  if (!view.offsets.empty()) {
+    return batch.keys()[std::ranges::upper_bound(view.offsets, place) - view.offsets.begin() - 1];
+  }
+  return batch.keys()[place / (std::max(view.ids.size(), view.values.size()) / batch.size())];
+}
 
 std::size_t fixed_length(const SourceSpec& source) {
   const std::size_t length = element_count(source.shape);
@@ -147,12 +156,17 @@ void ModelInput::check_range(const SourceView& view, const Batch& batch) const {
   for (const std::uint64_t id : view.ids) signs |= id | (last - id);
   if (signs >> 63 == 0) return;
   const auto bad = std::ranges::find_if(view.ids, [&](std::uint64_t id) { return id > last; });
-  const std::int64_t place = bad - view.ids.begin();
-  const std::size_t example = view.offsets.empty() ? place / (view.ids.size() / batch.size())
-                                                   : std::ranges::upper_bound(view.offsets, place) -
-                                                         view.offsets.begin() - 1;
   fail<DataError>("trainer: example {} has the id {} in '{}', but the table's rows are 0 to {}",
-                  batch.keys()[example], *bad, layer_.source, last);
+                  key_at(bad - view.ids.begin(), view, batch), *bad, layer_.source, last);
+}
+
+void ModelInput::blame_for_loss(const SourceView& view, const Batch& batch) const {
+  const auto bad = std::ranges::find_if(view.values, [](float x) { return !std::isfinite(x); });
+  if (bad == view.values.end()) return;
+  const bool are_weights = layer_.kind == LayerSpec::Kind::embedding;
+  fail<DataError>("trainer: the loss is not finite, and example {} has the value {} in '{}'",
+                  key_at(bad - view.values.begin(), view, batch), *bad,
+                  are_weights ? layer_.embedding.weights : layer_.source);
 }
 
 }  // namespace headrace::detail

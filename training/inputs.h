@@ -33,6 +33,10 @@ class ModelInput {
   /// Checks a batch that is not empty, and points into it. It has the sources of `tables` as bytes.
   SourceView read(const Batch& batch, const ByteTables& tables = {}) const;
 
+  /// After a loss that is not finite: throws a `DataError` if a value that `read` gave is not.
+  /// Looking before each step would cost a pass over the batch.
+  void blame_for_loss(const SourceView& view, const Batch& batch) const;
+
  private:
   void take_ids(const SourceSpec& ids, const Schema& schema);
   SourceView read_ids(const Batch& batch) const;

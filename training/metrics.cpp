@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "src/core/fail.h"
-
 namespace headrace::detail {
 namespace {
 
@@ -34,7 +32,7 @@ void add_margins(ConstMatrix logits, const SourceView& targets, Measurements& me
 
 Evaluation summarise(const Measurements& measurements, bool has_classes) {
   const Tally& tally = measurements.tally;
-  if (tally.examples == 0) fail<UsageError>("trainer: there are no examples to evaluate on");
+  if (tally.examples == 0) return {};
   const auto& [negatives, positives] = measurements.margins;
   Evaluation result{.loss = tally.loss / tally.examples,
                     .examples = tally.examples,

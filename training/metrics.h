@@ -20,7 +20,7 @@ struct Measurements {
 /// for the class with the larger.
 void add_margins(ConstMatrix logits, const SourceView& targets, Measurements& measurements);
 
-/// Having no examples is a `UsageError`.
+/// With no examples, all is zero or absent.
 Evaluation summarise(const Measurements& measurements, bool has_classes);
 
 }  // namespace headrace::detail

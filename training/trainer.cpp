@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "src/core/elements.h"
+#include "src/core/fail.h"
 #include "src/text/calls.h"
 #include "training/training_run.h"
 
@@ -41,6 +42,8 @@ Evaluation Trainer::evaluate(const Batch& batch) {
     impl_->measure(batch, measurements);
     result = impl_->summarise(measurements);
   });
+  if (result.examples == 0)
+    detail::fail<UsageError>("trainer: there are no examples to evaluate on");
   return result;
 }
 

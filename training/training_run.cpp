@@ -110,20 +110,20 @@ std::size_t TrainingRun::step(const Batch& batch, const ByteTables& tables) {
   const BatchView& view = batch.size() > 0 ? view_of(batch, objective_.read(batch), tables) : none;
   const std::size_t examples =
       parallel_ != nullptr ? parallel_->agree_on_batch(view.examples).value_or(0) : view.examples;
-  if (examples > 0) take_step(view);
+  if (examples > 0) take_step(view, batch.size() > 0 ? &batch : nullptr);
   return examples;
 }
 
 std::optional<std::size_t> TrainingRun::step_without_batch() {
   if (parallel_ == nullptr) return std::nullopt;
   const std::optional<std::size_t> examples = parallel_->agree_on_batch(std::nullopt);
-  if (examples > 0U) take_step({});
+  if (examples > 0U) take_step({}, nullptr);
   return examples;
 }
 
-void TrainingRun::take_step(const BatchView& batch) {
+void TrainingRun::take_step(const BatchView& view, const Batch* batch) {
   const UpdateStep step{.number = steps_ + 1, .rate_factor = schedule_.factor(steps_)};
-  executor_->step(batch, step, [this](const Tally& sums) { tally_ += checked(sums); });
+  executor_->step(view, step, [&](const Tally& sums) { tally_ += checked(sums, batch); });
   ++steps_;
 }
 
@@ -160,7 +160,7 @@ void TrainingRun::measure(const Batch& batch, Measurements& measurements,
   const bool has_margins = objective_.classes() == 2;
   std::vector<float> values;
   executor_->infer(view_of(batch, targets, tables), true, has_margins ? &values : nullptr);
-  measurements.tally += collect();
+  measurements.tally += collect(&batch);
   if (has_margins) add_margins(outputs_in(values), targets, measurements);
 }
 
@@ -181,19 +181,20 @@ ConstMatrix TrainingRun::outputs_in(const std::vector<float>& values) const {
   return ConstMatrix::row_major(values.data(), width, values.size() / width);
 }
 
-Tally TrainingRun::checked(const Tally& sums) const {
-  if (!std::isfinite(sums.loss)) {
-    fail<Error>(
-        "trainer: the loss is not finite after {} steps; lower the learning rate, and check that "
-        "the features are finite and scaled to about 1",
-        steps_);
+Tally TrainingRun::checked(const Tally& sums, const Batch* latest) const {
+  if (std::isfinite(sums.loss)) return sums;
+  for (std::size_t input = 0; latest != nullptr && input < view_.inputs.size(); ++input) {
+    plan().inputs[input].blame_for_loss(view_.inputs[input], *latest);
   }
-  return sums;
+  fail<Error>(
+      "trainer: the loss is not finite after {} steps; lower the learning rate, and check that "
+      "the features are finite and scaled to about 1",
+      steps_);
 }
 
-Tally TrainingRun::collect() {
+Tally TrainingRun::collect(const Batch* latest) {
   for (const std::unique_ptr<Backend>& backend : executor_->backends()) backend->wait();
-  return checked(executor_->backends().back()->take_tally());
+  return checked(executor_->backends().back()->take_tally(), latest);
 }
 
 }  // namespace headrace::detail

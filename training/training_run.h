@@ -92,7 +92,8 @@ class TrainingRun {
   void set_optimizer_state(std::string_view name, const Tensor& values);
 
  private:
-  void take_step(const BatchView& batch);
+  /// `batch` is what the view is of, or null if that is empty.
+  void take_step(const BatchView& view, const Batch* batch);
   void copy_state_from_first_rank();
 
   /// Checks a batch that is not empty, and points into it.
@@ -100,11 +101,11 @@ class TrainingRun {
 
   ConstMatrix outputs_in(const std::vector<float>& values) const;
 
-  /// A loss that is not finite is an `Error`.
-  Tally checked(const Tally& sums) const;
+  /// A loss that is not finite is an `Error`. `latest`, unless null, is the batch of `view_`.
+  Tally checked(const Tally& sums, const Batch* latest) const;
 
   /// Waits for the devices, and returns their new sums.
-  Tally collect();
+  Tally collect(const Batch* latest = nullptr);
 
   Objective objective_;
   LearningRateSchedule schedule_;

@@ -45,9 +45,15 @@ Costs Tail::run(std::size_t zone, Parcel& parcel, const PassContext& context) co
 void Tail::run_batch_pass(const BatchPass& pass, Parcel& parcel, const PassContext& context) const {
   const auto& [step, occurrence, output, stage] = *pass.placed;
   const std::size_t position = parcel.positions.empty() ? 0 : parcel.positions[0];
-  BatchCall call{pass.input, output, parcel.contents.size,
+  const auto origin = [&](std::size_t row) {
+    return stream_.reader->origin(parcel.contents.indices[row]);
+  };
+  BatchCall call{pass.input,
+                 output,
+                 parcel.contents.size,
                  Random(stream_.options.seed, step->name(), {parcel.epoch, position, occurrence}),
-                 context.memory};
+                 context.memory,
+                 origin};
   context.workspace.laps.begin_example(0, true, 0);
   step->apply(parcel.contents.sources, call);
   context.workspace.laps.charge(stage);

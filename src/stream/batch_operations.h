@@ -10,6 +10,7 @@
 #include "headrace/batch.h"
 #include "headrace/example.h"
 #include "headrace/random.h"
+#include "src/core/function_ref.h"
 #include "src/memory/scratch.h"
 #include "src/stream/operation.h"
 #include "src/stream/reader.h"
@@ -24,6 +25,8 @@ struct BatchCall {
   Random random;
   /// Counts what the step allocates.
   Scratch& memory;
+  /// Names a row's example, for an error.
+  FunctionRef<std::string(std::size_t row)> origin;
 };
 
 /// An operation on all the rows of a batch at once, which keeps their number and order.

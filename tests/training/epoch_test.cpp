@@ -40,5 +40,22 @@ TEST(Epochs, LearnFromTheOnlySourceBesideTheTargetsWhateverItsName) {
   EXPECT_GT(result.accuracy.value(), 0.95);
 }
 
+TEST(Epochs, OfOnlyBadExamplesBlameTheData) {
+  const RaggedTensor too_small(Tensor(DType::uint8, {3}),
+                               Tensor(std::vector<std::int64_t>{1, 1, 1, 2}, {2, 2}));
+  const ArrayDataset data({{"features", too_small}, {"targets", Tensor(DType::int64, {2})}},
+                          {.classes = {"a", "b"}});
+  const DataStream stream(data, SequentialScheme{}, {.on_error = OnError::skip});
+  const Pipeline crops = RandomFixedSizeCrop(2, 2) | ScaleAndShift(1, 0);
+  Loader bad(stream | crops);
+  Trainer trainer(LinearModel(), bad.stream().schema());
+  EXPECT_ERROR(DataError, "to train on but bad ones, such as 0: ", trainer.train_epoch(bad));
+  EXPECT_ERROR(DataError, "to evaluate on but bad ones, such as 0: ", trainer.evaluate(bad));
+
+  Loader empty(stream | Filter([](const Example&) { return false; }) | crops);
+  EXPECT_ERROR(UsageError, "no examples to train on", trainer.train_epoch(empty));
+  EXPECT_ERROR(UsageError, "no examples to evaluate on", trainer.evaluate(empty));
+}
+
 }  // namespace
 }  // namespace headrace

@@ -128,8 +128,11 @@ TEST(Trainer, ALossThatIsNotFiniteStopsBeforeItReachesTheWeights) {
   Trainer trainer(Mlp({8}), schema_of({2}, 2));
   const std::vector<Tensor> before = parameters_of(trainer);
   for (const float bad : {std::nanf(""), std::numeric_limits<float>::infinity()}) {
-    EXPECT_ERROR(Error, "the loss is not finite", trainer.step(batch_of({0, 1, bad, 1}, {0, 1})));
-    EXPECT_ERROR(Error, "the loss is not finite", trainer.evaluate(batch_of({bad, 1}, {0})));
+    const Batch batch = batch_of({0, 1, bad, 1}, {0, 1});
+    const std::string message = "the loss is not finite, and example 1 has the value " +
+                                std::to_string(bad) + " in 'features'";
+    EXPECT_ERROR(DataError, message, trainer.step(batch));
+    EXPECT_ERROR(DataError, message, trainer.evaluate(batch));
   }
   EXPECT_TRUE(parameters_of(trainer) == before);
   trainer.step(exclusive_or(4, 1));

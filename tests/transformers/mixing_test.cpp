@@ -144,7 +144,8 @@ TEST(Mixing, IsCheckedWhenTheStreamIsBuiltAndLeftOutOfEvaluation) {
                flat_pictures() | CenterCrop(4, 4, {{"mask"}}) | CutMix());
   const DataStream unnamed = DataStream(numbers(5), SequentialScheme{}) | Cast(DType::float32);
   EXPECT_ERROR(UsageError, "names no classes", unnamed | Mixup());
-  EXPECT_ERROR(DataError, "the label 3 is not among the 3", run(unnamed | Mixup({.classes = 3})));
+  EXPECT_ERROR(DataError, "row 3: mixup: the label 3 is not among the 3",
+               run(unnamed | Mixup({.classes = 3})));
   EXPECT_ERROR(UsageError, "alpha", Mixup({.alpha = 0}));
   EXPECT_ERROR(UsageError, "probability", CutMix({.probability = 2}));
   EXPECT_EQ(to_string(parse_pipeline("cut_mix | flatten | mixup").for_evaluation()), "flatten");
