@@ -1,7 +1,7 @@
 #include "src/io/atomic_file.h"
 
-#include <atomic>
 #include <cstdio>
+#include <random>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -33,9 +33,10 @@ fs::path resolve(const fs::path& path) {
   return resolved;
 }
 
+/// Not by process number: containers and hosts that share a folder also share those.
 fs::path partial_path(const fs::path& path) {
-  static std::atomic<unsigned> made = 0;
-  return path.parent_path() / fmt::format(".headrace-{}-{}.partial", getpid(), made++);
+  std::random_device random;
+  return path.parent_path() / fmt::format(".headrace-{:08x}{:08x}.partial", random(), random());
 }
 
 std::string path_of(const Descriptor& file) {
@@ -52,7 +53,6 @@ AtomicFile::~AtomicFile() {
 }
 
 Descriptor AtomicFile::create() {
-  unlink(partial_.c_str());  // A killed process of the same number may have left it.
   Descriptor unnamed(::open(path_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
   if (unnamed.get() >= 0 && access(path_of(unnamed).c_str(), F_OK) == 0) return unnamed;
   Descriptor named(::open(partial_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
