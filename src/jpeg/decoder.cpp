@@ -37,6 +37,8 @@ JpegFormat with_tables(JpegFormat format, Decompressor& jpeg) {
 std::optional<ImageView> decode_coefficients(const JpegHeader& header, const JpegPart& part,
                                              Scratch& scratch) {
   Decompressor jpeg(header.file, Damage::ignored);
+  // libjpeg would go on to refuse a stray marker, which it never reaches when it makes the pixels.
+  if (!jpeg.has_several_scans()) jpeg.end_with_first_scan();
   scratch.charge(jpeg.coefficient_bytes());
   jvirt_barray_ptr* arrays = nullptr;
   jpeg.guard([&] { arrays = jpeg_read_coefficients(jpeg.get()); });

@@ -54,6 +54,14 @@ bool Decompressor::has_several_scans() const {
   return state_.progressive_mode || state_.comps_in_scan < state_.num_components;
 }
 
+void Decompressor::end_with_first_scan() {
+  const Bytes rest(state_.src->next_input_byte, state_.src->bytes_in_buffer);
+  const auto ends_scan = [](std::uint8_t first, std::uint8_t code) {
+    return first == 0xFF && code != 0 && code != 0xFF && (code & 0xF8) != marker::first_restart;
+  };
+  state_.src->bytes_in_buffer = std::ranges::adjacent_find(rest, ends_scan) - rest.begin();
+}
+
 std::size_t Decompressor::coefficient_bytes() const {
   std::size_t blocks = 0;
   for (const jpeg_component_info& component : std::span(state_.comp_info, state_.num_components)) {

@@ -47,9 +47,13 @@ class Decompressor {
   jpeg_decompress_struct* operator->() { return &state_; }
   void guard(FunctionRef<void()> calls) { errors_.guard(calls); }
 
+  bool has_several_scans() const;
+
+  /// Hides all that follows the first marker in the compressed data, restarts aside.
+  void end_with_first_scan();
+
   /// About what libjpeg allocates itself: all the coefficients where there are several scans or
   /// they are asked for, and otherwise a few rows.
-  bool has_several_scans() const;
   std::size_t coefficient_bytes() const;
   std::size_t row_bytes() const;
 

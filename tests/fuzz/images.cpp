@@ -45,7 +45,8 @@ std::optional<ImageView> try_decode(const JpegHeader& header, const JpegPart& pa
   }
 }
 
-void compare_window_with_whole(const JpegHeader& header, const std::optional<IndexedJpeg>& indexed,
+/// Returns whether the image is good.
+bool compare_window_with_whole(const JpegHeader& header, const std::optional<IndexedJpeg>& indexed,
                                int reduction, Random& random, Scratch& scratch) {
   const Size size = cells_in(header.format.grid.image, {reduction, reduction});
   const JpegPart part(random_window(size, random), reduction);
@@ -53,11 +54,11 @@ void compare_window_with_whole(const JpegHeader& header, const std::optional<Ind
   const auto window = try_decode(header, part, scratch);
   require(whole.has_value() == window.has_value(), "being bad does not depend on the window");
   require(whole || !indexed, "a bad JPEG gets no index");
-  if (!whole) return;
+  if (!whole) return false;
   require(have_same_pixels(*window, whole->cropped(part.window)), "a window is part of the whole");
-  if (!indexed) return;
-  require(have_same_pixels(*window, decode_indexed(*indexed, part, scratch)),
+  require(!indexed || have_same_pixels(*window, decode_indexed(*indexed, part, scratch)),
           "an index changes no pixel");
+  return true;
 }
 
 void decode_whole(std::string_view input) {
@@ -80,9 +81,11 @@ void fuzz_jpeg(std::string_view input) {
   const JpegHeader header = read_jpeg_header(bytes_of(input));
   scratch.charge(32 * header.format.grid.image.area());  // Only small images are quick.
   const std::optional<IndexedJpeg> indexed = index_jpeg(header, scratch);
-  compare_window_with_whole(header, indexed, 1, random, scratch);
+  const bool is_good = compare_window_with_whole(header, indexed, 1, random, scratch);
   if (header.is_common) {
-    compare_window_with_whole(header, indexed, 2 << random.integer(0, 2), random, scratch);
+    const int reduction = 2 << random.integer(0, 2);
+    require(compare_window_with_whole(header, indexed, reduction, random, scratch) == is_good,
+            "being bad does not depend on the scale");
   }
   verify_image(bytes_of(input), scratch);
 }

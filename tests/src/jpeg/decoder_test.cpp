@@ -9,6 +9,7 @@
 #include "src/image/bad_image.h"
 #include "src/image/formats.h"
 #include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "src/image/write_pixels.h"
 #include "src/jpeg/indexed.h"
 #include "src/jpeg/partial_decode.h"
@@ -252,6 +253,25 @@ TEST_F(Jpeg, WhetherAFileIsBadNeverDependsOnTheWindow) {
     scratch_.reset();
   }
   EXPECT_GT(bad, 100);
+}
+
+TEST_F(Jpeg, AStrayMarkerInTheDataGetsOneVerdictAtEveryScale) {
+  for (const JpegOptions& options :
+       {JpegOptions{}, JpegOptions{.restart_interval = 2}, JpegOptions{.arithmetic = true}}) {
+    const File whole = encode_jpeg(make_picture(64, 64, 7), options);
+    int decoded = 0;
+    for (int code = 1; code < 255; ++code) {
+      File file = whole;
+      file.end()[-100] = 0xFF;
+      file.end()[-99] = code;
+      if (!failure(file).empty()) continue;
+      const JpegPart half(Window::whole({32, 32}), 2);
+      EXPECT_NO_THROW(decoder_.decode(read_jpeg_header(file), half, scratch_)) << code;
+      scratch_.reset();
+      ++decoded;
+    }
+    EXPECT_GT(decoded, 150);
+  }
 }
 
 TEST_F(Jpeg, DamageInsideTheDataShowsOnlyWhenAskedFor) {
