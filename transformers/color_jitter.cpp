@@ -2,7 +2,7 @@
 #include <array>
 
 #include "src/image/colour_changes.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "transformers/occasional.h"
 #include "transformers/registry.h"
 

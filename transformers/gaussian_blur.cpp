@@ -3,7 +3,7 @@
 
 #include "src/core/portable_math.h"
 #include "src/image/padding.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "transformers/occasional.h"
 #include "transformers/registry.h"
 

@@ -3,7 +3,7 @@
 
 #include "src/core/elements.h"
 #include "src/core/named.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "src/random/beta.h"
 #include "src/stream/batch_operations.h"
 #include "src/stream/source_roles.h"
@@ -77,7 +77,7 @@ class MixStep : public BatchStep {
     const std::optional<std::size_t> targets = blended_targets(call.input);
     if (targets && call.input.sources[*targets].dtype == DType::int64) {
       sources[*targets].data = probabilities(std::get<Tensor>(sources[*targets].data),
-                                             call.output.sources[*targets].shape[0], call.memory);
+                                             call.output.sources[*targets].shape[0], call);
     }
     if (call.rows < 2 || call.random.uniform() >= options_.probability) return;
     const double kept = mix(sources, draw_symmetric_beta(options_.alpha, call.random), call);
@@ -99,16 +99,17 @@ class MixStep : public BatchStep {
   }
 
  private:
-  Tensor probabilities(const Tensor& labels, std::int64_t classes, Scratch& memory) const {
+  Tensor probabilities(const Tensor& labels, std::int64_t classes, BatchCall& call) const {
     const Shape shape = {labels.shape()[0], classes};
-    memory.charge(byte_count(DType::float32, shape));
+    call.memory.charge(byte_count(DType::float32, shape));
     Tensor result(DType::float32, shape);
-    float* row = result.values<float>().data();
-    for (const std::int64_t label : labels.values<std::int64_t>()) {
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      const std::int64_t label = labels.values<std::int64_t>()[row];
       if (label < 0 || label >= classes) {
-        fail<DataError>("{}: the label {} is not among the {} classes", name(), label, classes);
+        fail<DataError>("{}: {}: the label {} is not among the {} classes", call.origin(row),
+                        name(), label, classes);
       }
-      std::exchange(row, row + classes)[label] = 1;
+      result.values<float>()[row * classes + label] = 1;
     }
     return result;
   }

@@ -4,7 +4,7 @@
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/paint.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "src/stream/step.h"
 #include "transformers/options.h"
 #include "transformers/registry.h"

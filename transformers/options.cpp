@@ -9,7 +9,7 @@
 #include "src/core/fail.h"
 #include "src/core/portable_math.h"
 #include "src/image/paint.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail {
 namespace {

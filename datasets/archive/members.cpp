@@ -5,6 +5,7 @@
 
 #include "datasets/folder/listing.h"
 #include "src/core/fail.h"
+#include "src/image/extensions.h"
 #include "src/image/formats.h"
 #include "src/io/folder.h"
 

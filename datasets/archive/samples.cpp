@@ -6,7 +6,7 @@
 
 #include "datasets/files.h"
 #include "src/core/strings.h"
-#include "src/image/formats.h"
+#include "src/image/extensions.h"
 
 namespace headrace::detail {
 namespace {

@@ -7,6 +7,7 @@
 #include "datasets/formats.h"
 #include "datasets/numpy/npz.h"
 #include "src/core/fail.h"
+#include "src/image/extensions.h"
 #include "src/image/formats.h"
 
 namespace headrace::detail {

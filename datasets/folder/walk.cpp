@@ -6,6 +6,7 @@
 
 #include "headrace/storage.h"
 #include "src/core/fail.h"
+#include "src/image/extensions.h"
 #include "src/image/formats.h"
 
 namespace headrace::detail {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail::fuel {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "src/core/elements.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail {
 namespace {

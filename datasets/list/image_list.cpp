@@ -8,7 +8,7 @@
 #include "datasets/list/list_columns.h"
 #include "datasets/split_names.h"
 #include "src/core/fail.h"
-#include "src/image/formats.h"
+#include "src/image/extensions.h"
 #include "src/io/folder.h"
 #include "src/table/cells.h"
 #include "src/table/unicode.h"

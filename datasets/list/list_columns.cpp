@@ -5,7 +5,7 @@
 
 #include "datasets/split_names.h"
 #include "src/core/fail.h"
-#include "src/image/formats.h"
+#include "src/image/extensions.h"
 #include "src/table/unicode.h"
 #include "src/text/suggest.h"
 

@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "src/core/elements.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail {
 namespace {

@@ -146,7 +146,11 @@ Catalog Catalog::read(const ByteSource& file, const std::string& name) {
   Catalog catalog;
   read_schema(in, catalog);
   read_tables(in, catalog);
-  if (version == table_version) read_table_section(in, catalog);
+  try {
+    if (version == table_version) read_table_section(in, catalog);
+  } catch (const DataError& error) {
+    fail<DataError>("{}: {}", name, error.what());
+  }
   // No checksum covers the version, but a wrong one leaves too few bytes or too many.
   expect(in.rest().empty(), "its catalogue does not suit its version");
   return catalog;

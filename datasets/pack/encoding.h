@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "src/core/bytes.h"
 #include "src/core/little_endian.h"
-#include "src/jpeg/format.h"
 
 namespace headrace::detail {
 

@@ -8,6 +8,7 @@
 #include "src/core/access.h"
 #include "src/core/elements.h"
 #include "src/core/fail.h"
+#include "src/core/faults.h"
 
 namespace headrace::detail {
 namespace {
@@ -54,6 +55,8 @@ class PackReader final : public Reader {
       return ArrayRecord{std::as_bytes(labels).data(), spec.shape};
     } catch (const PackDamage& damage) {
       fail<DataError>("{}: the pack is damaged: {}", origin(index), damage.what());
+    } catch (const LastingIoError& error) {
+      fail<LastingIoError>("{}, for example {}", error.what(), key(index));
     } catch (const IoError& error) {
       fail<IoError>("{}, for example {}", error.what(), key(index));
     }

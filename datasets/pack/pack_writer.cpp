@@ -12,6 +12,7 @@
 #include "src/core/fail.h"
 #include "src/io/atomic_file.h"
 #include "src/stream/failure.h"
+#include "src/stream/source_roles.h"
 #include "src/stream/step.h"
 
 namespace headrace {
@@ -23,7 +24,7 @@ class EncodeStep final : public RecordStep {
   EncodeStep(const SourceSpec& source, const PackOptions& options)
       : RecordStep("pack", {source.name}),
         dtype_(source.dtype),
-        jpeg_quality_(source.name == "targets" ? std::nullopt : options.jpeg_quality) {}
+        jpeg_quality_(changes_only_if_named(source.name) ? std::nullopt : options.jpeg_quality) {}
 
   Bytes convert(const Record& record, const PlacedExample& example,
                 Scratch& scratch) const override {

@@ -6,7 +6,7 @@
 #include "headrace/literals.h"
 #include "src/core/elements.h"
 #include "src/image/bad_image.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "src/jpeg/entropy.h"
 
 namespace headrace::detail {

@@ -15,7 +15,7 @@ namespace headrace {
 
 struct PackOptions {
   /// Stores decoded colour images as JPEG of this quality, from 1 to 100, which changes their
-  /// pixels. Images that are already encoded, and `targets`, are never changed.
+  /// pixels. Images that are already encoded, `targets` and `*_mask` are never changed.
   std::optional<int> jpeg_quality{};
   /// With `skip`, a bad example keeps its place as a marker, and reading it gives its error.
   /// `substitute` is a `UsageError`.

@@ -31,7 +31,7 @@ RowPass::RowPass(const StreamDescription& stream, const Segment& segment)
     : stream_(&stream), segment_(&segment) {
   for (const Chain& chain : segment.chains) {
     std::optional<SourcePlan>& plan = plans_.emplace_back();
-    if (!keeps_elements(chain)) plan.emplace(chain.input, chain.steps);
+    if (!keeps_elements(chain)) plan.emplace(chain.input, chain.steps, NextRead::later);
   }
   for (const PlacedGate& gate : segment.gates) {
     std::vector<SourcePlan>& plans = gate_plans_.emplace_back();

@@ -1,13 +1,11 @@
 #include "src/cache/slabs.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <new>
 #include <utility>
 
-#include <sys/mman.h>
-
 #include "headrace/literals.h"
+#include "src/memory/huge_pages.h"
 
 namespace headrace::detail {
 namespace {
@@ -16,14 +14,6 @@ constexpr std::size_t piece_alignment = 16;
 
 /// In a row. One alone may be a giant among pieces that still fit.
 constexpr int most_refusals = 8;
-
-/// Hits land anywhere in the cache, so with small pages each would miss the TLB several times.
-void ask_for_huge_pages(std::byte* memory, std::size_t bytes) {
-  constexpr std::size_t huge_page = 2_MiB;
-  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-  if (bytes >= lead + huge_page)
-    madvise(memory + lead, (bytes - lead) / huge_page * huge_page, MADV_HUGEPAGE);
-}
 
 }  // namespace
 
@@ -56,6 +46,7 @@ std::byte* Slabs::add_slab(std::size_t bytes) {
     return nullptr;  // The loader can do without.
   }
   bytes_ += bytes;
+  // Hits land anywhere in the cache, so with small pages each would miss the TLB several times.
   ask_for_huge_pages(slabs_.back().get(), bytes);
   return slabs_.back().get();
 }

@@ -7,7 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "src/jpeg/format.h"
+#include "src/core/bytes.h"
+#include "src/image/view.h"
 #include "src/memory/scratch.h"
 
 namespace headrace::detail {

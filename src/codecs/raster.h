@@ -7,8 +7,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "src/core/bytes.h"
 #include "src/core/little_endian.h"
-#include "src/jpeg/format.h"
+#include "src/image/view.h"
 #include "src/memory/scratch.h"
 
 namespace headrace::detail {

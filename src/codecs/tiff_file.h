@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "src/jpeg/format.h"
+#include "src/core/bytes.h"
+#include "src/image/view.h"
 
 struct tiff;
 

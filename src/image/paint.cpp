@@ -6,7 +6,7 @@
 #include "src/core/elements.h"
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail {
 

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 #include <numeric>
 
 #include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/image/bad_image.h"
 #include "src/image/padding.h"
 #include "src/image/paint.h"
 #include "src/image/rotation.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail {
 namespace {
@@ -148,15 +146,6 @@ Tensor make_move(const Tensor& image, const Move& move) {
 }
 
 }  // namespace
-
-Size image_size(std::span<const std::int64_t> shape) {
-  const std::int64_t height = shape[shape.size() - 2];
-  const std::int64_t width = shape[shape.size() - 1];
-  if (std::max(height, width) > std::numeric_limits<int>::max()) {
-    fail<BadImage>("{}x{} is too large for an image", height, width);
-  }
-  return {static_cast<int>(height), static_cast<int>(width)};
-}
 
 Tensor follow_plainly(const Route& route, Tensor image) {
   for (const Move& move : route.moves()) image = make_move(image, move);

@@ -14,16 +14,23 @@ Range reversed(Range range, int length) {
   return {length - range.end, length - range.begin};
 }
 
+void check_room(const Move& move, Size made) {
+  if (!move.makes_pixels() || made.area() <= most_pixels) return;
+  fail<BadImage>("making it {}x{} would pass the limit of {} pixels", move.output.height,
+                 move.output.width, most_pixels);
+}
+
 /// Sets what is wanted of each move, given that of the last, and returns what the first needs.
 Window walk_back(std::span<Move> moves, Window window) {
   for (std::size_t index = moves.size(); index-- > 0;) {
     Move& move = moves[index];
-    if (move.makes_pixels() && window.size().area() > most_pixels) {
-      fail<BadImage>("making it {}x{} would pass the limit of {} pixels", move.output.height,
-                     move.output.width, most_pixels);
-    }
+    check_room(move, window.size());
     move.wanted = window;
     window = move.needed();
+    // Between its two passes, a filter holds the old rows at their new length.
+    if (move.kind == Move::Kind::resample && move.filter != Resample::nearest) {
+      check_room(move, {window.rows.length(), move.wanted.columns.length()});
+    }
   }
   return window;
 }

@@ -22,7 +22,7 @@ void for_each_line(const ImageView& image, const Write& write) {
 template <typename T>
 void look_up(const std::uint8_t* __restrict input, std::ptrdiff_t step, std::int64_t count,
              const T* __restrict table, T* __restrict output) {
-  // A batch is rarely in the cache, and the processor runs ahead of so many stores too little.
+  // A batch is rarely in the cache, and the processor does not fetch far enough ahead by itself.
   constexpr std::int64_t line = 64 / sizeof(T);
   constexpr std::uintptr_t bytes_ahead = 2048;
   std::int64_t next = 0;

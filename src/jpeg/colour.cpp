@@ -5,6 +5,7 @@
 #include "src/jpeg/colour.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE

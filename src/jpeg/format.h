@@ -4,11 +4,10 @@
 #include <cstdint>
 #include <span>
 
+#include "src/core/bytes.h"
 #include "src/image/view.h"
 
 namespace headrace::detail {
-
-using Bytes = std::span<const std::uint8_t>;
 
 /// How an image is cut into MCUs, the smallest rectangles with whole blocks of every component.
 struct McuGrid {

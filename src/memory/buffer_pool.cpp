@@ -1,23 +1,15 @@
 #include "src/memory/buffer_pool.h"
 
-#include <memory>
-
-#include <sys/mman.h>
-
 #include "src/core/elements.h"
+#include "src/memory/huge_pages.h"
 
 namespace headrace::detail {
 namespace {
 
-/// Huge pages spare a large batch nearly all of its page faults. Only those that lie wholly inside
-/// it are asked for, so it takes no more memory.
+/// Huge pages spare a large batch nearly all of its page faults.
 std::byte* allocate_buffer(std::size_t bytes) {
-  constexpr std::size_t huge_page = 2 << 20;
   std::byte* buffer = allocate_aligned(bytes).release();
-  void* first_page = buffer;
-  if (std::align(huge_page, huge_page, first_page, bytes) != nullptr) {
-    madvise(first_page, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-  }
+  ask_for_huge_pages(buffer, bytes);
   return buffer;
 }
 

@@ -8,7 +8,7 @@
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/formats.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "src/image/window_moves.h"
 #include "src/image/write_pixels.h"
 #include "src/stream/records.h"

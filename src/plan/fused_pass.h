@@ -28,8 +28,7 @@ class FusedPass {
 
   const SourceSpec& output() const { return output_; }
 
-  /// Says that no other pass follows at once.
-  void make_last() { next_read_ = NextRead::later; }
+  void set_next_read(NextRead next_read) { next_read_ = next_read; }
 
   void run(const Record& record, const PlacedExample& example, Workspace& workspace,
            Destination destination) const;

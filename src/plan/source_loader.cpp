@@ -55,14 +55,14 @@ std::optional<ArrayRecord> try_prefix(const SourcePlan& prefix, const Record& re
 SourceLoader::SourceLoader(const Reader& reader, const Chain& chain, Cache& cache)
     : source_(chain.source),
       stored_element_size_(size_of(chain.input.dtype)),
-      whole_(chain.input, chain.steps) {
+      whole_(chain.input, chain.steps, NextRead::later) {
   const std::span<const PlacedStep> steps = chain.steps;
   const std::size_t length = prefix_length(steps);
   if (length > 0) last_of_prefix_ = &steps[length - 1];
   if (length > 0 || !reader.is_in_memory(source_)) shelf_ = cache.add_shelf();
   if (shelf_ == nullptr || must_stay_encoded(steps)) return;
   prefix_.emplace(chain.input, steps.first(length));
-  suffix_.emplace(prefix_->output(), steps.subspan(length));
+  suffix_.emplace(prefix_->output(), steps.subspan(length), NextRead::later);
 }
 
 void SourceLoader::fetch(const PlacedExample& example, const Fetch& fetch, Loaded& loaded) const {

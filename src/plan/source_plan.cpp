@@ -5,7 +5,7 @@
 
 #include "src/core/elements.h"
 #include "src/core/fail.h"
-#include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail {
 namespace {
@@ -48,7 +48,8 @@ Tensor apply_plainly(const PlacedStep& placed, Tensor input, const PlacedExample
 
 }  // namespace
 
-SourcePlan::SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> chain)
+SourcePlan::SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> chain,
+                       NextRead next_read)
     : output_(chain.empty() ? stored : chain.back().output),
       is_ragged_(output_.is_ragged()),
       dense_bytes_(is_ragged_ ? 0 : byte_count(output_.dtype, output_.shape)),
@@ -63,7 +64,7 @@ SourcePlan::SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> cha
     if (std::exchange(must_fuse, false) || fused > 0) {
       passes_.emplace_back(FusedPass(input, chain.first(fused)));
       chain = chain.subspan(fused);
-      if (chain.empty()) std::get<FusedPass>(passes_.back()).make_last();
+      if (chain.empty()) std::get<FusedPass>(passes_.back()).set_next_read(next_read);
       continue;
     }
     // A slot in a dense batch already has the final shape.

@@ -13,8 +13,9 @@ namespace headrace::detail {
 /// passes as their kinds allow. It is immutable, and any threads may run it.
 class SourcePlan {
  public:
-  /// `chain` must outlive the plan.
-  SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> chain);
+  /// `chain` must outlive the plan. `next_read` is that of its result: later, for a batch's row.
+  SourcePlan(const SourceSpec& stored, std::span<const PlacedStep> chain,
+             NextRead next_read = NextRead::soon);
 
   const SourceSpec& output() const { return output_; }
   bool has_plain_steps() const;

@@ -6,6 +6,7 @@
 #include "src/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/plain_moves.h"
+#include "src/image/shape.h"
 #include "src/stream/source_roles.h"
 #include "src/stream/step.h"
 

@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include <unistd.h>
+
+#include "datasets/pack/encoding.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
 #include "tests/support/packs.h"
@@ -82,8 +85,11 @@ TEST_F(DamagedPack, ACutAfterOpeningFailsOnlyTheExamplesBeyondIt) {
   EXPECT_LT(first_lost, right.size());
   for (std::size_t index = first_lost; index < right.size(); ++index) {
     EXPECT_THAT(attempts[index].error, HasSubstr(path_.native() + ": cannot read"));
-    EXPECT_THAT(attempts[index].error, ::testing::EndsWith("example " + dataset.key(index)));
+    EXPECT_THAT(attempts[index].error, HasSubstr("example " + dataset.key(index) + "; to leave"));
   }
+  Loader skipping(DataStream(dataset, SequentialScheme{100}, {.on_error = OnError::skip}));
+  EXPECT_GT(take_epoch(skipping).size(), 0);
+  EXPECT_EQ(skipping.profile().bad.back().key, dataset.key(right.size() - 1));
 }
 
 TEST_F(DamagedPack, TheRecordsOfAnotherPackDoNotPassForItsOwn) {
@@ -100,6 +106,17 @@ TEST_F(DamagedPack, ALaterVersionIsRefusedByName) {
   bytes_[8] = 3;
   folder_.write("data.hrp", bytes_);
   EXPECT_ERROR(DataError, "data.hrp: the pack has format version 3", open(path_));
+}
+
+TEST_F(DamagedPack, ATableLayoutOfALaterVersionIsRefusedByName) {
+  pack(open(folder_.write("table.csv", "x,y\n1,a\n2,b\n")), path_);
+  bytes_ = read_file(path_);
+  std::ranges::search(bytes_, std::string_view(R"("version":1)")).back() = '2';
+  const auto catalog = detail::load_little_endian<std::uint64_t>(&bytes_[12]);
+  detail::store_little_endian(detail::checksum(std::span(bytes_).subspan(28, catalog)),
+                              &bytes_[20]);
+  folder_.write("data.hrp", bytes_);
+  EXPECT_ERROR(DataError, "data.hrp: table layout: it has version 2", open(path_));
 }
 
 class PackFile : public ::testing::Test {
@@ -133,6 +150,13 @@ TEST_F(PackFile, AnAbandonedPackLeavesNothing) {
   EXPECT_ERROR(std::logic_error, "enough", pack(numbers(4), path_, {.on_progress = give_up}));
   EXPECT_EQ(open(path_).size(), 3);
   EXPECT_EQ(files(), 1);
+}
+
+TEST_F(PackFile, LeavesAloneWhatAProcessOfTheSameNumberElsewhereIsWriting) {
+  const fs::path theirs =
+      folder_.write(".headrace-" + std::to_string(getpid()) + "-0.partial", "x");
+  pack(numbers(3), path_);
+  EXPECT_TRUE(exists(theirs));
 }
 
 TEST_F(PackFile, ReplacesOnlyAPackOrAnEmptyFile) {

@@ -149,14 +149,14 @@ TEST_F(Pack, IsTheSameFileForAnyWorkersAndBudgetAndWhenPackedAgain) {
   EXPECT_TRUE(read_file(path_) == first);
 }
 
-TEST_F(Pack, StoresDecodedColourImagesAsJpegWhenAskedButNeverTargets) {
+TEST_F(Pack, StoresDecodedColourImagesAsJpegWhenAskedButNeverTargetsOrMasks) {
   const Tensor picture = make_picture(80, 90, 1);
   const Tensor rows = picture.reshape({1, 3, 80, 90});
   const Tensor grey = make_picture(80, 90, 2, 1);
-  pack(ArrayDataset({{"features", rows}, {"grey", grey}, {"targets", rows}}), path_,
-       {.jpeg_quality = 60});
+  pack(ArrayDataset({{"features", rows}, {"grey", grey}, {"targets", rows}, {"sky_mask", rows}}),
+       path_, {.jpeg_quality = 60});
   const Tensor lossy = decode_jpeg(encode_jpeg(picture, {.quality = 60}));
-  EXPECT_EQ(load_all(open(path_))[0].sources, (std::vector{lossy, grey[0], picture}));
+  EXPECT_EQ(load_all(open(path_))[0].sources, (std::vector{lossy, grey[0], picture, picture}));
 }
 
 TEST_F(Pack, KeepsImagesExactThatCannotBeIndexedAsJpeg) {

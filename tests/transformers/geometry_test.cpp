@@ -77,6 +77,12 @@ TEST(Resampling, FloatsAreNotRoundedAndWideIntegersNeedNearest) {
   EXPECT_ERROR(UsageError, "use resample=nearest", transformed(ids, Resize(1, 4)));
 }
 
+TEST(Resize, RefusesAnImageThatWouldBeHugeBetweenTheTwoPasses) {
+  const Tensor thread(DType::uint8, {1, 1'000'000, 1});
+  EXPECT_ERROR(DataError, "making it 8x1024 would pass the limit",
+               transformed(thread, Resize(8, 1024)));
+}
+
 TEST(Resize, TheShorterSideGetsTheLengthAndTheLongerIsRoundedDown) {
   EXPECT_EQ(shape_after(375, 500, Resize(256)), (Shape{256, 341}));
   EXPECT_EQ(shape_after(5, 3, Resize(4)), (Shape{6, 4}));

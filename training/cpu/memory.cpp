@@ -5,16 +5,14 @@
 #include <new>
 #include <utility>
 
-#include <sys/mman.h>
-
 #include "src/cache/available_memory.h"
 #include "src/core/fail.h"
+#include "src/memory/huge_pages.h"
 
 namespace headrace::detail {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t huge_page = 2 << 20;
 
 /// Weights and their states are read at equal offsets, which would contend for the same places in
 /// the caches if all arrays began at the start of a page.
@@ -44,7 +42,7 @@ std::shared_ptr<void> allocate_zeros(std::size_t count, std::size_t element_size
     fail<Error>("trainer: there is no memory for {} numbers; use a smaller model or batch", count);
   }
   std::shared_ptr<void> owner(start, [=](void* data) { ::operator delete(data, boundary); });
-  if (is_huge) madvise(start, offset + bytes, MADV_HUGEPAGE);
+  ask_for_huge_pages(start, offset + bytes);
   return {std::move(owner), std::memset(static_cast<std::byte*>(start) + offset, 0, bytes)};
 }
 
