@@ -44,16 +44,13 @@ def size_beside(data: Path, jpegs: Path) -> str:
 
 
 def from_memory(data: Path, contenders: list[Contender]) -> list[Contender]:
-    """Each round of their turns begins with the data in the page cache."""
-    if not contenders:
-        return []
-    first, *others = contenders
+    """Each of their turns begins with the data in the page cache."""
 
-    def measure() -> Sample:
+    def measure(contender: Contender) -> Sample:
         page_cache.keep_warm(data)
-        return first.measure()
+        return contender.measure()
 
-    return [replace(first, measure=measure), *others]
+    return [replace(each, measure=partial(measure, each)) for each in contenders]
 
 
 class Loading:
