@@ -24,6 +24,8 @@ namespace {
        {"BZh", "bzip2"},
        {"\3757zXZ", "xz"},
        {"\x28\xB5\x2F\xFD", "Zstandard"}}};
+  std::error_code not_a_file;
+  if (file_size(path, not_a_file) == 0) fail<DataError>("{}: it is empty", path.native());
   const std::string start = detail::first_bytes(path, 8);
   for (const auto& [signature, name] : packed) {
     if (!start.starts_with(signature)) continue;

@@ -237,6 +237,7 @@ TEST_F(Folder, UnclearLayoutsAreRefused) {
   EXPECT_ERROR(UsageError, "the data is not divided", labels({.split = "test"}));
   EXPECT_ERROR(IoError, "absent: cannot open", open(folder_ / "absent"));
   EXPECT_ERROR(DataError, "no supported data set", open(folder_ / "7.jpg"));
+  EXPECT_ERROR(DataError, "rows.libsvm: it is empty", open(folder_.write("rows.libsvm", "")));
 }
 
 TEST_F(Folder, DogsVsCatsHasCatZeroDogOneAndItsTestImagesInNumericalOrder) {
