@@ -35,6 +35,9 @@ TableLayout layout_from(const nlohmann::json& json) {
   if (layout.is_libsvm() != layout.columns.empty()) {
     fail<DataError>("table layout: it is damaged: expected either columns or an id_count");
   }
+  if (layout.target && layout.columns.size() == 1) {
+    fail<DataError>("table layout: it is damaged: it has no column but its target");
+  }
   return layout;
 }
 

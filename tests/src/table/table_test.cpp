@@ -152,5 +152,12 @@ TEST(TableLayout, ANumberThatIsNotWholeIsRefused) {
   EXPECT_ERROR(DataError, "its version is no", detail::parse_layout(R"({"version":1.5})"));
 }
 
+TEST(TableLayout, NeedsAColumnBesideItsTarget) {
+  detail::TableLayout layout;
+  layout.columns = {{"answer", true}};
+  layout.target = 0;
+  EXPECT_ERROR(DataError, "no column but its target", detail::parse_layout(layout_text(layout)));
+}
+
 }  // namespace
 }  // namespace headrace::testing
