@@ -54,6 +54,7 @@ bool Decompressor::has_several_scans() const {
   return state_.progressive_mode || state_.comps_in_scan < state_.num_components;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the source, through a pointer
 void Decompressor::end_with_first_scan() {
   const Bytes rest(state_.src->next_input_byte, state_.src->bytes_in_buffer);
   const auto ends_scan = [](std::uint8_t first, std::uint8_t code) {
