@@ -32,7 +32,7 @@ if(headrace_missing)
   message(FATAL_ERROR "${advice}")
 endif()
 
-# Sets VARIABLE to the name by which src/io/shared_library.h loads LIBRARY at run time.
+# Sets VARIABLE to the name by which src/system/files/shared_library.h loads LIBRARY at run time.
 function(headrace_find_soname variable library)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
   if(NOT headers MATCHES "SONAME +([^\n]+)")

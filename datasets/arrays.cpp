@@ -1,9 +1,9 @@
 #include "datasets/arrays.h"
 
 #include "headrace/datasets.h"
-#include "src/core/batch_contents.h"
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/batch_contents.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
 
 namespace headrace {
 namespace detail {

@@ -6,9 +6,9 @@
 #include "datasets/columns.h"
 #include "datasets/files.h"
 #include "datasets/formats.h"
-#include "src/core/fail.h"
-#include "src/io/folder.h"
-#include "src/table/table_reader.h"
+#include "datasets/text/table_reader.h"
+#include "src/base/core/fail.h"
+#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "headrace/literals.h"
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 
 namespace headrace::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "headrace/custom_dataset.h"
-#include "src/core/declared.h"
-#include "src/core/faults.h"
+#include "src/base/core/declared.h"
+#include "src/base/core/faults.h"
 #include "src/stream/reader.h"
 
 namespace headrace {

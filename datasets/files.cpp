@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "src/core/fail.h"
-#include "src/core/strings.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/strings.h"
 
 namespace headrace::detail {
 

@@ -6,10 +6,10 @@
 #include "datasets/files.h"
 #include "datasets/split_names.h"
 #include "datasets/table/table_options.h"
-#include "src/core/fail.h"
-#include "src/io/folder.h"
-#include "src/table/text_file.h"
-#include "src/text/suggest.h"
+#include "datasets/text/text_file.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
+#include "src/system/files/folder.h"
 
 namespace headrace {
 

@@ -2,7 +2,7 @@
 
 #include "datasets/columns.h"
 #include "datasets/files.h"
-#include "src/image/formats.h"
+#include "src/codecs/formats.h"
 
 namespace headrace::detail {
 namespace {

@@ -6,10 +6,10 @@
 #include <map>
 #include <optional>
 
-#include "src/core/fail.h"
-#include "src/table/cells.h"
-#include "src/table/unicode.h"
-#include "src/text/suggest.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
+#include "src/base/text/cells.h"
+#include "src/base/text/unicode.h"
 
 namespace headrace::detail {
 namespace {

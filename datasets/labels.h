@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "headrace/tensor.h"
-#include "src/core/function_ref.h"
-#include "src/core/strings.h"
+#include "src/base/core/function_ref.h"
+#include "src/base/core/strings.h"
 
 namespace headrace::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "src/core/strings.h"
+#include "src/base/core/strings.h"
 
 namespace headrace::detail {
 

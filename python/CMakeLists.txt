@@ -30,7 +30,7 @@ install(TARGETS _core DESTINATION headrace ${for_wheel})
 install(TARGETS headrace DESTINATION headrace/_native ${for_wheel})
 
 # auditwheel bundles only what is linked. So each library that is loaded on first use gets an empty
-# one that links it, in auditwheel's folder and under the name that src/io/shared_library.cpp tries.
+# one that links it, in auditwheel's folder and under the name that src/system/files/shared_library.cpp tries.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 function(headrace_bundle target soname library)
   add_library(${target} MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)

@@ -21,9 +21,9 @@ set_source_files_properties(codecs/tiff_file.cpp PROPERTIES
 # A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
 target_compile_options(headrace_data PRIVATE -ffp-contract=off)
 
-# See threads/hand_off.h.
+# See system/threads/hand_off.h.
 if(HEADRACE_SANITIZERS MATCHES thread)
-  set_source_files_properties(threads/arena.cpp threads/pointer_stack.cpp PROPERTIES
+  set_source_files_properties(system/threads/arena.cpp system/threads/pointer_stack.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread
     SKIP_PRECOMPILE_HEADERS ON
     COMPILE_DEFINITIONS HEADRACE_ANNOTATE_HAND_OFFS)

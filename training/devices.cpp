@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/profile/trace_log.h"
 #include "training/cpu/cpu_backend.h"
 #include "training/cuda/cuda_backend.h"

@@ -1,8 +1,8 @@
 #include "training/epochs.h"
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/loader/busy_consumer.h"
-#include "src/profile/stopwatch.h"
+#include "src/system/machine/stopwatch.h"
 
 namespace headrace {
 namespace {

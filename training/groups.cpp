@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "src/core/access.h"
-#include "src/core/named.h"
+#include "src/base/core/access.h"
+#include "src/base/core/named.h"
 
 namespace headrace::detail {
 namespace {

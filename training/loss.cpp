@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "src/core/fail.h"
-#include "src/text/suggest.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
 
 namespace headrace {
 namespace {

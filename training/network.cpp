@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "headrace/random.h"
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 
 namespace headrace::detail {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 #include "training/backend.h"
 #include "training/parameter.h"
 #include "training/plan.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 #include "training/inputs.h"
 
 namespace headrace::detail {

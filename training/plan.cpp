@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
 
 namespace headrace::detail {
 namespace {

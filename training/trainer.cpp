@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/text/calls.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/text/calls.h"
 #include "training/training_run.h"
 
 namespace headrace {

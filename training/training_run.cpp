@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/access.h"
-#include "src/core/fail.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
 #include "src/profile/trace_log.h"
 #include "training/devices.h"
 #include "training/distributed/agreement.h"

@@ -1,7 +1,7 @@
 // The parts of `TrainingRun` that copy weights and optimizer state to and from the host.
 
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
 #include "training/distributed/agreement.h"
 #include "training/distributed/message.h"
 #include "training/training_run.h"

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
-#include "src/core/fail.h"
-#include "src/text/arguments.h"
+#include "src/base/core/fail.h"
+#include "src/base/text/arguments.h"
 
 namespace headrace::detail {
 

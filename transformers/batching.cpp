@@ -1,4 +1,4 @@
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/stream/batch_operations.h"
 #include "transformers/registry.h"
 

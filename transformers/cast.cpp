@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 #include "src/stream/step.h"
 #include "transformers/registry.h"
 

@@ -1,4 +1,4 @@
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 #include "src/stream/step.h"
 #include "transformers/registry.h"
 

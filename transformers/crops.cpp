@@ -1,4 +1,4 @@
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/stream/step.h"
 #include "transformers/registry.h"
 

@@ -1,5 +1,5 @@
 #include "headrace/batch_transformers.h"
-#include "src/core/faults.h"
+#include "src/base/core/faults.h"
 #include "src/stream/batch_operations.h"
 
 namespace headrace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 #include "src/stream/step.h"
 #include "transformers/registry.h"
 

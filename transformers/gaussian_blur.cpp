@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "src/core/portable_math.h"
+#include "src/base/core/portable_math.h"
 #include "src/image/padding.h"
 #include "src/image/shape.h"
 #include "transformers/occasional.h"

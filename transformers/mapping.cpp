@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "headrace/transformers.h"
-#include "src/core/elements.h"
-#include "src/core/faults.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/faults.h"
 #include "src/stream/step.h"
 
 namespace headrace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
+#include "src/base/random/beta.h"
 #include "src/image/shape.h"
-#include "src/random/beta.h"
 #include "src/stream/batch_operations.h"
 #include "src/stream/source_roles.h"
 #include "transformers/options.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/paint.h"
 #include "src/image/shape.h"

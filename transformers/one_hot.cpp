@@ -1,7 +1,7 @@
 #include <utility>
 
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
 #include "src/stream/step.h"
 #include "transformers/registry.h"
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <limits>
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/core/portable_math.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/portable_math.h"
 #include "src/image/paint.h"
 #include "src/image/shape.h"
 

@@ -11,7 +11,7 @@
 
 #include "headrace/schema.h"
 #include "headrace/transformers.h"
-#include "src/text/arguments.h"
+#include "src/base/text/arguments.h"
 
 namespace headrace::detail {
 

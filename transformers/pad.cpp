@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "transformers/filling.h"
 #include "transformers/registry.h"
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "src/core/portable_math.h"
+#include "src/base/core/portable_math.h"
 #include "src/image/paint.h"
 #include "transformers/occasional.h"
 #include "transformers/registry.h"

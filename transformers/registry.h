@@ -2,7 +2,7 @@
 
 #include "headrace/batch_transformers.h"
 #include "headrace/transformers.h"
-#include "src/text/arguments.h"
+#include "src/base/text/arguments.h"
 
 // Every transformer that pipeline text can name. Its own file defines `build_<name>`.
 #define HEADRACE_TRANSFORMERS(X) \

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/stream/step.h"
 #include "transformers/options.h"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 #include "src/stream/step.h"
 #include "transformers/registry.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "src/core/named.h"
+#include "src/base/core/named.h"
 #include "src/stream/batch_operations.h"
 #include "transformers/registry.h"
 

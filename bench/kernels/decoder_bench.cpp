@@ -14,13 +14,13 @@
 #include "bench/consumer/clock.h"
 #include "headrace/datasets.h"
 #include "headrace/pipeline.h"
-#include "src/core/access.h"
-#include "src/core/fail.h"
-#include "src/jpeg/decoder.h"
-#include "src/jpeg/indexed.h"
-#include "src/jpeg/partial_decode.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/jpeg/decoder.h"
+#include "src/codecs/jpeg/indexed.h"
+#include "src/codecs/jpeg/partial_decode.h"
 #include "src/stream/step.h"
-#include "src/threads/cores.h"
+#include "src/system/machine/cores.h"
 
 namespace headrace::detail {
 namespace {

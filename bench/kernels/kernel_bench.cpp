@@ -7,7 +7,7 @@
 #include <benchmark/benchmark.h>
 
 #include "headrace/random.h"
-#include "src/threads/cores.h"
+#include "src/system/machine/cores.h"
 #include "training/cpu/cpu_backend.h"
 
 namespace headrace::detail {

@@ -13,9 +13,9 @@
 #include "headrace/headrace.h"
 #include "src/loader/pace.h"
 #include "src/loader/work_meter.h"
-#include "src/profile/laps.h"
+#include "src/plan/laps.h"
 #include "src/profile/recorder.h"
-#include "src/threads/cores.h"
+#include "src/system/machine/cores.h"
 
 namespace headrace::detail {
 namespace {

@@ -10,8 +10,8 @@
 #include "datasets/formats.h"
 #include "datasets/labels.h"
 #include "datasets/split_names.h"
-#include "src/core/fail.h"
-#include "src/io/folder.h"
+#include "src/base/core/fail.h"
+#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 namespace {

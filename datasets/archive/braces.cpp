@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {

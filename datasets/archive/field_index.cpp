@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "datasets/files.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {

@@ -4,10 +4,10 @@
 #include <unordered_map>
 
 #include "datasets/folder/listing.h"
-#include "src/core/fail.h"
-#include "src/image/extensions.h"
-#include "src/image/formats.h"
-#include "src/io/folder.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/extensions.h"
+#include "src/codecs/formats.h"
+#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 namespace {

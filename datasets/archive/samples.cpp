@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "datasets/files.h"
-#include "src/core/strings.h"
-#include "src/image/extensions.h"
+#include "src/base/core/strings.h"
+#include "src/codecs/extensions.h"
 
 namespace headrace::detail {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "datasets/files.h"
-#include "src/core/fail.h"
-#include "src/image/formats.h"
-#include "src/io/open_files.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/formats.h"
+#include "src/system/files/open_files.h"
 
 namespace headrace::detail {
 namespace {

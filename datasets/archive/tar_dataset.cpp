@@ -7,7 +7,7 @@
 #include "datasets/archive/web_dataset.h"
 #include "datasets/files.h"
 #include "datasets/formats.h"
-#include "src/io/inflater.h"
+#include "src/system/files/inflater.h"
 
 namespace headrace::detail {
 namespace {

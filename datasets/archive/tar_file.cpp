@@ -8,7 +8,7 @@
 
 #include "datasets/archive/members.h"
 #include "datasets/files.h"
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {

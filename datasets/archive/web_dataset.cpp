@@ -6,7 +6,7 @@
 #include "datasets/archive/field_index.h"
 #include "datasets/files.h"
 #include "datasets/formats.h"
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 
 namespace headrace {
 namespace detail {

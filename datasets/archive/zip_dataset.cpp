@@ -6,9 +6,9 @@
 #include "datasets/files.h"
 #include "datasets/formats.h"
 #include "datasets/numpy/npz.h"
-#include "src/core/fail.h"
-#include "src/image/extensions.h"
-#include "src/image/formats.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/extensions.h"
+#include "src/codecs/formats.h"
 
 namespace headrace::detail {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "datasets/archive/members.h"
 #include "datasets/files.h"
-#include "src/core/fail.h"
-#include "src/core/little_endian.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/little_endian.h"
 
 namespace headrace::detail {
 namespace {

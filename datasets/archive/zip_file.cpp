@@ -8,9 +8,9 @@
 
 #include "datasets/archive/members.h"
 #include "datasets/files.h"
-#include "src/core/fail.h"
-#include "src/core/little_endian.h"
-#include "src/io/inflater.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/little_endian.h"
+#include "src/system/files/inflater.h"
 
 namespace headrace::detail {
 namespace {

@@ -5,9 +5,9 @@
 #include "datasets/formats.h"
 #include "datasets/image_files.h"
 #include "datasets/split_names.h"
-#include "src/core/fail.h"
-#include "src/io/folder.h"
-#include "src/random/permutation.h"
+#include "src/base/core/fail.h"
+#include "src/base/random/permutation.h"
+#include "src/system/files/folder.h"
 
 namespace headrace {
 namespace detail {

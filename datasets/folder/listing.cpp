@@ -8,8 +8,8 @@
 #include "datasets/folder/walk.h"
 #include "datasets/formats.h"
 #include "datasets/split_names.h"
-#include "src/core/fail.h"
-#include "src/text/suggest.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
 
 namespace headrace::detail {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "datasets/labels.h"
 #include "headrace/datasets.h"
-#include "src/core/function_ref.h"
-#include "src/io/folder.h"
+#include "src/base/core/function_ref.h"
+#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "headrace/storage.h"
-#include "src/core/fail.h"
-#include "src/image/extensions.h"
-#include "src/image/formats.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/extensions.h"
+#include "src/codecs/formats.h"
 
 namespace headrace::detail {
 namespace {

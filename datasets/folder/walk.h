@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <string>
 
-#include "src/core/function_ref.h"
-#include "src/io/folder.h"
+#include "src/base/core/function_ref.h"
+#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 

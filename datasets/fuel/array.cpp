@@ -5,7 +5,7 @@
 
 #include "datasets/fuel/attribute.h"
 #include "datasets/fuel/bad_file.h"
-#include "src/io/inflater.h"
+#include "src/system/files/inflater.h"
 
 namespace headrace::detail::fuel {
 namespace {

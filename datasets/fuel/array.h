@@ -7,7 +7,7 @@
 
 #include "datasets/fuel/element.h"
 #include "datasets/fuel/rows.h"
-#include "src/memory/scratch.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail::fuel {
 

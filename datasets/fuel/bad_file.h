@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail::fuel {
 

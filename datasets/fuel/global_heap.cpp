@@ -4,7 +4,7 @@
 #include <array>
 
 #include "datasets/fuel/bad_file.h"
-#include "src/core/little_endian.h"
+#include "src/base/core/little_endian.h"
 
 // All numbers are little-endian, and each object's data is padded to a multiple of 8 bytes.
 //

@@ -5,7 +5,7 @@
 #include "datasets/fuel/bad_file.h"
 #include "datasets/fuel/labels.h"
 #include "datasets/fuel/sources.h"
-#include "src/text/suggest.h"
+#include "src/base/core/suggest.h"
 
 namespace headrace {
 namespace detail {

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "datasets/fuel/bad_file.h"
-#include "src/io/shared_library.h"
-#include "src/threads/fork_lock.h"
+#include "src/system/files/shared_library.h"
+#include "src/system/threads/fork_lock.h"
 
 namespace headrace::detail::fuel {
 namespace {

@@ -7,7 +7,7 @@
 #include <hdf5.h>
 
 #include "headrace/dtype.h"
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 
 // Everything that is used of libhdf5, which is not linked. Its macros for types, property classes
 // and access modes call into it, so they cannot be used; the variables behind them are here.

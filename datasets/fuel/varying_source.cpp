@@ -6,7 +6,7 @@
 #include "datasets/fuel/records.h"
 #include "datasets/fuel/sources.h"
 #include "datasets/fuel/stored_rows.h"
-#include "src/jpeg/header.h"
+#include "src/codecs/jpeg/header.h"
 
 namespace headrace::detail::fuel {
 namespace {

@@ -6,10 +6,10 @@
 #include "datasets/idx/idx_file.h"
 #include "datasets/labels.h"
 #include "datasets/split_names.h"
-#include "src/core/access.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/io/folder.h"
+#include "src/base/core/access.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/system/files/folder.h"
 
 namespace headrace {
 namespace detail {

@@ -5,9 +5,9 @@
 #include <bit>
 #include <optional>
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/io/inflater.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/system/files/inflater.h"
 
 namespace headrace::detail {
 namespace {

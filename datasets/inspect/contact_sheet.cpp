@@ -3,9 +3,9 @@
 
 #include "datasets/inspect/sheet.h"
 #include "headrace/inspect.h"
-#include "src/core/access.h"
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/access.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
 #include "src/stream/description.h"
 
 namespace headrace {

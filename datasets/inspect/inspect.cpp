@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/core/access.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/access.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/formats.h"
 #include "src/image/bad_image.h"
-#include "src/image/formats.h"
 #include "src/loader/engine.h"
 #include "src/stream/failure.h"
 #include "src/stream/records.h"
-#include "src/table/column_stats.h"
+#include "src/stream/table/column_stats.h"
 
 namespace headrace {
 namespace detail {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/codecs/raster.h"
+#include "src/codecs/common/raster.h"
 
 namespace headrace::detail {
 

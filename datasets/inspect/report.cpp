@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "headrace/inspect.h"
-#include "src/core/elements.h"
-#include "src/text/escape.h"
+#include "src/base/core/elements.h"
+#include "src/base/text/escape.h"
 
 namespace headrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 #include "src/image/shape.h"
 
 namespace headrace::detail {

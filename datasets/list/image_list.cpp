@@ -7,13 +7,13 @@
 #include "datasets/image_files.h"
 #include "datasets/list/list_columns.h"
 #include "datasets/split_names.h"
-#include "src/core/fail.h"
-#include "src/image/extensions.h"
-#include "src/io/folder.h"
-#include "src/table/cells.h"
-#include "src/table/unicode.h"
-#include "src/text/escape.h"
-#include "src/text/suggest.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
+#include "src/base/text/cells.h"
+#include "src/base/text/escape.h"
+#include "src/base/text/unicode.h"
+#include "src/codecs/extensions.h"
+#include "src/system/files/folder.h"
 
 namespace headrace {
 namespace detail {

@@ -4,10 +4,10 @@
 #include <array>
 
 #include "datasets/split_names.h"
-#include "src/core/fail.h"
-#include "src/image/extensions.h"
-#include "src/table/unicode.h"
-#include "src/text/suggest.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
+#include "src/base/text/unicode.h"
+#include "src/codecs/extensions.h"
 
 namespace headrace::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <optional>
 
+#include "datasets/text/table_reader.h"
 #include "headrace/datasets.h"
-#include "src/table/table_reader.h"
 
 namespace headrace::detail {
 

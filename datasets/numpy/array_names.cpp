@@ -5,7 +5,7 @@
 
 #include "datasets/formats.h"
 #include "datasets/split_names.h"
-#include "src/core/strings.h"
+#include "src/base/core/strings.h"
 
 namespace headrace::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include "datasets/numpy/array_names.h"
 #include "datasets/numpy/npy_header.h"
 #include "datasets/numpy/stored_arrays.h"
-#include "src/io/folder.h"
+#include "src/system/files/folder.h"
 
 namespace headrace {
 namespace detail {

@@ -6,9 +6,9 @@
 #include <charconv>
 
 #include "datasets/files.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/core/little_endian.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/little_endian.h"
 
 namespace headrace::detail {
 namespace {

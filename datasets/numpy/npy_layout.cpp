@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 #include "src/image/shape.h"
 
 namespace headrace::detail {

@@ -8,8 +8,8 @@
 #include "datasets/formats.h"
 #include "datasets/numpy/array_names.h"
 #include "datasets/numpy/stored_arrays.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {

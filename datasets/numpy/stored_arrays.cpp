@@ -7,8 +7,8 @@
 #include "datasets/files.h"
 #include "datasets/numpy/npy_layout.h"
 #include "headrace/loader.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {

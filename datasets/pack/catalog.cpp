@@ -4,8 +4,8 @@
 #include <array>
 
 #include "datasets/pack/table_section.h"
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
 
 namespace headrace::detail {
 namespace {

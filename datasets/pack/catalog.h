@@ -9,7 +9,7 @@
 #include "datasets/pack/encoding.h"
 #include "headrace/schema.h"
 #include "headrace/storage.h"
-#include "src/table/layout.h"
+#include "src/stream/table/layout.h"
 
 namespace headrace::detail {
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "src/core/bytes.h"
-#include "src/core/little_endian.h"
+#include "src/base/core/bytes.h"
+#include "src/base/core/little_endian.h"
 
 namespace headrace::detail {
 

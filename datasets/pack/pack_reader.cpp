@@ -5,10 +5,10 @@
 #include "datasets/formats.h"
 #include "datasets/pack/record_reader.h"
 #include "datasets/pack/renumbering.h"
-#include "src/core/access.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/core/faults.h"
+#include "src/base/core/access.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/faults.h"
 
 namespace headrace::detail {
 namespace {

@@ -8,12 +8,12 @@
 #include "datasets/pack/table_section.h"
 #include "headrace/loader.h"
 #include "headrace/pack.h"
-#include "src/core/access.h"
-#include "src/core/fail.h"
-#include "src/io/atomic_file.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
 #include "src/stream/failure.h"
 #include "src/stream/source_roles.h"
 #include "src/stream/step.h"
+#include "src/system/files/atomic_file.h"
 
 namespace headrace {
 namespace detail {

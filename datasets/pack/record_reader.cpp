@@ -4,10 +4,10 @@
 #include <cstring>
 
 #include "headrace/literals.h"
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
+#include "src/codecs/jpeg/entropy.h"
 #include "src/image/bad_image.h"
 #include "src/image/shape.h"
-#include "src/jpeg/entropy.h"
 
 namespace headrace::detail {
 namespace {

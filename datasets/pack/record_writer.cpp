@@ -5,11 +5,11 @@
 #include <limits>
 
 #include "headrace/literals.h"
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
+#include "src/codecs/formats.h"
+#include "src/codecs/jpeg/transcode.h"
 #include "src/image/bad_image.h"
-#include "src/image/formats.h"
 #include "src/image/write_pixels.h"
-#include "src/jpeg/transcode.h"
 #include "src/stream/records.h"
 
 namespace headrace::detail {

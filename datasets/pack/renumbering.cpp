@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "src/core/named.h"
+#include "src/base/core/named.h"
 
 namespace headrace::detail {
 namespace {

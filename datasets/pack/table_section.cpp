@@ -5,7 +5,7 @@
 #include <set>
 
 #include "src/stream/reader.h"
-#include "src/table/batch_columns.h"
+#include "src/stream/table/batch_columns.h"
 
 namespace headrace::detail {
 

@@ -5,11 +5,11 @@
 #include <unordered_set>
 
 #include "datasets/table/header_evidence.h"
+#include "datasets/text/table_reader.h"
 #include "headrace/literals.h"
-#include "src/core/fail.h"
-#include "src/table/cells.h"
-#include "src/table/table_reader.h"
-#include "src/table/unicode.h"
+#include "src/base/core/fail.h"
+#include "src/base/text/cells.h"
+#include "src/base/text/unicode.h"
 
 namespace headrace::detail {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "datasets/text/blocks.h"
+#include "datasets/text/rows.h"
 #include "headrace/datasets.h"
-#include "src/table/blocks.h"
-#include "src/table/layout.h"
-#include "src/table/rows.h"
+#include "src/stream/table/layout.h"
 
 namespace headrace::detail {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "src/table/cells.h"
+#include "src/base/text/cells.h"
 
 namespace headrace::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "src/table/rows.h"
+#include "datasets/text/rows.h"
 
 namespace headrace::detail {
 

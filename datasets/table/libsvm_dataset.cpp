@@ -10,12 +10,12 @@
 #include "datasets/table/stored_table.h"
 #include "datasets/table/table_options.h"
 #include "datasets/table/targets.h"
+#include "datasets/text/blocks.h"
+#include "datasets/text/rows.h"
+#include "datasets/text/text_file.h"
 #include "headrace/tables.h"
-#include "src/core/access.h"
-#include "src/table/blocks.h"
-#include "src/table/cells.h"
-#include "src/table/rows.h"
-#include "src/table/text_file.h"
+#include "src/base/core/access.h"
+#include "src/base/text/cells.h"
 
 namespace headrace {
 namespace detail {

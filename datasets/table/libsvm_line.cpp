@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "src/table/cells.h"
-#include "src/table/unicode.h"
+#include "src/base/text/cells.h"
+#include "src/base/text/unicode.h"
 
 namespace headrace::detail {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "src/core/fail.h"
-#include "src/table/cells.h"
-#include "src/table/unicode.h"
-#include "src/text/escape.h"
-#include "src/text/suggest.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
+#include "src/base/text/cells.h"
+#include "src/base/text/escape.h"
+#include "src/base/text/unicode.h"
 
 namespace headrace::detail {
 namespace {

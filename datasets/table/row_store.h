@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "headrace/datasets.h"
-#include "src/io/descriptor.h"
 #include "src/stream/reader.h"
+#include "src/system/files/descriptor.h"
 
 namespace headrace::detail {
 

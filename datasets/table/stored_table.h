@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "datasets/table/row_store.h"
-#include "src/table/layout.h"
+#include "src/stream/table/layout.h"
 
 namespace headrace::detail {
 

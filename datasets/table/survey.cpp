@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "src/table/cells.h"
-#include "src/table/rows.h"
+#include "datasets/text/rows.h"
+#include "src/base/text/cells.h"
 
 namespace headrace::detail {
 namespace {

@@ -10,12 +10,12 @@
 #include "datasets/table/reading.h"
 #include "datasets/table/stored_table.h"
 #include "datasets/table/table_options.h"
+#include "datasets/text/table_reader.h"
 #include "headrace/tables.h"
-#include "src/core/access.h"
-#include "src/table/batch_columns.h"
-#include "src/table/cells.h"
-#include "src/table/table_reader.h"
-#include "src/threads/cores.h"
+#include "src/base/core/access.h"
+#include "src/base/text/cells.h"
+#include "src/stream/table/batch_columns.h"
+#include "src/system/machine/cores.h"
 
 namespace headrace {
 namespace detail {

@@ -2,8 +2,8 @@
 
 #include "datasets/formats.h"
 #include "headrace/tables.h"
-#include "src/core/access.h"
-#include "src/core/fail.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
 #include "src/stream/reader.h"
 
 namespace headrace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "headrace/datasets.h"
-#include "src/table/layout.h"
+#include "src/stream/table/layout.h"
 
 namespace headrace::detail {
 

@@ -7,13 +7,13 @@
 #include <map>
 #include <set>
 
+#include "datasets/text/rows.h"
 #include "headrace/literals.h"
-#include "src/core/fail.h"
-#include "src/table/cells.h"
-#include "src/table/rows.h"
-#include "src/table/unicode.h"
-#include "src/text/escape.h"
-#include "src/text/suggest.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
+#include "src/base/text/cells.h"
+#include "src/base/text/escape.h"
+#include "src/base/text/unicode.h"
 
 namespace headrace::detail {
 namespace {

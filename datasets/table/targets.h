@@ -8,8 +8,8 @@
 
 #include "datasets/table/survey.h"
 #include "headrace/datasets.h"
-#include "src/core/rows.h"
-#include "src/table/layout.h"
+#include "src/base/core/rows.h"
+#include "src/stream/table/layout.h"
 
 namespace headrace::detail {
 

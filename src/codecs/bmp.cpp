@@ -1,8 +1,8 @@
 #include <bit>
 
+#include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/raster.h"
-#include "src/core/fail.h"
+#include "src/codecs/common/raster.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {

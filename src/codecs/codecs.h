@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "src/core/bytes.h"
+#include "src/base/core/bytes.h"
 #include "src/image/view.h"
-#include "src/memory/scratch.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 

@@ -3,9 +3,9 @@
 
 #include <gif_lib.h>
 
+#include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/raster.h"
-#include "src/core/fail.h"
+#include "src/codecs/common/raster.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {

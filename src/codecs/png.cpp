@@ -6,13 +6,13 @@
 
 #include <png.h>
 
+#include "src/base/core/fail.h"
+#include "src/base/core/function_ref.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/raster.h"
-#include "src/core/fail.h"
-#include "src/core/function_ref.h"
+#include "src/codecs/common/exif.h"
+#include "src/codecs/common/raster.h"
 #include "src/image/bad_image.h"
-#include "src/image/exif.h"
-#include "src/io/inflater.h"
+#include "src/system/files/inflater.h"
 
 namespace headrace::detail {
 namespace {

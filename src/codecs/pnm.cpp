@@ -1,8 +1,8 @@
 // Netpbm's PBM, PGM and PPM, as text (P1 to P3) or binary (P4 to P6).
 
+#include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/raster.h"
-#include "src/core/fail.h"
+#include "src/codecs/common/raster.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {

@@ -5,10 +5,10 @@
 
 #include <tiff.h>
 
+#include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/raster.h"
+#include "src/codecs/common/raster.h"
 #include "src/codecs/tiff_file.h"
-#include "src/core/fail.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {

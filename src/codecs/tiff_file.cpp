@@ -6,11 +6,11 @@
 
 #include <tiffio.h>
 
-#include "src/codecs/raster.h"
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/common/raster.h"
 #include "src/image/bad_image.h"
-#include "src/io/shared_library.h"
-#include "src/threads/fork_lock.h"
+#include "src/system/files/shared_library.h"
+#include "src/system/threads/fork_lock.h"
 
 namespace headrace::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "src/core/bytes.h"
+#include "src/base/core/bytes.h"
 #include "src/image/view.h"
 
 struct tiff;

@@ -5,9 +5,9 @@
 #include <webp/demux.h>
 
 #include "src/codecs/codecs.h"
-#include "src/codecs/raster.h"
+#include "src/codecs/common/exif.h"
+#include "src/codecs/common/raster.h"
 #include "src/image/bad_image.h"
-#include "src/image/exif.h"
 
 namespace headrace::detail {
 namespace {

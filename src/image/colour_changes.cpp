@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "headrace/schema.h"
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-#include "src/core/little_endian.h"
+#include "src/base/core/little_endian.h"
 #include "src/image/axis_filter.h"
 #include "src/image/write_pixels.h"
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "src/image/view.h"
-#include "src/memory/scratch.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 

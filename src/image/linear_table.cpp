@@ -9,7 +9,7 @@
 #include <limits>
 #include <numeric>
 
-#include "src/threads/floating_point.h"
+#include "src/system/machine/floating_point.h"
 
 namespace headrace::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "headrace/schema.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/shape.h"
 

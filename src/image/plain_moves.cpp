@@ -4,7 +4,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 #include "src/image/padding.h"
 #include "src/image/paint.h"
 #include "src/image/rotation.h"

@@ -7,8 +7,8 @@
 #include <array>
 #include <cmath>
 
-#include "src/core/elements.h"
-#include "src/core/portable_math.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/portable_math.h"
 
 namespace headrace::detail {
 namespace {

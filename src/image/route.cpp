@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/padding.h"
 

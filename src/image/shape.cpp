@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {

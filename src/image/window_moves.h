@@ -1,7 +1,7 @@
 #pragma once
 
 #include "src/image/route.h"
-#include "src/memory/scratch.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 

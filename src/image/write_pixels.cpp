@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 
 namespace headrace::detail {
 namespace {

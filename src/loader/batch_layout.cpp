@@ -1,8 +1,8 @@
 #include "src/loader/batch_layout.h"
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/text/sizes.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/text/sizes.h"
 
 namespace headrace::detail {
 

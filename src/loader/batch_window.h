@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/loader/task.h"
-#include "src/memory/buffer_pool.h"
+#include "src/system/memory/buffer_pool.h"
 
 namespace headrace::detail {
 

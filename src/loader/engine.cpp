@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "src/core/access.h"
-#include "src/core/fail.h"
-#include "src/state/fingerprint.h"
-#include "src/state/saved_state.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
+#include "src/loader/state/fingerprint.h"
+#include "src/loader/state/saved_state.h"
 
 namespace headrace::detail {
 namespace {

@@ -7,10 +7,10 @@
 #include <string_view>
 
 #include "headrace/loader.h"
-#include "src/batches/outlet.h"
 #include "src/loader/feeder.h"
 #include "src/loader/observer.h"
 #include "src/loader/scheduler.h"
+#include "src/plan/batches/outlet.h"
 
 namespace headrace::detail {
 

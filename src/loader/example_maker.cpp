@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "src/core/elements.h"
-#include "src/image/formats.h"
+#include "src/base/core/elements.h"
+#include "src/codecs/formats.h"
 #include "src/plan/gates.h"
-#include "src/threads/floating_point.h"
+#include "src/system/machine/floating_point.h"
 
 namespace headrace::detail {
 

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "src/threads/interruption.h"
+#include "src/system/threads/interruption.h"
 
 namespace headrace::detail {
 

@@ -1,7 +1,7 @@
 #include "headrace/loader.h"
 
-#include "src/core/access.h"
-#include "src/core/fail.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
 #include "src/loader/busy_consumer.h"
 #include "src/loader/engine.h"
 

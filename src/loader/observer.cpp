@@ -1,6 +1,6 @@
 #include "src/loader/observer.h"
 
-#include "src/threads/cores.h"
+#include "src/system/machine/cores.h"
 
 namespace headrace::detail {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/io/open_files.h"
+#include "src/system/files/open_files.h"
 
 namespace headrace::detail {
 namespace {

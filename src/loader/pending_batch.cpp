@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 
 namespace headrace::detail {
 

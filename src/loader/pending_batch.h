@@ -11,12 +11,12 @@
 #include <stop_token>
 #include <vector>
 
-#include "src/batches/tail.h"
 #include "src/loader/batch_layout.h"
-#include "src/memory/budget.h"
-#include "src/profile/costs.h"
-#include "src/profile/stopwatch.h"
+#include "src/plan/batches/tail.h"
+#include "src/plan/costs.h"
 #include "src/stream/batch_place.h"
+#include "src/system/machine/stopwatch.h"
+#include "src/system/memory/budget.h"
 
 namespace headrace::detail {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "headrace/literals.h"
-#include "src/core/fail.h"
-#include "src/profile/stopwatch.h"
+#include "src/base/core/fail.h"
 #include "src/stream/feed.h"
-#include "src/threads/cores.h"
-#include "src/threads/floating_point.h"
-#include "src/threads/interruption.h"
+#include "src/system/machine/cores.h"
+#include "src/system/machine/floating_point.h"
+#include "src/system/machine/stopwatch.h"
+#include "src/system/threads/interruption.h"
 
 namespace headrace::detail {
 namespace {

@@ -9,7 +9,7 @@
 #include "src/loader/work_meter.h"
 #include "src/loader/work_queue.h"
 #include "src/loader/worker.h"
-#include "src/threads/lanes.h"
+#include "src/system/threads/lanes.h"
 
 namespace headrace::detail {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "src/loader/pending_batch.h"
-#include "src/memory/scratch.h"
 #include "src/plan/source_loader.h"
 #include "src/profile/situation.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 

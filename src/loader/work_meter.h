@@ -8,7 +8,7 @@
 #include "src/profile/idle_meter.h"
 #include "src/profile/situation.h"
 #include "src/profile/slowest.h"
-#include "src/profile/stopwatch.h"
+#include "src/system/machine/stopwatch.h"
 
 namespace headrace::detail {
 

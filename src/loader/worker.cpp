@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "src/core/fail.h"
-#include "src/io/waiting.h"
-#include "src/threads/floating_point.h"
+#include "src/base/core/fail.h"
+#include "src/system/files/waiting.h"
+#include "src/system/machine/floating_point.h"
 
 namespace headrace::detail {
 namespace {

@@ -4,10 +4,10 @@
 #include <array>
 #include <utility>
 
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/codecs/formats.h"
 #include "src/image/bad_image.h"
-#include "src/image/formats.h"
 #include "src/image/shape.h"
 #include "src/image/window_moves.h"
 #include "src/image/write_pixels.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 #include "src/image/linear_table.h"
 #include "src/plan/byte_table.h"
 #include "src/plan/workspace.h"

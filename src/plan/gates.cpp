@@ -1,6 +1,6 @@
 #include "src/plan/gates.h"
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 
 namespace headrace::detail {
 

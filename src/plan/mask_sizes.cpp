@@ -1,6 +1,6 @@
 #include "src/plan/mask_sizes.h"
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/stream/description.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "headrace/literals.h"
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 #include "src/image/bad_image.h"
 #include "src/stream/records.h"
 

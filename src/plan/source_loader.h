@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "src/cache/cache.h"
+#include "src/plan/cache/cache.h"
 #include "src/plan/source_plan.h"
 
 namespace headrace::detail {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "src/codecs/jpeg/decoder.h"
 #include "src/image/route.h"
-#include "src/jpeg/decoder.h"
-#include "src/memory/scratch.h"
+#include "src/plan/laps.h"
 #include "src/plan/mask_sizes.h"
-#include "src/profile/laps.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 

@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "src/text/figures.h"
-#include "src/text/sizes.h"
+#include "src/base/text/figures.h"
+#include "src/base/text/sizes.h"
 
 namespace headrace::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "headrace/profile.h"
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 #include "src/profile/change_detector.h"
 #include "src/profile/histogram.h"
 #include "src/profile/situation.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "src/profile/costs.h"
+#include "src/plan/costs.h"
 
 namespace headrace::detail {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "headrace/profile.h"
-#include "src/profile/costs.h"
+#include "src/plan/costs.h"
 
 namespace headrace::detail {
 

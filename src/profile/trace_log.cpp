@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "src/core/access.h"
-#include "src/text/escape.h"
+#include "src/base/core/access.h"
+#include "src/base/text/escape.h"
 
 namespace headrace {
 

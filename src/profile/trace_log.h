@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "headrace/trace.h"
-#include "src/profile/stopwatch.h"
+#include "src/system/machine/stopwatch.h"
 
 namespace headrace::detail {
 

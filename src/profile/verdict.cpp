@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "src/base/text/figures.h"
+#include "src/base/text/sizes.h"
 #include "src/profile/advice.h"
-#include "src/text/figures.h"
-#include "src/text/sizes.h"
 
 namespace headrace {
 

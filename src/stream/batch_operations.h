@@ -10,10 +10,10 @@
 #include "headrace/batch.h"
 #include "headrace/example.h"
 #include "headrace/random.h"
-#include "src/core/function_ref.h"
-#include "src/memory/scratch.h"
+#include "src/base/core/function_ref.h"
 #include "src/stream/operation.h"
 #include "src/stream/reader.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/access.h"
-#include "src/core/fail.h"
-#include "src/random/permutation.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
+#include "src/base/random/permutation.h"
 #include "src/stream/reader.h"
 
 namespace headrace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 

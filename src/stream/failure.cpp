@@ -1,6 +1,6 @@
 #include "src/stream/failure.h"
 
-#include "src/core/faults.h"
+#include "src/base/core/faults.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "headrace/loader.h"
-#include "src/core/batch_contents.h"
-#include "src/core/function_ref.h"
+#include "src/base/core/batch_contents.h"
+#include "src/base/core/function_ref.h"
 #include "src/stream/batch_operations.h"
 
 namespace headrace::detail {

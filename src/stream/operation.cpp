@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "src/core/named.h"
+#include "src/base/core/named.h"
+#include "src/base/text/calls.h"
 #include "src/stream/source_roles.h"
-#include "src/text/calls.h"
 
 namespace headrace::detail {
 

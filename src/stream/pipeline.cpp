@@ -1,6 +1,6 @@
 #include "headrace/pipeline.h"
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "src/stream/operation.h"
 
 namespace headrace {

@@ -11,12 +11,12 @@
 
 #include "headrace/schema.h"
 #include "headrace/storage.h"
-#include "src/core/function_ref.h"
-#include "src/core/keys.h"
-#include "src/core/rows.h"
+#include "src/base/core/function_ref.h"
+#include "src/base/core/keys.h"
+#include "src/base/core/rows.h"
+#include "src/codecs/jpeg/indexed.h"
 #include "src/image/view.h"
-#include "src/jpeg/indexed.h"
-#include "src/memory/scratch.h"
+#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 

@@ -6,12 +6,12 @@
 #include <map>
 
 #include "headrace/scheme.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
-#include "src/core/named.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/named.h"
+#include "src/base/random/hash.h"
+#include "src/base/random/permutation.h"
 #include "src/image/bad_image.h"
-#include "src/random/hash.h"
-#include "src/random/permutation.h"
 #include "src/stream/ordering.h"
 
 namespace headrace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "src/core/fail.h"
-#include "src/random/permutation.h"
+#include "src/base/core/fail.h"
+#include "src/base/random/permutation.h"
 #include "src/stream/ordering.h"
 
 namespace headrace {

@@ -1,7 +1,7 @@
 #include "headrace/stream.h"
 
-#include "src/core/access.h"
-#include "src/core/fail.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
 #include "src/stream/description.h"
 
 namespace headrace {

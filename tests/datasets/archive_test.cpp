@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "datasets/archive/braces.h"
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "src/stream/reader.h"
 #include "tests/support/archives.h"
 #include "tests/support/errors.h"

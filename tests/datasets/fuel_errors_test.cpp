@@ -2,7 +2,7 @@
 
 #include <hdf5.h>
 
-#include "src/io/shared_library.h"
+#include "src/system/files/shared_library.h"
 #include "tests/support/errors.h"
 #include "tests/support/fuel_file.h"
 #include "tests/support/images.h"

@@ -1,8 +1,8 @@
 #include <fstream>
 #include <thread>
 
-#include "src/core/access.h"
-#include "src/core/elements.h"
+#include "src/base/core/access.h"
+#include "src/base/core/elements.h"
 #include "src/stream/reader.h"
 #include "tests/support/errors.h"
 #include "tests/support/fuel_file.h"

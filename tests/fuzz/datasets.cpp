@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "datasets/archive/braces.h"
-#include "src/core/access.h"
+#include "src/base/core/access.h"
+#include "src/codecs/formats.h"
 #include "src/image/bad_image.h"
-#include "src/image/formats.h"
 #include "src/stream/reader.h"
 #include "tests/fuzz/checksums.h"
 #include "tests/fuzz/targets.h"

@@ -1,10 +1,10 @@
 // The targets for image files.
 
 #include "src/codecs/codecs.h"
+#include "src/codecs/common/exif.h"
+#include "src/codecs/formats.h"
+#include "src/codecs/jpeg/indexed.h"
 #include "src/image/bad_image.h"
-#include "src/image/exif.h"
-#include "src/image/formats.h"
-#include "src/jpeg/indexed.h"
 #include "tests/fuzz/checksums.h"
 #include "tests/fuzz/targets.h"
 

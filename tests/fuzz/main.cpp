@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "src/image/bad_image.h"
-#include "src/memory/budget.h"
+#include "src/system/memory/budget.h"
 #include "tests/fuzz/targets.h"
 
 namespace headrace::fuzz {

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "headrace/headrace.h"
-#include "src/core/bytes.h"
+#include "src/base/core/bytes.h"
 
 // seeds.py makes the first inputs of each.
 #define HEADRACE_FUZZ_TARGETS(X) \

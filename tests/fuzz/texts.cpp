@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "headrace/train.h"
-#include "src/text/calls.h"
+#include "src/base/text/calls.h"
 #include "tests/fuzz/checksums.h"
 #include "tests/fuzz/targets.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "src/loader/engine.h"
 #include "tests/support/images.h"
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <ostream>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 
 namespace headrace {
 

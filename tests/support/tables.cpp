@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "src/core/elements.h"
+#include "src/base/core/elements.h"
 
 namespace headrace::testing {
 

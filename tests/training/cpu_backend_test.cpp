@@ -9,7 +9,7 @@
 #include <hwy/targets.h>
 
 #include "headrace/random.h"
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "tests/support/errors.h"
 #include "tests/training/noise.h"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "tests/support/errors.h"
 #include "tests/training/examples.h"
 #include "training/cpu/cpu_backend.h"

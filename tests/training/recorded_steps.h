@@ -8,7 +8,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "training/parameter.h"
 
 namespace headrace::detail {

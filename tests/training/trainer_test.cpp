@@ -2,8 +2,8 @@
 #include <limits>
 
 #include "headrace/train.h"
-#include "src/core/access.h"
-#include "src/core/batch_contents.h"
+#include "src/base/core/access.h"
+#include "src/base/core/batch_contents.h"
 #include "tests/support/errors.h"
 #include "tests/training/examples.h"
 #include "training/training_run.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "src/core/portable_math.h"
+#include "src/base/core/portable_math.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
 #include "tests/transformers/examples.h"

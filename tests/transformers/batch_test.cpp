@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "src/stream/reader.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"

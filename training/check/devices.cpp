@@ -1,7 +1,7 @@
 #include "headrace/devices.h"
 
 #include "headrace/trainer.h"
-#include "src/threads/cores.h"
+#include "src/system/machine/cores.h"
 #include "training/check/trial.h"
 #include "training/cpu/cpu_backend.h"
 #include "training/cpu/kernels.h"

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 #include "training/check/check.h"
 #include "training/check/draws.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/access.h"
-#include "src/core/elements.h"
-#include "src/core/named.h"
+#include "src/base/core/access.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/named.h"
 #include "training/training_run.h"
 
 namespace headrace {

@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "headrace/checkpoint.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 #include "training/checkpoint/checksum.h"
 
 namespace headrace {

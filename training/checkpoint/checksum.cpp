@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/random/hash.h"
+#include "src/base/random/hash.h"
 
 namespace headrace::detail {
 

@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 
 #include "headrace/storage.h"
-#include "src/core/elements.h"
-#include "src/core/little_endian.h"
-#include "src/io/atomic_file.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/little_endian.h"
+#include "src/system/files/atomic_file.h"
 
 namespace headrace::detail {
 namespace {

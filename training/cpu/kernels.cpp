@@ -12,7 +12,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "src/profile/stopwatch.h"
+#include "src/system/machine/stopwatch.h"
 #include "training/cpu/epilogues-inl.h"
 #include "training/cpu/sparse_sums-inl.h"
 

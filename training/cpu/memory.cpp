@@ -5,9 +5,9 @@
 #include <new>
 #include <utility>
 
-#include "src/cache/available_memory.h"
-#include "src/core/fail.h"
-#include "src/memory/huge_pages.h"
+#include "src/base/core/fail.h"
+#include "src/system/machine/available_memory.h"
+#include "src/system/memory/huge_pages.h"
 
 namespace headrace::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "src/profile/stopwatch.h"
+#include "src/system/machine/stopwatch.h"
 
 namespace headrace::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "training/cpu/row_width.h"
 
 namespace headrace::detail {

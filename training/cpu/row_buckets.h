@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 #include "training/cpu/memory.h"
 #include "training/cpu/tasks.h"
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstddef>
 
-#include "src/threads/arena.h"
+#include "src/system/threads/arena.h"
 #include "training/cpu/denormals.h"
 #include "training/cpu/kernels.h"
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "headrace/devices.h"
-#include "src/profile/stopwatch.h"
+#include "src/system/machine/stopwatch.h"
 #include "training/backend.h"
 
 namespace headrace::detail {

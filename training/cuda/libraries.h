@@ -5,7 +5,7 @@
 #include <cublas_v2.h>
 #include <cuda.h>
 
-#include "src/io/shared_library.h"
+#include "src/system/files/shared_library.h"
 
 namespace headrace::detail::gpu {
 

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "src/core/access.h"
-#include "src/core/elements.h"
-#include "src/core/fail.h"
+#include "src/base/core/access.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/random/hash.h"
 #include "src/loader/engine.h"
-#include "src/random/hash.h"
 #include "training/distributed/message.h"
 
 namespace headrace::detail {

@@ -1,6 +1,6 @@
 // The only file that includes MPI's header.
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "training/distributed/launcher.h"
 #include "training/distributed/transport.h"
 
@@ -33,8 +33,8 @@ std::unique_ptr<Transport> open_mpi_transport() {
 #include <mpi.h>
 #include <unistd.h>
 
-#include "src/io/shared_library.h"
-#include "src/profile/stopwatch.h"
+#include "src/system/files/shared_library.h"
+#include "src/system/machine/stopwatch.h"
 
 namespace headrace::detail {
 namespace {

@@ -8,8 +8,8 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "src/core/fail.h"
-#include "src/threads/cores.h"
+#include "src/base/core/fail.h"
+#include "src/system/machine/cores.h"
 #include "training/distributed/message.h"
 
 namespace headrace::detail {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 #include "training/distributed/transport.h"
 
 namespace headrace::detail {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "src/threads/cores.h"
+#include "src/system/machine/cores.h"
 #include "training/distributed/rank_group.h"
 
 namespace headrace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 
 namespace headrace::detail {
 namespace {

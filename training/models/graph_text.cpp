@@ -7,8 +7,8 @@
 #include <optional>
 #include <set>
 
-#include "src/core/access.h"
-#include "src/text/suggest.h"
+#include "src/base/core/access.h"
+#include "src/base/core/suggest.h"
 #include "training/models/graph.h"
 #include "training/whole_numbers.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "training/models/graph.h"
 #include "training/whole_numbers.h"
 

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <optional>
 
-#include "src/core/access.h"
-#include "src/core/fail.h"
-#include "src/text/arguments.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
+#include "src/base/text/arguments.h"
 #include "training/models/graph.h"
 
 namespace headrace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "training/optimizers/settings.h"
 
 namespace headrace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <numbers>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "training/whole_numbers.h"
 
 namespace headrace {

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "src/text/arguments.h"
+#include "src/base/text/arguments.h"
 #include "training/optimizers/rule.h"
 
 namespace headrace::detail {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "training/groups.h"
 
 namespace headrace::detail {

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 
 namespace headrace::detail {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "training/arithmetic/clipping.h"
 #include "training/devices.h"
 #include "training/stages/placement.h"

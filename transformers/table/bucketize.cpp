@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "src/core/fail.h"
+#include "src/base/core/fail.h"
 #include "transformers/registry.h"
 #include "transformers/table/id_step.h"
 

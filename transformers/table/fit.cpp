@@ -1,4 +1,4 @@
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "transformers/table/table_step.h"
 
 namespace headrace {

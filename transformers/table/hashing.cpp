@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "src/core/fail.h"
-#include "src/random/hash.h"
+#include "src/base/core/fail.h"
+#include "src/base/random/hash.h"
 #include "transformers/registry.h"
 #include "transformers/table/id_step.h"
 

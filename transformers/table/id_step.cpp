@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "src/core/named.h"
+#include "src/base/core/named.h"
 
 namespace headrace::detail {
 

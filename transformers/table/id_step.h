@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "src/text/arguments.h"
+#include "src/base/text/arguments.h"
 #include "transformers/table/table_step.h"
 
 namespace headrace::detail {

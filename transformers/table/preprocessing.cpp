@@ -8,13 +8,13 @@
 
 #include "headrace/table_transformers.h"
 #include "headrace/tables.h"
-#include "src/core/access.h"
-#include "src/core/fail.h"
-#include "src/core/strings.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/strings.h"
+#include "src/base/text/escape.h"
 #include "src/stream/reader.h"
-#include "src/table/column_stats.h"
-#include "src/table/layout.h"
-#include "src/text/escape.h"
+#include "src/stream/table/column_stats.h"
+#include "src/stream/table/layout.h"
 
 namespace headrace {
 namespace detail {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "src/core/access.h"
-#include "src/core/named.h"
+#include "src/base/core/access.h"
+#include "src/base/core/named.h"
 #include "transformers/registry.h"
 #include "transformers/table/table_step.h"
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "src/core/named.h"
-#include "src/text/calls.h"
+#include "src/base/core/named.h"
+#include "src/base/text/calls.h"
 
 namespace headrace::detail {
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "headrace/table_transformers.h"
-#include "src/core/batch_contents.h"
+#include "src/base/core/batch_contents.h"
 #include "src/stream/batch_operations.h"
-#include "src/table/batch_columns.h"
+#include "src/stream/table/batch_columns.h"
 
 namespace headrace::detail {
 

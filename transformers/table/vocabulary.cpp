@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "src/core/fail.h"
-#include "src/table/cells.h"
-#include "src/table/layout.h"
+#include "src/base/core/fail.h"
+#include "src/base/text/cells.h"
+#include "src/stream/table/layout.h"
 #include "transformers/registry.h"
 #include "transformers/table/id_step.h"
 

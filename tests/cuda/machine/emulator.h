@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 #include "training/check/draws.h"
 #include "training/cuda/kernels/threads.h"
 

@@ -5,7 +5,7 @@
 
 #include <boost/context/detail/fcontext.hpp>
 
-#include "src/core/function_ref.h"
+#include "src/base/core/function_ref.h"
 
 namespace headrace::testing {
 

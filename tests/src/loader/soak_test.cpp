@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "src/loader/engine.h"
 #include "tests/support/archives.h"
 #include "tests/support/errors.h"

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "src/core/access.h"
+#include "src/base/core/access.h"
 #include "src/stream/description.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"

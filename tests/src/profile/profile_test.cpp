@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "src/text/escape.h"
+#include "src/base/text/escape.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
 #include "tests/support/storage.h"

@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
-#include "src/random/permutation.h"
+#include "src/base/random/permutation.h"
 #include "tests/support/errors.h"
 #include "tests/support/streams.h"
 

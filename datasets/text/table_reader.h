@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "datasets/text/rows.h"
+#include "datasets/text/text_file.h"
+#include "src/base/core/function_ref.h"
+
+namespace headrace::detail {
+
+/// The top of a table.
+struct TableHeading {
+  /// The columns' names. There are no cells if the table has no header.
+  TableRow header{};
+  TableRow first_row{};
+
+  /// From the header, or else "c0", "c1" and so on.
+  std::string column_name(std::size_t column) const;
+};
+
+/// Reads a CSV or TSV file as people save it, a row at a time, in bounded memory. Its `DataError`s
+/// give the file, the line and the cause.
+class TableReader {
+ public:
+  /// Without a `separator`, it is guessed from the first rows.
+  explicit TableReader(const std::filesystem::path& path, std::optional<char> separator = {});
+
+  const std::string& path() const { return file_.path(); }
+  char separator() const { return separator_; }
+
+  /// Reads up to the first row of data, past titles and notes. Only the caller can tell what data
+  /// looks like. Nothing if there is none among the first 100 rows.
+  std::optional<TableHeading> read_heading(FunctionRef<bool(const TableRow&)> is_data);
+
+  /// The next row that is not blank; false at the end. After `read_heading`, it is as wide as the
+  /// table.
+  bool read(TableRow& row);
+
+  [[noreturn]] void fail_at(std::size_t line, std::string_view cause) const;
+
+ private:
+  bool read_any(TableRow& row);
+  TableRow find_header(std::vector<TableRow> above, const TableRow& first_row) const;
+  void fit_to_width(TableRow& row) const;
+
+  TextFile file_;
+  std::string text_;
+  std::size_t parsed_ = 0;
+  bool has_ended_ = false;
+  std::size_t next_line_ = 1;
+  char separator_ = ',';
+  /// The number of columns, once it is known, and the line that set it.
+  std::size_t width_ = 0;
+  std::size_t width_line_ = 0;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,94 @@
+#include "src/codecs/jpeg/decoder.h"
+
+#include <algorithm>
+
+#include "src/codecs/jpeg/block_decoder.h"
+#include "src/codecs/jpeg/libjpeg.h"
+#include "src/codecs/jpeg/partial_decode.h"
+#include "src/codecs/jpeg/scan.h"
+
+namespace headrace::detail {
+namespace {
+
+/// Where each of libjpeg's coefficients, which lie row by row, is from its block's start.
+constexpr std::array<std::uint8_t, DCTSIZE2> places_by_row = [] {
+  std::array<std::uint8_t, DCTSIZE2> places{};
+  for (int i = 0; i < DCTSIZE2; ++i) places[i] = coefficient_place(i / DCTSIZE, i % DCTSIZE);
+  return places;
+}();
+
+/// Once its scans are read, libjpeg has the tables that a header which is not simple lacks.
+JpegFormat with_tables(JpegFormat format, Decompressor& jpeg) {
+  for (int component = 0; component < format.grid.components; ++component) {
+    const JQUANT_TBL* table = jpeg->comp_info[component].quant_table;
+    for (int i = 0; i < DCTSIZE2; ++i) {
+      const auto by_row = std::ranges::find(places_by_row, coefficient_places[i]);
+      // A component that no scan has is all zero.
+      format.quantisation[component][i] =
+          table == nullptr ? 0 : table->quantval[by_row - places_by_row.begin()];
+    }
+  }
+  return format;
+}
+
+/// libjpeg finds a common JPEG's coefficients, but does not transform them. Damaged ones can
+/// overflow, and its pixels would then differ from those of a window that ends before the damage is
+/// noticed; and a reduced part must have the pixels that the indexed file gives.
+std::optional<ImageView> decode_coefficients(const JpegHeader& header, const JpegPart& part,
+                                             Scratch& scratch) {
+  Decompressor jpeg(header.file, Damage::ignored);
+  // libjpeg would go on to refuse a stray marker, which it never reaches when it makes the pixels.
+  if (!jpeg.has_several_scans()) jpeg.end_with_first_scan();
+  scratch.charge(jpeg.coefficient_bytes());
+  jvirt_barray_ptr* arrays = nullptr;
+  jpeg.guard([&] { arrays = jpeg_read_coefficients(jpeg.get()); });
+  const auto copy_blocks = [&](int component, int row, int first, int count, std::int16_t* to) {
+    JBLOCKROW from = nullptr;
+    jpeg.guard([&] {
+      from = *jpeg->mem->access_virt_barray(reinterpret_cast<j_common_ptr>(jpeg.get()),
+                                            arrays[component], row, 1, FALSE);
+    });
+    for (int block = 0; block < count; ++block) {
+      for (int i = 0; i < DCTSIZE2; ++i)
+        to[block_start(block) + places_by_row[i]] = from[first + block][i];
+    }
+  };
+  const McuGrid& grid = header.format.grid;
+  const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
+    const int down = grid.mcu.height / DCTSIZE;
+    const int across = grid.mcu.width / DCTSIZE;
+    for (int i = 0; i < down; ++i) {
+      copy_blocks(0, row * down + i, columns.begin * across, columns.length() * across,
+                  coefficients.luma[i]);
+    }
+    for (int i = 1; i < grid.components; ++i) {
+      copy_blocks(i, row, columns.begin, columns.length(), coefficients.chroma[i - 1]);
+    }
+    return true;
+  };
+  return decode_blocks(with_tables(header.format, jpeg), part, read_mcus, scratch);
+}
+
+}  // namespace
+
+ImageView JpegDecoder::decode(const JpegHeader& header, const JpegPart& part, Scratch& scratch) {
+  if (const auto pixels = decode_simple(header, part, scratch)) return *pixels;
+  if (part.reduction > 1) return *decode_coefficients(header, part, scratch);
+  return decode_partially(header, part.window, scratch);
+}
+
+std::optional<ImageView> JpegDecoder::decode_simple(const JpegHeader& header, const JpegPart& part,
+                                                    Scratch& scratch) {
+  if (!header.is_simple) return std::nullopt;
+  const McuGrid& grid = header.format.grid;
+  if (!tables_.assign(std::span(header.tables).first(grid.components))) return std::nullopt;
+  std::optional<Scan> scan = Scan::unstuff(header, scratch);
+  if (!scan) return std::nullopt;
+  const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
+    return scan->read({tables_, grid}, row, columns, coefficients);
+  };
+  if (const auto pixels = decode_blocks(header.format, part, read_mcus, scratch)) return pixels;
+  return decode_coefficients(header, part, scratch);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,136 @@
+#include "src/codecs/jpeg/huffman.h"
+
+#include <algorithm>
+
+namespace headrace::detail {
+namespace {
+
+constexpr int longest_code = 16;
+
+}  // namespace
+
+bool HuffmanTable::assign(Bytes specification, Kind kind) {
+  if (std::ranges::equal(specification, specification_)) return valid_;
+  specification_.assign(specification.begin(), specification.end());
+  kind_ = kind;
+  const auto is_size = [](std::uint8_t symbol) { return symbol < 16; };
+  valid_ = kind == Kind::ac || std::ranges::all_of(specification.subspan(longest_code), is_size);
+  valid_ = valid_ && fill_symbols();
+  if (valid_ && kind == Kind::ac) {
+    const CodeLengths lengths = code_lengths();
+    fill_leaps(lengths);
+    fill_pairs(lengths);
+  }
+  return valid_;
+}
+
+HuffmanTable::Symbol HuffmanTable::make_symbol(int code, int length, bool is_positive) const {
+  const std::uint8_t value = specification_[code + symbol_offset_[length]];
+  const int zeros = value >> 4;
+  const int size = value & 15;
+  const bool ends_block = kind_ == Kind::ac && size == 0 && zeros != 15;
+  const unsigned excess =
+      (static_cast<unsigned>(code) << size) + (is_positive ? 0 : (1U << size) - 1);
+  return {static_cast<std::uint8_t>(length + size),
+          static_cast<std::uint8_t>(ends_block ? Symbol::ends_block : zeros + 1),
+          static_cast<std::uint16_t>(-excess)};
+}
+
+bool HuffmanTable::fill_symbols() {
+  const int window = symbol_window();
+  std::fill_n(symbols_.begin(), 1 << window, Symbol{});
+  int code = 0;
+  int next_symbol = longest_code;
+  for (int length = 1; length <= longest_code; ++length) {
+    code <<= 1;
+    const int count = specification_[length - 1];
+    symbol_offset_[length] = next_symbol - code;
+    code_end_[length] = code + count;
+    if (code_end_[length] >= 1 << length) return false;  // The code of all ones is reserved.
+    for (; code < code_end_[length] && length < window; ++code) {
+      const int half = 1 << (window - length - 1);
+      std::fill_n(&symbols_[2 * code * half], half, make_symbol(code, length, false));
+      std::fill_n(&symbols_[(2 * code + 1) * half], half, make_symbol(code, length, true));
+    }
+    code = code_end_[length];
+    next_symbol += count;
+  }
+  return true;
+}
+
+HuffmanTable::CodeLengths HuffmanTable::code_lengths() const {
+  CodeLengths lengths{};
+  for (int length = window_bits - 1; length > 0; --length) {
+    std::fill_n(lengths.begin(), code_end_[length] << (window_bits - length), length);
+  }
+  return lengths;
+}
+
+void HuffmanTable::fill_pairs(const CodeLengths& lengths) {
+  for (std::size_t index = 0; index < pairs_.size(); ++index) {
+    const std::size_t window = index << (window_bits - pair_bits);
+    // A value's first bit must be in the window too, for its sign.
+    const auto is_known = [&](int used) {
+      const std::size_t rest = (window << used) % symbols_.size();
+      const int bits = symbols_[rest].bits;
+      return bits != 0 && used + std::min(bits, lengths[rest] + 1) <= pair_bits;
+    };
+    const Symbol first = symbols_[window];
+    Pair& pair = pairs_[index];
+    if (!is_known(0)) {
+      pair = {};
+    } else if (first.advance == Symbol::ends_block || !is_known(first.bits)) {
+      pair = {first, 1, 0};
+      --pair.second.advance;
+    } else {
+      const std::size_t taken = window >> (window_bits - first.bits);
+      pair = {symbols_[(window << first.bits) % symbols_.size()], first.advance,
+              static_cast<std::int16_t>(taken + first.offset)};
+      pair.second.offset -= taken << pair.second.bits;
+      pair.second.bits += first.bits;
+    }
+  }
+}
+
+void HuffmanTable::fill_leaps(const CodeLengths& lengths) {
+  for (std::size_t window = 0; window < leaps_.size(); ++window) {
+    int bits = 0;
+    int advance = 0;
+    while (bits < window_bits && advance < Leap::ends_block) {
+      const std::size_t rest = (window << bits) % leaps_.size();
+      const Symbol symbol = symbols_[rest];
+      if (symbol.bits == 0 || bits + lengths[rest] > window_bits) break;
+      const bool ends_block = symbol.advance == Symbol::ends_block;
+      if (!ends_block && advance + symbol.advance >= Leap::unknown) break;
+      bits += symbol.bits;
+      advance += ends_block ? Leap::ends_block : symbol.advance;
+    }
+    leaps_[window] = {static_cast<std::uint8_t>(bits),
+                      static_cast<std::uint8_t>(bits == 0 ? Leap::unknown : advance)};
+  }
+}
+
+HuffmanTable::Symbol HuffmanTable::any_symbol(std::uint64_t bits) const {
+  const int window = symbol_window();
+  if (const Symbol symbol = symbols_[bits >> (64 - window)]; symbol.bits != 0) return symbol;
+  for (int length = window; length <= longest_code; ++length) {
+    const int code = static_cast<int>(bits >> (64 - length));
+    if (code < code_end_[length]) return make_symbol(code, length, (bits << length) >> 63 != 0);
+  }
+  return {};
+}
+
+bool ScanTables::assign(std::span<const HuffmanSpecification> components) {
+  for (std::size_t component = 0; component < components.size(); ++component) {
+    const auto& [dc, ac] = components[component];
+    const bool shares = component == 2 && dc.data() == components[1].dc.data() &&
+                        ac.data() == components[1].ac.data();
+    slots_[component] = shares ? 1 : static_cast<int>(component);
+    if (shares) continue;
+    if (!dc_[component].assign(dc, HuffmanTable::Kind::dc)) return false;
+    if (!ac_[component].assign(ac, HuffmanTable::Kind::ac)) return false;
+  }
+  return true;
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "src/plan/batches/parcel.h"
+#include "src/plan/source_plan.h"
+
+namespace headrace::detail {
+
+/// What a pass over a parcel works with.
+struct PassContext {
+  Workspace& workspace;
+  /// Counts the results.
+  Scratch& memory;
+  const std::stop_token& stop;
+};
+
+/// A segment's gates and chains, on examples that are already in a batch. It is immutable.
+class RowPass {
+ public:
+  /// Both must outlive it.
+  RowPass(const StreamDescription& stream, const Segment& segment);
+
+  /// Whether it would leave every parcel as it is.
+  static bool is_idle(const Segment& segment, const Schema& input);
+
+  /// If it throws, the parcel is unchanged.
+  void run(Parcel& parcel, const PassContext& context) const;
+
+  /// A line for each source that it computes.
+  std::string describe() const;
+
+ private:
+  /// One source's rows so far: in `dense` if their shape is fixed, and else in `rows`.
+  struct Result {
+    Tensor dense{};
+    std::vector<Tensor> rows{};
+  };
+
+  bool passes_gates(const Parcel& input, std::size_t row, const PlacedExample& example,
+                    Workspace& workspace) const;
+  void make_row(const Parcel& input, std::size_t row, const PlacedExample& example,
+                std::size_t place, std::vector<Result>& results, const PassContext& context) const;
+  Source finish(std::size_t source, const Parcel& input, const std::vector<std::size_t>& kept,
+                Result result, Scratch& memory) const;
+
+  const StreamDescription* stream_;
+  const Segment* segment_;
+  /// One for each chain; none where the elements stay as they are.
+  std::vector<std::optional<SourcePlan>> plans_;
+  /// By gate, then by chain.
+  std::vector<std::vector<SourcePlan>> gate_plans_;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <deque>
+#include <mutex>
+
+#include "src/plan/cache/slabs.h"
+#include "src/stream/reader.h"
+
+namespace headrace::detail {
+
+struct CacheEntry {
+  /// The whole example's, in the cache's memory.
+  Record record;
+  /// Whether it has been through the pipeline's deterministic prefix.
+  bool is_prefix_result = false;
+};
+
+/// Keeps examples from one epoch for the next, up to a cap. Any threads may use it.
+///
+/// It never evicts. Each epoch visits every example once, so no example is likelier than another to
+/// come soon: keeping any fixed share gives that share of hits, where dropping the least recently
+/// used would drop each example before its next turn. It also lets a hit take no lock.
+class Cache {
+ public:
+  /// What the cache holds for one source.
+  class Shelf {
+   public:
+    Shelf(Cache& cache, std::atomic<const CacheEntry*>* slots) : cache_(&cache), slots_(slots) {}
+
+    const CacheEntry* find(std::size_t index) const {
+      return slots_[index].load(std::memory_order_acquire);
+    }
+    bool has_room() const { return !cache_->slabs_.is_full(); }
+
+    /// Keeps a copy, if there is room. An array's elements take `element_size` bytes each.
+    void keep(std::size_t index, const CacheEntry& entry, std::size_t element_size);
+
+    /// Whether examples are still being measured, to choose what to keep.
+    bool wants_samples() const;
+
+    /// Adds an example's sizes, as stored and after the prefix.
+    void add_sample(std::size_t stored_bytes, std::size_t prefix_bytes);
+
+    /// Whether the prefix's results are better kept than the stored records: if all of them fit, or
+    /// if they are the smaller.
+    bool prefers_prefix() const { return prefers_prefix_.load(std::memory_order_relaxed); }
+
+   private:
+    friend class Cache;
+
+    Cache* cache_;
+    std::atomic<const CacheEntry*>* slots_;
+    std::atomic<std::size_t> samples_ = 0;
+    std::size_t stored_bytes_ = 0;
+    std::size_t prefix_bytes_ = 0;
+    std::atomic<bool> prefers_prefix_ = false;
+  };
+
+  Cache(std::size_t capacity, std::size_t examples) : slabs_(capacity), examples_(examples) {}
+
+  std::size_t capacity() const { return slabs_.capacity(); }
+  std::size_t bytes() const { return slabs_.bytes(); }
+
+  /// Null if even its table does not fit. All shelves are added before any is used.
+  Shelf* add_shelf();
+
+ private:
+  Slabs slabs_;
+  std::size_t examples_;
+  std::deque<Shelf> shelves_;
+  /// For the shelves' samples.
+  std::mutex mutex_;
+};
+
+/// About the bytes that keeping a whole record takes.
+std::size_t bytes_to_keep(const Record& record, std::size_t element_size);
+
+}  // namespace headrace::detail

@@ -1,0 +1,58 @@
+#include "src/profile/report/facts.h"
+
+#include <fmt/format.h>
+
+#include "src/base/text/escape.h"
+#include "src/base/text/sizes.h"
+
+namespace headrace::detail {
+namespace {
+
+std::string delivered_text(const Profile& profile) {
+  EpochProfile total;
+  for (const EpochProfile& epoch : profile.epochs) {
+    total.examples += epoch.examples;
+    total.batches += epoch.batches;
+    total.seconds += epoch.seconds;
+  }
+  if (total.batches == 0) return "nothing yet";
+  return fmt::format("{} examples in {} batches and {:.2f} s: {:.0f} examples/s", total.examples,
+                     total.batches, total.seconds,
+                     static_cast<double>(total.examples) / total.seconds);
+}
+
+}  // namespace
+
+std::vector<Fact> facts_of(const Profile& profile) {
+  std::vector<Fact> facts;
+  facts.push_back({"delivered", delivered_text(profile)});
+  facts.push_back({"workers", std::to_string(profile.workers)});
+  facts.push_back(
+      {"memory", fmt::format("{} at the peak, of a budget of {}", size_text(profile.peak_bytes),
+                             size_text(profile.memory_budget))});
+  if (const ReadProfile& reads = profile.reads; reads.from_page_cache + reads.from_storage > 0) {
+    facts.push_back(
+        {"reads", fmt::format("{}: {} examples from the page cache, {} from storage",
+                              size_text(reads.bytes), reads.from_page_cache, reads.from_storage)});
+  }
+  if (const CacheProfile& cache = profile.cache; cache.hits + cache.misses > 0) {
+    facts.push_back({"cache", fmt::format("{} of {}; {} hits and {} misses", size_text(cache.bytes),
+                                          size_text(cache.capacity), cache.hits, cache.misses)});
+  }
+  if (profile.oversized_count > 0) {
+    const std::string keys = fmt::format("{}", fmt::join(profile.oversized_keys, ", "));
+    facts.push_back(
+        {"oversized",
+         fmt::format("{} times an example did not fit in the budget and ran alone, first {}",
+                     profile.oversized_count, printable_text(keys))});
+  }
+  if (!profile.bad.empty()) {
+    const BadExample& first = profile.bad.front();
+    facts.push_back(
+        {"left out", fmt::format("{} times an example was bad, first {}: {}", profile.bad_count,
+                                 printable_text(first.key), printable_text(first.error))});
+  }
+  return facts;
+}
+
+}  // namespace headrace::detail
