@@ -1,4 +1,4 @@
-headrace_library(data src transformers datasets)
+headrace_library(data src transformers datasets tools)
 target_include_directories(headrace_data SYSTEM PRIVATE
   ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(headrace_data PRIVATE

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "datasets/files.h"
+#include "datasets/common/files.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 

@@ -7,7 +7,7 @@
 
 #include "datasets/archive/samples.h"
 #include "datasets/archive/shards.h"
-#include "datasets/numpy/npy_layout.h"
+#include "datasets/containers/npy_layout.h"
 
 namespace headrace::detail {
 

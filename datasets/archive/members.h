@@ -8,19 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "datasets/columns.h"
+#include "datasets/common/columns.h"
 #include "headrace/datasets.h"
 
 namespace headrace::detail {
-
-inline constexpr std::uint64_t longest_member_path = 4096;
-
-/// The path that unpacking would give a member of `archive`: no leading slash, "." or "..". One
-/// that is too long or too deep is a `DataError`.
-std::string member_path(std::string_view archive, std::string_view stored);
-
-/// Whether a folder's listing would pass over the member, or a folder above it.
-bool is_hidden_member(std::string_view path);
 
 /// The files in one or more archives, as if all were unpacked into one folder.
 class ArchivedFolder {

@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "datasets/files.h"
+#include "datasets/common/files.h"
 #include "src/base/core/strings.h"
 #include "src/codecs/extensions.h"
 

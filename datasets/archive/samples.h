@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/archive/tar_file.h"
+#include "datasets/containers/tar_file.h"
 
 namespace headrace::detail {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "datasets/files.h"
+#include "datasets/common/files.h"
 #include "src/base/core/fail.h"
 #include "src/codecs/formats.h"
 #include "src/system/files/open_files.h"

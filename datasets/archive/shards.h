@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "datasets/archive/tar_file.h"
-#include "datasets/columns.h"
+#include "datasets/common/columns.h"
+#include "datasets/containers/tar_file.h"
 #include "headrace/datasets.h"
 
 namespace headrace::detail {

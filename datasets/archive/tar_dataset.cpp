@@ -5,8 +5,8 @@
 #include "datasets/archive/members.h"
 #include "datasets/archive/samples.h"
 #include "datasets/archive/web_dataset.h"
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
 #include "src/system/files/inflater.h"
 
 namespace headrace::detail {

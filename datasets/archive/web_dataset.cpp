@@ -4,8 +4,8 @@
 #include <map>
 
 #include "datasets/archive/field_index.h"
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
 #include "src/base/core/fail.h"
 
 namespace headrace {

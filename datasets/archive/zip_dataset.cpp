@@ -2,10 +2,10 @@
 
 #include "datasets/archive/archives.h"
 #include "datasets/archive/members.h"
-#include "datasets/archive/zip_file.h"
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/files.h"
+#include "datasets/containers/zip_file.h"
 #include "datasets/numpy/npz.h"
+#include "headrace/datasets.h"
 #include "src/base/core/fail.h"
 #include "src/codecs/extensions.h"
 #include "src/codecs/formats.h"

@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "datasets/common/image_files.h"
+#include "datasets/common/split_names.h"
 #include "datasets/folder/listing.h"
 #include "datasets/folder/walk.h"
-#include "datasets/formats.h"
-#include "datasets/image_files.h"
-#include "datasets/split_names.h"
+#include "headrace/datasets.h"
 #include "src/base/core/fail.h"
 #include "src/base/random/permutation.h"
 #include "src/system/files/folder.h"

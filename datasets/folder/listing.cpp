@@ -5,9 +5,9 @@
 #include <optional>
 #include <set>
 
+#include "datasets/common/choose_split.h"
+#include "datasets/common/split_names.h"
 #include "datasets/folder/walk.h"
-#include "datasets/formats.h"
-#include "datasets/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/labels.h"
+#include "datasets/common/labels.h"
 #include "headrace/datasets.h"
 #include "src/base/core/function_ref.h"
 #include "src/system/files/folder.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
 #include "datasets/fuel/bad_file.h"
 #include "datasets/fuel/labels.h"
 #include "datasets/fuel/sources.h"

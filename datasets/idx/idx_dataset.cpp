@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
 
-#include "datasets/arrays.h"
-#include "datasets/formats.h"
+#include "datasets/common/arrays.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/labels.h"
+#include "datasets/common/split_names.h"
 #include "datasets/idx/idx_file.h"
-#include "datasets/labels.h"
-#include "datasets/split_names.h"
 #include "src/base/core/access.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "datasets/formats.h"
-#include "datasets/image_files.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/image_files.h"
+#include "datasets/common/split_names.h"
 #include "datasets/list/list_columns.h"
-#include "datasets/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
 #include "src/base/text/cells.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "datasets/split_names.h"
+#include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
 #include "src/base/text/unicode.h"

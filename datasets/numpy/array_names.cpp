@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "datasets/formats.h"
-#include "datasets/split_names.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/split_names.h"
 #include "src/base/core/strings.h"
 
 namespace headrace::detail {

@@ -1,9 +1,9 @@
 // One .npy file with the labels beside it, or a folder of them.
 
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
+#include "datasets/containers/npy_header.h"
 #include "datasets/numpy/array_names.h"
-#include "datasets/numpy/npy_header.h"
 #include "datasets/numpy/stored_arrays.h"
 #include "src/system/files/folder.h"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "datasets/archive/members.h"
-#include "datasets/archive/zip_file.h"
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
+#include "datasets/containers/member_path.h"
+#include "datasets/containers/zip_file.h"
 #include "datasets/numpy/array_names.h"
 #include "datasets/numpy/stored_arrays.h"
 #include "src/base/core/elements.h"

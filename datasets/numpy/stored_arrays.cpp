@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "datasets/columns.h"
-#include "datasets/files.h"
-#include "datasets/numpy/npy_layout.h"
+#include "datasets/common/columns.h"
+#include "datasets/common/files.h"
+#include "datasets/containers/npy_layout.h"
 #include "headrace/loader.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"

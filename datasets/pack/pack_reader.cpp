@@ -2,7 +2,7 @@
 #include <cstring>
 #include <limits>
 
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
 #include "datasets/pack/record_reader.h"
 #include "datasets/pack/renumbering.h"
 #include "src/base/core/access.h"

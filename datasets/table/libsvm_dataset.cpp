@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "datasets/formats.h"
 #include "datasets/table/libsvm_line.h"
 #include "datasets/table/stored_table.h"
 #include "datasets/table/table_options.h"
@@ -13,6 +12,7 @@
 #include "datasets/text/blocks.h"
 #include "datasets/text/rows.h"
 #include "datasets/text/text_file.h"
+#include "headrace/datasets.h"
 #include "headrace/tables.h"
 #include "src/base/core/access.h"
 #include "src/base/text/cells.h"

@@ -7,7 +7,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "datasets/columns.h"
+#include "datasets/common/columns.h"
 #include "headrace/literals.h"
 
 namespace headrace::detail {

@@ -5,12 +5,12 @@
 #include <bit>
 #include <cmath>
 
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/files.h"
 #include "datasets/table/reading.h"
 #include "datasets/table/stored_table.h"
 #include "datasets/table/table_options.h"
 #include "datasets/text/table_reader.h"
+#include "headrace/datasets.h"
 #include "headrace/tables.h"
 #include "src/base/core/access.h"
 #include "src/base/text/cells.h"

@@ -1,6 +1,6 @@
 #include "datasets/table/table_options.h"
 
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
 #include "headrace/tables.h"
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"

@@ -1,4 +1,4 @@
-#include "datasets/archive/zip_file.h"
+#include "datasets/containers/zip_file.h"
 
 #include <algorithm>
 #include <new>
@@ -6,8 +6,8 @@
 #include <libdeflate.h>
 #include <zlib.h>
 
-#include "datasets/archive/members.h"
-#include "datasets/files.h"
+#include "datasets/common/files.h"
+#include "datasets/containers/member_path.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/little_endian.h"
 #include "src/system/files/inflater.h"

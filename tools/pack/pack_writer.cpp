@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "datasets/pack/catalog.h"
-#include "datasets/pack/record_writer.h"
 #include "datasets/pack/table_section.h"
 #include "headrace/loader.h"
 #include "headrace/pack.h"
@@ -14,6 +13,7 @@
 #include "src/stream/source_roles.h"
 #include "src/stream/step.h"
 #include "src/system/files/atomic_file.h"
+#include "tools/pack/record_writer.h"
 
 namespace headrace {
 namespace detail {

@@ -1,4 +1,4 @@
-#include "datasets/labels.h"
+#include "datasets/common/labels.h"
 
 #include <algorithm>
 #include <cmath>

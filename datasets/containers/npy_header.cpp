@@ -1,11 +1,11 @@
-#include "datasets/numpy/npy_header.h"
+#include "datasets/containers/npy_header.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
 
-#include "datasets/files.h"
+#include "datasets/common/files.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/little_endian.h"

@@ -1,4 +1,4 @@
-#include "datasets/files.h"
+#include "datasets/common/files.h"
 
 #include <algorithm>
 

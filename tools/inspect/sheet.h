@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/inspect/thumbnail.h"
+#include "tools/inspect/thumbnail.h"
 
 namespace headrace::detail {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/labels.h"
+#include "datasets/common/labels.h"
 #include "headrace/dataset.h"
 #include "src/stream/reader.h"
 

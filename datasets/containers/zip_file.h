@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/archive/zip_directory.h"
+#include "datasets/containers/zip_directory.h"
 #include "headrace/datasets.h"
 #include "src/stream/reader.h"
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "datasets/inspect/sheet.h"
 #include "headrace/inspect.h"
 #include "src/base/core/access.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
 #include "src/stream/description.h"
+#include "tools/inspect/sheet.h"
 
 namespace headrace {
 namespace detail {

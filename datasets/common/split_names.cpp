@@ -1,4 +1,4 @@
-#include "datasets/split_names.h"
+#include "datasets/common/split_names.h"
 
 #include <algorithm>
 #include <string>

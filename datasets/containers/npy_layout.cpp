@@ -1,4 +1,4 @@
-#include "datasets/numpy/npy_layout.h"
+#include "datasets/containers/npy_layout.h"
 
 #include <algorithm>
 #include <array>

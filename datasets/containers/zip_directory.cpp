@@ -1,11 +1,11 @@
-#include "datasets/archive/zip_directory.h"
+#include "datasets/containers/zip_directory.h"
 
 #include <algorithm>
 
 #include <libdeflate.h>
 
-#include "datasets/archive/members.h"
-#include "datasets/files.h"
+#include "datasets/common/files.h"
+#include "datasets/containers/member_path.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/little_endian.h"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "datasets/numpy/npy_header.h"
+#include "datasets/containers/npy_header.h"
 #include "src/stream/reader.h"
 
 namespace headrace::detail {

@@ -1,4 +1,4 @@
-#include "datasets/arrays.h"
+#include "datasets/common/arrays.h"
 
 #include "headrace/datasets.h"
 #include "src/base/core/batch_contents.h"

@@ -1,15 +1,44 @@
-#include "datasets/formats.h"
-
 #include <algorithm>
 #include <array>
 
-#include "datasets/files.h"
-#include "datasets/split_names.h"
+#include "datasets/common/files.h"
 #include "datasets/table/table_options.h"
 #include "datasets/text/text_file.h"
+#include "headrace/datasets.h"
 #include "src/base/core/fail.h"
-#include "src/base/core/suggest.h"
 #include "src/system/files/folder.h"
+
+// Every format that `open` tries, in order. Its own file defines `try_open_<name>`, which returns
+// nothing if the data is in some other format, and throws if it is in this one but unusable.
+// Images come before the archives and arrays that are often left beside them. The last four have no
+// signature to go by.
+#define HEADRACE_FORMATS(X) \
+  X(pack)                   \
+  X(fuel)                   \
+  X(idx)                    \
+  X(image_folder)           \
+  X(zip)                    \
+  X(tar)                    \
+  X(npy)                    \
+  X(archive_folder)         \
+  X(cifar)                  \
+  X(libsvm)                 \
+  X(image_list)             \
+  X(table)
+
+namespace headrace::detail {
+
+#define HEADRACE_DECLARE(name)                                              \
+  std::optional<Dataset> try_open_##name(const std::filesystem::path& path, \
+                                         const OpenOptions& options);
+HEADRACE_FORMATS(HEADRACE_DECLARE)
+#undef HEADRACE_DECLARE
+
+/// For a path that is no file, but a pattern such as "train-{000..012}.tar".
+std::optional<Dataset> try_open_shard_pattern(const std::filesystem::path& pattern,
+                                              const OpenOptions& options);
+
+}  // namespace headrace::detail
 
 namespace headrace {
 
@@ -56,31 +85,6 @@ Dataset open_any(const std::filesystem::path& path, const OpenOptions& options) 
 }
 
 }  // namespace
-
-std::string detail::choose_split(const std::filesystem::path& path, const OpenOptions& options,
-                                 std::span<const std::string_view> available) {
-  std::string split = options.split.empty() ? "train" : options.split;
-  if (std::ranges::count(available, split) == 0) {
-    fail<UsageError>("{}: there is no split '{}', only {}", path.native(), split,
-                     list_text(available));
-  }
-  return split;
-}
-
-std::string detail::choose_usual_split(const std::filesystem::path& path,
-                                       const OpenOptions& options,
-                                       const std::set<std::string_view>& available) {
-  if (options.split.empty() && available.size() == 1) return std::string(*available.begin());
-  const std::string_view usual = usual_split_name(options.split);
-  if (!usual.empty() && available.contains(usual)) return std::string(usual);
-  return choose_split(path, options, std::vector(available.begin(), available.end()));
-}
-
-void detail::expect_no_split(const std::filesystem::path& path, const OpenOptions& options) {
-  if (options.split.empty() || options.split == "train") return;
-  fail<UsageError>("{}: there is no split '{}', as the data is not divided", path.native(),
-                   options.split);
-}
 
 Dataset open(const std::filesystem::path& path, const OpenOptions& options) {
   Dataset dataset = open_any(path, options);

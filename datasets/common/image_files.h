@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "datasets/labels.h"
+#include "datasets/common/labels.h"
 #include "headrace/datasets.h"
 
 namespace headrace::detail {

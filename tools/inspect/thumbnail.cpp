@@ -1,4 +1,4 @@
-#include "datasets/inspect/thumbnail.h"
+#include "tools/inspect/thumbnail.h"
 
 #include <algorithm>
 #include <cmath>

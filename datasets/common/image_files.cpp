@@ -1,7 +1,7 @@
-#include "datasets/image_files.h"
+#include "datasets/common/image_files.h"
 
-#include "datasets/columns.h"
-#include "datasets/files.h"
+#include "datasets/common/columns.h"
+#include "datasets/common/files.h"
 #include "src/codecs/formats.h"
 
 namespace headrace::detail {

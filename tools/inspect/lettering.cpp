@@ -1,4 +1,4 @@
-#include "datasets/inspect/lettering.h"
+#include "tools/inspect/lettering.h"
 
 namespace headrace::detail {
 namespace {

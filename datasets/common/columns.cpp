@@ -1,4 +1,4 @@
-#include "datasets/columns.h"
+#include "datasets/common/columns.h"
 
 #include <algorithm>
 

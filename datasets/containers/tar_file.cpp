@@ -1,4 +1,4 @@
-#include "datasets/archive/tar_file.h"
+#include "datasets/containers/tar_file.h"
 
 #include <algorithm>
 #include <charconv>
@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "datasets/archive/members.h"
-#include "datasets/files.h"
+#include "datasets/common/files.h"
+#include "datasets/containers/member_path.h"
 #include "src/base/core/fail.h"
 
 namespace headrace::detail {

@@ -1,11 +1,11 @@
-#include "datasets/inspect/sheet.h"
+#include "tools/inspect/sheet.h"
 
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include "datasets/inspect/lettering.h"
 #include "src/codecs/codecs.h"
+#include "tools/inspect/lettering.h"
 
 namespace headrace::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "datasets/pack/record_writer.h"
+#include "tools/pack/record_writer.h"
 
 #include <algorithm>
 #include <array>

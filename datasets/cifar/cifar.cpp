@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "datasets/columns.h"
-#include "datasets/files.h"
-#include "datasets/formats.h"
+#include "datasets/common/choose_split.h"
+#include "datasets/common/columns.h"
+#include "datasets/common/files.h"
 #include "datasets/text/table_reader.h"
 #include "src/base/core/fail.h"
 #include "src/system/files/folder.h"

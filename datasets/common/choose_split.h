@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "headrace/datasets.h"
+
+namespace headrace::detail {
+
+/// The split that `options` asks for, out of those `available`; undivided data has only "train".
+/// Any other is a `UsageError`.
+std::string choose_split(const std::filesystem::path& path, const OpenOptions& options,
+                         std::span<const std::string_view> available);
+
+/// The same, out of splits under their usual names: "val" finds "valid", and a sole split need not
+/// be asked for.
+std::string choose_usual_split(const std::filesystem::path& path, const OpenOptions& options,
+                               const std::set<std::string_view>& available);
+
+/// The same, for undivided data.
+void expect_no_split(const std::filesystem::path& path, const OpenOptions& options);
+
+}  // namespace headrace::detail
