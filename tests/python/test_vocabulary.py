@@ -52,7 +52,7 @@ TRANSFORMERS = {
 
 
 def test_every_transformer_has_a_class_with_the_same_defaults():
-    registered = re.findall(r" X\((\w+)\)", (CHECKOUT / "transformers/registry.h").read_text())
+    registered = re.findall(r" X\((\w+)\)", (CHECKOUT / "transformers/registry.cpp").read_text())
     assert {text.split("(")[0] for text in TRANSFORMERS} == set(registered)
     for text, make in TRANSFORMERS.items():
         assert str(make()) == str(hr.parse_pipeline(text))

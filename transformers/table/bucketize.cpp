@@ -3,8 +3,9 @@
 
 #include <fmt/format.h>
 
+#include "headrace/table_transformers.h"
 #include "src/base/core/fail.h"
-#include "transformers/registry.h"
+#include "src/base/text/arguments.h"
 #include "transformers/table/id_step.h"
 
 namespace headrace {

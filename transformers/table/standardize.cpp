@@ -2,9 +2,10 @@
 #include <cmath>
 #include <limits>
 
+#include "headrace/table_transformers.h"
 #include "src/base/core/access.h"
 #include "src/base/core/named.h"
-#include "transformers/registry.h"
+#include "src/base/text/arguments.h"
 #include "transformers/table/table_step.h"
 
 namespace headrace {

@@ -5,10 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "headrace/table_transformers.h"
 #include "src/base/core/fail.h"
+#include "src/base/text/arguments.h"
 #include "src/base/text/cells.h"
 #include "src/stream/table/layout.h"
-#include "transformers/registry.h"
 #include "transformers/table/id_step.h"
 
 namespace headrace {

@@ -1,13 +1,14 @@
 #include <algorithm>
 
+#include "headrace/transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
+#include "src/base/text/arguments.h"
 #include "src/image/bad_image.h"
 #include "src/image/paint.h"
 #include "src/image/shape.h"
 #include "src/stream/step.h"
-#include "transformers/options.h"
-#include "transformers/registry.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <array>
 
+#include "headrace/transformers.h"
+#include "src/base/text/arguments.h"
 #include "src/image/colour_changes.h"
 #include "src/image/shape.h"
-#include "transformers/occasional.h"
-#include "transformers/registry.h"
+#include "transformers/colour/occasional.h"
 
 namespace headrace {
 namespace detail {

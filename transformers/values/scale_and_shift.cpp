@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "headrace/transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
+#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
-#include "transformers/registry.h"
 
 namespace headrace {
 namespace detail {

@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "headrace/transformers.h"
 #include "src/base/core/portable_math.h"
+#include "src/base/text/arguments.h"
 #include "src/image/padding.h"
 #include "src/image/shape.h"
-#include "transformers/occasional.h"
-#include "transformers/registry.h"
+#include "transformers/colour/occasional.h"
 
 namespace headrace {
 namespace detail {

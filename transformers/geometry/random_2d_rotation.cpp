@@ -1,6 +1,7 @@
+#include "headrace/transformers.h"
 #include "src/base/core/fail.h"
-#include "transformers/filling.h"
-#include "transformers/registry.h"
+#include "src/base/text/arguments.h"
+#include "transformers/geometry/filling.h"
 
 namespace headrace {
 namespace detail {

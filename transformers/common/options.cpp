@@ -1,4 +1,4 @@
-#include "transformers/options.h"
+#include "transformers/common/options.h"
 
 #include <algorithm>
 #include <array>

@@ -1,14 +1,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "headrace/batch_transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
 #include "src/base/random/beta.h"
+#include "src/base/text/arguments.h"
 #include "src/image/shape.h"
 #include "src/stream/batch_operations.h"
 #include "src/stream/source_roles.h"
-#include "transformers/options.h"
-#include "transformers/registry.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {

@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include "headrace/batch_transformers.h"
 #include "src/base/core/named.h"
+#include "src/base/text/arguments.h"
 #include "src/stream/batch_operations.h"
-#include "transformers/registry.h"
 
 namespace headrace {
 namespace detail {

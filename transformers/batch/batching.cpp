@@ -1,6 +1,7 @@
+#include "headrace/batch_transformers.h"
 #include "src/base/core/fail.h"
+#include "src/base/text/arguments.h"
 #include "src/stream/batch_operations.h"
-#include "transformers/registry.h"
 
 namespace headrace {
 namespace detail {

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "transformers/registry.h"
-#include "transformers/resampling.h"
+#include "headrace/transformers.h"
+#include "src/base/text/arguments.h"
+#include "transformers/geometry/resampling.h"
 
 namespace headrace {
 namespace detail {

@@ -2,7 +2,7 @@
 
 #include "src/base/core/fail.h"
 #include "src/stream/step.h"
-#include "transformers/options.h"
+#include "transformers/common/options.h"
 
 namespace headrace::detail {
 

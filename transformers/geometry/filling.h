@@ -1,7 +1,7 @@
 #pragma once
 
 #include "src/stream/step.h"
-#include "transformers/options.h"
+#include "transformers/common/options.h"
 
 namespace headrace::detail {
 

@@ -1,8 +1,9 @@
 #include <array>
 
+#include "headrace/transformers.h"
+#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
-#include "transformers/options.h"
-#include "transformers/registry.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {

@@ -1,9 +1,10 @@
 #include <utility>
 
+#include "headrace/transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
+#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
-#include "transformers/registry.h"
 
 namespace headrace {
 namespace detail {

@@ -1,6 +1,7 @@
+#include "headrace/transformers.h"
 #include "src/base/core/fail.h"
+#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
-#include "transformers/registry.h"
 
 namespace headrace {
 namespace detail {

@@ -1,9 +1,10 @@
 #include <cmath>
 
+#include "headrace/transformers.h"
 #include "src/base/core/portable_math.h"
+#include "src/base/text/arguments.h"
 #include "src/image/paint.h"
-#include "transformers/occasional.h"
-#include "transformers/registry.h"
+#include "transformers/colour/occasional.h"
 
 namespace headrace {
 namespace detail {

@@ -3,9 +3,10 @@
 #include <limits>
 #include <utility>
 
+#include "headrace/transformers.h"
 #include "src/base/core/elements.h"
+#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
-#include "transformers/registry.h"
 
 namespace headrace {
 namespace detail {
