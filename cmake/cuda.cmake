@@ -17,14 +17,14 @@ endfunction()
 
 function(headrace_leave_out pattern)
   get_target_property(sources headrace_train SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/training/cuda/${pattern}$")
+  list(FILTER sources EXCLUDE REGEX "/training/backend/cuda/${pattern}$")
   set_target_properties(headrace_train PROPERTIES SOURCES "${sources}")
 endfunction()
 
 # A command of its own, because enabling CMake's CUDA language would pass the need for a toolkit on
 # to every project that links the installed library.
 function(headrace_add_device_code)
-  set(source ${PROJECT_SOURCE_DIR}/training/cuda/nvidia/device_code.cu)
+  set(source ${PROJECT_SOURCE_DIR}/training/backend/cuda/nvidia/device_code.cu)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/device_code.o)
   list(GET HEADRACE_CUDA_ARCHITECTURES 0 oldest)
   list(TRANSFORM HEADRACE_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE targets)

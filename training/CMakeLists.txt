@@ -8,4 +8,4 @@ target_compile_options(headrace_train PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pa
 target_link_libraries(headrace_train PRIVATE nlohmann_json::nlohmann_json)
 
 include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)
-include(distributed/mpi.cmake)
+include(execution/distributed/mpi.cmake)

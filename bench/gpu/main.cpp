@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "headrace/error.h"
-#include "training/check/bare_network.h"
-#include "training/cuda/cuda_backend.h"
+#include "training/backend/check/bare_network.h"
+#include "training/backend/cuda/cuda_backend.h"
 
 namespace {
 

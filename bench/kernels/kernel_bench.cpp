@@ -8,7 +8,7 @@
 
 #include "headrace/random.h"
 #include "src/system/machine/cores.h"
-#include "training/cpu/cpu_backend.h"
+#include "training/backend/cpu/cpu_backend.h"
 
 namespace headrace::detail {
 namespace {

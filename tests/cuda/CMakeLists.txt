@@ -1,6 +1,6 @@
 # No build compiles all of these, so the target only tells clang-tidy how.
 add_library(cuda_for_lint OBJECT EXCLUDE_FROM_ALL
-  ${PROJECT_SOURCE_DIR}/training/cuda/absent/absent.cpp ${PROJECT_SOURCE_DIR}/bench/gpu/main.cpp)
+  ${PROJECT_SOURCE_DIR}/training/backend/cuda/absent/absent.cpp ${PROJECT_SOURCE_DIR}/bench/gpu/main.cpp)
 headrace_configure(cuda_for_lint)
 headrace_use_internals(cuda_for_lint)
 target_link_libraries(cuda_for_lint PRIVATE headrace::train)
@@ -14,7 +14,7 @@ endif()
 # These objects define what the library would take from NVIDIA's, so the linker leaves those out.
 file(GLOB sources CONFIGURE_DEPENDS machine/*.cpp)
 if(HEADRACE_SANITIZERS)
-  file(GLOB back_end CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/training/cuda/*.cpp)
+  file(GLOB back_end CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/training/backend/cuda/*.cpp)
   list(APPEND sources ${back_end})
 endif()
 add_library(cuda_double OBJECT ${sources})

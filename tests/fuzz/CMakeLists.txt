@@ -11,7 +11,7 @@ if(HEADRACE_SANITIZERS MATCHES fuzzer)
   # Only the library's coverage should guide it.
   target_compile_options(fuzz PRIVATE -fno-sanitize=fuzzer-no-link)
   # These parse nothing, and take minutes to instrument for every instruction set.
-  set_source_files_properties(../../training/cpu/kernels.cpp TARGET_DIRECTORY headrace_train
+  set_source_files_properties(../../training/backend/cpu/kernels.cpp TARGET_DIRECTORY headrace_train
     PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "-fno-sanitize=fuzzer-no-link;-Wno-pass-failed;-DHWY_COMPILE_ONLY_STATIC")
 elseif(HEADRACE_SANITIZERS MATCHES thread)

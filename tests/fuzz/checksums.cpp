@@ -7,7 +7,7 @@
 
 #include "datasets/pack/catalog.h"
 #include "tests/fuzz/targets.h"
-#include "training/checkpoint/checksum.h"
+#include "training/run/checkpoint/checksum.h"
 
 namespace headrace::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "training/devices.h"
+#include "training/backend/devices/devices.h"
 
 namespace headrace::detail {
 

@@ -4,7 +4,7 @@
 #include "headrace/train.h"
 #include "tests/training/byte_backend.h"
 #include "tests/training/examples.h"
-#include "training/epochs.h"
+#include "training/run/epochs.h"
 
 namespace headrace {
 namespace {

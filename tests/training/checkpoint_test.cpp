@@ -4,7 +4,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/training/noise.h"
-#include "training/checkpoint/checksum.h"
+#include "training/run/checkpoint/checksum.h"
 
 namespace headrace {
 namespace {

@@ -1,4 +1,4 @@
-#include "training/cpu/cpu_backend.h"
+#include "training/backend/cpu/cpu_backend.h"
 
 #include <cmath>
 #include <fstream>

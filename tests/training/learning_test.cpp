@@ -5,10 +5,10 @@
 #include "src/base/core/access.h"
 #include "tests/support/errors.h"
 #include "tests/training/examples.h"
-#include "training/cpu/cpu_backend.h"
-#include "training/groups.h"
-#include "training/network.h"
-#include "training/training_run.h"
+#include "training/backend/cpu/cpu_backend.h"
+#include "training/model/groups.h"
+#include "training/model/network.h"
+#include "training/run/training_run.h"
 
 namespace headrace {
 namespace {

@@ -4,7 +4,7 @@
 #include "tests/support/instruction_sets.h"
 #include "tests/training/examples.h"
 #include "tests/training/recorded_steps.h"
-#include "training/cpu/cpu_backend.h"
+#include "training/backend/cpu/cpu_backend.h"
 
 namespace headrace::detail {
 namespace {

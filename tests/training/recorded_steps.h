@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/base/core/access.h"
-#include "training/parameter.h"
+#include "training/model/parameter.h"
 
 namespace headrace::detail {
 

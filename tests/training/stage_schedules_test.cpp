@@ -4,7 +4,7 @@
 #include <map>
 
 #include "tests/support/errors.h"
-#include "training/stages/actions.h"
+#include "training/execution/stages/actions.h"
 
 namespace headrace::detail {
 namespace {

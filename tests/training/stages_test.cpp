@@ -5,9 +5,9 @@
 
 #include "tests/support/errors.h"
 #include "tests/training/examples.h"
-#include "training/cpu/cpu_backend.h"
-#include "training/stages/channel.h"
-#include "training/stages/stage_threads.h"
+#include "training/backend/cpu/cpu_backend.h"
+#include "training/execution/stages/channel.h"
+#include "training/execution/stages/stage_threads.h"
 
 namespace headrace {
 namespace {

@@ -6,7 +6,7 @@
 #include "src/base/core/batch_contents.h"
 #include "tests/support/errors.h"
 #include "tests/training/examples.h"
-#include "training/training_run.h"
+#include "training/run/training_run.h"
 
 namespace headrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "tests/cuda/cases/strict_machine.h"
 #include "tests/cuda/machine/sanitizer.h"
-#include "training/cuda/work_queue.h"
+#include "training/backend/cuda/work_queue.h"
 
 namespace headrace::testing {
 namespace {

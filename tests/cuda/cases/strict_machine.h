@@ -4,8 +4,8 @@
 
 #include "tests/cuda/machine/machine.h"
 #include "tests/support/errors.h"
-#include "training/check/trial.h"
-#include "training/cuda/cuda_backend.h"
+#include "training/backend/check/trial.h"
+#include "training/backend/cuda/cuda_backend.h"
 
 namespace headrace::testing {
 

@@ -1,6 +1,6 @@
 // What nvidia/device_code.cu does, without nvcc: it launches the same kernels, and calls CUB.
 
-#include "training/cuda/device_code.h"
+#include "training/backend/cuda/device_code.h"
 
 #include <algorithm>
 #include <numeric>

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "tests/cuda/machine/fiber.h"
-#include "training/cpu/denormals.h"
+#include "training/backend/cpu/denormals.h"
 
 namespace headrace::testing {
 namespace {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "src/base/core/function_ref.h"
-#include "training/check/draws.h"
-#include "training/cuda/kernels/threads.h"
+#include "training/backend/check/draws.h"
+#include "training/backend/cuda/kernels/threads.h"
 
 namespace headrace::testing {
 

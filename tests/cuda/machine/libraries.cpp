@@ -1,13 +1,13 @@
 // The functions of the driver and of cuBLAS, which the back end looks up by name.
 
-#include "training/cuda/libraries.h"
+#include "training/backend/cuda/libraries.h"
 
 #include <array>
 #include <cstdint>
 
 #include "headrace/error.h"
 #include "tests/cuda/machine/machine.h"
-#include "training/matrix.h"
+#include "training/math/matrix.h"
 
 struct CUctx_st {
   int gpu;

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+
+#include "src/system/threads/arena.h"
+#include "training/backend/cpu/denormals.h"
+#include "training/backend/cpu/kernels.h"
+
+namespace headrace::detail {
+
+inline std::size_t parts_in(std::size_t count, std::size_t part_size) {
+  return (count + part_size - 1) / part_size;
+}
+
+inline Stripe part_of(std::size_t count, std::size_t part_size, std::size_t part) {
+  return {part * part_size, std::min((part + 1) * part_size, count)};
+}
+
+/// Tasks are small, because a worker may leave for the loader or come back at any time.
+inline constexpr std::size_t elements_per_task = 1 << 14;
+
+/// Waking a worker takes microseconds, so an operation that is about as quick stays on one thread.
+inline constexpr std::size_t fewest_shared_elements = 1 << 16;
+
+/// The threads of a CPU back end. No task adds to another's results, so it does not matter which
+/// thread runs which. The caller's thread must flush denormals already.
+class TaskRunner {
+ public:
+  explicit TaskRunner(std::size_t threads) : arena_(threads - 1, Arena::Priority::low) {}
+
+  std::size_t threads() const { return arena_.workers() + 1; }
+
+  template <typename Task>
+  void run(std::size_t tasks, bool is_worth_sharing, const Task& task) {
+    if (!is_worth_sharing) {
+      for (std::size_t index = 0; index < tasks; ++index) task(index);
+      return;
+    }
+    arena_.parallel_for(tasks, [&](std::size_t index) {
+      [[maybe_unused]] const FlushDenormals flush;
+      task(index);
+    });
+  }
+
+  /// Calls `task(index, slot)`. Slots are below `threads()`, and no two calls have one at a time.
+  template <typename Task>
+  void run_in_slots(std::size_t tasks, bool is_worth_sharing, const Task& task) {
+    std::atomic<std::size_t> next = 0;
+    run(std::min(tasks, threads()), is_worth_sharing, [&](std::size_t slot) {
+      for (std::size_t index = next++; index < tasks; index = next++) task(index, slot);
+    });
+  }
+
+  /// Calls `task(stripe)` for parts of `count` items, each as much work as `cost` elements.
+  template <typename Task>
+  void run_stripes(std::size_t count, std::size_t cost, const Task& task) {
+    if (count * cost < fewest_shared_elements) return task(Stripe{0, count});
+    const std::size_t size = parts_in(elements_per_task, cost);
+    run(parts_in(count, size), true, [&](std::size_t part) { task(part_of(count, size, part)); });
+  }
+
+ private:
+  Arena arena_;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "training/backend/backend.h"
+#include "training/backend/cuda/libraries.h"
+#include "training/backend/cuda/work_queue.h"
+
+namespace headrace::detail::gpu {
+
+/// Matrix products in float32, by cuBLAS.
+class Products {
+ public:
+  explicit Products(const WorkQueue& queue);
+
+  /// The factors may be row-major or column-major, and the result is row-major.
+  void multiply(ConstMatrix left, ConstMatrix right, Write write, Matrix result) const;
+
+ private:
+  void check(cublasStatus_t status, std::string_view action) const;
+  int dimension(std::size_t size) const;
+
+  const CublasFunctions& cublas_ = CublasFunctions::loaded();
+  Context context_;
+  std::shared_ptr<std::byte> workspace_;
+  std::shared_ptr<cublasContext> handle_;
+};
+
+}  // namespace headrace::detail::gpu
