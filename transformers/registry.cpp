@@ -1,9 +1,11 @@
+#include "headrace/registry.h"
+
+#include <algorithm>
 #include <array>
 
-#include "headrace/pipeline.h"
-#include "src/base/text/arguments.h"
+#include "transformers/common/declaration.h"
 
-// Every transformer that pipeline text can name. Its own file defines `build_<name>`.
+// Every transformer that pipeline text can name. Its own file defines `declare_<name>`.
 #define HEADRACE_TRANSFORMERS(X) \
   X(batch)                       \
   X(bucketize)                   \
@@ -38,27 +40,58 @@
   X(unpack)                      \
   X(vocabulary)
 
-namespace headrace::detail {
+namespace headrace {
+namespace detail {
 
-#define HEADRACE_DECLARE(name) Transformer build_##name(Arguments& arguments);
+#define HEADRACE_DECLARE(name) Declaration declare_##name();
 HEADRACE_TRANSFORMERS(HEADRACE_DECLARE)
 #undef HEADRACE_DECLARE
 
-}  // namespace headrace::detail
+namespace {
 
-namespace headrace {
+#define HEADRACE_NAME(name) #name,
+#define HEADRACE_DECLARER(name) &declare_##name,
+constexpr auto transformer_names =
+    std::to_array<std::string_view>({HEADRACE_TRANSFORMERS(HEADRACE_NAME)});
+constexpr std::array transformer_declarers = {HEADRACE_TRANSFORMERS(HEADRACE_DECLARER)};
+#undef HEADRACE_NAME
+#undef HEADRACE_DECLARER
+
+Transformer build_transformer(const CallText& text, const Call& call) {
+  const auto* name = std::ranges::find(transformer_names, call.name);
+  if (name == transformer_names.end())
+    fail_unknown_call(text, call, "transformer", transformer_names);
+  const Declaration declared = transformer_declarers[name - transformer_names.begin()]();
+  Arguments arguments(text, call);
+  const CallForm form = declared.choose_form ? declared.choose_form(arguments) : declared.forms[0];
+  return arguments.build(form.read);
+}
+
+}  // namespace
+
+Pipeline build_pipeline(const CallText& text, std::span<const Call> calls) {
+  Pipeline pipeline;
+  for (const Call& call : calls) pipeline |= build_transformer(text, call);
+  return pipeline;
+}
+
+}  // namespace detail
 
 Pipeline parse_pipeline(std::string_view text) {
-#define HEADRACE_BUILDER(name) detail::Builder<Transformer>{#name, detail::build_##name},
-  static constexpr std::array builders = {HEADRACE_TRANSFORMERS(HEADRACE_BUILDER)};
-#undef HEADRACE_BUILDER
-
   const detail::CallText source{"pipeline", text};
-  Pipeline pipeline;
-  for (const detail::Call& call : detail::parse_calls(source)) {
-    pipeline |= detail::build_call<Transformer>(source, call, "transformer", builders);
+  return detail::build_pipeline(source, detail::parse_calls(source));
+}
+
+std::vector<TransformerDescription> describe_transformers() {
+  std::vector<TransformerDescription> all(detail::transformer_names.size());
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const detail::Declaration declared = detail::transformer_declarers[index]();
+    all[index].name = detail::transformer_names[index];
+    all[index].class_name = declared.class_name;
+    all[index].summary = declared.summary;
+    for (const detail::CallForm& form : declared.forms) all[index].forms.push_back(form.describe());
   }
-  return pipeline;
+  return all;
 }
 
 }  // namespace headrace

@@ -20,6 +20,7 @@
 #include "headrace/profile.h"
 #include "headrace/queue.h"
 #include "headrace/random.h"
+#include "headrace/registry.h"
 #include "headrace/schema.h"
 #include "headrace/scheme.h"
 #include "headrace/storage.h"

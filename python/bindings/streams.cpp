@@ -31,6 +31,25 @@ DataStream stream_of(const Origin& source, const Order& scheme, const StreamOpti
   return {source, scheme, options};
 }
 
+/// Tuples, as the package offers no classes for these. `_core.pyi` names their parts.
+auto described_transformers() {
+  using Text = std::string;
+  using Form = std::vector<std::tuple<Text, Text, std::vector<Text>, bool, bool, Text, Text>>;
+  std::vector<std::tuple<Text, Text, Text, std::vector<Form>>> all;
+  for (const auto& [name, class_name, summary, forms] : describe_transformers()) {
+    std::vector<Form> tuples;
+    for (const std::vector<OptionDescription>& options : forms) {
+      Form& form = tuples.emplace_back();
+      for (const OptionDescription& option : options) {
+        form.emplace_back(option.name, option.type, option.choices, option.is_required,
+                          option.is_positional, option.default_text, option.doc);
+      }
+    }
+    all.emplace_back(name, class_name, summary, tuples);
+  }
+  return all;
+}
+
 void bind_pipelines(nb::module_& module) {
   constexpr Runs quick = Runs::with_gil;
   const nb::class_<Pipeline> pipeline(module, "Pipeline");
@@ -39,6 +58,7 @@ void bind_pipelines(nb::module_& module) {
   define<quick>(pipeline, "text", [](const Pipeline& self) { return to_string(self); });
   define<quick>(module, "parse_pipeline", {"text"},
                 [](const std::string& text) { return parse_pipeline(text); });
+  define_function<quick>(module, "describe_transformers", {}, &described_transformers);
   define<quick>(module, "join", {"parts"}, [](const std::vector<Pipeline>& parts) {
     Pipeline whole;
     for (const Pipeline& part : parts) whole |= part;

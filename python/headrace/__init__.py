@@ -15,7 +15,6 @@
 from headrace import _core, layers
 from headrace._arrays import RaggedArray
 from headrace._batch import Batch
-from headrace._batching import Batching, CutMix, FilterSources, Mixup, Padding, Rename, Unpack
 from headrace._checkpoint import (
     Checkpoint,
     load_checkpoint,
@@ -53,18 +52,6 @@ from headrace._datasets import (
 )
 from headrace._devices import Devices, GpuDescription, KernelCheck, check_device, list_devices
 from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
-from headrace._geometry import (
-    CenterCrop,
-    CenterResizedCrop,
-    MinimumImageDimensions,
-    Pad,
-    Random2DRotation,
-    RandomFixedSizeCrop,
-    RandomFlip,
-    RandomResizedCrop,
-    Resample,
-    Resize,
-)
 from headrace._inspect import (
     ColumnReport,
     ContactSheet,
@@ -92,7 +79,7 @@ from headrace._optimizers import (
     parse_learning_rate_schedule,
     parse_optimizer,
 )
-from headrace._pipeline import Pipeline, Transformer, parse_pipeline
+from headrace._pipeline import Pipeline, Rename, Transformer, parse_pipeline
 from headrace._profile import (
     BatchProfile,
     CacheProfile,
@@ -121,17 +108,11 @@ from headrace._schemes import (
 )
 from headrace._stream import DataStream, Merge, Shard
 from headrace._tables import (
-    Bucketize,
     ColumnChoice,
-    Cross,
-    HashBuckets,
     LibsvmDataset,
     Preprocessing,
-    Standardize,
-    StandardizeTargets,
     TableDataset,
     TargetScale,
-    Vocabulary,
     choose_preprocessing,
     fit,
     table_layout,
@@ -147,17 +128,39 @@ from headrace._trainer import (
     StageOptions,
     Trainer,
 )
-from headrace._values import (
+from headrace._transformers import (
+    Batching,
+    Bucketize,
     Cast,
+    CenterCrop,
+    CenterResizedCrop,
     ChannelsLast,
     ColorJitter,
+    Cross,
+    CutMix,
+    FilterSources,
     Flatten,
     GaussianBlur,
     Grayscale,
+    HashBuckets,
+    MinimumImageDimensions,
+    Mixup,
     Normalize,
     OneHot,
+    Pad,
+    Padding,
+    Random2DRotation,
     RandomErasing,
+    RandomFixedSizeCrop,
+    RandomFlip,
+    RandomResizedCrop,
+    Resample,
+    Resize,
     ScaleAndShift,
+    Standardize,
+    StandardizeTargets,
+    Unpack,
+    Vocabulary,
 )
 
 __version__ = _core.version

@@ -60,6 +60,15 @@ class Transformer(Pipeline):
         self._adopt(_text.build(_core.parse_pipeline, self._name, options, positional))
 
 
+class Rename(Transformer):
+    """Gives sources new names; `names` goes from old to new."""
+
+    _name = "rename"
+
+    def __init__(self, names: Mapping[str, str]) -> None:
+        self._build({"sources": names.keys(), "names": names.values()})
+
+
 def parse_pipeline(text: str) -> Pipeline:
     """Reads text such as "resize(64, 64) | flatten"; a mistake is a `UsageError`."""
     return wrap(Pipeline, _core.parse_pipeline(text))

@@ -94,12 +94,6 @@ Shape GeometricStep::output_shape(const SourceSpec& image) const {
   return shape;
 }
 
-std::vector<std::string> GeometricStep::arguments() const {
-  std::vector<std::string> parts = own_arguments();
-  if (!masks_.empty()) parts.push_back("masks=" + words_text(masks_));
-  return parts;
-}
-
 Size GeometricStep::checked(Size size) const {
   if (size.height < 1 || size.width < 1 || size.area() > most_pixels) {
     fail<UsageError>("{}: expected a size of 1 to {} pixels, got {}x{}", name(), most_pixels,

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "src/base/core/named.h"
 #include "src/base/text/calls.h"
 #include "src/stream/source_roles.h"
@@ -11,12 +9,8 @@
 namespace headrace::detail {
 
 Operation::Operation(std::string name, std::vector<std::string> which_sources)
-    : name_(std::move(name)), which_sources_(std::move(which_sources)) {}
-
-std::string Operation::text() const {
-  std::vector<std::string> parts = arguments();
-  if (!which_sources_.empty()) parts.push_back("which_sources=" + words_text(which_sources_));
-  return call_text(name_, parts);
+    : name_(std::move(name)), which_sources_(std::move(which_sources)), text_(name_) {
+  if (!which_sources_.empty()) text_ += "(which_sources=" + words_text(which_sources_) + ")";
 }
 
 const SourceSpec* Operation::find_source(const Schema& schema, const std::string& source) const {
@@ -51,12 +45,6 @@ void Operation::require_channels_first(const SourceSpec& source) const {
   if (!source.is_channels_last) return;
   fail<UsageError>("{0}: '{1}' has its channels last; put {0} before what moves them there", name_,
                    to_string(source));
-}
-
-std::string words_text(const std::vector<std::string>& words) {
-  std::vector<std::string> texts(words.size());
-  std::ranges::transform(words, texts.begin(), word_text);
-  return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
 }  // namespace headrace::detail

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "headrace/schema.h"
@@ -19,7 +20,10 @@ class Operation : public std::enable_shared_from_this<Operation> {
   const std::string& name() const { return name_; }
 
   /// The operation as pipeline text.
-  std::string text() const;
+  const std::string& text() const { return text_; }
+
+  /// For whoever makes it, before it is shared. Until then, its text has only `which_sources`.
+  void set_text(std::string text) { text_ = std::move(text); }
 
   /// What takes its place for validation data; null for nothing.
   virtual std::shared_ptr<const Operation> for_evaluation() const { return shared_from_this(); }
@@ -40,15 +44,10 @@ class Operation : public std::enable_shared_from_this<Operation> {
   /// Throws `UsageError` for a source whose channels are last.
   void require_channels_first(const SourceSpec& source) const;
 
-  /// The arguments for `text`, without those that have their default value or `which_sources`.
-  virtual std::vector<std::string> arguments() const { return {}; }
-
  private:
   std::string name_;
   std::vector<std::string> which_sources_;
+  std::string text_;
 };
-
-/// As in "[features, mask]".
-std::string words_text(const std::vector<std::string>& words);
 
 }  // namespace headrace::detail

@@ -111,10 +111,6 @@ class GeometricStep : public ImageStep {
 
   Shape output_shape(const SourceSpec& image) const override;
 
-  /// `own_arguments`, and then `masks`.
-  std::vector<std::string> arguments() const final;
-  virtual std::vector<std::string> own_arguments() const = 0;
-
   /// `unknown_size` goes in, and may come out, where sizes differ between examples.
   virtual Size output_size(Size input) const = 0;
   static constexpr Size unknown_size{varying, varying};

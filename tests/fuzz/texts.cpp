@@ -25,9 +25,13 @@ auto parse_and_read_back(std::string_view input, const Parse& parse) {
 
 /// Whether a number in it could be a size that is allowed, and costly.
 bool has_large_size(const detail::Value& value) {
+  const auto has_one = [](const detail::Call& call) {
+    return std::ranges::any_of(call.arguments, has_large_size, &detail::Argument::value);
+  };
   const double size = std::abs(value.number);
   return (size > 64 && size < 0x1p40 && size == std::round(size)) ||
-         std::ranges::any_of(value.items, has_large_size);
+         std::ranges::any_of(value.items, has_large_size) ||
+         std::ranges::any_of(value.calls, has_one);
 }
 
 bool is_cheap_to_run(std::string_view text) {

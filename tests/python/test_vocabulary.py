@@ -52,10 +52,16 @@ TRANSFORMERS = {
 
 
 def test_every_transformer_has_a_class_with_the_same_defaults():
-    registered = re.findall(r" X\((\w+)\)", (CHECKOUT / "transformers/registry.cpp").read_text())
-    assert {text.split("(")[0] for text in TRANSFORMERS} == set(registered)
+    registered = {name for name, *_ in _core.describe_transformers()}
+    assert {text.split("(")[0] for text in TRANSFORMERS} == registered
     for text, make in TRANSFORMERS.items():
         assert str(make()) == str(hr.parse_pipeline(text))
+
+
+def test_the_transformers_classes_are_those_that_the_registry_describes():
+    run(sys.executable, CHECKOUT / "scripts/write_transformers.py", "--check")
+    for _, class_name, *_ in _core.describe_transformers():
+        assert class_name in hr.__all__
 
 
 def test_every_optimizer_has_a_class_with_the_same_defaults():

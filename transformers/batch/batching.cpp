@@ -1,7 +1,7 @@
 #include "headrace/batch_transformers.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/batch_operations.h"
+#include "transformers/common/declaration.h"
 
 namespace headrace {
 namespace detail {
@@ -9,6 +9,12 @@ namespace {
 
 class BatchingOperation final : public Regrouping {
  public:
+  static OptionTable table(Grouping& grouping) {
+    return {Option("batch_size", grouping.batch_size).required(),
+            Option("drop_last", grouping.drop_last,
+                   "Leaves out an epoch's last batch when it is short.")};
+  }
+
   explicit BatchingOperation(Grouping grouping) : Regrouping("batch", {}), grouping_(grouping) {
     if (grouping.batch_size == 0) fail<UsageError>("batch: batch_size must be at least 1");
   }
@@ -16,21 +22,17 @@ class BatchingOperation final : public Regrouping {
   Grouping grouping() const override { return grouping_; }
 
   std::shared_ptr<const Operation> for_evaluation() const override {
-    return std::make_shared<BatchingOperation>(Grouping{grouping_.batch_size});
+    return make_operation<BatchingOperation>(Grouping{grouping_.batch_size});
   }
 
  private:
-  std::vector<std::string> arguments() const override {
-    std::vector<std::string> parts = {std::to_string(grouping_.batch_size)};
-    if (grouping_.drop_last) parts.emplace_back("drop_last=true");
-    return parts;
-  }
-
   Grouping grouping_;
 };
 
 class UnpackOperation final : public Regrouping {
  public:
+  static OptionTable table() { return {}; }
+
   UnpackOperation() : Regrouping("unpack", {}) {}
 
   Grouping grouping() const override { return {1}; }
@@ -38,20 +40,24 @@ class UnpackOperation final : public Regrouping {
 
 }  // namespace
 
-Transformer build_batch(Arguments& arguments) {
-  return Batching{arguments.count("batch_size"), {arguments.flag("drop_last", false)}};
+Declaration declare_batch() {
+  return declare<BatchingOperation>("Batching",
+                                    "Deals the examples into batches of another size, as Fuel's "
+                                    "`Batch` does. The stream becomes sequential.");
 }
 
-Transformer build_unpack(Arguments& /*arguments*/) {
-  return Unpack();
+Declaration declare_unpack() {
+  return declare<UnpackOperation>(
+      "Unpack",
+      "Delivers the examples one at a time, as batches of one. The stream becomes sequential.");
 }
 
 }  // namespace detail
 
 Batching::Batching(std::size_t batch_size, const BatchingOptions& options)
-    : Transformer(std::make_shared<detail::BatchingOperation>(
+    : Transformer(detail::make_operation<detail::BatchingOperation>(
           detail::Grouping{batch_size, options.drop_last})) {}
 
-Unpack::Unpack() : Transformer(std::make_shared<detail::UnpackOperation>()) {}
+Unpack::Unpack() : Transformer(detail::make_operation<detail::UnpackOperation>()) {}
 
 }  // namespace headrace

@@ -5,7 +5,6 @@
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
 #include "src/base/random/beta.h"
-#include "src/base/text/arguments.h"
 #include "src/image/shape.h"
 #include "src/stream/batch_operations.h"
 #include "src/stream/source_roles.h"
@@ -43,6 +42,17 @@ void blend_rows(Source& source, double kept) {
 /// What `Mixup` and `CutMix` share: the draws, and the targets.
 class MixStep : public BatchStep {
  public:
+  static OptionTable table(MixOptions& options) {
+    return {
+        Option("alpha", options.alpha,
+               "The share that an example keeps is drawn from Beta(alpha, alpha), once a batch.")
+            .leading(),
+        Option("probability", options.probability, "The chance that a batch is mixed."),
+        Option("classes", options.classes,
+               "The number of classes, where the data does not name them."),
+        sources_option(options.which_sources)};
+  }
+
   MixStep(std::string name, const MixOptions& options)
       : BatchStep(std::move(name), options.which_sources), options_(options) {
     if (!(options.alpha >= 1e-6 && options.alpha <= 1e6)) {
@@ -113,17 +123,6 @@ class MixStep : public BatchStep {
       result.values<float>()[row * classes + label] = 1;
     }
     return result;
-  }
-
-  std::vector<std::string> arguments() const final {
-    const MixOptions usual;
-    std::vector<std::string> parts;
-    if (options_.alpha != usual.alpha) parts.push_back(number_text(options_.alpha));
-    if (options_.probability != usual.probability) {
-      parts.push_back("probability=" + number_text(options_.probability));
-    }
-    if (options_.classes > 0) parts.push_back(fmt::format("classes={}", options_.classes));
-    return parts;
   }
 
   MixOptions options_;
@@ -208,29 +207,27 @@ class CutMixStep final : public MixStep {
   }
 };
 
-MixOptions read_mix_options(Arguments& arguments) {
-  const MixOptions usual;
-  return {arguments.number("alpha", usual.alpha),
-          arguments.number("probability", usual.probability),
-          arguments.count("classes", usual.classes), arguments.words("which_sources")};
-}
-
 }  // namespace
 
-Transformer build_mixup(Arguments& arguments) {
-  return Mixup(read_mix_options(arguments));
+Declaration declare_mixup() {
+  return declare<MixupStep>(
+      "Mixup",
+      "Blends each example of a batch with the one before it, and `targets` in the same "
+      "proportion. Class numbers become float32 vectors of probabilities.");
 }
 
-Transformer build_cut_mix(Arguments& arguments) {
-  return CutMix(read_mix_options(arguments));
+Declaration declare_cut_mix() {
+  return declare<CutMixStep>("CutMix",
+                             "Pastes a box from the image before it into each image of a batch. It "
+                             "blends `targets` by the box's area, as `Mixup` does.");
 }
 
 }  // namespace detail
 
 Mixup::Mixup(const MixOptions& options)
-    : Transformer(std::make_shared<detail::MixupStep>(options)) {}
+    : Transformer(detail::make_operation<detail::MixupStep>(options)) {}
 
 CutMix::CutMix(const MixOptions& options)
-    : Transformer(std::make_shared<detail::CutMixStep>(options)) {}
+    : Transformer(detail::make_operation<detail::CutMixStep>(options)) {}
 
 }  // namespace headrace

@@ -4,7 +4,6 @@
 #include "headrace/batch_transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/batch_operations.h"
 #include "src/stream/source_roles.h"
 #include "transformers/common/options.h"
@@ -45,6 +44,12 @@ void fill_elements(Tensor& tensor, std::size_t first, std::size_t count, double 
 
 class PaddingStep final : public BatchStep {
  public:
+  static OptionTable table(PaddingOptions& options) {
+    return {
+        Option("value", options.value).leading(), Option("mask_dtype", options.mask_dtype),
+        sources_option(options.which_sources, "The sources to pad; left empty, all ragged ones.")};
+  }
+
   explicit PaddingStep(const PaddingOptions& options)
       : BatchStep("padding", options.which_sources),
         value_(options.value),
@@ -126,32 +131,22 @@ class PaddingStep final : public BatchStep {
     result.push_back({mask_name(spec), std::move(mask)});
   }
 
-  std::vector<std::string> arguments() const override {
-    const PaddingOptions usual;
-    std::vector<std::string> parts;
-    if (value_ != usual.value) parts.push_back(number_text(value_));
-    if (mask_dtype_ != usual.mask_dtype) {
-      parts.push_back(fmt::format("mask_dtype={}", to_string(mask_dtype_)));
-    }
-    return parts;
-  }
-
   double value_;
   DType mask_dtype_;
 };
 
 }  // namespace
 
-Transformer build_padding(Arguments& arguments) {
-  const PaddingOptions usual;
-  return Padding({arguments.number("value", usual.value),
-                  arguments.choice<DType>("mask_dtype", dtype_names, usual.mask_dtype),
-                  arguments.words("which_sources")});
+Declaration declare_padding() {
+  return declare<PaddingStep>(
+      "Padding",
+      "Makes a ragged source dense, by filling each varying axis up to the batch's longest. It "
+      "adds `<source>_mask`, over the varying axes: 1 for data and 0 for padding.");
 }
 
 }  // namespace detail
 
 Padding::Padding(const PaddingOptions& options)
-    : Transformer(std::make_shared<detail::PaddingStep>(options)) {}
+    : Transformer(detail::make_operation<detail::PaddingStep>(options)) {}
 
 }  // namespace headrace

@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <ranges>
 
 #include "headrace/batch_transformers.h"
 #include "src/base/core/named.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/batch_operations.h"
+#include "transformers/common/declaration.h"
 
 namespace headrace {
 namespace detail {
@@ -13,9 +14,15 @@ using NewNames = std::vector<std::optional<std::string>>;
 
 class RenameChoice final : public SourceChoice {
  public:
-  explicit RenameChoice(const std::map<std::string, std::string>& names)
-      : SourceChoice("rename", {}), names_(names) {
-    if (names.empty()) fail<UsageError>("rename: it needs a source and its new name");
+  static OptionTable table(std::vector<std::string>& sources, std::vector<std::string>& names) {
+    return {Option("sources", sources).required(),
+            Option("names", names, "A new name for each source.").required()};
+  }
+
+  RenameChoice(const std::vector<std::string>& sources, const std::vector<std::string>& names)
+      : SourceChoice("rename", {}) {
+    if (sources.empty()) fail<UsageError>("rename: it needs a source and its new name");
+    for (std::size_t i = 0; i < sources.size(); ++i) names_[sources[i]] = names[i];
   }
 
   NewNames names(const Schema& schema) const override {
@@ -28,21 +35,15 @@ class RenameChoice final : public SourceChoice {
   }
 
  private:
-  std::vector<std::string> arguments() const override {
-    std::vector<std::string> old_names;
-    std::vector<std::string> new_names;
-    for (const auto& [from, to] : names_) {
-      old_names.push_back(from);
-      new_names.push_back(to);
-    }
-    return {words_text(old_names), words_text(new_names)};
-  }
-
   std::map<std::string, std::string> names_;
 };
 
 class FilterSourcesChoice final : public SourceChoice {
  public:
+  static OptionTable table(std::vector<std::string>& sources) {
+    return {Option("sources", sources).required()};
+  }
+
   explicit FilterSourcesChoice(const std::vector<std::string>& sources)
       : SourceChoice("filter_sources", {}), kept_(sources) {
     if (sources.empty()) fail<UsageError>("filter_sources: it needs a source to keep");
@@ -60,16 +61,18 @@ class FilterSourcesChoice final : public SourceChoice {
   }
 
  private:
-  std::vector<std::string> arguments() const override { return {words_text(kept_)}; }
-
   std::vector<std::string> kept_;
 };
 
-}  // namespace
+/// Its text has the sources in alphabetical order.
+std::shared_ptr<const Operation> make_renaming(const std::map<std::string, std::string>& names) {
+  const auto from = std::views::keys(names);
+  const auto to = std::views::values(names);
+  return make_operation<RenameChoice>(std::vector(from.begin(), from.end()),
+                                      std::vector(to.begin(), to.end()));
+}
 
-Transformer build_rename(Arguments& arguments) {
-  const std::vector<std::string> from = arguments.words("sources");
-  const std::vector<std::string> to = arguments.words("names");
+Rename rename_each(const std::vector<std::string>& from, const std::vector<std::string>& to) {
   std::map<std::string, std::string> names;
   for (std::size_t i = 0; i < std::min(from.size(), to.size()); ++i) names[from[i]] = to[i];
   if (names.size() != from.size() || names.size() != to.size()) {
@@ -78,16 +81,23 @@ Transformer build_rename(Arguments& arguments) {
   return Rename(names);
 }
 
-Transformer build_filter_sources(Arguments& arguments) {
-  return FilterSources(arguments.words("sources"));
+}  // namespace
+
+Declaration declare_rename() {
+  return {"Rename", "Gives sources new names.", {form_of(RenameChoice::table, rename_each)}};
+}
+
+Declaration declare_filter_sources() {
+  return declare<FilterSourcesChoice>(
+      "FilterSources", "Keeps these sources, in the stream's order. The others are not even read.");
 }
 
 }  // namespace detail
 
 Rename::Rename(const std::map<std::string, std::string>& names)
-    : Transformer(std::make_shared<detail::RenameChoice>(names)) {}
+    : Transformer(detail::make_renaming(names)) {}
 
 FilterSources::FilterSources(const std::vector<std::string>& sources)
-    : Transformer(std::make_shared<detail::FilterSourcesChoice>(sources)) {}
+    : Transformer(detail::make_operation<detail::FilterSourcesChoice>(sources)) {}
 
 }  // namespace headrace

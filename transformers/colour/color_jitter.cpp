@@ -2,7 +2,6 @@
 #include <array>
 
 #include "headrace/transformers.h"
-#include "src/base/text/arguments.h"
 #include "src/image/colour_changes.h"
 #include "src/image/shape.h"
 #include "transformers/colour/occasional.h"
@@ -33,8 +32,17 @@ constexpr std::array<Property, 4> properties = {{
 
 class ColorJitterStep final : public OccasionalStep {
  public:
+  static OptionTable table(ColorJitterOptions& options) {
+    OptionTable rows;
+    for (const Property& property : properties) {
+      rows.push_back(Option(property.name, options.*property.option).positional());
+    }
+    return joined(rows,
+                  {probability_option(options.probability), sources_option(options.which_sources)});
+  }
+
   explicit ColorJitterStep(const ColorJitterOptions& options)
-      : OccasionalStep("color_jitter", options), options_(options) {
+      : OccasionalStep("color_jitter", options) {
     for (const Property& property : properties) {
       const Bounds bounds = bounds_for(property, options.*property.option);
       if (bounds != Bounds{property.neutral, property.neutral})
@@ -88,35 +96,22 @@ class ColorJitterStep final : public OccasionalStep {
     return changes_.size() == 1 && changes_[0].bounds.low == changes_[0].bounds.high;
   }
 
-  std::vector<std::string> arguments() const override {
-    ArgumentList list;
-    for (const Property& property : properties) {
-      list.add(property.name, options_.*property.option, Jitter(0.0));
-    }
-    return list.add("probability", probability(), 1.0).parts();
-  }
-
-  ColorJitterOptions options_;
   std::vector<Change> changes_;
 };
 
 }  // namespace
 
-Transformer build_color_jitter(Arguments& arguments) {
-  ColorJitterOptions options;
-  for (const Property& property : properties) {
-    const std::vector<double> numbers = arguments.numbers(property.name, {0});
-    options.*property.option =
-        numbers.size() == 1 ? Jitter(numbers[0]) : Jitter(bounds_of(property.name, numbers));
-  }
-  options.probability = arguments.number("probability", options.probability);
-  options.which_sources = arguments.words("which_sources");
-  return ColorJitter(options);
+Declaration declare_color_jitter() {
+  return declare<ColorJitterStep>(
+      "ColorJitter",
+      "Changes a uint8 image's brightness, contrast, saturation and hue, in a random order. Each "
+      "is how far from no change a draw may go either way, or its bounds. The first three are "
+      "factors, and `hue` is a share of the colour circle, from -0.5 to 0.5.");
 }
 
 }  // namespace detail
 
 ColorJitter::ColorJitter(const ColorJitterOptions& options)
-    : Transformer(std::make_shared<detail::ColorJitterStep>(options)) {}
+    : Transformer(detail::make_operation<detail::ColorJitterStep>(options)) {}
 
 }  // namespace headrace

@@ -3,7 +3,6 @@
 
 #include "headrace/transformers.h"
 #include "src/base/core/portable_math.h"
-#include "src/base/text/arguments.h"
 #include "src/image/padding.h"
 #include "src/image/shape.h"
 #include "transformers/colour/occasional.h"
@@ -79,6 +78,12 @@ Tensor blur(const Tensor& image, int kernel_size, double sigma) {
 
 class GaussianBlurStep final : public OccasionalStep {
  public:
+  static OptionTable table(int& kernel_size, GaussianBlurOptions& options) {
+    return {Option("kernel_size", kernel_size, "The kernel's side, which is odd.").required(),
+            Option("sigma", options.sigma, "The standard deviation, in pixels."),
+            probability_option(options.probability), sources_option(options.which_sources)};
+  }
+
   GaussianBlurStep(int kernel_size, const GaussianBlurOptions& options)
       : OccasionalStep("gaussian_blur", options),
         kernel_size_(kernel_size),
@@ -103,31 +108,20 @@ class GaussianBlurStep final : public OccasionalStep {
 
   bool is_fixed() const override { return sigma_.low == sigma_.high; }
 
-  std::vector<std::string> arguments() const override {
-    const GaussianBlurOptions usual;
-    return ArgumentList{kernel_size_}
-        .add("sigma", sigma_, usual.sigma)
-        .add("probability", probability(), usual.probability)
-        .parts();
-  }
-
   int kernel_size_;
   Bounds sigma_;
 };
 
 }  // namespace
 
-Transformer build_gaussian_blur(Arguments& arguments) {
-  const GaussianBlurOptions usual;
-  return GaussianBlur{
-      arguments.integer("kernel_size"),
-      {read_bounds(arguments, "sigma", usual.sigma),
-       arguments.number("probability", usual.probability), arguments.words("which_sources")}};
+Declaration declare_gaussian_blur() {
+  return declare<GaussianBlurStep>(
+      "GaussianBlur", "Blurs an image with a square kernel, reflecting it at the edges.");
 }
 
 }  // namespace detail
 
 GaussianBlur::GaussianBlur(int kernel_size, const GaussianBlurOptions& options)
-    : Transformer(std::make_shared<detail::GaussianBlurStep>(kernel_size, options)) {}
+    : Transformer(detail::make_operation<detail::GaussianBlurStep>(kernel_size, options)) {}
 
 }  // namespace headrace

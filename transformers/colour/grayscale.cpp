@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "headrace/transformers.h"
-#include "src/base/text/arguments.h"
 #include "src/image/colour_changes.h"
 #include "src/image/shape.h"
 #include "transformers/colour/occasional.h"
@@ -30,6 +29,15 @@ void write_luma(std::span<const T> rgb, std::span<T> luma) {
 
 class GrayscaleStep final : public OccasionalStep {
  public:
+  static OptionTable table(GrayscaleOptions& options) {
+    return {Option("channels", options.channels,
+                   "The result's: 1, or 3 that are equal. By default 1, unless some images are "
+                   "left as they are.")
+                .positional()
+                .left_out_if(options.channels == usual_grey_channels(options.probability)),
+            probability_option(options.probability), sources_option(options.which_sources)};
+  }
+
   explicit GrayscaleStep(const GrayscaleOptions& options)
       : OccasionalStep("grayscale", options),
         channels_(options.channels.value_or(usual_grey_channels(options.probability))) {
@@ -74,31 +82,18 @@ class GrayscaleStep final : public OccasionalStep {
 
   bool is_fixed() const override { return true; }
 
-  std::vector<std::string> arguments() const override {
-    return ArgumentList()
-        .add("channels", channels_, usual_grey_channels(probability()))
-        .add("probability", probability(), 1.0)
-        .parts();
-  }
-
   int channels_;
 };
 
 }  // namespace
 
-Transformer build_grayscale(Arguments& arguments) {
-  GrayscaleOptions options;
-  const bool has_channels = arguments.count_leading_numbers() > 0 || arguments.names("channels");
-  const int channels = arguments.integer("channels", 1);
-  if (has_channels) options.channels = channels;
-  options.probability = arguments.number("probability", options.probability);
-  options.which_sources = arguments.words("which_sources");
-  return Grayscale(options);
+Declaration declare_grayscale() {
+  return declare<GrayscaleStep>("Grayscale", "Replaces an RGB image by its luma.");
 }
 
 }  // namespace detail
 
 Grayscale::Grayscale(const GrayscaleOptions& options)
-    : Transformer(std::make_shared<detail::GrayscaleStep>(options)) {}
+    : Transformer(detail::make_operation<detail::GrayscaleStep>(options)) {}
 
 }  // namespace headrace

@@ -2,7 +2,6 @@
 
 #include "headrace/transformers.h"
 #include "src/base/core/portable_math.h"
-#include "src/base/text/arguments.h"
 #include "src/image/paint.h"
 #include "transformers/colour/occasional.h"
 
@@ -51,6 +50,16 @@ void paint_noise(const Canvas& canvas, const Window& window, Random& draws) {
 
 class RandomErasingStep final : public OccasionalStep {
  public:
+  static OptionTable table(RandomErasingOptions& options) {
+    return {probability_option(options.probability).leading(),
+            Option("scale", options.scale, "The rectangle's share of the image's area."),
+            Option("ratio", options.ratio,
+                   "Its height over its width; the logarithm is drawn uniformly."),
+            Option("fill", options.fill, "One value, or one for each channel."),
+            Option("noise", options.noise, "Puts random values in place of `fill`."),
+            sources_option(options.which_sources)};
+  }
+
   explicit RandomErasingStep(const RandomErasingOptions& options)
       : OccasionalStep("random_erasing", options),
         draw_sides_(name(), options.scale, options.ratio),
@@ -91,17 +100,6 @@ class RandomErasingStep final : public OccasionalStep {
 
   bool is_fixed() const override { return false; }
 
-  std::vector<std::string> arguments() const override {
-    const RandomErasingOptions usual;
-    ArgumentList list;
-    if (probability() != usual.probability) list.add(probability());
-    return list.add("scale", draw_sides_.scale(), usual.scale)
-        .add("ratio", draw_sides_.ratio(), usual.ratio)
-        .add("fill", fill_, usual.fill)
-        .add("noise", noise_, usual.noise)
-        .parts();
-  }
-
   RectangleDraw draw_sides_;
   std::vector<double> fill_;
   bool noise_;
@@ -109,18 +107,15 @@ class RandomErasingStep final : public OccasionalStep {
 
 }  // namespace
 
-Transformer build_random_erasing(Arguments& arguments) {
-  const RandomErasingOptions usual;
-  return RandomErasing({arguments.number("probability", usual.probability),
-                        read_bounds(arguments, "scale", usual.scale),
-                        read_bounds(arguments, "ratio", usual.ratio),
-                        arguments.numbers("fill", usual.fill), arguments.flag("noise", usual.noise),
-                        arguments.words("which_sources")});
+Declaration declare_random_erasing() {
+  return declare<RandomErasingStep>(
+      "RandomErasing",
+      "Overwrites a rectangle of random size, shape and place, as torchvision does.");
 }
 
 }  // namespace detail
 
 RandomErasing::RandomErasing(const RandomErasingOptions& options)
-    : Transformer(std::make_shared<detail::RandomErasingStep>(options)) {}
+    : Transformer(detail::make_operation<detail::RandomErasingStep>(options)) {}
 
 }  // namespace headrace

@@ -1,7 +1,6 @@
 #include "transformers/common/options.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 
@@ -12,11 +11,6 @@
 #include "src/image/shape.h"
 
 namespace headrace::detail {
-namespace {
-
-constexpr std::array<std::string_view, 3> resample_names = {"nearest", "bilinear", "bicubic"};
-
-}  // namespace
 
 bool can_hold(DType dtype, double value) {
   return visit_dtype(dtype, [&]<typename T>(T) {
@@ -31,17 +25,22 @@ bool can_hold(DType dtype, double value) {
   });
 }
 
-Resample read_resample(Arguments& arguments, Resample usual) {
-  return arguments.choice<Resample>("resample", resample_names, usual);
+Option sources_option(std::vector<std::string>& which_sources, std::string_view doc) {
+  return Option("which_sources", which_sources, doc).printed_last();
 }
 
-Bounds read_bounds(Arguments& arguments, std::string_view name, Bounds usual) {
-  return bounds_of(name, arguments.numbers(name, {usual.low, usual.high}));
+Option masks_option(std::vector<std::string>& masks) {
+  return Option("masks", masks, "More sources that move with the images, and are never blended.")
+      .printed_last();
 }
 
-Bounds bounds_of(std::string_view name, std::span<const double> numbers) {
-  if (numbers.size() > 2) fail<UsageError>("'{}' must be a number or [low, high]", name);
-  return {numbers.front(), numbers.back()};
+Option resample_option(Resample& resample) {
+  return {"resample", resample,
+          "Pillow's filter. When shrinking, all but nearest are antialiased."};
+}
+
+Option probability_option(double& probability) {
+  return {"probability", probability, "The chance that an image is changed."};
 }
 
 double checked_probability(std::string_view step, double probability) {
@@ -75,45 +74,6 @@ void check_fill(std::string_view step, std::span<const double> fill, const Sourc
     fail<UsageError>("{}: cannot fill '{}' with {}", step, to_string(source), value);
   }
   check_per_channel(fill, channels_of(source.shape), fmt::format("{}'s fill", step).c_str());
-}
-
-ArgumentList::ArgumentList(std::initializer_list<int> required) {
-  for (const int number : required) add(number);
-}
-
-std::string ArgumentList::text_of(double number) {
-  return number_text(number);
-}
-
-std::string ArgumentList::text_of(int number) {
-  return std::to_string(number);
-}
-
-std::string ArgumentList::text_of(bool flag) {
-  return flag ? "true" : "false";
-}
-
-std::string ArgumentList::text_of(std::string_view word) {
-  return std::string(word);
-}
-
-std::string ArgumentList::text_of(Resample filter) {
-  return std::string(resample_names.at(static_cast<int>(filter)));
-}
-
-std::string ArgumentList::text_of(Bounds bounds) {
-  return text_of(std::vector{bounds.low, bounds.high});
-}
-
-std::string ArgumentList::text_of(const Jitter& jitter) {
-  const auto* bounds = std::get_if<Bounds>(&jitter);
-  return bounds != nullptr ? text_of(*bounds) : text_of(std::get<double>(jitter));
-}
-
-std::string ArgumentList::text_of(const std::vector<double>& numbers) {
-  std::string text;
-  for (const double number : numbers) text += (text.empty() ? "" : ", ") + number_text(number);
-  return numbers.size() == 1 ? text : "[" + text + "]";
 }
 
 double draw_within(Random& draws, Bounds bounds) {

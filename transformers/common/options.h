@@ -1,9 +1,8 @@
 #pragma once
 
-// The options that several transformers share: reading them from text, checking them, printing them
-// back and drawing from them. Each check throws a `UsageError` that names `step`.
+// The options that several transformers share: their rows in a table, checking them and drawing
+// from them. Each check throws a `UsageError` that names `step`.
 
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,15 +10,15 @@
 
 #include "headrace/schema.h"
 #include "headrace/transformers.h"
-#include "src/base/text/arguments.h"
+#include "transformers/common/declaration.h"
 
 namespace headrace::detail {
 
-Resample read_resample(Arguments& arguments, Resample usual);
-
-/// `[low, high]`, or one number for both.
-Bounds read_bounds(Arguments& arguments, std::string_view name, Bounds usual);
-Bounds bounds_of(std::string_view name, std::span<const double> numbers);
+Option sources_option(std::vector<std::string>& which_sources,
+                      std::string_view doc = "The sources to change.");
+Option masks_option(std::vector<std::string>& masks);
+Option resample_option(Resample& resample);
+Option probability_option(double& probability);
 
 double checked_probability(std::string_view step, double probability);
 
@@ -39,39 +38,6 @@ bool can_hold(DType dtype, double value);
 /// Each value must be one of the source's type. Throws `BadImage` if they do not suit its channels.
 void check_fill(std::string_view step, std::span<const double> fill, const SourceSpec& source);
 
-/// A step's arguments as text.
-class ArgumentList {
- public:
-  ArgumentList(std::initializer_list<int> required = {});
-
-  template <typename Value>
-  ArgumentList& add(const Value& value) {
-    parts_.push_back(text_of(value));
-    return *this;
-  }
-
-  /// Leaves out a value that is the usual one.
-  template <typename Value>
-  ArgumentList& add(std::string_view name, const Value& value, const Value& usual) {
-    if (value != usual) parts_.push_back(std::string(name) + "=" + text_of(value));
-    return *this;
-  }
-
-  std::vector<std::string> parts() const { return parts_; }
-
- private:
-  static std::string text_of(double number);
-  static std::string text_of(int number);
-  static std::string text_of(bool flag);
-  static std::string text_of(std::string_view word);
-  static std::string text_of(Resample filter);
-  static std::string text_of(Bounds bounds);
-  static std::string text_of(const Jitter& jitter);
-  static std::string text_of(const std::vector<double>& numbers);
-
-  std::vector<std::string> parts_;
-};
-
 double draw_within(Random& draws, Bounds bounds);
 
 /// Draws rectangles as torchvision does: a share of an area, and a ratio of the sides.
@@ -90,7 +56,6 @@ class RectangleDraw {
 
   Sides operator()(Random& draws, double area) const;
 
-  Bounds scale() const { return scale_; }
   Bounds ratio() const { return ratio_; }
 
  private:

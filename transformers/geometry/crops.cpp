@@ -1,7 +1,7 @@
 #include "headrace/transformers.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {
@@ -9,6 +9,11 @@ namespace {
 
 class Crop : public GeometricStep {
  public:
+  static OptionTable table(Size& window, CropOptions& options) {
+    return {Option("height", window.height).required(), Option("width", window.width).required(),
+            sources_option(options.which_sources), masks_option(options.masks)};
+  }
+
   Crop(std::string name, Size window, const CropOptions& options)
       : GeometricStep(std::move(name), options), window_(checked(window)) {}
 
@@ -34,10 +39,6 @@ class Crop : public GeometricStep {
       throw UsageError(too_small("every image", input));
     }
     return window_;
-  }
-
-  std::vector<std::string> own_arguments() const final {
-    return {std::to_string(window_.height), std::to_string(window_.width)};
   }
 
   Size spare_in(Size image) const {
@@ -73,7 +74,7 @@ class RandomCropStep final : public Crop {
       : Crop("random_fixed_size_crop", window, options) {}
 
   std::shared_ptr<const Operation> for_evaluation() const override {
-    return std::make_shared<CenterCropStep>(window(), CropOptions{which_sources(), masks()});
+    return make_operation<CenterCropStep>(window(), CropOptions{which_sources(), masks()});
   }
 
  private:
@@ -84,30 +85,25 @@ class RandomCropStep final : public Crop {
   }
 };
 
-template <typename Made>
-Transformer build_crop(Arguments& arguments) {
-  // Braces, because they evaluate the arguments in order.
-  return Made{arguments.integer("height"),
-              arguments.integer("width"),
-              {arguments.words("which_sources"), arguments.words("masks")}};
-}
-
 }  // namespace
 
-Transformer build_center_crop(Arguments& arguments) {
-  return build_crop<CenterCrop>(arguments);
+Declaration declare_center_crop() {
+  return declare<CenterCropStep>("CenterCrop", "Cuts out the middle of an image.");
 }
 
-Transformer build_random_fixed_size_crop(Arguments& arguments) {
-  return build_crop<RandomFixedSizeCrop>(arguments);
+Declaration declare_random_fixed_size_crop() {
+  return declare<RandomCropStep>("RandomFixedSizeCrop",
+                                 "Cuts out a window; every position that fits is equally likely.");
 }
 
 }  // namespace detail
 
 CenterCrop::CenterCrop(int height, int width, const CropOptions& options)
-    : Transformer(std::make_shared<detail::CenterCropStep>(detail::Size{height, width}, options)) {}
+    : Transformer(
+          detail::make_operation<detail::CenterCropStep>(detail::Size{height, width}, options)) {}
 
 RandomFixedSizeCrop::RandomFixedSizeCrop(int height, int width, const CropOptions& options)
-    : Transformer(std::make_shared<detail::RandomCropStep>(detail::Size{height, width}, options)) {}
+    : Transformer(
+          detail::make_operation<detail::RandomCropStep>(detail::Size{height, width}, options)) {}
 
 }  // namespace headrace

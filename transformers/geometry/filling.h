@@ -15,12 +15,18 @@ class Filling : public GeometricStep {
         mask_fill_(checked_values(this->name(), "mask_fill", {options.mask_fill})) {}
 
  protected:
-  std::span<const double> fill_for(std::string_view source) const {
-    return is_mask(source) ? mask_fill_ : fill_;
+  /// The rows that end its table.
+  template <typename Options>
+  static OptionTable fill_table(Options& options) {
+    return {
+        Option("fill", options.fill, "For the bare pixels: one value, or one for each channel."),
+        Option("mask_fill", options.mask_fill,
+               "For those of the `masks`, such as the class that the loss ignores."),
+        sources_option(options.which_sources), masks_option(options.masks)};
   }
 
-  std::vector<std::string> with_fills(ArgumentList list) const {
-    return list.add("fill", fill_, {0}).add("mask_fill", mask_fill_, {0}).parts();
+  std::span<const double> fill_for(std::string_view source) const {
+    return is_mask(source) ? mask_fill_ : fill_;
   }
 
  private:

@@ -3,7 +3,6 @@
 
 #include "headrace/transformers.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "transformers/geometry/filling.h"
 
 namespace headrace {
@@ -22,6 +21,30 @@ struct Margins {
 
 class PadStep final : public Filling {
  public:
+  static OptionTable one_margin(int& margin, PadOptions& options) {
+    return after({Option("margin", margin).required()}, options);
+  }
+
+  static OptionTable two_margins(int& vertical, int& horizontal, PadOptions& options) {
+    return after(
+        {Option("vertical", vertical).required(), Option("horizontal", horizontal).required()},
+        options);
+  }
+
+  static OptionTable four_margins(int& top, int& bottom, int& left, int& right,
+                                  PadOptions& options) {
+    return after({Option("top", top).required(), Option("bottom", bottom).required(),
+                  Option("left", left).required(), Option("right", right).required()},
+                 options);
+  }
+
+  /// It is printed in the shortest form that holds its margins.
+  static OptionTable table(Margins& margins, PadOptions& options) {
+    auto& [top, bottom, left, right] = margins;
+    if (top != bottom || left != right) return four_margins(top, bottom, left, right, options);
+    return top == left ? one_margin(top, options) : two_margins(top, left, options);
+  }
+
   PadStep(Margins margins, const PadOptions& options)
       : Filling("pad", options), margins_(margins), mode_(options.mode) {
     const auto [least, most] =
@@ -47,52 +70,57 @@ class PadStep final : public Filling {
   }
 
  private:
+  static OptionTable after(OptionTable margins, PadOptions& options) {
+    margins.emplace_back("mode", options.mode, choice_of<PadMode>(pad_mode_names),
+                         "As in `numpy.pad`. Only `constant` takes a fill.");
+    return joined(std::move(margins), fill_table(options));
+  }
+
   Size output_size(Size input) const override {
     if (input == unknown_size) return input;
     return grown_size(static_cast<double>(input.height) + margins_.top + margins_.bottom,
                       static_cast<double>(input.width) + margins_.left + margins_.right);
   }
 
-  std::vector<std::string> own_arguments() const override {
-    const auto [top, bottom, left, right] = margins_;
-    ArgumentList list{top, bottom, left, right};
-    if (top == bottom && left == right)
-      list = top == left ? ArgumentList{top} : ArgumentList{top, left};
-    return with_fills(
-        list.add("mode", pad_mode_names.at(static_cast<int>(mode_)), pad_mode_names[0]));
-  }
-
   Margins margins_;
   PadMode mode_;
 };
 
-Margins read_margins(Arguments& arguments) {
+template <typename... Variables>
+CallForm pad_form(OptionTable (*table)(Variables&...)) {
+  return form_of(table, [](const Variables&... variables) { return Pad(variables...); });
+}
+
+/// `table` with no option required, so that a side which is left out has no margin.
+template <auto table, typename... Variables>
+OptionTable any_sides(Variables&... variables) {
+  OptionTable rows = table(variables...);
+  for (Option& row : rows) row = row.positional();
+  return rows;
+}
+
+/// Sides may be left out only where they go by name.
+CallForm choose_pad_form(const Arguments& arguments) {
   const std::size_t count = arguments.count_leading_numbers();
   if (count == 2 || arguments.names("vertical") || arguments.names("horizontal")) {
-    const int vertical = arguments.integer("vertical", 0);
-    const int horizontal = arguments.integer("horizontal", 0);
-    return {vertical, vertical, horizontal, horizontal};
+    return pad_form(+any_sides<PadStep::two_margins, int, int, PadOptions>);
   }
-  const auto is_named = [&](std::string_view side) { return arguments.names(side); };
-  if (count > 2 || std::ranges::any_of(std::array{"top", "bottom", "left", "right"}, is_named)) {
-    // Sides may be left out only where they go by name.
-    const std::optional<int> usual = count > 2 ? std::nullopt : std::optional(0);
-    return {arguments.integer("top", usual), arguments.integer("bottom", usual),
-            arguments.integer("left", usual), arguments.integer("right", usual)};
+  if (count > 2) return pad_form(PadStep::four_margins);
+  for (const std::string_view side : {"top", "bottom", "left", "right"}) {
+    if (!arguments.names(side)) continue;
+    return pad_form(+any_sides<PadStep::four_margins, int, int, int, int, PadOptions>);
   }
-  const int margin = arguments.integer("margin");
-  return {margin, margin, margin, margin};
+  return pad_form(PadStep::one_margin);
 }
 
 }  // namespace
 
-Transformer build_pad(Arguments& arguments) {
-  const auto [top, bottom, left, right] = read_margins(arguments);
-  const PadOptions usual;
-  return Pad(top, bottom, left, right,
-             {arguments.choice<PadMode>("mode", pad_mode_names, usual.mode),
-              arguments.numbers("fill", usual.fill), arguments.number("mask_fill", usual.mask_fill),
-              arguments.words("which_sources"), arguments.words("masks")});
+Declaration declare_pad() {
+  return {"Pad",
+          "Adds margins around an image.",
+          {pad_form(PadStep::one_margin), pad_form(PadStep::two_margins),
+           pad_form(PadStep::four_margins)},
+          choose_pad_form};
 }
 
 }  // namespace detail
@@ -103,7 +131,7 @@ Pad::Pad(int vertical, int horizontal, const PadOptions& options)
     : Pad(vertical, vertical, horizontal, horizontal, options) {}
 
 Pad::Pad(int top, int bottom, int left, int right, const PadOptions& options)
-    : Transformer(
-          std::make_shared<detail::PadStep>(detail::Margins{top, bottom, left, right}, options)) {}
+    : Transformer(detail::make_operation<detail::PadStep>(detail::Margins{top, bottom, left, right},
+                                                          options)) {}
 
 }  // namespace headrace

@@ -1,6 +1,5 @@
 #include "headrace/transformers.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "transformers/geometry/filling.h"
 
 namespace headrace {
@@ -9,6 +8,16 @@ namespace {
 
 class RotationStep final : public Filling {
  public:
+  static OptionTable table(Random2DRotationOptions& options) {
+    return joined(
+        {Option("maximum_rotation", options.maximum_rotation, "In radians, and anticlockwise.")
+             .leading(),
+         resample_option(options.resample),
+         Option("minimum_rotation", options.minimum_rotation, "By default, as far the other way.")
+             .left_out_if(options.minimum_rotation == -options.maximum_rotation)},
+        fill_table(options));
+  }
+
   explicit RotationStep(const Random2DRotationOptions& options)
       : Filling("random_2d_rotation", options, options.resample),
         angle_{options.minimum_rotation.value_or(-options.maximum_rotation),
@@ -36,32 +45,19 @@ class RotationStep final : public Filling {
  private:
   Size output_size(Size input) const override { return input; }
 
-  std::vector<std::string> own_arguments() const override {
-    const Random2DRotationOptions usual;
-    ArgumentList list;
-    if (angle_.high != usual.maximum_rotation) list.add(angle_.high);
-    return with_fills(list.add("resample", filter(), usual.resample)
-                          .add("minimum_rotation", angle_.low, -angle_.high));
-  }
-
   Bounds angle_;
 };
 
 }  // namespace
 
-Transformer build_random_2d_rotation(Arguments& arguments) {
-  const Random2DRotationOptions usual;
-  const double maximum = arguments.number("maximum_rotation", usual.maximum_rotation);
-  return Random2DRotation({maximum, read_resample(arguments, usual.resample),
-                           arguments.number("minimum_rotation", -maximum),
-                           arguments.numbers("fill", usual.fill),
-                           arguments.number("mask_fill", usual.mask_fill),
-                           arguments.words("which_sources"), arguments.words("masks")});
+Declaration declare_random_2d_rotation() {
+  return declare<RotationStep>(
+      "Random2DRotation", "Turns an image about its centre by a random angle, and keeps its size.");
 }
 
 }  // namespace detail
 
 Random2DRotation::Random2DRotation(const Random2DRotationOptions& options)
-    : Transformer(std::make_shared<detail::RotationStep>(options)) {}
+    : Transformer(detail::make_operation<detail::RotationStep>(options)) {}
 
 }  // namespace headrace

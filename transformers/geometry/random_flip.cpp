@@ -1,7 +1,6 @@
 #include <array>
 
 #include "headrace/transformers.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
 #include "transformers/common/options.h"
 
@@ -13,6 +12,13 @@ constexpr std::array<std::string_view, 2> direction_names = {"horizontal", "vert
 
 class RandomFlipStep final : public GeometricStep {
  public:
+  static OptionTable table(RandomFlipOptions& options) {
+    return {probability_option(options.probability).leading(),
+            Option("direction", options.direction, choice_of<FlipDirection>(direction_names),
+                   "`horizontal` swaps left and right."),
+            sources_option(options.which_sources), masks_option(options.masks)};
+  }
+
   explicit RandomFlipStep(const RandomFlipOptions& options)
       : GeometricStep("random_flip", options),
         probability_(checked_probability(name(), options.probability)),
@@ -32,30 +38,19 @@ class RandomFlipStep final : public GeometricStep {
  private:
   Size output_size(Size input) const override { return input; }
 
-  std::vector<std::string> own_arguments() const override {
-    const RandomFlipOptions usual;
-    std::vector<std::string> parts;
-    if (probability_ != usual.probability) parts.push_back(number_text(probability_));
-    if (direction_ != usual.direction) parts.emplace_back("direction=vertical");
-    return parts;
-  }
-
   double probability_;
   FlipDirection direction_;
 };
 
 }  // namespace
 
-Transformer build_random_flip(Arguments& arguments) {
-  const RandomFlipOptions usual;
-  return RandomFlip({arguments.number("probability", usual.probability),
-                     arguments.choice<FlipDirection>("direction", direction_names, usual.direction),
-                     arguments.words("which_sources"), arguments.words("masks")});
+Declaration declare_random_flip() {
+  return declare<RandomFlipStep>("RandomFlip", "Mirrors an image at random.");
 }
 
 }  // namespace detail
 
 RandomFlip::RandomFlip(const RandomFlipOptions& options)
-    : Transformer(std::make_shared<detail::RandomFlipStep>(options)) {}
+    : Transformer(detail::make_operation<detail::RandomFlipStep>(options)) {}
 
 }  // namespace headrace

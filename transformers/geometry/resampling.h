@@ -11,8 +11,7 @@ class Resampling : public GeometricStep {
  public:
   template <typename Options>
   Resampling(std::string name, const Options& options)
-      : GeometricStep(std::move(name), options, options.resample),
-        usual_filter_(Options().resample) {
+      : GeometricStep(std::move(name), options, options.resample) {
     if constexpr (requires { options.reduced_decode; }) reduces_ = options.reduced_decode;
     if (reduces_ && filter() == Resample::nearest) {
       fail<UsageError>("{}: reduced_decode blends pixels, and cannot go with nearest",
@@ -29,24 +28,30 @@ class Resampling : public GeometricStep {
   }
 
  protected:
+  static OptionTable size_table(Size& size) {
+    return {Option("height", size.height).required(), Option("width", size.width).required()};
+  }
+
+  /// The rows that end its table.
+  template <typename Options>
+  static OptionTable filter_table(Options& options) {
+    OptionTable rows = {resample_option(options.resample), sources_option(options.which_sources),
+                        masks_option(options.masks)};
+    if constexpr (requires { options.reduced_decode; }) {
+      rows.emplace_back("reduced_decode", options.reduced_decode,
+                        "Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where that is no smaller "
+                        "than the result. It is faster, and changes the pixels slightly. The "
+                        "transformer must be the source's first.");
+    }
+    return rows;
+  }
+
   void resample(Route& route, Size size, const StepCall& call) const {
     route.resample(size, filter_for(call.source.name), reduces_);
   }
 
-  std::vector<std::string> with_filter(ArgumentList list) const {
-    return list.add("resample", filter(), usual_filter_)
-        .add("reduced_decode", reduces_, false)
-        .parts();
-  }
-
  private:
-  Resample usual_filter_;
   bool reduces_ = false;
 };
-
-inline ResizeOptions read_resize_options(Arguments& arguments) {
-  return {read_resample(arguments, ResizeOptions().resample), arguments.words("which_sources"),
-          arguments.words("masks"), arguments.flag("reduced_decode", false)};
-}
 
 }  // namespace headrace::detail

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "headrace/transformers.h"
-#include "src/base/text/arguments.h"
 #include "transformers/geometry/resampling.h"
 
 namespace headrace {
@@ -45,6 +44,10 @@ class ResizedCrop : public Resampling {
 
 class CenterResizedCropStep final : public ResizedCrop {
  public:
+  static OptionTable table(Size& size, ResizeOptions& options) {
+    return joined(size_table(size), filter_table(options));
+  }
+
   CenterResizedCropStep(Size size, const ResizeOptions& options)
       : ResizedCrop("center_resized_crop", size, options) {}
 
@@ -55,20 +58,24 @@ class CenterResizedCropStep final : public ResizedCrop {
     const double ratio = static_cast<double>(size().width) / size().height;
     return centred_window(image, {ratio, ratio});
   }
-
-  std::vector<std::string> own_arguments() const override {
-    return with_filter({size().height, size().width});
-  }
 };
 
 class RandomResizedCropStep final : public ResizedCrop {
  public:
+  static OptionTable table(Size& size, RandomResizedCropOptions& options) {
+    const OptionTable window = {
+        Option("scale", options.scale, "The window's share of the image's area."),
+        Option("ratio", options.ratio,
+               "Its width over its height; the logarithm is drawn uniformly.")};
+    return joined(joined(size_table(size), window), filter_table(options));
+  }
+
   RandomResizedCropStep(Size size, const RandomResizedCropOptions& options)
       : ResizedCrop("random_resized_crop", size, options),
         draw_sides_(name(), options.scale, options.ratio) {}
 
   std::shared_ptr<const Operation> for_evaluation() const override {
-    return std::make_shared<CenterResizedCropStep>(
+    return make_operation<CenterResizedCropStep>(
         size(), ResizeOptions{filter(), which_sources(), masks(), reduces_decoding()});
   }
 
@@ -86,41 +93,31 @@ class RandomResizedCropStep final : public ResizedCrop {
     return centred_window(image, draw_sides_.ratio());
   }
 
-  std::vector<std::string> own_arguments() const override {
-    const RandomResizedCropOptions usual;
-    return with_filter(ArgumentList{size().height, size().width}
-                           .add("scale", draw_sides_.scale(), usual.scale)
-                           .add("ratio", draw_sides_.ratio(), usual.ratio));
-  }
-
   RectangleDraw draw_sides_;
 };
 
 }  // namespace
 
-Transformer build_center_resized_crop(Arguments& arguments) {
-  return CenterResizedCrop{arguments.integer("height"), arguments.integer("width"),
-                           read_resize_options(arguments)};
+Declaration declare_center_resized_crop() {
+  return declare<CenterResizedCropStep>(
+      "CenterResizedCrop",
+      "Cuts out the largest centred window with the result's proportions, and resamples it.");
 }
 
-Transformer build_random_resized_crop(Arguments& arguments) {
-  const RandomResizedCropOptions usual;
-  return RandomResizedCrop{
-      arguments.integer("height"),
-      arguments.integer("width"),
-      {read_bounds(arguments, "scale", usual.scale), read_bounds(arguments, "ratio", usual.ratio),
-       read_resample(arguments, usual.resample), arguments.words("which_sources"),
-       arguments.words("masks"), arguments.flag("reduced_decode", usual.reduced_decode)}};
+Declaration declare_random_resized_crop() {
+  return declare<RandomResizedCropStep>(
+      "RandomResizedCrop",
+      "Cuts out a window of random size, shape and place, as torchvision does, and resamples it.");
 }
 
 }  // namespace detail
 
 CenterResizedCrop::CenterResizedCrop(int height, int width, const ResizeOptions& options)
-    : Transformer(
-          std::make_shared<detail::CenterResizedCropStep>(detail::Size{height, width}, options)) {}
+    : Transformer(detail::make_operation<detail::CenterResizedCropStep>(detail::Size{height, width},
+                                                                        options)) {}
 
 RandomResizedCrop::RandomResizedCrop(int height, int width, const RandomResizedCropOptions& options)
-    : Transformer(
-          std::make_shared<detail::RandomResizedCropStep>(detail::Size{height, width}, options)) {}
+    : Transformer(detail::make_operation<detail::RandomResizedCropStep>(detail::Size{height, width},
+                                                                        options)) {}
 
 }  // namespace headrace

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "headrace/transformers.h"
-#include "src/base/text/arguments.h"
 #include "transformers/geometry/resampling.h"
 
 namespace headrace {
@@ -23,6 +22,10 @@ class Resizing : public Resampling {
 
 class ToMinimum final : public Resizing {
  public:
+  static OptionTable table(Size& minimum, MinimumImageDimensionsOptions& options) {
+    return joined(size_table(minimum), filter_table(options));
+  }
+
   ToMinimum(Size minimum, const MinimumImageDimensionsOptions& options)
       : Resizing("minimum_image_dimensions", options), minimum_(checked(minimum)) {}
 
@@ -36,30 +39,33 @@ class ToMinimum final : public Resizing {
     return grown_size(std::ceil(height * factor), std::ceil(width * factor));
   }
 
-  std::vector<std::string> own_arguments() const override {
-    return with_filter({minimum_.height, minimum_.width});
-  }
-
   Size minimum_;
 };
 
 class ToSize final : public Resizing {
  public:
+  static OptionTable table(Size& size, ResizeOptions& options) {
+    return joined(size_table(size), filter_table(options));
+  }
+
   ToSize(Size size, const ResizeOptions& options)
       : Resizing("resize", options), size_(checked(size)) {}
 
  private:
   Size output_size(Size /*input*/) const override { return size_; }
 
-  std::vector<std::string> own_arguments() const override {
-    return with_filter({size_.height, size_.width});
-  }
-
   Size size_;
 };
 
 class ToShorterSide final : public Resizing {
  public:
+  static OptionTable table(int& length, ResizeOptions& options) {
+    return joined(
+        {Option("shorter_side", length, "Keeps the proportions; the longer side is rounded down.")
+             .required()},
+        filter_table(options));
+  }
+
   ToShorterSide(int length, const ResizeOptions& options)
       : Resizing("resize", options), length_(checked({length, length}).height) {}
 
@@ -72,39 +78,41 @@ class ToShorterSide final : public Resizing {
     return grown_size(length * input.height / shorter, length * input.width / shorter);
   }
 
-  std::vector<std::string> own_arguments() const override { return with_filter({length_}); }
-
   int length_;
 };
 
-}  // namespace
-
-Transformer build_minimum_image_dimensions(Arguments& arguments) {
-  return MinimumImageDimensions{arguments.integer("height"),
-                                arguments.integer("width"),
-                                {read_resample(arguments, MinimumImageDimensionsOptions().resample),
-                                 arguments.words("which_sources"), arguments.words("masks")}};
+CallForm choose_resize_form(const Arguments& arguments) {
+  const bool one_length = arguments.count_leading_numbers() == 1 && !arguments.names("width");
+  return one_length || arguments.names("shorter_side") ? form_of<ToShorterSide>()
+                                                       : form_of<ToSize>();
 }
 
-Transformer build_resize(Arguments& arguments) {
-  const bool one_length = arguments.count_leading_numbers() == 1 && !arguments.names("width");
-  if (one_length || arguments.names("shorter_side")) {
-    return Resize{arguments.integer("shorter_side"), read_resize_options(arguments)};
-  }
-  return Resize{arguments.integer("height"), arguments.integer("width"),
-                read_resize_options(arguments)};
+}  // namespace
+
+Declaration declare_minimum_image_dimensions() {
+  return declare<ToMinimum>(
+      "MinimumImageDimensions",
+      "Enlarges an image, keeping its proportions, until it is at least `height` by `width`.");
+}
+
+Declaration declare_resize() {
+  return {"Resize",
+          "Resamples an image to a size, or so that its shorter side has a length.",
+          {form_of<ToSize>(), form_of<ToShorterSide>()},
+          choose_resize_form};
 }
 
 }  // namespace detail
 
 MinimumImageDimensions::MinimumImageDimensions(int height, int width,
                                                const MinimumImageDimensionsOptions& options)
-    : Transformer(std::make_shared<detail::ToMinimum>(detail::Size{height, width}, options)) {}
+    : Transformer(detail::make_operation<detail::ToMinimum>(detail::Size{height, width}, options)) {
+}
 
 Resize::Resize(int height, int width, const ResizeOptions& options)
-    : Transformer(std::make_shared<detail::ToSize>(detail::Size{height, width}, options)) {}
+    : Transformer(detail::make_operation<detail::ToSize>(detail::Size{height, width}, options)) {}
 
 Resize::Resize(int shorter_side, const ResizeOptions& options)
-    : Transformer(std::make_shared<detail::ToShorterSide>(shorter_side, options)) {}
+    : Transformer(detail::make_operation<detail::ToShorterSide>(shorter_side, options)) {}
 
 }  // namespace headrace

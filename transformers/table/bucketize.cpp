@@ -1,11 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
-
 #include "headrace/table_transformers.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "transformers/table/id_step.h"
 
 namespace headrace {
@@ -87,6 +84,15 @@ std::size_t bucket_of(double number, std::span<const double> boundaries) {
 
 class BucketizeStep final : public IdStep {
  public:
+  static OptionTable table(std::vector<std::string>& names, BucketizeOptions& options) {
+    return {Option("columns", names, "Left empty, all that hold numbers.").leading(),
+            Option("buckets", options.buckets, "The most buckets that `fit` makes for a column.")
+                .left_out_if(!options.boundaries.empty()),
+            Option("boundaries", options.boundaries,
+                   "Learnt: for each column, where each bucket but the first starts."),
+            into_option(options.into)};
+  }
+
   BucketizeStep(const std::vector<std::string>& names, const BucketizeOptions& options)
       : IdStep("bucketize", names, options.into), options_(options) {
     expect_count(options.buckets, "buckets", 2);
@@ -125,36 +131,20 @@ class BucketizeStep final : public IdStep {
     }
   }
 
-  std::vector<std::string> arguments() const override {
-    const BucketizeOptions usual;
-    std::vector<std::string> parts;
-    if (!columns().empty()) parts.push_back(words_text(columns()));
-    if (is_fitted()) {
-      std::vector<std::string> lists(columns().size());
-      std::ranges::transform(options_.boundaries, lists.begin(), number_list_text);
-      parts.push_back(fmt::format("boundaries=[{}]", fmt::join(lists, ", ")));
-    } else if (options_.buckets != usual.buckets) {
-      parts.push_back(fmt::format("buckets={}", options_.buckets));
-    }
-    return with_into(parts, usual.into);
-  }
-
   BucketizeOptions options_;
 };
 
 }  // namespace
 
-Transformer build_bucketize(Arguments& arguments) {
-  const BucketizeOptions usual;
-  const std::vector<std::string> columns = arguments.words("columns");
-  return Bucketize(columns,
-                   {arguments.count("buckets", usual.buckets), arguments.number_lists("boundaries"),
-                    read_into(arguments, usual.into)});
+Declaration declare_bucketize() {
+  return declare<BucketizeStep>(
+      "Bucketize",
+      "Adds an id for each column: one for a missing cell, and then one for each bucket.");
 }
 
 }  // namespace detail
 
 Bucketize::Bucketize(const std::vector<std::string>& columns, const BucketizeOptions& options)
-    : Transformer(std::make_shared<detail::BucketizeStep>(columns, options)) {}
+    : Transformer(detail::make_operation<detail::BucketizeStep>(columns, options)) {}
 
 }  // namespace headrace

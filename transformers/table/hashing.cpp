@@ -7,7 +7,6 @@
 #include "headrace/table_transformers.h"
 #include "src/base/core/fail.h"
 #include "src/base/random/hash.h"
-#include "src/base/text/arguments.h"
 #include "transformers/table/id_step.h"
 
 namespace headrace {
@@ -16,6 +15,12 @@ namespace {
 
 class HashBucketsStep final : public IdStep {
  public:
+  static OptionTable table(std::vector<std::string>& names, std::size_t& buckets,
+                           HashBucketsOptions& options) {
+    return {Option("columns", names).required(), Option("buckets", buckets).required(),
+            into_option(options.into)};
+  }
+
   HashBucketsStep(const std::vector<std::string>& names, std::size_t buckets,
                   const HashBucketsOptions& options)
       : IdStep("hash_buckets", names, options.into), buckets_(buckets) {
@@ -37,15 +42,17 @@ class HashBucketsStep final : public IdStep {
     }
   }
 
-  std::vector<std::string> arguments() const override {
-    return with_into({words_text(columns()), std::to_string(buckets_)}, HashBucketsOptions().into);
-  }
-
   std::size_t buckets_;
 };
 
 class CrossStep final : public IdStep {
  public:
+  static OptionTable table(std::vector<std::string>& names, std::size_t& buckets,
+                           CrossOptions& options) {
+    return {Option("columns", names).required(), Option("buckets", buckets).required(),
+            into_option(options.into)};
+  }
+
   CrossStep(const std::vector<std::string>& names, std::size_t buckets, const CrossOptions& options)
       : IdStep("cross", names, options.into), buckets_(buckets) {
     if (names.size() < 2) fail<UsageError>("cross: it needs two or more columns");
@@ -82,36 +89,31 @@ class CrossStep final : public IdStep {
     }
   }
 
-  std::vector<std::string> arguments() const override {
-    return with_into({words_text(columns()), std::to_string(buckets_)}, CrossOptions().into);
-  }
-
   std::size_t buckets_;
   std::vector<std::string> bucket_names_;
 };
 
 }  // namespace
 
-Transformer build_hash_buckets(Arguments& arguments) {
-  const std::vector<std::string> columns = arguments.words("columns");
-  const std::size_t buckets = arguments.count("buckets");
-  return HashBuckets(columns, buckets, {read_into(arguments, HashBucketsOptions().into)});
+Declaration declare_hash_buckets() {
+  return declare<HashBucketsStep>(
+      "HashBuckets",
+      "Adds an id for each column: one for a missing cell, or else one of `buckets` by a hash.");
 }
 
-Transformer build_cross(Arguments& arguments) {
-  const std::vector<std::string> columns = arguments.words("columns");
-  const std::size_t buckets = arguments.count("buckets");
-  return Cross(columns, buckets, {read_into(arguments, CrossOptions().into)});
+Declaration declare_cross() {
+  return declare<CrossStep>(
+      "Cross", "Adds one of `buckets` ids, by a hash of two or more columns together.");
 }
 
 }  // namespace detail
 
 HashBuckets::HashBuckets(const std::vector<std::string>& columns, std::size_t buckets,
                          const HashBucketsOptions& options)
-    : Transformer(std::make_shared<detail::HashBucketsStep>(columns, buckets, options)) {}
+    : Transformer(detail::make_operation<detail::HashBucketsStep>(columns, buckets, options)) {}
 
 Cross::Cross(const std::vector<std::string>& columns, std::size_t buckets,
              const CrossOptions& options)
-    : Transformer(std::make_shared<detail::CrossStep>(columns, buckets, options)) {}
+    : Transformer(detail::make_operation<detail::CrossStep>(columns, buckets, options)) {}
 
 }  // namespace headrace

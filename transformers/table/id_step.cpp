@@ -61,15 +61,4 @@ void IdStep::apply(std::vector<Source>& sources, BatchCall& call) const {
   }
 }
 
-std::vector<std::string> IdStep::with_into(std::vector<std::string> parts,
-                                           const std::vector<std::string>& usual) const {
-  if (into_ != usual) parts.push_back("into=" + words_text(into_));
-  return parts;
-}
-
-std::vector<std::string> read_into(Arguments& arguments, const std::vector<std::string>& usual) {
-  std::vector<std::string> into = arguments.words("into");
-  return into.empty() && !arguments.names("into") ? usual : into;
-}
-
 }  // namespace headrace::detail

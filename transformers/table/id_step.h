@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "src/base/text/arguments.h"
 #include "transformers/table/table_step.h"
 
 namespace headrace::detail {
@@ -50,16 +49,13 @@ class IdStep : public TableStep {
   virtual void write(const std::vector<Source>& sources, const BatchCall& call,
                      const std::vector<IdWriter>& ids) const = 0;
 
-  /// `parts`, and then `into` unless it is `usual`.
-  std::vector<std::string> with_into(std::vector<std::string> parts,
-                                     const std::vector<std::string>& usual) const;
+  static Option into_option(std::vector<std::string>& into) {
+    return {"into", into, "The sources that get the ids."};
+  }
 
  private:
   std::vector<std::string> into_;
   std::vector<IdColumn> id_columns_;
 };
-
-/// The argument `into`.
-std::vector<std::string> read_into(Arguments& arguments, const std::vector<std::string>& usual);
 
 }  // namespace headrace::detail

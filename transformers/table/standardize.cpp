@@ -5,7 +5,6 @@
 #include "headrace/table_transformers.h"
 #include "src/base/core/access.h"
 #include "src/base/core/named.h"
-#include "src/base/text/arguments.h"
 #include "transformers/table/table_step.h"
 
 namespace headrace {
@@ -77,8 +76,22 @@ class StandardizeLearner final : public Learner {
   std::vector<Moments> moments_;
 };
 
+std::vector<double> read_number_list(Arguments& arguments, std::string_view name) {
+  const std::vector<std::vector<double>> lists = arguments.number_lists(name);
+  if (lists.size() > 1) fail<UsageError>("standardize: '{}' must be a list of numbers", name);
+  return lists.empty() ? std::vector<double>() : lists[0];
+}
+
 class StandardizeStep final : public TableStep {
  public:
+  static OptionTable table(std::vector<std::string>& names, StandardizeOptions& options) {
+    const OptionType<std::vector<double>> list{"list of numbers", read_number_list,
+                                               number_list_text};
+    return {Option("columns", names, "Left empty, all that hold numbers.").leading(),
+            Option("means", options.means, list, "Learnt: one for each column."),
+            Option("deviations", options.deviations, list, "Learnt: one for each column.")};
+  }
+
   StandardizeStep(const std::vector<std::string>& names, StandardizeOptions options)
       : TableStep("standardize", names), options_(std::move(options)) {
     const auto& [means, deviations] = options_;
@@ -120,13 +133,6 @@ class StandardizeStep final : public TableStep {
   }
 
  private:
-  std::vector<std::string> arguments() const override {
-    if (columns().empty()) return {};
-    if (!is_fitted()) return {words_text(columns())};
-    return {words_text(columns()), "means=" + number_list_text(options_.means),
-            "deviations=" + number_list_text(options_.deviations)};
-  }
-
   StandardizeOptions options_;
 };
 
@@ -145,9 +151,17 @@ class TargetLearner final : public Learner {
 
 class StandardizeTargetsStep final : public TableStep {
  public:
-  explicit StandardizeTargetsStep(const std::optional<TargetScale>& scale)
-      : TableStep("standardize_targets", {}), scale_(scale) {
-    if (scale) expect_scale(name(), scale->mean, scale->deviation);
+  static OptionTable table(std::optional<double>& mean, std::optional<double>& deviation) {
+    return {Option("mean", mean, "Learnt.").positional(),
+            Option("deviation", deviation, "Learnt.").positional()};
+  }
+
+  StandardizeTargetsStep(std::optional<double> mean, std::optional<double> deviation)
+      : TableStep("standardize_targets", {}) {
+    if (!mean && !deviation) return;
+    constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+    scale_ = {mean.value_or(missing), deviation.value_or(missing)};
+    expect_scale(name(), scale_->mean, scale_->deviation);
   }
 
   bool is_fitted() const override { return scale_.has_value(); }
@@ -184,43 +198,31 @@ class StandardizeTargetsStep final : public TableStep {
                      to_string(spec));
   }
 
-  std::vector<std::string> arguments() const override {
-    if (!scale_) return {};
-    return {"mean=" + number_text(scale_->mean), "deviation=" + number_text(scale_->deviation)};
-  }
-
   std::optional<TargetScale> scale_;
 };
 
-std::vector<double> read_number_list(Arguments& arguments, std::string_view name) {
-  const std::vector<std::vector<double>> lists = arguments.number_lists(name);
-  if (lists.size() > 1) fail<UsageError>("standardize: '{}' must be a list of numbers", name);
-  return lists.empty() ? std::vector<double>() : lists[0];
-}
-
 }  // namespace
 
-Transformer build_standardize(Arguments& arguments) {
-  const std::vector<std::string> columns = arguments.words("columns");
-  return Standardize(
-      columns, {read_number_list(arguments, "means"), read_number_list(arguments, "deviations")});
+Declaration declare_standardize() {
+  return declare<StandardizeStep>(
+      "Standardize",
+      "Adds (x - mean) / deviation to the float32 `features`, or 0 for a missing cell.");
 }
 
-Transformer build_standardize_targets(Arguments& arguments) {
-  // Text cannot give a NaN, so that stands for none.
-  constexpr double none = std::numeric_limits<double>::quiet_NaN();
-  const TargetScale scale{arguments.number("mean", none), arguments.number("deviation", none)};
-  if (std::isnan(scale.mean) && std::isnan(scale.deviation)) return StandardizeTargets();
-  return StandardizeTargets(scale);
+Declaration declare_standardize_targets() {
+  return declare<StandardizeTargetsStep>(
+      "StandardizeTargets", "Standardizes float32 `targets`. Data without them passes unchanged.");
 }
 
 }  // namespace detail
 
 Standardize::Standardize(const std::vector<std::string>& columns, const StandardizeOptions& options)
-    : Transformer(std::make_shared<detail::StandardizeStep>(columns, options)) {}
+    : Transformer(detail::make_operation<detail::StandardizeStep>(columns, options)) {}
 
 StandardizeTargets::StandardizeTargets(const std::optional<TargetScale>& scale)
-    : Transformer(std::make_shared<detail::StandardizeTargetsStep>(scale)) {}
+    : Transformer(detail::make_operation<detail::StandardizeTargetsStep>(
+          scale ? std::optional(scale->mean) : std::nullopt,
+          scale ? std::optional(scale->deviation) : std::nullopt)) {}
 
 TargetScale target_scale(const Pipeline& fitted) {
   TargetScale whole;

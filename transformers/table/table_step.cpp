@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include <fmt/format.h>
-
 #include "src/base/core/named.h"
-#include "src/base/text/calls.h"
 
 namespace headrace::detail {
 
@@ -105,10 +102,6 @@ Tensor new_rows(DType dtype, std::size_t width, BatchCall& call) {
   Shape shape = with_rows(call.rows, {static_cast<std::int64_t>(width)});
   call.memory.charge(byte_count(dtype, shape));
   return uninitialised_tensor(dtype, std::move(shape));
-}
-
-std::string number_list_text(const std::vector<double>& numbers) {
-  return fmt::format("[{}]", fmt::join(numbers, ", "));
 }
 
 }  // namespace headrace::detail

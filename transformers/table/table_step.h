@@ -8,6 +8,7 @@
 #include "src/base/core/batch_contents.h"
 #include "src/stream/batch_operations.h"
 #include "src/stream/table/batch_columns.h"
+#include "transformers/common/declaration.h"
 
 namespace headrace::detail {
 
@@ -68,8 +69,5 @@ void set_source(std::vector<Source>& sources, const std::string& source, Tensor 
 
 /// A new (rows, width) tensor, charged to the call.
 Tensor new_rows(DType dtype, std::size_t width, BatchCall& call);
-
-/// As in "[0.5, 2]".
-std::string number_list_text(const std::vector<double>& numbers);
 
 }  // namespace headrace::detail

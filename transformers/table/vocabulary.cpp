@@ -3,11 +3,8 @@
 #include <cmath>
 #include <unordered_map>
 
-#include <fmt/format.h>
-
 #include "headrace/table_transformers.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "src/base/text/cells.h"
 #include "src/stream/table/layout.h"
 #include "transformers/table/id_step.h"
@@ -129,6 +126,18 @@ class WordLearner final : public Learner {
 
 class VocabularyStep final : public IdStep {
  public:
+  static OptionTable table(std::vector<std::string>& names, VocabularyOptions& options) {
+    const bool has_words = !options.words.empty();
+    return {
+        Option("columns", names, "Left empty, all that hold text.").leading(),
+        Option("min_count", options.min_count, "`fit` keeps only the words that come this often.")
+            .left_out_if(has_words),
+        Option("max_words", options.max_words, "Of those, it keeps this many of the commonest.")
+            .left_out_if(has_words),
+        Option("words", options.words, "Learnt: for each column, in the order of their ids."),
+        into_option(options.into)};
+  }
+
   VocabularyStep(const std::vector<std::string>& names, const VocabularyOptions& options)
       : IdStep("vocabulary", names, options.into), options_(options) {
     expect_count(options.min_count, "min_count", 1);
@@ -169,42 +178,21 @@ class VocabularyStep final : public IdStep {
     }
   }
 
-  std::vector<std::string> arguments() const override {
-    const VocabularyOptions usual;
-    std::vector<std::string> parts;
-    if (!columns().empty()) parts.push_back(words_text(columns()));
-    if (is_fitted()) {
-      std::vector<std::string> lists(columns().size());
-      std::ranges::transform(options_.words, lists.begin(), words_text);
-      parts.push_back(fmt::format("words=[{}]", fmt::join(lists, ", ")));
-      return with_into(parts, usual.into);
-    }
-    if (options_.min_count != usual.min_count) {
-      parts.push_back(fmt::format("min_count={}", options_.min_count));
-    }
-    if (options_.max_words != usual.max_words) {
-      parts.push_back(fmt::format("max_words={}", options_.max_words));
-    }
-    return with_into(parts, usual.into);
-  }
-
   VocabularyOptions options_;
   std::vector<WordIds> ids_;
 };
 
 }  // namespace
 
-Transformer build_vocabulary(Arguments& arguments) {
-  const VocabularyOptions usual;
-  const std::vector<std::string> columns = arguments.words("columns");
-  return Vocabulary(columns, {arguments.count("min_count", usual.min_count),
-                              arguments.count("max_words", usual.max_words),
-                              arguments.word_lists("words"), read_into(arguments, usual.into)});
+Declaration declare_vocabulary() {
+  return declare<VocabularyStep>(
+      "Vocabulary",
+      "Adds an id for each column: for a missing cell, for an unknown word, or for its word.");
 }
 
 }  // namespace detail
 
 Vocabulary::Vocabulary(const std::vector<std::string>& columns, const VocabularyOptions& options)
-    : Transformer(std::make_shared<detail::VocabularyStep>(columns, options)) {}
+    : Transformer(detail::make_operation<detail::VocabularyStep>(columns, options)) {}
 
 }  // namespace headrace

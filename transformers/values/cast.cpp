@@ -5,8 +5,8 @@
 
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {
@@ -28,6 +28,10 @@ To saturate(From value) {
 
 class CastStep final : public PointwiseStep {
  public:
+  static OptionTable table(DType& dtype, TransformerOptions& options) {
+    return {Option("dtype", dtype).required(), sources_option(options.which_sources)};
+  }
+
   CastStep(DType dtype, const TransformerOptions& options)
       : PointwiseStep("cast", options.which_sources), dtype_(dtype) {}
 
@@ -51,20 +55,20 @@ class CastStep final : public PointwiseStep {
   }
 
  private:
-  std::vector<std::string> arguments() const override { return {std::string(to_string(dtype_))}; }
-
   DType dtype_;
 };
 
 }  // namespace
 
-Transformer build_cast(Arguments& arguments) {
-  return Cast{arguments.choice<DType>("dtype", dtype_names), {arguments.words("which_sources")}};
+Declaration declare_cast() {
+  return declare<CastStep>("Cast",
+                           "Converts the elements. To an integer type, fractions are dropped, "
+                           "values out of range become the nearest limit, and NaN becomes 0.");
 }
 
 }  // namespace detail
 
 Cast::Cast(DType dtype, const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::CastStep>(dtype, options)) {}
+    : Transformer(detail::make_operation<detail::CastStep>(dtype, options)) {}
 
 }  // namespace headrace

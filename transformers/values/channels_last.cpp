@@ -1,7 +1,7 @@
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {
@@ -9,6 +9,10 @@ namespace {
 
 class ChannelsLastStep final : public InterleaveStep {
  public:
+  static OptionTable table(TransformerOptions& options) {
+    return {sources_option(options.which_sources)};
+  }
+
   explicit ChannelsLastStep(const TransformerOptions& options)
       : InterleaveStep("channels_last", options.which_sources) {}
 
@@ -31,13 +35,15 @@ class ChannelsLastStep final : public InterleaveStep {
 
 }  // namespace
 
-Transformer build_channels_last(Arguments& arguments) {
-  return ChannelsLast({arguments.words("which_sources")});
+Declaration declare_channels_last() {
+  return declare<ChannelsLastStep>(
+      "ChannelsLast",
+      "Makes an image (height, width, channel). Nothing that needs an image may follow it.");
 }
 
 }  // namespace detail
 
 ChannelsLast::ChannelsLast(const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::ChannelsLastStep>(options)) {}
+    : Transformer(detail::make_operation<detail::ChannelsLastStep>(options)) {}
 
 }  // namespace headrace

@@ -2,8 +2,8 @@
 
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {
@@ -11,6 +11,10 @@ namespace {
 
 class FlattenStep final : public ReshapeStep {
  public:
+  static OptionTable table(TransformerOptions& options) {
+    return {sources_option(options.which_sources)};
+  }
+
   explicit FlattenStep(const TransformerOptions& options)
       : ReshapeStep("flatten", options.which_sources) {}
 
@@ -22,13 +26,13 @@ class FlattenStep final : public ReshapeStep {
 
 }  // namespace
 
-Transformer build_flatten(Arguments& arguments) {
-  return Flatten({arguments.words("which_sources")});
+Declaration declare_flatten() {
+  return declare<FlattenStep>("Flatten", "Makes each example a vector, in row-major order.");
 }
 
 }  // namespace detail
 
 Flatten::Flatten(const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::FlattenStep>(options)) {}
+    : Transformer(detail::make_operation<detail::FlattenStep>(options)) {}
 
 }  // namespace headrace

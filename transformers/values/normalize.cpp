@@ -3,7 +3,6 @@
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "src/image/bad_image.h"
 #include "src/image/paint.h"
 #include "src/image/shape.h"
@@ -16,6 +15,13 @@ namespace {
 
 class NormalizeStep final : public PointwiseStep {
  public:
+  static OptionTable table(std::vector<double>& mean, std::vector<double>& deviation,
+                           TransformerOptions& options) {
+    return {Option("mean", mean, "One number, or one for each channel.").required(),
+            Option("std", deviation, "One number, or one for each channel.").required(),
+            sources_option(options.which_sources)};
+  }
+
   NormalizeStep(const std::vector<double>& mean, const std::vector<double>& deviation,
                 const TransformerOptions& options)
       : PointwiseStep("normalize", options.which_sources),
@@ -60,25 +66,21 @@ class NormalizeStep final : public PointwiseStep {
     check_per_channel(deviation_, channels_of(shape), "normalize's std");
   }
 
-  std::vector<std::string> arguments() const override {
-    return ArgumentList().add(mean_).add(deviation_).parts();
-  }
-
   std::vector<double> mean_;
   std::vector<double> deviation_;
 };
 
 }  // namespace
 
-Transformer build_normalize(Arguments& arguments) {
-  return Normalize{
-      arguments.numbers("mean"), arguments.numbers("std"), {arguments.words("which_sources")}};
+Declaration declare_normalize() {
+  return declare<NormalizeStep>(
+      "Normalize", "Gives `(value - mean) / std` as float32, computed in double and rounded once.");
 }
 
 }  // namespace detail
 
 Normalize::Normalize(const std::vector<double>& mean, const std::vector<double>& std,
                      const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::NormalizeStep>(mean, std, options)) {}
+    : Transformer(detail::make_operation<detail::NormalizeStep>(mean, std, options)) {}
 
 }  // namespace headrace

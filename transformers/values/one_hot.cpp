@@ -3,8 +3,8 @@
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {
@@ -12,6 +12,11 @@ namespace {
 
 class OneHotStep final : public Step {
  public:
+  static OptionTable table(int& classes, TransformerOptions& options) {
+    return {Option("classes", classes).required(),
+            sources_option(options.which_sources, "The sources to change; left empty, `targets`.")};
+  }
+
   OneHotStep(int classes, const TransformerOptions& options)
       : Step("one_hot", options.which_sources), classes_(classes) {
     if (classes < 1) fail<UsageError>("one_hot: expected at least 1 class, got {}", classes);
@@ -69,20 +74,19 @@ class OneHotStep final : public Step {
     return shape;
   }
 
-  std::vector<std::string> arguments() const override { return {std::to_string(classes_)}; }
-
   int classes_;
 };
 
 }  // namespace
 
-Transformer build_one_hot(Arguments& arguments) {
-  return OneHot{arguments.integer("classes"), {arguments.words("which_sources")}};
+Declaration declare_one_hot() {
+  return declare<OneHotStep>(
+      "OneHot", "Makes each class number a float32 vector of zeros with a one at that place.");
 }
 
 }  // namespace detail
 
 OneHot::OneHot(int classes, const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::OneHotStep>(classes, options)) {}
+    : Transformer(detail::make_operation<detail::OneHotStep>(classes, options)) {}
 
 }  // namespace headrace

@@ -4,8 +4,8 @@
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/arguments.h"
 #include "src/stream/step.h"
+#include "transformers/common/options.h"
 
 namespace headrace {
 namespace detail {
@@ -13,6 +13,11 @@ namespace {
 
 class ScaleAndShiftStep final : public PointwiseStep {
  public:
+  static OptionTable table(double& scale, double& shift, TransformerOptions& options) {
+    return {Option("scale", scale).required(), Option("shift", shift).required(),
+            sources_option(options.which_sources)};
+  }
+
   ScaleAndShiftStep(double scale, double shift, const TransformerOptions& options)
       : PointwiseStep("scale_and_shift", options.which_sources), scale_(scale), shift_(shift) {
     if (!std::isfinite(scale) || !std::isfinite(shift)) {
@@ -37,24 +42,21 @@ class ScaleAndShiftStep final : public PointwiseStep {
   }
 
  private:
-  std::vector<std::string> arguments() const override {
-    return {number_text(scale_), number_text(shift_)};
-  }
-
   double scale_;
   double shift_;
 };
 
 }  // namespace
 
-Transformer build_scale_and_shift(Arguments& arguments) {
-  return ScaleAndShift{
-      arguments.number("scale"), arguments.number("shift"), {arguments.words("which_sources")}};
+Declaration declare_scale_and_shift() {
+  return declare<ScaleAndShiftStep>(
+      "ScaleAndShift",
+      "Gives `value * scale + shift` as float32, computed in double and rounded once.");
 }
 
 }  // namespace detail
 
 ScaleAndShift::ScaleAndShift(double scale, double shift, const TransformerOptions& options)
-    : Transformer(std::make_shared<detail::ScaleAndShiftStep>(scale, shift, options)) {}
+    : Transformer(detail::make_operation<detail::ScaleAndShiftStep>(scale, shift, options)) {}
 
 }  // namespace headrace

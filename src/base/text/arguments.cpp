@@ -31,14 +31,28 @@ double Arguments::number(std::string_view name, std::optional<double> fallback) 
 
 int Arguments::integer(std::string_view name, std::optional<int> fallback) {
   const Value* value = take(name, !fallback);
-  if (value == nullptr) return fallback.value_or(0);
-  if (value->kind != Value::Kind::number || value->number != std::trunc(value->number)) {
-    wrong_kind(name, *value, "a whole number");
+  return value != nullptr ? integer_in(name, *value) : fallback.value_or(0);
+}
+
+int Arguments::integer_in(std::string_view name, const Value& value) {
+  if (value.kind != Value::Kind::number || value.number != std::trunc(value.number)) {
+    wrong_kind(name, value, "a whole number");
   }
-  if (std::abs(value->number) > std::numeric_limits<int>::max()) {
-    wrong_kind(name, *value, "a smaller number");
+  if (std::abs(value.number) > std::numeric_limits<int>::max()) {
+    wrong_kind(name, value, "a smaller number");
   }
-  return static_cast<int>(value->number);
+  return static_cast<int>(value.number);
+}
+
+std::vector<int> Arguments::integers(std::string_view name) {
+  const Value* value = take(name, true);
+  if (value == nullptr) return {};
+  const bool is_list = value->kind == Value::Kind::list;
+  std::vector<int> integers;
+  for (const Value& item : is_list ? std::span(value->items) : std::span(value, 1)) {
+    integers.push_back(integer_in(name, item));
+  }
+  return integers;
 }
 
 std::size_t Arguments::count(std::string_view name, std::optional<int> fallback) {
@@ -62,6 +76,13 @@ std::vector<double> Arguments::numbers(std::string_view name, std::vector<double
 bool Arguments::flag(std::string_view name, bool fallback) {
   static constexpr std::array<std::string_view, 2> choices = {"false", "true"};
   return choice<bool>(name, choices, fallback);
+}
+
+std::string Arguments::word(std::string_view name) {
+  const Value* value = take(name, true);
+  if (value == nullptr) return {};
+  if (value->kind != Value::Kind::word) wrong_kind(name, *value, "a name");
+  return value->word;
 }
 
 std::vector<std::string> Arguments::words(std::string_view name) {
@@ -102,12 +123,32 @@ std::vector<std::vector<std::string>> Arguments::word_lists(std::string_view nam
   for (const Value& list : take_lists(name)) {
     lists.emplace_back();
     for (const Value& item : list.items) {
-      if (item.kind == Value::Kind::list) wrong_kind(name, item, "a list of words");
       const bool is_word = item.kind == Value::Kind::word;
+      if (!is_word && item.kind != Value::Kind::number) wrong_kind(name, item, "a list of words");
       lists.back().push_back(is_word ? item.word : fmt::format("{}", item.number));
     }
   }
   return lists;
+}
+
+std::vector<Call> Arguments::take_calls(std::string_view name) {
+  const Value* value = take(name, true);
+  if (value == nullptr || (value->kind == Value::Kind::list && value->items.empty())) return {};
+  if (value->kind == Value::Kind::word) return {Call{.name = value->word, .place = value->place}};
+  if (value->kind != Value::Kind::calls) {
+    wrong_kind(name, *value, fmt::format("a {}, or [] for an empty one", text_.subject));
+  }
+  return value->calls;
+}
+
+bool Arguments::gives(std::string_view name, bool required) {
+  if (has_more_by_position() || names(name)) return true;
+  take(name, required);
+  return false;
+}
+
+bool Arguments::has_more_by_position() const {
+  return next_position_ < call_.arguments.size() && call_.arguments[next_position_].name.empty();
 }
 
 bool Arguments::names(std::string_view name) const {
@@ -122,9 +163,9 @@ std::size_t Arguments::count_leading_numbers() const {
 }
 
 const Value* Arguments::take(std::string_view name, bool required) {
-  asked_.push_back(name);
+  if (asked_.empty() || asked_.back() != name) asked_.push_back(name);
   const Argument* named = find_named(call_.arguments, name);
-  if (next_position_ < call_.arguments.size() && call_.arguments[next_position_].name.empty()) {
+  if (has_more_by_position()) {
     if (named != nullptr) fail_at(named->place, fmt::format("'{}' is given twice", name));
     return &call_.arguments[next_position_++].value;
   }

@@ -29,8 +29,13 @@ class Arguments {
   /// One number, or a list of at least one. An empty fallback is none.
   std::vector<double> numbers(std::string_view name, std::vector<double> fallback = {});
 
+  /// One whole number, or a list of them.
+  std::vector<int> integers(std::string_view name);
+
   /// `true` or `false`.
   bool flag(std::string_view name, bool fallback);
+
+  std::string word(std::string_view name);
 
   /// One word or a list of them; none by default.
   std::vector<std::string> words(std::string_view name);
@@ -47,6 +52,24 @@ class Arguments {
     const Value* value = take(name, !fallback);
     return value ? static_cast<Enum>(index_in(choices, name, *value)) : fallback.value_or(Enum{});
   }
+
+  /// Returns `build(text, calls)` for an argument that is calls joined by "|", or `[]` for none.
+  /// The errors of `build` must have their own places.
+  template <typename Build>
+  auto nested(std::string_view name, const Build& build) {
+    const std::vector<Call> calls = take_calls(name);
+    placed_error_ = true;
+    auto object = build(text_, calls);
+    placed_error_ = false;
+    return object;
+  }
+
+  /// Whether there is an argument for the next parameter. If there is none, the parameter counts as
+  /// asked for.
+  bool gives(std::string_view name, bool required);
+
+  /// Whether an argument without a name is still to be taken.
+  bool has_more_by_position() const;
 
   /// For telling overloads apart: whether an argument has this name, and how many numbers without
   /// one come first.
@@ -71,6 +94,8 @@ class Arguments {
  private:
   const Value* take(std::string_view name, bool required);
   std::span<const Value> take_lists(std::string_view name);
+  std::vector<Call> take_calls(std::string_view name);
+  int integer_in(std::string_view name, const Value& value);
   std::size_t index_in(std::span<const std::string_view> choices, std::string_view name,
                        const Value& value);
   void check_complete();

@@ -12,6 +12,7 @@ namespace headrace::detail {
 namespace {
 
 constexpr int deepest_list = 8;
+constexpr int deepest_call = 16;
 
 bool starts_name(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_';
@@ -26,16 +27,31 @@ class Parser {
   explicit Parser(const CallText& source) : source_(source), text_(source.text) {}
 
   std::vector<Call> calls() {
-    std::vector<Call> result;
-    if (skip_space() == text_.size()) return result;
-    do {
-      result.push_back(call());
-    } while (accept('|'));
+    if (skip_space() == text_.size()) return {};
+    std::vector<Call> result = joined_calls();
     if (skip_space() != text_.size()) expected("'|' or the end");
     return result;
   }
 
  private:
+  std::vector<Call> joined_calls() {
+    if (++call_depth_ > deepest_call) source_.fail_at(place_, "calls are nested too deeply");
+    std::vector<Call> result;
+    do {
+      result.push_back(call());
+    } while (accept('|'));
+    --call_depth_;
+    return result;
+  }
+
+  /// Whether a name comes next, and then arguments or another call. It reads nothing.
+  bool starts_calls() {
+    const std::size_t start = place_;
+    const bool found = !name().empty() && (accept('(') || accept('|'));
+    place_ = start;
+    return found;
+  }
+
   Call call() {
     Call result{.place = skip_space()};
     result.name = name();
@@ -45,7 +61,8 @@ class Parser {
   }
 
   Argument argument() {
-    Argument result{.place = skip_space()};
+    Argument result;
+    result.place = skip_space();
     result.name = name();
     if (result.name.empty() || !accept('=')) {
       result.name.clear();
@@ -56,11 +73,15 @@ class Parser {
   }
 
   Value value(int depth) {
-    Value result{.place = skip_space()};
+    Value result;
+    result.place = skip_space();
     if (accept('[')) {
       if (depth == deepest_list) source_.fail_at(result.place, "lists are nested too deeply");
       result.kind = Value::Kind::list;
       until(']', [&] { result.items.push_back(value(depth + 1)); });
+    } else if (starts_calls()) {
+      result.kind = Value::Kind::calls;
+      result.calls = joined_calls();
     } else if (peek() == '"' || peek() == '\'' || starts_name(peek())) {
       result.kind = Value::Kind::word;
       result.word = starts_name(peek()) ? name() : quoted();
@@ -131,6 +152,7 @@ class Parser {
   const CallText& source_;
   std::string_view text_;
   std::size_t place_ = 0;
+  int call_depth_ = 0;
 };
 
 }  // namespace
@@ -178,6 +200,12 @@ std::string word_text(std::string_view word) {
     text += letter;
   }
   return text + '"';
+}
+
+std::string words_text(const std::vector<std::string>& words) {
+  std::vector<std::string> texts(words.size());
+  std::ranges::transform(words, texts.begin(), word_text);
+  return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
 std::string call_text(std::string_view name, const std::vector<std::string>& arguments) {

@@ -5,7 +5,9 @@
 //   calls    = call { "|" call }
 //   call     = name [ "(" [ argument { "," argument } ] ")" ]
 //   argument = [ name "=" ] value
-//   value    = number [ "/" number ] | name | quoted text | "[" [ value { "," value } ] "]"
+//   value    = number [ "/" number ] | name | quoted text | "[" [ value { "," value } ] "]" | calls
+//
+// A name alone is read as a word. Where calls are wanted, `Arguments` takes it for one.
 
 #include <cstddef>
 #include <string>
@@ -14,21 +16,24 @@
 
 namespace headrace::detail {
 
+struct Call;
+
 struct Value {
-  enum class Kind { number, word, list };
+  enum class Kind { number, word, list, calls };
 
   Kind kind = Kind::number;
   double number = 0;
-  std::string word{};
-  std::vector<Value> items{};
+  std::string word;
+  std::vector<Value> items;
+  std::vector<Call> calls;
   /// Where it starts in the text.
   std::size_t place = 0;
 };
 
 struct Argument {
   /// Empty for an argument given by position.
-  std::string name{};
-  Value value{};
+  std::string name;
+  Value value;
   std::size_t place = 0;
 };
 
@@ -59,6 +64,9 @@ std::string number_text(double number);
 
 /// Text that reads back as `word`, quoted if need be.
 std::string word_text(std::string_view word);
+
+/// As in "[features, mask]".
+std::string words_text(const std::vector<std::string>& words);
 
 /// "name(first, second)", or the name alone if there are no arguments.
 std::string call_text(std::string_view name, const std::vector<std::string>& arguments);

@@ -1,0 +1,73 @@
+#pragma once
+
+// A transformer's operation declares its options in `static OptionTable table(...)`, which takes a
+// reference to each of its constructor's arguments. Their defaults are those of their types, and so
+// those of the public struct.
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "headrace/pipeline.h"
+#include "src/base/core/access.h"
+#include "src/stream/operation.h"
+#include "transformers/common/option_table.h"
+
+namespace headrace::detail {
+
+/// One way to call a transformer in text.
+struct CallForm {
+  std::function<Transformer(Arguments& arguments)> read;
+  std::function<std::vector<OptionDescription>()> describe;
+};
+
+/// What the registry knows of a transformer, besides its name.
+struct Declaration {
+  std::string_view class_name;
+  std::string_view summary;
+  std::vector<CallForm> forms;
+  /// Needed where there are several forms.
+  CallForm (*choose_form)(const Arguments& arguments) = nullptr;
+};
+
+/// Reads text into the variables that `table` takes, and passes them to `make`.
+template <typename... Variables, typename Make>
+CallForm form_of(OptionTable (*table)(Variables&...), Make make) {
+  const auto read = [=](Arguments& arguments) -> Transformer {
+    std::tuple<Variables...> variables{};
+    read_options(std::apply(table, variables), arguments);
+    return std::apply(make, variables);
+  };
+  const auto describe = [=] {
+    std::tuple<Variables...> defaults{};
+    return describe_options(std::apply(table, defaults));
+  };
+  return {read, describe};
+}
+
+/// Constructs an operation, and gives it the text that its table prints.
+template <typename Made, typename... Variables>
+std::shared_ptr<const Operation> make_operation(Variables... variables) {
+  const auto operation = std::make_shared<Made>(variables...);
+  std::tuple<Variables...> defaults{};
+  operation->set_text(options_text(operation->name(), Made::table(variables...),
+                                   std::apply(Made::table, defaults)));
+  return operation;
+}
+
+template <typename Made>
+CallForm form_of() {
+  return form_of(Made::table, [](const auto&... variables) {
+    return Access::make<Transformer>(make_operation<Made>(variables...));
+  });
+}
+
+/// Declares a transformer that has one form.
+template <typename Made>
+Declaration declare(std::string_view class_name, std::string_view summary) {
+  return {class_name, summary, {form_of<Made>()}};
+}
+
+}  // namespace headrace::detail
