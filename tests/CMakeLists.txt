@@ -16,8 +16,8 @@ function(headrace_tests name library)
 endfunction()
 
 headrace_tests(data_tests headrace::data support src transformers datasets)
-target_link_libraries(data_tests PRIVATE JPEG::JPEG ZLIB::ZLIB)
-target_include_directories(data_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
+target_link_libraries(data_tests PRIVATE JPEG::JPEG ZLIB::ZLIB headrace::libwebp)
+target_include_directories(data_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIR} ${WEBP_INCLUDE_DIR})
 target_link_libraries(data_tests PRIVATE ${HDF5_LIBRARY})
 set_source_files_properties(support/packs.cpp PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

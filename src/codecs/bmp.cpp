@@ -1,8 +1,9 @@
+#include <algorithm>
 #include <bit>
 
 #include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/common/raster.h"
+#include "src/codecs/common/parsing.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
@@ -24,13 +25,29 @@ struct BmpHeader {
   bool is_top_down = false;
   int bits = 0;
   BmpCoding coding = BmpCoding::plain;
-  /// Where red, green and blue are in a pixel of more than 8 bits.
-  std::array<std::uint32_t, 3> masks{};
-  Palette palette{};
+  /// Where red, green, blue and alpha are in a pixel of more than 8 bits.
+  std::array<std::uint32_t, 4> masks{};
+  Palette palette = black_palette();
   Bytes data;
 
   bool has_masks() const { return coding == BmpCoding::masks || coding == BmpCoding::alpha_masks; }
   bool has_runs() const { return coding == BmpCoding::runs8 || coding == BmpCoding::runs4; }
+
+  int channels() const {
+    if (bits <= 8) return 1;
+    return masks[3] == 0 ? 3 : 4;
+  }
+
+  /// Whether a channel has more than 8 bits.
+  bool is_deep() const {
+    return std::ranges::any_of(masks, [](std::uint32_t mask) { return std::popcount(mask) > 8; });
+  }
+
+  std::size_t row_bytes() const { return (std::size_t{1} * size.width * bits + 7) / 8; }
+  std::size_t stride() const { return (row_bytes() + 3) / 4 * 4; }
+
+  /// The picture's row that is the file's `row`, and the other way round.
+  std::int64_t flipped(std::int64_t row) const { return is_top_down ? row : size.height - 1 - row; }
 };
 
 bool is_supported(const BmpHeader& header) {
@@ -73,23 +90,31 @@ std::uint32_t read_bmp_fields(FileCursor fields, bool is_core, BmpHeader& header
   return colours == 0 ? 1U << header.bits : std::min(colours, 256U);
 }
 
-std::array<std::uint32_t, 3> read_bmp_masks(Bytes file, const BmpHeader& header) {
-  if (!header.has_masks() && header.bits == 16) return {0x7C00, 0x03E0, 0x001F};
-  if (!header.has_masks()) return {0xFF0000, 0x00FF00, 0x0000FF};
+bool has_gap(std::uint32_t mask) {
+  return mask != 0 && !std::has_single_bit((std::uint64_t{mask} >> std::countr_zero(mask)) + 1);
+}
+
+/// As in Pillow, a pixel's fourth byte is alpha only if a mask says so.
+std::array<std::uint32_t, 4> read_bmp_masks(Bytes file, std::uint32_t header_bytes,
+                                            const BmpHeader& header) {
+  if (!header.has_masks() && header.bits == 16) return {0x7C00, 0x03E0, 0x001F, 0};
+  if (!header.has_masks()) return {0xFF0000, 0x00FF00, 0x0000FF, 0};
   // In a longer header or after the usual one, they are in the same place.
   FileCursor cursor("BMP", file);
   cursor.take(bmp_file_header_bytes + 40);
-  std::array<std::uint32_t, 3> masks{};
-  for (std::uint32_t& mask : masks) {
+  std::array<std::uint32_t, 4> masks{};
+  for (std::uint32_t& mask : std::span(masks).first(3)) {
     mask = cursor.little_endian<std::uint32_t>();
-    if (mask != 0 && !std::has_single_bit((std::uint64_t{mask} >> std::countr_zero(mask)) + 1)) {
-      throw BadImage("the BMP's colour masks are damaged");
-    }
+    if (has_gap(mask)) throw BadImage("the BMP's colour masks are damaged");
   }
+  if (header_bytes < 56 && header.coding != BmpCoding::alpha_masks) return masks;
+  // Some writers leave this field unset, or name bits that a pixel does not have.
+  const auto alpha = cursor.little_endian<std::uint32_t>();
+  if (!has_gap(alpha) && std::uint64_t{alpha} >> header.bits == 0) masks[3] = alpha;
   return masks;
 }
 
-BmpHeader read_bmp_header(Bytes file) {
+BmpHeader parse_bmp(Bytes file) {
   FileCursor cursor("BMP", file);
   cursor.take(10);
   const std::size_t data_offset = cursor.little_endian<std::uint32_t>();
@@ -97,7 +122,7 @@ BmpHeader read_bmp_header(Bytes file) {
   const bool is_core = header_bytes == bmp_core_header_bytes;
   BmpHeader header;
   std::size_t colours = read_bmp_fields({"BMP", cursor.take(header_bytes - 4)}, is_core, header);
-  header.masks = read_bmp_masks(file, header);
+  header.masks = read_bmp_masks(file, header_bytes, header);
   if (header.has_masks() && header_bytes == 40) cursor.take(12);
 
   // Some writers shorten the palette without saying so, and some leave it out of the offset.
@@ -105,76 +130,97 @@ BmpHeader read_bmp_header(Bytes file) {
   const std::size_t entry_bytes = is_core ? 3 : 4;
   if (data_offset > position())
     colours = std::min(colours, (data_offset - position()) / entry_bytes);
-  for (Rgb& colour : std::span(header.palette).first(colours)) {
+  for (Rgba& colour : std::span(header.palette).first(colours)) {
     const Bytes entry = cursor.take(entry_bytes);
-    colour = {entry[2], entry[1], entry[0]};
+    colour = {entry[2], entry[1], entry[0], 255};
   }
   if (data_offset > position()) cursor.take(data_offset - position());
   header.data = cursor.rest();
+  const std::size_t all_rows = (header.size.height - 1) * header.stride() + header.row_bytes();
+  if (!header.has_runs() && header.data.size() < all_rows) fail_as_cut_off("BMP");
   return header;
 }
 
-/// Turns the bits under a mask into a byte.
+/// Scales the bits under a mask to the range of `T`, which is uint16 if any mask has more than 8.
+template <typename T>
 class MaskedChannel {
  public:
   explicit MaskedChannel(std::uint32_t mask) {
     if (mask == 0) return;
-    const int bits = std::min(std::popcount(mask), 8);
-    shift_ = 32 - std::countl_zero(mask) - bits;
-    highest_ = (1U << bits) - 1;
-    for (std::uint32_t level = 0; level <= highest_; ++level)
-      levels_[level] = level * 255 / highest_;
+    bits_ = std::min(std::popcount(mask), 16);
+    shift_ = 32 - std::countl_zero(mask) - bits_;
+    highest_ = (1U << bits_) - 1;
+    for (std::uint32_t level = 0; bits_ <= 8 && level <= highest_; ++level)
+      levels_[level] = level * 255 / highest_ * (sizeof(T) == 1 ? 1 : 257);
   }
 
-  std::uint8_t operator()(std::uint32_t pixel) const { return levels_[pixel >> shift_ & highest_]; }
+  T operator()(std::uint32_t pixel) const {
+    const std::uint32_t level = pixel >> shift_ & highest_;
+    if (sizeof(T) == 1 || bits_ <= 8) return levels_[level];
+    return level << (16 - bits_) | level >> (2 * bits_ - 16);
+  }
 
  private:
+  int bits_ = 0;
   int shift_ = 0;
   std::uint32_t highest_ = 0;
-  std::array<std::uint8_t, 256> levels_{};
+  std::array<T, 256> levels_{};
 };
 
-Raster read_bmp_rows(const BmpHeader& header, Scratch& scratch) {
-  const auto [height, width] = header.size;
-  const std::size_t row_bytes = (std::size_t{1} * width * header.bits + 7) / 8;
-  const std::size_t stride = (row_bytes + 3) / 4 * 4;
-  if (header.data.size() < (height - 1) * stride + row_bytes) fail_as_cut_off("BMP");
-  const Raster raster(header.size, scratch);
-  const auto convert = [&](const auto& colour_at) {
-    for (int row = 0; row < height; ++row) {
-      const std::uint8_t* line = &header.data[row * stride];
-      for (int column = 0; column < width; ++column)
-        raster.set(row, column, colour_at(line, column));
+/// Calls `write(stored row, row of samples)` for each row.
+template <typename T, typename Write>
+void for_each_bmp_row(const BmpHeader& header, const StoredImage& image, const Write& write) {
+  for (int row = 0; row < header.size.height; ++row)
+    write(&header.data[row * header.stride()], image.row<T>(header.flipped(row)));
+}
+
+template <typename T>
+void read_masked_bmp_rows(const BmpHeader& header, const StoredImage& image) {
+  const MaskedChannel<T> red(header.masks[0]);
+  const MaskedChannel<T> green(header.masks[1]);
+  const MaskedChannel<T> blue(header.masks[2]);
+  const MaskedChannel<T> alpha(header.masks[3]);
+  const int width = header.size.width;
+  const bool is_short = header.bits == 16;
+  const bool has_alpha = image.has_alpha_channel();
+  for_each_bmp_row<T>(header, image, [&](const std::uint8_t* line, T* output) {
+    for (int column = 0; column < width; ++column) {
+      const std::uint32_t pixel = is_short ? load_little_endian<std::uint16_t>(line + 2 * column)
+                                           : load_little_endian<std::uint32_t>(line + 4 * column);
+      *output++ = red(pixel);
+      *output++ = green(pixel);
+      *output++ = blue(pixel);
+      if (has_alpha) *output++ = alpha(pixel);
     }
-    return raster;
-  };
-  if (header.bits <= 8) {
-    return convert([&](const std::uint8_t* line, int column) {
-      return header.palette[packed_value(line, column, header.bits)];
-    });
-  }
-  if (header.bits == 24) {
-    return convert([](const std::uint8_t* line, int column) {
-      return Rgb{line[3 * column + 2], line[3 * column + 1], line[3 * column]};
-    });
-  }
-  const MaskedChannel red(header.masks[0]);
-  const MaskedChannel green(header.masks[1]);
-  const MaskedChannel blue(header.masks[2]);
-  return convert([&](const std::uint8_t* line, int column) {
-    const std::uint32_t pixel = header.bits == 16
-                                    ? load_little_endian<std::uint16_t>(line + 2 * column)
-                                    : load_little_endian<std::uint32_t>(line + 4 * column);
-    return Rgb{red(pixel), green(pixel), blue(pixel)};
   });
 }
 
-/// Pixels that the runs jump over have the palette's first colour.
-Raster read_bmp_runs(const BmpHeader& header, Scratch& scratch) {
+void read_bmp_rows(const BmpHeader& header, const StoredImage& image) {
+  if (header.is_deep()) return read_masked_bmp_rows<std::uint16_t>(header, image);
+  if (header.bits == 16 || header.bits == 32)
+    return read_masked_bmp_rows<std::uint8_t>(header, image);
+  const int width = header.size.width;
+  const int bits = header.bits;
+  for_each_bmp_row<std::uint8_t>(header, image,
+                                 [=](const std::uint8_t* line, std::uint8_t* output) {
+                                   if (bits <= 8) {
+                                     for (int column = 0; column < width; ++column)
+                                       output[column] = packed_value(line, column, bits);
+                                     return;
+                                   }
+                                   for (int first = 0; first < 3 * width; first += 3) {
+                                     output[first] = line[first + 2];
+                                     output[first + 1] = line[first + 1];
+                                     output[first + 2] = line[first];
+                                   }
+                                 });
+}
+
+/// Pixels that the runs jump over have the index 0.
+void read_bmp_runs(const BmpHeader& header, const StoredImage& image) {
   enum Escape : std::uint8_t { end_of_row, end_of_picture, jump };
   const Size size = header.size;
-  const Raster raster(size, scratch);
-  raster.fill(header.palette[0]);
+  std::fill_n(image.row(0), size.area(), 0);
   FileCursor cursor("BMP", header.data);
   std::int64_t row = 0;
   std::int64_t column = 0;
@@ -183,10 +229,9 @@ Raster read_bmp_runs(const BmpHeader& header, Scratch& scratch) {
     if ((column + count - size.width) * header.bits >= 32)
       throw BadImage("the BMP is damaged: a run passes the end of its row");
     const std::size_t period = values.size() * 8 / header.bits;
-    for (int i = 0; i < count && column + i < size.width; ++i) {
-      const std::uint8_t index = packed_value(values.data(), i % period, header.bits);
-      raster.set(row, column + i, header.palette[index]);
-    }
+    std::uint8_t* indices = image.row(header.flipped(row));
+    for (int i = 0; i < count && column + i < size.width; ++i)
+      indices[column + i] = packed_value(values.data(), i % period, header.bits);
     column += count;
   };
   while (row < size.height - 1 || (row == size.height - 1 && column < size.width)) {
@@ -205,7 +250,6 @@ Raster read_bmp_runs(const BmpHeader& header, Scratch& scratch) {
       paint(cursor.take((code[1] * header.bits + 15) / 16 * 2), code[1]);
     }
   }
-  return raster;
 }
 
 }  // namespace
@@ -218,11 +262,22 @@ bool is_bmp(Bytes file) {
   return std::ranges::count(header_sizes, size) > 0;
 }
 
-DecodedImage decode_bmp(Bytes file, Scratch& scratch) {
-  const BmpHeader header = read_bmp_header(file);
-  const ImageView rows =
-      (header.has_runs() ? read_bmp_runs : read_bmp_rows)(header, scratch).view();
-  return {header.is_top_down ? rows : rows.upside_down()};
+ImageHeader read_bmp_header(Bytes file) {
+  const BmpHeader header = parse_bmp(file);
+  return {.format = "BMP",
+          .size = header.size,
+          .channels = header.channels(),
+          .bits = header.is_deep() ? 16 : 8};
+}
+
+StoredImage decode_bmp(Bytes file, Scratch& scratch) {
+  const BmpHeader header = parse_bmp(file);
+  const DType dtype = header.is_deep() ? DType::uint16 : DType::uint8;
+  const StoredImage image =
+      header.bits <= 8 ? StoredImage::allocate_indices(header.size, header.palette, scratch)
+                       : StoredImage::allocate(header.size, header.channels(), dtype, scratch);
+  (header.has_runs() ? read_bmp_runs : read_bmp_rows)(header, image);
+  return image;
 }
 
 }  // namespace headrace::detail

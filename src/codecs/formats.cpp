@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
+#include <new>
 
 #include "headrace/literals.h"
 #include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/common/raster.h"
+#include "src/codecs/common/conversion.h"
+#include "src/codecs/common/parsing.h"
+#include "src/codecs/jpeg/header.h"
 #include "src/codecs/jpeg/partial_decode.h"
 #include "src/image/bad_image.h"
 
@@ -15,18 +17,18 @@ namespace headrace::detail {
 namespace {
 
 struct Codec {
-  std::string_view format;
   bool (*recognises)(Bytes file);
-  DecodedImage (*decode)(Bytes file, Scratch& scratch);
+  ImageHeader (*read_header)(Bytes file);
+  StoredImage (*decode)(Bytes file, Scratch& scratch);
 };
 
 /// JPEG is apart, as the only one that can decode a window.
-constexpr std::array<Codec, 6> codecs = {{{"PNG", is_png, decode_png},
-                                          {"BMP", is_bmp, decode_bmp},
-                                          {"GIF", is_gif, decode_gif},
-                                          {"WebP", is_webp, decode_webp},
-                                          {"TIFF", is_tiff, decode_tiff},
-                                          {"PNM", is_pnm, decode_pnm}}};
+constexpr std::array<Codec, 6> codecs = {{{is_png, read_png_header, decode_png},
+                                          {is_bmp, read_bmp_header, decode_bmp},
+                                          {is_gif, read_gif_header, decode_gif},
+                                          {is_webp, read_webp_header, decode_webp},
+                                          {is_tiff, read_tiff_header, decode_tiff},
+                                          {is_pnm, read_pnm_header, decode_pnm}}};
 
 struct Signature {
   std::string_view what;
@@ -64,6 +66,14 @@ const Codec& codec_for(Bytes file) {
   throw BadImage("it is not a JPEG, PNG, BMP, GIF, WebP, TIFF or PNM image");
 }
 
+/// Only a TIFF has samples of other types, and they have no level that stands for white.
+void require_colour_samples(DType dtype) {
+  if (dtype == DType::uint8 || dtype == DType::uint16) return;
+  fail<BadImage>(
+      "{} is not supported, except as a mask or a depth map",
+      dtype == DType::uint32 ? "32-bit TIFF" : "TIFF with signed or floating-point samples");
+}
+
 }  // namespace
 
 bool starts_as_image(Bytes start) {
@@ -75,27 +85,38 @@ void check_image_file_size(std::uint64_t bytes) {
     fail<BadImage>("an image file may have up to 1 GiB, and it has {} bytes", bytes);
 }
 
-ImageView decode_image(Bytes file, ChooseWindow choose_window, JpegDecoder& jpeg,
-                       Scratch& scratch) {
-  if (!is_jpeg(file)) {
-    const auto [pixels, orientation] = codec_for(file).decode(file, scratch);
-    return pixels.cropped(choose_window(pixels.size, orientation));
-  }
-  const JpegHeader header = read_jpeg_header(file);
-  const Window window = choose_window(header.format.grid.image, header.format.orientation);
-  return jpeg.decode(header, window, scratch);
+ImageHeader read_image_header(Bytes file, Scratch& scratch) {
+  if (!is_jpeg(file)) return codec_for(file).read_header(file);
+  const auto* jpeg =
+      new (scratch.allocate<JpegHeader>(1).data()) JpegHeader(read_jpeg_header(file));
+  const McuGrid& grid = jpeg->format.grid;
+  return {.format = "JPEG",
+          .size = grid.image,
+          .orientation = jpeg->format.orientation,
+          .channels = grid.components == 1 ? 1 : 3,
+          .jpeg = jpeg};
+}
+
+ImageView decode_image(Bytes file, const PixelForm& form, Scratch& scratch) {
+  const StoredImage image = codec_for(file).decode(file, scratch);
+  if (form.keeps_numbers) return to_numbers(image, form, scratch);
+  require_colour_samples(image.dtype);
+  return to_colours(image, form, scratch);
+}
+
+ImageView convert_rgb(const ImageView& rgb, const PixelForm& form, Scratch& scratch) {
+  if (form.channels == 3 && form.dtype == DType::uint8) return rgb;
+  return (form.keeps_numbers ? to_numbers : to_colours)({.samples = rgb}, form, scratch);
 }
 
 VerifiedImage verify_image(Bytes file, Scratch& scratch) {
-  if (!is_jpeg(file)) {
-    const Codec& codec = codec_for(file);
-    const auto [pixels, orientation] = codec.decode(file, scratch);
-    return {codec.format, pixels, orientation};
-  }
-  const JpegHeader header = read_jpeg_header(file);
-  const Window whole = Window::whole(header.format.grid.image);
-  return {"JPEG", decode_partially(header, whole, scratch, Damage::refused),
-          header.format.orientation};
+  const ImageHeader header = read_image_header(file, scratch);
+  const PixelForm rgb{.refuses_lost_alpha = false, .refuses_lost_bits = false};
+  const ImageView pixels =
+      header.jpeg != nullptr
+          ? decode_partially(*header.jpeg, Window::whole(header.size), scratch, Damage::refused)
+          : decode_image(file, rgb, scratch);
+  return {header.format, pixels, header.orientation};
 }
 
 }  // namespace headrace::detail

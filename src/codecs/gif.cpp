@@ -1,11 +1,13 @@
+#include <algorithm>
 #include <memory>
 #include <new>
+#include <optional>
 
 #include <gif_lib.h>
 
 #include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/common/raster.h"
+#include "src/codecs/common/parsing.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
@@ -24,27 +26,29 @@ class GifReader {
 
   Bytes rest() const { return rest_; }
 
-  Raster read_first_frame(Scratch& scratch) {
+  /// Reads on to the first frame's pixels, and returns the picture's size.
+  Size read_header() {
     find_frame();
     const GifImageDesc& frame = gif_->Image;
     checked_size("GIF", frame.Height, frame.Width);
     // As in Pillow, the screen grows to hold the frame, and has the transparent colour around it.
-    const Size size = checked_size("GIF", std::max(gif_->SHeight, frame.Top + frame.Height),
-                                   std::max(gif_->SWidth, frame.Left + frame.Width));
-    const Palette colours = palette();
-    const Raster raster(size, scratch);
-    if (size != Size{frame.Height, frame.Width}) raster.fill(colours[transparent_index_]);
-    const auto line = scratch.allocate<GifPixelType>(frame.Width);
+    return checked_size("GIF", std::max(gif_->SHeight, frame.Top + frame.Height),
+                        std::max(gif_->SWidth, frame.Left + frame.Width));
+  }
+
+  StoredImage read_first_frame(Scratch& scratch) {
+    const Size size = read_header();
+    const GifImageDesc& frame = gif_->Image;
+    const StoredImage image = StoredImage::allocate_indices(size, palette(), scratch);
+    if (size != Size{frame.Height, frame.Width})
+      std::fill_n(image.row(0), size.area(), transparent_index_.value_or(0));
     const auto read_rows = [&](int first, int step) {
-      for (int row = first; row < frame.Height; row += step) {
-        check(DGifGetLine(gif_.get(), line.data(), frame.Width));
-        for (int column = 0; column < frame.Width; ++column)
-          raster.set(frame.Top + row, frame.Left + column, colours[line[column]]);
-      }
+      for (int row = first; row < frame.Height; row += step)
+        check(DGifGetLine(gif_.get(), image.row(frame.Top + row) + frame.Left, frame.Width));
     };
     read_rows(0, frame.Interlace ? 8 : 1);
     for (int step = 8; frame.Interlace && step > 1; step /= 2) read_rows(step / 2, step);
-    return raster;
+    return image;
   }
 
  private:
@@ -90,7 +94,8 @@ class GifReader {
     GraphicsControlBlock control{};
     if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr &&
         DGifExtensionToGCB(block[0], block + 1, &control) == GIF_OK) {
-      transparent_index_ = std::max(control.TransparentColor, 0);
+      transparent_index_.reset();
+      if (control.TransparentColor >= 0) transparent_index_ = control.TransparentColor;
     }
     while (block != nullptr) check(DGifGetExtensionNext(gif_.get(), &block));
   }
@@ -98,19 +103,20 @@ class GifReader {
   Palette palette() const {
     const ColorMapObject* map = gif_->Image.ColorMap;
     if (map == nullptr) map = gif_->SColorMap;
-    if (map == nullptr) return grey_palette(256);
-    Palette colours{};
-    for (int index = 0; index < map->ColorCount; ++index) {
-      const GifColorType& colour = map->Colors[index];
-      colours[index] = {colour.Red, colour.Green, colour.Blue};
+    Palette colours = black_palette();
+    for (int index = 0; index < (map == nullptr ? 256 : map->ColorCount); ++index) {
+      const auto grey = static_cast<GifByteType>(index);
+      const GifColorType colour =
+          map == nullptr ? GifColorType{grey, grey, grey} : map->Colors[index];
+      colours[index] = {colour.Red, colour.Green, colour.Blue, 255};
     }
+    if (transparent_index_) colours[*transparent_index_][3] = 0;
     return colours;
   }
 
   Bytes rest_;
   bool met_end_ = false;
-  /// 0 if there is none.
-  std::uint8_t transparent_index_ = 0;
+  std::optional<std::uint8_t> transparent_index_;
   std::unique_ptr<GifFileType, Close> gif_;
 };
 
@@ -136,11 +142,15 @@ bool is_gif(Bytes file) {
   return has_at(file, 0, "GIF87a") || has_at(file, 0, "GIF89a");
 }
 
-DecodedImage decode_gif(Bytes file, Scratch& scratch) {
+ImageHeader read_gif_header(Bytes file) {
+  return {.format = "GIF", .size = GifReader(file).read_header(), .channels = 1};
+}
+
+StoredImage decode_gif(Bytes file, Scratch& scratch) {
   GifReader reader(file);
-  const Raster raster = reader.read_first_frame(scratch);
+  const StoredImage image = reader.read_first_frame(scratch);
   check_later_gif_blocks(reader.rest());
-  return {raster.view()};
+  return image;
 }
 
 }  // namespace headrace::detail

@@ -1,16 +1,18 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <csetjmp>
 #include <cstdio>
 #include <new>
 
 #include <png.h>
+#include <zlib.h>
 
 #include "src/base/core/fail.h"
 #include "src/base/core/function_ref.h"
 #include "src/codecs/codecs.h"
 #include "src/codecs/common/exif.h"
-#include "src/codecs/common/raster.h"
+#include "src/codecs/common/parsing.h"
 #include "src/image/bad_image.h"
 #include "src/system/files/inflater.h"
 
@@ -29,6 +31,10 @@ class PngReader {
   PngReader(const PngReader&) = delete;
   PngReader& operator=(const PngReader&) = delete;
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  /// For libpng's getters, which cannot fail. Any other call needs `guard`.
+  png_structp png() const { return png_; }
+  png_infop info() const { return info_; }
 
   /// libpng leaves by `longjmp`, so `calls` must hold nothing that has a destructor.
   void guard(FunctionRef<void(png_structp, png_infop)> calls) {
@@ -60,22 +66,78 @@ class PngReader {
 };
 
 /// Leaves the limits to `checked_size`, and passes over the chunks that change no pixel here. Some
-/// of those are compressed, and could cost far more than the picture.
-void read_png_header(png_structp png, png_infop info, std::size_t file_bytes) {
-  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-  png_set_chunk_malloc_max(png, std::max<std::size_t>(file_bytes, PNG_USER_CHUNK_MALLOC_MAX));
-  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT,
-                              reinterpret_cast<png_const_bytep>("eXIf"), 1);
-  png_read_info(png, info);
+/// of those are compressed, and could cost far more than the picture. It finds no orientation.
+ImageHeader read_png_info(PngReader& reader, Bytes file) {
+  ImageHeader header{.format = "PNG", .size = {}};
+  std::int64_t height = 0;
+  std::int64_t width = 0;
+  std::size_t row_bytes = 0;
+  reader.guard([&](png_structp png, png_infop info) {
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_malloc_max(png, std::max<std::size_t>(file.size(), PNG_USER_CHUNK_MALLOC_MAX));
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_read_info(png, info);
+    height = png_get_image_height(png, info);
+    width = png_get_image_width(png, info);
+    row_bytes = png_get_rowbytes(png, info);
+    header.channels = png_get_channels(png, info);
+    header.bits = std::max<int>(png_get_bit_depth(png, info), 8);
+  });
+  header.size = checked_size("PNG", height, width);
+  if (height * row_bytes / greatest_deflation > file.size()) fail_as_cut_off("PNG");
+  return header;
 }
 
-/// Returns the passes over the rows that the file takes.
-int ask_for_rgb(png_structp png, png_infop info) {
-  png_set_expand(png);
-  png_set_strip_16(png);
-  png_set_strip_alpha(png);
-  png_set_gray_to_rgb(png);
+/// The EXIF chunk may come after the pixels, where libpng would get only by decoding them. So this
+/// steps from chunk to chunk, and takes the first that is whole.
+int png_orientation(Bytes file) {
+  constexpr std::size_t framing = 12;  // A chunk's length, name and checksum.
+  Bytes rest = file.subspan(8);
+  while (rest.size() >= framing && !has_at(rest, 4, "IEND")) {
+    const std::size_t length = png_get_uint_32(rest.data());
+    if (length > rest.size() - framing) break;
+    const bool is_exif = has_at(rest, 4, "eXIfII") || has_at(rest, 4, "eXIfMM");
+    if (is_exif && crc32_z(0, &rest[4], 4 + length) == png_get_uint_32(&rest[8 + length]))
+      return exif_orientation(rest.subspan(8, length)).value_or(1);
+    rest = rest.subspan(framing + length);
+  }
+  return 1;
+}
+
+Palette png_palette(png_structp png, png_infop info) {
+  Palette palette = black_palette();
+  png_colorp colours = nullptr;
+  int count = 0;
+  png_get_PLTE(png, info, &colours, &count);
+  for (int i = 0; i < count; ++i)
+    palette[i] = {colours[i].red, colours[i].green, colours[i].blue, 255};
+  png_bytep alphas = nullptr;
+  if (png_get_tRNS(png, info, &alphas, &count, nullptr) == 0) return palette;
+  for (int i = 0; i < count; ++i) palette[i][3] = alphas[i];
+  return palette;
+}
+
+StoredImage allocate_png(png_structp png, png_infop info, const ImageHeader& header,
+                         Scratch& scratch) {
+  if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE)
+    return StoredImage::allocate_indices(header.size, png_palette(png, info), scratch);
+  const DType dtype = header.bits == 8 ? DType::uint8 : DType::uint16;
+  StoredImage image = StoredImage::allocate(header.size, header.channels, dtype, scratch);
+  image.highest = (1U << png_get_bit_depth(png, info)) - 1;
+  png_color_16p colour = nullptr;
+  if (png_get_tRNS(png, info, nullptr, nullptr, &colour) == 0) return image;
+  image.transparent = {header.channels == 1 ? colour->gray : colour->red, colour->green,
+                       colour->blue};
+  for (std::uint16_t& sample : *image.transparent) sample &= image.highest;
+  return image;
+}
+
+/// Asks for each sample as it is stored, in a byte or a uint16 of its own. Returns the passes over
+/// the rows that the file takes.
+int ask_for_samples(png_structp png, png_infop info) {
+  png_set_packing(png);
+  if (std::endian::native == std::endian::little) png_set_swap(png);
+  png_set_check_for_invalid_index(png, 0);
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
   return passes;
@@ -87,30 +149,24 @@ bool is_png(Bytes file) {
   return file.size() >= 8 && png_sig_cmp(file.data(), 0, 8) == 0;
 }
 
-DecodedImage decode_png(Bytes file, Scratch& scratch) {
+ImageHeader read_png_header(Bytes file) {
   PngReader reader(file);
-  std::int64_t height = 0;
-  std::int64_t width = 0;
-  std::size_t row_bytes = 0;
+  ImageHeader header = read_png_info(reader, file);
+  header.orientation = png_orientation(file);
+  return header;
+}
+
+StoredImage decode_png(Bytes file, Scratch& scratch) {
+  PngReader reader(file);
+  const ImageHeader header = read_png_info(reader, file);
+  const StoredImage image = allocate_png(reader.png(), reader.info(), header, scratch);
   reader.guard([&](png_structp png, png_infop info) {
-    read_png_header(png, info, file.size());
-    height = png_get_image_height(png, info);
-    width = png_get_image_width(png, info);
-    row_bytes = png_get_rowbytes(png, info);
-  });
-  const Size size = checked_size("PNG", height, width);
-  if (size.height * row_bytes / greatest_deflation > file.size()) fail_as_cut_off("PNG");
-  const Raster raster(size, scratch);
-  png_bytep exif = nullptr;
-  png_uint_32 exif_size = 0;
-  reader.guard([&](png_structp png, png_infop info) {
-    for (int pass = ask_for_rgb(png, info); pass > 0; --pass) {
-      for (int row = 0; row < size.height; ++row) png_read_row(png, raster.at(row), nullptr);
+    for (int pass = ask_for_samples(png, info); pass > 0; --pass) {
+      for (int row = 0; row < header.size.height; ++row) png_read_row(png, image.row(row), nullptr);
     }
-    png_read_end(png, info);  // The orientation may come after the pixels.
-    png_get_eXIf_1(png, info, &exif_size, &exif);
+    png_read_end(png, info);
   });
-  return {raster.view(), exif_orientation({exif, exif_size}).value_or(1)};
+  return image;
 }
 
 std::vector<std::uint8_t> encode_png(Bytes pixels, Size size) {

@@ -1,8 +1,10 @@
 // Netpbm's PBM, PGM and PPM, as text (P1 to P3) or binary (P4 to P6).
 
+#include <algorithm>
+
 #include "src/base/core/fail.h"
 #include "src/codecs/codecs.h"
-#include "src/codecs/common/raster.h"
+#include "src/codecs/common/parsing.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
@@ -25,29 +27,47 @@ class PnmReader {
     if (highest_ < 1 || highest_ > 65535) {
       fail<BadImage>("the PNM's highest value must be from 1 to 65535, and is {}", highest_);
     }
+    // A sample as text takes a byte at the least.
+    row_bytes_ = std::int64_t{size_.width} * channels_;
+    if (!is_text_) row_bytes_ = is_bitmap_ ? (row_bytes_ + 7) / 8 : row_bytes_ * sample_bytes();
+    if (std::ssize(cursor_.rest()) < row_bytes_ * size_.height) fail_as_cut_off("PNM");
   }
 
-  Raster read(Scratch& scratch) {
-    // A sample as text takes a byte at the least.
-    std::int64_t row_bytes = std::int64_t{size_.width} * channels_;
-    if (!is_text_) row_bytes = is_bitmap_ ? (row_bytes + 7) / 8 : row_bytes * sample_bytes();
-    if (std::ssize(cursor_.rest()) < row_bytes * size_.height) fail_as_cut_off("PNM");
-    const Raster raster(size_, scratch);
-    for (int row = 0; row < size_.height; ++row)
-      read_row(is_text_ ? Bytes() : cursor_.take(row_bytes), raster.at(row));
-    return raster;
+  ImageHeader header() const {
+    return {.format = "PNM", .size = size_, .channels = channels_, .bits = 8 * sample_bytes()};
+  }
+
+  StoredImage read(Scratch& scratch) {
+    const DType dtype = sample_bytes() == 1 ? DType::uint8 : DType::uint16;
+    StoredImage image = StoredImage::allocate(size_, channels_, dtype, scratch);
+    image.highest = highest_;
+    image.is_inverted = is_bitmap_;
+    for (int row = 0; row < size_.height; ++row) {
+      const Bytes line = is_text_ ? Bytes() : cursor_.take(row_bytes_);
+      if (!is_text_ && highest_ == 255) {
+        std::ranges::copy(line, image.row(row));
+      } else if (dtype == DType::uint8) {
+        read_row(line, image.row(row));
+      } else {
+        read_row(line, image.row<std::uint16_t>(row));
+      }
+    }
+    return image;
   }
 
  private:
   int sample_bytes() const { return highest_ > 255 ? 2 : 1; }
 
-  void read_row(Bytes line, std::uint8_t* output) {
-    if (!is_text_ && channels_ == 3 && highest_ == 255) {
-      std::ranges::copy(line, output);
-      return;
+  template <typename T>
+  void read_row(Bytes line, T* output) {
+    for (int index = 0; index < size_.width * channels_; ++index) {
+      const std::int64_t value = sample(line, index);
+      if (value > highest_) {
+        fail<BadImage>("the PNM is damaged: it has a value of {}, above its highest of {}", value,
+                       highest_);
+      }
+      output[index] = value;
     }
-    for (int index = 0; index < size_.width * channels_; ++index)
-      output = std::fill_n(output, 3 / channels_, level(sample(line, index)));
   }
 
   std::int64_t sample(Bytes line, int index) {
@@ -55,16 +75,6 @@ class PnmReader {
     if (is_text_) return is_bitmap_ ? digit(next_mark()) : number();
     if (is_bitmap_) return packed_value(line.data(), index, 1);
     return sample_bytes() == 1 ? line[index] : line[2 * index] << 8 | line[2 * index + 1];
-  }
-
-  std::uint8_t level(std::int64_t value) const {
-    if (value > highest_) {
-      fail<BadImage>("the PNM is damaged: it has a value of {}, above its highest of {}", value,
-                     highest_);
-    }
-    if (is_bitmap_) return value == 1 ? 0 : 255;
-    if (highest_ == 255) return value;
-    return highest_ == 65535 ? value >> 8 : (value * 255 + highest_ / 2) / highest_;
   }
 
   /// A comment counts as the end of its line.
@@ -104,6 +114,7 @@ class PnmReader {
   int channels_;
   Size size_;
   std::int64_t highest_ = 1;
+  std::int64_t row_bytes_ = 0;
 };
 
 }  // namespace
@@ -116,8 +127,12 @@ bool is_pnm(Bytes file) {
   return next == file.end() || *next == '#' || (*next >= '0' && *next <= '9');
 }
 
-DecodedImage decode_pnm(Bytes file, Scratch& scratch) {
-  return {PnmReader(file).read(scratch).view()};
+ImageHeader read_pnm_header(Bytes file) {
+  return PnmReader(file).header();
+}
+
+StoredImage decode_pnm(Bytes file, Scratch& scratch) {
+  return PnmReader(file).read(scratch);
 }
 
 }  // namespace headrace::detail

@@ -1,5 +1,6 @@
 #include "src/codecs/tiff_file.h"
 
+#include <algorithm>
 #include <cstdarg>
 #include <cstdio>
 #include <new>
@@ -7,7 +8,7 @@
 #include <tiffio.h>
 
 #include "src/base/core/fail.h"
-#include "src/codecs/common/raster.h"
+#include "src/codecs/common/parsing.h"
 #include "src/image/bad_image.h"
 #include "src/system/files/shared_library.h"
 #include "src/system/threads/fork_lock.h"
@@ -100,6 +101,7 @@ struct TiffFile::Callbacks {
                         std::va_list values) {
     const std::string_view from = module != nullptr ? module : "";
     const std::string_view text = format;
+    if (text.starts_with("Sum of Photometric")) self(pointer).has_unnamed_samples_ = true;
     const bool is_loss = text.starts_with("IO error") || text.starts_with("Improper JPEG") ||
                          from == "JPEGLib" || from == "PackBitsDecode" || from.starts_with("Fax");
     return is_loss ? note(self(pointer), true, format, values) : 1;
@@ -144,6 +146,10 @@ void TiffFile::read_layout() {
   }
   const std::uint16_t samples = code(TIFFTAG_SAMPLESPERPIXEL);
   const std::uint16_t likely = samples < 3 ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_RGB;
+  std::uint16_t extras = 0;
+  const std::uint16_t* meanings = nullptr;
+  libtiff().TIFFGetFieldDefaulted(handle_, TIFFTAG_EXTRASAMPLES, &extras, &meanings);
+  const int meaning = extras == 0 ? EXTRASAMPLE_UNSPECIFIED : meanings[0];
   layout_ = {.size = size,
              .tile = tile,
              .bits = code(TIFFTAG_BITSPERSAMPLE),
@@ -151,6 +157,9 @@ void TiffFile::read_layout() {
              .photometric = tiff_tag(handle_, TIFFTAG_PHOTOMETRIC, likely),
              .sample_format = code(TIFFTAG_SAMPLEFORMAT),
              .orientation = code(TIFFTAG_ORIENTATION),
+             // Some writers of RGBA leave the tag out, and Pillow then takes the sample for alpha.
+             .names_alpha = meaning != EXTRASAMPLE_UNSPECIFIED || has_unnamed_samples_,
+             .is_premultiplied = meaning == EXTRASAMPLE_ASSOCALPHA,
              .is_planar = code(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE};
 }
 

@@ -24,6 +24,10 @@ class TiffFile {
     std::uint16_t photometric = 0;
     std::uint16_t sample_format = 0;
     std::uint16_t orientation = 0;
+    /// Whether the first sample after those of the colour, if there is one, is alpha.
+    bool names_alpha = false;
+    /// Whether the colours have been multiplied by that alpha.
+    bool is_premultiplied = false;
     /// Whether each sample has tiles of its own.
     bool is_planar = false;
   };
@@ -38,7 +42,8 @@ class TiffFile {
   /// The red, green and blue of each of the `1 << bits` indices.
   std::array<const std::uint16_t*, 3> colour_map() const;
 
-  /// Decodes the tile whose corner is given. Samples of 16 bits come in the machine's byte order.
+  /// Decodes the tile whose corner is given. Samples of several bytes come in the machine's byte
+  /// order.
   void read_tile(int row, int column, int plane, std::span<std::uint8_t> buffer);
 
   /// Has libtiff convert the whole page, as stored, to pixels with red in the lowest byte.
@@ -54,6 +59,8 @@ class TiffFile {
   Bytes file_;
   std::uint64_t position_ = 0;
   bool is_decoding_ = false;
+  /// Whether the file has samples beyond its colours without a tag that says what they are.
+  bool has_unnamed_samples_ = false;
   /// Whether libtiff has reported a loss that it would carry on from.
   bool is_damaged_ = false;
   std::array<char, 200> message_{};

@@ -10,9 +10,10 @@
 
 namespace headrace::detail {
 
-/// ITU-R 601-2's.
-inline std::uint8_t luma_of(std::uint8_t red, std::uint8_t green, std::uint8_t blue) {
-  return (red * 19595 + green * 38470 + blue * 7471 + 0x8000) >> 16;
+/// ITU-R 601-2's, for levels of 8 or 16 bits.
+template <typename Level>
+Level luma_of(Level red, Level green, Level blue) {
+  return (red * 19595U + green * 38470U + blue * 7471U + 0x8000) >> 16;
 }
 
 /// Throws `BadImage` unless there are 1 or 3, or they are `varying`.

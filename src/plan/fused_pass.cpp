@@ -126,13 +126,11 @@ ImageView FusedPass::pixels_of(const Record& record, ChoosePart choose_part,
     return choose_part(stored, orientation, false).window;
   };
   if (const auto* file = std::get_if<EncodedImage>(&record)) {
-    if (reduces_decoding_ && is_jpeg(file->bytes)) {
-      const JpegHeader header = read_jpeg_header(file->bytes);
-      const JpegFormat& format = header.format;
-      const JpegPart part = choose_part(format.grid.image, format.orientation, header.is_common);
-      return workspace.jpeg.decode(header, part, workspace.scratch);
-    }
-    return decode_image(file->bytes, choose_window, workspace.jpeg, workspace.scratch);
+    const ImageHeader header = read_image_header(file->bytes, workspace.scratch);
+    const bool can_reduce = reduces_decoding_ && header.jpeg != nullptr && header.jpeg->is_common;
+    const JpegPart part = choose_part(header.size, header.orientation, can_reduce);
+    if (header.jpeg != nullptr) return workspace.jpeg.decode(*header.jpeg, part, workspace.scratch);
+    return decode_image(file->bytes, {}, workspace.scratch).cropped(part.window);
   }
   const PixelWindow image = pixel_window(record);
   if (image.pixels.channels == 0) throw BadImage("the image is empty");

@@ -113,7 +113,7 @@ class ContactSheet : public ::testing::Test {
   }
 
   detail::ImageView draw(const DataStream& stream, const ContactSheetOptions& options = {}) {
-    return detail::decode_png(contact_sheet(stream, options), scratch_).pixels;
+    return detail::decode_png(contact_sheet(stream, options), scratch_).samples;
   }
 
   /// The pixel at a place within the first cell.

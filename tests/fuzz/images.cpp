@@ -1,8 +1,11 @@
 // The targets for image files.
 
+#include <cstring>
+
 #include "src/codecs/codecs.h"
 #include "src/codecs/common/exif.h"
 #include "src/codecs/formats.h"
+#include "src/codecs/jpeg/decoder.h"
 #include "src/codecs/jpeg/indexed.h"
 #include "src/image/bad_image.h"
 #include "tests/fuzz/checksums.h"
@@ -13,14 +16,17 @@ namespace {
 
 using namespace detail;
 
-bool have_same_pixels(const ImageView& left, const ImageView& right) {
-  if (left.size != right.size) return false;
-  for (int channel = 0; channel < 3; ++channel) {
+bool have_same_pixels(const ImageView& left, const ImageView& right, DType dtype = DType::uint8) {
+  if (left.size != right.size || left.channels != right.channels) return false;
+  const std::size_t bytes = size_of(dtype);
+  for (int channel = 0; channel < left.channels; ++channel) {
     for (int row = 0; row < left.size.height; ++row) {
       const std::uint8_t* ours = left.at(channel, row, 0);
       const std::uint8_t* theirs = right.at(channel, row, 0);
       for (int column = 0; column < left.size.width; ++column) {
-        if (ours[column * left.column_step] != theirs[column * right.column_step]) return false;
+        if (std::memcmp(ours + column * left.column_step, theirs + column * right.column_step,
+                        bytes) != 0)
+          return false;
       }
     }
   }
@@ -61,14 +67,57 @@ bool compare_window_with_whole(const JpegHeader& header, const std::optional<Ind
   return true;
 }
 
+PixelForm random_form(Random& random) {
+  PixelForm form{.channels = static_cast<int>(random.integer(1, 4))};
+  form.keeps_numbers = form.channels == 2 || random.integer(0, 2) == 0;
+  form.dtype = random.integer(0, 1) == 0 ? DType::uint8 : DType::uint16;
+  if (form.keeps_numbers)
+    form.dtype = static_cast<DType>(random.integer(0, std::ssize(dtype_names) - 1));
+  if (random.integer(0, 2) == 0) form.background = {255, 0, 99};
+  return form;
+}
+
+/// Nothing, if the file is bad or does not suit the form.
+std::optional<ImageView> try_form(Bytes file, const PixelForm& form, Scratch& scratch) {
+  try {
+    return decode_image(file, form, scratch);
+  } catch (const BadImage&) {
+    return std::nullopt;
+  }
+}
+
+void check_form(Bytes file, const ImageHeader& header, const PixelForm& form) {
+  Budget budget(16 * most_scratch);
+  Scratch scratch(budget, Use::scratch);
+  const std::optional<ImageView> image = try_form(file, form, scratch);
+  if (!image) return;
+  require(image->size == header.size, "the header has the size of every form");
+  require(image->channels == form.channels, "an image has its form's channels");
+  // Fresh memory holds other bytes the second time.
+  require(have_same_pixels(*image, decode_image(file, form, scratch), form.dtype),
+          "every pixel is written");
+}
+
 void decode_whole(std::string_view input) {
+  const Bytes file = bytes_of(input);
+  if (is_jpeg(file)) throw BadImage("a JPEG has a target of its own");
   Budget budget(most_scratch);
   Scratch scratch(budget, Use::scratch);
-  const VerifiedImage image = verify_image(bytes_of(input), scratch);
-  require(image.orientation >= 1 && image.orientation <= 8, "an orientation is from 1 to 8");
-  // Fresh memory holds other bytes the second time.
-  require(have_same_pixels(image.pixels, verify_image(bytes_of(input), scratch).pixels),
-          "every pixel is written");
+  const ImageHeader header = read_image_header(file, scratch);
+  require(header.orientation >= 1 && header.orientation <= 8, "an orientation is from 1 to 8");
+  scratch.charge(header.size.area());  // Only small images are quick.
+  Random random = random_for(input);
+  check_form(file, header, random_form(random));
+
+  const ImageView pixels = verify_image(file, scratch).pixels;
+  require(pixels.size == header.size, "the header has the picture's size");
+  const PixelForm stored{.channels = header.channels,
+                         .dtype = header.bits == 8 ? DType::uint8 : DType::uint16,
+                         .keeps_numbers = true};
+  require(try_form(file, stored, scratch).has_value(),
+          "the header's channels and bits hold the file's");
+  const std::optional<ImageView> plain = try_form(file, {}, scratch);
+  require(!plain || have_same_pixels(*plain, pixels), "the default form has the verified pixels");
 }
 
 }  // namespace

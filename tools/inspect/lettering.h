@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/codecs/common/raster.h"
+#include "tools/inspect/raster.h"
 
 namespace headrace::detail {
 

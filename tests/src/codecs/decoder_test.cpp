@@ -78,8 +78,12 @@ class Jpeg : public ::testing::Test {
   /// The message of the `BadImage` that decoding a corner throws; empty if it throws none.
   std::string failure(const File& file, Damage damage = Damage::ignored) {
     try {
-      const auto corner = [](Size /*size*/, int /*orientation*/) { return Window::whole({1, 1}); };
-      decode_image(file, corner, decoder_, scratch_);
+      const ImageHeader header = read_image_header(file, scratch_);
+      if (header.jpeg != nullptr) {
+        decoder_.decode(*header.jpeg, Window::whole({1, 1}), scratch_);
+      } else {
+        decode_image(file, {}, scratch_);
+      }
       if (damage == Damage::refused) verify_image(file, scratch_);
     } catch (const BadImage& error) {
       return error.what();

@@ -1,15 +1,11 @@
-#include "src/codecs/common/raster.h"
+#include "src/codecs/common/parsing.h"
+
+#include <algorithm>
 
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
-
-Palette grey_palette(int levels) {
-  Palette palette{};
-  for (int level = 0; level < levels; ++level) palette[level].fill(level * 255 / (levels - 1));
-  return palette;
-}
 
 Size checked_size(std::string_view format, std::int64_t height, std::int64_t width) {
   // This also bounds the rows that the libraries allocate for themselves.
@@ -24,11 +20,6 @@ Size checked_size(std::string_view format, std::int64_t height, std::int64_t wid
 
 void fail_as_cut_off(std::string_view format) {
   fail<BadImage>("the {} is cut off", format);
-}
-
-void Raster::fill(const Rgb& colour) const {
-  for (int column = 0; column < size_.width; ++column) set(0, column, colour);
-  for (int row = 1; row < size_.height; ++row) std::copy(at(0), at(1), at(row));
 }
 
 }  // namespace headrace::detail

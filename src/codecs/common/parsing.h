@@ -1,26 +1,15 @@
 #pragma once
 
-// What the decoders have in common.
+// What the decoders share to read and check a file's bytes.
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <string_view>
 
 #include "src/base/core/bytes.h"
 #include "src/base/core/little_endian.h"
 #include "src/image/view.h"
-#include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
-
-using Rgb = std::array<std::uint8_t, 3>;
-
-/// An entry for every byte, so that no index needs a check. Those that a file lacks are black.
-using Palette = std::array<Rgb, 256>;
-
-/// From black at 0 to white at `levels - 1`.
-Palette grey_palette(int levels);
 
 /// The size that a header states, if it is within the limits. Otherwise it throws `BadImage`.
 Size checked_size(std::string_view format, std::int64_t height, std::int64_t width);
@@ -38,29 +27,6 @@ inline std::uint8_t packed_value(const std::uint8_t* bytes, std::size_t index, i
   const std::size_t bit = index * bits;
   return bytes[bit / 8] >> (8 - bits - bit % 8) & ((1U << bits) - 1);
 }
-
-/// RGB pixels in scratch memory, at first uninitialised.
-class Raster {
- public:
-  Raster(Size size, Scratch& scratch)
-      : size_(size), pixels_(scratch.allocate<std::uint8_t>(3 * size.area())) {}
-
-  std::uint8_t* at(std::int64_t row, std::int64_t column = 0) const {
-    return pixels_.data() + 3 * (row * size_.width + column);
-  }
-
-  void set(std::int64_t row, std::int64_t column, const Rgb& colour) const {
-    std::ranges::copy(colour, at(row, column));
-  }
-
-  void fill(const Rgb& colour) const;
-
-  ImageView view() const { return ImageView::interleaved(pixels_.data(), 3, size_); }
-
- private:
-  Size size_;
-  std::span<std::uint8_t> pixels_;
-};
 
 /// Reads a file from front to back. Passing its end is a `BadImage`.
 class FileCursor {
