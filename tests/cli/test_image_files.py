@@ -16,6 +16,13 @@ from PIL import Image, ImageOps
 
 WINDOW = "resize(30, 19) | center_crop(11, 7)"
 
+# The awkward images that are sound, but that 8-bit RGB would ruin, with the option for each.
+RUINED = {
+    "pillow/16bit.cropped.tif": "decode(dtype=uint16)",
+    "pillow/i_trns.png": "decode(dtype=uint16)",
+    "pngsuite/tm3n3p02.png": "decode(background=[255, 255, 255])",
+}
+
 
 @pytest.fixture(scope="module")
 def kinds():
@@ -286,7 +293,7 @@ def awkward(tmp_path_factory):
     rows["bmpsuite-good/rgb32bf.bmp"] = rows["bmpsuite-good/rgb32.bmp"]
     good = tmp_path_factory.mktemp("good")
     for path, row in rows.items():
-        if row["expect"] in ["exact", "near"]:
+        if row["expect"] in ["exact", "near"] and path not in RUINED:
             (good / path).parent.mkdir(exist_ok=True)
             (good / path).symlink_to(data / path)
     return data, rows, good
@@ -305,10 +312,21 @@ def test_the_awkward_images_that_are_bad_say_why(headrace, errors, awkward, tmp_
             assert cause in bad[path]
 
 
+@pytest.mark.parametrize(("path", "option"), RUINED.items())
+def test_an_awkward_image_that_would_be_ruined_names_the_option(
+    headrace, awkward, folder, tmp_path, path, option
+):
+    data = folder({"a.png": (awkward[0] / path).read_bytes()})
+    headrace("pack", data, tmp_path / "a.hrp")
+    for source in [data, tmp_path / "a.hrp"]:
+        out = tmp_path / f"{source.name}-out"
+        assert option in headrace("export", source, "--out", out, status=1).stderr
+
+
 def test_the_other_awkward_images_are_as_expected_on_every_path(check_every_path, export, awkward):
     _, rows, good = awkward
     images = images_by_key(export(good))
-    assert images.keys() == {path for path, row in rows.items() if row["width"]}
+    assert images.keys() == {path for path, row in rows.items() if row["width"]} - RUINED.keys()
     for path, pixels in images.items():
         row = rows[path]
         assert pixels.shape == (3, int(row["height"]), int(row["width"])), path

@@ -1,6 +1,7 @@
 #include "src/codecs/jpeg/decoder.h"
 
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include <fmt/core.h>
@@ -320,11 +321,20 @@ TEST_F(Jpeg, AwkwardFilesGiveTheirExpectedPixelsInEveryWindow) {
   SKIP_WITHOUT_REAL_DATA();
   const std::filesystem::path folder = real_data() / "awkward-images";
   std::ifstream table(folder / "expected.tsv");
+  // These are sound, but the default form would leave little of them.
+  const std::set<std::string> ruined = {"pillow/16bit.cropped.tif", "pillow/i_trns.png",
+                                        "pngsuite/tm3n3p02.png"};
   int checked = 0;
   for (std::string line, name, expect, crc; std::getline(table, line);) {
     std::int64_t width = 0;
     std::int64_t height = 0;
     std::istringstream(line) >> name >> expect >> width >> height >> crc;
+    if (ruined.contains(name)) {
+      const File file = read_file(folder / name);
+      EXPECT_THAT(failure(file), HasSubstr("start the pipeline with decode(")) << name;
+      EXPECT_EQ(crc_of_interleaved(to_tensor(verify_image(file, scratch_).pixels)), crc) << name;
+      continue;
+    }
     const bool is_jpeg = name.ends_with(".jpg");
     if (!is_jpeg && !name.ends_with(".png")) continue;
     SCOPED_TRACE(name);
