@@ -80,6 +80,12 @@ class BatchWriter {
       if (spec.name.find('/') != std::string::npos) {
         throw DataError(fmt::format("the source '{}' cannot name a file", spec.name));
       }
+      if (spec.dtype == DType::bfloat16) {
+        throw UsageError(fmt::format(
+            "export: '{}' is bfloat16, which .npy files lack; add cast(float32) to the pipeline, "
+            "which keeps every value",
+            spec.name));
+      }
       sources_.emplace_back(folder, spec);
     }
   }

@@ -36,7 +36,8 @@ void expect_targets(const Dataset& dataset, const std::string& path) {
   }
   const std::size_t classes = schema.classes.size();
   const DType dtype = schema["targets"].dtype;
-  if (classes == 0 && (dtype == DType::float32 || dtype == DType::float64)) return;
+  const bool are_floats = to_string(dtype).find("float") != std::string_view::npos;
+  if (classes == 0 && are_floats) return;
   if (classes < 2) {
     throw DataError(fmt::format("{}: training needs 2 or more classes, got {}", path, classes));
   }

@@ -32,18 +32,8 @@ bool has_channels_last(const Shape& shape) {
 }
 
 float half_to_float(std::uint16_t half) {
-  const int exponent = half >> 10 & 0x1F;
-  const int fraction = half & 0x3FF;
-  float value = 0;
-  if (exponent == 0x1F) {
-    value = fraction == 0 ? std::numeric_limits<float>::infinity()
-                          : std::numeric_limits<float>::quiet_NaN();
-  } else if (exponent == 0) {
-    value = static_cast<float>(fraction) * 0x1p-24F;
-  } else {
-    value = std::bit_cast<float>((exponent + 127 - 15) << 23 | fraction << 13);
-  }
-  return (half & 0x8000) != 0 ? -value : value;
+  const float value = Float16::from_bits(half);
+  return std::isnan(value) ? std::copysign(std::numeric_limits<float>::quiet_NaN(), value) : value;
 }
 
 }  // namespace

@@ -40,8 +40,8 @@ struct Hdf5Symbols {
   HEADRACE_HDF5_SYMBOLS(HEADRACE_DECLARE)
 #undef HEADRACE_DECLARE
 
-  /// In the order of `DType`'s values.
-  std::array<const hid_t*, dtype_names.size()> native_types;
+  /// In the order of `DType`'s values, up to float64; a file's numbers are read as no others.
+  std::array<const hid_t*, static_cast<std::size_t>(DType::float64) + 1> native_types;
 };
 
 /// Owns one of libhdf5's identifiers. Any thread may destroy it.

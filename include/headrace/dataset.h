@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "headrace/example.h"
 #include "headrace/schema.h"
 
 namespace headrace {
@@ -27,6 +29,10 @@ class Dataset {
   /// An example's path within the data set, or its row number in the original data.
   std::string key(std::size_t index) const;
 
+  /// Reads and decodes one example on the calling thread. Its values and its errors are those of a
+  /// loader without transformers.
+  Example operator[](std::size_t index) const;
+
  protected:
   explicit Dataset(std::shared_ptr<const detail::Reader> impl);
 
@@ -39,6 +45,13 @@ class Dataset {
 /// The examples from `begin` up to, but without, `end`.
 Dataset subset(const Dataset& dataset, std::size_t begin, std::size_t end);
 
+/// The examples at `indices`, in that order; an index may come more than once.
+Dataset subset(const Dataset& dataset, std::vector<std::size_t> indices);
+
+/// One source of all the examples, a row each, without reading their other sources. It must have a
+/// fixed shape, and hold no images.
+Tensor labels(const Dataset& dataset, std::string_view source = "targets");
+
 /// The examples of each part in turn; the parts must agree on sources, types and classes.
 Dataset concatenate(const std::vector<Dataset>& parts);
 
@@ -50,6 +63,11 @@ struct SplitOptions {
   /// The share of the examples held out, rounded to the nearest example.
   double valid_fraction = 0.2;
   std::uint64_t seed = 1;
+  /// Whether each class in `targets` is held out in that share, to within one example.
+  bool stratify = false;
+  /// If not empty, a number for each example. Those with equal numbers stay in one part, and the
+  /// shares are then met only as nearly as whole groups allow.
+  std::vector<std::int64_t> groups{};
 };
 
 struct Split {
@@ -63,6 +81,11 @@ Split split(const Dataset& dataset, const SplitOptions& options = {});
 struct KFoldOptions {
   std::size_t folds = 5;
   std::uint64_t seed = 1;
+  /// Whether each class in `targets` is spread evenly over the folds, to within one example.
+  bool stratify = false;
+  /// If not empty, a number for each example. Those with equal numbers stay in one fold, and the
+  /// folds are then only as even as whole groups allow.
+  std::vector<std::int64_t> groups{};
 };
 
 /// Deals the examples at random into folds whose sizes differ by at most one, and gives a split

@@ -10,6 +10,7 @@
 #include "headrace/dtype.h"
 #include "headrace/error.h"
 #include "headrace/example.h"
+#include "headrace/float16.h"
 #include "headrace/generator.h"
 #include "headrace/inspect.h"
 #include "headrace/interruption.h"

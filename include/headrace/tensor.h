@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -31,8 +32,14 @@ class Tensor {
   template <typename T>
   Tensor(std::vector<T> values, Shape shape) {
     const auto count = static_cast<std::int64_t>(values.size());
-    const auto owner = std::make_shared<std::vector<T>>(std::move(values));
-    *this = Tensor(dtype_of<T>(), {count}, {owner, owner->data()}).reshape(std::move(shape));
+    if constexpr (std::is_same_v<T, bool>) {
+      // Such a vector holds bits, so they are copied.
+      *this = Tensor(DType::boolean, {count}).reshape(std::move(shape));
+      std::copy(values.begin(), values.end(), static_cast<bool*>(data_.get()));
+    } else {
+      const auto owner = std::make_shared<std::vector<T>>(std::move(values));
+      *this = Tensor(dtype_of<T>(), {count}, {owner, owner->data()}).reshape(std::move(shape));
+    }
   }
 
   DType dtype() const { return dtype_; }

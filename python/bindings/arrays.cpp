@@ -4,45 +4,92 @@
 
 #include <nanobind/ndarray.h>
 
-#include "convert.h"
-#include "records.h"
+#include "define.h"
+#include "module.h"
 
 namespace headrace::python {
 namespace {
 
-nb::dlpack::dtype dlpack_type(DType dtype) {
-  using Code = nb::dlpack::dtype_code;
-  const char kind = to_string(dtype).front();
-  const Code code = kind == 'f' ? Code::Float : kind == 'i' ? Code::Int : Code::UInt;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
+using TypeCode = nb::dlpack::dtype_code;
+
+struct ElementType {
+  DType dtype;
+  TypeCode code;
+  /// The codes of the `struct` module that stand for this kind of number, at any size.
+  std::string_view letters;
+};
+
+/// In the order of `DType`'s values.
+constexpr auto element_types = std::to_array<ElementType>({
+    {DType::uint8, TypeCode::UInt, "BHILQ"},
+    {DType::int8, TypeCode::Int, "bhilq"},
+    {DType::uint16, TypeCode::UInt, "BHILQ"},
+    {DType::int16, TypeCode::Int, "bhilq"},
+    {DType::uint32, TypeCode::UInt, "BHILQ"},
+    {DType::int32, TypeCode::Int, "bhilq"},
+    {DType::uint64, TypeCode::UInt, "BHILQ"},
+    {DType::int64, TypeCode::Int, "bhilq"},
+    {DType::float32, TypeCode::Float, "f"},
+    {DType::float64, TypeCode::Float, "d"},
+    {DType::float16, TypeCode::Float, "e"},
+    {DType::bfloat16, TypeCode::Bfloat, ""},
+    {DType::boolean, TypeCode::Bool, "?"},
+});
+
+/// An array that shares the tensor's elements, and takes them to be of the type `shown`.
+template <typename... Framework>
+nb::object shared_array(const Tensor& value, DType shown) {
+  auto kept = std::make_unique<Tensor>(value);
+  const nb::capsule owner(kept.get(),
+                          [](void* tensor) noexcept { delete static_cast<Tensor*>(tensor); });
+  Tensor& tensor = *kept.release();
+  const std::vector<std::size_t> shape(tensor.shape().begin(), tensor.shape().end());
+  // An empty tensor may have no address, which NumPy takes to mean that it should allocate.
+  void* data = tensor.size() > 0 ? static_cast<void*>(tensor.bytes().data()) : &tensor;
+  const TypeCode code = element_types.at(static_cast<std::size_t>(shown)).code;
+  const nb::dlpack::dtype type{static_cast<std::uint8_t>(code),
+                               static_cast<std::uint8_t>(8 * size_of(shown)), 1};
+  return nb::cast(
+      nb::ndarray<Framework...>(data, shape.size(), shape.data(), owner, nullptr, type));
 }
 
 /// From a code of the `struct` module, which a sign for the byte order may precede.
 std::optional<DType> dtype_in(const Py_buffer& view) {
   const std::string_view format = view.format;
-  const auto is_among = [&](std::string_view codes) {
-    return format.size() <= 2 && codes.find(format.back()) != std::string_view::npos;
-  };
-  const char kind = is_among("fd") ? 'f' : is_among("bhilq") ? 'i' : is_among("BHILQ") ? 'u' : '?';
-  for (const auto& [name, dtype] : Choices<DType>::all) {
-    if (name.front() == kind && std::cmp_equal(size_of(dtype), view.itemsize)) return dtype;
+  if (format.size() > 2) return std::nullopt;
+  for (const ElementType& type : element_types) {
+    const bool is_of_kind = type.letters.find(format.back()) != std::string_view::npos;
+    if (is_of_kind && std::cmp_equal(size_of(type.dtype), view.itemsize)) return type.dtype;
   }
   return std::nullopt;
 }
 
-Tensor shared_tensor(nb::handle array, const char* name) {
+/// The package's module that makes up for NumPy's lack of bfloat16.
+nb::object from_dtypes(const char* name) {
+  return from_package("_dtypes").attr(name);
+}
+
+/// Nothing if the array has no buffer of one of the library's types.
+std::optional<Tensor> tensor_over_buffer(nb::handle array, const char* name) {
   // It keeps the array alive, and from being resized.
   const nb::object memory = nb::steal(PyMemoryView_FromObject(array.ptr()));
-  const char* expected = "an array of integers, float32 or float64";
   if (!memory.is_valid()) {
-    PyErr_Clear();  // NumPy has no buffer for dates.
-    fail_type(name, expected, array);
+    PyErr_Clear();  // NumPy has no buffer for dates, nor for the types of other packages.
+    return std::nullopt;
   }
   const Py_buffer& view = *PyMemoryView_GET_BUFFER(memory.ptr());
   const std::optional<DType> dtype = dtype_in(view);
-  if (!dtype) fail_type(name, expected, array);
+  if (!dtype) return std::nullopt;
   if (PyBuffer_IsContiguous(&view, 'C') == 0) fail_type(name, "a row-major array", array);
-  return {*dtype, Shape(view.shape, view.shape + view.ndim), {hold(memory), view.buf}};
+  return Tensor(*dtype, Shape(view.shape, view.shape + view.ndim), {hold(memory), view.buf});
+}
+
+Tensor shared_tensor(nb::handle array, const char* name) {
+  if (const std::optional<Tensor> tensor = tensor_over_buffer(array, name)) return *tensor;
+  const nb::object bits = call(from_dtypes("bits_of_bfloat16"), nb::make_tuple(array));
+  if (bits.is_none()) fail_type(name, "an array of integers, floats or bools", array);
+  const auto owner = std::make_shared<Tensor>(shared_tensor(bits, name));
+  return {DType::bfloat16, owner->shape(), {owner, owner->bytes().data()}};
 }
 
 nb::object ragged_array(const RaggedTensor& ragged) {
@@ -53,20 +100,27 @@ nb::object ragged_array(const RaggedTensor& ragged) {
 
 }  // namespace
 
+DType Convert<DType>::in(nb::handle value, const char* name) {
+  const nb::object word = call(from_dtypes("dtype_name"), nb::make_tuple(value));
+  const auto given = from_python<std::string>(word, name);
+  for (const ElementType& type : element_types) {
+    if (to_string(type.dtype) == given) return type.dtype;
+  }
+  throw UsageError(std::string(name) + ": expected integers, floats or bools, got " + given);
+}
+
+nb::object Convert<DType>::out(const DType& value) {
+  return to_python(std::string(to_string(value)));
+}
+
 Tensor Convert<Tensor>::in(nb::handle value, const char* name) {
   return shared_tensor(value, name).clone();
 }
 
 nb::object Convert<Tensor>::out(const Tensor& value) {
-  auto kept = std::make_unique<Tensor>(value);
-  const nb::capsule owner(kept.get(),
-                          [](void* tensor) noexcept { delete static_cast<Tensor*>(tensor); });
-  Tensor& tensor = *kept.release();
-  const std::vector<std::size_t> shape(tensor.shape().begin(), tensor.shape().end());
-  // An empty tensor may have no address, which NumPy takes to mean that it should allocate.
-  void* data = tensor.size() > 0 ? static_cast<void*>(tensor.bytes().data()) : &tensor;
-  return nb::cast(nb::ndarray<nb::numpy>(data, shape.size(), shape.data(), owner, nullptr,
-                                         dlpack_type(tensor.dtype())));
+  if (value.dtype() != DType::bfloat16) return shared_array<nb::numpy>(value, value.dtype());
+  return call(from_dtypes("bfloat16_from_bits"),
+              nb::make_tuple(shared_array<nb::numpy>(value, DType::uint16)));
 }
 
 std::vector<Source> Convert<std::vector<Source>>::in(nb::handle value, const char* name) {
@@ -92,6 +146,13 @@ nb::object Convert<std::vector<Source>>::out(const std::vector<Source>& value) {
         dense != nullptr ? to_python(*dense) : ragged_array(std::get<RaggedTensor>(data));
   }
   return arrays;
+}
+
+void bind_arrays(nb::module_& module) {
+  add_function(module, "to_dlpack", 1, [](const nb::tuple& arguments) {
+    const Tensor tensor = shared_tensor(arguments[0], "DLPack");
+    return shared_array<>(tensor, tensor.dtype());
+  });
 }
 
 }  // namespace headrace::python

@@ -67,6 +67,8 @@ HEADRACE_CONVERT(double);
 HEADRACE_CONVERT(std::string);
 HEADRACE_CONVERT(std::filesystem::path);
 HEADRACE_CONVERT(Bytes);
+/// It comes in as a NumPy type, and goes out as its name.
+HEADRACE_CONVERT(DType);
 /// It comes in as a copy, and goes out as a NumPy array that shares it.
 HEADRACE_CONVERT(Tensor);
 /// A dictionary of arrays, which are shared both ways.

@@ -8,8 +8,8 @@ HEADRACE_RECORD(TableOptions, target, task, text_columns, missing, has_header, s
                 decimal_mark, layout, memory_limit, workers);
 HEADRACE_RECORD(OpenOptions, split, classes, table);
 HEADRACE_RECORD(ImageListOptions, path_column, label_column, root);
-HEADRACE_RECORD(SplitOptions, valid_fraction, seed);
-HEADRACE_RECORD(KFoldOptions, folds, seed);
+HEADRACE_RECORD(SplitOptions, valid_fraction, seed, stratify, groups);
+HEADRACE_RECORD(KFoldOptions, folds, seed, stratify, groups);
 
 template <>
 struct Convert<Split> {
@@ -26,6 +26,17 @@ using Words = std::vector<std::string>;
 template <typename Format, typename... Parameters>
 Dataset open_as(const Parameters&... values) {
   return Format(values...);
+}
+
+/// An example in the order of its schema, where an `Example` is in that of the names.
+std::vector<Source> sources_of_example(const Dataset& dataset, std::size_t index) {
+  const Example example = dataset[index];
+  std::vector<Source> sources;
+  sources.reserve(example.size());
+  for (const SourceSpec& spec : dataset.schema().sources) {
+    sources.push_back({spec.name, example.at(spec.name)});
+  }
+  return sources;
 }
 
 void bind_formats(nb::module_& module) {
@@ -72,7 +83,18 @@ void bind_datasets(nb::module_& module) {
   define<quick>(dataset, "schema", [](const Dataset& self) { return self.schema(); });
   define(dataset, "key", {"self", "index"},
          [](const Dataset& self, std::size_t index) { return self.key(index); });
-  define(module, "subset", {"dataset", "begin", "end"}, &subset);
+  define(dataset, "example", {"self", "index"}, &sources_of_example);
+  define(module, "subset", {"dataset", "begin", "end"},
+         [](const Dataset& data, std::size_t begin, std::size_t end) {
+           return subset(data, begin, end);
+         });
+  define(module, "subset_at", {"dataset", "indices"},
+         [](const Dataset& data, const Tensor& indices) {
+           const auto values = indices.values<std::uint64_t>();
+           return subset(data, std::vector<std::size_t>(values.begin(), values.end()));
+         });
+  define(module, "labels", {"dataset", "source"},
+         [](const Dataset& data, const std::string& source) { return labels(data, source); });
   define(module, "concatenate", {"parts"}, &concatenate);
   define(module, "ignore_orientation", {"dataset"}, &ignore_orientation);
   define(module, "split", {"dataset", "options"}, &split);

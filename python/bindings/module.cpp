@@ -24,6 +24,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = HEADRACE_VERSION;
   module.attr("random_version") = headrace::random_version;
   bind_errors();
+  bind_arrays(module);
   bind_datasets(module);
   bind_streams(module);
   bind_user_code(module);

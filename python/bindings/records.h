@@ -88,7 +88,6 @@ struct Convert<T> {
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Those that several files use.
-HEADRACE_CHOICES(DType, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64);
 HEADRACE_CHOICES(OnError, fail, skip, substitute);
 HEADRACE_RECORD(BadExample, key, error);
 HEADRACE_RECORD(SourceSpec, name, dtype, shape, is_padded, id_count, is_channels_last, columns);

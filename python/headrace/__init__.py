@@ -40,17 +40,12 @@ from headrace._datasets import (
     ImageFolder,
     ImageList,
     NpyDataset,
-    Split,
     TableOptions,
     WebDataset,
-    concatenate,
-    ignore_orientation,
-    k_fold,
     open,
-    split,
-    subset,
 )
 from headrace._devices import Devices, GpuDescription, KernelCheck, check_device, list_devices
+from headrace._dtypes import bfloat16
 from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
 from headrace._inspect import (
     ColumnReport,
@@ -79,6 +74,7 @@ from headrace._optimizers import (
     parse_learning_rate_schedule,
     parse_optimizer,
 )
+from headrace._parts import Split, concatenate, ignore_orientation, k_fold, labels, split, subset
 from headrace._pipeline import Pipeline, Rename, Transformer, parse_pipeline
 from headrace._profile import (
     BatchProfile,
@@ -300,6 +296,7 @@ __all__ = [
     "WeightedScheme",
     "WideDeep",
     "available_memory",
+    "bfloat16",
     "check_device",
     "choose_preprocessing",
     "concatenate",
@@ -308,6 +305,7 @@ __all__ = [
     "ignore_orientation",
     "inspect",
     "k_fold",
+    "labels",
     "layers",
     "list_devices",
     "load_checkpoint",

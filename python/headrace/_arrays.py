@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from headrace._dtypes import dtype_name, is_float
 from headrace._errors import UsageError
 from headrace._schema import Schema
 
@@ -24,13 +25,13 @@ class RaggedArray:
     """
 
     def __init__(self, values: ArrayLike, shapes: ArrayLike) -> None:
-        self.values = as_array(values)
+        self.values = _row_major(values)
         self.shapes: NDArray[np.int64] = as_array(shapes, np.dtype(np.int64))
 
     @staticmethod
     def from_rows(rows: Iterable[ArrayLike]) -> "RaggedArray":
         """Copies `rows`, of which there must be at least one."""
-        arrays = [as_array(row) for row in rows]
+        arrays = [_row_major(row) for row in rows]
         if len({array.ndim for array in arrays}) != 1:
             raise UsageError("ragged array: expected one or more rows, all of one rank")
         # An empty list has the type float64, which would spread.
@@ -61,33 +62,39 @@ class RaggedArray:
         return (self[row] for row in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<RaggedArray of {len(self)} rows of {self.dtype}>"
+        return f"<RaggedArray of {len(self)} rows of {dtype_name(self.dtype)}>"
 
 
 def as_array(value: Any, wanted: np.dtype[Any] | None = None) -> Array:
     """A row-major array, without a copy if it is one already.
 
     It becomes the `wanted` type if that is a float, or if it holds integers that all fit. Otherwise
-    it keeps its type, for the error that C++ then gives.
+    it keeps its type, for the error that C++ then gives. Bools are uint8 unless bool is wanted.
     """
-    array = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
+    array = _row_major(value)
     if wanted is not None and array.dtype != wanted and _can_become(array, wanted):
-        array = array.astype(wanted, order="C")
-    if array.dtype.kind == "b":
-        array = array.view(np.uint8)
+        return array.astype(wanted, order="C")
+    wants_bools = wanted is not None and wanted.kind == "b"
+    return array.view(np.uint8) if array.dtype.kind == "b" and not wants_bools else array
+
+
+def _row_major(value: Any) -> Array:
+    array = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
     if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
         return array
     return np.array(array, array.dtype.newbyteorder("="), order="C")
 
 
 def _can_become(array: Array, wanted: np.dtype[Any]) -> bool:
-    if array.dtype.kind not in "biuf":
+    is_whole = array.dtype.kind in "biu"
+    if not (is_whole or is_float(array.dtype)):
         return False
-    if wanted.kind == "f" or array.size == 0:
+    if wanted.kind not in "biu":
+        return is_float(wanted)
+    if array.size == 0:
         return True
-    limits = np.iinfo(wanted)
-    is_whole = array.dtype.kind != "f"
-    return is_whole and limits.min <= int(array.min()) and int(array.max()) <= limits.max
+    least, most = (0, 1) if wanted.kind == "b" else (np.iinfo(wanted).min, np.iinfo(wanted).max)
+    return is_whole and least <= int(array.min()) and int(array.max()) <= most
 
 
 def by_name(example: ExampleLike, names: tuple[str, ...]) -> Mapping[str, Any]:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from headrace import _core
 from headrace._arrays import Array, ExampleLike, RaggedArray, as_sources, own_sources
+from headrace._dtypes import dtype_name
 from headrace._errors import UsageError
 from headrace._schema import Schema
 
@@ -53,12 +54,16 @@ class Batch(Mapping[str, Array | Any]):
     def __len__(self) -> int:
         return len(self._arrays)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Batch, (self._arrays,)
+    def __getstate__(self) -> dict[str, Array | RaggedArray]:
+        return self._arrays
+
+    def __setstate__(self, arrays: dict[str, Array | RaggedArray]) -> None:
+        self._arrays = arrays
+        self._native = _core.batch(arrays)
 
     def __repr__(self) -> str:
         sources = (
-            f"{name}: {array.dtype} {getattr(array, 'shape', 'ragged')}"
+            f"{name}: {dtype_name(array.dtype)} {getattr(array, 'shape', 'ragged')}"
             for name, array in self._arrays.items()
         )
         return f"<Batch of {self.size} examples; {', '.join(sources)}>"

@@ -17,6 +17,7 @@ from headrace import _core
 from headrace._arrays import Array, ExampleLike, as_array, as_sources, by_name, dense_source
 from headrace._batch import Batch, native_batch
 from headrace._datasets import Dataset
+from headrace._dtypes import as_dtype
 from headrace._errors import DataError, UsageError
 from headrace._handle import Handle, Names
 from headrace._pipeline import Transformer
@@ -80,7 +81,7 @@ class Mapping(Transformer):
         with_context: bool = False,
     ) -> None:
         own_name = _name_of(function, "mapping")
-        declared = None if dtype is None else np.dtype(dtype)
+        declared = None if dtype is None else as_dtype(dtype)
 
         def apply(array: Array, seed: int, stop: _core.StopToken) -> Array:
             context = (MappingContext(seed, stop),) if with_context else ()

@@ -3,23 +3,23 @@
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, SupportsIndex, overload
+from typing import Any, Literal, SupportsIndex, overload
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from headrace import _core
 from headrace._arrays import RaggedArray, own_sources
-from headrace._errors import UsageError
-from headrace._handle import Handle, Names, PathLike, checked, native_of, wrap
+from headrace._handle import Handle, Names, PathLike, native_of, wrap
 from headrace._schema import Schema
-from headrace._schemes import SequentialScheme
 
 
 class Dataset(Handle[_core.Dataset]):
     """Examples that can be read in any order. Any number of threads and loaders may share one.
 
     `dataset[index]` reads an example, as a dictionary by source name, and a loop reads them all.
-    Those are for a look: a `Loader` is much faster. `dataset[begin:end]` is a `subset`.
+    Those read on the calling thread: a `Loader` is much faster. A slice, a list or an array of
+    indices, or a mask of bools, gives a data set of those examples.
     """
 
     def __init_subclass__(cls) -> None:
@@ -36,31 +36,29 @@ class Dataset(Handle[_core.Dataset]):
         return self._native.size()
 
     @overload
-    def __getitem__(self, index: SupportsIndex) -> dict[str, Any]: ...
+    def __getitem__(  # type: ignore[misc]  # To a type checker, any array can be an index.
+        self, index: slice | Sequence[int] | NDArray[Any]
+    ) -> "Dataset": ...
 
     @overload
-    def __getitem__(self, index: slice) -> "Dataset": ...
+    def __getitem__(self, index: SupportsIndex) -> dict[str, Any]: ...
 
-    def __getitem__(self, index: SupportsIndex | slice) -> "dict[str, Any] | Dataset":
-        if not isinstance(index, slice):
-            row = self._row(index)
-            (example,) = subset(self, row, row + 1)
-            return example
-        begin, end, step = index.indices(len(self))
-        if step != 1:
-            raise UsageError(f"data set: a slice needs a step of 1, got {step}")
-        return subset(self, begin, max(begin, end))
+    def __getitem__(self, index: Any) -> "dict[str, Any] | Dataset":
+        if isinstance(index, tuple):
+            raise TypeError("data set: it has one axis; give several indices as a list")
+        if isinstance(index, slice):
+            begin, end, step = index.indices(len(self))
+            if step == 1:
+                return wrap(Dataset, _core.subset(self._native, begin, max(begin, end)), self)
+            index = np.arange(begin, end, step)
+        if np.ndim(index) > 0:
+            rows = rows_asked_for(index, len(self))
+            return wrap(Dataset, _core.subset_at(self._native, rows), self)
+        example = self._native.example(_row(index, len(self)))
+        return {name: values if values.ndim else values[()] for name, values in example.items()}
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        # These modules import this one.
-        from headrace._loader import Loader
-        from headrace._stream import DataStream
-
-        if len(self) == 0:
-            return
-        with Loader(DataStream(self, SequentialScheme(1)), workers=1) as loader:
-            for batch in loader:
-                yield {name: rows[0] for name, rows in batch.items()}
+        return (self[row] for row in range(len(self)))
 
     @property
     def schema(self) -> Schema:
@@ -69,13 +67,7 @@ class Dataset(Handle[_core.Dataset]):
 
     def key(self, index: SupportsIndex) -> str:
         """An example's path within the data set, or its row number in the original data."""
-        return self._native.key(self._row(index))
-
-    def _row(self, index: SupportsIndex) -> int:
-        row = operator.index(index)
-        if not -len(self) <= row < len(self):
-            raise IndexError(f"data set: there is no example {row} among the {len(self)}")
-        return row % len(self)
+        return self._native.key(_row(index, len(self)))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} examples; {self.schema}>"
@@ -231,36 +223,27 @@ def native_dataset(dataset: Dataset) -> _core.Dataset:
     return native_of(Dataset, dataset, "dataset")
 
 
-def subset(dataset: Dataset, begin: int, end: int) -> Dataset:
-    """The examples from `begin` up to, but without, `end`."""
-    return wrap(Dataset, _core.subset(native_dataset(dataset), begin, end), dataset)
+def rows_asked_for(indices: ArrayLike, size: int) -> NDArray[np.uint64]:
+    """The examples that indices or a mask stand for, as in NumPy, among `size` examples."""
+    rows = np.asarray(indices)
+    if rows.ndim != 1 or (rows.size > 0 and rows.dtype.kind not in "biu"):
+        raise TypeError(
+            "data set: expected a list of whole numbers or of bools, "
+            f"got {rows.dtype} of the shape {rows.shape}"
+        )
+    if rows.dtype.kind == "b":
+        if len(rows) != size:
+            raise IndexError(f"data set: the mask has {len(rows)} values for {size} examples")
+        return np.flatnonzero(rows).astype(np.uint64)
+    if rows.size > 0:
+        _row(rows.min(), size)
+        _row(rows.max(), size)
+    signed = rows.astype(np.int64)
+    return np.where(signed < 0, signed + size, signed).astype(np.uint64)
 
 
-def concatenate(parts: Iterable[Dataset]) -> Dataset:
-    """The examples of each part in turn; the parts must agree on sources, types and classes."""
-    datasets = [checked(Dataset, part, "parts") for part in parts]
-    return wrap(Dataset, _core.concatenate([part._native for part in datasets]), *datasets)
-
-
-def ignore_orientation(dataset: Dataset) -> Dataset:
-    """The same examples, with images not turned or mirrored as their EXIF orientation says."""
-    return wrap(Dataset, _core.ignore_orientation(native_dataset(dataset)), dataset)
-
-
-class Split(NamedTuple):
-    """Two disjoint parts of a data set, each in the data set's order."""
-
-    train: Dataset
-    valid: Dataset
-
-
-def split(dataset: Dataset, *, valid_fraction: float = 0.2, seed: int = 1) -> Split:
-    """Deals the examples at random into two parts; the share held out is rounded to an example."""
-    parts = _core.split(native_dataset(dataset), {"valid_fraction": valid_fraction, "seed": seed})
-    return Split(*(wrap(Dataset, part, dataset) for part in parts))
-
-
-def k_fold(dataset: Dataset, *, folds: int = 5, seed: int = 1) -> list[Split]:
-    """Deals the examples at random into even folds, and gives a split with each fold held out."""
-    splits = _core.k_fold(native_dataset(dataset), {"folds": folds, "seed": seed})
-    return [Split(*(wrap(Dataset, part, dataset) for part in parts)) for parts in splits]
+def _row(index: SupportsIndex, size: int) -> int:
+    row = operator.index(index)
+    if not -size <= row < size:
+        raise IndexError(f"data set: there is no example {row} among the {size}")
+    return row % size

@@ -8,14 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from headrace import _core
+from headrace._dtypes import as_dtype, is_supported
 from headrace._errors import UsageError
 
 # Stands in a shape for an axis whose length differs between examples. None does too.
 varying: Final = -1
-
-
-def is_supported(dtype: np.dtype[Any]) -> bool:
-    return dtype.isnative and (dtype.kind in "iu" or dtype in (np.float32, np.float64))
 
 
 def shape_of(axes: Iterable[int | None]) -> tuple[int, ...]:
@@ -49,13 +46,12 @@ class SourceSpec:
         is_channels_last: bool = False,
         columns: Iterable[str] = (),
     ) -> None:
-        if not is_supported(np.dtype(dtype)):
-            raise UsageError(
-                f"source {name!r}: expected integers, float32 or float64, got {np.dtype(dtype)}"
-            )
+        found = as_dtype(dtype)
+        if not is_supported(found):
+            raise UsageError(f"source {name!r}: expected integers, floats or bools, got {found}")
         vars(self).update(
             name=name,
-            dtype=np.dtype(dtype),
+            dtype=found,
             shape=shape_of(shape),
             is_padded=is_padded,
             id_count=id_count,

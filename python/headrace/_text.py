@@ -10,8 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sized
 from typing import Any, TypeVar
 
-import numpy as np
-
+from headrace._dtypes import dtype_name
 from headrace._errors import UsageError
 
 Made = TypeVar("Made")
@@ -35,7 +34,7 @@ def build(
     for option, value in options.items():
         if value is None:
             continue
-        plain = np.dtype(value).name if option.endswith("dtype") else value
+        plain = dtype_name(value) if option.endswith("dtype") else value
         text = _value_text(plain, f"{name}: {option}")
         if text != "[]":
             arguments.append(f"{option}={text}")

@@ -215,7 +215,10 @@ class _Run:
 def _as_tensors(source: Any, pins: bool) -> Any:
     if isinstance(source, list):
         return [_as_tensors(row, pins) for row in source]
-    tensor = torch.from_numpy(source)
+    if source.dtype == hr.bfloat16:
+        tensor = torch.from_numpy(source.view(np.int16)).view(torch.bfloat16)
+    else:
+        tensor = torch.from_numpy(source)
     return tensor.pin_memory() if pins else tensor
 
 
@@ -256,7 +259,7 @@ def _choose_sources(schema: hr.Schema, wanted: Sequence[str] | None) -> tuple[st
 
 def _check_dtype(source: hr.SourceSpec) -> None:
     try:
-        torch.from_numpy(np.empty(0, source.dtype))
+        _as_tensors(np.empty(0, source.dtype), pins=False)
     except TypeError:
         raise hr.UsageError(
             f"DataLoader: the source {source.name!r} is {source.dtype}, which this PyTorch lacks; "

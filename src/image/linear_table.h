@@ -38,8 +38,8 @@ bool suits_linear(const ImageView& image);
 /// What is not read soon is better written past the caches, which spares reading its old bytes.
 enum class NextRead { soon, later };
 
-/// Writes an image in channel, height, width order.
+/// Writes an image in channel, height, width order, as float32 or rounded to float16 or bfloat16.
 void write_linear(const ImageView& image, std::span<const LinearTable> tables, NextRead next_read,
-                  float* output);
+                  DType dtype, std::byte* output);
 
 }  // namespace headrace::detail

@@ -9,17 +9,14 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "src/base/core/narrow-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace headrace::detail::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::CappedTag<float, 16> floats;
-using Floats = hn::Vec<decltype(floats)>;
-
 /// Writing past the caches ends with a wait, which less than this does not repay.
-constexpr std::int64_t fewest_streamed_floats = 2048;
+constexpr std::size_t fewest_streamed_bytes = 8192;
 
 HWY_INLINE Floats on_line(Floats bytes, float slope, float start) {
   return hn::MulAdd(bytes, hn::Set(floats, slope), hn::Set(floats, start));
@@ -36,9 +33,27 @@ HWY_INLINE Floats entries_of(Floats bytes, const LinearTable& table) {
   return hn::Add(on_line(bytes, line.slope, line.start), fine);
 }
 
+template <typename Tag, typename Vector>
+HWY_INLINE void store_lanes(Vector lanes, Tag tag, bool streams, hn::TFromD<Tag>* output) {
+  // No instruction streams less than 16 bytes.
+  if constexpr (hn::MaxLanes(Tag()) * sizeof(*output) >= 16) {
+    if (streams) return hn::Stream(lanes, tag, output);
+  }
+  hn::StoreU(lanes, tag, output);
+}
+
+template <typename T>
+HWY_INLINE void store(Floats values, bool streams, T* output) {
+  if constexpr (std::is_same_v<T, float>) {
+    store_lanes(values, floats, streams, output);
+  } else {
+    store_lanes(narrowed(values, T()), shorts, streams, reinterpret_cast<std::uint16_t*>(output));
+  }
+}
+
+template <typename T>
 void write_channel(const ImageView image, int channel, const LinearTable table, bool streams,
-                   float* output) {
-  const hn::Rebind<std::int32_t, decltype(floats)> ints;
+                   T* output) {
   const hn::Rebind<std::uint8_t, decltype(floats)> bytes;
   const int lanes = static_cast<int>(hn::Lanes(floats));
   const int width = image.size.width;
@@ -50,27 +65,32 @@ void write_channel(const ImageView image, int channel, const LinearTable table, 
       const std::uint8_t* first = is_mirrored ? line - (column + lanes - 1) : line + column;
       Floats values = hn::ConvertTo(floats, hn::PromoteTo(ints, hn::LoadU(bytes, first)));
       if (is_mirrored) values = hn::Reverse(floats, values);
-      if (streams) {
-        hn::Stream(entries_of(values, table), floats, output + column);
-      } else {
-        hn::StoreU(entries_of(values, table), floats, output + column);
-      }
+      store(entries_of(values, table), streams, output + column);
     }
   }
+}
+
+template <typename T>
+void write_channels(const ImageView& image, std::span<const LinearTable> tables, NextRead next_read,
+                    std::byte* bytes) {
+  T* output = reinterpret_cast<T*>(bytes);
+  const bool has_aligned_vectors =
+      std::bit_cast<std::uintptr_t>(output) % 64 == 0 && image.size.width % 16 == 0;
+  const bool streams = next_read == NextRead::later && has_aligned_vectors &&
+                       image.channels * image.size.area() * sizeof(T) >= fewest_streamed_bytes;
+  for (int channel = 0; channel < image.channels; ++channel, output += image.size.area()) {
+    write_channel(image, channel, tables[channel], streams, output);
+  }
+  if (streams) hwy::FlushStream();
 }
 
 }  // namespace
 
 void write_linear(const ImageView& image, std::span<const LinearTable> tables, NextRead next_read,
-                  float* output) {
-  const bool has_whole_cache_lines =
-      std::bit_cast<std::uintptr_t>(output) % 64 == 0 && image.size.width % 16 == 0;
-  const bool streams = next_read == NextRead::later && has_whole_cache_lines &&
-                       image.channels * image.size.area() >= fewest_streamed_floats;
-  for (int channel = 0; channel < image.channels; ++channel, output += image.size.area()) {
-    write_channel(image, channel, tables[channel], streams, output);
-  }
-  if (streams) hwy::FlushStream();
+                  DType dtype, std::byte* output) {
+  if (dtype == DType::float16) return write_channels<Float16>(image, tables, next_read, output);
+  if (dtype == DType::bfloat16) return write_channels<BFloat16>(image, tables, next_read, output);
+  write_channels<float>(image, tables, next_read, output);
 }
 
 }  // namespace headrace::detail::HWY_NAMESPACE
@@ -86,8 +106,8 @@ bool suits_linear(const ImageView& image) {
 }
 
 void write_linear(const ImageView& image, std::span<const LinearTable> tables, NextRead next_read,
-                  float* output) {
-  HWY_DYNAMIC_DISPATCH(write_linear)(image, tables, next_read, output);
+                  DType dtype, std::byte* output) {
+  HWY_DYNAMIC_DISPATCH(write_linear)(image, tables, next_read, dtype, output);
 }
 
 }  // namespace headrace::detail

@@ -24,14 +24,6 @@ const Kind* as(const PlacedStep& placed) {
 /// Beyond this, a table for each channel would outgrow the cache that makes it worth having.
 constexpr std::int64_t most_table_channels = 64;
 
-/// An image of one row in which each channel counts from 0 to 255.
-Tensor every_byte(std::int64_t channels) {
-  Tensor image(DType::uint8, {channels, 1, 256});
-  std::uint8_t next = 0;
-  for (std::uint8_t& value : image.values<std::uint8_t>()) value = next++;
-  return image;
-}
-
 /// The smallest window that holds both.
 Window around(const Window& first, const Window& second) {
   const auto join = [](Range one, Range other) {
@@ -65,7 +57,6 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
       input_shape_(input.shape),
       output_(steps.empty() ? input : steps.back().output),
       is_ragged_(output_.is_ragged()) {
-  std::optional<Tensor> earlier_table;
   for (const PlacedStep& placed : steps) {
     if (const auto* step = as<GeometricStep>(placed)) {
       geometry_.push_back({step, &placed});
@@ -74,17 +65,16 @@ FusedPass::FusedPass(const SourceSpec& input, std::span<const PlacedStep> steps)
     }
     if (const auto* step = as<ReshapeStep>(placed)) reshapes_.push_back(step);
     if (const auto* step = as<PointwiseStep>(placed)) {
-      earlier_table = table_ ? *table_ : every_byte(channels_of(input.shape));
-      table_ = step->map(*earlier_table);
+      if (!table_) table_.emplace(channels_of(input.shape));
+      table_ = table_->then([&](const Tensor& values) { return step->map(values); });
       write_stage_ = placed.stage;
     }
     if (as<InterleaveStep>(placed) != nullptr) {
       interleaves_ = true;
-      if (!table_) table_ = every_byte(channels_of(input.shape));
+      if (!table_) table_.emplace(channels_of(input.shape));
       write_stage_ = placed.stage;
     }
   }
-  if (table_) linear_ = as_linear(*table_, earlier_table);
 }
 
 void FusedPass::run(const Record& record, const PlacedExample& example, Workspace& workspace,
@@ -192,17 +182,15 @@ std::byte* FusedPass::place_output(std::span<const std::int64_t> input_shape,
 
 void FusedPass::write(const ImageView& image, std::byte* output) const {
   if (image.size.area() == 0) return;
-  if (interleaves_) return write_interleaved(image, *table_, output);
-  if (!table_) return write_pixels(image, reinterpret_cast<std::uint8_t*>(output));
-  if (linear_.empty() || !suits_linear(image)) return write_pixels(image, *table_, output);
-  write_linear(image, linear_, next_read_, reinterpret_cast<float*>(output));
+  if (table_) return table_->write(image, interleaves_, next_read_, output);
+  write_pixels(image, reinterpret_cast<std::uint8_t*>(output));
 }
 
 std::optional<ByteTable> FusedPass::take_table() {
   if (!table_ || is_ragged_ || output_.dtype != DType::float32) return std::nullopt;
   const std::int64_t channels = channels_of(input_shape_);
-  ByteTable taken{*table_, interleaves_ ? 1 : element_count(output_.shape) / channels};
-  table_ = interleaves_ ? std::optional(every_byte(channels)) : std::nullopt;
+  ByteTable taken{table_->values(), interleaves_ ? 1 : element_count(output_.shape) / channels};
+  table_ = interleaves_ ? std::optional(ValueTable(channels)) : std::nullopt;
   output_.dtype = DType::uint8;
   return taken;
 }

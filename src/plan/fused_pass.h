@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/base/core/function_ref.h"
-#include "src/image/linear_table.h"
+#include "src/image/value_table.h"
 #include "src/plan/byte_table.h"
 #include "src/plan/workspace.h"
 #include "src/stream/description.h"
@@ -71,9 +71,7 @@ class FusedPass {
   bool interleaves_ = false;
   std::vector<const ReshapeStep*> reshapes_;
   /// The per-pixel steps' result for each channel and byte.
-  std::optional<Tensor> table_;
-  /// The same, where it can be had.
-  std::vector<LinearTable> linear_;
+  std::optional<ValueTable> table_;
   NextRead next_read_ = NextRead::soon;
   /// Writing is put down to the last per-pixel step, or else to the last that moves pixels.
   std::optional<std::size_t> write_stage_;

@@ -1,11 +1,9 @@
 #include "headrace/dataset.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
-#include "src/base/random/permutation.h"
 #include "src/stream/reader.h"
 
 namespace headrace {
@@ -77,14 +75,6 @@ Dataset make_view(std::size_t size, const Schema& schema, Locate locate) {
       std::make_shared<const View<Locate>>(size, schema, std::move(locate)));
 }
 
-Dataset select(const Dataset& dataset, std::vector<std::size_t> indices) {
-  std::ranges::sort(indices);
-  const std::size_t size = indices.size();
-  return make_view(size, dataset.schema(), [dataset, kept = std::move(indices)](std::size_t index) {
-    return Location{*Access::impl(dataset), kept[index]};
-  });
-}
-
 /// Makes `joined` fit the examples of `part` too: an axis on which they differ becomes varying.
 void widen(Schema& joined, const Schema& part) {
   if (part.classes != joined.classes) {
@@ -138,6 +128,17 @@ Dataset subset(const Dataset& dataset, std::size_t begin, std::size_t end) {
   });
 }
 
+Dataset subset(const Dataset& dataset, std::vector<std::size_t> indices) {
+  for (const std::size_t index : indices) {
+    if (index < dataset.size()) continue;
+    fail<UsageError>("subset: there is no example {} among the {}", index, dataset.size());
+  }
+  const std::size_t size = indices.size();
+  return make_view(size, dataset.schema(), [dataset, kept = std::move(indices)](std::size_t index) {
+    return Location{*Access::impl(dataset), kept[index]};
+  });
+}
+
 Dataset concatenate(const std::vector<Dataset>& parts) {
   if (parts.empty()) fail<UsageError>("concatenate: it needs at least one data set");
   Schema schema = parts[0].schema();
@@ -156,42 +157,6 @@ Dataset ignore_orientation(const Dataset& dataset) {
   return make_view(dataset.size(), dataset.schema(), [dataset](std::size_t index) {
     return Location{*Access::impl(dataset), index, /*ignores_orientation=*/true};
   });
-}
-
-Split split(const Dataset& dataset, const SplitOptions& options) {
-  const double fraction = options.valid_fraction;
-  if (!(fraction > 0 && fraction < 1)) {
-    fail<UsageError>("split: valid_fraction must be between 0 and 1, got {}", fraction);
-  }
-  const std::size_t size = dataset.size();
-  const auto held_out = static_cast<std::size_t>(std::round(fraction * static_cast<double>(size)));
-  if (held_out == 0 || held_out == size) {
-    fail<UsageError>("split: holding out {} of {} examples leaves one part empty", fraction, size);
-  }
-  const detail::Permutation order(size, Random(options.seed, "split", {}));
-  std::vector<std::size_t> valid(held_out);
-  std::vector<std::size_t> train(size - held_out);
-  for (std::size_t i = 0; i < size; ++i) (i < held_out ? valid[i] : train[i - held_out]) = order(i);
-  return {select(dataset, std::move(train)), select(dataset, std::move(valid))};
-}
-
-std::vector<Split> k_fold(const Dataset& dataset, const KFoldOptions& options) {
-  const std::size_t size = dataset.size();
-  if (options.folds < 2 || options.folds > size) {
-    fail<UsageError>("k_fold: {} examples cannot make {} folds; expected from 2 to one an example",
-                     size, options.folds);
-  }
-  const detail::Permutation order(size, Random(options.seed, "k_fold", {}));
-  std::vector<Split> splits;
-  for (std::size_t fold = 0; fold < options.folds; ++fold) {
-    std::vector<std::size_t> train;
-    std::vector<std::size_t> valid;
-    for (std::size_t i = 0; i < size; ++i) {
-      (order(i) % options.folds == fold ? valid : train).push_back(i);
-    }
-    splits.push_back({select(dataset, std::move(train)), select(dataset, std::move(valid))});
-  }
-  return splits;
 }
 
 }  // namespace headrace

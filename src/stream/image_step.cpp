@@ -80,10 +80,11 @@ bool GeometricStep::is_mask(std::string_view source) const {
 }
 
 Shape GeometricStep::output_shape(const SourceSpec& image) const {
-  const bool can_blend = image.dtype == DType::uint8 || is_floating(image.dtype);
+  const bool can_blend = image.dtype == DType::uint8 || is_float32_or_64(image.dtype);
   if (filter_for(image.name) != Resample::nearest && !can_blend) {
     fail<UsageError>(
-        "{}: cannot interpolate '{}'; use resample=nearest, name it in masks, or cast it first",
+        "{}: cannot interpolate '{}'; use resample=nearest, name it in masks, or cast it to "
+        "float32 first",
         name(), to_string(image));
   }
   const Size known = image_size(image.shape);

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <map>
 
 #include "headrace/scheme.h"
-#include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/base/core/named.h"
 #include "src/base/random/hash.h"
 #include "src/base/random/permutation.h"
-#include "src/image/bad_image.h"
+#include "src/stream/labels.h"
 #include "src/stream/ordering.h"
 
 namespace headrace {
@@ -70,45 +66,13 @@ class Weighted final : public Sampling {
   std::string text_;
 };
 
-/// The examples of each class that occurs, in the order of the class numbers.
-std::vector<std::vector<std::size_t>> members_by_class(const Reader& reader) {
-  const std::vector<SourceSpec>& sources = reader.schema().sources;
-  const SourceSpec& targets = source_named(sources, "targets", "class-balanced scheme");
-  if (targets.dtype != DType::int64 || !(targets.shape.empty() || targets.shape == Shape{1})) {
-    fail<UsageError>("class-balanced scheme: expected one int64 class number an example, got '{}'",
-                     to_string(targets));
-  }
-  Budget unlimited(std::numeric_limits<std::size_t>::max());
-  Scratch scratch(unlimited, Use::scratch);
-  const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
-  std::map<std::int64_t, std::vector<std::size_t>> by_label;
-  for (std::size_t index = 0; index < reader.size(); ++index) {
-    Record record;
-    try {
-      record =
-          reader.fetch(index, &targets - sources.data(), {scratch, Fetch::Waiting::allowed, whole});
-    } catch (const BadImage& cause) {
-      fail<DataError>("{}: {}", reader.origin(index), cause.what());
-    }
-    std::int64_t label = 0;
-    std::copy_n(std::get<ArrayRecord>(record).data, sizeof label,
-                reinterpret_cast<std::byte*>(&label));
-    by_label[label].push_back(index);
-    scratch.reset();
-  }
-  std::vector<std::vector<std::size_t>> members;
-  members.reserve(by_label.size());
-  for (auto& [label, indices] : by_label) members.push_back(std::move(indices));
-  return members;
-}
-
 class ClassBalanced final : public Sampling {
  public:
   explicit ClassBalanced(const ClassBalancedScheme& scheme) : Sampling(scheme) {}
 
   std::shared_ptr<const Ordering> bind(const Reader& reader) const override {
     auto bound = std::make_shared<ClassBalanced>(*this);
-    bound->members_ = members_by_class(reader);
+    bound->members_ = members_by_class(reader, "class-balanced scheme");
     return bound;
   }
 

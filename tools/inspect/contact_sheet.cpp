@@ -72,7 +72,7 @@ std::string label_text(const Tensor& target, const std::vector<std::string>& cla
       return fmt::format("{} {}", label, classes[label]);
     }
     if (values.size() != 1) return "";
-    std::string number = fmt::format("{}", values[0]);
+    std::string number = fmt::format("{}", +values[0]);
     if constexpr (std::is_integral_v<T>) {
       const auto label = static_cast<std::size_t>(+values[0]);
       if (label < classes.size() && classes[label] != number) return number + ' ' + classes[label];

@@ -70,10 +70,11 @@ class MixStep : public BatchStep {
     const std::optional<std::size_t> targets = blended_targets(schema);
     if (!targets) return schema;
     SourceSpec& spec = schema.sources[*targets];
-    if (is_floating(spec.dtype) && spec.has_fixed_shape()) return schema;
+    if (is_float32_or_64(spec.dtype) && spec.has_fixed_shape()) return schema;
     if (spec.dtype != DType::int64 || !(spec.shape.empty() || spec.shape == Shape{1})) {
-      fail<UsageError>("{}: expected int64 class numbers, or floats of one shape, got '{}'", name(),
-                       to_string(spec));
+      fail<UsageError>(
+          "{}: expected int64 class numbers, or float32 or float64 of one shape, got '{}'", name(),
+          to_string(spec));
     }
     const std::size_t classes = options_.classes > 0 ? options_.classes : schema.classes.size();
     if (classes == 0) fail<UsageError>("{}: the data names no classes; give `classes`", name());
@@ -136,9 +137,11 @@ class MixupStep final : public MixStep {
   std::vector<std::size_t> select(const Schema& schema) const override {
     std::vector<std::size_t> selected = named_or_features(schema);
     for (const std::size_t source : selected) {
-      if (is_floating(schema.sources[source].dtype)) continue;
-      fail<UsageError>("mixup: expected floats, got '{}'; put scale_and_shift or cast before it",
-                       to_string(schema.sources[source]));
+      if (is_float32_or_64(schema.sources[source].dtype)) continue;
+      fail<UsageError>(
+          "mixup: expected floats of 32 or 64 bits, got '{}'; put scale_and_shift or cast before "
+          "it, and a cast to 16 bits after it",
+          to_string(schema.sources[source]));
     }
     return selected;
   }

@@ -42,8 +42,10 @@ class OccasionalStep : public ImageStep {
 
   /// Throws `UsageError` unless the source is of uint8 or floats.
   void require_bytes_or_floats(const SourceSpec& image) const {
-    if (image.dtype == DType::uint8 || is_floating(image.dtype)) return;
-    fail<UsageError>("{}: expected uint8 or floats, got '{}'", name(), to_string(image));
+    if (image.dtype == DType::uint8 || is_float32_or_64(image.dtype)) return;
+    fail<UsageError>(
+        "{}: expected uint8 or floats of 32 or 64 bits, got '{}'; cast after it, not before",
+        name(), to_string(image));
   }
 
  private:

@@ -17,6 +17,10 @@ bool can_hold(DType dtype, double value) {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::is_floating_point_v<T>) {
       return !std::isfinite(value) || std::abs(value) <= Limits::max();
+    } else if constexpr (is_short_float<T>) {
+      return !std::isfinite(value) || std::isfinite(float{T(value)});
+    } else if constexpr (std::is_same_v<T, Boolean>) {
+      return value == 0 || value == 1;
     } else {
       const double past_largest = std::ldexp(1, Limits::digits);
       const double least = Limits::is_signed ? -past_largest : 0;

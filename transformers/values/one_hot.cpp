@@ -39,7 +39,7 @@ class OneHotStep final : public Step {
   }
 
   SourceSpec output(SourceSpec input) const override {
-    if (is_floating(input.dtype)) {
+    if (is_floating(input.dtype) || input.dtype == DType::boolean) {
       fail<UsageError>("one_hot: expected class numbers, got '{}'", to_string(input));
     }
     SourceSpec result{input.name, DType::float32, with_classes(input.shape, input)};

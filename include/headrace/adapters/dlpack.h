@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #ifndef DLPACK_DLPACK_H_
@@ -19,16 +20,20 @@ namespace headrace {
 namespace detail {
 
 inline DLDataType dlpack_type_of(DType dtype) {
-  // The names are NumPy's: "float32", "int8", "uint8".
-  const char kind = to_string(dtype).front();
-  const DLDataTypeCode code = kind == 'f' ? kDLFloat : kind == 'i' ? kDLInt : kDLUInt;
+  constexpr int bool_code = 6;  // Headers before DLPack 0.8 lack kDLBool.
+  const std::string_view name = to_string(dtype);
+  int code = kDLUInt;
+  if (name.starts_with("int")) code = kDLInt;
+  if (name.starts_with("float")) code = kDLFloat;
+  if (dtype == DType::bfloat16) code = kDLBfloat;
+  if (dtype == DType::boolean) code = bool_code;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
 inline DType dtype_of_dlpack(DLDataType type) {
   using enum DType;
-  for (const DType dtype :
-       {uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64}) {
+  for (const DType dtype : {uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32,
+                            float64, float16, bfloat16, boolean}) {
     const DLDataType known = dlpack_type_of(dtype);
     if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return dtype;
   }

@@ -13,6 +13,16 @@
 
 namespace headrace {
 
+/// Eigen's own floats of 16 bits view a tensor of float16 or bfloat16.
+template <>
+constexpr DType dtype_of<Eigen::half>() {
+  return DType::float16;
+}
+template <>
+constexpr DType dtype_of<Eigen::bfloat16>() {
+  return DType::bfloat16;
+}
+
 /// Eigen's matrices are column-major unless told otherwise, and tensors are row-major.
 template <typename T>
 using RowMajorMatrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;

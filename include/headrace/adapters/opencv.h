@@ -18,11 +18,12 @@
 namespace headrace {
 namespace detail {
 
-inline constexpr std::array<std::pair<DType, int>, 7> mat_depths = {{{DType::uint8, CV_8U},
+inline constexpr std::array<std::pair<DType, int>, 8> mat_depths = {{{DType::uint8, CV_8U},
                                                                      {DType::int8, CV_8S},
                                                                      {DType::uint16, CV_16U},
                                                                      {DType::int16, CV_16S},
                                                                      {DType::int32, CV_32S},
+                                                                     {DType::float16, CV_16F},
                                                                      {DType::float32, CV_32F},
                                                                      {DType::float64, CV_64F}}};
 

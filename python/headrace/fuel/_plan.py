@@ -96,8 +96,12 @@ def select(dataset: hr.Dataset, indices: Any) -> hr.Dataset:
         raise hr.UsageError(
             f"the examples {rows.min()} to {rows.max()} are not all among the {len(dataset)}"
         )
-    runs = np.split(rows, np.flatnonzero(np.diff(rows.astype(np.int64)) != 1) + 1)
-    return hr.concatenate([hr.subset(dataset, int(run[0]), int(run[-1]) + 1) for run in runs])
+    return hr.subset(dataset, rows)
+
+
+def is_fusable(dtype: np.dtype[Any]) -> bool:
+    """Whether the engine's data sets and transformers take the type as Fuel's do."""
+    return dtype.isnative and (dtype.kind in "iu" or dtype in (np.float32, np.float64))
 
 
 def draw_seed(rng: Rng) -> int:

@@ -2,14 +2,12 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import headrace as hr
 from headrace.fuel import schemes
+from headrace.fuel._dataset import AbstractDataset
 from headrace.fuel._plan import AxisLabels, Data, Plan, Runner
-
-if TYPE_CHECKING:
-    from headrace.fuel.datasets.base import Dataset
 
 __all__ = ["AbstractDataStream", "DataStream"]
 
@@ -110,7 +108,7 @@ class DataStream(AbstractDataStream):
 
     def __init__(
         self,
-        dataset: "Dataset",
+        dataset: AbstractDataset,
         *,
         iteration_scheme: schemes.IterationScheme | None = None,
         axis_labels: AxisLabels | None = None,
@@ -131,9 +129,10 @@ class DataStream(AbstractDataStream):
         self._plan = plan and schemes._fuse(plan, iteration_scheme)
 
     @classmethod
-    def default_stream(cls, dataset: "Dataset", **kwargs: Any) -> AbstractDataStream:
+    def default_stream(cls, dataset: AbstractDataset, **kwargs: Any) -> AbstractDataStream:
         """A stream with the data set's `default_transformers`."""
-        return dataset.apply_default_transformers(cls(dataset, **kwargs))
+        stream: AbstractDataStream = dataset.apply_default_transformers(cls(dataset, **kwargs))
+        return stream
 
     def get_data(self, request: Any = None) -> Data:
         return self.dataset.get_data(self.data_state, request)

@@ -9,13 +9,40 @@
 
 #include "headrace/tensor.h"
 
+namespace headrace {
+namespace detail {
+
+/// An element of a bool tensor. Files and other libraries may store any byte but 0 for true, and
+/// reading that as a `bool` would be undefined.
+class Boolean {
+ public:
+  Boolean() = default;
+  explicit Boolean(double value) : byte_(value != 0 ? 1 : 0) {}
+
+  operator int() const { return byte_ != 0 ? 1 : 0; }
+
+ private:
+  std::uint8_t byte_ = 0;
+};
+
+}  // namespace detail
+
+template <>
+constexpr DType dtype_of<detail::Boolean>() {
+  return DType::boolean;
+}
+
+}  // namespace headrace
+
 namespace headrace::detail {
 
 /// In the order of `DType`'s values.
-inline constexpr std::array<std::string_view, 10> dtype_names = {
-    "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64"};
+inline constexpr std::array<std::string_view, 13> dtype_names = {
+    "uint8", "int8",    "uint16",  "int16",   "uint32",   "int32", "uint64",
+    "int64", "float32", "float64", "float16", "bfloat16", "bool"};
 
-/// Calls `function` with a zero of the C++ type that `dtype` stands for.
+/// Calls `function` with a zero of the C++ type that `dtype` stands for. For float16, bfloat16 and
+/// bool that is a class, which converts to a number and can be cast from one.
 template <typename Function>
 decltype(auto) visit_dtype(DType dtype, const Function& function) {
   // clang-format off
@@ -29,14 +56,26 @@ decltype(auto) visit_dtype(DType dtype, const Function& function) {
     case DType::uint64: return function(std::uint64_t{});
     case DType::int64: return function(std::int64_t{});
     case DType::float32: return function(float{});
+    case DType::float16: return function(Float16{});
+    case DType::bfloat16: return function(BFloat16{});
+    case DType::boolean: return function(Boolean{});
     case DType::float64: break;
   }
   // clang-format on
   return function(double{});
 }
 
-inline bool is_floating(DType dtype) {
+template <typename T>
+inline constexpr bool is_short_float = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
+/// Whether it is one of the floats that transformers compute in; those of 16 bits only hold
+/// results.
+inline bool is_float32_or_64(DType dtype) {
   return dtype == DType::float32 || dtype == DType::float64;
+}
+
+inline bool is_floating(DType dtype) {
+  return is_float32_or_64(dtype) || dtype == DType::float16 || dtype == DType::bfloat16;
 }
 
 /// The product of the axes. A negative axis, or a product past any memory, is a `UsageError`.

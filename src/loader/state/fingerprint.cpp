@@ -1,11 +1,9 @@
 #include "src/loader/state/fingerprint.h"
 
 #include <algorithm>
-#include <limits>
 
-#include "src/base/core/elements.h"
 #include "src/base/random/hash.h"
-#include "src/plan/source_plan.h"
+#include "src/plan/read_example.h"
 #include "src/stream/failure.h"
 
 namespace headrace::detail {
@@ -42,7 +40,7 @@ class Fingerprint {
 
   void add_values(std::size_t index, std::size_t source) {
     try {
-      value_ = hash_bytes(decode(index, source).bytes(), value_);
+      value_ = hash_bytes(read_source(reader_, index, source).bytes(), value_);
     } catch (const std::exception&) {
       const Failure failure = current_failure(reader_, index);
       if (!failure.bad) std::rethrow_exception(failure.error);
@@ -50,28 +48,8 @@ class Fingerprint {
     }
   }
 
-  Tensor decode(std::size_t index, std::size_t source) {
-    const SourceSpec& spec = reader_.schema().sources[source];
-    const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
-    const std::stop_token never;
-    workspace_.scratch.reset();
-    Costs unused;
-    workspace_.laps.begin_task(unused, first_transformer_stage);
-    const Record record =
-        reader_.fetch(index, source, {workspace_.scratch, Fetch::Waiting::allowed, whole});
-    Tensor values;
-    SourcePlan(spec, {}).run(record, {reader_, index, 0, 0, 0, never}, workspace_,
-                             [&](const Shape& shape) {
-                               values = uninitialised_tensor(spec.dtype, shape);
-                               return values.bytes().data();
-                             });
-    return values;
-  }
-
   const Reader& reader_;
   std::uint64_t value_;
-  Budget unlimited_{std::numeric_limits<std::size_t>::max()};
-  Workspace workspace_{unlimited_};
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ using Json = nlohmann::json;
 
 static_assert(std::endian::native == std::endian::little, "tensors are stored as they are");
 
-/// In the order of `DType`'s values.
+/// In the order of `DType`'s values, up to float64.
 constexpr std::array<std::string_view, 10> stored_types = {"U8",  "I8",  "U16", "I16", "U32",
                                                            "I32", "U64", "I64", "F32", "F64"};
 
@@ -149,6 +149,10 @@ void write_safetensors(const Safetensors& contents, const std::filesystem::path&
   Json json = {{metadata_key, contents.metadata}};
   std::uint64_t end = 0;
   for (const auto& [name, tensor] : tensors) {
+    if (static_cast<std::size_t>(tensor.dtype()) >= stored_types.size()) {
+      fail<UsageError>("{}: '{}' is {}, which a checkpoint cannot hold; convert it to float32",
+                       path.native(), name, to_string(tensor.dtype()));
+    }
     const std::uint64_t begin = std::exchange(end, end + tensor.bytes().size());
     json[name] = {{"dtype", stored_types.at(static_cast<std::size_t>(tensor.dtype()))},
                   {"shape", tensor.shape()},

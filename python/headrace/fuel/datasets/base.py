@@ -7,28 +7,21 @@ from typing import Any
 import numpy as np
 
 import headrace as hr
-from headrace._schema import is_supported
-from headrace.fuel._plan import AxisLabels, Data, Plan, plan_of
+from headrace.fuel._dataset import AbstractDataset
+from headrace.fuel._plan import AxisLabels, Data, Plan, is_fusable, plan_of
 from headrace.fuel.schemes import IterationScheme, SequentialExampleScheme
-from headrace.fuel.streams import AbstractDataStream, DataStream
+from headrace.fuel.streams import DataStream
 
 __all__ = ["Dataset", "IndexableDataset", "IterableDataset"]
 
-# A class, and the arguments and keywords that follow the stream.
-_DefaultTransformers = Sequence[tuple[type[Any], Sequence[Any], Mapping[str, Any]]]
 
-
-class Dataset:
+class Dataset(AbstractDataset):
     """A subclass of your own sets `provides_sources`, and defines `get_data`.
 
     `sources` picks some of those.
     """
 
-    provides_sources: tuple[str, ...] = ()
-    default_transformers: _DefaultTransformers = ()
     example_iteration_scheme: IterationScheme | None = None
-    axis_labels: AxisLabels | None = None
-    _sources: tuple[str, ...] | None = None
 
     def __init__(
         self, sources: Sequence[str] | None = None, axis_labels: AxisLabels | None = None
@@ -42,35 +35,6 @@ class Dataset:
             )
         self.axis_labels = axis_labels
 
-    @property
-    def sources(self) -> tuple[str, ...]:
-        """The names of the values that `get_data` gives."""
-        return self.provides_sources if self._sources is None else self._sources
-
-    @sources.setter
-    def sources(self, names: Sequence[str]) -> None:
-        self._sources = tuple(names)
-
-    def get_data(self, state: Any = None, request: Any = None) -> Data:
-        """What a scheme's request asks for. `state` is what `open` gave."""
-        raise NotImplementedError(f"{type(self).__name__} does not define get_data")
-
-    def open(self) -> Any:
-        """The state that one stream keeps."""
-        return None
-
-    def close(self, state: Any) -> None:
-        """Gives up what `open` took."""
-
-    def reset(self, state: Any) -> Any:
-        """A state for starting again."""
-        self.close(state)
-        return self.open()
-
-    def next_epoch(self, state: Any) -> Any:
-        """A state for the next epoch."""
-        return self.reset(state)
-
     def filter_sources(self, data: Data) -> Data:
         """Of a value for each of `provides_sources`, those for `sources`."""
         named = dict(zip(self.provides_sources, data, strict=True))
@@ -79,16 +43,6 @@ class Dataset:
     def get_example_stream(self) -> DataStream:
         """One example at a time, in order."""
         return DataStream(self, iteration_scheme=self.example_iteration_scheme)
-
-    def apply_default_transformers(self, stream: AbstractDataStream) -> AbstractDataStream:
-        """Wraps the stream in each of `default_transformers`."""
-        for kind, arguments, keywords in self.default_transformers:
-            stream = kind(stream, *arguments, **keywords)
-        return stream
-
-    def _fuse(self) -> Plan | None:
-        """The plan that gives what `get_data` would, if there is one."""
-        return None
 
 
 class IterableDataset(Dataset):
@@ -159,4 +113,4 @@ def _index(values: Any, request: Any) -> Any:
 
 
 def _is_numeric(values: object) -> bool:
-    return type(values) in (np.ndarray, np.memmap) and is_supported(np.asarray(values).dtype)
+    return type(values) in (np.ndarray, np.memmap) and is_fusable(np.asarray(values).dtype)

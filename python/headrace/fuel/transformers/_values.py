@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import headrace as hr
-from headrace._schema import is_supported
-from headrace.fuel._plan import Plan, object_array
+from headrace.fuel._plan import Plan, is_fusable, object_array
 from headrace.fuel.config_parser import config
 from headrace.fuel.streams import AbstractDataStream
 from headrace.fuel.transformers._bases import (
@@ -119,7 +118,7 @@ def _on_dense_parts(transform: Callable[[Any], Any], source: Any) -> Any:
 
 def _cast(plan: Plan, names: list[str], dtype: DTypeLike) -> Plan | None:
     wanted = np.dtype(dtype)
-    if not is_supported(wanted):
+    if not is_fusable(wanted):
         return None
     changed = [name for name in names if plan.spec(name).dtype != wanted]
     return plan.then(hr.Cast(wanted, which_sources=changed)) if changed else plan

@@ -1,0 +1,111 @@
+"""Data sets made of other data sets' examples, and their labels. None copies an example."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from headrace import _core
+from headrace._arrays import Array
+from headrace._datasets import Dataset, native_dataset, rows_asked_for
+from headrace._errors import UsageError
+from headrace._handle import checked, wrap
+
+
+@overload
+def subset(dataset: Dataset, indices: ArrayLike, /) -> Dataset: ...
+
+
+@overload
+def subset(dataset: Dataset, begin: int, end: int) -> Dataset: ...
+
+
+def subset(dataset: Dataset, begin: ArrayLike, end: int | None = None) -> Dataset:
+    """The examples from `begin` up to, but without, `end`, or those at a list of indices.
+
+    Indices may be in any order and may repeat. They, or a mask, work as in `dataset[indices]`.
+    """
+    native = native_dataset(dataset)
+    if end is None:
+        return wrap(Dataset, _core.subset_at(native, rows_asked_for(begin, len(dataset))), dataset)
+    return wrap(Dataset, _core.subset(native, begin, end), dataset)
+
+
+def concatenate(parts: Iterable[Dataset]) -> Dataset:
+    """The examples of each part in turn; the parts must agree on sources, types and classes."""
+    datasets = [checked(Dataset, part, "parts") for part in parts]
+    return wrap(Dataset, _core.concatenate([part._native for part in datasets]), *datasets)
+
+
+def ignore_orientation(dataset: Dataset) -> Dataset:
+    """The same examples, with images not turned or mirrored as their EXIF orientation says."""
+    return wrap(Dataset, _core.ignore_orientation(native_dataset(dataset)), dataset)
+
+
+def labels(dataset: Dataset, source: str = "targets") -> Array:
+    """One source of all the examples, a row each, without reading their other sources.
+
+    It must have a fixed shape, and hold no images.
+    """
+    return _core.labels(native_dataset(dataset), source)
+
+
+class Split(NamedTuple):
+    """Two disjoint parts of a data set, each in the data set's order."""
+
+    train: Dataset
+    valid: Dataset
+
+
+def split(
+    dataset: Dataset,
+    *,
+    valid_fraction: float = 0.2,
+    seed: int = 1,
+    stratify: bool = False,
+    groups: ArrayLike | None = None,
+) -> Split:
+    """Deals the examples at random into two parts; the share held out is rounded to an example.
+
+    With `stratify`, each class in `targets` is held out in that share. `groups` has a number or a
+    string for each example: those with equal ones stay in one part, and the shares are then met
+    only as nearly as whole groups allow.
+    """
+    options = _dealing("split", seed, stratify, groups) | {"valid_fraction": valid_fraction}
+    parts = _core.split(native_dataset(dataset), options)
+    return Split(*(wrap(Dataset, part, dataset) for part in parts))
+
+
+def k_fold(
+    dataset: Dataset,
+    *,
+    folds: int = 5,
+    seed: int = 1,
+    stratify: bool = False,
+    groups: ArrayLike | None = None,
+) -> list[Split]:
+    """Deals the examples at random into even folds, and gives a split with each fold held out.
+
+    `stratify` and `groups` are as for `split`.
+    """
+    options = _dealing("k_fold", seed, stratify, groups) | {"folds": folds}
+    splits = _core.k_fold(native_dataset(dataset), options)
+    return [Split(*(wrap(Dataset, part, dataset) for part in parts)) for parts in splits]
+
+
+def _dealing(name: str, seed: int, stratify: bool, groups: ArrayLike | None) -> dict[str, object]:
+    if not isinstance(stratify, bool | np.bool_):
+        raise TypeError(
+            f"{name}: stratify is True or False, and goes by the data set's `targets`; "
+            f"got {type(stratify).__name__}"
+        )
+    numbers = []
+    if groups is not None:
+        names = np.asarray(groups)
+        if names.ndim != 1 or names.size == 0:
+            raise UsageError(
+                f"{name}: expected a group for each example, got the shape {names.shape}"
+            )
+        numbers = np.unique(names, return_inverse=True)[1].tolist()
+    return {"seed": seed, "stratify": stratify, "groups": numbers}
