@@ -102,3 +102,15 @@ def test_an_interrupted_run_leaves_no_partial_files(command, digits, tmp_path):
         finally:
             process.kill()
     assert contents(tmp_path) == {}
+
+
+def test_float16_and_bool_are_written_as_numpy_has_them(export, pets):
+    floats = export(pets, *CROPS)["features"]
+    for dtype in ["float16", "bool"]:
+        cast = export(pets, "--pipeline", f"{CROPS[1]} | cast({dtype})")["features"]
+        np.testing.assert_array_equal(cast, floats.astype(dtype), strict=True)
+
+
+def test_bfloat16_is_refused_with_the_way_out(refusal, pets):
+    message = refusal(pets, "--pipeline", "cast(bfloat16)", status=2)
+    assert "'features' is bfloat16, which .npy files lack; add cast(float32)" in message

@@ -130,7 +130,7 @@ TEST_F(Fuel, DogsVsCatsHasImagesAndClassNumbersInEitherFormatVersion) {
 }
 
 TEST_F(Fuel, EveryTypeAndByteOrderGivesItsValues) {
-  for (std::size_t index = 0; index < detail::dtype_names.size(); ++index) {
+  for (std::size_t index = 0; index <= static_cast<std::size_t>(DType::float64); ++index) {
     const auto dtype = static_cast<DType>(index);
     const std::vector ragged = {pattern(dtype, {2, 3}), pattern(dtype, {0, 2}),
                                 pattern(dtype, {90, 70}, 1), pattern(dtype, {1, 5}, 2)};

@@ -40,8 +40,7 @@ def test_an_index_gives_an_example_and_a_slice_a_subset(pets):
     for index, kind in [(12, IndexError), (-13, IndexError), (0.5, TypeError)]:
         with pytest.raises(kind):
             data[index]
-    with pytest.raises(hr.UsageError, match="step of 1"):
-        data[::2]
+    assert (keys(data[::5]), keys(data[::-1])) == (keys(data)[::5], keys(data)[::-1])
 
 
 def test_a_loop_gives_each_example_in_order():

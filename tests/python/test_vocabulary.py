@@ -125,7 +125,7 @@ def test_a_loader_gives_the_bytes_that_the_command_exports(pets, tmp_path):
         (lambda: hr.open(Path("absent")), hr.IoError, "absent"),
         (lambda: hr.open("a\0b"), ValueError, "null byte"),
         (lambda: hr.ArrayDataset({"a": ["x"]}), TypeError, "a: expected an array of integers"),
-        (lambda: hr.ArrayDataset({"a": np.ones(2, np.float16)}), TypeError, "a: expected"),
+        (lambda: hr.ArrayDataset({"a": np.ones(2, np.complex64)}), TypeError, "a: expected"),
         (lambda: hr.ArrayDataset({"a": np.ones(2, "M8[s]")}), TypeError, "a: expected"),
         (lambda: hr.ArrayDataset({"a": [1], "b": [1, 2]}), hr.UsageError, "'b'"),
         (lambda: hr.ArrayDataset({"a": 1}), hr.UsageError, "'a'"),
@@ -133,7 +133,7 @@ def test_a_loader_gives_the_bytes_that_the_command_exports(pets, tmp_path):
         (lambda: hr.ArrayDataset({"a": [1]}).key(1), IndexError, "no example 1 among the 1"),
         (lambda: hr.ArrayDataset({"a": [[1], [2, 3]]}), hr.UsageError, "'a': it makes no array"),
         (lambda: hr.ArrayDataset(np.ones(2)), TypeError, "expected arrays by name, got ndarray"),
-        (lambda: hr.SourceSpec("a", bool), hr.UsageError, "'a': expected integers.*got bool"),
+        (lambda: hr.SourceSpec("a", complex), hr.UsageError, "'a': expected int.*got complex128"),
         (lambda: hr.CustomDataset([{"a": 1, "path": "x"}]), hr.UsageError, "'path': expected"),
     ],
 )

@@ -58,10 +58,10 @@ TEST(Cast, DropsFractionsAndSaturates) {
 TEST(Cast, GoesFromEveryTypeToEveryOther) {
   const Tensor bytes = vector_of<std::uint8_t>({0, 1, 127});
   const auto cast = [](int type) { return Cast(static_cast<DType>(type)); };
-  for (int from = 0; from <= static_cast<int>(DType::float64); ++from) {
+  for (int from = 0; from <= static_cast<int>(DType::bfloat16); ++from) {
     const Tensor input = transformed(bytes, cast(from));
     EXPECT_EQ(input.dtype(), static_cast<DType>(from));
-    for (int to = 0; to <= static_cast<int>(DType::float64); ++to) {
+    for (int to = 0; to <= static_cast<int>(DType::bfloat16); ++to) {
       EXPECT_EQ(transformed(input, cast(to) | Cast(DType::uint8)), bytes) << from << " to " << to;
     }
   }

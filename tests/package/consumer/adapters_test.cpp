@@ -62,7 +62,7 @@ TEST(OpenCv, ATensorKeepsAMatsElementsAlive) {
 
 TEST(OpenCv, EachSharedTypeComesBackAsItWent) {
   using enum DType;
-  for (const DType dtype : {uint8, int8, uint16, int16, int32, float32, float64}) {
+  for (const DType dtype : {uint8, int8, uint16, int16, int32, float16, float32, float64}) {
     for (const Shape& shape : {Shape{2, 3}, Shape{2, 3, 4}, Shape{0, 3}}) {
       const Tensor tensor(dtype, shape);
       EXPECT_EQ(to_mat(tensor).elemSize1(), size_of(dtype));
@@ -78,7 +78,8 @@ TEST(OpenCv, WhatWouldBeMisreadIsRefused) {
   EXPECT_TRUE(refuses("too large", [] { to_mat(counting({std::int64_t{1} << 32, 0})); }));
   EXPECT_TRUE(refuses("int64", [] { to_mat(Tensor(DType::int64, {2, 2})); }));
   EXPECT_TRUE(refuses("gaps", [] { from_mat(cv::Mat(4, 4, CV_8U).colRange(0, 2)); }));
-  EXPECT_TRUE(refuses("depth", [] { from_mat(cv::Mat(4, 4, CV_16F)); }));
+  EXPECT_TRUE(refuses("bfloat16", [] { to_mat(Tensor(DType::bfloat16, {2, 2})); }));
+  EXPECT_TRUE(refuses("bool", [] { to_mat(Tensor(DType::boolean, {2, 2})); }));
 }
 
 TEST(Eigen, AMatrixHasARowForEachExample) {
@@ -100,6 +101,15 @@ TEST(Eigen, AViewOfAMutableTensorWritesToIt) {
   as_matrix<float>(tensor)(1, 0) = 8;
   as_vector<float>(tensor)(0) = 9;
   EXPECT_TRUE(tensor == Tensor(std::vector<float>{9, 1, 8, 3}, {2, 2}));
+}
+
+TEST(Eigen, ItsOwnShortFloatsAndBoolsViewTensors) {
+  const Tensor halves(std::vector{Float16(0.5), Float16(-3)}, {2});
+  EXPECT_EQ(as_vector<Eigen::half>(halves).cast<float>().sum(), -2.5F);
+  const Tensor brains(std::vector{BFloat16(0.5), BFloat16(-3)}, {2});
+  EXPECT_EQ(as_vector<Eigen::bfloat16>(brains).cast<float>().sum(), -2.5F);
+  const Tensor flags(std::vector{true, false, true}, {3});
+  EXPECT_EQ(as_vector<bool>(flags).count(), 2);
 }
 
 TEST(Eigen, ATensorTakesOverAMovedMatrix) {
@@ -135,13 +145,22 @@ TEST(Dlpack, AnExportDescribesTheElementsAndKeepsThemUntilItsDeleter) {
 }
 
 TEST(Dlpack, EachTypeComesBackWithoutACopy) {
-  for (int dtype = 0; dtype <= static_cast<int>(DType::float64); ++dtype) {
+  for (int dtype = 0; dtype <= static_cast<int>(DType::boolean); ++dtype) {
     for (const Shape& shape : {Shape{}, Shape{2, 3}, Shape{0, 3}}) {
       const Tensor tensor(static_cast<DType>(dtype), shape);
       const Tensor back = from_dlpack(to_dlpack(tensor));
       EXPECT_TRUE(back == tensor) << dtype;
       EXPECT_EQ(back.bytes().data(), tensor.bytes().data());
     }
+  }
+}
+
+TEST(Dlpack, ShortFloatsAndBoolsHaveTheCodesOfTheStandard) {
+  for (const auto& [dtype, code] :
+       {std::pair{DType::float16, 2}, {DType::bfloat16, 4}, {DType::boolean, 6}}) {
+    DLManagedTensor* managed = to_dlpack(Tensor(dtype, {2}));
+    EXPECT_EQ(managed->dl_tensor.dtype.code, code);
+    managed->deleter(managed);
   }
 }
 
@@ -168,7 +187,7 @@ TEST(Dlpack, ARefusedImportIsStillDeleted) {
   };
   check("contiguous", [](DLTensor& view) { std::swap(view.strides[0], view.strides[1]); });
   check("host memory", [](DLTensor& view) { view.device.device_type = kDLCUDA; });
-  check("16 bits", [](DLTensor& view) { view.dtype.bits = 16; });
+  check("128 bits", [](DLTensor& view) { view.dtype.bits = 128; });
   check("4 lanes", [](DLTensor& view) { view.dtype.lanes = 4; });
   check("aligned", [](DLTensor& view) { view.byte_offset = 1; });
   check("negative", [](DLTensor& view) { view.shape[0] = -1; });

@@ -49,7 +49,7 @@ void expect_writes_the_bits_of(const Tensor& table, const std::optional<Tensor>&
         write_pixels(image, table, expected.bytes().data());
         for (const NextRead next_read : {NextRead::soon, NextRead::later}) {
           Tensor written(DType::float32, {2, 70, width});
-          write_linear(image, linear, next_read, written.values<float>().data());
+          write_linear(image, linear, next_read, DType::float32, written.bytes().data());
           EXPECT_EQ(written, expected) << width;
         }
       }

@@ -68,7 +68,7 @@ TEST(ClassBalancedScheme, NeedsClassNumbers) {
   const Tensor floats(DType::float32, {4});
   EXPECT_ERROR(UsageError, "'targets'",
                DataStream(ArrayDataset({{"features", floats}}), ClassBalancedScheme{}));
-  EXPECT_ERROR(UsageError, "expected one int64 class number",
+  EXPECT_ERROR(UsageError, "expected one class number an example",
                DataStream(ArrayDataset({{"targets", floats}}), ClassBalancedScheme{}));
 }
 
