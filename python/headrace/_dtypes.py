@@ -48,7 +48,10 @@ class _BFloat16Array(np.ndarray[Any, np.dtype[Any]]):
     def __dlpack__(self, **options: Any) -> Any:
         if self.dtype != bfloat16:
             return super().__dlpack__(**options)
-        exported = _core.to_dlpack(self.copy() if options.get("copy") else self)
+        copy = options.get("copy")
+        if copy is False and not self.flags.c_contiguous:
+            raise BufferError("DLPack: an array of bfloat16 is shared only if it is row-major")
+        exported = _core.to_dlpack(self.copy() if copy or not self.flags.c_contiguous else self)
         # Some releases of nanobind give the capsule itself.
         return exported.__dlpack__() if hasattr(exported, "__dlpack__") else exported
 

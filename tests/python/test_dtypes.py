@@ -39,6 +39,7 @@ def test_bfloat16_reaches_pytorch_rounded_as_it_rounds():
     for tensor in [loaded, shared]:
         assert tensor.dtype == torch.bfloat16
         assert torch.equal(tensor, expected)
+    assert torch.equal(torch.from_dlpack(features[:, ::2]), expected[:, ::2])
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "bool"])

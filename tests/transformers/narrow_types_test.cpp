@@ -17,7 +17,8 @@ TEST(NarrowTypes, AFusedCastGivesWhatAPlainOneDoes) {
   const std::string steps = "random_flip(1) | scale_and_shift(1/255, 0) | normalize(0.4, 0.229) | ";
   for (const std::string last : {"cast(float16)", "cast(bfloat16)", "cast(bool)",
                                  "cast(bfloat16) | channels_last", "cast(float16) | flatten"}) {
-    EXPECT_EQ(picture_after(steps + last), picture_after("cast(int32) | " + steps + last)) << last;
+    const std::string fused = steps + last;
+    EXPECT_EQ(picture_after(fused), picture_after("cast(int32) | " + fused)) << last;
   }
 }
 

@@ -32,9 +32,11 @@ class CastStep final : public PointwiseStep {
 }  // namespace
 
 Declaration declare_cast() {
-  return declare<CastStep>("Cast",
-                           "Converts the elements. To an integer type, fractions are dropped, "
-                           "values out of range become the nearest limit, and NaN becomes 0.");
+  return declare<CastStep>(
+      "Cast",
+      "Converts the elements. To an integer type, fractions are dropped, "
+      "values out of range become the nearest limit, and NaN becomes 0. To a float, values are "
+      "rounded to the nearest, and a tie to the even one. To bool, all but 0 is true.");
 }
 
 }  // namespace detail
