@@ -243,7 +243,8 @@ class Normalize : public Transformer {
 };
 
 /// Converts the elements. To an integer type, fractions are dropped, values out of range become
-/// the nearest limit, and NaN becomes 0.
+/// the nearest limit, and NaN becomes 0. To a float, values are rounded to the nearest, and a tie
+/// to the even one. To bool, all but 0 is true.
 class Cast : public Transformer {
  public:
   explicit Cast(DType dtype, const TransformerOptions& options = {});

@@ -54,7 +54,8 @@ class Cast(Transformer):
     """Converts the elements.
 
     To an integer type, fractions are dropped, values out of range become the nearest limit, and NaN
-    becomes 0.
+    becomes 0. To a float, values are rounded to the nearest, and a tie to the even one. To bool,
+    all but 0 is true.
 
     Args:
         which_sources: The sources to change.
