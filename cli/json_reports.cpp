@@ -100,6 +100,8 @@ std::string inspection_json(const InspectReport& report) {
                {"bad", list_of(report.bad)}};
   for (const SourceReport& source : report.sources) {
     json["sources"].push_back({{"name", source.spec.name},
+                               {"kind", to_string(*source.spec.kind)},
+                               {"belongs_to", source.spec.belongs_to},
                                {"dtype", to_string(source.spec.dtype)},
                                {"smallest", source.smallest},
                                {"median", source.median},

@@ -24,6 +24,24 @@ Checkpoint load_model(std::filesystem::path path) {
   return saved;
 }
 
+/// A checkpoint of version 1, whose sources have no kinds, may come from a pipeline that is refused
+/// now. Its weights suit the values that it gave, so this asks for those outright.
+Pipeline as_trained(const Pipeline& pipeline, const Checkpoint& saved, const Schema& data) {
+  if (saved.schema.sources.at(0).kind || !data.contains("features")) return pipeline;
+  const SourceSpec& features = data["features"];
+  if (features.dtype != DType::uint8) return pipeline;
+  Pipeline result;
+  if (features.shape == Shape{3, varying, varying}) {
+    result = Decode({.channels = 3, .dtype = DType::uint8, .which_sources = {"features"}});
+  }
+  for (const Transformer& transformer : pipeline.transformers()) {
+    const bool is_normalize = to_string(transformer).starts_with("normalize(");
+    if (is_normalize) result |= ScaleAndShift(1, 0, {{"features"}});
+    result |= transformer;
+  }
+  return result;
+}
+
 }  // namespace
 
 std::map<std::string, std::string> reading_notes(const TrainStreams& streams,
@@ -60,7 +78,8 @@ DataStream SavedModel::open_stream(DataFlags flags, Labels labels) const {
       !data.schema().contains("targets")) {
     throw DataError(flags.path + ": it has no labels that the model knows; predict needs none");
   }
-  return DataStream(data, SequentialScheme{flags.batch_size}, flags.stream) | pipeline;
+  return DataStream(data, SequentialScheme{flags.batch_size}, flags.stream) |
+         as_trained(pipeline, saved_, data.schema());
 }
 
 std::string SavedModel::note(const std::string& name) const {

@@ -16,16 +16,18 @@ from headrace import _core
 
 PACKAGE = Path(__file__).resolve().parents[1] / "python/headrace"
 
-# These take what text cannot hold, such as a dictionary, so their classes are written by hand.
-BY_HAND = {"rename"}
+# These take what text cannot hold, such as a function, so their classes are written by hand.
+BY_HAND = {"one_of", "rename", "sometimes", "views"}
 
 # For each `OptionType` in C++ but "choice", which becomes a Literal.
 ANNOTATIONS = {
     "bounds": "Bounds",
+    "box format": "BoxFormat",
     "count": "int",
     "dtype": "DTypeLike",
     "filter": "Resample",
     "flag": "bool",
+    "kind": "SourceKind",
     "list of numbers": "Sequence[float]",
     "lists of numbers": "Sequence[Sequence[float]]",
     "lists of words": "Sequence[Sequence[str]]",
@@ -49,6 +51,7 @@ from numpy.typing import DTypeLike
 
 from headrace._handle import Names
 from headrace._pipeline import Transformer
+from headrace._schema import BoxFormat, SourceKind
 
 Resample = {filters}
 # A number is drawn from low to high. One number stands for both.

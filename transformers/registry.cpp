@@ -12,10 +12,14 @@
   X(cast)                        \
   X(center_crop)                 \
   X(center_resized_crop)         \
+  X(channels_first)              \
   X(channels_last)               \
   X(color_jitter)                \
+  X(convert_boxes)               \
   X(cross)                       \
   X(cut_mix)                     \
+  X(declare)                     \
+  X(decode)                      \
   X(filter_sources)              \
   X(flatten)                     \
   X(gaussian_blur)               \
@@ -25,6 +29,7 @@
   X(mixup)                       \
   X(normalize)                   \
   X(one_hot)                     \
+  X(one_of)                      \
   X(pad)                         \
   X(padding)                     \
   X(random_2d_rotation)          \
@@ -35,9 +40,11 @@
   X(rename)                      \
   X(resize)                      \
   X(scale_and_shift)             \
+  X(sometimes)                   \
   X(standardize)                 \
   X(standardize_targets)         \
   X(unpack)                      \
+  X(views)                       \
   X(vocabulary)
 
 namespace headrace {

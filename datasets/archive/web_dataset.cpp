@@ -7,6 +7,7 @@
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
 #include "src/base/core/fail.h"
+#include "src/stream/declarations.h"
 
 namespace headrace {
 namespace detail {
@@ -84,7 +85,7 @@ class SampleIndex {
     if (columns.sources.empty()) {
       fail<DataError>("{}: it has a label, but no image or .npy array", names_->origin(0));
     }
-    return make_dataset(std::move(columns));
+    return with_kinds_of_files(make_dataset(std::move(columns)));
   }
 
  private:

@@ -4,6 +4,7 @@
 #include "src/base/core/batch_contents.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
+#include "src/image/shape.h"
 
 namespace headrace {
 namespace detail {
@@ -20,6 +21,14 @@ SourceSpec ragged_spec(const std::string& name, const RaggedTensor& ragged) {
     for (std::size_t i = axis; i < lengths.size(); i += rank) {
       if (lengths[i] != lengths[axis]) shape[axis] = varying;
     }
+  }
+  // But pictures whose rows differ in number and whose last axis is short have their channels last.
+  if (rank == 3 && shape[0] == varying && !lengths.empty()) {
+    Shape interleaved{varying, varying, lengths[2]};
+    for (std::size_t i = 2; i < lengths.size(); i += rank) {
+      if (lengths[i] != lengths[2]) interleaved[2] = varying;
+    }
+    if (ends_in_channels(interleaved)) shape = interleaved;
   }
   return {name, ragged.dtype(), std::move(shape)};
 }

@@ -24,13 +24,6 @@ std::vector<std::int64_t> steps_of(const Shape& shape, std::size_t width, bool i
   return steps;
 }
 
-/// Where both ends could be the channels, they stay first.
-bool has_channels_last(const Shape& shape) {
-  const auto is_grey_or_rgb = [](std::int64_t length) { return length == 1 || length == 3; };
-  return shape.size() == 3 && !is_grey_or_rgb(shape[0]) &&
-         (is_grey_or_rgb(shape[2]) || shape[2] == 4);
-}
-
 float half_to_float(std::uint16_t half) {
   const float value = Float16::from_bits(half);
   return std::isnan(value) ? std::copysign(std::numeric_limits<float>::quiet_NaN(), value) : value;
@@ -56,7 +49,7 @@ NpyLayout::NpyLayout(const NpyHeader& header, std::size_t first_axis, std::strin
   const bool is_row_major = steps_ == steps_of(shape_, width_, false);
   is_ready_ = is_row_major && !is_swapped_ && width_ == size_of(dtype_);
   if (dtype_ != DType::uint8) return;
-  moves_channels_ = has_channels_last(shape_);
+  moves_channels_ = ends_in_channels(shape_);
   if (moves_channels_) {
     is_ready_ = is_ready_ && shape_[2] == 1;
     is_interleaved_ = is_row_major && element_count(shape_) > 0;

@@ -1,6 +1,7 @@
 #include "headrace/custom_dataset.h"
 #include "src/base/core/declared.h"
 #include "src/base/core/faults.h"
+#include "src/stream/declarations.h"
 #include "src/stream/reader.h"
 
 namespace headrace {
@@ -8,9 +9,7 @@ namespace detail {
 namespace {
 
 bool is_image_file(const Tensor& tensor, const SourceSpec& spec) {
-  const bool holds_pictures =
-      spec.dtype == DType::uint8 && spec.shape.size() == 3 && spec.shape[0] == 3;
-  return holds_pictures && tensor.dtype() == DType::uint8 && tensor.shape().size() == 1;
+  return may_be_decoded(spec) && tensor.dtype() == DType::uint8 && tensor.shape().size() == 1;
 }
 
 class CustomReader final : public Reader {

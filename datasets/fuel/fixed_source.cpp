@@ -1,6 +1,7 @@
 #include "datasets/fuel/records.h"
 #include "datasets/fuel/sources.h"
 #include "datasets/fuel/stored_rows.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail::fuel {
 namespace {
@@ -37,9 +38,12 @@ class FixedSource final : public SourceReader {
   Record fetch(std::size_t example, const Fetch& fetch) const override {
     const std::uint64_t row = source_.rows[example];
     if (!stored_) return fetch_through_library(row, fetch);
-    if (const auto offset = stored_->offset_of(row, fetch)) {
-      if (const auto rows = needed_rows(spec_.dtype, spec_.shape, fetch)) {
-        return read_rows(source_.file, *offset, spec_.shape, *rows, fetch);
+    if (is_byte_image(spec_.dtype, spec_.shape)) {
+      if (const auto offset = stored_->offset_of(row, fetch)) {
+        const auto read = [this, start = *offset](const Window& window, const Fetch& later) {
+          return Record(read_rows(source_.file, start, spec_.shape, window.rows, later));
+        };
+        return unread_image(spec_.shape, image_size(spec_.shape), 1, read, fetch.scratch());
       }
     }
     const auto bytes = stored_->read({row, row + 1}, fetch);

@@ -148,11 +148,15 @@ class FuelReader final : public Reader {
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
     const SourceReader& reader = *contents_.sources[source];
-    try {
-      return reader.fetch(index, fetch);
-    } catch (const BadFile& cause) {
-      fail<DataError>("{}: source '{}': {}", origin(index), reader.spec().name, cause.what());
-    }
+    const auto naming_source = [this, index, &reader](FunctionRef<Record()> read) {
+      try {
+        return read();
+      } catch (const BadFile& cause) {
+        fail<DataError>("{}: source '{}': {}", origin(index), reader.spec().name, cause.what());
+      }
+    };
+    return guarded_record(
+        naming_source, [&] { return reader.fetch(index, fetch); }, fetch.scratch());
   }
 
   bool is_in_memory(std::size_t source) const override {

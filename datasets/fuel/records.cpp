@@ -24,13 +24,9 @@ void make_native(std::span<std::uint8_t> bytes, const Element& element) {
   });
 }
 
-std::optional<Range> needed_rows(DType dtype, std::span<const std::int64_t> shape,
-                                 const Fetch& fetch) {
-  const bool is_image = dtype == DType::uint8 && (shape.size() == 2 || shape.size() == 3);
-  if (!is_image || std::ranges::count(shape, 0) > 0) return std::nullopt;
-  const Size size = image_size(shape);
-  const Range rows = fetch.window(size).rows;
-  return rows.length() < size.height ? std::optional(rows) : std::nullopt;
+bool is_byte_image(DType dtype, std::span<const std::int64_t> shape) {
+  return dtype == DType::uint8 && (shape.size() == 2 || shape.size() == 3) &&
+         std::ranges::count(shape, 0) == 0;
 }
 
 PixelWindow read_rows(const ByteSource& file, std::uint64_t offset,

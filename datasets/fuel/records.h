@@ -17,11 +17,10 @@ inline ArrayRecord array_record(std::span<const std::uint8_t> bytes,
   return {reinterpret_cast<const std::byte*>(bytes.data()), shape};
 }
 
-/// The rows of pixels that the pipeline needs; nothing if it needs all, or this is no uint8 image.
-std::optional<Range> needed_rows(DType dtype, std::span<const std::int64_t> shape,
-                                 const Fetch& fetch);
+/// Whether some rows of such an array can be read without the rest.
+bool is_byte_image(DType dtype, std::span<const std::int64_t> shape);
 
-/// Reads those rows of the image that is at `offset`, one channel after another.
+/// Reads some rows of the image of bytes that is at `offset`, one channel after another.
 PixelWindow read_rows(const ByteSource& file, std::uint64_t offset,
                       std::span<const std::int64_t> shape, Range rows, const Fetch& fetch);
 

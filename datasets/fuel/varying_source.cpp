@@ -7,6 +7,7 @@
 #include "datasets/fuel/sources.h"
 #include "datasets/fuel/stored_rows.h"
 #include "src/codecs/jpeg/header.h"
+#include "src/image/shape.h"
 
 namespace headrace::detail::fuel {
 namespace {
@@ -18,8 +19,7 @@ template <typename Action>
 auto with_fetch(const Action& action) {
   Budget budget(std::numeric_limits<std::size_t>::max() / 4);
   Scratch scratch(budget, Use::scratch);
-  const auto whole = [](Size stored, int /*orientation*/) { return Window::whole(stored); };
-  return action(Fetch(scratch, Fetch::Waiting::allowed, whole));
+  return action(Fetch(scratch, Fetch::Waiting::allowed));
 }
 
 std::vector<HeapObject> read_references(const StoredSource& source, const Fetch& fetch) {
@@ -105,10 +105,16 @@ class VaryingSource final : public SourceReader {
     }
     const HeapObject& object = objects_[example];
     const auto shape = shape_of(example, object.length(), fetch);
-    if (const auto rows = needed_rows(spec_.dtype, shape, fetch)) {
-      return read_rows(source_.file, object.offset(source_.file, 1, fetch), shape, *rows, fetch);
-    }
-    return array_record(read_whole(example, fetch), shape);
+    if (!is_byte_image(spec_.dtype, shape)) return array_record(read_whole(example, fetch), shape);
+    const auto read = [this, example, shape](const Window& window, const Fetch& later) -> Record {
+      // All of it comes in one read with its heap's header.
+      if (window.rows.length() == image_size(shape).height) {
+        return array_record(read_whole(example, later), shape);
+      }
+      const std::uint64_t offset = objects_[example].offset(source_.file, 1, later);
+      return read_rows(source_.file, offset, shape, window.rows, later);
+    };
+    return unread_image(shape, image_size(shape), 1, read, fetch.scratch());
   }
 
  private:

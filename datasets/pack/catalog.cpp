@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "datasets/pack/kinds_section.h"
 #include "datasets/pack/table_section.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
@@ -15,6 +16,7 @@ constexpr std::array<std::uint8_t, 8> magic = {0x89, 'H', 'R', 'P', '\r', '\n', 
 /// A pack has the earliest version that can hold it.
 constexpr std::uint32_t plain_version = 1;
 constexpr std::uint32_t table_version = 2;
+constexpr std::uint32_t kinds_version = 3;
 constexpr std::size_t header_bytes = 28;
 constexpr std::size_t place_bytes = 24;
 /// A source no larger than this, such as a label, is kept in the catalogue and costs no read.
@@ -120,11 +122,13 @@ std::vector<std::uint8_t> Catalog::serialise() const {
       body.put<std::uint64_t>(place.head_checksum);
     }
   }
-  const bool has_table_section = needs_table_section(*this);
-  if (has_table_section) write_table_section(*this, body);
+  std::uint32_t version = needs_table_section(*this) ? table_version : plain_version;
+  if (needs_kinds_section(schema)) version = kinds_version;
+  if (version >= table_version) write_table_section(*this, body);
+  if (version >= kinds_version) write_kinds_section(schema, body);
   ByteWriter front;
   front.put_bytes(magic);
-  front.put<std::uint32_t>(has_table_section ? table_version : plain_version);
+  front.put<std::uint32_t>(version);
   front.put<std::uint64_t>(body.bytes().size());
   front.put<std::uint64_t>(checksum(body.bytes()));
   front.put_bytes(body.bytes());
@@ -135,9 +139,9 @@ Catalog Catalog::read(const ByteSource& file, const std::string& name) {
   const std::vector<std::uint8_t> header = read_bytes(file, 0, header_bytes);
   ByteReader fields(Bytes(header).subspan(magic.size()));
   const auto version = fields.get<std::uint32_t>();
-  if (version != plain_version && version != table_version) {
+  if (version < plain_version || version > kinds_version) {
     fail<DataError>("{}: the pack has format version {}, and this release reads up to {}", name,
-                    version, table_version);
+                    version, kinds_version);
   }
   const std::vector<std::uint8_t> body =
       read_bytes(file, header_bytes, fields.get<std::uint64_t>());
@@ -147,10 +151,11 @@ Catalog Catalog::read(const ByteSource& file, const std::string& name) {
   read_schema(in, catalog);
   read_tables(in, catalog);
   try {
-    if (version == table_version) read_table_section(in, catalog);
+    if (version >= table_version) read_table_section(in, catalog);
   } catch (const DataError& error) {
     fail<DataError>("{}: {}", name, error.what());
   }
+  if (version >= kinds_version) read_kinds_section(in, catalog.schema);
   // No checksum covers the version, but a wrong one leaves too few bytes or too many.
   expect(in.rest().empty(), "its catalogue does not suit its version");
   return catalog;

@@ -45,21 +45,14 @@ class PackReader final : public Reader {
           std::as_bytes(std::span(column.values)).data() + index * column.example_bytes,
           spec.shape};
     }
-    try {
-      const Record record = read_record(*file_, column.places[index], spec, fetch);
-      if (!renumbering_ || !renumbering_->applies_to(source)) return record;
-      const auto labels =
-          fetch.scratch().allocate<std::uint8_t>(byte_count(spec.dtype, spec.shape));
-      std::memcpy(labels.data(), std::get<ArrayRecord>(record).data, labels.size());
-      renumbering_->apply(catalog_, index, labels);
-      return ArrayRecord{std::as_bytes(labels).data(), spec.shape};
-    } catch (const PackDamage& damage) {
-      fail<DataError>("{}: the pack is damaged: {}", origin(index), damage.what());
-    } catch (const LastingIoError& error) {
-      fail<LastingIoError>("{}, for example {}", error.what(), key(index));
-    } catch (const IoError& error) {
-      fail<IoError>("{}, for example {}", error.what(), key(index));
-    }
+    const Record record = guarded_record(
+        [this, index](FunctionRef<Record()> read) { return naming_example(index, read); },
+        [&] { return read_record(*file_, column.places[index], spec, fetch); }, fetch.scratch());
+    if (!renumbering_ || !renumbering_->applies_to(source)) return record;
+    const auto labels = fetch.scratch().allocate<std::uint8_t>(byte_count(spec.dtype, spec.shape));
+    std::memcpy(labels.data(), std::get<ArrayRecord>(record).data, labels.size());
+    renumbering_->apply(catalog_, index, labels);
+    return ArrayRecord{std::as_bytes(labels).data(), spec.shape};
   }
 
   bool is_in_memory(std::size_t source) const override {
@@ -84,6 +77,18 @@ class PackReader final : public Reader {
   }
 
  private:
+  Record naming_example(std::size_t index, FunctionRef<Record()> read) const {
+    try {
+      return read();
+    } catch (const PackDamage& damage) {
+      fail<DataError>("{}: the pack is damaged: {}", origin(index), damage.what());
+    } catch (const LastingIoError& error) {
+      fail<LastingIoError>("{}, for example {}", error.what(), key(index));
+    } catch (const IoError& error) {
+      fail<IoError>("{}, for example {}", error.what(), key(index));
+    }
+  }
+
   std::string name_;
   /// A file may depend on the storage that opened it.
   std::shared_ptr<const Storage> storage_;

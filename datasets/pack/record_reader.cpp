@@ -6,8 +6,10 @@
 #include "headrace/literals.h"
 #include "src/base/core/elements.h"
 #include "src/codecs/jpeg/entropy.h"
+#include "src/codecs/jpeg/indexed.h"
 #include "src/image/bad_image.h"
 #include "src/image/shape.h"
+#include "src/stream/declarations.h"
 
 namespace headrace::detail {
 namespace {
@@ -22,7 +24,7 @@ class RecordReader {
       : file_(file),
         place_(place),
         spec_(spec),
-        fetch_(fetch),
+        fetch_(&fetch),
         head_(read(place.offset, place.head_bytes)) {
     expect(checksum(head_.rest()) == place.head_checksum, "its record's checksum is wrong");
   }
@@ -45,15 +47,22 @@ class RecordReader {
   }
 
  private:
+  /// The same, to go on with after the call that made it.
+  RecordReader with(const Fetch& fetch) const {
+    RecordReader later = *this;
+    later.fetch_ = &fetch;
+    return later;
+  }
+
   Bytes read(std::uint64_t offset, std::size_t size, std::size_t padding = 0) const {
-    const auto bytes = fetch_.scratch().allocate<std::uint8_t>(size + padding).first(size);
-    fetch_.read(file_, offset, bytes);
+    const auto bytes = fetch_->scratch().allocate<std::uint8_t>(size + padding).first(size);
+    fetch_->read(file_, offset, bytes);
     return bytes;
   }
 
   /// It must be the source's, and account for exactly `bytes`.
   std::span<const std::int64_t> read_shape(std::uint64_t bytes) {
-    const auto shape = fetch_.scratch().allocate<std::int64_t>(spec_.shape.size());
+    const auto shape = fetch_->scratch().allocate<std::int64_t>(spec_.shape.size());
     std::uint64_t product = size_of(spec_.dtype);
     for (std::int64_t& length : shape) {
       length = head_.get<std::int64_t>();
@@ -65,9 +74,7 @@ class RecordReader {
   }
 
   void expect_picture() const {
-    expect(spec_.dtype == DType::uint8 && spec_.shape.size() == 3 &&
-               (spec_.shape[0] == 3 || spec_.shape[0] == varying),
-           "it is an image, and its source is not");
+    expect(may_be_decoded(spec_), "it is an image, and its source is not");
   }
 
   Record read_array() {
@@ -85,12 +92,20 @@ class RecordReader {
     expect(tile.area() > 0 && place_.body_bytes > 0 && channels_of(shape) >> 31 == 0 &&
                std::max(size.height, size.width) >> 30 == 0,
            "its tiles are impossible");
-    const Window wanted = cells_under(fetch_.window(size), tile);
+    const auto read_window = [head = *this, shape, tile](const Window& window, const Fetch& fetch) {
+      return head.with(fetch).read_pixels(shape, tile, window);
+    };
+    return unread_image(shape, size, 1, read_window, fetch_->scratch());
+  }
+
+  Record read_pixels(std::span<const std::int64_t> shape, Size tile, const Window& window) const {
+    const Size size = image_size(shape);
+    const Window wanted = cells_under(window, tile);
     const Bytes* next = read_tiles(cells_in(size, tile), wanted).data();
 
     const Window area = area_of(wanted, tile, size);
     const auto channels = static_cast<int>(channels_of(shape));
-    const auto pixels = fetch_.scratch().allocate<std::uint8_t>(channels * area.size().area());
+    const auto pixels = fetch_->scratch().allocate<std::uint8_t>(channels * area.size().area());
     for (int column = wanted.columns.begin; column < wanted.columns.end; ++column) {
       for (int row = wanted.rows.begin; row < wanted.rows.end; ++row) {
         const Window part = area_of({{row, row + 1}, {column, column + 1}}, tile, size);
@@ -114,7 +129,7 @@ class RecordReader {
 
   Record read_jpeg() {
     expect_picture();
-    JpegFormat& format = fetch_.scratch().allocate<JpegFormat>(1)[0];
+    JpegFormat& format = fetch_->scratch().allocate<JpegFormat>(1)[0];
     McuGrid& grid = format.grid;
     grid.image = {head_.get<std::uint16_t>(), head_.get<std::uint16_t>()};
     grid.mcu = {head_.get<std::uint8_t>(), head_.get<std::uint8_t>()};
@@ -127,10 +142,14 @@ class RecordReader {
     const Bytes tables = head_.get_bytes(grid.components, sizeof(format.quantisation[0]));
     std::memcpy(format.quantisation.data(), tables.data(), tables.size());
 
-    const Window wanted =
-        IndexedJpeg::tiles_for(grid, fetch_.window(grid.image, format.orientation));
-    return IndexedJpeg{&format, spacing, wanted,
-                       read_tiles(cells_in(grid.count(), IndexedJpeg::tile_size), wanted)};
+    const auto read_window = [head = *this, &format, spacing](const Window& window,
+                                                              const Fetch& fetch) -> Record {
+      const Window wanted = IndexedJpeg::tiles_for(format.grid, window);
+      const Size count = cells_in(format.grid.count(), IndexedJpeg::tile_size);
+      return &fetch.scratch().keep(
+          IndexedJpeg{&format, spacing, wanted, head.with(fetch).read_tiles(count, wanted)});
+    };
+    return unread_image({}, grid.image, format.orientation, read_window, fetch_->scratch());
   }
 
   /// Where a tile starts in the body; tile `count` is the end of the last.
@@ -147,7 +166,7 @@ class RecordReader {
     const auto number = [&](int row, int column) {
       return std::size_t{1} * column * count.height + row;
     };
-    const auto tiles = fetch_.scratch().allocate<Bytes>(wanted.size().area());
+    const auto tiles = fetch_->scratch().allocate<Bytes>(wanted.size().area());
     auto next = tiles.begin();
     for (int column = wanted.columns.begin; column < wanted.columns.end;) {
       int last = column;
@@ -185,7 +204,7 @@ class RecordReader {
   const ByteSource& file_;
   const RecordPlace& place_;
   const SourceSpec& spec_;
-  const Fetch& fetch_;
+  const Fetch* fetch_;
   ByteReader head_;
 };
 

@@ -5,8 +5,9 @@
 
 namespace headrace::detail {
 
-/// Reads one source of an example: its head, and then only the tiles under the window that
-/// `fetch` asks for. All that is read is checked. Throws `PackDamage`, or `BadImage` for a marker.
+/// Reads one source of an example: of a tiled image, only its head. All that is read is checked.
+/// The first three arguments must outlive the record. Throws `PackDamage`, or `BadImage` for a
+/// marker.
 Record read_record(const ByteSource& file, const RecordPlace& place, const SourceSpec& spec,
                    const Fetch& fetch);
 

@@ -23,7 +23,7 @@ struct MixOptions {
   double probability = 1;
   /// The number of classes, where the data does not name them.
   std::size_t classes = 0;
-  /// Left empty, all sources but `targets` and `*_mask`; for `CutMix`, the images among them.
+  /// Left empty, the images; for `Mixup`, `features` too.
   std::vector<std::string> which_sources{};
 };
 
@@ -35,7 +35,7 @@ class Mixup : public Transformer {
 };
 
 /// Pastes a box from the image before it into each image of a batch, and blends `targets` by the
-/// box's area, as `Mixup` does. Masks in `which_sources` get the box instead.
+/// box's area, as `Mixup` does. Masks and depth maps get the box too.
 class CutMix : public Transformer {
  public:
   explicit CutMix(const MixOptions& options = {});

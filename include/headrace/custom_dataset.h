@@ -19,8 +19,9 @@ class ExampleReader {
   virtual std::size_t size() const = 0;
   virtual Schema schema() const = 0;
 
-  /// Gives an index the same example every time, and may be asked more than once an epoch. For a
-  /// source of uint8 (3, height, width), a vector of uint8 is taken as an image file to decode.
+  /// Gives an index the same example every time, and may be asked more than once an epoch. For an
+  /// image, a mask or a depth map, a vector of uint8 is taken as a file, and decoded to the
+  /// source's type and channels.
   /// `stop` signals that the example is no longer wanted. Throw `DataError` for an example that
   /// `on_error` may leave out; anything else reaches the consumer, nested in a `DataError`.
   virtual Example get(std::size_t index, const std::stop_token& stop) const = 0;

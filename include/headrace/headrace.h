@@ -4,9 +4,11 @@
 
 #include "headrace/batch.h"
 #include "headrace/batch_transformers.h"
+#include "headrace/branches.h"
 #include "headrace/custom_dataset.h"
 #include "headrace/dataset.h"
 #include "headrace/datasets.h"
+#include "headrace/declare.h"
 #include "headrace/dtype.h"
 #include "headrace/error.h"
 #include "headrace/example.h"

@@ -11,14 +11,15 @@
 #include <variant>
 #include <vector>
 
+#include "headrace/example.h"
 #include "headrace/pipeline.h"
 #include "headrace/random.h"
+#include "headrace/schema.h"
 #include "headrace/tensor.h"
 
-// Every transformer takes `which_sources`. Left empty, it means all sources but `targets` and those
-// named `*_mask`; for one that needs images, only those of (channel, height, width) or (height,
-// width). The geometric ones also take `masks`: more sources that move with the images, by the same
-// draws, but are always resampled with `nearest`, so that their class numbers are never blended.
+// Every transformer takes `which_sources`. Left empty, it goes by each source's kind: geometry and
+// colour change the images, and the transformers of values change `features` too. Masks, depth,
+// boxes and points follow their image's geometry. `masks` names more sources that are masks.
 
 namespace headrace {
 
@@ -262,8 +263,21 @@ class ChannelsLast : public Transformer {
   explicit ChannelsLast(const TransformerOptions& options = {});
 };
 
+/// Makes an image (channel, height, width). One that is stored with its channels last gets this
+/// without asking, before the first transformer on one example that needs it.
+class ChannelsFirst : public Transformer {
+ public:
+  explicit ChannelsFirst(const TransformerOptions& options = {});
+};
+
+/// Writes boxes in another format. It changes all boxes by default.
+class ConvertBoxes : public Transformer {
+ public:
+  explicit ConvertBoxes(BoxFormat format, const TransformerOptions& options = {});
+};
+
 /// Makes each class number a float32 vector of zeros with a one at that place, along a new last
-/// axis. Unlike the other transformers, it changes `targets` by default.
+/// axis. Unlike the other transformers, it changes `targets`, or else the only label, by default.
 class OneHot : public Transformer {
  public:
   explicit OneHot(int classes, const TransformerOptions& options = {});
@@ -275,6 +289,8 @@ struct MappingContext {
   Random random;
   /// Signals that the result is no longer wanted, so that a slow function can return early.
   std::stop_token stop;
+  /// The example's path within its data set, or its row number.
+  std::string key{};
 };
 
 struct MappingOptions {
@@ -284,13 +300,19 @@ struct MappingOptions {
   std::optional<DType> dtype{};
   /// The result's shape, where it is not the input's; an axis may be `varying`.
   std::optional<Shape> shape{};
+  /// For a function of a whole example, left empty: all sources.
   std::vector<std::string> which_sources{};
+  /// For a function of a whole example: the sources that it adds, or gives another type or shape.
+  std::vector<SourceSpec> adds{};
 };
 
 /// Applies your function to each example's tensor, which the function owns and may change.
 /// Workers call it concurrently, ahead of the consumer and at times twice for one example, so its
 /// result must depend on its arguments alone. What it throws reaches the consumer, nested in a
 /// `DataError` that names the example.
+///
+/// A function that takes an `Example` gets all of `which_sources` at once. It returns those that it
+/// changes or adds, and may leave out the others.
 class Mapping : public Transformer {
  public:
   explicit Mapping(std::function<Tensor(Tensor, MappingContext&)> function,
@@ -303,6 +325,29 @@ class Mapping : public Transformer {
               return function(std::move(input));
             },
             options) {}
+
+  // The first half of each condition keeps a generic lambda, which takes a tensor, from being
+  // compiled for an example.
+  template <typename Function>
+    requires(!std::invocable<Function, Tensor, MappingContext&> &&
+             std::invocable<Function, Example, MappingContext&>)
+  explicit Mapping(Function function, const MappingOptions& options = {})
+      : Mapping(ExampleFunction{std::move(function)}, options) {}
+
+  template <typename Function>
+    requires(!std::invocable<Function, Tensor> && std::invocable<Function, Example>)
+  explicit Mapping(Function function, const MappingOptions& options = {})
+      : Mapping(ExampleFunction{[function = std::move(function)](Example&& input, MappingContext&) {
+                  return Example(function(std::move(input)));
+                }},
+                options) {}
+
+ private:
+  struct ExampleFunction {
+    std::function<Example(Example, MappingContext&)> call;
+  };
+
+  Mapping(ExampleFunction function, const MappingOptions& options);
 };
 
 }  // namespace headrace

@@ -8,6 +8,7 @@ HEADRACE_RECORD(TableOptions, target, task, text_columns, missing, has_header, s
                 decimal_mark, layout, memory_limit, workers);
 HEADRACE_RECORD(OpenOptions, split, classes, table);
 HEADRACE_RECORD(ImageListOptions, path_column, label_column, root);
+HEADRACE_RECORD(DeclareOptions, kind, box_format, belongs_to, is_upright);
 HEADRACE_RECORD(SplitOptions, valid_fraction, seed, stratify, groups);
 HEADRACE_RECORD(KFoldOptions, folds, seed, stratify, groups);
 
@@ -97,6 +98,7 @@ void bind_datasets(nb::module_& module) {
          [](const Dataset& data, const std::string& source) { return labels(data, source); });
   define(module, "concatenate", {"parts"}, &concatenate);
   define(module, "ignore_orientation", {"dataset"}, &ignore_orientation);
+  define(module, "declare", {"dataset", "source", "options"}, &declare);
   define(module, "split", {"dataset", "options"}, &split);
   define(module, "k_fold", {"dataset", "options"}, &k_fold);
   define(module, "table_layout", {"dataset"}, &table_layout);

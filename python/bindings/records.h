@@ -90,7 +90,11 @@ struct Convert<T> {
 // Those that several files use.
 HEADRACE_CHOICES(OnError, fail, skip, substitute);
 HEADRACE_RECORD(BadExample, key, error);
-HEADRACE_RECORD(SourceSpec, name, dtype, shape, is_padded, id_count, is_channels_last, columns);
+HEADRACE_CHOICES(SourceKind, image, mask, depth, boxes, points, label, text, other, unknown);
+HEADRACE_CHOICES(BoxFormat, xyxy, xywh, cxcywh, yxyx, relative_xyxy, relative_xywh, relative_cxcywh,
+                 relative_yxyx);
+HEADRACE_RECORD(SourceSpec, name, dtype, shape, is_padded, id_count, is_channels_last, columns,
+                kind, belongs_to, box_format, is_upright);
 HEADRACE_RECORD(Schema, sources, classes);
 HEADRACE_HANDLE(Batch);
 HEADRACE_HANDLE(DataStream);

@@ -9,6 +9,8 @@ namespace headrace::python {
 
 HEADRACE_RECORD(TargetScale, mean, deviation);
 HEADRACE_RECORD(ColumnChoice, name, use);
+HEADRACE_RECORD(ViewsOptions, names, counts, which_sources);
+HEADRACE_RECORD(OneOfOptions, weights);
 HEADRACE_HANDLE(Scheme);
 HEADRACE_RECORD(SequentialScheme, batch_size, drop_last);
 HEADRACE_RECORD(ShuffledScheme, batch_size, drop_last);
@@ -64,6 +66,16 @@ void bind_pipelines(nb::module_& module) {
     for (const Pipeline& part : parts) whole |= part;
     return whole;
   });
+  define<quick>(module, "views", {"pipelines", "options"},
+                [](const std::vector<Pipeline>& pipelines,
+                   const ViewsOptions& options) -> Pipeline { return Views(pipelines, options); });
+  define<quick>(module, "one_of", {"pipelines", "options"},
+                [](const std::vector<Pipeline>& pipelines,
+                   const OneOfOptions& options) -> Pipeline { return OneOf(pipelines, options); });
+  define<quick>(module, "sometimes", {"probability", "pipeline"},
+                [](double probability, const Pipeline& inner) -> Pipeline {
+                  return Sometimes(probability, inner);
+                });
   define<Runs::abandonably>(module, "fit", {"pipeline", "train"}, &fit);
   define<quick>(module, "target_scale", {"fitted"}, &target_scale);
   define<Runs::abandonably>(module, "choose_preprocessing", {"train"}, [](const Dataset& train) {

@@ -26,14 +26,16 @@ struct Convert<ReadExample> {
 
 HEADRACE_HANDLE(Sink);
 HEADRACE_HANDLE(std::stop_token);
-HEADRACE_RECORD(MappingOptions, name, dtype, shape, which_sources);
+HEADRACE_RECORD(MappingOptions, name, dtype, shape, which_sources, adds);
 HEADRACE_RECORD(FilterOptions, name, which_sources);
 HEADRACE_RECORD(GeneratorOptions, capacity);
 
 namespace {
 
 // A seed for NumPy's generator takes the place of the library's own.
-using Apply = std::function<Tensor(const Tensor&, std::uint64_t seed, const std::stop_token&)>;
+template <typename Value>
+using Apply = std::function<Value(const Value&, std::uint64_t seed, const std::stop_token&,
+                                  const std::string& key)>;
 using Run =
     std::function<void(Sink, std::uint64_t seed, const std::stop_token&, std::uint64_t epoch)>;
 using Keep = std::function<bool(const Example&)>;
@@ -75,9 +77,10 @@ Dataset make_custom_dataset(std::size_t size, const Schema& schema, const Get& g
   return CustomDataset(std::make_shared<PythonReader>(size, schema, get, keys, blocks));
 }
 
-Pipeline make_mapping(const Apply& apply, const MappingOptions& options) {
-  const auto function = [apply](const Tensor& input, MappingContext& context) {
-    return apply(input, context.random(), context.stop);
+template <typename Value>
+Pipeline make_mapping(const Apply<Value>& apply, const MappingOptions& options) {
+  const auto function = [apply](const Value& input, MappingContext& context) {
+    return apply(input, context.random(), context.stop, context.key);
   };
   return Mapping(function, options);
 }
@@ -111,7 +114,8 @@ void bind_user_code(nb::module_& module) {
          [](Sink self, const Batch& examples) { self.context->yield_many(examples); });
   const nb::class_<Generator> generator(module, "Generator");
   define(module, "generator", {"schema", "function", "options"}, &make_generator);
-  define(module, "mapping", {"function", "options"}, &make_mapping);
+  define(module, "mapping", {"function", "options"}, &make_mapping<Tensor>);
+  define(module, "example_mapping", {"function", "options"}, &make_mapping<Example>);
   define(module, "filter", {"function", "options"}, &make_filter);
   define(module, "custom_dataset", {"size", "schema", "get", "keys", "blocks"},
          &make_custom_dataset);

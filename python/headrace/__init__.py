@@ -15,6 +15,7 @@
 from headrace import _core, layers
 from headrace._arrays import RaggedArray
 from headrace._batch import Batch
+from headrace._branches import OneOf, Sometimes, Views
 from headrace._checkpoint import (
     Checkpoint,
     load_checkpoint,
@@ -74,7 +75,16 @@ from headrace._optimizers import (
     parse_learning_rate_schedule,
     parse_optimizer,
 )
-from headrace._parts import Split, concatenate, ignore_orientation, k_fold, labels, split, subset
+from headrace._parts import (
+    Split,
+    concatenate,
+    declare,
+    ignore_orientation,
+    k_fold,
+    labels,
+    split,
+    subset,
+)
 from headrace._pipeline import Pipeline, Rename, Transformer, parse_pipeline
 from headrace._profile import (
     BatchProfile,
@@ -93,7 +103,7 @@ from headrace._profile import (
 )
 from headrace._queues import FifoQueue, Queue, RandomShuffleQueue
 from headrace._ranks import Ranks
-from headrace._schema import Schema, SourceSpec, varying
+from headrace._schema import BoxFormat, Schema, SourceKind, SourceSpec, varying
 from headrace._schemes import (
     BlockShuffledScheme,
     ClassBalancedScheme,
@@ -130,10 +140,14 @@ from headrace._transformers import (
     Cast,
     CenterCrop,
     CenterResizedCrop,
+    ChannelsFirst,
     ChannelsLast,
     ColorJitter,
+    ConvertBoxes,
     Cross,
     CutMix,
+    Declare,
+    Decode,
     FilterSources,
     Flatten,
     GaussianBlur,
@@ -173,12 +187,14 @@ __all__ = [
     "BatchProfile",
     "Batching",
     "BlockShuffledScheme",
+    "BoxFormat",
     "Bucketize",
     "CacheProfile",
     "Cancelled",
     "Cast",
     "CenterCrop",
     "CenterResizedCrop",
+    "ChannelsFirst",
     "ChannelsLast",
     "Checkpoint",
     "ClassBalancedScheme",
@@ -186,6 +202,7 @@ __all__ = [
     "ColumnChoice",
     "ColumnReport",
     "ContactSheet",
+    "ConvertBoxes",
     "CosineDecay",
     "Cross",
     "Curve",
@@ -194,6 +211,8 @@ __all__ = [
     "DataError",
     "DataStream",
     "Dataset",
+    "Declare",
+    "Decode",
     "Devices",
     "Distribution",
     "DogsVsCats",
@@ -240,6 +259,7 @@ __all__ = [
     "NpyDataset",
     "OnError",
     "OneHot",
+    "OneOf",
     "Optimizer",
     "PackReport",
     "Pad",
@@ -272,6 +292,8 @@ __all__ = [
     "Shard",
     "ShuffledScheme",
     "SlowExample",
+    "Sometimes",
+    "SourceKind",
     "SourceReport",
     "SourceSpec",
     "Split",
@@ -290,6 +312,7 @@ __all__ = [
     "Unpack",
     "UsageError",
     "Verdict",
+    "Views",
     "Vocabulary",
     "Warmup",
     "WebDataset",
@@ -301,6 +324,7 @@ __all__ = [
     "choose_preprocessing",
     "concatenate",
     "contact_sheet",
+    "declare",
     "fit",
     "ignore_orientation",
     "inspect",

@@ -110,6 +110,10 @@ def as_sources(values: ExampleLike, schema: Schema) -> dict[str, Array | RaggedA
     """An example's or a batch's values, in the types of the sources that `schema` has."""
     types = {source.name: source.dtype for source in schema.sources}
     named = by_name(values, tuple(types))
+    for source in schema.sources:
+        # They are an image file, which is decoded to the source's type.
+        if len(source.shape) > 1 and isinstance(named.get(source.name), bytes):
+            del types[source.name]
     return {name: _as_source(name, value, types.get(name)) for name, value in named.items()}
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from headrace import _core
 from headrace._arrays import Array, ExampleLike, as_array, as_sources, by_name, dense_source
@@ -41,7 +41,11 @@ class _Context:
 
 
 class MappingContext(_Context):
-    """What a `Mapping`'s function may ask about its call."""
+    """What a `Mapping`'s function may ask about its call; `key` names the example."""
+
+    def __init__(self, seed: int, stop: _core.StopToken, key: str) -> None:
+        super().__init__(seed, stop)
+        self.key = key
 
 
 class GeneratorContext(_Context):
@@ -66,34 +70,55 @@ class Mapping(Transformer):
     function's, stands for it in errors and profiles, and keys its draws. With `with_context`, it
     gets a `MappingContext` too.
 
+    With `whole_example`, it gets a dictionary of `which_sources`, by default all, and returns one
+    of those that it changes or adds. `adds` declares the new sources, and any whose type or shape
+    it changes.
+
     Workers call it concurrently, ahead of the consumer and at times twice for one example, so its
     result must depend on its arguments alone.
     """
 
     def __init__(
         self,
-        function: Callable[..., ArrayLike],
+        function: Callable[..., Any],
         *,
         name: str | None = None,
         dtype: DTypeLike | None = None,
         shape: Iterable[int | None] | None = None,
         which_sources: Names = (),
         with_context: bool = False,
+        whole_example: bool = False,
+        adds: Iterable[SourceSpec] = (),
     ) -> None:
         own_name = _name_of(function, "mapping")
+        added = list(adds)
         declared = None if dtype is None else as_dtype(dtype)
 
-        def apply(array: Array, seed: int, stop: _core.StopToken) -> Array:
-            context = (MappingContext(seed, stop),) if with_context else ()
-            return as_array(function(array, *context), declared or array.dtype)
+        def call(value: object, seed: int, stop: _core.StopToken, key: str) -> Any:
+            return function(value, *((MappingContext(seed, stop, key),) if with_context else ()))
+
+        def apply(array: Array, *context: Any) -> Array:
+            return as_array(call(array, *context), declared or array.dtype)
+
+        def apply_to_example(example: dict[str, Array], *context: Any) -> dict[str, Array]:
+            types = {source: array.dtype for source, array in example.items()}
+            types.update((source.name, source.dtype) for source in added)
+            result = call(example, *context)
+            if not isinstance(result, collections.abc.Mapping):
+                raise TypeError(f"expected a dictionary of sources, got {type(result).__name__}")
+            return {key: dense_source(key, value, types.get(key)) for key, value in result.items()}
 
         options = {
             "name": name or own_name,
             "dtype": declared,
             "shape": None if shape is None else shape_of(shape),
             "which_sources": which_sources,
+            "adds": added,
         }
-        self._adopt(_core.mapping(apply, options), [apply])
+        if whole_example:
+            self._adopt(_core.example_mapping(apply_to_example, options), [apply_to_example])
+        else:
+            self._adopt(_core.mapping(apply, options), [apply])
 
 
 class Filter(Transformer):
@@ -131,8 +156,8 @@ class CustomDataset(Dataset):
     """A data set over a reader of your own, which several threads call at once.
 
     An example is a dictionary by source name, or a tuple in the schema's order. Without a `schema`,
-    all must be like the first, whose tuple holds `features` and `targets`. For a source of uint8
-    (3, height, width), `bytes` are an image file, which is decoded without the GIL.
+    all must be like the first, whose tuple holds `features` and `targets`. For an image, a mask
+    or a depth map, `bytes` are a file, which is decoded without the GIL.
 
     The reader must give an index the same example every time. Raise `DataError` for an example that
     `on_error` may leave out. `keys` name the examples in batches and errors. If the reader `blocks`

@@ -11,6 +11,7 @@ from headrace._arrays import Array
 from headrace._datasets import Dataset, native_dataset, rows_asked_for
 from headrace._errors import UsageError
 from headrace._handle import checked, wrap
+from headrace._schema import BoxFormat, SourceKind
 
 
 @overload
@@ -36,6 +37,29 @@ def concatenate(parts: Iterable[Dataset]) -> Dataset:
     """The examples of each part in turn; the parts must agree on sources, types and classes."""
     datasets = [checked(Dataset, part, "parts") for part in parts]
     return wrap(Dataset, _core.concatenate([part._native for part in datasets]), *datasets)
+
+
+def declare(
+    dataset: Dataset,
+    source: str,
+    kind: SourceKind | None = None,
+    *,
+    box_format: BoxFormat | None = None,
+    belongs_to: str = "",
+    is_upright: bool | None = None,
+) -> Dataset:
+    """The same examples, with one source described anew; a pack of them keeps that.
+
+    `SourceSpec` explains each argument. What is left out stays as it was.
+    """
+    options = {
+        "kind": kind,
+        "box_format": box_format,
+        "belongs_to": belongs_to,
+        "is_upright": is_upright,
+    }
+    declared = _core.declare(native_dataset(dataset), source, options)
+    return wrap(Dataset, declared, dataset)
 
 
 def ignore_orientation(dataset: Dataset) -> Dataset:

@@ -42,9 +42,9 @@ class Pipeline(Handle[_core.Pipeline]):
 class Transformer(Pipeline):
     """One operation on examples: a pipeline of one.
 
-    Left empty, `which_sources` means all sources but `targets` and those named `*_mask`, and for
-    transformers that need images only the images among them. The geometric ones also take `masks`:
-    more sources that move with the images, by the same draws, but whose values are never blended.
+    Left empty, `which_sources` goes by each source's kind: geometry and colour change the images,
+    and the transformers of values change `features` too. Masks, depth, boxes and points follow
+    their image's geometry. `masks` names more sources that are masks.
     """
 
     # In pipeline text.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,17 +14,37 @@ from headrace._errors import UsageError
 # Stands in a shape for an axis whose length differs between examples. None does too.
 varying: Final = -1
 
+SourceKind = Literal[
+    "image", "mask", "depth", "boxes", "points", "label", "text", "other", "unknown"
+]
+# Corners, a corner and the size, or the centre and the size; in pixels, or in parts of the image.
+BoxFormat = Literal[
+    "xyxy",
+    "xywh",
+    "cxcywh",
+    "yxyx",
+    "relative_xyxy",
+    "relative_xywh",
+    "relative_cxcywh",
+    "relative_yxyx",
+]
+
 
 def shape_of(axes: Iterable[int | None]) -> tuple[int, ...]:
     return tuple(varying if axis is None else axis for axis in axes)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, eq=False)
 class SourceSpec:
     """What one example holds under one name; `shape` is without the batch axis.
 
     `is_padded` says that the varying axes differ only from batch to batch. Int64 ids are below
     `id_count`, where that is not 0. `columns` names the elements of a vector made from a table.
+
+    `kind` decides what transformers do to it. `belongs_to` is the image that it annotates, or the
+    boxes for which it has a row each. Data sets and streams fill both in where they are left out.
+    `is_upright` says that it annotates its image as that is shown, after its EXIF turn. `kind` and
+    the fields after it count in a comparison only if both sides have a kind.
     """
 
     name: str
@@ -34,6 +54,10 @@ class SourceSpec:
     id_count: int
     is_channels_last: bool
     columns: tuple[str, ...]
+    kind: SourceKind | None
+    belongs_to: str
+    box_format: BoxFormat
+    is_upright: bool | None
 
     def __init__(
         self,
@@ -45,6 +69,10 @@ class SourceSpec:
         id_count: int = 0,
         is_channels_last: bool = False,
         columns: Iterable[str] = (),
+        kind: SourceKind | None = None,
+        belongs_to: str = "",
+        box_format: BoxFormat = "xyxy",
+        is_upright: bool | None = None,
     ) -> None:
         found = as_dtype(dtype)
         if not is_supported(found):
@@ -57,7 +85,28 @@ class SourceSpec:
             id_count=id_count,
             is_channels_last=is_channels_last,
             columns=tuple(columns),
+            kind=kind,
+            belongs_to=belongs_to,
+            box_format=box_format,
+            is_upright=is_upright,
         )
+
+    def _layout(self) -> tuple[object, ...]:
+        ids = (self.id_count, self.columns)
+        return (self.name, self.dtype, self.shape, self.is_padded, self.is_channels_last, *ids)
+
+    def _meaning(self) -> tuple[object, ...]:
+        return (self.kind, self.belongs_to, self.box_format, self.is_upright)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, SourceSpec):
+            return NotImplemented
+        is_undeclared = self.kind is None or other.kind is None
+        means_the_same = is_undeclared or self._meaning() == other._meaning()
+        return self._layout() == other._layout() and means_the_same
+
+    def __hash__(self) -> int:
+        return hash(self._layout())
 
     @property
     def has_fixed_shape(self) -> bool:

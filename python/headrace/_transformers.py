@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from headrace._handle import Names
 from headrace._pipeline import Transformer
+from headrace._schema import BoxFormat, SourceKind
 
 Resample = Literal["nearest", "bilinear", "bicubic"]
 # A number is drawn from low to high. One number stands for both.
@@ -108,6 +109,19 @@ class CenterResizedCrop(Transformer):
 
 
 @dataclass(frozen=True)
+class ChannelsFirst(Transformer):
+    """Makes an image (channel, height, width).
+
+    Args:
+        which_sources: The sources to change.
+    """
+
+    _name = "channels_first"
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
 class ChannelsLast(Transformer):
     """Makes an image (height, width, channel).
 
@@ -145,6 +159,21 @@ class ColorJitter(Transformer):
 
 
 @dataclass(frozen=True)
+class ConvertBoxes(Transformer):
+    """Writes boxes in another format.
+
+    Args:
+        box_format: What the four numbers of a box are to be.
+        which_sources: The boxes to convert; left empty, all.
+    """
+
+    _name = "convert_boxes"
+    box_format: BoxFormat
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
 class Cross(Transformer):
     """Adds one of `buckets` ids, by a hash of two or more columns together.
 
@@ -177,6 +206,49 @@ class CutMix(Transformer):
     _: KW_ONLY
     probability: float = 1
     classes: int = 0
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class Declare(Transformer):
+    """Says what a stored source is.
+
+    It goes at the start of the pipeline.
+
+    Args:
+        kind: What it is.
+        box_format: What the four numbers of a box are, as they are stored.
+        belongs_to: The image that it annotates, or the boxes for which it has a row each.
+        is_upright: Whether it was made on the image as that is shown, after its EXIF turn.
+    """
+
+    _name = "declare"
+    source: str
+    kind: SourceKind | None = None
+    _: KW_ONLY
+    box_format: BoxFormat | None = None
+    belongs_to: str = ""
+    is_upright: bool | None = None
+
+
+@dataclass(frozen=True)
+class Decode(Transformer):
+    """Says what image files are decoded to.
+
+    It goes at the start of the pipeline.
+
+    Args:
+        channels: 1 for grey, 3 for RGB or 4 for RGBA.
+        dtype: For an image, uint8 or uint16.
+        background: What shows through transparent pixels: a grey, or red, green and blue.
+        which_sources: The sources to decode; left empty, the images.
+    """
+
+    _name = "decode"
+    _: KW_ONLY
+    channels: int | None = None
+    dtype: DTypeLike | None = None
+    background: float | Sequence[float] | None = None
     which_sources: Names = ()
 
 
@@ -318,7 +390,7 @@ class OneHot(Transformer):
     """Makes each class number a float32 vector of zeros with a one at that place.
 
     Args:
-        which_sources: The sources to change; left empty, `targets`.
+        which_sources: The sources to change; left empty, `targets` or else the only label.
     """
 
     _name = "one_hot"
@@ -335,7 +407,7 @@ class Pad(Transformer):
     Args:
         mode: As in `numpy.pad`. Only `constant` takes a fill.
         fill: For the bare pixels: one value, or one for each channel.
-        mask_fill: For those of the `masks`, such as the class that the loss ignores.
+        mask_fill: For those of masks, such as the class that the loss ignores.
         which_sources: The sources to change.
         masks: More sources that move with the images, and are never blended.
     """
@@ -401,7 +473,7 @@ class Random2DRotation(Transformer):
         resample: Pillow's filter. When shrinking, all but nearest are antialiased.
         minimum_rotation: By default, as far the other way.
         fill: For the bare pixels: one value, or one for each channel.
-        mask_fill: For those of the `masks`, such as the class that the loss ignores.
+        mask_fill: For those of masks, such as the class that the loss ignores.
         which_sources: The sources to change.
         masks: More sources that move with the images, and are never blended.
     """

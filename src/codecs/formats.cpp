@@ -109,13 +109,14 @@ ImageView convert_rgb(const ImageView& rgb, const PixelForm& form, Scratch& scra
   return (form.keeps_numbers ? to_numbers : to_colours)({.samples = rgb}, form, scratch);
 }
 
-VerifiedImage verify_image(Bytes file, Scratch& scratch) {
+VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form) {
   const ImageHeader header = read_image_header(file, scratch);
-  const PixelForm rgb{.refuses_lost_alpha = false, .refuses_lost_bits = false};
-  const ImageView pixels =
-      header.jpeg != nullptr
-          ? decode_partially(*header.jpeg, Window::whole(header.size), scratch, Damage::refused)
-          : decode_image(file, rgb, scratch);
+  if (header.jpeg == nullptr) {
+    return {header.format, decode_image(file, form, scratch), header.orientation};
+  }
+  const Window whole = Window::whole(header.size);
+  const ImageView rgb = decode_partially(*header.jpeg, whole, scratch, Damage::refused);
+  const ImageView pixels = convert_rgb(rgb, form, scratch);
   return {header.format, pixels, header.orientation};
 }
 

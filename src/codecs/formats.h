@@ -34,13 +34,12 @@ ImageView convert_rgb(const ImageView& rgb, const PixelForm& form, Scratch& scra
 struct VerifiedImage {
   /// As in "JPEG".
   std::string_view format;
-  /// RGB bytes as stored, in scratch memory.
+  /// As stored, in scratch memory.
   ImageView pixels;
   int orientation = 1;
 };
 
-/// Decodes all of an image file, and throws `BadImage` for any damage in it. It drops alpha
-/// and low bits without complaint, since another form may be asked of the file later.
-VerifiedImage verify_image(Bytes file, Scratch& scratch);
+/// Decodes all of an image file, and throws `BadImage` for any damage in it too.
+VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form = lossy_rgb);
 
 }  // namespace headrace::detail

@@ -1,6 +1,7 @@
 #include "src/image/plain_moves.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 
@@ -65,9 +66,10 @@ Tensor pick(const Tensor& image, const Move& move) {
 
 template <typename T>
 T weighted_sum(const T* first, std::int64_t step, std::span<const double> weights) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (sizeof(T) > 1) {
     double sum = 0;
     for (std::size_t tap = 0; tap < weights.size(); ++tap) sum += first[tap * step] * weights[tap];
+    if constexpr (std::is_integral_v<T>) sum = std::clamp(std::round(sum), 0.0, 65535.0);
     return static_cast<T>(sum);
   } else {
     std::int32_t sum = 1 << (weight_bits - 1);
@@ -134,7 +136,9 @@ Tensor turn(const Tensor& image, const Move& move) {
   return result;
 }
 
-Tensor make_move(const Tensor& image, const Move& move) {
+}  // namespace
+
+Tensor move_plainly(const Move& move, const Tensor& image) {
   if (move.kind == Move::Kind::pad) return pad(image, move);
   if (move.kind == Move::Kind::rotate) return turn(image, move);
   if (move.kind != Move::Kind::resample || move.filter == Resample::nearest) {
@@ -142,14 +146,8 @@ Tensor make_move(const Tensor& image, const Move& move) {
   }
   if (image.dtype() == DType::float32) return interpolate<float>(image, move);
   if (image.dtype() == DType::float64) return interpolate<double>(image, move);
+  if (image.dtype() == DType::uint16) return interpolate<std::uint16_t>(image, move);
   return interpolate<std::uint8_t>(image, move);
-}
-
-}  // namespace
-
-Tensor follow_plainly(const Route& route, Tensor image) {
-  for (const Move& move : route.moves()) image = make_move(image, move);
-  return image;
 }
 
 }  // namespace headrace::detail

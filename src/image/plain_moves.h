@@ -5,8 +5,8 @@
 
 namespace headrace::detail {
 
-/// Makes a route's moves on a whole image of any type, slowly and obviously. This defines what the
-/// fast kernels must give. Only uint8 and floating-point images can be interpolated.
-Tensor follow_plainly(const Route& route, Tensor image);
+/// Makes a move on a whole image of any type, slowly and obviously. This defines what the fast
+/// kernels must give. Only uint8, uint16, float32 and float64 can be interpolated.
+Tensor move_plainly(const Move& move, const Tensor& image);
 
 }  // namespace headrace::detail

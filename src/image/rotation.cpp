@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "src/base/core/elements.h"
 #include "src/base/core/portable_math.h"
@@ -115,7 +116,8 @@ T blend(const std::uint8_t* plane, const Neighbours<taps>& down, const Neighbour
     lines[line] = between(values, across.fraction);
   }
   const double value = between(lines, down.fraction);
-  if constexpr (std::is_integral_v<T>) return std::clamp(static_cast<int>(value), 0, 255);
+  if constexpr (std::is_integral_v<T>)
+    return std::clamp<int>(value, 0, std::numeric_limits<T>::max());
   return static_cast<T>(value);
 }
 
@@ -143,7 +145,8 @@ void rotate(const ImageView& image, const Move& move, const Window& window, cons
   const Turn turn = turn_of(move);
   visit_dtype(canvas.dtype, [&]<typename T>(T) {
     T* output = canvas.elements<T>();
-    if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, std::uint8_t>) {
+    if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, std::uint8_t> ||
+                  std::is_same_v<T, std::uint16_t>) {
       if (move.filter == Resample::bilinear)
         return rotate_blending<T, 2>(image, turn, window, output);
       if (move.filter == Resample::bicubic)

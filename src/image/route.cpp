@@ -37,6 +37,11 @@ Window walk_back(std::span<Move> moves, Window window) {
 
 }  // namespace
 
+void Move::check_room_for_all() const {
+  Move whole = *this;
+  walk_back({&whole, 1}, Window::whole(output));
+}
+
 Window Move::needed() const {
   switch (kind) {
     case Kind::crop:
@@ -61,6 +66,7 @@ Window Move::needed() const {
 void Route::start(Size input) {
   size_ = input;
   moves_.clear();
+  needed_.reset();
 }
 
 void Route::crop(const Window& window) {
@@ -135,11 +141,13 @@ int Route::reduce() {
   resampling->kept = box;
   resampling->reduction = factor;
   moves_.insert(moves_.begin(), {.kind = Move::Kind::crop, .output = cells.size(), .kept = cells});
+  needed_.reset();
   return factor;
 }
 
 Window Route::trace_back() {
-  return walk_back(moves_, Window::whole(size_));
+  if (!needed_) needed_ = walk_back(moves_, Window::whole(size_));
+  return *needed_;
 }
 
 void Route::add(Move move) {
@@ -147,6 +155,7 @@ void Route::add(Move move) {
   move.stage = stage_;
   size_ = move.output;
   moves_.push_back(move);
+  needed_.reset();
 }
 
 }  // namespace headrace::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,6 +38,9 @@ struct Move {
   /// The others only change how the same pixels are seen.
   bool makes_pixels() const { return kind >= Kind::resample; }
 
+  /// Throws `BadImage` if making all of its output would pass `most_pixels`.
+  void check_room_for_all() const;
+
   /// The part of the input that `wanted` depends on.
   Window needed() const;
 
@@ -66,6 +70,9 @@ class Route {
   void pad(Size output, const Window& place, PadMode mode, std::span<const double> fill);
   void rotate(double angle, Resample filter, std::span<const double> fill);
 
+  /// Adds a move of another route, which was made on an image of this one's size.
+  void add(Move move);
+
   /// Adds the moves that make an image with this EXIF orientation upright.
   void orient(int orientation);
 
@@ -78,11 +85,11 @@ class Route {
   Window trace_back();
 
  private:
-  void add(Move move);
-
   Size size_;
   std::size_t stage_ = 0;
   std::vector<Move> moves_;
+  /// What `trace_back` found, until the moves change.
+  std::optional<Window> needed_;
 };
 
 }  // namespace headrace::detail

@@ -17,4 +17,10 @@ Size image_size(std::span<const std::int64_t> shape) {
   return {static_cast<int>(height), static_cast<int>(width)};
 }
 
+bool ends_in_channels(std::span<const std::int64_t> shape) {
+  const auto is_grey_or_rgb = [](std::int64_t length) { return length == 1 || length == 3; };
+  return shape.size() == 3 && !is_grey_or_rgb(shape[0]) &&
+         (is_grey_or_rgb(shape[2]) || shape[2] == 4);
+}
+
 }  // namespace headrace::detail

@@ -15,4 +15,8 @@ inline std::int64_t channels_of(std::span<const std::int64_t> shape) {
   return shape.size() == 3 ? shape[0] : 1;
 }
 
+/// Whether it looks like (height, width, channel). Where both ends could be the channels, they are
+/// taken to be first.
+bool ends_in_channels(std::span<const std::int64_t> shape);
+
 }  // namespace headrace::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 namespace headrace::detail {
 
@@ -16,6 +17,13 @@ struct Size {
   std::int64_t area() const { return std::int64_t{height} * width; }
   bool operator==(const Size&) const = default;
 };
+
+/// Whether one could be the other at another scale, rounded to whole pixels.
+inline bool have_same_proportions(Size one, Size other) {
+  const std::int64_t difference =
+      std::int64_t{one.height} * other.width - std::int64_t{one.width} * other.height;
+  return std::abs(difference) < std::max({one.height, one.width, other.height, other.width});
+}
 
 /// A stretch of rows or columns, from `begin` up to, but without, `end`.
 struct Range {

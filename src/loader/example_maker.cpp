@@ -3,11 +3,25 @@
 #include <algorithm>
 
 #include "src/base/core/elements.h"
-#include "src/codecs/formats.h"
-#include "src/plan/gates.h"
 #include "src/system/machine/floating_point.h"
 
 namespace headrace::detail {
+namespace {
+
+bool is_unread(const Loaded& loaded) {
+  return std::holds_alternative<const UnreadImage*>(loaded.record);
+}
+
+/// An example is a hit if the cache had something of it, and lacked nothing.
+void count_cache_use(std::span<const Loaded> records, Costs& costs) {
+  if (std::ranges::any_of(records, &Loaded::is_miss)) {
+    ++costs.cache_misses;
+  } else if (std::ranges::any_of(records, &Loaded::is_hit)) {
+    ++costs.cache_hits;
+  }
+}
+
+}  // namespace
 
 ExampleMaker::ExampleMaker(const BatchSetting& setting, const LoaderOptions& options)
     : setting_(setting),
@@ -17,87 +31,103 @@ ExampleMaker::ExampleMaker(const BatchSetting& setting, const LoaderOptions& opt
       blocks_(BlockBuffer::make(setting)) {
   if (stream_.feed != nullptr) return;
   const DefaultFloatingPoint for_the_tables;
+  const auto add_plan = [&](std::vector<SlotSpec> outputs, ExamplePlan::Options chosen) {
+    chosen.verifies = stream_.options.verify;
+    plans_.emplace_back(segment_, std::move(outputs), chosen, *stream_.reader, cache_.get());
+    record_starts_.push_back(record_starts_.back() + plans_.back().inputs().size());
+  };
   for (const PlacedGate& gate : segment_.gates) {
-    for (const Chain& chain : gate.chains) sources_.emplace_back(*stream_.reader, chain, *cache_);
+    add_plan(gate.sources, {.step_count = gate.steps_before});
   }
-  gate_sources_ = sources_.size();
-  for (const Chain& chain : segment_.chains) sources_.emplace_back(*stream_.reader, chain, *cache_);
-  is_uneven_ = has_gates() || std::ranges::any_of(sources_, &SourceLoader::has_plain_steps);
+  add_plan(segment_.outputs(), {.next_read = NextRead::later});
+  is_uneven_ = plans_.size() > 1 || plans_.back().has_plain_steps();
   // A tail's passes need the values.
   if (!setting.tail.is_empty()) return;
-  for (std::size_t source = 0; source < segment_.chains.size(); ++source) {
-    if (auto table = byte_sources_.emplace_back(sources_[gate_sources_ + source]).take_table()) {
-      byte_tables_.emplace(segment_.chains[source].name, std::move(*table));
+  for (std::size_t source = 0; source < segment_.schema.sources.size(); ++source) {
+    if (auto table = plans_.back().byte_table(source)) {
+      byte_tables_.emplace(segment_.schema.sources[source].name, std::move(*table));
     }
   }
 }
 
-std::uint64_t ExampleMaker::fetch(Part part, const PlacedExample& example, Fetch::Waiting waiting,
-                                  Scratch& scratch, Route& route,
-                                  std::vector<Loaded>& records) const {
-  const auto read_buffered = [&](const Extent& extent, std::uint8_t* buffer) {
-    return blocks_ != nullptr && blocks_->read(example, waiting, extent, buffer);
-  };
-  records.resize(sources_.size());
-  const std::size_t end = part == Part::gates ? gate_sources_ : sources_.size();
-  std::uint64_t bytes = 0;
-  for (std::size_t source = part == Part::gates ? 0 : gate_sources_; source < end; ++source) {
-    const SourceLoader& loader = sources_[source];
-    const auto choose_window = [&](Size stored, int orientation) {
-      // Reading all of a packed image checks all of its checksums.
-      if (stream_.options.verify) return Window::whole(stored);
-      return loader.window_for(records[source], stored, orientation, example, route);
-    };
-    const Fetch fetch(scratch, waiting, choose_window, read_buffered, &example.stop);
-    loader.fetch(example, fetch, records[source]);
-    bytes += fetch.bytes_read();
-  }
-  return bytes;
+std::span<Loaded> ExampleMaker::records_for(std::size_t plan, std::vector<Loaded>& records) const {
+  records.resize(record_starts_.back());
+  return std::span(records).subspan(record_starts_[plan], plans_[plan].inputs().size());
 }
 
-bool ExampleMaker::passes_gates(const PlacedExample& example, std::span<const Loaded> records,
-                                Workspace& workspace) const {
-  std::size_t first = 0;
-  for (const PlacedGate& gate : segment_.gates) {
-    const auto run_chain = [&](std::size_t chain, Destination destination) {
-      run(sources_[first + chain], records[first + chain], example, workspace, destination);
-    };
-    if (!passes_gate(gate, example, workspace, run_chain)) return false;
-    first += gate.chains.size();
+std::uint64_t ExampleMaker::read_ahead(const PlacedExample& example, Fetched& fetched) const {
+  const auto read_buffered = [&](const Extent& extent, std::uint8_t* buffer) {
+    return blocks_ != nullptr && blocks_->read(example, Fetch::Waiting::allowed, extent, buffer);
+  };
+  const Fetch fetch(fetched.scratch, Fetch::Waiting::allowed, read_buffered, &example.stop);
+  ExampleState state;
+  for (std::size_t number = 0; number < plans_.size(); ++number) {
+    const std::span<Loaded> records = records_for(number, fetched.records);
+    try {
+      plans_[number].fetch(example, fetch, records);
+      if (std::ranges::none_of(records, is_unread)) continue;
+      // Only the windows are kept. The worker draws the same again, which costs far less than this
+      // read, and so can start again from the records whenever it is refused memory.
+      plans_[number].draw(example, records, fetched.scratch, state);
+      plans_[number].read(fetch, state, records);
+    } catch (const std::exception&) {
+      if (number == 0) throw;
+      fetched.error = std::current_exception();
+      fetched.failed_plan = number;
+      break;
+    }
   }
-  return true;
+  return fetch.bytes_read();
+}
+
+bool ExampleMaker::make(PendingBatch& batch, std::size_t row, const PlacedExample& example,
+                        const Fetched* fetched, std::vector<Loaded>& records_of_all,
+                        Workspace& workspace, Costs& costs) const {
+  const auto read_buffered = [&](const Extent& extent, std::uint8_t* buffer) {
+    return blocks_ != nullptr && blocks_->read(example, Fetch::Waiting::refused, extent, buffer);
+  };
+  const Fetch fetch(workspace.scratch, Fetch::Waiting::refused, read_buffered, &example.stop);
+  bool passes = true;
+  for (std::size_t number = 0; number < plans_.size() && passes; ++number) {
+    const ExamplePlan& plan = plans_[number];
+    const std::span<Loaded> records = records_for(number, records_of_all);
+    if (fetched == nullptr) {
+      plan.fetch(example, fetch, records);
+      workspace.laps.charge(read_stage);
+    } else if (fetched->error && fetched->failed_plan == number) {
+      std::rethrow_exception(fetched->error);
+    }
+    plan.draw(example, records, workspace.scratch, workspace.example);
+    if (fetched == nullptr && std::ranges::any_of(records, is_unread)) {
+      plan.read(fetch, workspace.example, records);
+      workspace.laps.charge(read_stage);
+    }
+    if (number < segment_.gates.size()) {
+      passes = passes_gate(segment_.gates[number], plan, example, records, workspace);
+    } else {
+      fill_row(batch, row, example, records, workspace);
+      count_cache_use(records_of_all, costs);
+    }
+  }
+  costs.bytes_read += fetch.bytes_read();
+  if (fetch.bytes_read() > 0) ++costs.page_cache_reads;
+  return passes;
 }
 
 void ExampleMaker::fill_row(PendingBatch& batch, std::size_t row, const PlacedExample& example,
                             std::span<const Loaded> records, Workspace& workspace) const {
-  const std::size_t count = segment_.chains.size();
-  std::vector<Piece> pieces(setting_.layout.has_ragged ? count : 0);
-  for (std::size_t source = 0; source < count; ++source) {
-    const auto destination = [&](const Shape& shape) {
-      if (!setting_.layout.slots[source].is_ragged) return batch.slot(source, row);
-      const DType dtype = segment_.schema.sources[source].dtype;
-      pieces[source].lease = setting_.budget.take(byte_count(dtype, shape), Use::stored);
-      pieces[source].tensor = uninitialised_tensor(dtype, shape);
-      return pieces[source].tensor.bytes().data();
-    };
-    const std::size_t record = gate_sources_ + source;
-    run(batch.has_as_bytes(source) ? byte_sources_[source] : sources_[record], records[record],
-        example, workspace, destination);
-  }
-  if (!pieces.empty()) batch.store(row, pieces);
-}
-
-void ExampleMaker::run(const SourceLoader& source, const Loaded& loaded,
-                       const PlacedExample& example, Workspace& workspace,
-                       Destination destination) const {
-  // What is in the cache was verified on its way there.
-  if (stream_.options.verify && !loaded.is_hit()) {
-    if (const auto* file = std::get_if<EncodedImage>(&loaded.record)) {
-      verify_image(file->bytes, workspace.scratch);
-      workspace.laps.charge(decode_stage);
+  std::vector<Piece> pieces(setting_.layout.has_ragged ? segment_.schema.sources.size() : 0);
+  const auto destination = [&](std::size_t source, const Shape& shape) -> ExamplePlan::Target {
+    if (!setting_.layout.slots[source].is_ragged) {
+      return {batch.slot(source, row), batch.has_as_bytes(source)};
     }
-  }
-  source.run(loaded, example, workspace, destination);
+    const DType dtype = segment_.schema.sources[source].dtype;
+    pieces[source].lease = setting_.budget.take(byte_count(dtype, shape), Use::stored);
+    pieces[source].tensor = uninitialised_tensor(dtype, shape);
+    return {pieces[source].tensor.bytes().data()};
+  };
+  plans_.back().make(example, records, workspace, destination);
+  if (!pieces.empty()) batch.store(row, pieces);
 }
 
 StoredForm ExampleMaker::stored_form(const PlacedExample& example,
@@ -108,31 +138,34 @@ StoredForm ExampleMaker::stored_form(const PlacedExample& example,
     return {Form::pack, example.reader.extent(example.index).value_or(Extent{}).size};
   }
   StoredForm stored{Form::arrays};
-  for (std::size_t source = 0; source < segment_.chains.size(); ++source) {
-    const Chain& chain = segment_.chains[source];
-    if (example.reader.is_in_memory(chain.source)) continue;
-    const Record& record = records[gate_sources_ + source].record;
-    if (std::holds_alternative<EncodedImage>(record)) stored.form = Form::image_files;
-    stored.bytes += bytes_to_keep(record, size_of(chain.input.dtype));
+  const std::span<const PlanInput> inputs = plans_.back().inputs();
+  for (std::size_t number = 0; number < inputs.size(); ++number) {
+    const Loaded& loaded = records.last(inputs.size())[number];
+    if (example.reader.is_in_memory(inputs[number].slot) || is_unread(loaded)) continue;
+    if (std::holds_alternative<EncodedImage>(loaded.record)) stored.form = Form::image_files;
+    stored.bytes += bytes_to_keep(loaded.record, size_of(inputs[number].stored_type));
   }
   return stored;
 }
 
 void ExampleMaker::describe(Situation& situation) const {
   situation.cache_capacity = cache_->capacity();
-  for (const SourceLoader& source : sources_) {
-    const PlacedStep* last = source.last_of_prefix();
-    if (last == nullptr || last->output.is_ragged()) continue;
-    situation.prefix_bytes += static_cast<double>(stream_.reader->size()) *
-                              byte_count(last->output.dtype, last->output.shape);
-    situation.prefix_end = std::max(situation.prefix_end, last->stage + 1);
+  for (const ExamplePlan& plan : plans_) {
+    for (const PlacedStep* last : plan.prefix_ends()) {
+      if (last->output.is_ragged()) continue;
+      situation.prefix_bytes += static_cast<double>(stream_.reader->size()) *
+                                byte_count(last->output.dtype, last->output.shape);
+      situation.prefix_end = std::max(situation.prefix_end, last->stage + 1);
+    }
   }
 }
 
 void ExampleMaker::report(Profile& profile) const {
-  for (std::size_t source = 0; source < sources_.size(); ++source) {
-    profile.plan += (source < gate_sources_ ? "to filter by " : "") + sources_[source].describe();
-    profile.plan += '\n';
+  for (const ExamplePlan& plan : plans_) {
+    for (std::size_t output = 0; output < plan.outputs().size(); ++output) {
+      profile.plan +=
+          (&plan != &plans_.back() ? "to filter by " : "") + plan.describe(output) + '\n';
+    }
   }
   profile.cache.capacity = cache_->capacity();
   profile.cache.bytes = cache_->bytes();

@@ -7,7 +7,7 @@
 #include "headrace/loader.h"
 #include "src/loader/block_buffer.h"
 #include "src/loader/task.h"
-#include "src/plan/source_loader.h"
+#include "src/plan/example_plan.h"
 
 namespace headrace::detail {
 
@@ -15,21 +15,17 @@ namespace headrace::detail {
 /// Any threads may use it.
 class ExampleMaker {
  public:
-  /// An example's records are those for its gates, and then those for its row.
-  enum class Part { gates, row };
-
   ExampleMaker(const BatchSetting& setting, const LoaderOptions& options);
 
-  /// Fills in one part of `records`, and returns the bytes read.
-  std::uint64_t fetch(Part part, const PlacedExample& example, Fetch::Waiting waiting,
-                      Scratch& scratch, Route& route, std::vector<Loaded>& records) const;
+  /// For the read pool: gets all of an example's records, waiting as long as it takes, and returns
+  /// the bytes read.
+  std::uint64_t read_ahead(const PlacedExample& example, Fetched& fetched) const;
 
-  bool has_gates() const { return gate_sources_ > 0; }
-  bool passes_gates(const PlacedExample& example, std::span<const Loaded> records,
-                    Workspace& workspace) const;
-
-  void fill_row(PendingBatch& batch, std::size_t row, const PlacedExample& example,
-                std::span<const Loaded> records, Workspace& workspace) const;
+  /// Fills in an example's row, unless a gate turns it away. Without `fetched`, whose records are
+  /// then `records_of_all`, it reads what is at hand and throws `WouldBlock` for anything else.
+  bool make(PendingBatch& batch, std::size_t row, const PlacedExample& example,
+            const Fetched* fetched, std::vector<Loaded>& records_of_all, Workspace& workspace,
+            Costs& costs) const;
 
   /// For the sources that a batch can have as bytes.
   const ByteTables& byte_tables() const { return byte_tables_; }
@@ -46,19 +42,21 @@ class ExampleMaker {
   void describe(Situation& situation) const;
 
  private:
-  void run(const SourceLoader& source, const Loaded& loaded, const PlacedExample& example,
-           Workspace& workspace, Destination destination) const;
+  /// An example's records are those of each plan in turn.
+  std::span<Loaded> records_for(std::size_t plan, std::vector<Loaded>& records) const;
+
+  void fill_row(PendingBatch& batch, std::size_t row, const PlacedExample& example,
+                std::span<const Loaded> records, Workspace& workspace) const;
 
   const BatchSetting& setting_;
   const StreamDescription& stream_;
   const Segment& segment_;
   std::unique_ptr<Cache> cache_;
   std::unique_ptr<BlockBuffer> blocks_;
-  /// One for each record.
-  std::vector<SourceLoader> sources_;
-  std::size_t gate_sources_ = 0;
-  /// One for each of a row's sources, without its table if that is in `byte_tables_`.
-  std::vector<SourceLoader> byte_sources_;
+  /// One for each gate, and then the row's. There are none with a feed.
+  std::vector<ExamplePlan> plans_;
+  /// Where each plan's records start, and where the last one's end.
+  std::vector<std::size_t> record_starts_{0};
   ByteTables byte_tables_;
   bool is_uneven_ = false;
 };

@@ -61,9 +61,9 @@ void Scheduler::seek(BatchPlace place) {
 
 void Scheduler::give_as_bytes(const ByteTables& tables) {
   std::vector<std::size_t> sources;
-  const std::vector<Chain>& chains = stream().segments[0].chains;
-  for (std::size_t source = 0; source < chains.size(); ++source) {
-    if (tables.contains(chains[source].name)) sources.push_back(source);
+  const std::vector<SourceSpec>& made = stream().segments[0].schema.sources;
+  for (std::size_t source = 0; source < made.size(); ++source) {
+    if (tables.contains(made[source].name)) sources.push_back(source);
   }
   Lock lock(mutex_);
   if (queue_.window().set_as_bytes(sources)) restart(queue_.window().head_place(), lock);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/loader/pending_batch.h"
-#include "src/plan/source_loader.h"
+#include "src/plan/stored_source.h"
 #include "src/profile/situation.h"
 #include "src/system/memory/scratch.h"
 
@@ -18,8 +18,10 @@ struct Fetched {
 
   Scratch scratch;
   std::vector<Loaded> records;
-  /// From fetching what the gates do not look at. It counts only if the example passes them.
-  std::exception_ptr row_error;
+  /// From fetching for the plan `failed_plan`. It counts only if the example passes the gates
+  /// before that.
+  std::exception_ptr error;
+  std::size_t failed_plan = 0;
   double seconds = 0;
 };
 

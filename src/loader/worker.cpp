@@ -9,8 +9,6 @@
 namespace headrace::detail {
 namespace {
 
-using Part = ExampleMaker::Part;
-
 /// Even if nine examples in ten are bad, this many fail together once in 500 billion tries.
 constexpr std::size_t most_substitutes = 256;
 
@@ -24,15 +22,6 @@ Task& defer(Task& task, std::size_t row, Task::Stage stage, Outcome& outcome) {
                               .missed_page_cache = task.missed_page_cache,
                               .substitute = task.substitute});
   return outcome.deferred.back();
-}
-
-/// An example is a hit if the cache had something of it, and lacked nothing.
-void count_cache_use(const std::vector<Loaded>& records, Costs& costs) {
-  if (std::ranges::any_of(records, &Loaded::is_miss)) {
-    ++costs.cache_misses;
-  } else if (std::ranges::any_of(records, &Loaded::is_hit)) {
-    ++costs.cache_hits;
-  }
 }
 
 void note_time(const TimedExample& example, const Task& task, Outcome& outcome) {
@@ -91,23 +80,10 @@ void Worker::compute_rows(Task& task, Workspace& workspace, Outcome& outcome) co
 void Worker::compute_row(Task& task, std::size_t row, std::vector<Loaded>& records,
                          Workspace& workspace, Outcome& outcome) const {
   const PlacedExample example = example_at(*task.batch, row);
-  bool has_read = false;
-  const auto fetch = [&](Part part) {
-    if (task.fetched) return;
-    const std::uint64_t bytes = maker_.fetch(part, example, Fetch::Waiting::refused,
-                                             workspace.scratch, workspace.route, records);
-    outcome.costs.bytes_read += bytes;
-    if (bytes > 0 && !std::exchange(has_read, true)) ++outcome.costs.page_cache_reads;
-    workspace.laps.charge(read_stage);
-  };
-  if (maker_.has_gates()) {
-    fetch(Part::gates);
-    if (!maker_.passes_gates(example, records, workspace)) return task.batch->leave_out(row);
+  if (!maker_.make(*task.batch, row, example, task.fetched.get(), records, workspace,
+                   outcome.costs)) {
+    return task.batch->leave_out(row);
   }
-  if (task.fetched && task.fetched->row_error) std::rethrow_exception(task.fetched->row_error);
-  fetch(Part::row);
-  maker_.fill_row(*task.batch, row, example, records, workspace);
-  count_cache_use(records, outcome.costs);
   if (row == task.first_row) outcome.stored = maker_.stored_form(example, records);
 }
 
@@ -118,20 +94,9 @@ Outcome Worker::read(Task& task) const {
   auto fetched = std::make_unique<Fetched>(setting_.budget);
   Outcome outcome;
   attempt(task, task.first_row, fetched->scratch, outcome, [&] {
-    Route route;
     const PlacedExample example = example_at(batch, task.first_row);
     const std::uint64_t sleeps = task.missed_page_cache ? 0 : thread_sleeps();
-    const auto fetch = [&](Part part) {
-      outcome.costs.bytes_read += maker_.fetch(part, example, Fetch::Waiting::allowed,
-                                               fetched->scratch, route, fetched->records);
-    };
-    fetch(Part::gates);
-    try {
-      fetch(Part::row);
-    } catch (const std::exception&) {
-      if (!maker_.has_gates()) throw;
-      fetched->row_error = std::current_exception();
-    }
+    outcome.costs.bytes_read += maker_.read_ahead(example, *fetched);
     const bool has_waited = task.missed_page_cache || thread_sleeps() > sleeps;
     ++(has_waited ? outcome.costs.storage_reads : outcome.costs.page_cache_reads);
     fetched->seconds = time.seconds();

@@ -4,12 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace headrace::detail {
+#include "src/stream/stage_numbers.h"
 
-/// Stages are numbered: reading, decoding, and then the pipeline's transformers in order.
-inline constexpr std::size_t read_stage = 0;
-inline constexpr std::size_t decode_stage = 1;
-inline constexpr std::size_t first_transformer_stage = 2;
+namespace headrace::detail {
 
 struct TimedExample {
   std::size_t index = 0;

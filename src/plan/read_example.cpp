@@ -5,40 +5,37 @@
 #include "headrace/dataset.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/plan/source_plan.h"
+#include "src/plan/cache/records.h"
+#include "src/plan/example_plan.h"
 #include "src/stream/failure.h"
+#include "src/stream/kinds.h"
 #include "src/system/machine/floating_point.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
-/// Reads the sources of one example. They share a scratch memory, in which a custom reader keeps
-/// the example, so that it asks its user only once.
-class ExampleSources {
+/// Runs a plan without steps on the calling thread.
+class OneExample {
  public:
-  ExampleSources(const Reader& reader, std::size_t index) : reader_(reader), index_(index) {
+  OneExample(const Reader& reader, std::size_t index) : example_{reader, index, 0, 0, 0, never_} {
     workspace_.laps.begin_task(unused_costs_, first_transformer_stage);
   }
 
-  Tensor read(std::size_t source) {
-    const SourceSpec& spec = reader_.schema().sources[source];
-    const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
-    const Record record =
-        reader_.fetch(index_, source, {workspace_.scratch, Fetch::Waiting::allowed, whole});
-    Tensor values;
-    const auto destination = [&](const Shape& shape) {
-      values = uninitialised_tensor(spec.dtype, shape);
-      return values.bytes().data();
-    };
-    const std::stop_token never;
-    SourcePlan(spec, {}).run(record, {reader_, index_, 0, 0, 0, never}, workspace_, destination);
-    return values;
+  /// All come into one scratch memory, in which a custom reader keeps the example, so that it asks
+  /// its user only once.
+  Loaded fetch(std::size_t source) {
+    return {example_.reader.fetch_whole(example_.index, source, workspace_.scratch)};
+  }
+
+  Example make(const ExamplePlan& plan, std::span<const Loaded> records) {
+    plan.draw(example_, records, workspace_.scratch, workspace_.example);
+    return plan.make(example_, records, workspace_);
   }
 
  private:
-  const Reader& reader_;
-  std::size_t index_;
+  std::stop_token never_;
+  PlacedExample example_;
   DefaultFloatingPoint as_on_the_workers_;
   Costs unused_costs_;
   Budget unlimited_{std::numeric_limits<std::size_t>::max()};
@@ -47,8 +44,17 @@ class ExampleSources {
 
 }  // namespace
 
-Tensor read_source(const Reader& reader, std::size_t index, std::size_t source) {
-  return ExampleSources(reader, index).read(source);
+Tensor read_plain_source(const Reader& reader, std::size_t index, std::size_t source) {
+  OneExample example(reader, index);
+  const Loaded loaded = example.fetch(source);
+  Segment segment(without_kinds(reader.schema()));
+  SourceSpec& spec = segment.inputs.sources[source];
+  if (is_encoded(loaded.record)) {
+    spec = {spec.name, DType::uint8, {3, spec.shape[spec.shape.size() - 2], spec.shape.back()}};
+    segment.forms[source] = lossy_rgb;
+  }
+  const ExamplePlan plan(segment, {{source, spec}}, {}, reader);
+  return example.make(plan, {&loaded, 1}).at(spec.name);
 }
 
 }  // namespace detail
@@ -58,12 +64,13 @@ Example Dataset::operator[](std::size_t index) const {
     detail::fail<UsageError>("data set: there is no example {} among the {}", index, size());
   }
   try {
-    detail::ExampleSources sources(*impl_, index);
-    Example example;
-    for (std::size_t source = 0; source < schema().sources.size(); ++source) {
-      example.emplace(schema().sources[source].name, sources.read(source));
-    }
-    return example;
+    const detail::Segment segment(schema());
+    const detail::ExamplePlan plan(segment, segment.outputs(), {}, *impl_);
+    detail::OneExample example(*impl_, index);
+    std::vector<detail::Loaded> records;
+    for (const detail::PlanInput& input : plan.inputs())
+      records.push_back(example.fetch(input.slot));
+    return example.make(plan, records);
   } catch (const std::exception&) {
     std::rethrow_exception(detail::current_failure(*impl_, index).error);
   }

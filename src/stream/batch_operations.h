@@ -17,6 +17,11 @@
 
 namespace headrace::detail {
 
+/// The name of the mask that a batch step adds for a source that it pads.
+inline std::string padding_mask_name(const std::string& source) {
+  return source + "_mask";
+}
+
 /// One batch step's work on one batch.
 struct BatchCall {
   const Schema& input;
@@ -39,6 +44,12 @@ class BatchStep : public Operation {
 
   /// Whether an example's values depend on the others in its batch.
   virtual bool mixes_examples() const { return false; }
+
+  /// For one that does: gives a batch the form of its output, and mixes nothing.
+  virtual void apply_unmixed(std::vector<Source>& /*sources*/, BatchCall& /*call*/) const {}
+
+  /// What it fills sources up with, if it pads them.
+  virtual std::optional<double> padding_value() const { return std::nullopt; }
 
   /// It may change the tensors in place. Charging memory may throw, and the step is then run again,
   /// so it charges before it changes anything.

@@ -1,79 +1,20 @@
 #include "headrace/dataset.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
-#include "src/stream/reader.h"
+#include "src/stream/dataset_view.h"
 
 namespace headrace {
 namespace {
 
 using detail::Access;
 using detail::fail;
+using detail::Location;
+using detail::make_view;
 using detail::Reader;
-
-struct Location {
-  const Reader& reader;
-  std::size_t index;
-  bool ignores_orientation = false;
-};
-
-/// Examples of other data sets. `locate` owns those, and says where each example is.
-template <typename Locate>
-class View final : public Reader {
- public:
-  View(std::size_t size, Schema schema, Locate locate)
-      : Reader(size, std::move(schema)), locate_(std::move(locate)) {}
-
-  std::string key(std::size_t index) const override {
-    const Location found = locate_(index);
-    return found.reader.key(found.index);
-  }
-
-  std::string origin(std::size_t index) const override {
-    const Location found = locate_(index);
-    return found.reader.origin(found.index);
-  }
-
-  detail::Record fetch(std::size_t index, std::size_t source,
-                       const detail::Fetch& fetch) const override {
-    const Location found = locate_(index);
-    return found.reader.fetch(found.index, source, fetch);
-  }
-
-  /// Parts of a concatenation may differ; a wrong answer costs only speed.
-  bool is_in_memory(std::size_t source) const override {
-    return size() > 0 && locate_(0).reader.is_in_memory(source) &&
-           locate_(size() - 1).reader.is_in_memory(source);
-  }
-
-  bool ignores_orientation(std::size_t index) const override {
-    const Location found = locate_(index);
-    return found.ignores_orientation || found.reader.ignores_orientation(found.index);
-  }
-
-  bool is_packed() const override { return size() > 0 && locate_(0).reader.is_packed(); }
-
-  const detail::TableFacts* table(std::size_t index) const override {
-    const Location found = locate_(index);
-    return found.reader.table(found.index);
-  }
-
-  std::optional<detail::Extent> extent(std::size_t index) const override {
-    const Location found = locate_(index);
-    return found.reader.extent(found.index);
-  }
-
- private:
-  Locate locate_;
-};
-
-template <typename Locate>
-Dataset make_view(std::size_t size, const Schema& schema, Locate locate) {
-  return Access::make<Dataset>(
-      std::make_shared<const View<Locate>>(size, schema, std::move(locate)));
-}
 
 /// Makes `joined` fit the examples of `part` too: an axis on which they differ becomes varying.
 void widen(Schema& joined, const Schema& part) {
@@ -94,6 +35,11 @@ void widen(Schema& joined, const Schema& part) {
     }
     if (theirs.columns != ours.columns) {
       fail<UsageError>("concatenate: the parts' columns differ; open them with the same `layout`");
+    }
+    if (std::tie(theirs.kind, theirs.box_format, theirs.is_upright) !=
+        std::tie(ours.kind, ours.box_format, ours.is_upright)) {
+      fail<UsageError>("concatenate: the parts disagree on what '{}' is; declare it alike in all",
+                       ours.name);
     }
     ours.id_count = std::max(ours.id_count, theirs.id_count);
     for (std::size_t axis = 0; axis < ours.shape.size(); ++axis) {

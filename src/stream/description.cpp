@@ -6,29 +6,15 @@
 
 namespace headrace::detail {
 
-Segment::Segment(const Schema& input) : schema(input) {
-  for (const SourceSpec& spec : input.sources) {
-    // Chains see one example at a time, and to them a padded source varies like any other.
-    chains.emplace_back(Chain{spec.name, chains.size(), spec}).input.is_padded = false;
-  }
-}
-
-Schema Segment::regrouped_schema() const {
-  Schema result = schema;
-  if (!regrouping || regrouping->batch_size == 1) return result;
-  for (SourceSpec& spec : result.sources) spec.is_padded = false;
-  return result;
-}
-
 StreamDescription::StreamDescription(std::shared_ptr<const Reader> data,
                                      std::shared_ptr<const Ordering> order,
                                      const StreamOptions& chosen)
     : reader(std::move(data)),
       ordering(std::move(order)),
       options(chosen),
-      shares(epoch_size(), ordering->grouping(), options.shard),
-      schema(reader->schema()),
-      segments{Segment(reader->schema())} {}
+      shares(epoch_size(), ordering->grouping(), options.shard) {
+  start_from(reader->schema());
+}
 
 Grouping StreamDescription::grouping() const {
   Grouping latest = ordering->grouping();

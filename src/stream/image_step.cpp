@@ -7,30 +7,18 @@
 #include "src/image/bad_image.h"
 #include "src/image/plain_moves.h"
 #include "src/image/shape.h"
-#include "src/stream/source_roles.h"
+#include "src/stream/kinds.h"
+#include "src/stream/selection.h"
 #include "src/stream/step.h"
 
 namespace headrace::detail {
-namespace {
-
-/// As far as the sources' shapes show it.
-void require_equal_sizes(const Step& step, const SourceSpec& first, const SourceSpec& second) {
-  if (!is_image(first) || !first.has_fixed_shape()) return;
-  if (!is_image(second) || !second.has_fixed_shape()) return;
-  if (std::ranges::equal(std::span(first.shape).last(2), std::span(second.shape).last(2))) return;
-  fail<UsageError>("{}: '{}' and '{}' differ in size, and would not line up", step.name(),
-                   to_string(first), to_string(second));
-}
-
-}  // namespace
 
 std::vector<std::size_t> ImageStep::select(const Schema& schema) const {
-  if (which_sources().empty()) return prefer_images(schema, Step::select(schema));
-  return Step::select(schema);
+  return named_or_images(schema);
 }
 
 SourceSpec ImageStep::output(SourceSpec input) const {
-  if (!is_image(input)) {
+  if (!has_picture_axes(input)) {
     fail<UsageError>("{}: expected (channel, height, width) or (height, width), got '{}'", name(),
                      to_string(input));
   }
@@ -44,26 +32,41 @@ SourceSpec ImageStep::output(SourceSpec input) const {
 }
 
 std::vector<std::size_t> GeometricStep::select(const Schema& schema) const {
-  std::vector<std::size_t> selected = ImageStep::select(schema);
-  const auto is_selected = [&](const SourceSpec& source) {
-    return std::ranges::count(selected, &source - schema.sources.data()) > 0;
+  std::vector<std::size_t> images = ImageStep::select(schema);
+  if (which_sources().empty()) require_known_kinds(schema, images, name());
+  const SourceSpec* targets = find_source(schema, "targets");
+  const auto is_named = [&](const SourceSpec* source) {
+    return source != nullptr && std::ranges::count(images, source - schema.sources.data()) > 0;
   };
+  if (targets != nullptr && targets->kind == SourceKind::unknown && !is_named(targets)) {
+    fail_as_unknown(*targets, name());
+  }
+  for (const std::size_t index : images) {
+    const SourceSpec& source = schema.sources[index];
+    if (!has_coordinates(source) || is_named(image_of(source, schema))) continue;
+    fail<UsageError>("{}: '{}' can only move with its image; name that in which_sources", name(),
+                     source.name);
+  }
+  const std::vector<std::size_t> masks = named_masks(schema);
+  std::erase_if(images, [&](std::size_t index) {
+    return has_coordinates(schema.sources[index]) || std::ranges::count(masks, index) > 0;
+  });
+  return images;
+}
+
+std::vector<std::size_t> GeometricStep::named_masks(const Schema& schema) const {
+  std::vector<std::size_t> indices;
   for (const std::string& mask : masks_) {
     const SourceSpec* source = find_source(schema, mask);
-    if (source != nullptr && !is_selected(*source))
-      selected.push_back(source - schema.sources.data());
-  }
-  if (const SourceSpec* left = image_left_behind(schema, selected, !which_sources().empty())) {
-    fail<UsageError>(
-        "{}: '{}' is an image too, and would no longer line up; name it in masks or which_sources",
-        name(), to_string(*left));
-  }
-  if (needs_equal_sizes()) {
-    for (const std::size_t index : selected) {
-      require_equal_sizes(*this, schema.sources[selected[0]], schema.sources[index]);
+    if (source == nullptr) continue;
+    if (!has_picture_axes(*source)) {
+      fail<UsageError>("{}: expected (channel, height, width) or (height, width), got '{}'", name(),
+                       to_string(*source));
     }
+    const std::size_t index = source - schema.sources.data();
+    if (std::ranges::count(indices, index) == 0) indices.push_back(index);
   }
-  return selected;
+  return indices;
 }
 
 Tensor GeometricStep::apply(Tensor input, const StepCall& call) const {
@@ -71,17 +74,24 @@ Tensor GeometricStep::apply(Tensor input, const StepCall& call) const {
   Route route;
   route.start(image_size(input.shape()));
   extend(route, call);
-  route.trace_back();  // Refuses a result that is too large.
-  return follow_plainly(route, std::move(input));
+  for (const Move& move : route.moves()) {
+    move.check_room_for_all();
+    input = move_plainly(move, input);
+  }
+  return input;
 }
 
-bool GeometricStep::is_mask(std::string_view source) const {
-  return std::ranges::find(masks_, source) != masks_.end();
+Move GeometricStep::for_map(Move move, const SourceSpec& map) const {
+  move.filter = filter_for(map);
+  move.fill = fill_for(map);
+  move.may_reduce = false;
+  return move;
 }
 
 Shape GeometricStep::output_shape(const SourceSpec& image) const {
-  const bool can_blend = image.dtype == DType::uint8 || is_float32_or_64(image.dtype);
-  if (filter_for(image.name) != Resample::nearest && !can_blend) {
+  const bool can_blend =
+      image.dtype == DType::uint8 || image.dtype == DType::uint16 || is_float32_or_64(image.dtype);
+  if (filter_for(image) != Resample::nearest && !can_blend) {
     fail<UsageError>(
         "{}: cannot interpolate '{}'; use resample=nearest, name it in masks, or cast it to "
         "float32 first",

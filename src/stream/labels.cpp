@@ -13,6 +13,8 @@
 #include "src/base/core/fail.h"
 #include "src/base/core/named.h"
 #include "src/image/bad_image.h"
+#include "src/stream/declarations.h"
+#include "src/stream/kinds.h"
 #include "src/system/threads/interruption.h"
 
 namespace headrace {
@@ -28,11 +30,10 @@ Tensor read_all_rows(const Reader& reader, const SourceSpec& spec) {
 
   Budget unlimited(std::numeric_limits<std::size_t>::max());
   Scratch scratch(unlimited, Use::scratch);
-  const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
   for (std::size_t index = 0; index < reader.size(); ++index) {
     check_for_interruption();
     try {
-      const Record record = reader.fetch(index, source, {scratch, Fetch::Waiting::allowed, whole});
+      const Record record = reader.fetch_whole(index, source, scratch);
       next = std::copy_n(std::get<ArrayRecord>(record).data, row_bytes, next);
     } catch (const BadImage& cause) {
       fail<DataError>("{}: {}", reader.origin(index), cause.what());
@@ -67,8 +68,8 @@ std::vector<std::vector<std::size_t>> members_by_class(const Reader& reader,
 
 Tensor labels(const Dataset& dataset, std::string_view source) {
   const SourceSpec& spec = detail::source_named(dataset.schema().sources, source, "labels");
-  const std::size_t rank = spec.shape.size();
-  const bool may_be_encoded = spec.dtype == DType::uint8 && (rank == 2 || rank == 3);
+  const bool may_be_encoded = detail::may_be_decoded(spec) ||
+                              (spec.dtype == DType::uint8 && detail::has_picture_axes(spec));
   if (may_be_encoded || !spec.has_fixed_shape()) {
     detail::fail<UsageError>("labels: '{}' {}; read it by index, or with a loader", to_string(spec),
                              may_be_encoded ? "holds images" : "varies in shape");

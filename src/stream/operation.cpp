@@ -4,7 +4,7 @@
 
 #include "src/base/core/named.h"
 #include "src/base/text/calls.h"
-#include "src/stream/source_roles.h"
+#include "src/stream/selection.h"
 
 namespace headrace::detail {
 
@@ -30,15 +30,11 @@ std::vector<std::size_t> Operation::named_or_all(const Schema& schema) const {
 }
 
 std::vector<std::size_t> Operation::named_or_features(const Schema& schema) const {
-  std::vector<std::size_t> selected = named_or_all(schema);
-  if (!which_sources_.empty()) return selected;
-  std::erase_if(selected, [&](std::size_t index) {
-    return changes_only_if_named(schema.sources[index].name);
-  });
-  if (selected.empty()) {
-    fail<UsageError>("{}: there are only targets and masks; name some in which_sources", name_);
-  }
-  return selected;
+  return which_sources_.empty() ? select_features(schema, name_) : named_or_all(schema);
+}
+
+std::vector<std::size_t> Operation::named_or_images(const Schema& schema) const {
+  return which_sources_.empty() ? select_images(schema, name_) : named_or_all(schema);
 }
 
 void Operation::require_channels_first(const SourceSpec& source) const {

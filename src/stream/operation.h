@@ -10,8 +10,8 @@
 
 namespace headrace::detail {
 
-/// What stands behind a `Transformer`: a `Step`, or one of the kinds in `batch_operations.h`. It is
-/// immutable.
+/// What stands behind a `Transformer`: a `Step`, or one of the kinds in `example_operations.h` and
+/// `batch_operations.h`. It is immutable.
 class Operation : public std::enable_shared_from_this<Operation> {
  public:
   Operation(std::string name, std::vector<std::string> which_sources);
@@ -28,6 +28,9 @@ class Operation : public std::enable_shared_from_this<Operation> {
   /// What takes its place for validation data; null for nothing.
   virtual std::shared_ptr<const Operation> for_evaluation() const { return shared_from_this(); }
 
+  /// Whether it only gives an example another look, and leaves every source's type and shape.
+  virtual bool only_augments() const { return false; }
+
  protected:
   const std::vector<std::string>& which_sources() const { return which_sources_; }
 
@@ -38,8 +41,9 @@ class Operation : public std::enable_shared_from_this<Operation> {
   /// The indices of `which_sources`, or of all sources if it is empty. Throws `UsageError`.
   std::vector<std::size_t> named_or_all(const Schema& schema) const;
 
-  /// The same, but `targets` and masks only if they are named.
+  /// The indices of `which_sources`, or if it is empty those that `selection.h` finds.
   std::vector<std::size_t> named_or_features(const Schema& schema) const;
+  std::vector<std::size_t> named_or_images(const Schema& schema) const;
 
   /// Throws `UsageError` for a source whose channels are last.
   void require_channels_first(const SourceSpec& source) const;

@@ -11,23 +11,26 @@
 
 #include "headrace/schema.h"
 #include "headrace/storage.h"
+#include "src/base/core/bytes.h"
 #include "src/base/core/function_ref.h"
 #include "src/base/core/keys.h"
 #include "src/base/core/rows.h"
-#include "src/codecs/jpeg/indexed.h"
 #include "src/image/view.h"
 #include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 
+class Fetch;
+struct IndexedJpeg;
 struct TableFacts;
+struct UnreadImage;
 
 /// The bytes of an image file.
 struct EncodedImage {
   std::span<const std::uint8_t> bytes;
 };
 
-/// Part of a uint8 image: at least the window that `Fetch::window` asked for.
+/// Part of a uint8 image.
 struct PixelWindow {
   /// The whole image's.
   std::span<const std::int64_t> shape;
@@ -36,8 +39,40 @@ struct PixelWindow {
   ImageView pixels;
 };
 
-/// One source of one example, as stored. Only a uint8 source may be anything but an array.
-using Record = std::variant<ArrayRecord, EncodedImage, PixelWindow, IndexedJpeg>;
+/// One source of one example, as stored. Only a picture may be anything but an array.
+using Record =
+    std::variant<ArrayRecord, EncodedImage, PixelWindow, const IndexedJpeg*, const UnreadImage*>;
+
+/// An image of which only the header has been read, because its pixels can be read in part.
+struct UnreadImage {
+  /// Of uint8 pixels; empty for an indexed JPEG.
+  std::span<const std::int64_t> shape;
+  Size size;
+  /// EXIF's.
+  int orientation;
+  /// Reads at least a window of the image as stored.
+  FunctionRef<Record(const Window& window, const Fetch& fetch)> read;
+};
+
+/// Keeps an `UnreadImage` and its function in scratch memory.
+template <typename Read>
+Record unread_image(std::span<const std::int64_t> shape, Size size, int orientation,
+                    const Read& read, Scratch& scratch) {
+  return &scratch.keep(UnreadImage{shape, size, orientation, scratch.keep(read)});
+}
+
+/// Gives `guard(get)`, where `guard` runs a function and may reword what that throws. If the record
+/// is unread, reading it goes through a copy of `guard` too.
+template <typename Guard, typename Get>
+Record guarded_record(const Guard& guard, const Get& get, Scratch& scratch) {
+  const Record record = guard(get);
+  const auto* unread = std::get_if<const UnreadImage*>(&record);
+  if (unread == nullptr) return record;
+  const auto read = [guard, image = *unread](const Window& window, const Fetch& fetch) {
+    return guard([&] { return image->read(window, fetch); });
+  };
+  return unread_image((*unread)->shape, (*unread)->size, (*unread)->orientation, read, scratch);
+}
 
 /// Thrown when a fetch that may not wait would have to. The example then goes to the read pool.
 /// It never leaves the loader.
@@ -55,25 +90,12 @@ class Fetch {
  public:
   enum class Waiting { allowed, refused };
 
-  using ChooseWindow = FunctionRef<Window(Size stored, int orientation)>;
-
   /// Fills a buffer from bytes that were read ahead, if it can. May throw `WouldBlock`.
   using ReadBuffered = FunctionRef<bool(const Extent& extent, std::uint8_t* buffer)>;
 
-  Fetch(Scratch& scratch, Waiting waiting, ChooseWindow choose_window,
-        std::optional<ReadBuffered> read_buffered = std::nullopt,
+  Fetch(Scratch& scratch, Waiting waiting, std::optional<ReadBuffered> read_buffered = std::nullopt,
         const std::stop_token* stop = nullptr)
-      : scratch_(&scratch),
-        waiting_(waiting),
-        choose_window_(choose_window),
-        read_buffered_(read_buffered),
-        stop_(stop) {}
-
-  /// For a uint8 image: the part that the pipeline needs, so that a reader can leave the rest
-  /// unread. `orientation` is EXIF's, and the window is in the image as stored.
-  Window window(Size stored, int orientation = 1) const {
-    return choose_window_(stored, orientation);
-  }
+      : scratch_(&scratch), waiting_(waiting), read_buffered_(read_buffered), stop_(stop) {}
 
   /// For reads that cannot be tried without waiting: throws `WouldBlock` unless it is allowed.
   void require_waiting() const {
@@ -95,7 +117,6 @@ class Fetch {
  private:
   Scratch* scratch_;
   Waiting waiting_;
-  ChooseWindow choose_window_;
   std::optional<ReadBuffered> read_buffered_;
   const std::stop_token* stop_;
   mutable std::uint64_t bytes_read_ = 0;
@@ -104,7 +125,8 @@ class Fetch {
 /// What stands behind a `Dataset`. It is immutable, and any threads may call it.
 class Reader : public Keys {
  public:
-  Reader(std::size_t size, Schema schema) : size_(size), schema_(std::move(schema)) {}
+  /// It fills in the kinds that `schema` leaves undeclared.
+  Reader(std::size_t size, Schema schema);
 
   std::size_t size() const { return size_; }
   const Schema& schema() const { return schema_; }
@@ -114,6 +136,9 @@ class Reader : public Keys {
 
   /// Gets one source of one example, with as little computing as it can.
   virtual Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const = 0;
+
+  /// The same, but it waits as long as it takes, and leaves nothing unread.
+  Record fetch_whole(std::size_t index, std::size_t source, Scratch& scratch) const;
 
   /// Whether fetching a source only points into memory, so that a cache would gain nothing.
   virtual bool is_in_memory(std::size_t /*source*/) const { return false; }

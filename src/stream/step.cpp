@@ -8,9 +8,9 @@ std::vector<std::size_t> Step::select(const Schema& schema) const {
   return named_or_features(schema);
 }
 
-Random Step::random(const StepCall& call) const {
-  const PlacedExample& example = call.example;
-  return {example.seed, name(), {example.epoch, example.position, call.occurrence}};
+Random draws_for(const Operation& operation, const PlacedExample& example,
+                 std::uint64_t occurrence) {
+  return {example.seed, operation.name(), {example.epoch, example.position, occurrence}};
 }
 
 SourceSpec ReshapeStep::output(SourceSpec input) const {

@@ -9,6 +9,7 @@
 
 #include "headrace/random.h"
 #include "headrace/schema.h"
+#include "src/base/core/bytes.h"
 #include "src/image/route.h"
 #include "src/stream/operation.h"
 #include "src/stream/reader.h"
@@ -27,12 +28,16 @@ struct PlacedExample {
   std::string origin() const { return reader.origin(index); }
 };
 
+/// An operation's draws for one example. They go by its name, not by its place in the pipeline.
+Random draws_for(const Operation& operation, const PlacedExample& example,
+                 std::uint64_t occurrence);
+
 /// One step's work on one example.
 struct StepCall {
   const PlacedExample& example;
   /// How many steps of the same name come before this one in the pipeline.
   std::uint64_t occurrence;
-  /// The source that it works on, as declared.
+  /// The source that it works on, with the kind that the step takes it for.
   const SourceSpec& source;
 };
 
@@ -40,6 +45,17 @@ struct StepCall {
 /// its result; the kinds below tell the planner more, so that it can fuse them.
 class Step : public Operation {
  public:
+  /// What a step does to values, from least to most.
+  enum class Effect {
+    /// They may move, or take another type.
+    keeps_values,
+    /// They change, but 255 is still white.
+    recolours,
+    rescales,
+    /// Nothing is known, as of a user's function.
+    anything
+  };
+
   using Operation::Operation;
 
   /// The indices of the sources that the step changes. Throws `UsageError`.
@@ -54,12 +70,18 @@ class Step : public Operation {
   /// Whether it gives an example the same result in every epoch, so that a cache may keep that.
   virtual bool is_deterministic() const { return false; }
 
-  /// Throws `UsageError` if it cannot come after `earlier` in one source's chain.
-  virtual void check_after(const Step& /*earlier*/) const {}
+  virtual Effect effect() const { return Effect::anything; }
+
+  /// Whether it needs an image's channels to come first.
+  virtual bool looks_at_channels() const { return false; }
+
+  /// Throws `UsageError` if it makes no sense for a source whose values are from 0 to 255.
+  virtual void check_for_bytes(const SourceSpec& /*input*/) const {}
 
  protected:
-  /// The draws for this call. They depend on the step's name, not on its place in the pipeline.
-  Random random(const StepCall& call) const;
+  Random random(const StepCall& call) const {
+    return draws_for(*this, call.example, call.occurrence);
+  }
 };
 
 /// A step for images: (channel, height, width) or (height, width).
@@ -69,6 +91,8 @@ class ImageStep : public Step {
 
   std::vector<std::size_t> select(const Schema& schema) const override;
   SourceSpec output(SourceSpec input) const override;
+  Effect effect() const override { return Effect::recolours; }
+  bool looks_at_channels() const final { return true; }
 
  protected:
   /// The result's shape; axes may be `varying`. Throws `UsageError`, or `BadImage` for a fault that
@@ -83,31 +107,47 @@ class GeometricStep : public ImageStep {
   GeometricStep(std::string name, const Options& options, Resample filter = Resample::nearest)
       : ImageStep(std::move(name), options.which_sources), masks_(options.masks), filter_(filter) {}
 
+  /// The sources that it takes as images. What belongs to those follows them.
   std::vector<std::size_t> select(const Schema& schema) const final;
+
+  /// The sources that it was told are masks. Throws `UsageError`.
+  std::vector<std::size_t> named_masks(const Schema& schema) const;
+
   Tensor apply(Tensor input, const StepCall& call) const final;
 
   /// Draws what it needs, and adds its moves to the route. Throws `DataError`.
   virtual void extend(Route& route, const StepCall& call) const = 0;
 
+  /// One of an image's moves, as its mask or its depth map makes it.
+  Move for_map(Move move, const SourceSpec& map) const;
+
   /// Whether each pixel of its result is one of the source's, so that a function of their values
   /// can be moved past it.
-  virtual bool keeps_values(std::string_view source) const {
+  virtual bool keeps_values(const SourceSpec& source) const {
     return filter_for(source) == Resample::nearest;
   }
 
   /// Whether it lets a JPEG be decoded at a reduced scale, and so must be given it undecoded.
   virtual bool reduces_decoding() const { return false; }
 
-  /// Whether its sources must be of one size, for its draws to put them all in the same place.
-  bool needs_equal_sizes() const { return !masks_.empty() && !is_deterministic(); }
+  /// Whether some of the image may be left out of its result.
+  virtual bool cuts_off() const { return false; }
+
+  /// Whether its draws would put a mask of another size than its image in another place.
+  bool needs_equal_sizes() const { return !is_deterministic(); }
+
+  /// Whether it goes by numbers of pixels, and so would misplace a mask at another scale.
+  virtual bool counts_pixels() const { return false; }
 
  protected:
   const std::vector<std::string>& masks() const { return masks_; }
-  bool is_mask(std::string_view source) const;
   Resample filter() const { return filter_; }
-  Resample filter_for(std::string_view source) const {
-    return is_mask(source) ? Resample::nearest : filter_;
+  Resample filter_for(const SourceSpec& source) const {
+    return source.kind == SourceKind::mask ? Resample::nearest : filter_;
   }
+
+  /// For the pixels that it leaves bare.
+  virtual std::span<const double> fill_for(const SourceSpec& /*source*/) const { return {}; }
 
   Shape output_shape(const SourceSpec& image) const override;
 
@@ -133,6 +173,7 @@ class PointwiseStep : public Step {
 
   Tensor apply(Tensor input, const StepCall& /*call*/) const final { return map(input); }
   bool is_deterministic() const override { return true; }
+  Effect effect() const override { return Effect::rescales; }
   virtual Tensor map(const Tensor& input) const = 0;
 };
 
@@ -143,6 +184,7 @@ class InterleaveStep : public ImageStep {
 
   SourceSpec output(SourceSpec input) const final;
   bool is_deterministic() const final { return true; }
+  Effect effect() const final { return Effect::keeps_values; }
 
   static Shape interleaved(const Shape& image);
 
@@ -158,6 +200,7 @@ class ReshapeStep : public Step {
   SourceSpec output(SourceSpec input) const final;
   Tensor apply(Tensor input, const StepCall& call) const final;
   bool is_deterministic() const final { return true; }
+  Effect effect() const final { return Effect::keeps_values; }
 
   /// Axes may be `varying`.
   virtual Shape reshape(const Shape& input) const = 0;

@@ -304,7 +304,7 @@ def test_the_awkward_images_that_are_bad_say_why(headrace, errors, awkward, tmp_
     causes = {"error": "cut off", "either": "not supported"}
     expected = {
         path: causes[row["expect"]] for path, row in rows.items() if row["expect"] in causes
-    }
+    } | RUINED
     headrace("pack", data, tmp_path / "all.hrp", "--on-error", "skip")
     for bad in [errors(data), errors(tmp_path / "all.hrp")]:
         assert bad.keys() == expected.keys()

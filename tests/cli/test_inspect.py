@@ -24,9 +24,11 @@ def test_good_data_is_summarised_and_exits_with_0(headrace, pets, digits):
     assert result.stdout.splitlines() == [
         "examples: 30",
         "features: uint8 (3, ?, ?)",
+        "  kind: image",
         "  sizes: smallest (3, 40, 61), median (3, 54, 75), largest (3, 69, 90)",
         "  formats: 30 JPEG",
         "targets: int64 ()",
+        "  kind: label",
         "classes: 2",
         "  label  examples  name",
         "      0        15  cat",

@@ -344,3 +344,17 @@ def test_the_sample_of_version_1_still_predicts_and_resumes(headrace, tmp_path):
     )
     assert "after 2 epochs" in result.stderr
     assert len(rows_of(run / "metrics.csv")) == 3
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_samples_of_image_models_still_predict(headrace, tmp_path, version):
+    """Every later release must pass this as it stands.
+
+    The first was trained on 12-bit scans cut to bytes, and normalised without scaling.
+    """
+    run = SAMPLES / f"images-version-{version}"
+    scans = SAMPLES / "images-version-1/scans"
+    headrace("predict", run, scans, "--out", tmp_path / "out.csv")
+    assert column(tmp_path / "out.csv", "light") == pytest.approx(
+        column(run / "predictions.csv", "light"), abs=1e-5
+    )

@@ -22,7 +22,6 @@ std::optional<std::string> contents_unless_refused(const std::filesystem::path& 
   // Nothing in these small files may ask for more.
   Budget budget(std::size_t{1} << 20);
   Scratch scratch(budget, Use::scratch);
-  const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
   std::string all;
   try {
     const Dataset dataset = open(path);
@@ -31,8 +30,7 @@ std::optional<std::string> contents_unless_refused(const std::filesystem::path& 
       all += dataset.key(index);
       std::size_t source = 0;
       for (const SourceSpec& spec : dataset.schema().sources) {
-        const Record record = Access::impl(dataset)->fetch(
-            index, source++, {scratch, Fetch::Waiting::allowed, whole});
+        const Record record = Access::impl(dataset)->fetch_whole(index, source++, scratch);
         if (const auto* image = std::get_if<EncodedImage>(&record)) {
           all.append(image->bytes.begin(), image->bytes.end());
         } else {

@@ -103,11 +103,13 @@ void Fuel::fetch_all(const Dataset& dataset, int rows_wanted) {
   counts_->reads = counts_->bytes = 0;
   Budget budget(std::size_t{1} << 30);
   Scratch scratch(budget, Use::scratch);
-  const auto top = [&](Size size, int /*orientation*/) {
-    return Window{{0, std::min(rows_wanted, size.height)}, {0, size.width}};
-  };
+  const Fetch fetch(scratch, Fetch::Waiting::allowed);
   for (std::size_t i = 0; i < dataset.size(); ++i) {
-    Access::impl(dataset)->fetch(i, 0, Fetch(scratch, Fetch::Waiting::allowed, top));
+    const Record record = Access::impl(dataset)->fetch(i, 0, fetch);
+    if (const auto* unread = std::get_if<const UnreadImage*>(&record)) {
+      const Size size = (*unread)->size;
+      (*unread)->read({{0, std::min(rows_wanted, size.height)}, {0, size.width}}, fetch);
+    }
   }
 }
 

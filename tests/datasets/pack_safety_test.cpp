@@ -103,9 +103,9 @@ TEST_F(DamagedPack, TheRecordsOfAnotherPackDoNotPassForItsOwn) {
 }
 
 TEST_F(DamagedPack, ALaterVersionIsRefusedByName) {
-  bytes_[8] = 3;
+  bytes_[8] = 4;
   folder_.write("data.hrp", bytes_);
-  EXPECT_ERROR(DataError, "data.hrp: the pack has format version 3", open(path_));
+  EXPECT_ERROR(DataError, "data.hrp: the pack has format version 4", open(path_));
 }
 
 TEST_F(DamagedPack, ATableLayoutOfALaterVersionIsRefusedByName) {

@@ -31,16 +31,16 @@ std::pair<std::string_view, std::string_view> two_files(std::string_view input) 
 void refuse_large_examples(const Reader& reader) {
   Budget budget(most_scratch);
   Scratch scratch(budget, Use::scratch);
-  const auto whole = [&](Size stored, int /*orientation*/) {
-    scratch.charge(3 * stored.area());
-    return Window::whole(stored);
-  };
-  const Fetch fetch(scratch, Fetch::Waiting::allowed, whole);
+  const Fetch fetch(scratch, Fetch::Waiting::allowed);
   for (std::size_t index = 0; index < reader.size(); ++index) {
     for (std::size_t source = 0; source < reader.schema().sources.size(); ++source) {
       try {
         const Record record = reader.fetch(index, source, fetch);
         if (auto* image = std::get_if<EncodedImage>(&record)) verify_image(image->bytes, scratch);
+        if (const auto* unread = std::get_if<const UnreadImage*>(&record)) {
+          scratch.charge(3 * (*unread)->size.area());
+          (*unread)->read(Window::whole((*unread)->size), fetch);
+        }
       } catch (const Error&) {     // NOLINT(bugprone-empty-catch): a loader meets it again.
       } catch (const BadImage&) {  // NOLINT(bugprone-empty-catch)
       }

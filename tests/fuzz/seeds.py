@@ -210,6 +210,11 @@ def pipeline():
         resize(4, 4) | cut_mix(alpha=0.5, probability=1) | cast(float32) | mixup(0.2)
         one_hot(2) | rename([features], ["a \\"b\\""]) | filter_sources([targets])
         unpack | batch(2, drop_last=true) | flatten(which_sources=['features'])
+        decode(1, uint16) | views(resize(4) | random_flip, center_crop(3, 3), counts=[1, 2])
+        decode(background=9) | one_of(pad(1), sometimes(0.5, grayscale(3)), [], weights=[1, 2, 3])
+        declare(boxes, box_format=xywh) | random_resized_crop(4, 4) | convert_boxes(relative_yxyx)
+        declare(mask, depth, is_upright=true) | padding | scale_and_shift(2, 1) | random_flip
+        resize(4, 4) | channels_last | channels_first | cast(float32) | one_of(mixup, cut_mix)
         standardize([size], means=[5], deviations=[2]) | standardize_targets(mean=1, deviation=2)
         bucketize([size], boundaries=[[1, 2.5]]) | vocabulary([colour], words=[[blue, red]])
         standardize | bucketize(size, buckets=3) | vocabulary(min_count=1, max_words=9, into=wide)

@@ -58,6 +58,22 @@ const Dataset& small_table() {
   return dataset;
 }
 
+/// A picture with every kind of annotation.
+const Dataset& annotated_picture() {
+  const auto rows = [](DType dtype, const Shape& shape) {
+    return RaggedTensor::from_rows({Tensor(dtype, shape)});
+  };
+  static const Dataset dataset = ArrayDataset(
+      {{"features", Tensor(DType::uint8, {1, 3, 6, 9})},
+       {"mask", Tensor(DType::uint8, {1, 6, 9})},
+       {"depth", Tensor(DType::uint16, {1, 6, 9})},
+       {"boxes", RaggedTensor::from_rows({Tensor(std::vector{0, 0, 2, 2, 3, 1, 9, 6}, {2, 4})})},
+       {"labels", rows(DType::int64, {2})},
+       {"masks", rows(DType::uint8, {2, 6, 9})},
+       {"points", Tensor(DType::float32, {1, 3, 2})}});
+  return dataset;
+}
+
 void run_one_batch(const Dataset& dataset, const Pipeline& pipeline, bool is_cheap) {
   if (!is_cheap) return void(DataStream(dataset, SequentialScheme{2}) | pipeline);
   const Pipeline fitted = parse_and_read_back(to_string(fit(pipeline, dataset)), parse_pipeline);
@@ -86,10 +102,14 @@ void train_one_step(const Model& model, TrainerOptions options) {
 void fuzz_pipeline(std::string_view input) {
   const Pipeline pipeline = parse_and_read_back(input, parse_pipeline);
   parse_and_read_back(to_string(pipeline.for_evaluation()), parse_pipeline);
-  try {
-    run_one_batch(pictures(), pipeline, is_cheap_to_run(input));
-  } catch (const UsageError&) {
-    run_one_batch(small_table(), pipeline, is_cheap_to_run(input));
+  bool is_taken = false;
+  for (const Dataset* dataset : {&annotated_picture(), &pictures(), &small_table()}) {
+    try {
+      run_one_batch(*dataset, pipeline, is_cheap_to_run(input));
+      is_taken = true;
+    } catch (const Error&) {
+      if (dataset == &small_table() && !is_taken) throw;
+    }
   }
 }
 
@@ -122,8 +142,9 @@ void fuzz_checkpoint(std::string_view input) {
            std::ranges::all_of(spec.shape, [](std::int64_t length) { return length < 100; });
   };
   if (!is_cheap_to_run(saved.model) || !std::ranges::all_of(saved.schema.sources, is_small)) return;
-  Trainer trainer(parse_model(saved.model), saved.schema,
-                  {.threads = 1, .loss = saved.loss, .groups = {{"wide", Ftrl()}}});
+  TrainerOptions options{.threads = 1, .loss = saved.loss};
+  if (saved.model.starts_with("wide")) options.groups = {{"wide", Ftrl()}};
+  Trainer trainer(parse_model(saved.model), saved.schema, options);
   restore(trainer, saved);
 }
 

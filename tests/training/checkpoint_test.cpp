@@ -145,8 +145,8 @@ TEST_F(Checkpoints, WithASizeThatIsNoWholeNumberAreRefused) {
 TEST_F(Checkpoints, FromOtherProgramsGiveWeightsAndFromLaterReleasesAnError) {
   detail::write_safetensors({saved_.weights, {{"format", "pt"}}}, path_);
   EXPECT_EQ(load_checkpoint(path_).weights, saved_.weights);
-  detail::write_safetensors({saved_.weights, {{"headrace.version", "2"}}}, path_);
-  EXPECT_ERROR(DataError, "it has version 2", load_checkpoint(path_));
+  detail::write_safetensors({saved_.weights, {{"headrace.version", "3"}}}, path_);
+  EXPECT_ERROR(DataError, "it has version 3", load_checkpoint(path_));
 
   const auto load_header = [&](const std::string& header) {
     const std::string length = static_cast<char>(header.size()) + std::string(7, '\0');

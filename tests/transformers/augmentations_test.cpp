@@ -14,7 +14,7 @@ namespace {
 
 TEST(Augmentations, MistakesAreRefusedWhenTheStreamIsBuilt) {
   const Dataset dataset = one_example({{"features", make_picture(6, 8, 1)},
-                                       {"pair", make_picture(6, 8, 1, 2)},
+                                       {"pair_image", make_picture(6, 8, 1, 2)},
                                        {"targets", Tensor(DType::int64, {})}});
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"random_resized_crop(0, 1)", "expected a size"},
@@ -25,7 +25,7 @@ TEST(Augmentations, MistakesAreRefusedWhenTheStreamIsBuilt) {
       {"random_flip | resize(4, reduced_decode=true)", "but random_flip comes before it"},
       {"normalize(1, [1, 0, 1])", "std must not be 0"},
       {"normalize([1, 2, 3], 1)",
-       "'pair: uint8 (2, 6, 8)': it has 2 channels, but normalize's mean"},
+       "'pair_image: uint8 (2, 6, 8)': it has 2 channels, but normalize's mean"},
       {"flatten | normalize(1, [1, 2, 3])", "it has 1 channel, but normalize's std has 3 values"},
       {"channels_last | normalize([1, 2, 3], 1)", "put normalize before"},
       {"channels_last | cast(float32) | resize(4)", "put resize before"},

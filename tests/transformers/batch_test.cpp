@@ -172,29 +172,26 @@ TEST(Padding, ItsMaskIsChangedOnlyByATransformerThatNamesIt) {
   const auto floats = [](std::vector<float> values) { return Tensor(std::move(values), {2, 2}); };
   for (const DataStream& stream : {padded, DataStream(Merge({padded}))}) {
     const Batch scaled = *Loader(stream | ScaleAndShift(2, 3)).begin();
-    EXPECT_EQ(scaled["features"], floats({5, 7, 5, 3}));
+    EXPECT_EQ(scaled["features"], floats({5, 7, 5, 0}));
     EXPECT_EQ(scaled["features_mask"], floats({1, 1, 1, 0}));
   }
   const Batch named = *Loader(padded | ScaleAndShift(2, 3, {{"features_mask"}})).begin();
   EXPECT_EQ(named["features_mask"], floats({5, 5, 5, 3}));
 }
 
-TEST(Padding, TheMaskOfAnImageMustMoveWithIt) {
+TEST(Padding, TheMaskOfAnImageMovesWithIt) {
   const auto images =
       RaggedTensor::from_rows({Tensor(Numbers{7}, {1, 1}), Tensor(Numbers{8, 9}, {1, 2})});
   const DataStream padded =
       DataStream(ArrayDataset({{"a", images}, {"b", images}}), SequentialScheme{}) |
-      Padding({.which_sources = {"a"}});
-  for (const char* text : {"random_flip", "random_flip(which_sources=a)",
-                           "center_crop(1, 1, masks=a_mask) | cut_mix(which_sources=a)"}) {
-    EXPECT_THAT(message_of<UsageError>([&] { run(padded | parse_pipeline(text)); }),
-                ::testing::ContainsRegex("'a_mask: .*' is an image too"));
-  }
+      parse_pipeline("declare(a, image) | declare(b, image) | padding(which_sources=a)");
   const auto first_mask_after = [&](const char* text) {
     return run(padded | parse_pipeline(text)).at(0).sources.at(1);
   };
-  EXPECT_EQ(first_mask_after("random_flip(1, which_sources=a, masks=a_mask)"),
-            Tensor(std::vector<float>{0, 1}, {1, 2}));
+  for (const char* text : {"random_flip(1)", "random_flip(1, which_sources=a)",
+                           "random_flip(1, which_sources=a, masks=a_mask)"}) {
+    EXPECT_EQ(first_mask_after(text), Tensor(std::vector<float>{0, 1}, {1, 2})) << text;
+  }
   EXPECT_EQ(first_mask_after("random_flip(1, which_sources=b)"),
             Tensor(std::vector<float>{1, 0}, {1, 2}));
 }

@@ -180,17 +180,17 @@ TEST(Geometry, SourcesThatAreNoImagesAreLeftAloneUnlessNamed) {
                schema_after(dataset, CenterCrop(1, 1, {{"extra"}})));
 }
 
-TEST(Geometry, AMaskMustBeNamedAndThenMovesWithItsImage) {
+TEST(Geometry, AMaskMovesWithItsImageWhetherItIsNamedOrNot) {
   const Tensor images = counting(20, 12 * 12).reshape({20, 1, 12, 12});
   const Dataset dataset =
       ArrayDataset({{"features", images}, {"targets", images.reshape({20, 12, 12})}});
-  EXPECT_ERROR(UsageError, "would no longer line up", schema_after(dataset, RandomFlip()));
-  EXPECT_ERROR(UsageError, "would no longer line up",
-               schema_after(dataset, CenterCrop(2, 2, {{"features"}})));
-  const std::vector<std::string> both = {"features", "targets"};
-  const Pipeline moves = RandomFixedSizeCrop(3, 3, {both}) | RandomFlip({.which_sources = both});
-  for (const auto& [key, sources] : load_all(dataset, moves)) {
-    EXPECT_EQ(sources[0].reshape({3, 3}), sources[1]) << key;
+  using Names = std::vector<std::string>;
+  for (const Names& named : {Names{}, Names{"features"}, Names{"features", "targets"}}) {
+    const Pipeline moves =
+        RandomFixedSizeCrop(3, 3, {named}) | RandomFlip({.which_sources = named});
+    for (const auto& [key, sources] : load_all(dataset, moves)) {
+      EXPECT_EQ(sources[0].reshape({3, 3}), sources[1]) << key;
+    }
   }
 }
 

@@ -25,10 +25,14 @@ DataStream flat_pictures(std::size_t batch_size = 4) {
   return {data, SequentialScheme{batch_size}};
 }
 
+Cast as_floats() {
+  return Cast(DType::float32, {{"features", "mask"}});
+}
+
 /// The share that the first example of each epoch keeps.
 std::vector<float> kept_shares(const MixOptions& options, int epochs) {
   std::vector<float> shares;
-  const auto examples = run(flat_pictures() | Cast(DType::float32) | Mixup(options), {}, epochs);
+  const auto examples = run(flat_pictures() | as_floats() | Mixup(options), {}, epochs);
   for (std::size_t i = 0; i < examples.size(); i += 4) {
     shares.push_back(examples[i].sources[2].values<float>()[0]);
   }
@@ -36,7 +40,7 @@ std::vector<float> kept_shares(const MixOptions& options, int epochs) {
 }
 
 TEST(Mixup, BlendsEachExampleAndItsTargetWithTheOneBefore) {
-  const DataStream stream = flat_pictures() | Cast(DType::float32) | Mixup() | Flatten();
+  const DataStream stream = flat_pictures() | as_floats() | Mixup() | Flatten();
   EXPECT_EQ(to_string(stream.schema()["targets"]), "targets: float32 (4)");
   EXPECT_FALSE(stream.is_sequential());
   const std::vector<Delivered> examples = run(stream);
@@ -56,7 +60,7 @@ TEST(Mixup, BlendsEachExampleAndItsTargetWithTheOneBefore) {
 TEST(Mixup, TakesItsOptions) {
   EXPECT_NEAR(std::ranges::count(kept_shares({.probability = 0.25}, 200), 1), 150, 25);
   for (const float share : kept_shares({.alpha = 1000}, 20)) EXPECT_NEAR(share, 0.5, 0.06);
-  const DataStream floats = flat_pictures() | Cast(DType::float32);
+  const DataStream floats = flat_pictures() | as_floats();
   EXPECT_EQ((floats | Mixup({.classes = 9})).schema()["targets"].shape, Shape{9});
   const auto only_masks = run(floats | Mixup({.which_sources = {"mask"}}));
   EXPECT_EQ(only_masks[1].sources[0], run(floats)[1].sources[0]);
@@ -113,11 +117,11 @@ TEST(CutMix, PastesOneBoxIntoEveryImageAndWeighsTargetsByItsArea) {
   EXPECT_GT(boxes, 90);
 }
 
-TEST(CutMix, GivesAnImageShapedTargetTheBoxOnlyWhenItIsNamed) {
+TEST(CutMix, GivesAMaskInTargetsTheBoxWhetherItIsNamedOrNot) {
   const DataStream masks =
       flat_pictures() | FilterSources({"features", "mask"}) | Rename({{"mask", "targets"}});
-  EXPECT_ERROR(UsageError, "name it in which_sources", masks | CutMix());
   const auto named = run(masks | CutMix({.which_sources = {"features", "targets"}}));
+  EXPECT_EQ(run(masks | CutMix()), named);
   EXPECT_EQ(named[2].sources[1], run(flat_pictures() | CutMix())[2].sources[1]);
 }
 
@@ -129,7 +133,7 @@ TEST(Mixing, LeavesABatchOfOneButForItsTargetsForm) {
 
 TEST(Mixing, GivesTheSameBytesWhenTheBudgetLeavesItToTheConsumer) {
   const DataStream stream =
-      flat_pictures() | CutMix() | RandomFixedSizeCrop(4, 4) | Cast(DType::float32) | Mixup();
+      flat_pictures() | CutMix() | RandomFixedSizeCrop(4, 4) | as_floats() | Mixup();
   constexpr std::size_t one_batch = 4 * (240 + 480 + 8) + 64;
   Loader cramped(stream, {.workers = 3, .memory_budget = one_batch});
   EXPECT_EQ(take_epoch(cramped), run(stream));

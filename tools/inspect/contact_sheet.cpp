@@ -13,13 +13,18 @@ namespace detail {
 namespace {
 
 /// All the steps that lead to a delivered source, in order.
-std::vector<PlacedStep> steps_for(const StreamDescription& stream, std::string name) {
-  std::vector<PlacedStep> steps;
-  for (std::size_t segment = stream.segments.size(); segment-- > 0;) {
-    const Chain* chain = find_named(stream.segments[segment].chains, name);
-    if (chain == nullptr) break;
-    steps.insert(steps.begin(), chain->steps.begin(), chain->steps.end());
-    name = chain->input.name;
+std::vector<const PlacedStep*> steps_for(const StreamDescription& stream, std::string name) {
+  std::vector<const PlacedStep*> steps;
+  for (std::size_t number = stream.segments.size(); number-- > 0;) {
+    const Segment& segment = stream.segments[number];
+    const SourceSpec* source = find_named(segment.schema.sources, name);
+    if (source == nullptr) break;
+    const std::size_t slot = segment.histories[source - segment.schema.sources.data()].slot;
+    const std::vector<const PlacedStep*> own = segment.steps_for(slot);
+    steps.insert(steps.begin(), own.begin(), own.end());
+    const std::optional<std::size_t> input = segment.input_of(slot);
+    if (!input) break;
+    name = segment.inputs.sources[*input].name;
   }
   return steps;
 }
@@ -28,10 +33,12 @@ std::vector<PlacedStep> steps_for(const StreamDescription& stream, std::string n
 std::optional<Shape> picture_shape(const StreamDescription& stream, std::size_t source) {
   const Shape& delivered = stream.schema.sources[source].shape;
   if (is_picture_shape(delivered)) return delivered;
-  const std::vector<PlacedStep> chain = steps_for(stream, stream.schema.sources[source].name);
+  const std::vector<const PlacedStep*> chain =
+      steps_for(stream, stream.schema.sources[source].name);
   for (std::size_t count = chain.size(); count > 0; --count) {
-    const PlacedStep& placed = chain[count - 1];
-    const bool reshapes = dynamic_cast<const ReshapeStep*>(placed.step.get()) != nullptr;
+    const PlacedStep& placed = *chain[count - 1];
+    if (placed.action == Action::apply_to_example) break;
+    const bool reshapes = placed.as<ReshapeStep>() != nullptr;
     if (!reshapes && placed.input.shape != placed.output.shape) break;
     if (is_picture_shape(placed.input.shape)) return placed.input.shape;
   }

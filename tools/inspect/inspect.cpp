@@ -11,8 +11,9 @@
 #include "src/codecs/formats.h"
 #include "src/image/bad_image.h"
 #include "src/loader/engine.h"
+#include "src/plan/cache/records.h"
+#include "src/stream/declarations.h"
 #include "src/stream/failure.h"
-#include "src/stream/records.h"
 #include "src/stream/table/column_stats.h"
 
 namespace headrace {
@@ -28,30 +29,34 @@ struct ImageFacts {
 };
 
 /// Decodes all of a record that holds an encoded image. For any other, the format is empty.
-ImageFacts examine(const Record& record, Scratch& scratch) {
+ImageFacts examine(const Record& record, const PixelForm& form, Scratch& scratch) {
   if (const auto* file = std::get_if<EncodedImage>(&record)) {
-    const VerifiedImage image = verify_image(file->bytes, scratch);
+    const VerifiedImage image = verify_image(file->bytes, scratch, form);
     return {image.format, image.pixels.size, image.orientation};
   }
-  const auto* jpeg = std::get_if<IndexedJpeg>(&record);
-  if (jpeg == nullptr) return {};
-  decode_indexed(*jpeg, Window::whole(jpeg->format->grid.image), scratch);
-  return {"JPEG", jpeg->format->grid.image, jpeg->format->orientation};
+  const auto* indexed = std::get_if<const IndexedJpeg*>(&record);
+  if (indexed == nullptr) return {};
+  const JpegFormat& format = *(*indexed)->format;
+  convert_rgb(decode_indexed(**indexed, Window::whole(format.grid.image), scratch), form, scratch);
+  return {"JPEG", format.grid.image, format.orientation};
 }
 
 /// Gives the bytes of a record's `ImageFacts`, and then those of its upright shape.
 class ExamineStep final : public RecordStep {
  public:
   explicit ExamineStep(const SourceSpec& source)
-      : RecordStep("inspect", {source.name}), declared_(source.shape) {}
+      : RecordStep("inspect", {source.name}), declared_(source.shape), form_(usual_form(source)) {}
 
   Bytes convert(const Record& record, const PlacedExample& example,
                 Scratch& scratch) const override {
-    ImageFacts facts = examine(record, scratch);
+    ImageFacts facts = examine(record, form_, scratch);
     if (example.reader.ignores_orientation(example.index)) facts.orientation = 1;
     Shape shape(shape_of(record).begin(), shape_of(record).end());
-    if (!facts.format.empty()) shape = {3, facts.stored.height, facts.stored.width};
-    if (facts.orientation > 4) std::swap(shape[1], shape[2]);
+    if (!facts.format.empty()) {
+      shape = {form_.channels, facts.stored.height, facts.stored.width};
+      if (facts.orientation > 4) std::swap(shape[1], shape[2]);
+      if (declared_.size() == 2) shape.erase(shape.begin());
+    }
     if (!fits(declared_, shape)) {
       fail<BadImage>("its shape is {}, but its data set's is {}", shape_text(shape),
                      shape_text(declared_));
@@ -65,6 +70,7 @@ class ExamineStep final : public RecordStep {
 
  private:
   Shape declared_;
+  PixelForm form_;
 };
 
 /// Adds up what `ExamineStep` found in one source.
@@ -143,7 +149,7 @@ class Inspection {
       pipeline |= Access::make<Transformer>(std::make_shared<const ExamineStep>(source));
     }
     // One example a batch, so that a bad one leaves an empty batch in its place.
-    const DataStream stream(dataset_, SequentialScheme{.batch_size = 1},
+    const DataStream stream(as_stored(dataset_), SequentialScheme{.batch_size = 1},
                             {.on_error = OnError::skip});
     Engine engine(stream | pipeline, {.workers = options.workers,
                                       .memory_budget = options.memory_budget,

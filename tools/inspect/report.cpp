@@ -16,6 +16,10 @@ using detail::shape_text;
 
 void write_source(std::ostream& out, const SourceReport& source) {
   out << printable_text(to_string(source.spec)) << '\n';
+  if (const SourceSpec& spec = source.spec; spec.kind) {
+    const std::string owner = spec.belongs_to.empty() ? "" : ", belongs to " + spec.belongs_to;
+    out << "  kind: " << to_string(*spec.kind) << printable_text(owner) << '\n';
+  }
   if (source.spec.is_ragged() && !source.median.empty()) {
     out << fmt::format("  sizes: smallest {}, median {}, largest {}\n", shape_text(source.smallest),
                        shape_text(source.median), shape_text(source.largest));

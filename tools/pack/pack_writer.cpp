@@ -9,8 +9,9 @@
 #include "headrace/pack.h"
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
+#include "src/plan/cache/records.h"
+#include "src/stream/declarations.h"
 #include "src/stream/failure.h"
-#include "src/stream/source_roles.h"
 #include "src/stream/step.h"
 #include "src/system/files/atomic_file.h"
 #include "tools/pack/record_writer.h"
@@ -23,28 +24,22 @@ class EncodeStep final : public RecordStep {
  public:
   EncodeStep(const SourceSpec& source, const PackOptions& options)
       : RecordStep("pack", {source.name}),
-        dtype_(source.dtype),
-        jpeg_quality_(changes_only_if_named(source.name) ? std::nullopt : options.jpeg_quality) {}
+        spec_(source),
+        jpeg_quality_(source.kind == SourceKind::image ? options.jpeg_quality : std::nullopt) {}
 
   Bytes convert(const Record& record, const PlacedExample& example,
                 Scratch& scratch) const override {
-    const bool is_encoded =
-        std::holds_alternative<EncodedImage>(record) || std::holds_alternative<IndexedJpeg>(record);
-    if (!is_encoded || !example.reader.ignores_orientation(example.index)) {
-      return encode_record(record, dtype_, jpeg_quality_, scratch).bytes;
+    if (!is_encoded(record) || !example.reader.ignores_orientation(example.index)) {
+      return encode_record(record, spec_, jpeg_quality_, scratch).bytes;
     }
-    return encode_record(without_orientation(record, scratch), dtype_, std::nullopt, scratch).bytes;
+    const Record stored = without_orientation(record, spec_, scratch);
+    return encode_record(stored, spec_, std::nullopt, scratch).bytes;
   }
 
  private:
-  DType dtype_;
+  SourceSpec spec_;
   std::optional<int> jpeg_quality_;
 };
-
-Record fetch_whole(const Reader& reader, std::size_t index, std::size_t source, Scratch& scratch) {
-  const auto whole = [](Size size, int /*orientation*/) { return Window::whole(size); };
-  return reader.fetch(index, source, {scratch, Fetch::Waiting::allowed, whole});
-}
 
 /// As in a table with a row that lacks its label. Only a record can mark such a value.
 bool has_bad_value(const Reader& reader, std::size_t source) {
@@ -52,7 +47,7 @@ bool has_bad_value(const Reader& reader, std::size_t source) {
   Scratch scratch(unlimited, Use::scratch);
   for (std::size_t index = 0; index < reader.size(); ++index) {
     try {
-      fetch_whole(reader, index, source, scratch);
+      reader.fetch_whole(index, source, scratch);
     } catch (const std::exception&) {
       const Failure failure = current_failure(reader, index);
       if (failure.bad) return true;
@@ -94,7 +89,7 @@ class PackWriter {
 
   PackReport write() {
     // One example a batch, so that a bad one leaves an empty batch in its place.
-    const DataStream stream(dataset_, SequentialScheme{.batch_size = 1},
+    const DataStream stream(as_stored(dataset_), SequentialScheme{.batch_size = 1},
                             {.on_error = options_.on_error});
     Loader loader(stream | encoders(),
                   {.workers = options_.workers,
@@ -158,7 +153,7 @@ class PackWriter {
 
   /// A bad example still has these values, or they would not be inline.
   const std::byte* fetch_inline(std::size_t index, std::size_t source) {
-    return std::get<ArrayRecord>(fetch_whole(reader_, index, source, scratch_)).data;
+    return std::get<ArrayRecord>(reader_.fetch_whole(index, source, scratch_)).data;
   }
 
   const Dataset& dataset_;

@@ -10,7 +10,9 @@
 #include "src/codecs/jpeg/transcode.h"
 #include "src/image/bad_image.h"
 #include "src/image/write_pixels.h"
-#include "src/stream/records.h"
+#include "src/plan/cache/records.h"
+#include "src/stream/declarations.h"
+#include "src/stream/kinds.h"
 
 namespace headrace::detail {
 namespace {
@@ -120,12 +122,15 @@ bool suits_jpeg(const ImageView& image) {
 
 }  // namespace
 
-EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int> jpeg_quality,
-                            Scratch& scratch) {
+EncodedRecord encode_record(const Record& record, const SourceSpec& spec,
+                            std::optional<int> jpeg_quality, Scratch& scratch) {
+  const DType dtype = spec.dtype;
   const Record stored = indexed_if_possible(record, scratch);
-  if (const auto* jpeg = std::get_if<IndexedJpeg>(&stored)) return encode_jpeg(*jpeg, scratch);
+  if (const auto* jpeg = std::get_if<const IndexedJpeg*>(&stored))
+    return encode_jpeg(**jpeg, scratch);
   if (const auto* file = std::get_if<EncodedImage>(&stored)) {
-    verify_image(file->bytes, scratch);
+    // The file is kept as it is, so a pipeline can still ask for its alpha or its low bits.
+    verify_image(file->bytes, scratch, is_pixel_map(spec) ? usual_form(spec) : lossy_rgb);
     return RecordBuilder(RecordKind::image_file, scratch).finish_whole(file->bytes);
   }
   const std::size_t rank = shape_of(stored).size();
@@ -135,26 +140,28 @@ EncodedRecord encode_record(const Record& record, DType dtype, std::optional<int
   const PixelWindow image = pixel_window(stored);
   if (jpeg_quality && suits_jpeg(image.pixels)) {
     const EncodedImage file{encode_baseline(image.pixels, *jpeg_quality, scratch)};
-    return encode_record(file, dtype, std::nullopt, scratch);
+    return encode_record(file, spec, std::nullopt, scratch);
   }
   return encode_pixels(image, scratch);
 }
 
-Record without_orientation(const Record& record, Scratch& scratch) {
+Record without_orientation(const Record& record, const SourceSpec& spec, Scratch& scratch) {
   const Record stored = indexed_if_possible(record, scratch);
-  if (const auto* jpeg = std::get_if<IndexedJpeg>(&stored)) {
-    JpegFormat& format = scratch.allocate<JpegFormat>(1)[0] = *jpeg->format;
+  if (const auto* indexed = std::get_if<const IndexedJpeg*>(&stored)) {
+    IndexedJpeg jpeg = **indexed;
+    JpegFormat format = *jpeg.format;
     format.orientation = 1;
-    return IndexedJpeg{&format, jpeg->spacing, jpeg->present, jpeg->tiles};
+    jpeg.format = &scratch.keep(format);
+    return &scratch.keep(jpeg);
   }
   const auto* file = std::get_if<EncodedImage>(&stored);
-  if (file == nullptr) return stored;
-  const VerifiedImage image = verify_image(file->bytes, scratch);
-  if (image.orientation == 1) return stored;
-  const Size size = image.pixels.size;
-  const auto shape = scratch.allocate<std::int64_t>(3);
-  std::ranges::copy(std::array{3, size.height, size.width}, shape.begin());
-  return PixelWindow{shape, Window::whole(size), image.pixels};
+  if (file == nullptr || read_image_header(file->bytes, scratch).orientation == 1) return stored;
+  const ImageView pixels = verify_image(file->bytes, scratch, usual_form(spec)).pixels;
+  const auto& lengths = scratch.keep(
+      std::array<std::int64_t, 3>{pixels.channels, pixels.size.height, pixels.size.width});
+  const auto shape = std::span(lengths).last(spec.shape.size());
+  if (spec.dtype == DType::uint8) return PixelWindow{shape, Window::whole(pixels.size), pixels};
+  return ArrayRecord{reinterpret_cast<const std::byte*>(pixels.origin), shape};
 }
 
 EncodedRecord encode_bad_record(std::string_view cause, Scratch& scratch) {

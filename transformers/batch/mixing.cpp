@@ -7,7 +7,8 @@
 #include "src/base/random/beta.h"
 #include "src/image/shape.h"
 #include "src/stream/batch_operations.h"
-#include "src/stream/source_roles.h"
+#include "src/stream/kinds.h"
+#include "src/stream/selection.h"
 #include "transformers/common/options.h"
 
 namespace headrace {
@@ -67,6 +68,7 @@ class MixStep : public BatchStep {
       fail<UsageError>("{}: the examples vary in size ({}); crop or resize them first", name(),
                        to_string(schema.sources[source]));
     }
+    if (which_sources().empty()) require_all_mixed(schema);
     const std::optional<std::size_t> targets = blended_targets(schema);
     if (!targets) return schema;
     SourceSpec& spec = schema.sources[*targets];
@@ -79,21 +81,25 @@ class MixStep : public BatchStep {
     const std::size_t classes = options_.classes > 0 ? options_.classes : schema.classes.size();
     if (classes == 0) fail<UsageError>("{}: the data names no classes; give `classes`", name());
     spec = {spec.name, DType::float32, with_rows(classes, {})};
+    spec.kind = SourceKind::label;
     return schema;
   }
 
   bool mixes_examples() const final { return true; }
   std::shared_ptr<const Operation> for_evaluation() const final { return nullptr; }
 
-  void apply(std::vector<Source>& sources, BatchCall& call) const final {
+  void apply_unmixed(std::vector<Source>& sources, BatchCall& call) const final {
     const std::optional<std::size_t> targets = blended_targets(call.input);
-    if (targets && call.input.sources[*targets].dtype == DType::int64) {
-      sources[*targets].data = probabilities(std::get<Tensor>(sources[*targets].data),
-                                             call.output.sources[*targets].shape[0], call);
-    }
+    if (!targets || call.input.sources[*targets].dtype != DType::int64) return;
+    sources[*targets].data = probabilities(std::get<Tensor>(sources[*targets].data),
+                                           call.output.sources[*targets].shape[0], call);
+  }
+
+  void apply(std::vector<Source>& sources, BatchCall& call) const final {
+    apply_unmixed(sources, call);
     if (call.rows < 2 || call.random.uniform() >= options_.probability) return;
     const double kept = mix(sources, draw_symmetric_beta(options_.alpha, call.random), call);
-    if (targets) blend_rows(sources[*targets], kept);
+    if (const auto targets = blended_targets(call.input)) blend_rows(sources[*targets], kept);
   }
 
  protected:
@@ -105,12 +111,41 @@ class MixStep : public BatchStep {
 
   /// Unless they are among the sources for `mix`.
   std::optional<std::size_t> blended_targets(const Schema& schema) const {
-    const SourceSpec* targets = find_named(schema.sources, "targets");
-    if (targets == nullptr || std::ranges::count(which_sources(), "targets") > 0) return {};
-    return targets - schema.sources.data();
+    const std::optional<std::size_t> label = select_label(schema, name());
+    return label && std::ranges::count(select(schema), *label) == 0 ? label : std::nullopt;
+  }
+
+  /// The sources that belong to some of those `selected`, and are not among them.
+  static std::vector<std::size_t> annotations(const Schema& schema,
+                                              const std::vector<std::size_t>& selected) {
+    std::vector<std::size_t> found;
+    for (std::size_t source = 0; source < schema.sources.size(); ++source) {
+      const SourceSpec* image = image_of(schema.sources[source], schema);
+      if (image == nullptr || std::ranges::count(selected, source) > 0) continue;
+      if (std::ranges::count(selected, image - schema.sources.data()) > 0) found.push_back(source);
+    }
+    return found;
   }
 
  private:
+  /// A label or an annotation that stayed as it is would describe only a part of its example.
+  void require_all_mixed(const Schema& schema) const {
+    const std::vector<std::size_t> mixed = select(schema);
+    const std::vector<std::size_t> left = annotations(schema, mixed);
+    for (std::size_t source = 0; source < schema.sources.size(); ++source) {
+      const SourceSpec& spec = schema.sources[source];
+      const bool is_label = spec.kind == SourceKind::label && source != blended_targets(schema);
+      const bool is_left =
+          std::ranges::count(left, source) > 0 && (is_pixel_map(spec) || has_coordinates(spec));
+      if (!is_label && !is_left) continue;
+      fail<UsageError>(
+          "{}: it cannot mix '{}'; drop that with filter_sources, or to leave it as it is, name "
+          "the "
+          "sources to mix in which_sources",
+          name(), to_string(spec));
+    }
+  }
+
   Tensor probabilities(const Tensor& labels, std::int64_t classes, BatchCall& call) const {
     const Shape shape = {labels.shape()[0], classes};
     call.memory.charge(byte_count(DType::float32, shape));
@@ -136,6 +171,11 @@ class MixupStep final : public MixStep {
  private:
   std::vector<std::size_t> select(const Schema& schema) const override {
     std::vector<std::size_t> selected = named_or_features(schema);
+    for (const std::size_t source : annotations(schema, selected)) {
+      const SourceSpec& spec = schema.sources[source];
+      const bool can_blend = is_pixel_map(spec) && is_float32_or_64(spec.dtype);
+      if (can_blend && which_sources().empty()) selected.push_back(source);
+    }
     for (const std::size_t source : selected) {
       if (is_float32_or_64(schema.sources[source].dtype)) continue;
       fail<UsageError>(
@@ -158,24 +198,27 @@ class CutMixStep final : public MixStep {
 
  private:
   std::vector<std::size_t> select(const Schema& schema) const override {
-    std::vector<std::size_t> selected = named_or_features(schema);
-    if (which_sources().empty()) selected = prefer_images(schema, std::move(selected));
+    std::vector<std::size_t> selected = named_or_images(schema);
+    for (const std::size_t source : annotations(schema, selected)) {
+      if (is_pixel_map(schema.sources[source])) selected.push_back(source);
+    }
     if (selected.empty()) fail<UsageError>("cut_mix: the data has no 'targets'");
     const SourceSpec& first = schema.sources[selected[0]];
     for (const std::size_t source : selected) {
       const SourceSpec& spec = schema.sources[source];
-      if (!is_image(spec)) {
+      if (!has_picture_axes(spec)) {
         fail<UsageError>("cut_mix: expected (channel, height, width) or (height, width), got '{}'",
                          to_string(spec));
       }
       require_channels_first(spec);
+      if (seems_channels_last(spec) && spec.kind == SourceKind::image) {
+        fail<UsageError>("cut_mix: '{}' has its channels last; put channels_first before it",
+                         to_string(spec));
+      }
       if (!std::ranges::equal(std::span(spec.shape).last(2), std::span(first.shape).last(2))) {
         fail<UsageError>("cut_mix: '{}' and '{}' differ in size", to_string(first),
                          to_string(spec));
       }
-    }
-    if (const SourceSpec* left = image_left_behind(schema, selected, !which_sources().empty())) {
-      fail<UsageError>("cut_mix: '{}' is an image too; name it in which_sources", to_string(*left));
     }
     return selected;
   }

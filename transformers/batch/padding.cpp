@@ -5,7 +5,7 @@
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/stream/batch_operations.h"
-#include "src/stream/source_roles.h"
+#include "src/stream/kinds.h"
 #include "transformers/common/options.h"
 
 namespace headrace {
@@ -30,10 +30,6 @@ Shape varying_axes(const SourceSpec& spec, std::span<const std::int64_t> shape) 
     if (spec.shape[axis] == varying) lengths.push_back(shape[axis]);
   }
   return lengths;
-}
-
-std::string mask_name(const SourceSpec& source) {
-  return source.name + std::string(mask_suffix);
 }
 
 void fill_elements(Tensor& tensor, std::size_t first, std::size_t count, double value) {
@@ -71,12 +67,14 @@ class PaddingStep final : public BatchStep {
       if (!can_hold(spec.dtype, value_)) {
         fail<UsageError>("padding: '{}' cannot hold the value {}", to_string(spec), value_);
       }
-      const std::string mask = mask_name(spec);
+      const std::string mask = padding_mask_name(spec.name);
       if (input.contains(mask)) fail<UsageError>("padding: there is a source '{}' already", mask);
-      result.sources.push_back({mask, mask_dtype_, varying_axes(spec, spec.shape), true});
+      result.sources.push_back(mask_for(spec));
     }
     return result;
   }
+
+  std::optional<double> padding_value() const override { return value_; }
 
   void apply(std::vector<Source>& sources, BatchCall& call) const override {
     const std::vector<bool> selected = select(call.input);
@@ -98,6 +96,17 @@ class PaddingStep final : public BatchStep {
       selected[source] = schema.sources[source].is_ragged();
     }
     return selected;
+  }
+
+  SourceSpec mask_for(const SourceSpec& source) const {
+    SourceSpec mask{padding_mask_name(source.name), mask_dtype_,
+                    varying_axes(source, source.shape)};
+    mask.is_padded = true;
+    mask.belongs_to = source.name;
+    // Geometry would move any mask of two or three axes as pixels.
+    const bool is_for_pixels = source.kind == SourceKind::image || is_pixel_map(source);
+    mask.kind = is_for_pixels || mask.shape.size() == 1 ? SourceKind::mask : SourceKind::other;
+    return mask;
   }
 
   /// Adds the source and its mask to `result`.
@@ -128,7 +137,7 @@ class PaddingStep final : public BatchStep {
           [&](std::size_t offset, std::size_t length) { fill_elements(mask, offset, length, 1); });
     }
     result.push_back({spec.name, std::move(values)});
-    result.push_back({mask_name(spec), std::move(mask)});
+    result.push_back({padding_mask_name(spec.name), std::move(mask)});
   }
 
   double value_;

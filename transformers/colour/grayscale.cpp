@@ -46,6 +46,8 @@ class GrayscaleStep final : public OccasionalStep {
     }
   }
 
+  bool only_augments() const override { return channels_ == 3; }
+
  private:
   Shape output_shape(const SourceSpec& image) const override {
     require_bytes_or_floats(image);

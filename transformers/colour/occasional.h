@@ -25,6 +25,7 @@ class OccasionalStep : public ImageStep {
     return change(std::move(input), draws);
   }
 
+  bool only_augments() const override { return true; }
   bool is_deterministic() const final { return probability_ == 1 && is_fixed(); }
 
   std::shared_ptr<const Operation> for_evaluation() const final {

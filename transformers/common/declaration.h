@@ -47,13 +47,19 @@ CallForm form_of(OptionTable (*table)(Variables&...), Make make) {
   return {read, describe};
 }
 
+/// The call to `name` that a table prints for these values of its variables.
+template <typename... Variables>
+std::string table_text(std::string_view name, OptionTable (*table)(Variables&...),
+                       Variables... variables) {
+  std::tuple<Variables...> defaults{};
+  return options_text(name, table(variables...), std::apply(table, defaults));
+}
+
 /// Constructs an operation, and gives it the text that its table prints.
 template <typename Made, typename... Variables>
-std::shared_ptr<const Operation> make_operation(Variables... variables) {
+std::shared_ptr<const Operation> make_operation(const Variables&... variables) {
   const auto operation = std::make_shared<Made>(variables...);
-  std::tuple<Variables...> defaults{};
-  operation->set_text(options_text(operation->name(), Made::table(variables...),
-                                   std::apply(Made::table, defaults)));
+  operation->set_text(table_text(operation->name(), Made::table, variables...));
   return operation;
 }
 

@@ -7,6 +7,7 @@
 
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
+#include "src/base/core/kind_names.h"
 
 namespace headrace::detail {
 namespace {
@@ -73,6 +74,14 @@ OptionType<DType> type_of(const DType* /*value*/) {
 
 OptionType<Resample> type_of(const Resample* /*value*/) {
   return choice_of<Resample>(resample_names, "filter");
+}
+
+OptionType<SourceKind> type_of(const SourceKind* /*value*/) {
+  return choice_of<SourceKind>(kind_names, "kind");
+}
+
+OptionType<BoxFormat> type_of(const BoxFormat* /*value*/) {
+  return choice_of<BoxFormat>(box_format_names, "box format");
 }
 
 OptionType<Bounds> type_of(const Bounds* /*value*/) {

@@ -34,6 +34,8 @@ OptionType<bool> type_of(const bool* /*value*/);
 OptionType<std::string> type_of(const std::string* /*value*/);
 OptionType<DType> type_of(const DType* /*value*/);
 OptionType<Resample> type_of(const Resample* /*value*/);
+OptionType<SourceKind> type_of(const SourceKind* /*value*/);
+OptionType<BoxFormat> type_of(const BoxFormat* /*value*/);
 OptionType<Bounds> type_of(const Bounds* /*value*/);
 OptionType<Jitter> type_of(const Jitter* /*value*/);
 OptionType<std::vector<double>> type_of(const std::vector<double>* /*value*/);

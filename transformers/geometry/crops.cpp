@@ -26,6 +26,9 @@ class Crop : public GeometricStep {
     route.crop(Window::whole(window_).shifted(corner.height, corner.width));
   }
 
+  bool cuts_off() const final { return true; }
+  bool counts_pixels() const final { return true; }
+
  protected:
   Size window() const { return window_; }
 

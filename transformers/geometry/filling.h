@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "src/stream/step.h"
 #include "transformers/common/options.h"
 
@@ -21,17 +23,19 @@ class Filling : public GeometricStep {
     return {
         Option("fill", options.fill, "For the bare pixels: one value, or one for each channel."),
         Option("mask_fill", options.mask_fill,
-               "For those of the `masks`, such as the class that the loss ignores."),
+               "For those of masks, such as the class that the loss ignores."),
         sources_option(options.which_sources), masks_option(options.masks)};
   }
 
-  std::span<const double> fill_for(std::string_view source) const {
-    return is_mask(source) ? mask_fill_ : fill_;
+  std::span<const double> fill_for(const SourceSpec& source) const final {
+    static constexpr std::array no_depth{0.0};
+    if (source.kind == SourceKind::depth) return no_depth;
+    return source.kind == SourceKind::mask ? mask_fill_ : fill_;
   }
 
  private:
   Shape output_shape(const SourceSpec& image) const final {
-    check_fill(name(), fill_for(image.name), image);
+    check_fill(name(), fill_for(image), image);
     return GeometricStep::output_shape(image);
   }
 

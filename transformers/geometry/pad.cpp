@@ -61,11 +61,12 @@ class PadStep final : public Filling {
 
   void extend(Route& route, const StepCall& call) const override {
     const Window place = Window::whole(route.size()).shifted(margins_.top, margins_.left);
-    route.pad(output_size(route.size()), place, mode_, fill_for(call.source.name));
+    route.pad(output_size(route.size()), place, mode_, fill_for(call.source));
   }
 
   bool is_deterministic() const override { return true; }
-  bool keeps_values(std::string_view /*source*/) const override {
+  bool counts_pixels() const override { return true; }
+  bool keeps_values(const SourceSpec& /*source*/) const override {
     return mode_ != PadMode::constant;
   }
 

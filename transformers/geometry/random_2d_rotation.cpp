@@ -31,12 +31,13 @@ class RotationStep final : public Filling {
 
   void extend(Route& route, const StepCall& call) const override {
     Random draws = random(call);
-    route.rotate(draw_within(draws, angle_), filter_for(call.source.name),
-                 fill_for(call.source.name));
+    route.rotate(draw_within(draws, angle_), filter_for(call.source), fill_for(call.source));
   }
 
   bool is_deterministic() const override { return angle_.low == angle_.high; }
-  bool keeps_values(std::string_view /*source*/) const override { return false; }
+  bool only_augments() const override { return true; }
+  bool cuts_off() const override { return true; }
+  bool keeps_values(const SourceSpec& /*source*/) const override { return false; }
 
   std::shared_ptr<const Operation> for_evaluation() const override {
     return is_deterministic() ? shared_from_this() : nullptr;

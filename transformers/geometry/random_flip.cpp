@@ -30,6 +30,8 @@ class RandomFlipStep final : public GeometricStep {
     route.upside_down();
   }
 
+  bool only_augments() const override { return true; }
+
   /// A flip that is certain is not random, and stays.
   std::shared_ptr<const Operation> for_evaluation() const override {
     return probability_ == 1 ? shared_from_this() : nullptr;

@@ -21,12 +21,6 @@ class Resampling : public GeometricStep {
 
   bool reduces_decoding() const final { return reduces_; }
 
-  void check_after(const Step& earlier) const final {
-    if (!reduces_) return;
-    fail<UsageError>("{}: with reduced_decode it must come first, but {} comes before it", name(),
-                     earlier.name());
-  }
-
  protected:
   static OptionTable size_table(Size& size) {
     return {Option("height", size.height).required(), Option("width", size.width).required()};
@@ -47,7 +41,7 @@ class Resampling : public GeometricStep {
   }
 
   void resample(Route& route, Size size, const StepCall& call) const {
-    route.resample(size, filter_for(call.source.name), reduces_);
+    route.resample(size, filter_for(call.source), reduces_);
   }
 
  private:

@@ -32,6 +32,8 @@ class ResizedCrop : public Resampling {
     resample(route, size_, call);
   }
 
+  bool cuts_off() const final { return true; }
+
  protected:
   Size size() const { return size_; }
   virtual Window choose_window(Size image, const StepCall& call) const = 0;

@@ -17,6 +17,8 @@ class CastStep final : public PointwiseStep {
   CastStep(DType dtype, const TransformerOptions& options)
       : PointwiseStep("cast", options.which_sources), dtype_(dtype) {}
 
+  Effect effect() const override { return Effect::keeps_values; }
+
   SourceSpec output(SourceSpec input) const override {
     input.dtype = dtype_;
     if (dtype_ != DType::int64) input.id_count = 0;

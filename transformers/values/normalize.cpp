@@ -30,8 +30,19 @@ class NormalizeStep final : public PointwiseStep {
     if (std::ranges::count(deviation_, 0.0) > 0) fail<UsageError>("normalize: std must not be 0");
   }
 
+  bool looks_at_channels() const override { return mean_.size() > 1 || deviation_.size() > 1; }
+
+  void check_for_bytes(const SourceSpec& input) const override {
+    const auto [least, most] = std::ranges::minmax(mean_);
+    if (least < 0 || most <= 0 || most > 1 || std::ranges::max(deviation_) > 1) return;
+    fail<UsageError>(
+        "normalize: its mean and std are for values from 0 to 1, but '{}' holds bytes, from 0 to "
+        "255; put scale_and_shift(1/255, 0) before it",
+        to_string(input));
+  }
+
   SourceSpec output(SourceSpec input) const override {
-    if (mean_.size() > 1 || deviation_.size() > 1) require_channels_first(input);
+    if (looks_at_channels()) require_channels_first(input);
     try {
       check_channels(input.shape);
     } catch (const BadImage& error) {

@@ -3,6 +3,7 @@
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
+#include "src/stream/selection.h"
 #include "src/stream/step.h"
 #include "transformers/common/options.h"
 
@@ -14,7 +15,8 @@ class OneHotStep final : public Step {
  public:
   static OptionTable table(int& classes, TransformerOptions& options) {
     return {Option("classes", classes).required(),
-            sources_option(options.which_sources, "The sources to change; left empty, `targets`.")};
+            sources_option(options.which_sources,
+                           "The sources to change; left empty, `targets` or else the only label.")};
   }
 
   OneHotStep(int classes, const TransformerOptions& options)
@@ -26,8 +28,8 @@ class OneHotStep final : public Step {
     std::vector<std::size_t> selected;
     if (!which_sources().empty()) {
       selected = Step::select(schema);
-    } else if (const SourceSpec* targets = find_source(schema, "targets")) {
-      selected.push_back(targets - schema.sources.data());
+    } else if (const auto label = select_label(schema, name())) {
+      selected.push_back(*label);
     }
     for (const std::size_t index : selected) {
       if (schema.sources[index].name == "targets" && std::ssize(schema.classes) > classes_) {
@@ -65,6 +67,7 @@ class OneHotStep final : public Step {
     return result;
   }
 
+  Effect effect() const override { return Effect::rescales; }
   bool is_deterministic() const override { return true; }
 
  private:

@@ -24,4 +24,7 @@ struct PixelForm {
   bool refuses_lost_bits = true;
 };
 
+/// RGB bytes, whatever a file loses by that.
+inline constexpr PixelForm lossy_rgb{.refuses_lost_alpha = false, .refuses_lost_bits = false};
+
 }  // namespace headrace::detail

@@ -117,7 +117,15 @@ class MergeFeed final : public Feed {
 std::shared_ptr<const StreamDescription> describe_merge(const std::vector<DataStream>& parts,
                                                         const StreamOptions& options) {
   if (parts.empty()) fail<UsageError>("merge: it needs at least one stream");
-  return describe_feed(std::make_shared<MergeFeed>(parts), {parts[0].batch_size()}, options);
+  const auto merged = std::make_shared<StreamDescription>(
+      *describe_feed(std::make_shared<MergeFeed>(parts), {parts[0].batch_size()}, options));
+  // Its sources are as the parts' pipelines left them, and not as data is stored.
+  merged->schema = merged->reader->schema();
+  merged->segments = {Segment(merged->schema)};
+  for (const DataStream& part : parts) {
+    merged->segments[0].take_histories_from(Access::impl(part)->segments.back());
+  }
+  return merged;
 }
 
 }  // namespace

@@ -18,9 +18,8 @@ class Fingerprint {
     for (std::size_t source = 0; source < schema.sources.size(); ++source) {
       const SourceSpec& spec = schema.sources[source];
       add(spec.name);
-      add(to_string(spec.dtype));
       const bool is_label = spec.name == "targets" && spec.shape.size() < 2;
-      for (const std::size_t index : spread(is_label ? 64 : 3)) add_values(index, source);
+      add_source(source, spread(is_label ? 64 : 3));
     }
   }
 
@@ -38,13 +37,31 @@ class Fingerprint {
 
   void add(std::string_view text) { value_ = hash_bytes(std::as_bytes(std::span(text)), value_); }
 
-  void add_values(std::size_t index, std::size_t source) {
+  /// Kinds play no part, so that a state outlasts a declaration.
+  void add_source(std::size_t source, const std::vector<std::size_t>& indices) {
+    DType dtype = reader_.schema().sources[source].dtype;
+    std::vector<std::optional<Tensor>> samples;
+    for (const std::size_t index : indices) {
+      if (samples.emplace_back(sample(index, source))) dtype = samples.back()->dtype();
+    }
+    add(to_string(dtype));
+    for (const std::optional<Tensor>& values : samples) {
+      if (values) {
+        value_ = hash_bytes(values->bytes(), value_);
+      } else {
+        add("bad");
+      }
+    }
+  }
+
+  /// Nothing for a bad example.
+  std::optional<Tensor> sample(std::size_t index, std::size_t source) const {
     try {
-      value_ = hash_bytes(read_source(reader_, index, source).bytes(), value_);
+      return read_plain_source(reader_, index, source);
     } catch (const std::exception&) {
       const Failure failure = current_failure(reader_, index);
       if (!failure.bad) std::rethrow_exception(failure.error);
-      add("bad");
+      return std::nullopt;
     }
   }
 

@@ -4,17 +4,27 @@
 
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/plan/gates.h"
 #include "src/stream/failure.h"
 
 namespace headrace::detail {
 namespace {
 
-bool keeps_elements(const Chain& chain) {
-  return std::ranges::all_of(chain.steps, [](const PlacedStep& placed) {
-    return placed.input.has_fixed_shape() &&
-           dynamic_cast<const ReshapeStep*>(placed.step.get()) != nullptr;
+bool keeps_elements(const Segment& segment, std::size_t slot) {
+  if (slot >= segment.inputs.sources.size()) return false;
+  return std::ranges::all_of(segment.steps_for(slot), [](const PlacedStep* step) {
+    return step->input.has_fixed_shape() && step->as<ReshapeStep>() != nullptr;
   });
+}
+
+/// Draws an example that is a row of a parcel, and gives its records.
+std::vector<Loaded> draw_row(const ExamplePlan& plan, const Parcel& parcel, std::size_t row,
+                             const PlacedExample& example, Workspace& workspace) {
+  std::vector<Loaded> records;
+  for (const PlanInput& input : plan.inputs()) {
+    records.push_back({row_of(parcel.contents.sources[input.slot], row)});
+  }
+  plan.draw(example, records, workspace.scratch, workspace.example);
+  return records;
 }
 
 Source counted_gather(const SourceSpec& spec, const std::vector<ArrayRecord>& rows,
@@ -29,29 +39,38 @@ Source counted_gather(const SourceSpec& spec, const std::vector<ArrayRecord>& ro
 
 RowPass::RowPass(const StreamDescription& stream, const Segment& segment)
     : stream_(&stream), segment_(&segment) {
-  for (const Chain& chain : segment.chains) {
-    std::optional<SourcePlan>& plan = plans_.emplace_back();
-    if (!keeps_elements(chain)) plan.emplace(chain.input, chain.steps, NextRead::later);
-  }
+  ExamplePlan::Options options{.takes_stored_data = &segment == stream.segments.data()};
   for (const PlacedGate& gate : segment.gates) {
-    std::vector<SourcePlan>& plans = gate_plans_.emplace_back();
-    for (const Chain& chain : gate.chains) plans.emplace_back(chain.input, chain.steps);
+    options.step_count = gate.steps_before;
+    plans_.emplace_back(segment, gate.sources, options, *stream.reader);
   }
+  std::vector<SlotSpec> outputs;
+  for (const SlotSpec& output : segment.outputs()) {
+    if (keeps_elements(segment, output.slot)) {
+      kept_inputs_.emplace_back(output.slot);
+      continue;
+    }
+    computed_.push_back(kept_inputs_.size());
+    kept_inputs_.emplace_back();
+    outputs.push_back(output);
+  }
+  options.step_count.reset();
+  options.next_read = NextRead::later;
+  plans_.emplace_back(segment, std::move(outputs), options, *stream.reader);
 }
 
 bool RowPass::is_idle(const Segment& segment, const Schema& input) {
-  const auto is_untouched = [](const Chain& chain) {
-    return chain.steps.empty() && chain.name == chain.input.name;
-  };
-  return segment.gates.empty() && segment.chains.size() == input.sources.size() &&
-         std::ranges::all_of(segment.chains, is_untouched);
+  return segment.gates.empty() && segment.steps.empty() &&
+         std::ranges::equal(segment.schema.sources, input.sources, {}, &SourceSpec::name,
+                            &SourceSpec::name) &&
+         std::ranges::is_sorted(segment.histories, {}, &SourceHistory::slot);
 }
 
 void RowPass::run(Parcel& parcel, const PassContext& context) const {
-  std::vector<Result> results(plans_.size());
-  for (std::size_t source = 0; source < plans_.size(); ++source) {
+  std::vector<Result> results(kept_inputs_.size());
+  for (const std::size_t source : computed_) {
     const SourceSpec& spec = segment_->schema.sources[source];
-    if (!plans_[source] || !spec.has_fixed_shape()) continue;
+    if (!spec.has_fixed_shape()) continue;
     Shape shape = with_rows(parcel.contents.size, spec.shape);
     context.memory.charge(byte_count(spec.dtype, shape));
     results[source].dense = uninitialised_tensor(spec.dtype, std::move(shape));
@@ -81,7 +100,7 @@ void RowPass::run(Parcel& parcel, const PassContext& context) const {
     output.add_identity(parcel, row);
   }
 
-  for (std::size_t source = 0; source < plans_.size(); ++source) {
+  for (std::size_t source = 0; source < results.size(); ++source) {
     output.contents.sources.push_back(
         finish(source, parcel, kept, std::move(results[source]), context.memory));
   }
@@ -90,13 +109,11 @@ void RowPass::run(Parcel& parcel, const PassContext& context) const {
 
 bool RowPass::passes_gates(const Parcel& input, std::size_t row, const PlacedExample& example,
                            Workspace& workspace) const {
-  for (std::size_t number = 0; number < gate_plans_.size(); ++number) {
-    const PlacedGate& gate = segment_->gates[number];
-    const auto run_chain = [&](std::size_t chain, Destination destination) {
-      const ArrayRecord record = row_of(input.contents.sources[gate.chains[chain].source], row);
-      gate_plans_[number][chain].run(record, example, workspace, destination);
-    };
-    if (!passes_gate(gate, example, workspace, run_chain)) return false;
+  for (std::size_t number = 0; number < segment_->gates.size(); ++number) {
+    const std::vector<Loaded> records = draw_row(plans_[number], input, row, example, workspace);
+    if (!passes_gate(segment_->gates[number], plans_[number], example, records, workspace)) {
+      return false;
+    }
   }
   return true;
 }
@@ -104,37 +121,38 @@ bool RowPass::passes_gates(const Parcel& input, std::size_t row, const PlacedExa
 void RowPass::make_row(const Parcel& input, std::size_t row, const PlacedExample& example,
                        std::size_t place, std::vector<Result>& results,
                        const PassContext& context) const {
-  for (std::size_t source = 0; source < plans_.size(); ++source) {
-    if (!plans_[source]) continue;
-    const SourceSpec& spec = segment_->schema.sources[source];
-    Result& result = results[source];
-    const auto destination = [&](const Shape& shape) {
-      const std::size_t bytes = byte_count(spec.dtype, shape);
-      if (spec.has_fixed_shape()) return result.dense.bytes().data() + place * bytes;
-      context.memory.charge(bytes);
-      result.rows.resize(place + 1);
-      result.rows[place] = uninitialised_tensor(spec.dtype, shape);
-      return result.rows[place].bytes().data();
-    };
-    const ArrayRecord record = row_of(input.contents.sources[segment_->chains[source].source], row);
-    plans_[source]->run(record, example, context.workspace, destination);
-  }
+  const auto destination = [&](std::size_t output, const Shape& shape) -> ExamplePlan::Target {
+    const SourceSpec& spec = segment_->schema.sources[computed_[output]];
+    Result& result = results[computed_[output]];
+    const std::size_t bytes = byte_count(spec.dtype, shape);
+    if (spec.has_fixed_shape()) return {result.dense.bytes().data() + place * bytes};
+    context.memory.charge(bytes);
+    result.rows.resize(place + 1);
+    result.rows[place] = uninitialised_tensor(spec.dtype, shape);
+    return {result.rows[place].bytes().data()};
+  };
+  const std::vector<Loaded> records =
+      draw_row(plans_.back(), input, row, example, context.workspace);
+  plans_.back().make(example, records, context.workspace, destination);
 }
 
 Source RowPass::finish(std::size_t source, const Parcel& input,
                        const std::vector<std::size_t>& kept, Result result, Scratch& memory) const {
   const SourceSpec& spec = segment_->schema.sources[source];
-  const Source& before = input.contents.sources[segment_->chains[source].source];
-  if (plans_[source] && spec.has_fixed_shape()) {
+  const std::optional<std::size_t> kept_input = kept_inputs_[source];
+  if (!kept_input && spec.has_fixed_shape()) {
     const auto owner = std::make_shared<Tensor>(std::move(result.dense));
     return {spec.name,
             Tensor(spec.dtype, with_rows(kept.size(), spec.shape), {owner, owner->bytes().data()})};
   }
-  Source after{spec.name, before.data};
-  if (plans_[source] || kept.size() < input.contents.size) {
+  Source after{spec.name};
+  if (kept_input && kept.size() == input.contents.size) {
+    after.data = input.contents.sources[*kept_input].data;
+  } else {
     std::vector<ArrayRecord> rows(kept.size());
     for (std::size_t place = 0; place < kept.size(); ++place) {
-      rows[place] = plans_[source] ? record_of(result.rows[place]) : row_of(before, kept[place]);
+      rows[place] = kept_input ? row_of(input.contents.sources[*kept_input], kept[place])
+                               : record_of(result.rows[place]);
     }
     after = counted_gather(spec, rows, memory);
   }
@@ -146,9 +164,8 @@ Source RowPass::finish(std::size_t source, const Parcel& input,
 
 std::string RowPass::describe() const {
   std::string text;
-  for (std::size_t source = 0; source < plans_.size(); ++source) {
-    if (!plans_[source]) continue;
-    text += fmt::format("{}: {}\n", segment_->chains[source].name, plans_[source]->describe());
+  for (std::size_t output = 0; output < computed_.size(); ++output) {
+    text += plans_.back().describe(output) + '\n';
   }
   return text;
 }

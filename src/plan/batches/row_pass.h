@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "src/plan/batches/parcel.h"
-#include "src/plan/source_plan.h"
+#include "src/plan/example_plan.h"
+#include "src/stream/description.h"
 
 namespace headrace::detail {
 
@@ -18,7 +19,7 @@ struct PassContext {
   const std::stop_token& stop;
 };
 
-/// A segment's gates and chains, on examples that are already in a batch. It is immutable.
+/// A segment's gates and steps, on examples that are already in a batch. It is immutable.
 class RowPass {
  public:
   /// Both must outlive it.
@@ -49,10 +50,12 @@ class RowPass {
 
   const StreamDescription* stream_;
   const Segment* segment_;
-  /// One for each chain; none where the elements stay as they are.
-  std::vector<std::optional<SourcePlan>> plans_;
-  /// By gate, then by chain.
-  std::vector<std::vector<SourcePlan>> gate_plans_;
+  /// For each source, the input whose elements it keeps as they are, if there is one.
+  std::vector<std::optional<std::size_t>> kept_inputs_;
+  /// The other sources, which are the outputs of the last plan.
+  std::vector<std::size_t> computed_;
+  /// One for each gate, and then the row's.
+  std::vector<ExamplePlan> plans_;
 };
 
 }  // namespace headrace::detail

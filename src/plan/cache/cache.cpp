@@ -5,7 +5,7 @@
 
 #include "src/codecs/jpeg/entropy.h"
 #include "src/image/write_pixels.h"
-#include "src/stream/records.h"
+#include "src/plan/cache/records.h"
 
 namespace headrace::detail {
 namespace {
@@ -47,12 +47,14 @@ std::size_t array_bytes(const Record& record, std::size_t element_size) {
 Record copy_record(const Record& record, std::size_t element_size, Copier& copier) {
   if (const auto* file = std::get_if<EncodedImage>(&record))
     return EncodedImage{copier.copy(file->bytes)};
-  if (const auto* jpeg = std::get_if<IndexedJpeg>(&record)) {
+  if (const auto* indexed = std::get_if<const IndexedJpeg*>(&record)) {
+    const IndexedJpeg* jpeg = *indexed;
+    IndexedJpeg* copy = copier.take<IndexedJpeg>(1).data();
     const auto tiles = copier.take<Bytes>(jpeg->tiles.size());
     const JpegFormat* format = copier.copy(std::span(jpeg->format, 1)).data();
     std::ranges::transform(jpeg->tiles, tiles.begin(),
                            [&](Bytes tile) { return copier.copy(tile); });
-    return IndexedJpeg{format, jpeg->spacing, jpeg->present, tiles};
+    return new (copy) IndexedJpeg{format, jpeg->spacing, jpeg->present, tiles};
   }
   const auto shape = copier.copy(shape_of(record));
   const auto data = copier.take<std::byte>(array_bytes(record, element_size));
@@ -69,9 +71,10 @@ Record copy_record(const Record& record, std::size_t element_size, Copier& copie
 std::size_t bytes_to_keep(const Record& record, std::size_t element_size) {
   if (const auto* file = std::get_if<EncodedImage>(&record))
     return sizeof(CacheEntry) + file->bytes.size();
-  if (const auto* jpeg = std::get_if<IndexedJpeg>(&record)) {
-    std::size_t bytes =
-        sizeof(CacheEntry) + jpeg->tiles.size_bytes() + sizeof(JpegFormat) + read_overrun;
+  if (const auto* indexed = std::get_if<const IndexedJpeg*>(&record)) {
+    const IndexedJpeg* jpeg = *indexed;
+    std::size_t bytes = sizeof(CacheEntry) + sizeof(IndexedJpeg) + jpeg->tiles.size_bytes() +
+                        sizeof(JpegFormat) + read_overrun;
     for (const Bytes tile : jpeg->tiles) bytes += tile.size();
     return bytes;
   }
@@ -83,9 +86,9 @@ void Cache::Shelf::keep(std::size_t index, const CacheEntry& entry, std::size_t 
   std::byte* memory = cache_->slabs_.allocate(bytes_to_keep(entry.record, element_size));
   if (memory == nullptr) return;
   Copier copier(memory + sizeof(CacheEntry));
-  const Record record = copy_record(entry.record, element_size, copier);
-  slots_[index].store(new (memory) CacheEntry{record, entry.is_prefix_result},
-                      std::memory_order_release);
+  auto* kept = new (memory) CacheEntry(entry);
+  kept->record = copy_record(entry.record, element_size, copier);
+  slots_[index].store(kept, std::memory_order_release);
 }
 
 bool Cache::Shelf::wants_samples() const {

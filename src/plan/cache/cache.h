@@ -13,6 +13,11 @@ namespace headrace::detail {
 struct CacheEntry {
   /// The whole example's, in the cache's memory.
   Record record;
+  /// For the result of a prefix: its type, and the size and orientation of the stored image, which
+  /// the image's annotations go by.
+  Size stored_size{};
+  DType dtype = DType::uint8;
+  std::uint8_t orientation = 1;
   /// Whether it has been through the pipeline's deterministic prefix.
   bool is_prefix_result = false;
 };

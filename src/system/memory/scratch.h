@@ -24,6 +24,12 @@ class Scratch {
     return {reinterpret_cast<T*>(allocate_bytes(count * sizeof(T))), count};
   }
 
+  /// A copy that is valid until `reset`. May throw `OutOfBudget`.
+  template <typename T>
+  const T& keep(const T& value) {
+    return *std::construct_at(allocate<T>(1).data(), value);
+  }
+
   /// Counts memory that someone else allocates, until `reset`. May throw `OutOfBudget`.
   void charge(std::size_t bytes);
 

@@ -35,7 +35,7 @@ Tensor cropped(const Tensor& image, const Window& window) {
   Route route;
   route.start(image_size(image.shape()));
   route.crop(window);
-  return follow_plainly(route, image);
+  return move_plainly(route.moves()[0], image);
 }
 
 /// Often at an edge or an MCU's boundary, where the special cases are.

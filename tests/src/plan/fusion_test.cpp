@@ -17,8 +17,9 @@ Tensor apply_plain_forms(const DataStream& stream, std::size_t position, Tensor 
   const std::stop_token never;
   const detail::PlacedExample example{
       *description.reader, position, description.options.seed, 0, position, never};
-  for (const detail::PlacedStep& placed : description.segments[0].chains[0].steps) {
-    image = placed.step->apply(std::move(image), {example, placed.occurrence, placed.input});
+  for (const detail::PlacedStep* placed : description.segments[0].steps_for(0)) {
+    const detail::StepCall call{example, placed->occurrence, placed->input};
+    image = placed->as<detail::Step>()->apply(std::move(image), call);
   }
   return image;
 }

@@ -9,6 +9,7 @@
 #include "headrace/checkpoint.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
+#include "src/base/core/kind_names.h"
 #include "training/run/checkpoint/checksum.h"
 
 namespace headrace {
@@ -23,7 +24,8 @@ constexpr const char* pipeline_key = "headrace.pipeline";
 constexpr const char* loader_key = "headrace.loader_state";
 constexpr const char* note_prefix = "headrace.note.";
 constexpr const char* optimizer_prefix = "optimizer:";
-constexpr std::string_view checkpoint_version = "1";
+/// The first lacks the sources' kinds, which are then left undeclared.
+constexpr std::array<std::string_view, 2> checkpoint_versions = {"1", "2"};
 
 /// Class names are file names, which need not be UTF-8 as the header must.
 std::string escaped(const std::string& text) {
@@ -69,8 +71,21 @@ std::string schema_text(const Schema& schema) {
                                {"id_count", spec.id_count},
                                {"is_channels_last", spec.is_channels_last},
                                {"columns", each(spec.columns, escaped)}});
+    if (!spec.kind) continue;
+    nlohmann::json& source = json["sources"].back();
+    source["kind"] = to_string(*spec.kind);
+    source["belongs_to"] = escaped(spec.belongs_to);
+    source["box_format"] = box_format_names.at(static_cast<std::size_t>(spec.box_format));
+    if (spec.is_upright) source["is_upright"] = *spec.is_upright;
   }
   return json.dump();
+}
+
+template <typename Enum>
+Enum named_value(std::span<const std::string_view> names, const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw std::invalid_argument("a source has an unknown type or kind");
+  return static_cast<Enum>(found - names.begin());
 }
 
 Schema parse_schema(const std::string& text) {
@@ -82,13 +97,16 @@ Schema parse_schema(const std::string& text) {
   const nlohmann::json json = nlohmann::json::parse(text, refuse_floats);
   Schema schema{.classes = each(json.at("classes"), unescaped)};
   for (const nlohmann::json& source : json.at("sources")) {
-    const auto* dtype = std::ranges::find(dtype_names, source.at("dtype").get<std::string>());
-    if (dtype == dtype_names.end()) throw std::invalid_argument("a source has an unknown type");
-    schema.sources.push_back({unescaped(source.at("name").get<std::string>()),
-                              static_cast<DType>(dtype - dtype_names.begin()), source.at("shape"),
-                              source.at("is_padded"), source.at("id_count"),
-                              source.at("is_channels_last"),
-                              each(source.at("columns"), unescaped)});
+    SourceSpec& spec = schema.sources.emplace_back(
+        SourceSpec{unescaped(source.at("name").get<std::string>()),
+                   named_value<DType>(dtype_names, source.at("dtype")), source.at("shape"),
+                   source.at("is_padded"), source.at("id_count"), source.at("is_channels_last"),
+                   each(source.at("columns"), unescaped)});
+    if (!source.contains("kind")) continue;
+    spec.kind = named_value<SourceKind>(kind_names, source.at("kind"));
+    spec.belongs_to = unescaped(source.at("belongs_to").get<std::string>());
+    spec.box_format = named_value<BoxFormat>(box_format_names, source.at("box_format"));
+    if (source.contains("is_upright")) spec.is_upright = source.at("is_upright").get<bool>();
   }
   return schema;
 }
@@ -119,7 +137,7 @@ Checkpoint read_parts(const Safetensors& file) {
 void save_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& path) {
   using namespace detail;
   Safetensors file{.metadata = {{"format", "pt"},
-                                {version_key, std::string(checkpoint_version)},
+                                {version_key, std::string(checkpoint_versions.back())},
                                 {model_key, escaped(checkpoint.model)},
                                 {schema_key, schema_text(checkpoint.schema)},
                                 {pipeline_key, escaped(checkpoint.pipeline)},
@@ -149,9 +167,9 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
 
   const std::string checksum = checksum_of(file);
   const std::string& version = file.metadata[version_key];
-  if (!version.empty() && version != checkpoint_version) {
+  if (!version.empty() && std::ranges::count(checkpoint_versions, version) == 0) {
     fail<DataError>("{}: it has version {}, and this release reads up to {}", path.native(),
-                    version, checkpoint_version);
+                    version, checkpoint_versions.back());
   }
   if (file.metadata[checksum_key] != checksum) {
     fail<DataError>("{}: it is damaged: its checksum is wrong", path.native());

@@ -1,4 +1,4 @@
-#include "src/stream/records.h"
+#include "src/plan/cache/records.h"
 
 #include <array>
 
@@ -11,6 +11,11 @@ std::span<const std::int64_t> shape_of(const Record& record) {
   if (const auto* array = std::get_if<ArrayRecord>(&record)) return array->shape;
   if (const auto* window = std::get_if<PixelWindow>(&record)) return window->shape;
   return any_picture;
+}
+
+bool is_encoded(const Record& record) {
+  return std::holds_alternative<EncodedImage>(record) ||
+         std::holds_alternative<const IndexedJpeg*>(record);
 }
 
 PixelWindow pixel_window(const Record& record) {
@@ -26,7 +31,7 @@ Record indexed_if_possible(const Record& record, Scratch& scratch) {
   const auto* file = std::get_if<EncodedImage>(&record);
   if (file == nullptr || !is_jpeg(file->bytes)) return record;
   const std::optional<IndexedJpeg> indexed = index_jpeg(read_jpeg_header(file->bytes), scratch);
-  return indexed ? Record(*indexed) : record;
+  return indexed ? Record(&scratch.keep(*indexed)) : record;
 }
 
 }  // namespace headrace::detail

@@ -1,11 +1,15 @@
 #pragma once
 
+#include "src/codecs/jpeg/indexed.h"
 #include "src/stream/reader.h"
 
 namespace headrace::detail {
 
 /// A record's shape; an encoded image's sides are `varying`.
 std::span<const std::int64_t> shape_of(const Record& record);
+
+/// Whether it is an image file or an indexed JPEG.
+bool is_encoded(const Record& record);
 
 /// The pixels of a record that holds a uint8 image undecoded: an array or a window.
 PixelWindow pixel_window(const Record& record);

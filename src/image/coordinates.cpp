@@ -1,0 +1,157 @@
+#include "src/image/coordinates.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "src/base/core/convert.h"
+#include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/portable_math.h"
+#include "src/image/bad_image.h"
+
+namespace headrace::detail {
+namespace {
+
+std::vector<double> as_doubles(const Tensor& numbers) {
+  const Tensor doubles = converted(numbers, DType::float64);
+  return {doubles.values<double>().begin(), doubles.values<double>().end()};
+}
+
+Tensor from_doubles(std::vector<double> values, Shape shape, DType dtype) {
+  return converted(Tensor(std::move(values), std::move(shape)), dtype);
+}
+
+BoxFormat in_pixels(BoxFormat format) {
+  constexpr int formats = static_cast<int>(BoxFormat::relative_xyxy);
+  return static_cast<BoxFormat>(static_cast<int>(format) % formats);
+}
+
+/// The pixels to one unit of a format.
+Point unit_of(BoxFormat format, Size image) {
+  return is_relative(format) ? Point{1.0 * image.width, 1.0 * image.height} : Point{1, 1};
+}
+
+Box box_from(const double* numbers, BoxFormat format) {
+  const Point first{numbers[0], numbers[1]};
+  const Point second{numbers[2], numbers[3]};
+  switch (in_pixels(format)) {
+    case BoxFormat::xywh:
+      return {first, {first.x + second.x, first.y + second.y}};
+    case BoxFormat::cxcywh:
+      return {{first.x - second.x / 2, first.y - second.y / 2},
+              {first.x + second.x / 2, first.y + second.y / 2}};
+    case BoxFormat::yxyx:
+      return {{first.y, first.x}, {second.y, second.x}};
+    default:
+      return {first, second};
+  }
+}
+
+std::array<double, 4> numbers_of(const Box& box, BoxFormat format) {
+  const auto& [low, high] = box;
+  switch (in_pixels(format)) {
+    case BoxFormat::xywh:
+      return {low.x, low.y, high.x - low.x, high.y - low.y};
+    case BoxFormat::cxcywh:
+      return {(low.x + high.x) / 2, (low.y + high.y) / 2, high.x - low.x, high.y - low.y};
+    case BoxFormat::yxyx:
+      return {low.y, low.x, high.y, high.x};
+    default:
+      return {low.x, low.y, high.x, high.y};
+  }
+}
+
+Point turned(Point point, const Move& move) {
+  const portable::Direction direction = portable::direction(move.angle);
+  const Point centre{move.input.width / 2.0, move.input.height / 2.0};
+  const Point offset{point.x - centre.x, point.y - centre.y};
+  // Anticlockwise as it is seen, where y runs downwards.
+  return {centre.x + direction.cosine * offset.x + direction.sine * offset.y,
+          centre.y - direction.sine * offset.x + direction.cosine * offset.y};
+}
+
+}  // namespace
+
+std::vector<Box> read_boxes(const Tensor& numbers, BoxFormat format, Size image) {
+  if (numbers.shape().back() != 4 && numbers.shape()[0] != 0) {
+    fail<BadImage>("a box has 4 numbers, and its boxes are {}", shape_text(numbers.shape()));
+  }
+  const std::vector<double> values = as_doubles(numbers);
+  const Point unit = unit_of(format, image);
+  std::vector<Box> boxes;
+  for (std::size_t first = 0; first < values.size(); first += 4) {
+    const auto [low, high] = box_from(&values[first], format);
+    boxes.push_back({{low.x * unit.x, low.y * unit.y}, {high.x * unit.x, high.y * unit.y}});
+  }
+  return boxes;
+}
+
+Tensor write_boxes(std::span<const Box> boxes, BoxFormat format, Size image, DType dtype) {
+  const Point unit = unit_of(format, image);
+  std::vector<double> values;
+  for (const auto& [low, high] : boxes) {
+    const Box scaled{{low.x / unit.x, low.y / unit.y}, {high.x / unit.x, high.y / unit.y}};
+    const std::array<double, 4> numbers = numbers_of(scaled, format);
+    values.insert(values.end(), numbers.begin(), numbers.end());
+  }
+  return from_doubles(std::move(values), {std::ssize(boxes), 4}, dtype);
+}
+
+Point moved(Point point, const Move& move) {
+  const auto [x, y] = point;
+  switch (move.kind) {
+    case Move::Kind::crop:
+      return {x - move.kept.columns.begin, y - move.kept.rows.begin};
+    case Move::Kind::mirror:
+      return {move.input.width - x, y};
+    case Move::Kind::upside_down:
+      return {x, move.input.height - y};
+    case Move::Kind::transpose:
+      return {y, x};
+    case Move::Kind::resample:
+      return {x * move.output.width / move.input.width, y * move.output.height / move.input.height};
+    case Move::Kind::pad:
+      return {x + move.kept.columns.begin, y + move.kept.rows.begin};
+    case Move::Kind::rotate:
+      break;
+  }
+  return turned(point, move);
+}
+
+Box moved(const Box& box, const Move& move) {
+  constexpr double far = std::numeric_limits<double>::infinity();
+  Box around{{far, far}, {-far, -far}};
+  for (const double x : {box.low.x, box.high.x}) {
+    for (const double y : {box.low.y, box.high.y}) {
+      const Point corner = moved(Point{x, y}, move);
+      around.low = {std::min(around.low.x, corner.x), std::min(around.low.y, corner.y)};
+      around.high = {std::max(around.high.x, corner.x), std::max(around.high.y, corner.y)};
+    }
+  }
+  return clipped(around, move.output);
+}
+
+Box clipped(const Box& box, Size image) {
+  const auto inside = [&](Point point) {
+    return Point{std::clamp<double>(point.x, 0, image.width),
+                 std::clamp<double>(point.y, 0, image.height)};
+  };
+  return {inside(box.low), inside(box.high)};
+}
+
+Tensor moved_points(const Tensor& numbers, std::span<const Move> moves, DType dtype) {
+  const std::int64_t length = numbers.shape().back();
+  if (length < 2 && numbers.shape()[0] != 0) {
+    fail<BadImage>("a point has x and y, and its points are {}", shape_text(numbers.shape()));
+  }
+  std::vector<double> values = as_doubles(numbers);
+  for (std::size_t first = 0; first < values.size(); first += length) {
+    Point point{values[first], values[first + 1]};
+    for (const Move& move : moves) point = moved(point, move);
+    values[first] = point.x;
+    values[first + 1] = point.y;
+  }
+  return from_doubles(std::move(values), numbers.shape(), dtype);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "src/base/core/function_ref.h"
+#include "src/plan/byte_table.h"
+#include "src/plan/workspace.h"
+
+namespace headrace::detail {
+
+/// How some sources of an example are made from a segment's inputs. An example goes through
+/// `fetch`, `draw`, `read` and `make`, in that order. It is immutable, and any threads may use it.
+class ExamplePlan {
+ public:
+  struct Options {
+    /// Leaves out the segment's steps from this one on.
+    std::optional<std::size_t> step_count{};
+    /// Whether the inputs are as the data has them, so that annotations must be checked and turned.
+    bool takes_stored_data = true;
+    /// Whether each image file is decoded whole, to find any damage.
+    bool verifies = false;
+    /// That of the results: later, for a batch's row.
+    NextRead next_read = NextRead::soon;
+  };
+
+  /// Where a result goes, and whether it goes as bytes that are still to be looked up.
+  struct Target {
+    std::byte* memory = nullptr;
+    bool takes_bytes = false;
+  };
+  using Destination = FunctionRef<Target(std::size_t output, const Shape& shape)>;
+
+  /// `segment` must outlive it, as must `cache`, which may be null.
+  ExamplePlan(const Segment& segment, std::vector<SlotSpec> outputs, const Options& options,
+              const Reader& reader, Cache* cache = nullptr);
+
+  /// Its steps point to one another.
+  ExamplePlan(const ExamplePlan&) = delete;
+  ExamplePlan& operator=(const ExamplePlan&) = delete;
+  ExamplePlan(ExamplePlan&&) = default;
+  ExamplePlan& operator=(ExamplePlan&&) = default;
+  ~ExamplePlan() = default;
+
+  /// An example has a record for each of these.
+  std::span<const PlanInput> inputs() const { return inputs_; }
+  std::span<const SlotSpec> outputs() const { return outputs_; }
+
+  /// Gets each record from the cache or the reader; of a packed image, only the header.
+  void fetch(const PlacedExample& example, const Fetch& fetch, std::span<Loaded> records) const;
+
+  /// Reads the headers, and takes every step that needs no pixels: it makes the choices and draws
+  /// each view's route. That tells which window of each image is needed.
+  void draw(const PlacedExample& example, std::span<const Loaded> records, Scratch& scratch,
+            ExampleState& state) const;
+
+  /// Reads the bytes under those windows, where they are still unread.
+  void read(const Fetch& fetch, const ExampleState& state, std::span<Loaded> records) const;
+
+  /// Decodes each image once, takes the other steps, and writes each output. It uses up what `draw`
+  /// left in the workspace.
+  void make(const PlacedExample& example, std::span<const Loaded> records, Workspace& workspace,
+            Destination destination) const;
+
+  /// The same into new tensors, which the workspace counts.
+  Example make(const PlacedExample& example, std::span<const Loaded> records,
+               Workspace& workspace) const;
+
+  /// Whether any step is not fused, so that one example may take far longer than the rest.
+  bool has_plain_steps() const;
+
+  /// For each input, the last step whose result a cache could keep, if there is one.
+  std::vector<const PlacedStep*> prefix_ends() const;
+
+  /// The table that an output goes through last, if a `Target` can leave that out.
+  std::optional<ByteTable> byte_table(std::size_t output) const;
+
+  /// As in "features: fused(resize | flatten), then mapping".
+  std::string describe(std::size_t output) const;
+
+ private:
+  void keep_needed_steps(std::size_t step_count);
+  void add_input(std::size_t slot, const Reader& reader);
+  void add_cache_places(const Reader& reader, Cache& cache);
+  void find_fusions();
+
+  /// The last step of the deterministic ones at a slot's front that moves pixels; or null.
+  const PlannedStep* prefix_end(std::size_t slot) const;
+
+  /// The steps that lead to an output, with those from before it became a view.
+  std::vector<const PlannedStep*> steps_for(std::size_t output) const;
+
+  void start_sources(const PlacedExample& example, std::span<const Loaded> records,
+                     Scratch& scratch, ExampleState& state) const;
+  void find_windows(ExampleState& state) const;
+  void decode(std::span<const Loaded> records, Workspace& workspace) const;
+  void fill_cache(const PlacedExample& example, std::span<const Loaded> records,
+                  Workspace& workspace) const;
+
+  const Segment* segment_;
+  Options options_;
+  std::vector<PlanInput> inputs_;
+  std::vector<PlannedStep> steps_;
+  std::vector<SlotSpec> outputs_;
+  /// The slots that it uses.
+  std::vector<std::size_t> slots_;
+};
+
+/// Makes the sources that a gate looks at, for an example that its plan has drawn, and asks it.
+bool passes_gate(const PlacedGate& gate, const ExamplePlan& plan, const PlacedExample& example,
+                 std::span<const Loaded> records, Workspace& workspace);
+
+}  // namespace headrace::detail

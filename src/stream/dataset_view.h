@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "headrace/dataset.h"
+#include "src/base/core/access.h"
+#include "src/base/core/fail.h"
+#include "src/image/bad_image.h"
+#include "src/stream/reader.h"
+
+namespace headrace::detail {
+
+/// Where an example of a `DatasetView` is.
+struct Location {
+  const Reader& reader;
+  std::size_t index;
+  bool ignores_orientation = false;
+};
+
+/// Examples of other data sets. `locate` owns those, and says where each example is.
+template <typename Locate>
+class DatasetView final : public Reader {
+ public:
+  DatasetView(std::size_t size, Schema schema, Locate locate)
+      : Reader(size, std::move(schema)), locate_(std::move(locate)) {}
+
+  std::string key(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.key(found.index);
+  }
+
+  std::string origin(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.origin(found.index);
+  }
+
+  Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
+    const Location found = locate_(index);
+    const Record record = found.reader.fetch(found.index, source, fetch);
+    // A declaration gives a source the type of its first file.
+    const DType stored = found.reader.schema().sources[source].dtype;
+    if (std::holds_alternative<EncodedImage>(record) || stored == schema().sources[source].dtype) {
+      return record;
+    }
+    fail<BadImage>("'{}' holds files of another type in earlier examples",
+                   schema().sources[source].name);
+  }
+
+  /// Parts of a concatenation may differ; a wrong answer costs only speed.
+  bool is_in_memory(std::size_t source) const override {
+    return size() > 0 && locate_(0).reader.is_in_memory(source) &&
+           locate_(size() - 1).reader.is_in_memory(source);
+  }
+
+  bool ignores_orientation(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.ignores_orientation || found.reader.ignores_orientation(found.index);
+  }
+
+  bool is_packed() const override { return size() > 0 && locate_(0).reader.is_packed(); }
+
+  const TableFacts* table(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.table(found.index);
+  }
+
+  std::optional<Extent> extent(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.reader.extent(found.index);
+  }
+
+ private:
+  Locate locate_;
+};
+
+template <typename Locate>
+Dataset make_view(std::size_t size, const Schema& schema, Locate locate) {
+  return Access::make<Dataset>(
+      std::make_shared<const DatasetView<Locate>>(size, schema, std::move(locate)));
+}
+
+}  // namespace headrace::detail
