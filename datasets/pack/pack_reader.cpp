@@ -55,6 +55,11 @@ class PackReader final : public Reader {
     return ArrayRecord{std::as_bytes(labels).data(), spec.shape};
   }
 
+  void prefetch(std::size_t index, std::size_t source) const override {
+    const Catalog::Column& column = catalog_.columns[source];
+    if (!column.is_inline) __builtin_prefetch(&column.places[index]);
+  }
+
   bool is_in_memory(std::size_t source) const override {
     return catalog_.columns[source].is_inline;
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <type_traits>
 
 #include "src/image/linear_table.h"
 
@@ -22,10 +23,11 @@ HWY_INLINE Floats on_line(Floats bytes, float slope, float start) {
   return hn::MulAdd(bytes, hn::Set(floats, slope), hn::Set(floats, start));
 }
 
+template <bool has_earlier>
 HWY_INLINE Floats entries_of(Floats bytes, const LinearTable& table) {
   const auto& [line, earlier, gain] = table;
   Floats fine = on_line(bytes, line.fine_slope, line.fine_start);
-  if (gain != 0) {
+  if constexpr (has_earlier) {
     const Floats coarse = on_line(bytes, earlier.slope, earlier.start);
     const Floats rounded = hn::Add(coarse, on_line(bytes, earlier.fine_slope, earlier.fine_start));
     fine = hn::MulAdd(hn::Sub(rounded, coarse), hn::Set(floats, gain), fine);
@@ -51,13 +53,12 @@ HWY_INLINE void store(Floats values, bool streams, T* output) {
   }
 }
 
-template <typename T>
-void write_channel(const ImageView image, int channel, const LinearTable table, bool streams,
-                   T* output) {
+/// A row may be only two vectors long, so the tests are made outside the loops.
+template <bool has_earlier, bool is_mirrored, bool streams, typename T>
+void write_channel(const ImageView image, int channel, const LinearTable table, T* output) {
   const hn::Rebind<std::uint8_t, decltype(floats)> bytes;
   const int lanes = static_cast<int>(hn::Lanes(floats));
   const int width = image.size.width;
-  const bool is_mirrored = image.column_step < 0;
   for (int row = 0; row < image.size.height; ++row, output += width) {
     const std::uint8_t* line = image.at(channel, row, 0);
     for (int next = 0; next < width; next += lanes) {
@@ -65,9 +66,14 @@ void write_channel(const ImageView image, int channel, const LinearTable table, 
       const std::uint8_t* first = is_mirrored ? line - (column + lanes - 1) : line + column;
       Floats values = hn::ConvertTo(floats, hn::PromoteTo(ints, hn::LoadU(bytes, first)));
       if (is_mirrored) values = hn::Reverse(floats, values);
-      store(entries_of(values, table), streams, output + column);
+      store(entries_of<has_earlier>(values, table), streams, output + column);
     }
   }
+}
+
+template <typename Function>
+HWY_INLINE void with_constant(bool flag, const Function& function) {
+  flag ? function(std::true_type()) : function(std::false_type());
 }
 
 template <typename T>
@@ -79,7 +85,14 @@ void write_channels(const ImageView& image, std::span<const LinearTable> tables,
   const bool streams = next_read == NextRead::later && has_aligned_vectors &&
                        image.channels * image.size.area() * sizeof(T) >= fewest_streamed_bytes;
   for (int channel = 0; channel < image.channels; ++channel, output += image.size.area()) {
-    write_channel(image, channel, tables[channel], streams, output);
+    const LinearTable& table = tables[channel];
+    with_constant(table.gain != 0, [&](auto has_earlier) HWY_ATTR {
+      with_constant(image.column_step < 0, [&](auto is_mirrored) HWY_ATTR {
+        with_constant(streams, [&](auto is_streamed) HWY_ATTR {
+          write_channel<has_earlier, is_mirrored, is_streamed>(image, channel, table, output);
+        });
+      });
+    });
   }
   if (streams) hwy::FlushStream();
 }

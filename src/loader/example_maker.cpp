@@ -55,6 +55,13 @@ std::span<Loaded> ExampleMaker::records_for(std::size_t plan, std::vector<Loaded
   return std::span(records).subspan(record_starts_[plan], plans_[plan].inputs().size());
 }
 
+void ExampleMaker::prefetch(std::size_t index) const {
+  for (const PlanInput& input : plans_[0].inputs()) {
+    if (input.shelf != nullptr) input.shelf->prefetch(index);
+    stream_.reader->prefetch(index, input.slot);
+  }
+}
+
 std::uint64_t ExampleMaker::read_ahead(const PlacedExample& example, Fetched& fetched) const {
   const auto read_buffered = [&](const Extent& extent, std::uint8_t* buffer) {
     return blocks_ != nullptr && blocks_->read(example, Fetch::Waiting::allowed, extent, buffer);
@@ -91,14 +98,15 @@ bool ExampleMaker::make(PendingBatch& batch, std::size_t row, const PlacedExampl
   for (std::size_t number = 0; number < plans_.size() && passes; ++number) {
     const ExamplePlan& plan = plans_[number];
     const std::span<Loaded> records = records_for(number, records_of_all);
-    if (fetched == nullptr) {
-      plan.fetch(example, fetch, records);
-      workspace.laps.charge(read_stage);
-    } else if (fetched->error && fetched->failed_plan == number) {
+    if (fetched != nullptr && fetched->error && fetched->failed_plan == number) {
       std::rethrow_exception(fetched->error);
     }
+    if (fetched == nullptr) plan.fetch(example, fetch, records);
+    const bool reads_windows = fetched == nullptr && std::ranges::any_of(records, is_unread);
+    // Reading the clock twice would show on a crop from a pack.
+    if (!reads_windows) workspace.laps.charge(read_stage);
     plan.draw(example, records, workspace.scratch, workspace.example);
-    if (fetched == nullptr && std::ranges::any_of(records, is_unread)) {
+    if (reads_windows) {
       plan.read(fetch, workspace.example, records);
       workspace.laps.charge(read_stage);
     }

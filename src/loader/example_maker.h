@@ -17,6 +17,9 @@ class ExampleMaker {
  public:
   ExampleMaker(const BatchSetting& setting, const LoaderOptions& options);
 
+  /// Says which example this worker makes next.
+  void prefetch(std::size_t index) const;
+
   /// For the read pool: gets all of an example's records, waiting as long as it takes, and returns
   /// the bytes read.
   std::uint64_t read_ahead(const PlacedExample& example, Fetched& fetched) const;

@@ -63,6 +63,7 @@ void Worker::compute_rows(Task& task, Workspace& workspace, Outcome& outcome) co
   std::vector<Loaded> records;
   const std::size_t end = task.first_row + task.rows;
   for (std::size_t row = task.first_row; row < end && !batch.stop().stop_requested(); ++row) {
+    if (row + 1 < end) maker_.prefetch(batch.indices()[row + 1]);
     const bool is_timed = row == task.first_row || task.times_every_row || maker_.is_uneven();
     workspace.laps.begin_example(batch.indices()[row], is_timed,
                                  task.fetched ? task.fetched->seconds : 0);

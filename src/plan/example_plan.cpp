@@ -59,6 +59,10 @@ ExamplePlan::ExamplePlan(const Segment& segment, std::vector<SlotSpec> outputs,
     if (slot < segment.inputs.sources.size()) add_input(slot, reader);
   }
   if (cache != nullptr) add_cache_places(reader, *cache);
+  for (PlanInput& input : inputs_) {
+    input.is_ready =
+        !has_picture_axes(*input.spec) && !has_coordinates(*input.spec) && input.shelf == nullptr;
+  }
   find_fusions();
 }
 
@@ -74,7 +78,7 @@ void ExamplePlan::keep_needed_steps(std::size_t step_count) {
     const bool gives_needed =
         has_slot ? needs_slot[step.slot] : std::ranges::any_of(step.results, is_needed);
     if (!gives_needed && !needs_step[number]) continue;
-    steps_.push_back({&step, number, step.slot});
+    steps_.push_back({&step, number, step.slot, needs_step[number]});
 
     if (has_slot) needs_slot[step.slot] = true;
     if (step.branch) needs_step[step.branch->step] = true;

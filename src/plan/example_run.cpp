@@ -50,6 +50,10 @@ void ExamplePlan::fetch(const PlacedExample& example, const Fetch& fetch,
       continue;
     }
     records[number] = {example.reader.fetch(example.index, inputs_[number].slot, fetch)};
+    // A label in a long shuffled array is rarely in the processor's cache, and is not needed yet.
+    if (const auto* array = std::get_if<ArrayRecord>(&records[number].record)) {
+      __builtin_prefetch(array->data);
+    }
     if (shelf == nullptr) continue;
     records[number].from = shelf->has_room() ? From::reader_for_cache : From::reader_past_cache;
   }
@@ -75,9 +79,13 @@ void ExamplePlan::start_sources(const PlacedExample& example, std::span<const Lo
 
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     const PlanInput& input = inputs_[number];
+    SlotState& slot = state.slots[input.slot];
+    if (input.is_ready) {
+      slot.source.start(input.spec->dtype, std::get<ArrayRecord>(records[number].record));
+      continue;
+    }
     StoredSource& stored = state.inputs[number];
     stored.open(input, records[number], example, scratch);
-    SlotState& slot = state.slots[input.slot];
     slot.input = number;
     slot.source.start(input.spec->dtype, stored.shape());
 

@@ -39,11 +39,15 @@ void LazySource::start(DType dtype, std::span<const std::int64_t> shape) {
   write_stage_.reset();
 }
 
+void LazySource::start(DType dtype, const ArrayRecord& array) {
+  start(dtype, array.shape);
+  record_ = array;
+}
+
 void LazySource::start(Tensor tensor, bool is_borrowed) {
   is_borrowed_ = is_borrowed;
   auto held = std::make_shared<Tensor>(std::move(tensor));
-  start(held->dtype(), held->shape());
-  record_ = record_of(*held);
+  start(held->dtype(), record_of(*held));
   held_ = std::move(held);
 }
 
@@ -88,6 +92,8 @@ void LazySource::write(std::byte* output, NextRead next_read, bool as_bytes, Scr
 
   if (array != nullptr && !has_moves() && !looks_up && !interleaves) {
     std::copy_n(array->data, array->elements() * size_of(dtype_), output);
+    // Copying a label takes less time than reading the clock.
+    if (shape_.empty()) return;
   } else if (dtype_ != DType::uint8) {
     std::ranges::copy(moved_plainly(scratch, laps).bytes(), output);
   } else if (looks_up || interleaves) {

@@ -17,6 +17,7 @@ class LazySource {
  public:
   /// With no elements until `supply`. `shape` must outlive its use.
   void start(DType dtype, std::span<const std::int64_t> shape);
+  void start(DType dtype, const ArrayRecord& array);
 
   /// A tensor that `is_borrowed`, such as a user's function may keep, is never written to.
   void start(Tensor tensor, bool is_borrowed = false);

@@ -18,6 +18,8 @@ struct PlannedStep {
   /// Its number in the segment, by which other steps refer to it.
   std::size_t number = 0;
   std::size_t slot = 0;
+  /// Whether a later step goes by what it draws.
+  bool is_followed = false;
   Fusion fusion = Fusion::none;
   /// For `moves`: whether each pixel that it makes is one of its input's.
   bool keeps_values = false;

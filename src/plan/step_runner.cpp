@@ -111,16 +111,21 @@ void StepRunner::defer(const PlannedStep& step) const {
 void StepRunner::move(const PlannedStep& step) const {
   const PlacedStep& placed = *step.placed;
   LazySource& image = source(step.slot);
-  StepState& drawn = state_.steps[step.number];
-  drawn.before = image.route().size();
-  drawn.route.start(drawn.before);
-  if (placed.operation == nullptr) return;
-  if (std::ranges::count(image.start_shape(), 0) > 0) {
-    fail<BadImage>("{}: the image is empty", placed.operation->name());
+  Route& route = image.route();
+  const Size before = route.size();
+  const std::size_t earlier_moves = route.moves().size();
+  if (placed.operation != nullptr) {
+    if (std::ranges::count(image.start_shape(), 0) > 0) {
+      fail<BadImage>("{}: the image is empty", placed.operation->name());
+    }
+    route.set_stage(placed.stage);
+    static_cast<const GeometricStep&>(*placed.operation).extend(route, call(placed));
   }
-  image.route().set_stage(placed.stage);
-  static_cast<const GeometricStep&>(*placed.operation).extend(drawn.route, call(placed));
-  for (const Move& next : drawn.route.moves()) image.route().add(next);
+  if (!step.is_followed) return;
+  StepState& drawn = state_.steps[step.number];
+  drawn.before = before;
+  drawn.route.start(before);
+  for (const Move& next : route.moves().subspan(earlier_moves)) drawn.route.add(next);
 }
 
 void StepRunner::follow(const PlannedStep& step) const {
@@ -149,8 +154,7 @@ void StepRunner::reach_cache_place(std::size_t slot) const {
   SlotState& state = state_.slots[slot];
   const Loaded& loaded = records_[input_in(slot)];
   if (loaded.prefix_result != nullptr) {
-    state.source.start(loaded.prefix_result->dtype, std::get<ArrayRecord>(loaded.record).shape);
-    state.source.supply(loaded.record);
+    state.source.start(loaded.prefix_result->dtype, std::get<ArrayRecord>(loaded.record));
     state.input.reset();
     return;
   }
@@ -189,8 +193,7 @@ void StepRunner::apply(const PlacedStep& step, Scratch& scratch, Laps& laps) con
     const Bytes bytes =
         converting->convert(records_[input_in(step.slot)].record, example_, scratch);
     const std::span shape(&scratch.keep<std::int64_t>(std::ssize(bytes)), 1);
-    own.start(DType::uint8, shape);
-    own.supply(ArrayRecord{std::as_bytes(bytes).data(), shape});
+    own.start(DType::uint8, ArrayRecord{std::as_bytes(bytes).data(), shape});
     return laps.charge(step.stage);
   }
   Tensor input = own.settle(scratch, laps);

@@ -25,6 +25,8 @@ struct PlanInput {
   bool is_decoded_on_request = false;
   /// Whether a `RecordStep` takes it as it is stored.
   bool stays_encoded = false;
+  /// Whether it is always an array that needs no header and no cache, as a label is.
+  bool is_ready = false;
   /// The input whose EXIF orientation it may have to follow.
   std::optional<std::size_t> image{};
   /// As declared, or for a mask as its image's boxes or points are.

@@ -47,6 +47,11 @@ class DatasetView final : public Reader {
                    schema().sources[source].name);
   }
 
+  void prefetch(std::size_t index, std::size_t source) const override {
+    const Location found = locate_(index);
+    found.reader.prefetch(found.index, source);
+  }
+
   /// Parts of a concatenation may differ; a wrong answer costs only speed.
   bool is_in_memory(std::size_t source) const override {
     return size() > 0 && locate_(0).reader.is_in_memory(source) &&

@@ -140,6 +140,10 @@ class Reader : public Keys {
   /// The same, but it waits as long as it takes, and leaves nothing unread.
   Record fetch_whole(std::size_t index, std::size_t source, Scratch& scratch) const;
 
+  /// Says that a source is going to be fetched next, so that what that looks up can be on its way
+  /// from memory.
+  virtual void prefetch(std::size_t /*index*/, std::size_t /*source*/) const {}
+
   /// Whether fetching a source only points into memory, so that a cache would gain nothing.
   virtual bool is_in_memory(std::size_t /*source*/) const { return false; }
 

@@ -1,6 +1,7 @@
 #include "src/plan/cache/cache.h"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 
 #include "src/codecs/jpeg/entropy.h"
@@ -89,6 +90,15 @@ void Cache::Shelf::keep(std::size_t index, const CacheEntry& entry, std::size_t 
   auto* kept = new (memory) CacheEntry(entry);
   kept->record = copy_record(entry.record, element_size, copier);
   slots_[index].store(kept, std::memory_order_release);
+}
+
+void Cache::Shelf::prefetch(std::size_t index) const {
+  constexpr std::uintptr_t bytes = 1024;
+  const auto start = std::bit_cast<std::uintptr_t>(find(index));
+  if (start == 0) return;
+  for (std::uintptr_t offset = 0; offset < bytes; offset += alignment) {
+    __builtin_prefetch(std::bit_cast<const void*>(start + offset));
+  }
 }
 
 bool Cache::Shelf::wants_samples() const {

@@ -37,6 +37,10 @@ class Cache {
     const CacheEntry* find(std::size_t index) const {
       return slots_[index].load(std::memory_order_acquire);
     }
+
+    /// Asks the processor for the start of an entry, which for a JPEG has all but its tiles.
+    void prefetch(std::size_t index) const;
+
     bool has_room() const { return !cache_->slabs_.is_full(); }
 
     /// Keeps a copy, if there is room. An array's elements take `element_size` bytes each.
