@@ -15,6 +15,8 @@ namespace headrace::cli {
 /// The flags that say which examples to load, and how.
 struct DataFlags {
   std::string path{};
+  std::string format{};
+  std::string encoding{};
   std::string split{};
   std::string subset{};
   bool ignore_orientation = false;

@@ -8,6 +8,8 @@ Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions 
   const std::string layout = std::move(options.table.layout);
   const TableTask task = options.table.task;
   options.table = flags.table;
+  options.format = flags.format;
+  options.encoding = flags.encoding;
   if (!layout.empty()) options.table.layout = layout;
   if (task != TableTask::automatic) options.table.task = task;
   options.table.workers = flags.loader.workers;

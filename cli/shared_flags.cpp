@@ -3,49 +3,18 @@
 #include <algorithm>
 
 #include "flag_kinds.h"
+#include "table_flags.h"
 
 namespace headrace::cli {
-namespace {
-
-void add_table_flags(CLI::App& command, TableOptions& options) {
-  const auto add_repeated = [&](const char* flag, const char* kind,
-                                std::vector<std::string>& values, const char* help) {
-    return command.add_option(flag, values, help)->type_name(kind)->allow_extra_args(false);
-  };
-  const auto read_header = [&options](const std::string& text) {
-    options.has_header = parse_choice("--header", text, {"no", "yes"}) == 1;
-  };
-  const auto read_separator = [&options](const std::string& text) {
-    if (text.size() != 1 && text != "tab") {
-      throw UsageError(fmt::format("--separator: expected one character or 'tab', got '{}'", text));
-    }
-    options.separator = text == "tab" ? '\t' : text[0];
-  };
-  const auto read_mark = [&options](const std::string& text) {
-    options.decimal_mark = ".,"[parse_choice("--decimal-mark", text, {".", ","})];
-  };
-  for (CLI::Option* option :
-       {add_text(command, "--target", "COLUMN", options.target, "The column to predict (the last)"),
-        add_choice(command, "--task", options.task, {"auto", "classes", "regression", "none"},
-                   "What the target holds"),
-        add_repeated("--text-column", "COLUMN", options.text_columns,
-                     "Read a column as text; may be repeated"),
-        add_repeated("--missing", "TEXT", options.missing,
-                     "Another mark for a missing cell; may be repeated"),
-        add(command, "--header", "yes|no", read_header, "Whether a row names the columns"),
-        add(command, "--separator", "CHARACTER", read_separator, "Between cells, as in ';' or tab"),
-        add(command, "--decimal-mark", ".|,", read_mark, "What starts a fraction")}) {
-    option->group("Tables");
-  }
-}
-
-}  // namespace
 
 void add_source_flags(CLI::App& command, DataFlags& flags) {
   add_path(command, "DATA", "", flags.path,
            "Images in a folder, an archive or a CSV list; a table; a pack; or LIBSVM, NumPy, IDX, "
            "CIFAR or Fuel's files");
   add_table_flags(command, flags.table);
+  add_text(command, "--format", "NAME", flags.format, "How to read it, as in table (by content)");
+  add_text(command, "--encoding", "NAME", flags.encoding,
+           "Of its text, as in Shift_JIS (by content)");
   add_text(command, "--split", "NAME", flags.split, "The part of the data (train)");
   add_text(command, "--subset", "A:B", flags.subset, "Only the examples from A up to B");
   command.add_flag("--ignore-orientation", flags.ignore_orientation,

@@ -44,6 +44,9 @@ struct TableOptions {
   std::size_t memory_limit = 0;
   /// Threads that parse; 0 means one for each core that the process may use.
   std::size_t workers = 0;
+  /// Whether the usual marks, such as "NA", mean a missing cell. If not, only `missing` and an
+  /// empty cell do.
+  std::optional<bool> usual_missing{};
 };
 
 struct OpenOptions {
@@ -55,6 +58,10 @@ struct OpenOptions {
   /// What examples are read through; null means `local_storage()`.
   std::shared_ptr<const Storage> storage{};
   TableOptions table{};
+  /// For `open`, as in "table"; empty goes by the content.
+  std::string format{};
+  /// Of a table, a list or the names in an archive, as iconv names it; empty goes by the content.
+  std::string encoding{};
 };
 
 /// Opens a file or folder in any supported format, recognised by its content.

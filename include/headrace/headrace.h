@@ -2,6 +2,7 @@
 
 // The whole loader (`headrace::data`). The trainer is in <headrace/train.h>.
 
+#include "headrace/account.h"
 #include "headrace/batch.h"
 #include "headrace/batch_transformers.h"
 #include "headrace/branches.h"

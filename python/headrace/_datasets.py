@@ -93,12 +93,23 @@ class TableOptions:
     layout: str = ""
     memory_limit: int = 0
     workers: int = 0
+    usual_missing: bool | None = None
 
 
 def open_options(
-    split: str = "", classes: Sequence[str] = (), table: TableOptions | None = None
+    split: str = "",
+    classes: Sequence[str] = (),
+    table: TableOptions | None = None,
+    format: str = "",
+    encoding: str = "",
 ) -> dict[str, object]:
-    return {"split": split, "classes": classes, "table": table or TableOptions()}
+    return {
+        "split": split,
+        "classes": classes,
+        "table": table or TableOptions(),
+        "format": format,
+        "encoding": encoding,
+    }
 
 
 def open(
@@ -107,6 +118,8 @@ def open(
     split: str = "",
     classes: Sequence[str] = (),
     table: TableOptions | None = None,
+    format: str = "",
+    encoding: str = "",
 ) -> Dataset:
     """Opens a file or folder in any supported format, recognised by its content.
 
@@ -114,7 +127,7 @@ def open(
     data. For labels given by name, `classes` has them in label order, in place of the sorted names
     found: pass the training data's when opening validation data.
     """
-    return wrap(Dataset, _core.open(path, open_options(split, classes, table)))
+    return wrap(Dataset, _core.open(path, open_options(split, classes, table, format, encoding)))
 
 
 class ImageFolder(Dataset):

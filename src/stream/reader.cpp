@@ -20,8 +20,8 @@ void Fetch::read(const ByteSource& file, std::uint64_t offset,
   if (!file.try_read(offset, std::as_writable_bytes(buffer))) throw WouldBlock{};
 }
 
-Reader::Reader(std::size_t size, Schema schema)
-    : size_(size), schema_(with_kinds(std::move(schema))) {}
+Reader::Reader(std::size_t size, Schema schema, Account account)
+    : size_(size), schema_(with_kinds(std::move(schema))), account_(std::move(account)) {}
 
 Record Reader::fetch_whole(std::size_t index, std::size_t source, Scratch& scratch) const {
   const Fetch waiting(scratch, Fetch::Waiting::allowed);

@@ -9,6 +9,7 @@
 #include <string>
 #include <variant>
 
+#include "headrace/account.h"
 #include "headrace/schema.h"
 #include "headrace/storage.h"
 #include "src/base/core/bytes.h"
@@ -126,10 +127,11 @@ class Fetch {
 class Reader : public Keys {
  public:
   /// It fills in the kinds that `schema` leaves undeclared.
-  Reader(std::size_t size, Schema schema);
+  Reader(std::size_t size, Schema schema, Account account = {});
 
   std::size_t size() const { return size_; }
   const Schema& schema() const { return schema_; }
+  const Account& account() const { return account_; }
 
   /// Names an example in errors, well enough to find it: its whole path, or its file and row.
   virtual std::string origin(std::size_t index) const = 0;
@@ -162,6 +164,7 @@ class Reader : public Keys {
  private:
   std::size_t size_;
   Schema schema_;
+  Account account_;
 };
 
 }  // namespace headrace::detail
