@@ -30,7 +30,8 @@ void add_source_flags(CLI::App& command, DataFlags& flags) {
 void add_stream_flags(CLI::App& command, StreamOptions& options) {
   add_choice(command, "--on-error", options.on_error, {"fail", "skip", "substitute"},
              "What to do about a bad example");
-  command.add_flag("--verify", options.verify, "Decode whole images, to find damage inside them");
+  command.add_flag("--verify", options.verify,
+                   "Check all of each packed image, not just its window");
   const auto read_shard = [&options](const std::string& text) {
     options.shard = parse_shard("--shard", text, options.shard.remainder);
   };

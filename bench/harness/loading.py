@@ -59,6 +59,7 @@ class Loading:
         self._peers = peers
         self._flags = flags
         self._stretches = {"warm_up_seconds": flags.warm_up_seconds, "seconds": flags.seconds}
+        self._epoch = flags.examples // BATCH_SIZE
         # For what is steady at once, and has no batches of a tenth of a second to even out.
         self._short_stretches = {name: seconds / 3 for name, seconds in self._stretches.items()}
 
@@ -102,7 +103,8 @@ class Loading:
         peers = [peer for peer in (DALI, TF, TORCH, MLX, SPDL) if peer in self._peers]
         decoder = partial(self._decoder, workload, FOLDER)
         contenders = [
-            *self._headrace(workload, self._folder, FOLDER),
+            *self._headrace(workload, self._folder, FOLDER, "after the first epoch"),
+            self._headrace_first_epoch(workload),
             *(self._peer(peer, "loader", workload, self._folder, FOLDER) for peer in peers),
             decoder("Headrace's window decode alone", "window", Role.LIMIT),
             decoder("libjpeg-turbo's whole decode alone", "whole", Role.PART),
@@ -120,21 +122,31 @@ class Loading:
         return [*contenders, self._decoder(workload, PACK, name, "indexed", Role.LIMIT)]
 
     def _headrace(self, workload: str, data: Path, form: str, remark: str = "") -> list[Contender]:
+        warm_up = self._epoch if form == FOLDER else 0
+
         def measure(workers: int) -> Sample:
-            run = consume(data, PIPELINES[workload], workers=workers, **self._stretches)
-            return Sample(run.examples_per_second)
+            settings = {"workers": workers, "warm_up_batches": warm_up, **self._stretches}
+            return Sample(consume(data, PIPELINES[workload], **settings).examples_per_second)
 
         return [
             Contender("Headrace", partial(measure, 0), Role.HEADRACE, form, remark),
             Contender("Headrace, one worker", partial(measure, 1), Role.ONE_WORKER, form),
         ]
 
+    def _headrace_first_epoch(self, workload: str) -> Contender:
+        def measure() -> Sample:
+            limits = {"batches": self._epoch, "seconds": self._flags.seconds}
+            return Sample(consume(self._folder, PIPELINES[workload], **limits).examples_per_second)
+
+        remark = "it checks every code; no warm-up"
+        return Contender("Headrace, first epoch", measure, Role.PART, FOLDER, remark)
+
     def _headrace_cached(self, workload: str) -> Contender:
         examples = self._flags.examples
         settings = {
             # Room for every JPEG with its index, or for every thumbnail.
             "cache_bytes": max(1024 * MIB, 3 * page_cache.size_of(self._folder) // 2),
-            "warm_up_batches": examples // BATCH_SIZE,
+            "warm_up_batches": self._epoch,
             **self._stretches,
         }
 

@@ -31,6 +31,8 @@ struct Photograph {
   Bytes file;
   Window window;
   std::optional<IndexedJpeg> indexed;
+  /// As a first epoch leaves it.
+  JpegCheck check;
 };
 
 Bytes read_photograph(const std::filesystem::path& path, Scratch& store) {
@@ -62,10 +64,13 @@ std::vector<Photograph> load_photographs(const std::filesystem::path& folder,
                                          const Pipeline& pipeline, bool indexes, Scratch& store) {
   const ImageFolder data(folder);
   std::vector<Photograph> photographs;
+  JpegDecoder decoder;
   for (std::size_t index = 0; index < std::min(data.size(), most_photographs); ++index) {
     const JpegHeader header = read_jpeg_header(read_photograph(folder / data.key(index), store));
+    JpegCheck check{.room = std::numeric_limits<std::size_t>::max()};
+    decoder.decode(header, Window::whole({1, 1}), check, store);
     photographs.push_back({header.file, planned_window(pipeline, header.format, data, index),
-                           indexes ? index_jpeg(header, store) : std::nullopt});
+                           indexes ? index_jpeg(header, store) : std::nullopt, check});
   }
   return photographs;
 }
@@ -76,7 +81,8 @@ void decode(const Photograph& photograph, bool whole, JpegDecoder& decoder, Scra
   } else if (const JpegHeader header = read_jpeg_header(photograph.file); whole) {
     decode_partially(header, Window::whole(header.format.grid.image), scratch);
   } else {
-    decoder.decode(header, photograph.window, scratch);
+    JpegCheck check = photograph.check;
+    decoder.decode(header, photograph.window, check, scratch);
   }
   scratch.reset();
 }

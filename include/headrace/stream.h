@@ -47,7 +47,7 @@ struct StreamOptions {
   /// `skip` shortens a bad example's batch, if need be to nothing. `substitute` draws another
   /// example in its place, which brings its own label and key.
   OnError on_error = OnError::fail;
-  /// Decodes each image whole, to find damage outside the window that the pipeline needs.
+  /// Reads all of each packed image, to check its checksums outside the window too.
   bool verify = false;
 };
 

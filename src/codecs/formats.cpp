@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <new>
 
 #include "headrace/literals.h"
@@ -9,8 +10,7 @@
 #include "src/codecs/codecs.h"
 #include "src/codecs/common/conversion.h"
 #include "src/codecs/common/parsing.h"
-#include "src/codecs/jpeg/header.h"
-#include "src/codecs/jpeg/partial_decode.h"
+#include "src/codecs/jpeg/decoder.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
@@ -109,13 +109,15 @@ ImageView convert_rgb(const ImageView& rgb, const PixelForm& form, Scratch& scra
   return (form.keeps_numbers ? to_numbers : to_colours)({.samples = rgb}, form, scratch);
 }
 
-VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form) {
+VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form, Damage damage) {
   const ImageHeader header = read_image_header(file, scratch);
   if (header.jpeg == nullptr) {
     return {header.format, decode_image(file, form, scratch), header.orientation};
   }
   const Window whole = Window::whole(header.size);
-  const ImageView rgb = decode_partially(*header.jpeg, whole, scratch, Damage::refused);
+  JpegCheck check{damage};
+  const ImageView rgb =
+      std::make_unique<JpegDecoder>()->decode(*header.jpeg, whole, check, scratch);
   const ImageView pixels = convert_rgb(rgb, form, scratch);
   return {header.format, pixels, header.orientation};
 }

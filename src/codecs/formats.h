@@ -5,6 +5,7 @@
 #include "src/base/core/bytes.h"
 #include "src/codecs/common/image_header.h"
 #include "src/codecs/common/pixel_form.h"
+#include "src/codecs/jpeg/damage.h"
 #include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
@@ -39,7 +40,8 @@ struct VerifiedImage {
   int orientation = 1;
 };
 
-/// Decodes all of an image file, and throws `BadImage` for any damage in it too.
-VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form = lossy_rgb);
+/// Decodes all of an image file, and throws `BadImage` where a loader would.
+VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form = lossy_rgb,
+                           Damage damage = Damage::refused);
 
 }  // namespace headrace::detail

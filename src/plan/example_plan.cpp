@@ -63,6 +63,7 @@ ExamplePlan::ExamplePlan(const Segment& segment, std::vector<SlotSpec> outputs,
     input.is_ready =
         !has_picture_axes(*input.spec) && !has_coordinates(*input.spec) && input.shelf == nullptr;
   }
+  if (options.entry_point_bytes > 0) remember_checks(reader);
   find_fusions();
 }
 
@@ -159,6 +160,18 @@ void ExamplePlan::add_cache_places(const Reader& reader, Cache& cache) {
       step.is_in_prefix |= step.placed != nullptr && step.placed->result_in(input.slot) != nullptr;
     }
     steps_.insert(steps_.begin() + place, {.slot = input.slot});
+  }
+}
+
+void ExamplePlan::remember_checks(const Reader& reader) {
+  const auto is_image = [](const PlanInput& input) {
+    return input.spec->kind == SourceKind::image;
+  };
+  const std::size_t images = std::ranges::count_if(inputs_, is_image);
+  for (PlanInput& input : inputs_) {
+    if (!is_image(input)) continue;
+    input.checked =
+        std::make_shared<CheckedJpegs>(options_.entry_point_bytes / images, reader.size());
   }
 }
 

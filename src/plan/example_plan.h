@@ -20,8 +20,10 @@ class ExamplePlan {
     std::optional<std::size_t> step_count{};
     /// Whether the inputs are as the data has them, so that annotations must be checked and turned.
     bool takes_stored_data = true;
-    /// Whether each image file is decoded whole, to find any damage.
+    /// Whether each packed image is read whole, to check all of its checksums.
     bool verifies = false;
+    /// The most that what is remembered of JPEG files may take.
+    std::size_t entry_point_bytes = 0;
     /// That of the results: later, for a batch's row.
     NextRead next_read = NextRead::soon;
   };
@@ -84,6 +86,7 @@ class ExamplePlan {
   void keep_needed_steps(std::size_t step_count);
   void add_input(std::size_t slot, const Reader& reader);
   void add_cache_places(const Reader& reader, Cache& cache);
+  void remember_checks(const Reader& reader);
   void find_fusions();
 
   /// The last step of the deterministic ones at a slot's front that moves pixels; or null.

@@ -172,9 +172,7 @@ void ExamplePlan::decode(std::span<const Loaded> records, Workspace& workspace) 
   auto& [scratch, state, jpeg, laps] = workspace;
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     const Loaded& loaded = records[number];
-    const auto* file = std::get_if<EncodedImage>(&loaded.record);
-    if (file == nullptr || loaded.is_hit()) continue;
-    if (options_.verifies) verify_image(file->bytes, scratch, inputs_[number].form);
+    if (!std::holds_alternative<EncodedImage>(loaded.record)) continue;
     // The cache is going to index it anyway, and a window of that is quicker to decode.
     if (loaded.from == Loaded::From::reader_for_cache && !inputs_[number].shelf->prefers_prefix()) {
       state.inputs[number].index(scratch);

@@ -50,6 +50,8 @@ void StoredSource::open(const PlanInput& input, const Loaded& loaded, const Plac
   if (const auto* file = std::get_if<EncodedImage>(&stored)) {
     const ImageHeader header = read_image_header(file->bytes, scratch);
     jpeg_header_ = header.jpeg;
+    index_ = example.index;
+    jpeg_check_ = {example.reader.accepts_damage(index_) ? Damage::accepted : Damage::refused};
     orientation_ = header.orientation;
     can_reduce_ = header.jpeg != nullptr && header.jpeg->is_common;
     set_picture_shape(header.size);
@@ -124,20 +126,31 @@ const Record& StoredSource::decode(int reduction, JpegDecoder& jpeg, Scratch& sc
   return decoded_[scale].emplace(ArrayRecord{elements, shape_});
 }
 
-ImageView StoredSource::decode_pixels(JpegPart& part, JpegDecoder& jpeg, Scratch& scratch) const {
+ImageView StoredSource::decode_pixels(JpegPart& part, JpegDecoder& jpeg, Scratch& scratch) {
   const PixelForm& form = input_->form;
   if (const auto* indexed = std::get_if<const IndexedJpeg*>(&record())) {
     return convert_rgb(decode_indexed(**indexed, part, scratch), form, scratch);
   }
-  if (jpeg_header_ != nullptr) {
-    return convert_rgb(jpeg.decode(*jpeg_header_, part, scratch), form, scratch);
-  }
+  if (jpeg_header_ != nullptr) return convert_rgb(decode_jpeg(part, jpeg, scratch), form, scratch);
   if (const auto* file = std::get_if<EncodedImage>(&record())) {
     part.window = Window::whole(size());
     return decode_image(file->bytes, form, scratch);
   }
   const PixelWindow rgb = pixel_window(record());
   return convert_rgb(rgb.pixels.cropped(part.window.within(rgb.window)), form, scratch);
+}
+
+ImageView StoredSource::decode_jpeg(const JpegPart& part, JpegDecoder& jpeg, Scratch& scratch) {
+  // What the cache takes will not be decoded from its file again.
+  const bool comes_again = loaded_->from != Loaded::From::reader_for_cache;
+  CheckedJpegs* checked = comes_again ? input_->checked.get() : nullptr;
+  if (checked != nullptr && !jpeg_check_.result) {
+    jpeg_check_.room = checked->room();
+    jpeg_check_.result = checked->find(index_);
+  }
+  const ImageView pixels = jpeg.decode(*jpeg_header_, part, jpeg_check_, scratch);
+  if (checked != nullptr && jpeg_check_.result) checked->keep(index_, *jpeg_check_.result);
+  return pixels;
 }
 
 }  // namespace headrace::detail

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 
 #include "src/codecs/formats.h"
 #include "src/codecs/jpeg/decoder.h"
 #include "src/plan/cache/cache.h"
+#include "src/plan/cache/checked_jpegs.h"
 #include "src/plan/laps.h"
 #include "src/stream/segment.h"
 
@@ -32,6 +34,8 @@ struct PlanInput {
   /// As declared, or for a mask as its image's boxes or points are.
   std::optional<bool> is_upright{};
   Cache::Shelf* shelf = nullptr;
+  /// Null if its files are to be checked each time.
+  std::shared_ptr<CheckedJpegs> checked{};
 };
 
 /// One input of one example, as it was fetched.
@@ -87,12 +91,15 @@ class StoredSource {
 
   void set_picture_shape(Size stored);
   const Record& record() const { return indexed_ ? *indexed_ : loaded_->record; }
-  ImageView decode_pixels(JpegPart& part, JpegDecoder& jpeg, Scratch& scratch) const;
+  ImageView decode_pixels(JpegPart& part, JpegDecoder& jpeg, Scratch& scratch);
+  ImageView decode_jpeg(const JpegPart& part, JpegDecoder& jpeg, Scratch& scratch);
 
   const PlanInput* input_ = nullptr;
   const Loaded* loaded_ = nullptr;
   std::optional<Record> indexed_;
   const JpegHeader* jpeg_header_ = nullptr;
+  JpegCheck jpeg_check_;
+  std::size_t index_ = 0;
   std::span<const std::int64_t> shape_;
   std::array<std::int64_t, 3> picture_shape_{};
   int orientation_ = 1;

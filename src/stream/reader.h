@@ -152,6 +152,9 @@ class Reader : public Keys {
   /// Whether an example's images are to stay as stored, whatever their EXIF orientation.
   virtual bool ignores_orientation(std::size_t /*index*/) const { return false; }
 
+  /// Whether an example's JPEGs are to be decoded even if their compressed data is damaged.
+  virtual bool accepts_damage(std::size_t /*index*/) const { return false; }
+
   /// Whether packing it again would gain nothing.
   virtual bool is_packed() const { return false; }
 

@@ -42,10 +42,10 @@ Window random_window(Size size, Random& random) {
 }
 
 /// Nothing, if the image is bad.
-std::optional<ImageView> try_decode(const JpegHeader& header, const JpegPart& part,
+std::optional<ImageView> try_decode(const JpegHeader& header, const JpegPart& part, JpegCheck check,
                                     Scratch& scratch) {
   try {
-    return JpegDecoder().decode(header, part, scratch);
+    return JpegDecoder().decode(header, part, check, scratch);
   } catch (const BadImage&) {
     return std::nullopt;
   }
@@ -53,11 +53,11 @@ std::optional<ImageView> try_decode(const JpegHeader& header, const JpegPart& pa
 
 /// Returns whether the image is good.
 bool compare_window_with_whole(const JpegHeader& header, const std::optional<IndexedJpeg>& indexed,
-                               int reduction, Random& random, Scratch& scratch) {
+                               int reduction, Damage damage, Random& random, Scratch& scratch) {
   const Size size = cells_in(header.format.grid.image, {reduction, reduction});
   const JpegPart part(random_window(size, random), reduction);
-  const auto whole = try_decode(header, {Window::whole(size), reduction}, scratch);
-  const auto window = try_decode(header, part, scratch);
+  const auto whole = try_decode(header, {Window::whole(size), reduction}, {damage}, scratch);
+  const auto window = try_decode(header, part, {damage}, scratch);
   require(whole.has_value() == window.has_value(), "being bad does not depend on the window");
   require(whole || !indexed, "a bad JPEG gets no index");
   if (!whole) return false;
@@ -130,11 +130,13 @@ void fuzz_jpeg(std::string_view input) {
   const JpegHeader header = read_jpeg_header(bytes_of(input));
   scratch.charge(32 * header.format.grid.image.area());  // Only small images are quick.
   const std::optional<IndexedJpeg> indexed = index_jpeg(header, scratch);
-  const bool is_good = compare_window_with_whole(header, indexed, 1, random, scratch);
+  const Damage damage = random.integer(0, 1) == 0 ? Damage::refused : Damage::accepted;
+  const bool is_good = compare_window_with_whole(header, indexed, 1, damage, random, scratch);
   if (header.is_common) {
     const int reduction = 2 << random.integer(0, 2);
-    require(compare_window_with_whole(header, indexed, reduction, random, scratch) == is_good,
-            "being bad does not depend on the scale");
+    require(
+        compare_window_with_whole(header, indexed, reduction, damage, random, scratch) == is_good,
+        "being bad does not depend on the scale");
   }
   verify_image(bytes_of(input), scratch);
 }

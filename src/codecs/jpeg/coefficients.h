@@ -33,8 +33,8 @@ constexpr int coefficient_place(int row, int column) {
 
 /// Where each coefficient is from its block's start, by its place in the zigzag. A damaged run can
 /// pass the 64th; as in libjpeg, its coefficient is then the last.
-inline constexpr std::array<std::uint8_t, 128> coefficient_places = [] {
-  std::array<std::uint8_t, 128> places{};
+inline constexpr std::array<std::uint8_t, 256> coefficient_places = [] {
+  std::array<std::uint8_t, 256> places{};
   std::size_t next = 0;
   for (int diagonal = 0; diagonal < 15; ++diagonal) {
     for (int step = 0; step <= diagonal; ++step) {

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include <libdeflate.h>
+
 #include "src/codecs/jpeg/block_decoder.h"
 #include "src/codecs/jpeg/libjpeg.h"
 #include "src/codecs/jpeg/partial_decode.h"
-#include "src/codecs/jpeg/scan.h"
 
 namespace headrace::detail {
 namespace {
@@ -31,14 +32,13 @@ JpegFormat with_tables(JpegFormat format, Decompressor& jpeg) {
   return format;
 }
 
-/// libjpeg finds a common JPEG's coefficients, but does not transform them. Damaged ones can
-/// overflow, and its pixels would then differ from those of a window that ends before the damage is
-/// noticed; and a reduced part must have the pixels that the indexed file gives.
+/// libjpeg finds a common JPEG's coefficients, but does not transform them, because a reduced part
+/// must have the pixels that the indexed file gives.
 std::optional<ImageView> decode_coefficients(const JpegHeader& header, const JpegPart& part,
-                                             Scratch& scratch) {
-  Decompressor jpeg(header.file, Damage::ignored);
+                                             Damage damage, Scratch& scratch) {
+  Decompressor jpeg(header.file, damage);
   // libjpeg would go on to refuse a stray marker, which it never reaches when it makes the pixels.
-  if (!jpeg.has_several_scans()) jpeg.end_with_first_scan();
+  if (damage == Damage::accepted && !jpeg.has_several_scans()) jpeg.end_with_first_scan();
   scratch.charge(jpeg.coefficient_bytes());
   jvirt_barray_ptr* arrays = nullptr;
   jpeg.guard([&] { arrays = jpeg_read_coefficients(jpeg.get()); });
@@ -71,24 +71,40 @@ std::optional<ImageView> decode_coefficients(const JpegHeader& header, const Jpe
 
 }  // namespace
 
-ImageView JpegDecoder::decode(const JpegHeader& header, const JpegPart& part, Scratch& scratch) {
-  if (const auto pixels = decode_simple(header, part, scratch)) return *pixels;
-  if (part.reduction > 1) return *decode_coefficients(header, part, scratch);
-  return decode_partially(header, part.window, scratch);
+ImageView JpegDecoder::decode(const JpegHeader& header, const JpegPart& part, JpegCheck& check,
+                              Scratch& scratch) {
+  if (std::optional<Scan> scan = open_scan(header, scratch)) {
+    if (const auto pixels = decode_scan(header, part, *scan, check, scratch)) return *pixels;
+    if (check.damage == Damage::refused) fail_as_damaged(scan->damage());
+  }
+  if (part.reduction > 1) return *decode_coefficients(header, part, check.damage, scratch);
+  return decode_partially(header, part.window, scratch, check.damage);
 }
 
-std::optional<ImageView> JpegDecoder::decode_simple(const JpegHeader& header, const JpegPart& part,
-                                                    Scratch& scratch) {
+std::optional<Scan> JpegDecoder::open_scan(const JpegHeader& header, Scratch& scratch) {
   if (!header.is_simple) return std::nullopt;
-  const McuGrid& grid = header.format.grid;
-  if (!tables_.assign(std::span(header.tables).first(grid.components))) return std::nullopt;
-  std::optional<Scan> scan = Scan::unstuff(header, scratch);
-  if (!scan) return std::nullopt;
+  const auto tables = std::span(header.tables).first(header.format.grid.components);
+  return tables_.assign(tables) ? Scan::unstuff(header, scratch) : std::nullopt;
+}
+
+std::optional<ImageView> JpegDecoder::decode_scan(const JpegHeader& header, const JpegPart& part,
+                                                  Scan& scan, JpegCheck& check,
+                                                  Scratch& scratch) const {
+  CheckedJpeg checked{libdeflate_crc32(0, header.file.data(), header.file.size()), {}};
+  if (check.result && check.result->checksum == checked.checksum) {
+    checked = *check.result;
+    scan.use_entry_points(checked.entry_points);
+  } else {
+    checked.entry_points = scan.note_entry_points(check.room, scratch);
+  }
+  const EntropyDecoder decoder = entropy_decoder(header);
   const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
-    return scan->read({tables_, grid}, row, columns, coefficients);
+    return scan.read(decoder, row, columns, coefficients);
   };
-  if (const auto pixels = decode_blocks(header.format, part, read_mcus, scratch)) return pixels;
-  return decode_coefficients(header, part, scratch);
+  const std::optional<ImageView> pixels = decode_blocks(header.format, part, read_mcus, scratch);
+  if (!pixels || !scan.finish(decoder)) return std::nullopt;
+  check.result = checked;
+  return pixels;
 }
 
 }  // namespace headrace::detail

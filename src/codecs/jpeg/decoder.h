@@ -2,26 +2,53 @@
 
 #include <optional>
 
+#include "src/codecs/jpeg/damage.h"
 #include "src/codecs/jpeg/header.h"
 #include "src/codecs/jpeg/huffman.h"
+#include "src/codecs/jpeg/scan.h"
 #include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
 
+/// What a pass over all the codes of a sound file leaves for its later decodes.
+struct CheckedJpeg {
+  /// Of the file, so that one that has changed since is checked again.
+  std::uint32_t checksum = 0;
+  std::span<const EntryPoint> entry_points;
+};
+
+/// How one file's codes are checked.
+struct JpegCheck {
+  Damage damage = Damage::refused;
+  /// The most entry points to note.
+  std::size_t room = 0;
+  /// From an earlier decode. One that checks a simple file sets it, in its scratch memory.
+  std::optional<CheckedJpeg> result{};
+};
+
 /// Decodes windows of JPEG files to RGB, as stored: orientation is the caller's business. The
-/// pixels are those of libjpeg-turbo's whole decode, unless damage makes them overflow. For one
-/// thread at a time.
+/// pixels are those of libjpeg-turbo's whole decode, unless damage that no code shows makes them
+/// overflow. For one thread at a time.
 class JpegDecoder {
  public:
-  /// Takes any JPEG: what `decode_simple` cannot goes to libjpeg-turbo. Throws `BadImage`.
-  ImageView decode(const JpegHeader& header, const JpegPart& part, Scratch& scratch);
+  /// Takes any JPEG. Only the MCUs under the window are decoded, but all the codes are checked, so
+  /// being bad never depends on the window. Throws `BadImage`.
+  ImageView decode(const JpegHeader& header, const JpegPart& part, JpegCheck& check,
+                   Scratch& scratch);
 
-  /// Walks to the MCUs under the window and decodes only those. Nothing, if the file is not simple
-  /// or its tables or markers are damaged, which does not depend on the window.
-  std::optional<ImageView> decode_simple(const JpegHeader& header, const JpegPart& part,
-                                         Scratch& scratch);
+  /// Nothing, if the file is one for libjpeg: not simple, or with odd tables or markers.
+  std::optional<Scan> open_scan(const JpegHeader& header, Scratch& scratch);
+
+  /// For the scan that was opened last.
+  EntropyDecoder entropy_decoder(const JpegHeader& header) const {
+    return {tables_, header.format.grid};
+  }
 
  private:
+  /// Nothing, if the scan is damaged.
+  std::optional<ImageView> decode_scan(const JpegHeader& header, const JpegPart& part, Scan& scan,
+                                       JpegCheck& check, Scratch& scratch) const;
+
   ScanTables tables_;
 };
 

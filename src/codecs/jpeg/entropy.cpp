@@ -30,6 +30,7 @@ class BlockReader {
   /// Moves `cursor` here, and says whether all went well.
   HWY_INLINE bool store(ScanCursor& cursor) const {
     cursor.bit = (next_ - cursor.data) * 8 - count_;
+    cursor.has_overrun |= (last_places_ & 64) != 0;
     return valid_ && cursor.bit <= cursor.end_bit;
   }
 
@@ -48,6 +49,7 @@ class BlockReader {
         const Symbol symbol = long_symbol(table);
         consume(symbol.bits);
         next += symbol.advance;
+        last_places_ |= next - 1;
       }
     }
   }
@@ -58,7 +60,8 @@ class BlockReader {
     block[0] = dc;
     const HuffmanTable& table = tables.ac(component);
     // The end of a block and a run of zeros write a zero where there is one, which saves a branch.
-    for (std::size_t place = 0; place < 63;) {
+    std::size_t place = 0;
+    while (place < 63) {
       const Pair& pair = table.pair(bits_);
       refill();
       const std::size_t middle = place + pair.first_advance;
@@ -73,6 +76,7 @@ class BlockReader {
         block[coefficient_places[place]] = take_value(symbol);
       }
     }
+    last_places_ |= place;
   }
 
  private:
@@ -118,6 +122,9 @@ class BlockReader {
   const std::uint8_t* next_;
   std::uint64_t bits_ = 0;
   std::uint64_t count_ = 0;
+  /// Where the blocks ended, ORed together: at 63, or from 128 on by the symbol that ends one. Only
+  /// an overrun is from 64 to 127.
+  std::size_t last_places_ = 0;
   bool valid_ = true;
 };
 

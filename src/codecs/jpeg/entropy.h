@@ -20,6 +20,8 @@ struct ScanCursor {
   std::uint64_t end_bit = 0;
   /// Each component's last DC term, which the next is coded as a difference from.
   std::array<std::int16_t, 3> dc{};
+  /// Whether a run of zeros has passed the end of its block. libjpeg goes on without a word.
+  bool has_overrun = false;
 };
 
 /// Reads the MCUs of a simple JPEG. Each call returns false if the data is damaged or ends first.

@@ -48,14 +48,9 @@ struct JpegHeader {
   Bytes scan;
 };
 
-/// What libjpeg does about damage inside compressed data. A window may or may not meet it, so it is
-/// an error only where a whole image is decoded in order to check it.
-enum class Damage { ignored, refused };
-
 bool is_jpeg(Bytes file);
 
-/// Throws `BadImage` if the headers are unusable or no end marker follows the last scan. That is
-/// all that is checked up front, so that being bad never depends on the window.
+/// Throws `BadImage` if the headers are unusable or no end marker follows the last scan.
 JpegHeader read_jpeg_header(Bytes file);
 
 }  // namespace headrace::detail

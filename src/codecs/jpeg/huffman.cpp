@@ -7,6 +7,18 @@ namespace {
 
 constexpr int longest_code = 16;
 
+using Leap = HuffmanTable::Leap;
+
+/// Fills `joined` with `first` and each of `rests` in turn, again for each value that `first` has.
+void join_leaps(Leap first, std::span<const Leap> rests, std::span<Leap> joined) {
+  for (std::size_t index = 0; index < joined.size(); ++index) {
+    const Leap rest = rests[index & (rests.size() - 1)];
+    const Leap both{static_cast<std::uint8_t>(first.bits + rest.bits),
+                    static_cast<std::uint8_t>(first.advance + rest.advance)};
+    joined[index] = (both.advance & Leap::unknown) == 0 ? both : first;
+  }
+}
+
 }  // namespace
 
 bool HuffmanTable::assign(Bytes specification, Kind kind) {
@@ -17,9 +29,8 @@ bool HuffmanTable::assign(Bytes specification, Kind kind) {
   valid_ = kind == Kind::ac || std::ranges::all_of(specification.subspan(longest_code), is_size);
   valid_ = valid_ && fill_symbols();
   if (valid_ && kind == Kind::ac) {
-    const CodeLengths lengths = code_lengths();
-    fill_leaps(lengths);
-    fill_pairs(lengths);
+    fill_leaps();
+    fill_pairs();
   }
   return valid_;
 }
@@ -66,7 +77,8 @@ HuffmanTable::CodeLengths HuffmanTable::code_lengths() const {
   return lengths;
 }
 
-void HuffmanTable::fill_pairs(const CodeLengths& lengths) {
+void HuffmanTable::fill_pairs() {
+  const CodeLengths lengths = code_lengths();
   for (std::size_t index = 0; index < pairs_.size(); ++index) {
     const std::size_t window = index << (window_bits - pair_bits);
     // A value's first bit must be in the window too, for its sign.
@@ -92,21 +104,23 @@ void HuffmanTable::fill_pairs(const CodeLengths& lengths) {
   }
 }
 
-void HuffmanTable::fill_leaps(const CodeLengths& lengths) {
-  for (std::size_t window = 0; window < leaps_.size(); ++window) {
-    int bits = 0;
-    int advance = 0;
-    while (bits < window_bits && advance < Leap::ends_block) {
-      const std::size_t rest = (window << bits) % leaps_.size();
-      const Symbol symbol = symbols_[rest];
-      if (symbol.bits == 0 || bits + lengths[rest] > window_bits) break;
-      const bool ends_block = symbol.advance == Symbol::ends_block;
-      if (!ends_block && advance + symbol.advance >= Leap::unknown) break;
-      bits += symbol.bits;
-      advance += ends_block ? Leap::ends_block : symbol.advance;
+void HuffmanTable::fill_leaps() {
+  // A window's leap is its first symbol and the leap of the bits after that, so the leaps of
+  // narrower windows are made first. Those of `width` bits start at 2^width.
+  std::array<Leap, 1 << window_bits> narrower;
+  narrower.fill({0, 0});
+  leaps_.fill({});
+  for (int width = 1; width <= window_bits; ++width) {
+    Leap* leaps = width == window_bits ? leaps_.data() : &narrower[1 << width];
+    for (int length = 1; length <= width; ++length) {
+      for (int code = 2 * code_end_[length - 1]; code < code_end_[length]; ++code) {
+        const Symbol first = make_symbol(code, length, true);
+        const int rest = first.advance == Symbol::ends_block ? 0 : std::max(width - first.bits, 0);
+        const int spare = width - length;
+        join_leaps({first.bits, first.advance}, std::span(narrower).subspan(1 << rest, 1 << rest),
+                   {leaps + (code << spare), std::size_t{1} << spare});
+      }
     }
-    leaps_[window] = {static_cast<std::uint8_t>(bits),
-                      static_cast<std::uint8_t>(bits == 0 ? Leap::unknown : advance)};
   }
 }
 

@@ -22,7 +22,7 @@ class HuffmanTable {
   /// One code, with the value that follows it.
   struct Symbol {
     /// The `advance` of a symbol that ends its block.
-    static constexpr int ends_block = 64;
+    static constexpr int ends_block = 128;
 
     /// Of the code and the value together; 0 if they are no code.
     std::uint8_t bits = 0;
@@ -45,12 +45,11 @@ class HuffmanTable {
 
   /// All the AC symbols whose codes lie within one window.
   struct Leap {
-    /// Added to `advance` if the last symbol ends the block.
-    static constexpr int ends_block = 128;
     /// The `advance` where the first code is longer than the window, or invalid.
     static constexpr int unknown = 64;
 
     std::uint8_t bits = 0;
+    /// The sum of the symbols' own.
     std::uint8_t advance = unknown;
   };
 
@@ -75,8 +74,8 @@ class HuffmanTable {
   Symbol make_symbol(int code, int length, bool is_positive) const;
   int symbol_window() const { return kind_ == Kind::dc ? dc_window_bits : window_bits; }
   bool fill_symbols();
-  void fill_leaps(const CodeLengths& lengths);
-  void fill_pairs(const CodeLengths& lengths);
+  void fill_leaps();
+  void fill_pairs();
   CodeLengths code_lengths() const;
 
   std::vector<std::uint8_t> specification_;

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "src/base/core/little_endian.h"
 #include "src/codecs/jpeg/block_decoder.h"
-#include "src/codecs/jpeg/scan.h"
+#include "src/codecs/jpeg/decoder.h"
 #include "src/codecs/jpeg/transcode.h"
 #include "src/image/bad_image.h"
 #include "src/system/threads/made_once.h"
@@ -53,25 +54,24 @@ int choose_spacing(const McuGrid& grid, std::size_t scan_bytes) {
 }
 
 /// Walks one tile's MCUs, and writes the tile at `next`. Empty if the data is damaged.
-Bytes write_tile(const McuGrid& grid, int spacing, int column, ScanCursor& cursor,
+Bytes write_tile(const McuGrid& grid, int spacing, int row, int column, Scan& scan,
                  std::uint8_t* next) {
+  const ScanCursor& cursor = scan.cursor();
   const std::uint8_t* start = next;
   const std::uint64_t first_byte = cursor.bit / 8;
   const int end = std::min((column + 1) * tile_width, grid.count().width);
   for (int mcu = column * tile_width; mcu < end; mcu += spacing) {
     next = store_little_endian<std::uint32_t>(cursor.bit - 8 * first_byte, next);
     for (int i = 0; i < grid.components; ++i) next = store_little_endian(cursor.dc[i], next);
-    if (!EntropyDecoder{standard_tables(), grid}.skip(cursor, std::min(spacing, end - mcu)))
-      return {};
+    const std::int64_t stop = std::int64_t{row} * grid.count().width + std::min(mcu + spacing, end);
+    if (!scan.skip_to({standard_tables(), grid}, stop)) return {};
   }
   return {start, std::copy(cursor.data + first_byte, cursor.data + (cursor.bit + 7) / 8, next)};
 }
 
-std::optional<IndexedJpeg> cut_into_tiles(const JpegHeader& header, int orientation,
+std::optional<IndexedJpeg> cut_into_tiles(const JpegHeader& header, int orientation, Scan& scan,
                                           Scratch& scratch) {
-  const std::optional<Scan> scan = Scan::unstuff(header, scratch);
-  if (!scan) return std::nullopt;
-  ScanCursor cursor = scan->start_of(0);
+  const ScanCursor& cursor = scan.cursor();
   JpegFormat& format = scratch.allocate<JpegFormat>(1)[0] = header.format;
   format.orientation = orientation;
   const McuGrid& grid = format.grid;
@@ -85,13 +85,20 @@ std::optional<IndexedJpeg> cut_into_tiles(const JpegHeader& header, int orientat
   std::uint8_t* next = scratch.allocate<std::uint8_t>(most_bytes + scan_padding).data();
   for (int row = 0; row < count.height; ++row) {
     for (int column = 0; column < count.width; ++column) {
-      const Bytes tile = write_tile(grid, spacing, column, cursor, next);
+      const Bytes tile = write_tile(grid, spacing, row, column, scan, next);
       if (tile.empty()) return std::nullopt;
       tiles[std::size_t{1} * column * count.height + row] = tile;
       next += tile.size();
     }
   }
   return IndexedJpeg{&format, spacing, Window::whole(count), tiles};
+}
+
+/// libjpeg lets some damage pass, and a file must not be good only when it is indexed.
+bool has_damaged_codes(const JpegHeader& header, Scratch& scratch) {
+  const auto decoder = std::make_unique<JpegDecoder>();
+  std::optional<Scan> scan = decoder->open_scan(header, scratch);
+  return scan && !scan->finish(decoder->entropy_decoder(header));
 }
 
 /// A cursor at the entry point at or before an MCU. Nothing, if the tile is too short for it.
@@ -116,14 +123,17 @@ std::optional<IndexedJpeg> index_jpeg(const JpegHeader& header, Scratch& scratch
   if (!header.is_common) return std::nullopt;
   const int orientation = header.format.orientation;
   if (is_ready_to_index(header)) {
-    if (auto indexed = cut_into_tiles(header, orientation, scratch)) return indexed;
+    std::optional<Scan> scan = Scan::unstuff(header, scratch);
+    if (scan) return cut_into_tiles(header, orientation, *scan, scratch);
   }
+  if (has_damaged_codes(header, scratch)) return std::nullopt;
   try {
     const Bytes file = transcode_to_baseline(header.file, scratch);
     if (file.empty()) return std::nullopt;
     const JpegHeader baseline = read_jpeg_header(file);
-    return is_ready_to_index(baseline) ? cut_into_tiles(baseline, orientation, scratch)
-                                       : std::nullopt;
+    if (!is_ready_to_index(baseline)) return std::nullopt;
+    std::optional<Scan> scan = Scan::unstuff(baseline, scratch);
+    return scan ? cut_into_tiles(baseline, orientation, *scan, scratch) : std::nullopt;
   } catch (const BadImage&) {
     return std::nullopt;
   }

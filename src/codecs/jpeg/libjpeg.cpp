@@ -8,7 +8,7 @@
 
 namespace headrace::detail {
 
-JpegErrors::JpegErrors(Damage damage) : damage_(damage) {
+JpegErrors::JpegErrors(Bytes file, Damage damage) : file_(file), damage_(damage) {
   jpeg_std_error(&manager_);
   manager_.error_exit = leave;
   manager_.emit_message = warn;
@@ -21,6 +21,7 @@ void JpegErrors::guard(FunctionRef<void()> calls) {
   codec.err = &manager_;
   std::array<char, JMSG_LENGTH_MAX> message{};
   manager_.format_message(&codec, message.data());
+  if (has_found_damage_) fail_as_damaged(fmt::format("libjpeg says \"{}\"", message.data()));
   fail<BadImage>("the JPEG cannot be decoded: {}", message.data());
 }
 
@@ -28,16 +29,30 @@ void JpegErrors::leave(j_common_ptr codec) {
   std::longjmp(reinterpret_cast<JpegErrors*>(codec->err)->exit_, 1);
 }
 
-void JpegErrors::warn(j_common_ptr codec, int /*level*/) {
-  // The other warnings, such as for stray bytes between segments, cost no pixels.
-  static constexpr std::array<int, 5> losses = {
-      JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_ARITH_BAD_CODE, JWRN_JPEG_EOF, JWRN_MUST_RESYNC};
-  const bool refused = reinterpret_cast<JpegErrors*>(codec->err)->damage_ == Damage::refused;
-  if (refused && std::ranges::count(losses, codec->err->msg_code) > 0) leave(codec);
+void JpegErrors::warn(j_common_ptr codec, int level) {
+  JpegErrors& self = *reinterpret_cast<JpegErrors*>(codec->err);
+  const bool is_warning = level < 0;
+  if (!is_warning || !codec->is_decompressor || self.damage_ == Damage::accepted) return;
+  self.has_found_damage_ = self.is_damage(*reinterpret_cast<j_decompress_ptr>(codec));
+  if (self.has_found_damage_) leave(codec);
+}
+
+bool JpegErrors::is_damage(const jpeg_decompress_struct& codec) const {
+  // These are about headers that cameras get wrong, and cost no pixels.
+  static constexpr std::array<int, 3> harmless = {JWRN_ADOBE_XFORM, JWRN_JFIF_MAJOR,
+                                                  JWRN_NOT_SEQUENTIAL};
+  if (std::ranges::count(harmless, manager_.msg_code) > 0) return false;
+  if (manager_.msg_code != JWRN_EXTRANEOUS_DATA) return true;
+  // So do stray bytes between the segments before the first scan.
+  if (codec.input_scan_number == 0) return false;
+  // libjpeg has just passed the extra bytes. It may have read up to 8 more without counting them.
+  constexpr std::size_t zeros_of_wiped_data = 16;
+  const Bytes passed = file_.first(file_.size() - codec.src->bytes_in_buffer);
+  return !is_padding(passed, manager_.msg_parm.i[0], zeros_of_wiped_data);
 }
 
 // Delegating makes the destructor run even if this constructor throws.
-Decompressor::Decompressor(Bytes file, Damage damage) : Decompressor(damage) {
+Decompressor::Decompressor(Bytes file, Damage damage) : Decompressor(damage, file) {
   state_.err = errors_.manager();
   guard([&] {
     jpeg_create_decompress(&state_);

@@ -9,6 +9,7 @@
 // clang-format on
 
 #include "src/base/core/function_ref.h"
+#include "src/codecs/jpeg/damage.h"
 #include "src/codecs/jpeg/header.h"
 
 namespace headrace::detail {
@@ -16,7 +17,8 @@ namespace headrace::detail {
 /// Keeps libjpeg from printing and exiting.
 class JpegErrors {
  public:
-  explicit JpegErrors(Damage damage);
+  /// `file` is the one that is read, if any.
+  JpegErrors(Bytes file, Damage damage);
   JpegErrors(const JpegErrors&) = delete;
   JpegErrors& operator=(const JpegErrors&) = delete;
 
@@ -29,10 +31,13 @@ class JpegErrors {
  private:
   [[noreturn]] static void leave(j_common_ptr codec);
   static void warn(j_common_ptr codec, int level);
+  bool is_damage(const jpeg_decompress_struct& codec) const;
 
   /// First, so that libjpeg's pointer to it is also one to this object.
   jpeg_error_mgr manager_{};
+  Bytes file_;
   Damage damage_;
+  bool has_found_damage_ = false;
   std::jmp_buf exit_{};
 };
 
@@ -62,7 +67,7 @@ class Decompressor {
   bool smooths_blocks() const;
 
  private:
-  explicit Decompressor(Damage damage) : errors_(damage) {}
+  Decompressor(Damage damage, Bytes file) : errors_(file, damage) {}
 
   JpegErrors errors_;
   jpeg_decompress_struct state_{};

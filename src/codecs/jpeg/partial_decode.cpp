@@ -23,6 +23,16 @@ void read_rows(Decompressor& jpeg, std::span<std::uint8_t> pixels, JDIMENSION en
   });
 }
 
+/// Parses the rest of a file of one scan, so that libjpeg meets any damage in it.
+void read_to_the_end(Decompressor& jpeg, Scratch& scratch) {
+  const JDIMENSION left = jpeg->output_height - jpeg->output_scanline;
+  // Skipping the last row as well would make libjpeg parse none of them.
+  if (left > 1) jpeg.guard([&] { jpeg_skip_scanlines(jpeg.get(), left - 1); });
+  const std::size_t row_bytes = std::size_t{jpeg->output_width} * jpeg->output_components;
+  read_rows(jpeg, scratch.allocate<std::uint8_t>(row_bytes), jpeg->output_height);
+  jpeg.guard([&] { jpeg_finish_decompress(jpeg.get()); });
+}
+
 /// Packs RGB into the front of `pixels`. JPEG files hold CMYK inverted, as Adobe's software does.
 void convert_cmyk(std::span<std::uint8_t> pixels) {
   for (std::size_t pixel = 0; pixel < pixels.size() / 4; ++pixel) {
@@ -41,7 +51,9 @@ ImageView decode_partially(const JpegHeader& header, const Window& window, Scrat
   const McuGrid& grid = header.format.grid;
   const bool is_cmyk = jpeg->num_components == 4;
   jpeg->out_color_space = is_cmyk ? JCS_CMYK : JCS_RGB;
-  scratch.charge(jpeg.has_several_scans() ? jpeg.coefficient_bytes() : jpeg.row_bytes());
+  // Such a file is read whole before its first row is made.
+  const bool has_several_scans = jpeg.has_several_scans();
+  scratch.charge(has_several_scans ? jpeg.coefficient_bytes() : jpeg.row_bytes());
   jpeg.guard([&] { jpeg_start_decompress(jpeg.get()); });
 
   Window decoded{window.rows, grid.pixels_of(grid.mcus_for(window)).columns};
@@ -55,6 +67,7 @@ ImageView decode_partially(const JpegHeader& header, const Window& window, Scrat
       scratch.allocate<std::uint8_t>(decoded.size().area() * jpeg->output_components);
   jpeg.guard([&] { jpeg_skip_scanlines(jpeg.get(), decoded.rows.begin); });
   read_rows(jpeg, pixels, decoded.rows.end);
+  if (damage == Damage::refused && !has_several_scans) read_to_the_end(jpeg, scratch);
   if (is_cmyk) convert_cmyk(pixels);
   return ImageView::interleaved(pixels.data(), 3, decoded.size()).cropped(window.within(decoded));
 }

@@ -2,12 +2,26 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
+
+#include "src/codecs/jpeg/damage.h"
 
 namespace headrace::detail {
+namespace {
+
+/// Entry points this far apart take half a percent of the data's size, and a row of a photograph's
+/// MCUs is about as long.
+constexpr std::uint64_t bytes_per_entry_point = 2048;
+
+/// Flat colour ends the data with a byte or two of zeros, but not with this many.
+constexpr std::size_t zeros_of_wiped_data = 8;
+
+}  // namespace
 
 std::optional<Scan> Scan::unstuff(const JpegHeader& header, Scratch& scratch) {
   const std::int64_t mcus = header.format.grid.count().area();
   Scan scan;
+  scan.mcus_ = scan.spacing_ = mcus;
   scan.interval_ = header.restart_interval > 0 ? header.restart_interval : mcus;
   const std::size_t intervals = (mcus + scan.interval_ - 1) / scan.interval_;
   scan.interval_starts_ = scratch.allocate<std::uint64_t>(intervals + 1);
@@ -32,30 +46,91 @@ std::optional<Scan> Scan::unstuff(const JpegHeader& header, Scratch& scratch) {
     scan.interval_starts_[++ended] = size;
   }
   std::memset(&output[size], 0, scan_padding);
+  scan.start_interval(0);
   return scan;
 }
 
-ScanCursor Scan::start_of(std::int64_t interval) const {
-  return {data_, 8 * interval_starts_[interval], 8 * interval_starts_[interval + 1]};
+void Scan::start_interval(std::int64_t interval) {
+  cursor_ = {data_, 8 * interval_starts_[interval], 8 * interval_starts_[interval + 1]};
+  reached_ = interval * interval_;
+  interval_end_ = std::min(reached_ + interval_, mcus_);
+}
+
+void Scan::set_spacing(std::size_t points) {
+  const auto parts = static_cast<std::int64_t>(points + 1);
+  spacing_ = (mcus_ + parts - 1) / parts;
+}
+
+std::span<const EntryPoint> Scan::note_entry_points(std::size_t most, Scratch& scratch) {
+  const std::uint64_t bytes = interval_starts_.back();
+  if (8 * bytes > std::numeric_limits<std::uint32_t>::max()) return {};
+  set_spacing(std::min<std::uint64_t>(most, bytes / bytes_per_entry_point));
+  // Rounding may have left fewer, and their number gives the same spacing again.
+  noted_ = scratch.allocate<EntryPoint>((mcus_ - 1) / spacing_);
+  return noted_;
+}
+
+void Scan::use_entry_points(std::span<const EntryPoint> points) {
+  set_spacing(points.size());
+  known_ = points;
+  is_checked_ = true;
+}
+
+void Scan::jump_towards(std::int64_t mcu) {
+  if (mcu >= interval_end_) start_interval(mcu / interval_);
+  const std::int64_t passed = mcu / spacing_;
+  if (passed * spacing_ <= reached_) return;
+  const EntryPoint& point = known_[passed - 1];
+  reached_ = passed * spacing_;
+  cursor_.bit = point.bit;
+  cursor_.dc = {point.luma, point.blue, point.red};
+}
+
+template <typename Pass>
+bool Scan::walk_to(std::int64_t end, const Pass& pass) {
+  while (reached_ < end) {
+    std::int64_t stop = std::min(end, interval_end_);
+    if (!noted_.empty()) stop = std::min(stop, (reached_ / spacing_ + 1) * spacing_);
+    const bool has_passed = pass(stop - reached_);
+    reached_ = stop;
+    if (!arrive(has_passed)) return false;
+  }
+  return true;
+}
+
+bool Scan::arrive(bool has_passed) {
+  if (!has_passed) {
+    const bool is_short = cursor_.bit + 16 > cursor_.end_bit;
+    damage_ = is_short ? "its data ends before its picture does" : "its data has an invalid code";
+  } else if (cursor_.has_overrun) {
+    damage_ = "a block has more than 64 coefficients";
+  } else if (reached_ == interval_end_) {
+    const std::size_t extra = (cursor_.end_bit - cursor_.bit) / 8;
+    if (!is_padding({data_, cursor_.end_bit / 8}, extra, zeros_of_wiped_data)) {
+      damage_ = "its picture ends before its data does";
+    }
+    if (reached_ < mcus_) start_interval(reached_ / interval_);
+  }
+  if (!noted_.empty() && reached_ % spacing_ == 0 && reached_ < mcus_) {
+    const auto [luma, blue, red] = cursor_.dc;
+    noted_[reached_ / spacing_ - 1] = {static_cast<std::uint32_t>(cursor_.bit), luma, blue, red};
+  }
+  return damage_.empty();
+}
+
+bool Scan::skip_to(const EntropyDecoder& decoder, std::int64_t mcu) {
+  if (is_checked_) jump_towards(mcu);
+  return walk_to(mcu, [&](std::int64_t count) { return decoder.skip(cursor_, count); });
 }
 
 bool Scan::read(const EntropyDecoder& decoder, int row, Range columns,
                 const CoefficientRows& coefficients) {
-  const std::int64_t origin = std::int64_t{row} * decoder.grid.count().width + columns.begin;
-  for (int done = 0; done < columns.length();) {
-    const std::int64_t first = origin + done;
-    const std::int64_t interval = first / interval_;
-    if (reached_ <= interval * interval_) {
-      reached_ = interval * interval_;
-      cursor_ = start_of(interval);
-    }
-    if (!decoder.skip(cursor_, first - reached_)) return false;
-    reached_ = std::min(origin + columns.length(), (interval + 1) * interval_);
-    const Range part{done, static_cast<int>(reached_ - origin)};
-    if (!decoder.decode(cursor_, part, coefficients)) return false;
-    done = part.end;
-  }
-  return true;
+  const std::int64_t first = std::int64_t{row} * decoder.grid.count().width + columns.begin;
+  const auto decode = [&](std::int64_t count) {
+    const Range run{static_cast<int>(reached_ - first), static_cast<int>(reached_ - first + count)};
+    return decoder.decode(cursor_, run, coefficients);
+  };
+  return skip_to(decoder, first) && walk_to(first + columns.length(), decode);
 }
 
 }  // namespace headrace::detail

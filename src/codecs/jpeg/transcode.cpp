@@ -57,7 +57,7 @@ class Compressor {
     return TRUE;
   }
 
-  JpegErrors errors_{Damage::refused};
+  JpegErrors errors_{{}, Damage::refused};
   std::vector<std::uint8_t> output_;
   jpeg_destination_mgr destination_{nullptr, 0, [](j_compress_ptr state) { grow(state); }, grow,
                                     [](j_compress_ptr /*state*/) {}};

@@ -10,15 +10,13 @@
 namespace headrace::detail {
 namespace {
 
-constexpr std::size_t piece_alignment = 16;
-
 /// In a row. One alone may be a giant among pieces that still fit.
 constexpr int most_refusals = 8;
 
 }  // namespace
 
 std::byte* Slabs::allocate(std::size_t bytes) {
-  bytes = (bytes + piece_alignment - 1) / piece_alignment * piece_alignment;
+  bytes = (bytes + unit - 1) / unit * unit;
   const std::lock_guard lock(mutex_);
   if (bytes > left_) {
     const std::size_t room = capacity_ - bytes_;

@@ -15,6 +15,9 @@ class Slabs {
   /// The readable bytes that follow any piece, at least. They may be other pieces'.
   static constexpr std::size_t padding = 2048;
 
+  /// A piece takes a whole number of these.
+  static constexpr std::size_t unit = 16;
+
   explicit Slabs(std::size_t capacity) : capacity_(capacity) {}
 
   std::size_t capacity() const { return capacity_; }

@@ -55,6 +55,11 @@ File::iterator find_marker(File& file, std::uint8_t code) {
 
 class Jpeg : public ::testing::Test {
  protected:
+  ImageView decode(const JpegHeader& header, const JpegPart& part) {
+    JpegCheck check{damage_};
+    return decoder_.decode(header, part, check, scratch_);
+  }
+
   /// Every way of decoding, on the whole image and on random windows.
   void expect_windows_match(const File& file, int windows) {
     const Tensor whole = decode_jpeg(file);
@@ -66,8 +71,8 @@ class Jpeg : public ::testing::Test {
       SCOPED_TRACE(::testing::Message() << window.rows.begin << ':' << window.rows.end << ' '
                                         << window.columns.begin << ':' << window.columns.end);
       const Tensor expected = cropped(whole, window);
-      ASSERT_EQ(to_tensor(decoder_.decode(header, window, scratch_)), expected);
-      ASSERT_EQ(to_tensor(decode_partially(header, window, scratch_)), expected);
+      ASSERT_EQ(to_tensor(decode(header, window)), expected);
+      ASSERT_EQ(to_tensor(decode_partially(header, window, scratch_, damage_)), expected);
       if (indexed) {
         ASSERT_EQ(to_tensor(decode_indexed(*indexed, window, scratch_)), expected);
       }
@@ -77,15 +82,14 @@ class Jpeg : public ::testing::Test {
   }
 
   /// The message of the `BadImage` that decoding a corner throws; empty if it throws none.
-  std::string failure(const File& file, Damage damage = Damage::ignored) {
+  std::string failure(const File& file) {
     try {
       const ImageHeader header = read_image_header(file, scratch_);
       if (header.jpeg != nullptr) {
-        decoder_.decode(*header.jpeg, Window::whole({1, 1}), scratch_);
+        decode(*header.jpeg, Window::whole({1, 1}));
       } else {
         decode_image(file, {}, scratch_);
       }
-      if (damage == Damage::refused) verify_image(file, scratch_);
     } catch (const BadImage& error) {
       return error.what();
     }
@@ -96,6 +100,7 @@ class Jpeg : public ::testing::Test {
   Budget budget_{std::size_t{1} << 32};
   Scratch scratch_{budget_, Use::scratch};
   JpegDecoder decoder_;
+  Damage damage_ = Damage::refused;
   int indexed_count_ = 0;
 };
 
@@ -125,8 +130,7 @@ TEST_F(Jpeg, ReducedWindowsEqualLibjpegsScaledDecodeFromTheFileAndFromItsIndex) 
       const int reduction = 2 << trial % 3;
       const McuGrid& grid = header.format.grid;
       const Size size = cells_in(grid.image, {reduction, reduction});
-      const Tensor whole =
-          to_tensor(decoder_.decode(header, {Window::whole(size), reduction}, scratch_));
+      const Tensor whole = to_tensor(decode(header, {Window::whole(size), reduction}));
       if (reduction < 8 || grid.mcu.height == grid.mcu.width) {
         ASSERT_EQ(whole, decode_jpeg(file, reduction)) << trial;
         ++compared;
@@ -135,7 +139,7 @@ TEST_F(Jpeg, ReducedWindowsEqualLibjpegsScaledDecodeFromTheFileAndFromItsIndex) 
         const JpegPart part{{random_range(random_, size.height), random_range(random_, size.width)},
                             reduction};
         const Tensor expected = cropped(whole, part.window);
-        ASSERT_EQ(to_tensor(decoder_.decode(header, part, scratch_)), expected) << trial;
+        ASSERT_EQ(to_tensor(decode(header, part)), expected) << trial;
         ASSERT_EQ(to_tensor(decode_indexed(*indexed, part, scratch_)), expected) << trial;
       }
       scratch_.reset();
@@ -161,8 +165,7 @@ TEST_F(Jpeg, CommonSamplingsNeedNoLibjpegAndAreIndexedHoweverTheyAreCoded) {
       const File file = encode_jpeg(
           picture,
           {.across = across, .down = down, .restart_interval = restarts, .optimised = true});
-      EXPECT_TRUE(
-          decoder_.decode_simple(read_jpeg_header(file), Window{{9, 40}, {9, 50}}, scratch_));
+      EXPECT_TRUE(decoder_.open_scan(read_jpeg_header(file), scratch_));
     }
     for (const bool arithmetic : {false, true}) {
       const File file = encode_jpeg(
@@ -190,6 +193,7 @@ TEST_F(Jpeg, EachComponentMayHaveAnySampling) {
 }
 
 TEST_F(Jpeg, AFileMayHaveUpTo500Scans) {
+  damage_ = Damage::accepted;
   File file = encode_jpeg(make_picture(8, 8, 7), {.progressive = true});  // It has 10.
   const File scan(find_marker(file, marker::start_of_scan),
                   find_marker(file, marker::start_of_scan) + 15);
@@ -238,6 +242,7 @@ TEST_F(Jpeg, StrayBytesGetOneVerdictFromEveryDecoder) {
 TEST_F(Jpeg, WhetherAFileIsBadNeverDependsOnTheWindow) {
   int bad = 0;
   for (int trial = 0; trial < 1500; ++trial) {
+    damage_ = trial % 2 == 0 ? Damage::refused : Damage::accepted;
     File file = encode_jpeg(make_picture(24, 40, trial), random_jpeg_options(random_));
     file[random_.integer(2, std::ssize(file) - 1)] = random_();
     const auto fails = [&](bool whole) {
@@ -246,7 +251,7 @@ TEST_F(Jpeg, WhetherAFileIsBadNeverDependsOnTheWindow) {
         const Size size = header.format.grid.image;
         if (size.area() > 100'000)
           return true;  // Its size was hit; that is slow and tells nothing.
-        decoder_.decode(header, Window::whole(whole ? size : Size{1, 1}), scratch_);
+        decode(header, Window::whole(whole ? size : Size{1, 1}));
         index_jpeg(header, scratch_);
         return false;
       } catch (const BadImage&) {
@@ -261,6 +266,7 @@ TEST_F(Jpeg, WhetherAFileIsBadNeverDependsOnTheWindow) {
 }
 
 TEST_F(Jpeg, AStrayMarkerInTheDataGetsOneVerdictAtEveryScale) {
+  damage_ = Damage::accepted;
   for (const JpegOptions& options :
        {JpegOptions{}, JpegOptions{.restart_interval = 2}, JpegOptions{.arithmetic = true}}) {
     const File whole = encode_jpeg(make_picture(64, 64, 7), options);
@@ -271,7 +277,7 @@ TEST_F(Jpeg, AStrayMarkerInTheDataGetsOneVerdictAtEveryScale) {
       file.end()[-99] = code;
       if (!failure(file).empty()) continue;
       const JpegPart half(Window::whole({32, 32}), 2);
-      EXPECT_NO_THROW(decoder_.decode(read_jpeg_header(file), half, scratch_)) << code;
+      EXPECT_NO_THROW(decode(read_jpeg_header(file), half)) << code;
       scratch_.reset();
       ++decoded;
     }
@@ -279,11 +285,11 @@ TEST_F(Jpeg, AStrayMarkerInTheDataGetsOneVerdictAtEveryScale) {
   }
 }
 
-TEST_F(Jpeg, DamageInsideTheDataShowsOnlyWhenAskedFor) {
+TEST_F(Jpeg, AFileWithAcceptedDamageHasConsistentWindows) {
   File file = encode_jpeg(make_picture(64, 64, 5));
   file.erase(file.end() - 300, file.end() - 2);
-  EXPECT_EQ(failure(file), "");
-  EXPECT_THAT(failure(file, Damage::refused), HasSubstr("premature end of data segment"));
+  EXPECT_THAT(failure(file), HasSubstr("its data ends before its picture does"));
+  damage_ = Damage::accepted;
   expect_windows_match(file, 20);
   EXPECT_EQ(indexed_count_, 0);
 }
@@ -344,7 +350,7 @@ TEST_F(Jpeg, AwkwardFilesGiveTheirExpectedPixelsInEveryWindow) {
       EXPECT_NE(failure(file), "");
       continue;
     }
-    EXPECT_EQ(failure(file, Damage::refused), "");
+    EXPECT_EQ(failure(file), "");
     if (is_jpeg) expect_windows_match(file, 6);
     const TempFolder alone;
     alone.write("image.jpg", file);

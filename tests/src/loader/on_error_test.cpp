@@ -139,22 +139,64 @@ TEST(OnError, NeverHidesAFaultOfTheSystemOrOfAUsersFunction) {
   EXPECT_ERROR(IoError, "is down", pack(remote, folder / "out.hrp", {.on_error = OnError::skip}));
 }
 
-TEST(Verify, FindsDamageOutsideTheWindow) {
-  const TempFolder folder;
-  std::vector<std::uint8_t> file = encode_jpeg(make_picture(200, 200, 1));
+/// "good.jpg", and "hurt.jpg", which lacks the end of its compressed data.
+void write_good_and_hurt(const TempFolder& folder) {
+  std::vector<std::uint8_t> file = encode_jpeg(make_picture(200, 200, 1), {.quality = 100});
   folder.write("good.jpg", file);
   file.erase(file.end() - 300, file.end() - 2);
   folder.write("hurt.jpg", file);
-  const auto middles = [&](bool verify, std::size_t cache_bytes) {
-    const StreamOptions options{.on_error = OnError::skip, .verify = verify};
-    return run(DataStream(open(folder.path()), SequentialScheme{}, options) | CenterCrop(8, 8),
+}
+
+TEST(Damage, OutsideTheWindowIsABadExampleInEveryEpochUnlessItIsAccepted) {
+  const TempFolder folder;
+  write_good_and_hurt(folder);
+  const Dataset files = open(folder.path());
+  const auto middles = [&](const Dataset& data, std::size_t cache_bytes) {
+    return run(DataStream(data, SequentialScheme{}, {.on_error = OnError::skip}) | CenterCrop(8, 8),
                {.cache_bytes = cache_bytes}, 2);
   };
   for (const std::size_t cache_bytes : {std::size_t{0}, 1_MiB}) {
-    EXPECT_EQ(middles(false, cache_bytes).size(), 4);
-    EXPECT_THAT(middles(true, cache_bytes),
-                ElementsAre(middles(false, 0)[0], middles(false, 0)[0]));
+    const std::vector<Delivered> all = middles(accept_damage(files), cache_bytes);
+    ASSERT_EQ(all.size(), 4);
+    EXPECT_EQ(all[1].sources, all[0].sources);
+    EXPECT_THAT(middles(files, cache_bytes), ElementsAre(all[0], all[0]));
   }
+  EXPECT_ERROR(DataError, "hurt.jpg: the JPEG is damaged", files[1]);
+}
+
+TEST(Damage, ThatIsAcceptedPassesThroughInspectAndAPack) {
+  const TempFolder folder;
+  const TempFolder out;
+  write_good_and_hurt(folder);
+  const Dataset files = open(folder.path());
+  EXPECT_EQ(inspect(files).bad.size(), 1);
+  EXPECT_EQ(inspect(accept_damage(files)).bad.size(), 0);
+  EXPECT_ERROR(DataError, "accept_damage", pack(files, out / "p.hrp"));
+  pack(accept_damage(files), out / "p.hrp");
+  EXPECT_ERROR(DataError, "accept_damage", load_all(open(out / "p.hrp")));
+  EXPECT_EQ(load_all(accept_damage(open(out / "p.hrp"))), load_all(accept_damage(files)));
+}
+
+TEST(Damage, AFileThatChangesBetweenEpochsIsCheckedAgain) {
+  const TempFolder folder;
+  write_good_and_hurt(folder);
+  const DataStream stream =
+      DataStream(subset(open(folder.path()), 0, 1), SequentialScheme{}) | CenterCrop(8, 8);
+  Loader loader(stream);
+  const auto take_fresh_epoch = [&] {
+    // Work that ran ahead has read the earlier file.
+    loader.set_epoch(loader.next_epoch() + 1000);
+    return take_epoch(loader);
+  };
+  const std::vector<Delivered> first = take_epoch(loader);
+  EXPECT_EQ(take_fresh_epoch(), first);
+
+  std::filesystem::rename(
+      folder.write("other.jpg", encode_jpeg(make_picture(200, 200, 2), {.quality = 100})),
+      folder / "good.jpg");
+  EXPECT_EQ(take_fresh_epoch(), run(stream));
+  std::filesystem::rename(folder / "hurt.jpg", folder / "good.jpg");
+  EXPECT_ERROR(DataError, "the JPEG is damaged", take_fresh_epoch());
 }
 
 TEST(Verify, ChecksAllOfAPackedImage) {
