@@ -38,7 +38,7 @@ BLOCKS = {
 }
 
 # The other blocks that each may use. All may use the public headers.
-USES = {
+USES: dict[str, list[str]] = {
     "src": [],
     "datasets": ["src"],
     "transformers": ["src"],

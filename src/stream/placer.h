@@ -28,7 +28,7 @@ class Placer {
  private:
   // In place_steps.cpp.
   void place_step(const PlacedStep& begun);
-  void apply_to(std::size_t source, PlacedStep step);
+  void apply_to(std::size_t source, PlacedStep placed);
   void restore_padding(std::size_t source, PlacedStep step);
   void bring_channels_first(std::size_t source, PlacedStep step);
   void place_example_step(PlacedStep step);
@@ -40,7 +40,7 @@ class Placer {
   // In place_geometry.cpp.
   void place_geometry(const PlacedStep& begun);
   void take_as_mask(std::size_t source);
-  std::size_t move_picture(std::size_t source, SourceKind kind, PlacedStep step);
+  std::size_t move_picture(std::size_t source, SourceKind kind, PlacedStep placed);
   void move_coordinates(std::size_t source, PlacedStep step);
   void convert_coordinates(std::size_t source, BoxFormat format, PlacedStep step);
 

@@ -249,7 +249,7 @@ TEST(ExampleMapping, LeavesTheWindowOfAnImageThatItIsNotGiven) {
 
 TEST(Mapping, NeverWritesToATensorThatItsFunctionKeeps) {
   const Tensor kept = make_picture(64, 64, 1);
-  const Mapping constant([&](const auto& /*image*/) { return kept; });
+  const Mapping constant([&](const auto& /*image*/) { return Tensor(kept); });
   load_all(photographs(2), constant | RandomErasing({.probability = 1}));
   EXPECT_EQ(kept, make_picture(64, 64, 1));
 }

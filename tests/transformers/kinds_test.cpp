@@ -215,16 +215,14 @@ TEST(PaddedSources, KeepTheirFillingUnderLaterTransformers) {
            {"normalize([1, 2, 3], 4)", "channels_last"},
            {"color_jitter([1.5, 1.5])", "random_flip(1)"},
            {"grayscale", "flatten"}}) {
-    const auto after = [&](const std::string& text) {
-      return examples_after(dataset, parse_pipeline(text));
+    const auto after = [&](const auto&... steps) {
+      return examples_after(dataset, (parse_pipeline(steps) | ...));
     };
-    const auto expected = after(values + " | padding(9) | " + layout);
-    EXPECT_EQ(after("padding(9) | " + values + " | " + layout), expected) << values;
+    const auto expected = after(values, "padding(9)", layout);
+    EXPECT_EQ(after("padding(9)", values, layout), expected) << values;
     if (values.starts_with("scale")) {
       for (const std::string other : {"flatten", "channels_last", "random_flip(1)"}) {
-        EXPECT_EQ(after("padding(9) | " + other + " | " + values),
-                  after(values + " | padding(9) | " + other))
-            << other;
+        EXPECT_EQ(after("padding(9)", other, values), after(values, "padding(9)", other)) << other;
       }
     }
   }

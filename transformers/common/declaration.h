@@ -50,9 +50,10 @@ CallForm form_of(OptionTable (*table)(Variables&...), Make make) {
 /// The call to `name` that a table prints for these values of its variables.
 template <typename... Variables>
 std::string table_text(std::string_view name, OptionTable (*table)(Variables&...),
-                       Variables... variables) {
+                       const Variables&... variables) {
+  std::tuple<Variables...> values{variables...};
   std::tuple<Variables...> defaults{};
-  return options_text(name, table(variables...), std::apply(table, defaults));
+  return options_text(name, std::apply(table, values), std::apply(table, defaults));
 }
 
 /// Constructs an operation, and gives it the text that its table prints.
