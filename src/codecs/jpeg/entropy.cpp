@@ -2,7 +2,9 @@
 
 #include "src/codecs/jpeg/entropy.h"
 
+#include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -31,6 +33,10 @@ class BlockReader {
   HWY_INLINE bool store(ScanCursor& cursor) const {
     cursor.bit = (next_ - cursor.data) * 8 - count_;
     cursor.has_overrun |= (last_places_ & 64) != 0;
+    for (std::size_t component = 0; component < cursor.dc.size(); ++component) {
+      int& peak = cursor.peak_dc[component];
+      peak = std::max(peak, std::abs(cursor.dc[component]));
+    }
     return valid_ && cursor.bit <= cursor.end_bit;
   }
 

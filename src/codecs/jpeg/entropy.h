@@ -22,6 +22,8 @@ struct ScanCursor {
   std::array<std::int16_t, 3> dc{};
   /// Whether a run of zeros has passed the end of its block. libjpeg goes on without a word.
   bool has_overrun = false;
+  /// The largest magnitude that each of `dc` has had at the end of an MCU.
+  std::array<int, 3> peak_dc{};
 };
 
 /// Reads the MCUs of a simple JPEG. Each call returns false if the data is damaged or ends first.

@@ -8,6 +8,7 @@
 
 #include "src/base/core/fail.h"
 #include "src/codecs/common/exif.h"
+#include "src/codecs/jpeg/transcode.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
@@ -82,6 +83,8 @@ class HeaderReader {
  public:
   JpegHeader read(Bytes file) {
     header_.file = file;
+    // Frames of Motion JPEG have no tables of their own.
+    std::copy_n(standard_huffman_tables().begin(), 2, huffman_slots_.begin());
     Bytes rest = file.subspan(2);
     for (Segment segment; segment.marker != marker::start_of_scan;) {
       const std::uint8_t* expected = rest.data();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 #include "src/codecs/jpeg/damage.h"
@@ -16,12 +17,29 @@ constexpr std::uint64_t bytes_per_entry_point = 2048;
 /// Flat colour ends the data with a byte or two of zeros, but not with this many.
 constexpr std::size_t zeros_of_wiped_data = 8;
 
+constexpr std::size_t most_stray_bytes = 16;
+
+/// Whether ones follow the cursor to the end of its byte, as they do after an encoder's last code.
+bool is_byte_filled(const ScanCursor& cursor) {
+  const unsigned ones = (1U << (-cursor.bit % 8)) - 1;
+  return (cursor.data[cursor.bit / 8] & ones) == ones;
+}
+
+/// A DC term is 8 times its block's mean, from -128 to 127. Encoders may be a step or two off, and
+/// may overshoot to hide ringing, for which 16 levels are allowed.
+int highest_dc(std::uint16_t step) {
+  return 8 * (128 + 16) / std::max<int>(step, 1) + 2;
+}
+
 }  // namespace
 
 std::optional<Scan> Scan::unstuff(const JpegHeader& header, Scratch& scratch) {
   const std::int64_t mcus = header.format.grid.count().area();
   Scan scan;
   scan.mcus_ = scan.spacing_ = mcus;
+  for (std::size_t component = 0; component < scan.highest_dc_.size(); ++component) {
+    scan.highest_dc_[component] = highest_dc(header.format.quantisation[component][0]);
+  }
   scan.interval_ = header.restart_interval > 0 ? header.restart_interval : mcus;
   const std::size_t intervals = (mcus + scan.interval_ - 1) / scan.interval_;
   scan.interval_starts_ = scratch.allocate<std::uint64_t>(intervals + 1);
@@ -38,8 +56,9 @@ std::optional<Scan> Scan::unstuff(const JpegHeader& header, Scratch& scratch) {
     std::memcpy(&output[size], rest.data(), plain + 1);
     const std::uint8_t code = rest[plain + 1];
     size += code == 0 ? plain + 1 : plain;
-    rest = rest.subspan(plain + 2);
-    if (code == 0) continue;
+    // Any number of 0xFF may stand before a marker.
+    rest = rest.subspan(code == 0xFF ? plain + 1 : plain + 2);
+    if (code == 0 || code == 0xFF) continue;
     const bool last = ended + 1 == intervals;
     if (code != (last ? marker::end_of_image : marker::first_restart + ended % 8))
       return std::nullopt;
@@ -87,28 +106,27 @@ void Scan::jump_towards(std::int64_t mcu) {
 }
 
 template <typename Pass>
-bool Scan::walk_to(std::int64_t end, const Pass& pass) {
+bool Scan::walk_to(const EntropyDecoder& decoder, std::int64_t end, const Pass& pass) {
   while (reached_ < end) {
     std::int64_t stop = std::min(end, interval_end_);
     if (!noted_.empty()) stop = std::min(stop, (reached_ / spacing_ + 1) * spacing_);
     const bool has_passed = pass(stop - reached_);
     reached_ = stop;
-    if (!arrive(has_passed)) return false;
+    if (!arrive(decoder, has_passed)) return false;
   }
   return true;
 }
 
-bool Scan::arrive(bool has_passed) {
+bool Scan::arrive(const EntropyDecoder& decoder, bool has_passed) {
   if (!has_passed) {
     const bool is_short = cursor_.bit + 16 > cursor_.end_bit;
     damage_ = is_short ? "its data ends before its picture does" : "its data has an invalid code";
   } else if (cursor_.has_overrun) {
     damage_ = "a block has more than 64 coefficients";
+  } else if (!std::ranges::equal(cursor_.peak_dc, highest_dc_, std::less_equal())) {
+    damage_ = "its colours drift out of range";
   } else if (reached_ == interval_end_) {
-    const std::size_t extra = (cursor_.end_bit - cursor_.bit) / 8;
-    if (!is_padding({data_, cursor_.end_bit / 8}, extra, zeros_of_wiped_data)) {
-      damage_ = "its picture ends before its data does";
-    }
+    if (!has_only_padding_left(decoder)) damage_ = "its picture ends before its data does";
     if (reached_ < mcus_) start_interval(reached_ / interval_);
   }
   if (!noted_.empty() && reached_ % spacing_ == 0 && reached_ < mcus_) {
@@ -118,9 +136,21 @@ bool Scan::arrive(bool has_passed) {
   return damage_.empty();
 }
 
+bool Scan::has_only_padding_left(const EntropyDecoder& decoder) const {
+  const std::size_t extra = (cursor_.end_bit - cursor_.bit) / 8;
+  if (is_padding({data_, cursor_.end_bit / 8}, extra, zeros_of_wiped_data)) return true;
+  // Cameras also leave a few arbitrary bytes before the end marker. What damage leaves differs:
+  // decoding falls back into step, so the rest is whole MCUs, and no ones fill the byte before it.
+  if (reached_ < mcus_ || extra > most_stray_bytes || !is_byte_filled(cursor_)) return false;
+  for (ScanCursor rest = cursor_; decoder.skip(rest, 1);) {
+    if (rest.end_bit - rest.bit < 8) return false;
+  }
+  return true;
+}
+
 bool Scan::skip_to(const EntropyDecoder& decoder, std::int64_t mcu) {
   if (is_checked_) jump_towards(mcu);
-  return walk_to(mcu, [&](std::int64_t count) { return decoder.skip(cursor_, count); });
+  return walk_to(decoder, mcu, [&](std::int64_t count) { return decoder.skip(cursor_, count); });
 }
 
 bool Scan::read(const EntropyDecoder& decoder, int row, Range columns,
@@ -130,7 +160,7 @@ bool Scan::read(const EntropyDecoder& decoder, int row, Range columns,
     const Range run{static_cast<int>(reached_ - first), static_cast<int>(reached_ - first + count)};
     return decoder.decode(cursor_, run, coefficients);
   };
-  return skip_to(decoder, first) && walk_to(first + columns.length(), decode);
+  return skip_to(decoder, first) && walk_to(decoder, first + columns.length(), decode);
 }
 
 }  // namespace headrace::detail

@@ -50,13 +50,18 @@ class Scan {
 
   /// Calls `pass` with each number of MCUs that it is to move the cursor by, to get to `end`.
   template <typename Pass>
-  bool walk_to(std::int64_t end, const Pass& pass);
+  bool walk_to(const EntropyDecoder& decoder, std::int64_t end, const Pass& pass);
 
   /// Takes stock after a pass: checks what it met, crosses a restart, and notes an entry point.
-  bool arrive(bool has_passed);
+  bool arrive(const EntropyDecoder& decoder, bool has_passed);
+
+  /// At the end of an interval: whether what is left of its data is no part of a picture.
+  bool has_only_padding_left(const EntropyDecoder& decoder) const;
 
   const std::uint8_t* data_ = nullptr;
   std::int64_t mcus_ = 0;
+  /// The largest DC terms that are not damage.
+  std::array<int, 3> highest_dc_{};
   /// The MCUs from one restart to the next; without restarts, the whole scan is one interval.
   std::int64_t interval_ = 0;
   /// The byte at which each interval starts, and at which the last one ends.
