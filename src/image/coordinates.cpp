@@ -140,7 +140,8 @@ Box clipped(const Box& box, Size image) {
 }
 
 Tensor moved_points(const Tensor& numbers, std::span<const Move> moves, DType dtype) {
-  const std::int64_t length = numbers.shape().back();
+  const bool is_run_of_pairs = numbers.shape().size() == 1 && numbers.size() % 2 == 0;
+  const std::int64_t length = is_run_of_pairs ? 2 : numbers.shape().back();
   if (length < 2 && numbers.shape()[0] != 0) {
     fail<BadImage>("a point has x and y, and its points are {}", shape_text(numbers.shape()));
   }

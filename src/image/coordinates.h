@@ -44,8 +44,8 @@ Box moved(const Box& box, const Move& move);
 /// The part of a box that is inside an image.
 Box clipped(const Box& box, Size image);
 
-/// Moves the first two numbers of each row along the last axis, and gives all as `dtype`. Throws
-/// `BadImage` if that axis is too short.
+/// Moves the first two numbers of each row along the last axis, or each pair of a vector of even
+/// length, and gives all as `dtype`. Throws `BadImage` if that axis is too short.
 Tensor moved_points(const Tensor& numbers, std::span<const Move> moves, DType dtype);
 
 }  // namespace headrace::detail

@@ -38,15 +38,14 @@ bool is_deterministic(const PlacedStep& step) {
   return step.operation == nullptr || step.as<Step>()->is_deterministic();
 }
 
-/// An image's boxes and points show on which pixels its masks were drawn.
-std::optional<bool> uprightness(const SourceSpec& source, const Schema& schema) {
-  if (source.is_upright || has_coordinates(source)) return source.is_upright;
+/// An image's annotations were all made on the same pixels, unless one is declared otherwise.
+void find_uprightness(PlanInput& input, const Schema& schema) {
+  input.is_upright = input.spec->is_upright;
   for (const SourceSpec& other : schema.sources) {
-    if (has_coordinates(other) && image_of(other, schema) == image_of(source, schema)) {
-      return other.is_upright.value_or(false);
-    }
+    if (image_of(other, schema) != image_of(*input.spec, schema)) continue;
+    if (!input.is_upright) input.is_upright = other.is_upright;
+    input.is_beside_coordinates |= has_coordinates(other);
   }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -114,7 +113,10 @@ void ExamplePlan::add_input(std::size_t slot, const Reader& reader) {
     const std::size_t image_slot = image - schema.sources.data();
     add_input(image_slot, reader);
     input.image = std::ranges::find(inputs_, image_slot, &PlanInput::slot) - inputs_.begin();
-    input.is_upright = uprightness(spec, schema);
+    find_uprightness(input, schema);
+    input.becomes_float = std::ranges::any_of(steps_, [&](const PlannedStep& step) {
+      return step.slot == slot && step.placed->action == Action::map_coordinates;
+    });
   }
   inputs_.push_back(input);
 }

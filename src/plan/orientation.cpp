@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/base/core/convert.h"
+#include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/kind_names.h"
 #include "src/base/text/calls.h"
@@ -62,17 +64,32 @@ bool all_fit(std::span<const Box> boxes, Size image) {
   });
 }
 
+/// Turned coordinates may be halves, or larger than any that were stored.
+Tensor in_final_type(Tensor exact, const PlanInput& input) {
+  const DType dtype = input.spec->dtype;
+  if (input.becomes_float && !is_floating(dtype)) return exact;
+  Tensor result = converted(exact, dtype);
+  if (is_floating(dtype) || converted(result, DType::float64) == exact) return result;
+  fail<BadImage>("turned upright, '{}' no longer fits {}; a loader gives it as float32",
+                 input.spec->name, to_string(dtype));
+}
+
 }  // namespace
 
 int orientation_to_follow(const PlanInput& input, Size own, const StoredSource& image) {
   if (input.is_upright) return *input.is_upright ? 1 : image.orientation();
   const Size stored = image.size();
   const Size upright = transposes(image.orientation()) ? Size{stored.width, stored.height} : stored;
-  if (stored != upright && (own == stored || own == upright)) {
-    return own == stored ? image.orientation() : 1;
+  const bool has_either_size = own == stored || own == upright;
+  const auto fits = [&](Size size) {
+    return has_either_size ? own == size : have_same_proportions(own, size);
+  };
+  if (input.is_beside_coordinates) {
+    if (fits(upright) && !fits(stored)) fail_in_doubt(input, image, "fits only the turned image");
+    return image.orientation();
   }
-  if (!have_same_proportions(own, stored)) return 1;
-  if (have_same_proportions(own, upright)) fail_in_doubt(input, image, "would fit it either way");
+  if (!fits(stored)) return 1;
+  if (fits(upright)) fail_in_doubt(input, image, "would fit it either way");
   return image.orientation();
 }
 
@@ -82,7 +99,8 @@ Tensor oriented_coordinates(const PlanInput& input, Tensor numbers, const Stored
   turn.start(image.size());
   if (!input.is_upright.value_or(false)) turn.orient(image.orientation());
   if (spec.kind == SourceKind::points) {
-    return turn.moves().empty() ? numbers : moved_points(numbers, turn.moves(), spec.dtype);
+    if (turn.moves().empty()) return numbers;
+    return in_final_type(moved_points(numbers, turn.moves(), DType::float64), input);
   }
 
   std::vector<Box> boxes = read_boxes(numbers, spec.box_format, image.size());
@@ -94,7 +112,8 @@ Tensor oriented_coordinates(const PlanInput& input, Tensor numbers, const Stored
   for (Box& box : boxes) {
     for (const Move& move : turn.moves()) box = moved(box, move);
   }
-  return write_boxes(boxes, spec.box_format, turn.size(), spec.dtype).reshape(numbers.shape());
+  const Tensor turned = write_boxes(boxes, spec.box_format, turn.size(), DType::float64);
+  return in_final_type(turned.reshape(numbers.shape()), input);
 }
 
 }  // namespace headrace::detail

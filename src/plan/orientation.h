@@ -10,7 +10,8 @@ namespace headrace::detail {
 /// The orientation to give a mask or a depth map that has none of its own.
 int orientation_to_follow(const PlanInput& input, Size own, const StoredSource& image);
 
-/// Checks stored boxes or points against their image, and turns them. Their type and format stay.
+/// Checks stored boxes or points against their image, and turns them. Their format stays, and so
+/// does their type, unless it would round them and a step is going to make floats of them.
 Tensor oriented_coordinates(const PlanInput& input, Tensor numbers, const StoredSource& image);
 
 }  // namespace headrace::detail

@@ -31,8 +31,12 @@ struct PlanInput {
   bool is_ready = false;
   /// The input whose EXIF orientation it may have to follow.
   std::optional<std::size_t> image{};
-  /// As declared, or for a mask as its image's boxes or points are.
+  /// As declared for it, or else for another annotation of its image.
   std::optional<bool> is_upright{};
+  /// Whether its image has boxes or points, which by default are on the stored pixels.
+  bool is_beside_coordinates = false;
+  /// For boxes and points: whether a step makes them floats, so that their turn need not round.
+  bool becomes_float = false;
   Cache::Shelf* shelf = nullptr;
   /// Null if its files are to be checked each time.
   std::shared_ptr<CheckedJpegs> checked{};

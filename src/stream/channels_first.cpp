@@ -9,7 +9,12 @@
 namespace headrace::detail {
 
 std::vector<std::size_t> ChannelsFirstStep::select(const Schema& schema) const {
-  return named_or_images(schema);
+  std::vector<std::size_t> images = named_or_images(schema);
+  std::erase_if(images, [&](std::size_t index) {
+    const SourceSpec& image = schema.sources[index];
+    return has_picture_axes(image) && !image.is_channels_last && !seems_channels_last(image);
+  });
+  return images;
 }
 
 SourceSpec ChannelsFirstStep::output(SourceSpec input) const {

@@ -4,8 +4,8 @@
 
 namespace headrace::detail {
 
-/// Makes an image (channel, height, width). A stream does so by itself for an image that is stored
-/// with its channels last, before the first step that looks at them.
+/// Makes an image (channel, height, width), unless it is. A stream does so by itself for an image
+/// that is stored with its channels last, before the first step that looks at them.
 class ChannelsFirstStep : public Step {
  public:
   explicit ChannelsFirstStep(std::vector<std::string> which_sources = {})

@@ -34,6 +34,7 @@ SourceSpec ImageStep::output(SourceSpec input) const {
 std::vector<std::size_t> GeometricStep::select(const Schema& schema) const {
   std::vector<std::size_t> images = ImageStep::select(schema);
   if (which_sources().empty()) require_known_kinds(schema, images, name());
+  require_known_owners(schema, name());
   const SourceSpec* targets = find_source(schema, "targets");
   const auto is_named = [&](const SourceSpec* source) {
     return source != nullptr && std::ranges::count(images, source - schema.sources.data()) > 0;
@@ -43,6 +44,7 @@ std::vector<std::size_t> GeometricStep::select(const Schema& schema) const {
   }
   for (const std::size_t index : images) {
     const SourceSpec& source = schema.sources[index];
+    if (may_hold_coordinates(source)) fail_as_unknown(source, name());
     if (!has_coordinates(source) || is_named(image_of(source, schema))) continue;
     fail<UsageError>("{}: '{}' can only move with its image; name that in which_sources", name(),
                      source.name);

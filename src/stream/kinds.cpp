@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
 #include "src/base/core/strings.h"
+#include "src/base/text/calls.h"
 #include "src/image/shape.h"
 
 namespace headrace::detail {
@@ -71,6 +73,10 @@ bool has_pixel_type(const SourceSpec& source) {
   return source.dtype == DType::uint8 || source.dtype == DType::uint16 || is_floating(source.dtype);
 }
 
+bool is_row_or_column(const SourceSpec& source) {
+  return source.shape.size() == 2 && std::ranges::count(source.shape, 1) > 0;
+}
+
 std::int64_t channel_count(const SourceSpec& source) {
   const bool is_last = source.is_channels_last || seems_channels_last(source);
   return is_last ? source.shape.back() : channels_of(source.shape);
@@ -89,7 +95,7 @@ SourceKind kind_as_named(const SourceSpec& source, SourceKind named) {
     case points:
       return may_end_in(source.shape, 2) ? points : otherwise;
     case label:
-      if (!is_picture) return label;
+      if (!is_picture || is_row_or_column(source)) return label;
       return !is_floating(source.dtype) && channel_count(source) == 1 ? mask : unknown;
     case text:
       return source.dtype == DType::uint8 && source.shape.size() == 1 ? text : other;
@@ -108,29 +114,65 @@ std::optional<SourceKind> kind_by_itself(const SourceSpec& source) {
   return channel_count(source) == 3 ? std::optional(image) : std::nullopt;
 }
 
+/// Whether a source that is plain by itself may be an annotation, given the others.
+bool is_in_doubt(const SourceSpec& source, const std::vector<SourceSpec>& sources) {
+  const std::optional<SourceKind> named = kind_in_name(source.name);
+  return std::ranges::any_of(sources, [&](const SourceSpec& another) {
+    // Several points in one vector, in who knows which order.
+    if (another.kind == image)
+      return named == points && source.shape.size() == 1 && source.kind == other;
+    // A mask, or a one-hot row for each box.
+    return another.kind == boxes && named == label && source.kind == mask &&
+           source.shape.size() == 2 && source.shape[1] != varying &&
+           source.shape[0] == another.shape[0];
+  });
+}
+
 void find_kinds(std::vector<SourceSpec>& sources) {
+  std::vector<SourceSpec*> undeclared;
   for (SourceSpec& source : sources) {
-    if (!source.kind) source.kind = kind_by_itself(source);
+    if (source.kind) continue;
+    source.kind = kind_by_itself(source);
+    undeclared.push_back(&source);
   }
   const auto may_be_image = [](const SourceSpec& source) {
     return source.kind.value_or(image) == image;
   };
   const bool has_one_picture = std::ranges::count_if(sources, may_be_image) == 1;
-  for (SourceSpec& source : sources) {
-    if (!source.kind) source.kind = has_one_picture ? image : unknown;
+  for (SourceSpec* source : undeclared) {
+    if (!source->kind) source->kind = has_one_picture ? image : unknown;
+  }
+  for (SourceSpec* source : undeclared) {
+    if (is_in_doubt(*source, sources)) source->kind = unknown;
   }
 }
 
-/// The source of a kind that `source` is named after, as "left_mask" is after "left", or else the
-/// first.
-const SourceSpec* likely_owner(const SourceSpec& source, SourceKind kind, const Schema& schema) {
-  const SourceSpec* first = nullptr;
+/// A name without the words that tell a kind: "car" for "car_boxes", and "2" for "image2".
+std::string stem_of(std::string_view name) {
+  std::string stem;
+  for (const std::string& word : words_backwards(name)) {
+    if (!kind_in_name(word)) stem += word;
+  }
+  std::ranges::copy_if(name, std::back_inserter(stem),
+                       [](char letter) { return letter >= '0' && letter <= '9'; });
+  return stem;
+}
+
+/// The sources of a kind that `source` may belong to. If it is named after one, as "left_mask" is
+/// after "left" or "left_image", that is the only one.
+std::vector<const SourceSpec*> likely_owners(const SourceSpec& source, SourceKind kind,
+                                             const Schema& schema) {
+  std::vector<const SourceSpec*> all;
+  std::vector<const SourceSpec*> named_alike;
+  std::vector<const SourceSpec*> named_first;
   for (const SourceSpec& owner : schema.sources) {
     if (owner.kind != kind) continue;
-    if (source.name.starts_with(owner.name + '_')) return &owner;
-    if (first == nullptr) first = &owner;
+    all.push_back(&owner);
+    if (stem_of(owner.name) == stem_of(source.name)) named_alike.push_back(&owner);
+    if (source.name.starts_with(owner.name + '_')) named_first.push_back(&owner);
   }
-  return first;
+  if (named_alike.size() == 1) return named_alike;
+  return named_first.size() == 1 ? named_first : all;
 }
 
 /// Whether its first axis is like that of some boxes. Where their number is fixed, that is chance
@@ -139,19 +181,20 @@ bool has_row_for_each(const SourceSpec& source, const SourceSpec& some_boxes) {
   if (some_boxes.shape.size() != 2 || source.shape.empty()) return false;
   if (source.shape[0] != some_boxes.shape[0]) return false;
   if (source.kind == label) return true;
-  if (source.kind == mask || source.kind == points) {
-    return source.shape.size() == 3 && source.shape[0] != 1;
-  }
+  if (source.kind == points) return source.shape.size() == 3;
+  if (source.kind == mask) return source.shape.size() == 3 && source.shape[0] != 1;
   return source.kind == other && source.shape[0] == varying && source.name != "features";
 }
 
-void find_owner(SourceSpec& source, const Schema& schema) {
-  const SourceSpec* owner = likely_owner(source, boxes, schema);
-  if (owner == nullptr || !has_row_for_each(source, *owner)) {
-    if (!is_pixel_map(source) && !has_coordinates(source)) return;
-    owner = likely_owner(source, image, schema);
-  }
-  if (owner != nullptr) source.belongs_to = owner->name;
+/// What a source may belong to. More than one is a doubt that only a declaration can settle.
+std::vector<const SourceSpec*> possible_owners(const SourceSpec& source, const Schema& schema) {
+  std::vector<const SourceSpec*> owners = likely_owners(source, boxes, schema);
+  std::erase_if(owners, [&](const SourceSpec* owner) { return !has_row_for_each(source, *owner); });
+  if (!owners.empty() || (!is_pixel_map(source) && !has_coordinates(source))) return owners;
+  owners = likely_owners(source, image, schema);
+  // Images of one size draw the same moves, and a map of another size than its image's is refused.
+  if (is_pixel_map(source) && owners.size() > 1) owners.resize(1);
+  return owners;
 }
 
 void check_declaration(const SourceSpec& source) {
@@ -175,9 +218,42 @@ Schema with_kinds(Schema schema) {
   find_kinds(schema.sources);
   for (SourceSpec& source : schema.sources) {
     check_declaration(source);
-    if (source.belongs_to.empty()) find_owner(source, schema);
+    if (!source.belongs_to.empty()) continue;
+    const std::vector<const SourceSpec*> owners = possible_owners(source, schema);
+    if (owners.size() == 1) source.belongs_to = owners[0]->name;
   }
   return schema;
+}
+
+Schema with_new_kinds(Schema schema) {
+  find_kinds(schema.sources);
+  for (SourceSpec& source : schema.sources) {
+    const std::vector<const SourceSpec*> owners = possible_owners(source, schema);
+    const auto is_new = [](const SourceSpec* owner) {
+      return owner->kind == boxes && owner->belongs_to.empty();
+    };
+    if (std::ranges::any_of(owners, is_new) && owner_of(source, boxes, schema) == nullptr) {
+      source.belongs_to.clear();
+    }
+  }
+  return with_kinds(std::move(schema));
+}
+
+void require_known_owners(const Schema& schema, std::string_view operation) {
+  for (const SourceSpec& source : schema.sources) {
+    if (!source.belongs_to.empty()) continue;
+    const std::vector<const SourceSpec*> owners = possible_owners(source, schema);
+    if (owners.size() < 2) continue;
+    fail<UsageError>(
+        "{}: cannot tell whether '{}' belongs to '{}' or to '{}'; start the pipeline with "
+        "declare({}, belongs_to=NAME)",
+        operation, source.name, owners[0]->name, owners[1]->name, word_text(source.name));
+  }
+}
+
+bool may_hold_coordinates(const SourceSpec& source) {
+  const std::optional<SourceKind> named = kind_in_name(source.name);
+  return source.kind == unknown && (named == boxes || named == points || named == unknown);
 }
 
 Schema without_kinds(Schema schema) {

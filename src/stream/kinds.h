@@ -13,6 +13,17 @@ namespace headrace::detail {
 /// Throws `UsageError` for a declaration that does not suit its source.
 Schema with_kinds(Schema schema);
 
+/// The same, after some sources have lost their kinds or have become boxes. Boxes that have no
+/// owner yet take the sources with a row for each, which until now were taken to belong to the
+/// image.
+Schema with_new_kinds(Schema schema);
+
+/// Throws `UsageError` for a source that could belong to several others, and is named after none.
+void require_known_owners(const Schema& schema, std::string_view operation);
+
+/// Whether its kind is unknown, though its name speaks of boxes or points.
+bool may_hold_coordinates(const SourceSpec& source);
+
 /// The same schema as it would be if nothing had been declared.
 Schema without_kinds(Schema schema);
 

@@ -15,6 +15,7 @@
 #include "src/image/bad_image.h"
 #include "src/stream/declarations.h"
 #include "src/stream/kinds.h"
+#include "src/stream/selection.h"
 #include "src/system/threads/interruption.h"
 
 namespace headrace {
@@ -43,11 +44,18 @@ Tensor read_all_rows(const Reader& reader, const SourceSpec& spec) {
   return rows;
 }
 
+/// Where there are no `targets`, the only label stands for them.
+const SourceSpec& source_or_label(const Schema& schema, std::string_view name,
+                                  std::string_view operation) {
+  const auto label = name == "targets" ? select_label(schema, operation) : std::nullopt;
+  return label ? schema.sources[*label] : source_named(schema.sources, name, operation);
+}
+
 }  // namespace
 
 std::vector<std::vector<std::size_t>> members_by_class(const Reader& reader,
                                                        std::string_view operation) {
-  const SourceSpec& targets = source_named(reader.schema().sources, "targets", operation);
+  const SourceSpec& targets = source_or_label(reader.schema(), "targets", operation);
   if (is_floating(targets.dtype) || !(targets.shape.empty() || targets.shape == Shape{1})) {
     fail<UsageError>("{}: expected one class number an example, got '{}'", operation,
                      to_string(targets));
@@ -67,7 +75,7 @@ std::vector<std::vector<std::size_t>> members_by_class(const Reader& reader,
 }  // namespace detail
 
 Tensor labels(const Dataset& dataset, std::string_view source) {
-  const SourceSpec& spec = detail::source_named(dataset.schema().sources, source, "labels");
+  const SourceSpec& spec = detail::source_or_label(dataset.schema(), source, "labels");
   const bool may_be_encoded = detail::may_be_decoded(spec) ||
                               (spec.dtype == DType::uint8 && detail::has_picture_axes(spec));
   if (may_be_encoded || !spec.has_fixed_shape()) {

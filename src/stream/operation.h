@@ -28,6 +28,16 @@ class Operation : public std::enable_shared_from_this<Operation> {
   /// What takes its place for validation data; null for nothing.
   virtual std::shared_ptr<const Operation> for_evaluation() const { return shared_from_this(); }
 
+  /// For one that validation data leaves out: an operation that changes no value, but does to the
+  /// sources' layout what this does, such as moving the channels first. Null if it does nothing so.
+  virtual std::shared_ptr<const Operation> stand_in() const { return nullptr; }
+
+  /// Whether it declares some sources to be masks.
+  virtual bool names_masks() const { return false; }
+
+  /// Whether it gives all images, and all their masks, their channels first.
+  virtual bool arranges_all_images() const { return false; }
+
   /// Whether it only gives an example another look, and leaves every source's type and shape.
   virtual bool only_augments() const { return false; }
 

@@ -1,5 +1,7 @@
 #include "headrace/pipeline.h"
 
+#include <utility>
+
 #include "src/base/core/access.h"
 #include "src/stream/operation.h"
 
@@ -13,11 +15,27 @@ Pipeline::Pipeline(const Transformer& transformer) : transformers_{transformer} 
 
 Pipeline Pipeline::for_evaluation() const {
   Pipeline result;
+  bool is_arranged = false;
+  const auto add = [&](std::shared_ptr<const detail::Operation> operation) {
+    is_arranged |= operation->arranges_all_images();
+    result |= Access::make<Transformer>(std::move(operation));
+  };
+  // What is left out may have moved the channels first, and what follows it must find them so.
+  std::vector<std::shared_ptr<const detail::Operation>> stand_ins;
+  const auto add_stand_ins = [&](bool next_arranges) {
+    for (auto& stand_in : std::exchange(stand_ins, {})) {
+      if (stand_in->names_masks() || !(is_arranged || next_arranges)) add(std::move(stand_in));
+    }
+  };
   for (const Transformer& transformer : transformers_) {
-    if (auto step = Access::impl(transformer)->for_evaluation()) {
-      result |= Access::make<Transformer>(std::move(step));
+    if (auto kept = Access::impl(transformer)->for_evaluation()) {
+      add_stand_ins(kept->arranges_all_images());
+      add(std::move(kept));
+    } else if (auto stand_in = Access::impl(transformer)->stand_in()) {
+      stand_ins.push_back(std::move(stand_in));
     }
   }
+  add_stand_ins(false);
   return result;
 }
 

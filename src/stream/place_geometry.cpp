@@ -113,7 +113,7 @@ void Placer::move_coordinates(std::size_t source, PlacedStep step) {
   };
   step.action = Action::map_coordinates;
   step.input = spec(source);
-  step.output = as_float_coordinates(spec(source), BoxFormat::xyxy);
+  step.output = as_float_coordinates(spec(source), spec(source).box_format);
   step.loses_rows = loses_rows;
   const std::size_t mapping =
       add(step, source, loses_rows ? with_any_rows(step.output) : step.output);

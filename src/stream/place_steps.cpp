@@ -14,8 +14,23 @@ namespace {
 
 /// The run of a source's padding after a step that is not geometric.
 std::int64_t run_after(const PlacedStep& step, std::int64_t run) {
+  if (step.as<ChannelsFirstStep>() != nullptr) {
+    return run / std::max<std::int64_t>(step.input.shape.back(), 1);
+  }
   const bool adds_last_axis = step.output.is_channels_last && !step.input.is_channels_last;
   return adds_last_axis ? run * std::max<std::int64_t>(step.output.shape.back(), 0) : run;
+}
+
+/// A source that a function declares anew keeps its meaning, unless another is stated or it has
+/// other axes now.
+SourceSpec redeclared(SourceSpec added, const SourceSpec& old) {
+  if (added.kind.value_or(*old.kind) != old.kind || added.shape.size() != old.shape.size()) {
+    return added;
+  }
+  if (!added.kind) added.box_format = old.box_format;
+  if (added.belongs_to.empty()) added.belongs_to = old.belongs_to;
+  added.kind = old.kind;
+  return added;
 }
 
 }  // namespace
@@ -93,7 +108,10 @@ void Placer::apply_to(std::size_t source, PlacedStep placed) {
 
   past.holds_bytes = placed.output.dtype == DType::uint8 ||
                      (past.holds_bytes && step->effect() < Step::Effect::rescales);
-  if (placed.output.shape != placed.input.shape) past.needs_channels_first = false;
+  if (placed.output.shape != placed.input.shape) {
+    past.needs_channels_first &=
+        !placed.as<ChannelsFirstStep>() && seems_channels_last(placed.output);
+  }
   if (step->effect() == Step::Effect::anything) past.padding.reset();
   if (!past.padding) return;
   past.padding->run = run_after(placed, past.padding->run);
@@ -136,8 +154,10 @@ void Placer::place_example_step(PlacedStep step) {
       segment_.schema.sources.emplace_back();
       segment_.histories.push_back({.slot = segment_.slot_count++});
     }
-    spec(source) = added;
-    history(source).needs_channels_first = false;
+    const bool is_new = old == nullptr;
+    spec(source) = is_new ? added : redeclared(added, *old);
+    bool& needs_channels_first = history(source).needs_channels_first;
+    needs_channels_first = (is_new || needs_channels_first) && seems_channels_last(added);
     if (std::ranges::count(results, source) == 0) results.push_back(source);
   }
   segment_.schema = with_kinds(std::move(segment_.schema));
@@ -171,7 +191,7 @@ void Placer::choose_sources(const SourceChoice& choice) {
       schema.classes = segment_.schema.classes;
     }
   }
-  segment_.schema = with_kinds(std::move(schema));
+  segment_.schema = with_new_kinds(std::move(schema));
   segment_.histories = std::move(histories);
 }
 

@@ -84,8 +84,9 @@ void require_known_kinds(const Schema& schema, std::span<const std::size_t> name
 void fail_as_unknown(const SourceSpec& source, std::string_view operation) {
   fail<UsageError>(
       "{0}: cannot tell what '{1}' is; start the pipeline with declare({2}, KIND), where KIND is "
-      "image, mask, depth, boxes (with their box_format), points or other, or give {0} "
-      "which_sources",
+      "image, mask, depth, boxes (with their box_format), points or other, or leave it out of "
+      "{0}'s "
+      "which_sources. A source that a Mapping adds takes its kind in adds",
       operation, to_string(source), word_text(source.name));
 }
 

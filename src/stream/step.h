@@ -113,6 +113,9 @@ class GeometricStep : public ImageStep {
   /// The sources that it was told are masks. Throws `UsageError`.
   std::vector<std::size_t> named_masks(const Schema& schema) const;
 
+  bool names_masks() const final { return !masks_.empty(); }
+  bool arranges_all_images() const final { return which_sources().empty(); }
+
   Tensor apply(Tensor input, const StepCall& call) const final;
 
   /// Draws what it needs, and adds its moves to the route. Throws `DataError`.

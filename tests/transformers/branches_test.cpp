@@ -198,14 +198,15 @@ TEST(OneOf, ChoosesBetweenMixupAndCutMixForEachBatch) {
 
 TEST(Branches, ReadBackFromTheirTextAndHaveAFormForEvaluation) {
   for (const auto& [text, evaluated] : std::vector<std::pair<std::string, std::string>>{
-           {"sometimes(0.3, grayscale(channels=3) | random_flip)", ""},
+           {"sometimes(0.3, grayscale(channels=3) | random_flip) | resize(8)", "resize(8)"},
+           {"sometimes(0.3, random_flip)", "sometimes(0, sometimes(0.3, random_flip))"},
            {"one_of(mixup, cut_mix, weights=[1, 3])", ""},
-           {"one_of(grayscale(channels=3), random_flip(1))", ""},
+           {"pad(1) | one_of(grayscale(channels=3), random_flip(1))", "pad(1)"},
            {"one_of(resize(8, 8), resize(9) | random_fixed_size_crop(8, 8) | random_flip, "
             "weights=[1, 2])",
             "one_of(resize(9) | center_crop(8, 8))"},
            {"views(random_resized_crop(8, 8), random_flip, names=[a, b], counts=[1, 2])",
-            "views(center_resized_crop(8, 8), [], names=[a, b], counts=[1, 2])"},
+            "views(center_resized_crop(8, 8), random_flip(0), names=[a, b], counts=[1, 2])"},
            {"declare(a, boxes, box_format=xywh, is_upright=false) | decode(channels=1)",
             "declare(a, boxes, box_format=xywh, is_upright=false) | decode(channels=1)"}}) {
     EXPECT_EQ(to_string(parse_pipeline(text)), text);

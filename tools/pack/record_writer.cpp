@@ -123,14 +123,14 @@ bool suits_jpeg(const ImageView& image) {
 }  // namespace
 
 EncodedRecord encode_record(const Record& record, const SourceSpec& spec,
-                            std::optional<int> jpeg_quality, Scratch& scratch) {
+                            std::optional<int> jpeg_quality, Damage damage, Scratch& scratch) {
   const DType dtype = spec.dtype;
   const Record stored = indexed_if_possible(record, scratch);
   if (const auto* jpeg = std::get_if<const IndexedJpeg*>(&stored))
     return encode_jpeg(**jpeg, scratch);
   if (const auto* file = std::get_if<EncodedImage>(&stored)) {
     // The file is kept as it is, so a pipeline can still ask for its alpha or its low bits.
-    verify_image(file->bytes, scratch, is_pixel_map(spec) ? usual_form(spec) : lossy_rgb);
+    verify_image(file->bytes, scratch, is_pixel_map(spec) ? usual_form(spec) : lossy_rgb, damage);
     return RecordBuilder(RecordKind::image_file, scratch).finish_whole(file->bytes);
   }
   const std::size_t rank = shape_of(stored).size();
@@ -140,12 +140,13 @@ EncodedRecord encode_record(const Record& record, const SourceSpec& spec,
   const PixelWindow image = pixel_window(stored);
   if (jpeg_quality && suits_jpeg(image.pixels)) {
     const EncodedImage file{encode_baseline(image.pixels, *jpeg_quality, scratch)};
-    return encode_record(file, spec, std::nullopt, scratch);
+    return encode_record(file, spec, std::nullopt, damage, scratch);
   }
   return encode_pixels(image, scratch);
 }
 
-Record without_orientation(const Record& record, const SourceSpec& spec, Scratch& scratch) {
+Record without_orientation(const Record& record, const SourceSpec& spec, Damage damage,
+                           Scratch& scratch) {
   const Record stored = indexed_if_possible(record, scratch);
   if (const auto* indexed = std::get_if<const IndexedJpeg*>(&stored)) {
     IndexedJpeg jpeg = **indexed;
@@ -156,7 +157,7 @@ Record without_orientation(const Record& record, const SourceSpec& spec, Scratch
   }
   const auto* file = std::get_if<EncodedImage>(&stored);
   if (file == nullptr || read_image_header(file->bytes, scratch).orientation == 1) return stored;
-  const ImageView pixels = verify_image(file->bytes, scratch, usual_form(spec)).pixels;
+  const ImageView pixels = verify_image(file->bytes, scratch, usual_form(spec), damage).pixels;
   const auto& lengths = scratch.keep(
       std::array<std::int64_t, 3>{pixels.channels, pixels.size.height, pixels.size.width});
   const auto shape = std::span(lengths).last(spec.shape.size());

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "datasets/pack/encoding.h"
+#include "src/codecs/jpeg/damage.h"
 #include "src/stream/reader.h"
 
 namespace headrace::detail {
@@ -21,11 +22,12 @@ struct EncodedRecord {
 /// Turns one source of an example into the form that a pack stores, in scratch memory. It
 /// checks all of an encoded image on the way, and throws `BadImage`.
 EncodedRecord encode_record(const Record& record, const SourceSpec& spec,
-                            std::optional<int> jpeg_quality, Scratch& scratch);
+                            std::optional<int> jpeg_quality, Damage damage, Scratch& scratch);
 
 /// An encoded image in a form that no reader turns. A file that has an orientation of its own, and
 /// cannot be indexed, becomes pixels. Throws `BadImage`.
-Record without_orientation(const Record& record, const SourceSpec& spec, Scratch& scratch);
+Record without_orientation(const Record& record, const SourceSpec& spec, Damage damage,
+                           Scratch& scratch);
 
 /// The marker that keeps a bad example's place.
 EncodedRecord encode_bad_record(std::string_view cause, Scratch& scratch);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "headrace/transformers.h"
+#include "src/base/core/access.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
@@ -30,6 +32,10 @@ class OccasionalStep : public ImageStep {
 
   std::shared_ptr<const Operation> for_evaluation() const final {
     return is_deterministic() ? shared_from_this() : nullptr;
+  }
+
+  std::shared_ptr<const Operation> stand_in() const final {
+    return Access::impl(ChannelsFirst({which_sources()}));
   }
 
  protected:

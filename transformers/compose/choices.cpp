@@ -69,6 +69,20 @@ class ExampleChoice final : public Choice {
     return Access::impl(OneOf({kept}));
   }
 
+  std::shared_ptr<const Operation> stand_in() const override {
+    if (draw_.chance_of(0) == 0 && name() == "sometimes") return shared_from_this();
+    return Access::impl(Sometimes(0, Access::make<Transformer>(shared_from_this())));
+  }
+
+  bool names_masks() const override {
+    const auto names_some = [](const Transformer& transformer) {
+      return Access::impl(transformer)->names_masks();
+    };
+    return std::ranges::any_of(branches_, [&](const Pipeline& branch) {
+      return std::ranges::any_of(branch.transformers(), names_some);
+    });
+  }
+
  private:
   std::vector<Pipeline> branches_;
   WeightedDraw draw_;

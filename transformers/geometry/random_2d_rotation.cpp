@@ -1,4 +1,5 @@
 #include "headrace/transformers.h"
+#include "src/base/core/access.h"
 #include "src/base/core/fail.h"
 #include "transformers/geometry/filling.h"
 
@@ -41,6 +42,11 @@ class RotationStep final : public Filling {
 
   std::shared_ptr<const Operation> for_evaluation() const override {
     return is_deterministic() ? shared_from_this() : nullptr;
+  }
+
+  std::shared_ptr<const Operation> stand_in() const override {
+    return Access::impl(
+        RandomFlip({.probability = 0, .which_sources = which_sources(), .masks = masks()}));
   }
 
  private:

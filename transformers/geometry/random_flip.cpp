@@ -1,6 +1,7 @@
 #include <array>
 
 #include "headrace/transformers.h"
+#include "src/base/core/access.h"
 #include "src/stream/step.h"
 #include "transformers/common/options.h"
 
@@ -30,11 +31,16 @@ class RandomFlipStep final : public GeometricStep {
     route.upside_down();
   }
 
-  bool only_augments() const override { return true; }
+  bool only_augments() const override { return probability_ > 0; }
 
   /// A flip that is certain is not random, and stays.
   std::shared_ptr<const Operation> for_evaluation() const override {
     return probability_ == 1 ? shared_from_this() : nullptr;
+  }
+
+  std::shared_ptr<const Operation> stand_in() const override {
+    return Access::impl(
+        RandomFlip({.probability = 0, .which_sources = which_sources(), .masks = masks()}));
   }
 
  private:
