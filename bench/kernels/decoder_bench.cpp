@@ -79,7 +79,7 @@ void decode(const Photograph& photograph, bool whole, JpegDecoder& decoder, Scra
   if (photograph.indexed) {
     decode_indexed(*photograph.indexed, photograph.window, scratch);
   } else if (const JpegHeader header = read_jpeg_header(photograph.file); whole) {
-    decode_partially(header, Window::whole(header.format.grid.image), scratch);
+    decode_partially(header, Window::whole(header.format.grid.image), scratch, Damage::accepted);
   } else {
     JpegCheck check = photograph.check;
     decoder.decode(header, photograph.window, check, scratch);

@@ -100,8 +100,9 @@ TEST(Boxes, OfOtherFormatsAreConvertedOnTheWayInAndOut) {
     EXPECT_EQ(examples_after(with_boxes(numbers, "bbox"), in.c_str())[0]["bbox"],
               formats[0].second);
     EXPECT_EQ(boxes_after(formats[0].second, out.c_str()), numbers);
-    EXPECT_EQ(boxes_after(formats[0].second, (out + " | resize(32, 40)").c_str()),
-              boxes({10, 4, 20, 16}));
+    EXPECT_EQ(
+        boxes_after(formats[0].second, (out + " | resize(32, 40) | convert_boxes(xyxy)").c_str()),
+        boxes({10, 4, 20, 16}));
   }
   EXPECT_EQ(boxes_after(formats[0].second, "resize(8, 8) | convert_boxes(relative_xyxy)"),
             formats[4].second);

@@ -75,10 +75,16 @@ ImageView JpegDecoder::decode(const JpegHeader& header, const JpegPart& part, Jp
                               Scratch& scratch) {
   if (std::optional<Scan> scan = open_scan(header, scratch)) {
     if (const auto pixels = decode_scan(header, part, *scan, check, scratch)) return *pixels;
-    if (check.damage == Damage::refused) fail_as_damaged(scan->damage());
+    if (check.damage == Damage::refused) fail_as_damaged(find_damage(header, scratch));
   }
   if (part.reduction > 1) return *decode_coefficients(header, part, check.damage, scratch);
   return decode_partially(header, part.window, scratch, check.damage);
+}
+
+std::string_view JpegDecoder::find_damage(const JpegHeader& header, Scratch& scratch) {
+  std::optional<Scan> scan = open_scan(header, scratch);
+  if (!scan || scan->finish({tables_, header.format.grid})) return {};
+  return scan->damage();
 }
 
 std::optional<Scan> JpegDecoder::open_scan(const JpegHeader& header, Scratch& scratch) {
@@ -97,7 +103,7 @@ std::optional<ImageView> JpegDecoder::decode_scan(const JpegHeader& header, cons
   } else {
     checked.entry_points = scan.note_entry_points(check.room, scratch);
   }
-  const EntropyDecoder decoder = entropy_decoder(header);
+  const EntropyDecoder decoder{tables_, header.format.grid};
   const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
     return scan.read(decoder, row, columns, coefficients);
   };

@@ -36,13 +36,11 @@ class JpegDecoder {
   ImageView decode(const JpegHeader& header, const JpegPart& part, JpegCheck& check,
                    Scratch& scratch);
 
+  /// What is wrong with a simple file's codes, in words that depend on no window; otherwise empty.
+  std::string_view find_damage(const JpegHeader& header, Scratch& scratch);
+
   /// Nothing, if the file is one for libjpeg: not simple, or with odd tables or markers.
   std::optional<Scan> open_scan(const JpegHeader& header, Scratch& scratch);
-
-  /// For the scan that was opened last.
-  EntropyDecoder entropy_decoder(const JpegHeader& header) const {
-    return {tables_, header.format.grid};
-  }
 
  private:
   /// Nothing, if the scan is damaged.

@@ -94,13 +94,6 @@ std::optional<IndexedJpeg> cut_into_tiles(const JpegHeader& header, int orientat
   return IndexedJpeg{&format, spacing, Window::whole(count), tiles};
 }
 
-/// libjpeg lets some damage pass, and a file must not be good only when it is indexed.
-bool has_damaged_codes(const JpegHeader& header, Scratch& scratch) {
-  const auto decoder = std::make_unique<JpegDecoder>();
-  std::optional<Scan> scan = decoder->open_scan(header, scratch);
-  return scan && !scan->finish(decoder->entropy_decoder(header));
-}
-
 /// A cursor at the entry point at or before an MCU. Nothing, if the tile is too short for it.
 std::optional<ScanCursor> entry_before(const IndexedJpeg& jpeg, int row, int mcu) {
   const McuGrid& grid = jpeg.format->grid;
@@ -126,7 +119,8 @@ std::optional<IndexedJpeg> index_jpeg(const JpegHeader& header, Scratch& scratch
     std::optional<Scan> scan = Scan::unstuff(header, scratch);
     if (scan) return cut_into_tiles(header, orientation, *scan, scratch);
   }
-  if (has_damaged_codes(header, scratch)) return std::nullopt;
+  // libjpeg lets some damage pass, and a file must not be good only when it is indexed.
+  if (!std::make_unique<JpegDecoder>()->find_damage(header, scratch).empty()) return std::nullopt;
   try {
     const Bytes file = transcode_to_baseline(header.file, scratch);
     if (file.empty()) return std::nullopt;

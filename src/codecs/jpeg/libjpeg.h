@@ -23,6 +23,7 @@ class JpegErrors {
   JpegErrors& operator=(const JpegErrors&) = delete;
 
   jpeg_error_mgr* manager() { return &manager_; }
+  void accept_damage() { damage_ = Damage::accepted; }
 
   /// Runs calls into libjpeg, and throws `BadImage` if one fails. libjpeg leaves by `longjmp`, so
   /// `calls` must hold nothing that has a destructor.
@@ -51,6 +52,9 @@ class Decompressor {
   jpeg_decompress_struct* get() { return &state_; }
   jpeg_decompress_struct* operator->() { return &state_; }
   void guard(FunctionRef<void()> calls) { errors_.guard(calls); }
+
+  /// From now on.
+  void accept_damage() { errors_.accept_damage(); }
 
   bool has_several_scans() const;
 

@@ -23,13 +23,16 @@ void read_rows(Decompressor& jpeg, std::span<std::uint8_t> pixels, JDIMENSION en
   });
 }
 
-/// Parses the rest of a file of one scan, so that libjpeg meets any damage in it.
-void read_to_the_end(Decompressor& jpeg, Scratch& scratch) {
-  const JDIMENSION left = jpeg->output_height - jpeg->output_scanline;
-  // Skipping the last row as well would make libjpeg parse none of them.
-  if (left > 1) jpeg.guard([&] { jpeg_skip_scanlines(jpeg.get(), left - 1); });
-  const std::size_t row_bytes = std::size_t{jpeg->output_width} * jpeg->output_components;
-  read_rows(jpeg, scratch.allocate<std::uint8_t>(row_bytes), jpeg->output_height);
+/// Has libjpeg meet any damage in a file of one scan, by decoding all of it as small as it can.
+/// Skipping rows would be cheaper, but with some samplings it passes the end of a sound file.
+void check_whole(Bytes file, Scratch& scratch) {
+  Decompressor jpeg(file, Damage::refused);
+  jpeg->scale_denom = DCTSIZE;
+  jpeg.guard([&] { jpeg_start_decompress(jpeg.get()); });
+  const auto row =
+      scratch.allocate<std::uint8_t>(std::size_t{jpeg->output_width} * jpeg->output_components);
+  while (jpeg->output_scanline < jpeg->output_height)
+    read_rows(jpeg, row, jpeg->output_scanline + 1);
   jpeg.guard([&] { jpeg_finish_decompress(jpeg.get()); });
 }
 
@@ -51,10 +54,11 @@ ImageView decode_partially(const JpegHeader& header, const Window& window, Scrat
   const McuGrid& grid = header.format.grid;
   const bool is_cmyk = jpeg->num_components == 4;
   jpeg->out_color_space = is_cmyk ? JCS_CMYK : JCS_RGB;
-  // Such a file is read whole before its first row is made.
-  const bool has_several_scans = jpeg.has_several_scans();
-  scratch.charge(has_several_scans ? jpeg.coefficient_bytes() : jpeg.row_bytes());
+  scratch.charge(jpeg.has_several_scans() ? jpeg.coefficient_bytes() : jpeg.row_bytes());
+  if (damage == Damage::refused && !jpeg.has_several_scans()) check_whole(header.file, scratch);
+  // This reads all of a file of several scans, and so checks it.
   jpeg.guard([&] { jpeg_start_decompress(jpeg.get()); });
+  jpeg.accept_damage();
 
   Window decoded{window.rows, grid.pixels_of(grid.mcus_for(window)).columns};
   if (jpeg.smooths_blocks()) decoded = {{0, window.rows.end}, {0, grid.image.width}};
@@ -67,7 +71,6 @@ ImageView decode_partially(const JpegHeader& header, const Window& window, Scrat
       scratch.allocate<std::uint8_t>(decoded.size().area() * jpeg->output_components);
   jpeg.guard([&] { jpeg_skip_scanlines(jpeg.get(), decoded.rows.begin); });
   read_rows(jpeg, pixels, decoded.rows.end);
-  if (damage == Damage::refused && !has_several_scans) read_to_the_end(jpeg, scratch);
   if (is_cmyk) convert_cmyk(pixels);
   return ImageView::interleaved(pixels.data(), 3, decoded.size()).cropped(window.within(decoded));
 }

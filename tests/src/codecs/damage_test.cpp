@@ -169,8 +169,8 @@ TEST_F(DamagedJpeg, PaddingBeforeTheEndMarkerIsNoDamageButOtherBytesAre) {
 
 TEST_F(DamagedJpeg, AnEndThatWasWipedWithZerosIsNotTakenForPadding) {
   for (const JpegOptions& options : codings) {
-    JpegFile file = encode_jpeg(make_picture(48, 64, 2), options);
-    std::fill(file.end() - 40, file.end() - 2, 0);
+    JpegFile file = encode_jpeg(make_picture(256, 256, 2), options);
+    std::fill(file.end() - 500, file.end() - 2, 0);
     file.insert(file.end() - 2, 20'000, 0);
     EXPECT_THAT(refusal(file), HasSubstr("the JPEG is damaged"));
   }

@@ -72,7 +72,7 @@ class Jpeg : public ::testing::Test {
                                         << window.columns.begin << ':' << window.columns.end);
       const Tensor expected = cropped(whole, window);
       ASSERT_EQ(to_tensor(decode(header, window)), expected);
-      ASSERT_EQ(to_tensor(decode_partially(header, window, scratch_, damage_)), expected);
+      ASSERT_EQ(to_tensor(decode_partially(header, window, scratch_, Damage::accepted)), expected);
       if (indexed) {
         ASSERT_EQ(to_tensor(decode_indexed(*indexed, window, scratch_)), expected);
       }
