@@ -81,6 +81,18 @@ void add_loader_figures(Json& json, const Profile& profile) {
   json["plan"] = profile.plan;
 }
 
+/// The report has the examples, the sources and the classes.
+Json account_json(const Account& account) {
+  Json json = {{"format", account.format},     {"split", account.split},
+               {"splits", account.splits},     {"target", account.target},
+               {"encoding", account.encoding}, {"passed_over", Json::array()}};
+  for (const auto& [what, remedy] : account.passed_over) {
+    json["passed_over"].push_back({{"what", what}, {"remedy", remedy}});
+  }
+  if (account.first_label) json["first_label"] = *account.first_label;
+  return json;
+}
+
 Json column_json(const ColumnReport& column) {
   Json json = {{"name", column.name},           {"type", column.is_text ? "text" : "number"},
                {"is_target", column.is_target}, {"missing", column.missing},
@@ -97,7 +109,8 @@ std::string inspection_json(const InspectReport& report) {
                {"classes", report.classes},
                {"examples_per_class", report.examples_per_class},
                {"sources", Json::array()},
-               {"bad", list_of(report.bad)}};
+               {"bad", list_of(report.bad)},
+               {"account", account_json(report.account)}};
   for (const SourceReport& source : report.sources) {
     json["sources"].push_back({{"name", source.spec.name},
                                {"kind", to_string(*source.spec.kind)},

@@ -9,6 +9,8 @@
 #include <fmt/core.h>
 
 #include "data.h"
+#include "progress.h"
+#include "train_targets.h"
 #include "values.h"
 
 namespace headrace::cli {
@@ -25,27 +27,91 @@ const SourceSpec& features_of(const Schema& schema) {
   return schema.sources[schema.sources[0].name == "targets" ? 1 : 0];
 }
 
-void expect_targets(const Dataset& dataset, const std::string& path) {
-  const Schema& schema = dataset.schema();
-  const bool is_table = !table_layout(dataset).empty();
-  if (!schema.contains("targets")) {
-    throw DataError(path + ": it has no labels; " +
-                    (is_table ? "name a column that has them with --target"
-                              : "expected a folder for each class, names such as cat.0.jpg, or an "
-                                "IDX file of labels"));
+/// For a second try, whose error would hide the first.
+std::optional<Dataset> open_if_possible(const DataFlags& flags, const std::string& path,
+                                        const OpenOptions& options) {
+  try {
+    return open_whole(flags, path, options);
+  } catch (const Error&) {
+    return std::nullopt;
   }
-  const std::size_t classes = schema.classes.size();
-  const DType dtype = schema["targets"].dtype;
-  const bool are_floats = to_string(dtype).find("float") != std::string_view::npos;
-  if (classes == 0 && are_floats) return;
-  if (classes < 2) {
-    throw DataError(fmt::format("{}: training needs 2 or more classes, got {}", path, classes));
+}
+
+/// With `--valid`, a `--target` may be meant for only one of the two: the other is then data such
+/// as a folder, which has no target to choose. `flags` lose the target if this is that one.
+Dataset open_with_or_without_target(DataFlags& flags, const std::string& path,
+                                    const OpenOptions& options) {
+  if (flags.table.target.empty()) return open_whole(flags, path, options);
+  try {
+    return open_whole(flags, path, options);
+  } catch (const UsageError&) {
+    flags.table.target.clear();
+    const std::optional<Dataset> dataset = open_if_possible(flags, path, options);
+    if (!dataset || !dataset->schema().contains("targets")) throw;
+    if (!account(*dataset).target.empty() || !table_layout(*dataset).empty()) throw;
+    return *dataset;
   }
-  if (is_table && classes > 20 && 2 * classes > dataset.size()) {
-    throw DataError(fmt::format(
-        "{}: its target has {} different labels in {} rows; name another column with --target",
-        path, classes, dataset.size()));
+}
+
+/// The loss answers a table's questions about its target. For other data, a loss for classes does
+/// not say that folders or texts are classes.
+Dataset open_for_loss(const TrainFlags& flags, DataFlags& data) {
+  const auto open_split = [&] {
+    const OpenOptions options{.split = data.split};
+    return flags.valid ? open_with_or_without_target(data, data.path, options)
+                       : open_whole(data, data.path, options);
+  };
+  try {
+    return open_split();
+  } catch (const Error&) {
+    const std::optional<TableTask> implied = task_of_loss(flags);
+    if (!implied) throw;
+    data = flags.data;
+    data.table.task = *implied;
+    Dataset dataset = open_split();
+    if (implied == TableTask::classes && table_layout(dataset).empty()) throw;
+    return dataset;
   }
+}
+
+/// The whole split to train on. `data` become the flags that it was opened with.
+Dataset open_training_split(const TrainFlags& flags, DataFlags& data) {
+  Dataset all = open_for_loss(flags, data);
+  if (const std::optional<TableTask> task = task_for_training(all, flags)) {
+    data.table.task = *task;
+    all = open_whole(data, data.path, {.split = data.split});
+  }
+  print_account(all);
+  expect_targets(all, flags.data);
+  return all;
+}
+
+/// Read as `train` was, with the flags `used`.
+Dataset open_validation(const TrainFlags& flags, const Dataset& train, const DataFlags& used) {
+  const std::string path = flags.valid.value_or(used.path);
+  const std::vector<std::string>& classes = train.schema().classes;
+  OpenOptions options{.split = flags.valid_split, .classes = classes};
+  options.table.layout = table_layout(train);
+  if (has_quantities(train.schema())) options.table.task = TableTask::regression;
+  DataFlags data = flags.data;
+  data.table.task = used.table.task;
+  if (path != used.path) data.list.root.clear();
+  // What says how to read one kind of file does not hold for another.
+  if (std::filesystem::path(path).extension() != std::filesystem::path(used.path).extension()) {
+    data.format.clear();
+    data.list = {};
+  }
+  Dataset valid = used.table.target.empty() ? open_whole(data, path, options)
+                                            : open_with_or_without_target(data, path, options);
+  print_over_bar("and for validation:\n");
+  print_account(valid);
+  if (valid.schema().contains("targets")) return valid;
+  if (!options.table.layout.empty() || classes.empty())
+    throw DataError(path + ": it has no labels");
+  throw DataError(fmt::format(
+      "{}: it has no labels, or only a class that the training data lacks; expected folders or "
+      "files named for classes such as '{}'",
+      path, classes[0]));
 }
 
 /// The trainer would refuse the same, but only after a whole epoch of training.
@@ -73,9 +139,7 @@ void expect_same_features(const DataStream& train, const DataStream& valid) {
 }
 
 /// Validation examples from the training data's own split are never trained on.
-Datasets hold_out_subset(const TrainFlags& flags) {
-  const Dataset all = open_whole(flags.data, flags.data.path, {.split = flags.data.split});
-  expect_targets(all, flags.data.path);
+Datasets hold_out_subset(const TrainFlags& flags, const Dataset& all) {
   const Slice valid = parse_slice("--valid-subset", flags.valid_subset, all.size());
   const Dataset held_out = subset(all, valid.begin, valid.end);
   if (flags.data.subset.empty()) {
@@ -96,28 +160,17 @@ Datasets open_datasets(const TrainFlags& flags) {
   const std::string train_split = flags.data.split.empty() ? "train" : flags.data.split;
   const bool elsewhere = flags.valid || !flags.valid_split.empty();
   const bool same_split = !flags.valid && (!elsewhere || flags.valid_split == train_split);
-  if (same_split && !flags.valid_subset.empty()) return hold_out_subset(flags);
+  DataFlags used = flags.data;
+  const Dataset all = open_training_split(flags, used);
+  if (same_split && !flags.valid_subset.empty()) return hold_out_subset(flags, all);
 
-  const Dataset train = open_data(flags.data);
-  expect_targets(train, flags.data.path);
+  const Dataset train = chosen_subset(flags.data, all);
   if (flags.valid_fraction) {
     const Split parts = split(train, {*flags.valid_fraction, flags.data.stream.seed});
     return {parts.train, parts.valid};
   }
   if (!elsewhere) return {train, std::nullopt};
-  const std::string path = flags.valid.value_or(flags.data.path);
-  const std::vector<std::string>& classes = train.schema().classes;
-  const std::string layout = table_layout(train);
-  const Dataset valid =
-      open_whole(flags.data, path,
-                 {.split = flags.valid_split, .classes = classes, .table = {.layout = layout}});
-  if (!valid.schema().contains("targets")) {
-    if (!layout.empty() || classes.empty()) throw DataError(path + ": it has no labels");
-    throw DataError(fmt::format(
-        "{}: it has no labels, or only a class that the training data lacks; expected folders or "
-        "files named for classes such as '{}'",
-        path, classes[0]));
-  }
+  const Dataset valid = open_validation(flags, train, used);
   const Slice slice = parse_slice("--valid-subset", flags.valid_subset, valid.size());
   return {train, subset(valid, slice.begin, slice.end)};
 }

@@ -1,11 +1,16 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "datasets/common/files.h"
+#include "datasets/common/task.h"
+#include "datasets/list/bare_ids.h"
 #include "datasets/table/table_options.h"
-#include "datasets/text/text_file.h"
+#include "headrace/account.h"
 #include "headrace/datasets.h"
+#include "headrace/tables.h"
 #include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
 #include "src/system/files/folder.h"
 
 // Every format that `open` tries, in order. Its own file defines `try_open_<name>`, which returns
@@ -63,34 +68,88 @@ namespace {
   }
   fail<DataError>(
       "{}: it is no supported data set; expected a folder of images, a pack, a ZIP or tar "
-      "archive, a CSV or TSV table, or LIBSVM, NumPy, IDX, CIFAR or Fuel's HDF5 files",
+      "archive, a CSV or TSV table, or LIBSVM, NumPy, IDX, CIFAR or Fuel's HDF5 files; "
+      "--format and --separator say how to read text",
       path.native());
 }
 
-Dataset open_any(const std::filesystem::path& path, const OpenOptions& options) {
-#define HEADRACE_OPENER(name) detail::try_open_##name,
-  static constexpr std::array openers = {HEADRACE_FORMATS(HEADRACE_OPENER)};
-#undef HEADRACE_OPENER
+using TryOpen = std::optional<Dataset> (*)(const std::filesystem::path&, const OpenOptions&);
 
+struct Format {
+  std::string_view name;
+  TryOpen try_open;
+};
+
+#define HEADRACE_FORMAT(name) Format{#name, detail::try_open_##name},
+constexpr std::array formats = {HEADRACE_FORMATS(HEADRACE_FORMAT)};
+#undef HEADRACE_FORMAT
+
+template <typename Class>
+std::optional<Dataset> open_with(const std::filesystem::path& path, const OpenOptions& options) {
+  return Class(path, options);
+}
+
+/// Tried after those, for a format that was named. One reader may serve several names, and the
+/// formats without a signature then take whatever they are given.
+constexpr std::array named_formats = {Format{"zip", detail::try_open_archive_folder},
+                                      Format{"tar", detail::try_open_archive_folder},
+                                      Format{"web_dataset", detail::try_open_tar},
+                                      Format{"web_dataset", detail::try_open_archive_folder},
+                                      Format{"npy", detail::try_open_zip},
+                                      Format{"image_folder", open_with<ImageFolder>},
+                                      Format{"libsvm", open_with<LibsvmDataset>},
+                                      Format{"image_list", open_with<ImageList>},
+                                      Format{"table", open_with<TableDataset>}};
+
+Dataset open_named(const std::filesystem::path& path, const OpenOptions& options) {
+  std::vector<Format> all(formats.begin(), formats.end());
+  all.insert(all.end(), named_formats.begin(), named_formats.end());
+  std::set<std::string_view> names;
+  for (const auto& [name, try_open] : all) {
+    names.insert(name);
+    if (name != options.format) continue;
+    if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
+  }
+  if (names.contains(options.format)) {
+    fail<DataError>("{}: it is not in the format '{}'", path.native(), options.format);
+  }
+  const std::vector<std::string_view> known(names.begin(), names.end());
+  fail<UsageError>("--format: {}", detail::unknown_name("format", options.format, known));
+}
+
+Dataset open_any(const std::filesystem::path& path, const OpenOptions& options) {
   std::error_code error;
   if (!exists(std::filesystem::status(path, error))) {
     if (auto shards = detail::try_open_shard_pattern(path, options)) return std::move(*shards);
     fail<IoError>("{}: cannot open: {}", path.native(), error.message());
   }
-  for (const auto try_open : openers) {
+  if (!options.format.empty()) return open_named(path, options);
+  for (const auto& [name, try_open] : formats) {
+    if (name == "table") detail::refuse_bare_ids(path, options);
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
   }
   if (detail::is_folder(path)) return ImageFolder(path, options);
   refuse_format(path);
 }
 
+/// The readers that have targets to choose from have heeded the option, or failed.
+void expect_options_met(const Dataset& dataset, const std::filesystem::path& path,
+                        TableOptions table) {
+  const Account found = account(dataset);
+  if (found.format != "pack" && !table_layout(dataset).empty()) return;
+  const bool has_choice =
+      found.format == "image_list" || found.format == "npy" || found.format == "web_dataset";
+  if (has_choice || found.target == table.target || table.task == TableTask::none)
+    table.target.clear();
+  detail::expect_table_options_met(dataset, path, table);
+}
+
 }  // namespace
 
 Dataset open(const std::filesystem::path& path, const OpenOptions& options) {
-  Dataset dataset = open_any(path, options);
-  // The readers of text heed these options themselves.
-  if (!detail::is_text_file(path)) detail::expect_table_options_met(dataset, path, options.table);
-  return dataset;
+  const Dataset dataset = open_any(path, options);
+  expect_options_met(dataset, path, options.table);
+  return detail::with_task(dataset, path, options);
 }
 
 }  // namespace headrace

@@ -9,6 +9,7 @@
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
 #include "datasets/common/labels.h"
+#include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/system/files/folder.h"
@@ -30,9 +31,9 @@ std::vector<std::string> files_near_top(const fs::path& folder) {
   return contents.files;
 }
 
-/// The tar files, or else the ZIP files.
-std::vector<std::string> find_archives(const fs::path& folder) {
-  const std::vector<std::string> files = files_near_top(folder);
+/// The tar files, or else the ZIP files, unless the `format` says which.
+std::vector<std::string> find_archives(const std::vector<std::string>& files,
+                                       std::string_view format) {
   std::vector<std::string> tars;
   std::vector<std::string> zips;
   for (const std::string& name : files) {
@@ -42,7 +43,8 @@ std::vector<std::string> find_archives(const fs::path& folder) {
     if (has_extension(name, ".tar") || (is_gzipped && !has_twin)) tars.push_back(name);
     if (has_extension(name, ".zip") && !has_extension(name, ".csv.zip")) zips.push_back(name);
   }
-  return tars.empty() ? zips : tars;
+  if (format == "tar" || format == "web_dataset") return tars;
+  return format == "zip" || tars.empty() ? zips : tars;
 }
 
 std::optional<std::string_view> split_of_archive(std::string name) {
@@ -51,9 +53,9 @@ std::optional<std::string_view> split_of_archive(std::string name) {
 }
 
 Dataset open_archives(const fs::path& folder, const std::vector<fs::path>& paths,
-                      const OpenOptions& options) {
-  if (!has_extension(paths[0].native(), ".zip")) return open_tars(paths, folder, options);
-  if (paths.size() == 1) return open_zip(paths[0], options);
+                      const OpenOptions& options, const Account& account = {}) {
+  if (!has_extension(paths[0].native(), ".zip")) return open_tars(paths, folder, options, account);
+  if (paths.size() == 1) return open_zip(paths[0], options, account);
   fail<DataError>("{}: it holds several ZIP archives; open one, such as {}", folder.native(),
                   paths[0].native());
 }
@@ -67,7 +69,8 @@ bool is_shard_of_samples(const fs::path& path, const OpenOptions& options) {
 
 std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenOptions& options) {
   if (!is_folder(path)) return std::nullopt;
-  const std::vector<std::string> names = find_archives(path);
+  const std::vector<std::string> files = files_near_top(path);
+  const std::vector<std::string> names = find_archives(files, options.format);
   if (names.empty()) return std::nullopt;
   const bool is_divided = split_of_archive(names[0]).has_value();
   std::map<std::string_view, std::vector<fs::path>> by_split;
@@ -83,22 +86,31 @@ std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenO
     by_split[split.value_or("train")].push_back(path / name);
     available.insert(split.value_or("train"));
   }
-  if (!is_divided) return open_archives(path, by_split["train"], options);
+  const std::string split = is_divided ? choose_usual_split(path, options, available) : "train";
+  Account account = account_of_split({}, split, available);
+  UnreadFiles unread;
+  for (const std::string& name : files) {
+    if (!std::ranges::binary_search(names, name)) unread.add(name);
+  }
+  unread.report(account);
+  if (!is_divided) return open_archives(path, by_split[split], options, account);
 
-  const std::string split = choose_usual_split(path, options, available);
   OpenOptions whole = options;
   whole.split.clear();
-  if (split == "train" || !available.contains("train") || !options.classes.empty()) {
-    return open_archives(path, by_split[split], whole);
+  const TableTask task = options.table.task;
+  const bool needs_classes = task == TableTask::automatic || task == TableTask::classes;
+  if (!needs_classes || split == "train" || !available.contains("train") ||
+      !options.classes.empty()) {
+    return open_archives(path, by_split[split], whole, account);
   }
   // A shard's class numbers need no look at the training split. A folder called "2" is a name, and
   // comes after "10".
-  if (is_shard_of_samples(by_split[split][0], options)) {
-    Dataset dataset = open_archives(path, by_split[split], whole);
+  if (task == TableTask::automatic && is_shard_of_samples(by_split[split][0], options)) {
+    Dataset dataset = open_archives(path, by_split[split], whole, account);
     if (are_numbers(dataset.schema().classes)) return dataset;
   }
   whole.classes = open_archives(path, by_split["train"], whole).schema().classes;
-  return open_archives(path, by_split[split], whole);
+  return open_archives(path, by_split[split], whole, account);
 }
 
 }  // namespace headrace::detail

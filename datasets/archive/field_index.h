@@ -8,6 +8,7 @@
 #include "datasets/archive/samples.h"
 #include "datasets/archive/shards.h"
 #include "datasets/containers/npy_layout.h"
+#include "src/base/core/strings.h"
 
 namespace headrace::detail {
 

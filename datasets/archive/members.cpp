@@ -3,19 +3,18 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "datasets/common/files.h"
 #include "datasets/containers/member_path.h"
 #include "datasets/folder/listing.h"
 #include "src/base/core/fail.h"
 #include "src/codecs/extensions.h"
 #include "src/codecs/formats.h"
-#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 namespace {
 
 bool is_image_member(const ArchivedFolder& folder, std::size_t member) {
   const std::string_view path = folder.members[member].path;
-  if (is_hidden_member(path)) return false;
   const std::string_view name = path.substr(path.rfind('/') + 1);
   if (has_image_extension(name)) return true;
   if (has_other_extension(name)) return false;
@@ -30,24 +29,24 @@ class MemberTree final : public ImageTree {
   MemberTree(const ArchivedFolder& folder, const std::filesystem::path& name)
       : prefix_length_((name / "").native().size()) {
     for (std::size_t member = 0; member < folder.members.size(); ++member) {
-      if (!is_image_member(folder, member)) continue;
       const std::string_view path = folder.members[member].path;
+      if (is_hidden_member(path)) continue;
       // Of two members with one path, unpacking leaves the later.
-      if (members_.insert_or_assign(path, member).second) add(path);
+      if (!members_.insert_or_assign(path, member).second) continue;
+      add(path, is_image_member(folder, member) ? &TreeFolder::images : &TreeFolder::other_files);
     }
     for (auto& [path, contents] : folders_) {
-      std::ranges::sort(contents.files);
+      std::ranges::sort(contents.images);
       std::ranges::sort(contents.folders);
     }
   }
 
   // These take paths that start with the folder's name.
-  FolderContents list(const std::filesystem::path& folder) const override {
+  TreeFolder list(const std::filesystem::path& folder) const override {
     return contents_of(folder);
   }
 
-  bool walk(const std::filesystem::path& root,
-            FunctionRef<bool(std::string)> visit) const override {
+  bool walk(const std::filesystem::path& root, VisitFile visit) const override {
     return enter(root, "", visit);
   }
 
@@ -61,24 +60,25 @@ class MemberTree final : public ImageTree {
   std::size_t find(std::string_view member_path) const { return members_.at(member_path); }
 
  private:
-  const FolderContents& contents_of(const std::filesystem::path& folder) const {
+  const TreeFolder& contents_of(const std::filesystem::path& folder) const {
     const auto found = folders_.find(within(folder));
     return found == folders_.end() ? nothing_ : found->second;
   }
 
-  bool enter(const std::filesystem::path& root, const std::string& prefix,
-             FunctionRef<bool(std::string)> visit) const {
-    const FolderContents& contents = contents_of(root / prefix);
-    const auto visit_file = [&](const std::string& name) { return visit(prefix + name); };
+  bool enter(const std::filesystem::path& root, const std::string& prefix, VisitFile visit) const {
+    const TreeFolder& contents = contents_of(root / prefix);
+    const auto visit_image = [&](const std::string& name) { return visit(prefix + name, true); };
+    const auto visit_other = [&](const std::string& name) { return visit(prefix + name, false); };
     const auto visit_folder = [&](const std::string& name) {
       return enter(root, prefix + name + '/', visit);
     };
-    return std::ranges::all_of(contents.files, visit_file) &&
+    return std::ranges::all_of(contents.images, visit_image) &&
+           std::ranges::all_of(contents.other_files, visit_other) &&
            std::ranges::all_of(contents.folders, visit_folder);
   }
 
-  void add(std::string_view path) {
-    for (auto kind = &FolderContents::files; !path.empty(); kind = &FolderContents::folders) {
+  void add(std::string_view path, std::vector<std::string> TreeFolder::*kind) {
+    for (; !path.empty(); kind = &TreeFolder::folders) {
       const std::size_t slash = path.rfind('/');
       const std::string_view parent = path.substr(0, slash == std::string_view::npos ? 0 : slash);
       const auto [folder, is_new] = folders_.try_emplace(parent);
@@ -90,9 +90,17 @@ class MemberTree final : public ImageTree {
 
   std::size_t prefix_length_;
   std::unordered_map<std::string_view, std::size_t> members_;
-  std::unordered_map<std::string_view, FolderContents> folders_;
-  FolderContents nothing_;
+  std::unordered_map<std::string_view, TreeFolder> folders_;
+  TreeFolder nothing_;
 };
+
+void refuse_inner_archives(const ArchivedFolder& folder, const std::filesystem::path& name) {
+  for (const ArchivedFolder::Member& member : folder.members) {
+    if (!has_extension(member.path, ".zip") && !has_extension(member.path, ".tar")) continue;
+    fail<DataError>("{}: it holds archives, such as {}, and no images; unpack it first",
+                    name.native(), member.path);
+  }
+}
 
 struct MemberNames {
   std::vector<std::string> archives;
@@ -105,9 +113,19 @@ struct MemberNames {
 }  // namespace
 
 Dataset open_archived_folder(const ArchivedFolder& folder, const std::filesystem::path& name,
-                             const OpenOptions& options) {
+                             const OpenOptions& options, Account account) {
   const MemberTree tree(folder, name);
+  if (!tree.holds_images(name)) refuse_inner_archives(folder, name);
   Listing listing = list_images(tree, name, options);
+  if (account.splits.empty()) {
+    account.split = listing.account.split;
+    account.splits = listing.account.splits;
+  }
+  for (const PassedOver& passed : listing.account.passed_over) {
+    // What is inside an archive cannot be opened by itself.
+    account.passed_over.push_back(
+        {passed.what, passed.remedy.empty() ? "" : "once it is unpacked, " + passed.remedy});
+  }
   if (listing.is_flat) mix_classes(listing);
 
   const auto names = std::make_shared<MemberNames>(
@@ -124,7 +142,12 @@ Dataset open_archived_folder(const ArchivedFolder& folder, const std::filesystem
     const std::string& archive = names->archives[names->archive_of[index]];
     return fmt::format("{}/{}{}", archive, names->root, names->keys[index]);
   };
-  return make_dataset({members.size(), origin, key, {folder.images(members)}, listing.labels()});
+  return make_dataset({members.size(),
+                       origin,
+                       key,
+                       {folder.images(members)},
+                       listing.labels(),
+                       std::move(account)});
 }
 
 }  // namespace headrace::detail

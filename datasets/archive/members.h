@@ -35,8 +35,9 @@ class ArchivedFolder {
 };
 
 /// The images among the members, with the layout, labels, order and keys that the unpacked folder
-/// would give. `name` stands for that folder in errors.
+/// would give. `name` stands for that folder in errors. `account` has the format, and what is known
+/// of the archives themselves.
 Dataset open_archived_folder(const ArchivedFolder& folder, const std::filesystem::path& name,
-                             const OpenOptions& options);
+                             const OpenOptions& options, Account account);
 
 }  // namespace headrace::detail

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <unordered_map>
 
 #include "datasets/archive/archives.h"
@@ -7,6 +8,7 @@
 #include "datasets/archive/web_dataset.h"
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
+#include "src/base/core/strings.h"
 #include "src/system/files/inflater.h"
 
 namespace headrace::detail {
@@ -52,6 +54,14 @@ class TarredFolder final : public ArchivedFolder {
   std::vector<ShardPart> parts_;
 };
 
+bool has_field(const std::vector<TarMember>& members, const std::string& field) {
+  const std::string ending = '.' + lower_case(field);
+  const auto has_ending = [&](const TarMember& member) {
+    return has_extension(member.name, ending);
+  };
+  return !field.empty() && std::ranges::any_of(members, has_ending);
+}
+
 /// Shards that each count from "0.jpg" would overwrite one another if they were unpacked.
 bool share_an_image_path(const ListedShards& listed) {
   std::unordered_map<std::string_view, std::size_t> shard_of;
@@ -67,18 +77,22 @@ bool share_an_image_path(const ListedShards& listed) {
 }  // namespace
 
 Dataset open_tars(const std::vector<fs::path>& paths, const fs::path& name,
-                  const OpenOptions& options) {
+                  const OpenOptions& options, Account account) {
   const auto shards = std::make_shared<const Shards>(paths, options);
+  const bool is_said = options.format == "tar";
   ListedShards listed;
-  bool are_folders = true;
+  bool are_folders = options.format != "web_dataset";
   while (are_folders && listed.size() < shards->count()) {
-    are_folders = is_archived_folder(listed.emplace_back(shards->list(listed.size())));
+    listed.push_back(shards->list(listed.size()));
+    const bool has_target = has_field(listed.back(), options.table.target);
+    are_folders = is_said || (!has_target && is_archived_folder(listed.back()));
   }
-  if (are_folders && !share_an_image_path(listed)) {
-    return open_archived_folder(TarredFolder(shards, listed), name, options);
+  if (are_folders && (is_said || !share_an_image_path(listed))) {
+    account.format = "tar";
+    return open_archived_folder(TarredFolder(shards, listed), name, options, std::move(account));
   }
   expect_no_split(name, options);
-  return open_web_dataset(shards, listed, options, {});
+  return open_web_dataset(shards, listed, options, {}, std::move(account));
 }
 
 std::optional<Dataset> try_open_tar(const fs::path& path, const OpenOptions& options) {

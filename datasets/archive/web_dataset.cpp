@@ -6,6 +6,9 @@
 #include "datasets/archive/field_index.h"
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
+#include "datasets/common/passed_over.h"
+#include "datasets/common/task.h"
+#include "datasets/common/text_labels.h"
 #include "src/base/core/fail.h"
 #include "src/stream/declarations.h"
 
@@ -43,8 +46,12 @@ struct SampleNames {
 
 class SampleIndex {
  public:
-  SampleIndex(const std::shared_ptr<const Shards>& shards, const std::vector<std::string>& extras)
-      : shards_(shards), names_(std::make_shared<SampleNames>(SampleNames{shards})) {
+  SampleIndex(const std::shared_ptr<const Shards>& shards, const OpenOptions& options,
+              const std::vector<std::string>& extras)
+      : shards_(shards),
+        options_(options),
+        target_(options.table.target.empty() ? "cls" : lower_case(options.table.target)),
+        names_(std::make_shared<SampleNames>(SampleNames{shards})) {
     for (const std::string& field : extras) extras_.insert(lower_case(field));
   }
 
@@ -52,7 +59,9 @@ class SampleIndex {
     const std::shared_ptr<const ByteSource> file = shards_->open(shard);
     for (Sample& sample : group_samples(members)) {
       std::erase_if(sample.fields, [&](const auto& field) {
-        return kind_of_member(*field.second) == FieldKind::other && !extras_.contains(field.first);
+        if (is_read(field.first, *field.second)) return false;
+        unread_.add(field.second->name);
+        return true;
       });
       if (sample.fields.empty()) continue;
       names_->keys.push_back(sample.key);
@@ -66,7 +75,7 @@ class SampleIndex {
     names_->ends.push_back(names_->keys.size());
   }
 
-  Dataset finish(const OpenOptions& options) {
+  Dataset finish(Account account) {
     if (fields_.empty()) fail<DataError>("{}: there are no examples in it", shards_->path(0));
     const auto origin = [names = names_](std::size_t index) { return names->origin(index); };
     const auto key = [names = names_](std::size_t index) {
@@ -75,7 +84,9 @@ class SampleIndex {
     Columns columns{names_->keys.size(), origin, key};
     for (auto& [name, field] : fields_) {
       if (field.kind() == FieldKind::label) {
-        columns.labels = labels_from_texts(field.labels(), options.classes, origin);
+        columns.labels = naming_target(fmt::format("the field '{}'", target_), [&] {
+          return labels_from_texts(field.labels(), options_, origin);
+        });
       } else {
         auto& sources = columns.sources;
         sources.insert(field.source() == "features" ? sources.begin() : sources.end(),
@@ -85,11 +96,29 @@ class SampleIndex {
     if (columns.sources.empty()) {
       fail<DataError>("{}: it has a label, but no image or .npy array", names_->origin(0));
     }
+    account.format = "web_dataset";
+    if (fields_.contains(target_)) account.target = target_;
+    unread_.report(account,
+                   "--target reads a field as the labels, and WebDataset's extra_fields as bytes");
+    columns.account = std::move(account);
     return with_kinds_of_files(make_dataset(std::move(columns)));
   }
 
  private:
-  void choose_sources(const Sample& sample) {
+  bool is_read(const std::string& field, const TarMember& member) const {
+    if (field == target_) return options_.table.task != TableTask::none;
+    const FieldKind kind = kind_of_member(member);
+    return kind == FieldKind::image || kind == FieldKind::array || extras_.contains(field);
+  }
+
+  /// The target is a label as text, unless it is an image or an array.
+  FieldKind kind_of_field(const std::string& field, const TarMember& member) const {
+    const FieldKind kind = kind_of_member(member);
+    if (kind == FieldKind::image || kind == FieldKind::array) return kind;
+    return field == target_ ? FieldKind::label : FieldKind::other;
+  }
+
+  void choose_sources(Sample sample) {
     if (sample.fields.size() > most_fields) {
       fail<DataError>("{}: a sample may have up to {} fields, and {} files start with this name",
                       names_->origin(0), most_fields, sample.fields.size());
@@ -98,9 +127,15 @@ class SampleIndex {
       if (sample.fields.contains(field)) continue;
       fail<UsageError>("{}: it has no field '{}' to give as bytes", names_->origin(0), field);
     }
+    if (const auto target = sample.fields.extract(target_)) {
+      fields_.try_emplace(target_, "targets", kind_of_field(target_, *target.mapped()));
+    } else if (!options_.table.target.empty() && options_.table.task != TableTask::none) {
+      fail<UsageError>("{}: it has no field '{}' for --target", names_->origin(0), target_);
+    }
     const std::string features = features_field(sample);
     for (const auto& [field, member] : sample.fields) {
-      fields_.try_emplace(field, field == features ? "features" : field, kind_of_member(*member));
+      fields_.try_emplace(field, field == features ? "features" : field,
+                          kind_of_field(field, *member));
     }
   }
 
@@ -120,7 +155,11 @@ class SampleIndex {
   }
 
   std::shared_ptr<const Shards> shards_;
+  const OpenOptions& options_;
+  /// The field that gives `targets`, if the samples have it.
+  std::string target_;
   std::shared_ptr<SampleNames> names_;
+  UnreadFiles unread_;
   std::set<std::string> extras_;
   std::map<std::string, FieldIndex> fields_;
 };
@@ -128,13 +167,14 @@ class SampleIndex {
 }  // namespace
 
 Dataset open_web_dataset(const std::shared_ptr<const Shards>& shards, const ListedShards& listed,
-                         const OpenOptions& options, const std::vector<std::string>& extra_fields) {
-  SampleIndex index(shards, extra_fields);
+                         const OpenOptions& options, const std::vector<std::string>& extra_fields,
+                         Account account) {
+  SampleIndex index(shards, options, extra_fields);
   for (std::size_t shard = 0; shard < listed.size(); ++shard) index.add_shard(shard, listed[shard]);
   for (std::size_t shard = listed.size(); shard < shards->count(); ++shard) {
     index.add_shard(shard, shards->list(shard));
   }
-  return index.finish(options);
+  return index.finish(std::move(account));
 }
 
 namespace {
@@ -144,8 +184,8 @@ Dataset open_given_shards(const std::vector<std::filesystem::path>& paths,
                           const std::vector<std::string>& extra_fields) {
   if (paths.empty()) fail<UsageError>("web data set: there are no shards");
   expect_no_split(paths[0], options);
-  return open_web_dataset(std::make_shared<const Shards>(paths, options), {}, options,
-                          extra_fields);
+  const auto shards = std::make_shared<const Shards>(paths, options);
+  return with_task(open_web_dataset(shards, {}, options, extra_fields, {}), paths[0], options);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ using ListedShards = std::vector<std::vector<TarMember>>;
 /// Reads the shards' samples as examples. The sources are the images, arrays and labels, and the
 /// bytes of `extra_fields`. What is already `listed` is not read again.
 Dataset open_web_dataset(const std::shared_ptr<const Shards>& shards, const ListedShards& listed,
-                         const OpenOptions& options, const std::vector<std::string>& extra_fields);
+                         const OpenOptions& options, const std::vector<std::string>& extra_fields,
+                         Account account);
 
 }  // namespace headrace::detail

@@ -72,18 +72,16 @@ void check_names_passed_over(const ZipFile& zip) {
 
 }  // namespace
 
-Dataset open_zip(const std::filesystem::path& path, const OpenOptions& options) {
+Dataset open_zip(const std::filesystem::path& path, const OpenOptions& options, Account account) {
   const auto zip = std::make_shared<const ZipFile>(path, options);
   check_names_passed_over(*zip);
-  if (std::ranges::none_of(zip->entries(), has_image_extension, &ZipEntry::name)) {
+  const bool has_images = std::ranges::any_of(zip->entries(), has_image_extension, &ZipEntry::name);
+  if (options.format == "npy" || !has_images) {
     if (std::optional<Dataset> arrays = try_open_npz(*zip, options)) return std::move(*arrays);
-    for (const ZipEntry& entry : zip->entries()) {
-      if (!has_extension(entry.name, ".zip") && !has_extension(entry.name, ".tar")) continue;
-      fail<DataError>("{}: it holds archives, such as {}, and no images; unpack it first",
-                      path.native(), entry.name);
-    }
   }
-  return open_archived_folder(ZippedFolder(zip), path, options);
+  if (options.format == "npy") fail<DataError>("{}: it holds no .npy files", path.native());
+  account.format = "zip";
+  return open_archived_folder(ZippedFolder(zip), path, options, std::move(account));
 }
 
 std::optional<Dataset> try_open_zip(const std::filesystem::path& path, const OpenOptions& options) {

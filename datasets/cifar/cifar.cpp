@@ -6,6 +6,7 @@
 #include "datasets/common/choose_split.h"
 #include "datasets/common/columns.h"
 #include "datasets/common/files.h"
+#include "datasets/common/passed_over.h"
 #include "datasets/text/table_reader.h"
 #include "src/base/core/fail.h"
 #include "src/system/files/folder.h"
@@ -22,6 +23,8 @@ struct CifarLabel {
   std::size_t byte;
   std::size_t classes;
   std::string_view names_file;
+  /// For `--target`, where there is a choice.
+  std::string_view name{};
 };
 
 struct CifarKind {
@@ -38,8 +41,9 @@ constexpr std::array<std::string_view, 5> cifar10_train = {"data_batch_1.bin", "
                                                            "data_batch_5.bin"};
 constexpr std::array<std::string_view, 1> cifar100_train = {"train.bin"};
 constexpr CifarKind cifar10{1, {0, 10, "batches.meta.txt"}, cifar10_train, "test_batch.bin"};
-constexpr CifarKind cifar100{2, {1, 100, "fine_label_names.txt"}, cifar100_train, "test.bin"};
-constexpr CifarLabel cifar100_coarse{0, 20, "coarse_label_names.txt"};
+constexpr CifarKind cifar100{
+    2, {1, 100, "fine_label_names.txt", "fine"}, cifar100_train, "test.bin"};
+constexpr CifarLabel cifar100_coarse{0, 20, "coarse_label_names.txt", "coarse"};
 
 bool is_present(const fs::path& path) {
   std::error_code unknown;
@@ -149,9 +153,10 @@ class CifarImages final : public Column {
   std::size_t rows_ = 0;
 };
 
-/// Asking for CIFAR-100's 20 superclasses by name selects its coarse labels.
+/// Asking for CIFAR-100's 20 superclasses by name selects its coarse labels, as the target does.
 const CifarLabel& choose_cifar_label(const fs::path& folder, const CifarKind& kind,
                                      const OpenOptions& options) {
+  if (&kind == &cifar100 && options.table.target == cifar100_coarse.name) return cifar100_coarse;
   const bool is_coarse =
       &kind == &cifar100 && !options.classes.empty() &&
       std::ranges::is_permutation(options.classes, read_class_names(folder, cifar100_coarse));
@@ -159,7 +164,7 @@ const CifarLabel& choose_cifar_label(const fs::path& folder, const CifarKind& ki
 }
 
 Dataset open_cifar(const std::vector<fs::path>& files, const CifarKind& kind,
-                   const OpenOptions& options) {
+                   const OpenOptions& options, Account account) {
   const auto images = std::make_shared<CifarImages>(files, kind, options);
   const auto origin = [images](std::size_t index) { return images->origin(index); };
   const fs::path folder = files[0].parent_path();
@@ -167,11 +172,18 @@ Dataset open_cifar(const std::vector<fs::path>& files, const CifarKind& kind,
   std::vector<std::string> names = read_class_names(folder, label);
   if (names.empty() && options.classes.size() == label.classes) names = options.classes;
   while (names.size() < label.classes) names.push_back(std::to_string(names.size()));
+  if (&kind == &cifar100) {
+    account.target = label.name;
+    const std::string other(&label == &cifar100_coarse ? kind.label.name : cifar100_coarse.name);
+    account.passed_over.push_back(
+        {fmt::format("the {} labels", other), fmt::format("--target {} reads them", other)});
+  }
   return make_dataset(
       {.rows = images->rows(),
        .origin = origin,
        .sources = {images},
-       .labels = labels_from_names(images->read_labels(label), names, options.classes, origin)});
+       .labels = labels_from_names(images->read_labels(label), names, options.classes, origin),
+       .account = std::move(account)});
 }
 
 std::optional<Dataset> try_cifar_folder(const fs::path& folder, const CifarKind& kind,
@@ -183,9 +195,16 @@ std::optional<Dataset> try_cifar_folder(const fs::path& folder, const CifarKind&
   }
   if (is_cifar_batch(folder / kind.test_file, kind)) splits.insert("test");
   if (splits.empty()) return std::nullopt;
-  if (choose_usual_split(folder, options, splits) == "train")
-    return open_cifar(train, kind, options);
-  return open_cifar({folder / kind.test_file}, kind, options);
+  const std::string split = choose_usual_split(folder, options, splits);
+  Account account = account_of_split("cifar", split, splits);
+  std::vector<std::string> used(kind.train_files.begin(), kind.train_files.end());
+  for (const std::string_view name :
+       {kind.test_file, kind.label.names_file, cifar100_coarse.names_file}) {
+    used.emplace_back(name);
+  }
+  pass_over_rest_of(folder, used, account);
+  if (split == "train") return open_cifar(train, kind, options, std::move(account));
+  return open_cifar({folder / kind.test_file}, kind, options, std::move(account));
 }
 
 void refuse_pickled_cifar(const fs::path& folder) {
@@ -215,7 +234,7 @@ std::optional<Dataset> try_open_cifar(const fs::path& path, const OpenOptions& o
   for (const CifarKind* kind : {&cifar10, &cifar100}) {
     if (!is_cifar_batch(path, *kind)) continue;
     expect_no_split(path, options);
-    return open_cifar({path}, *kind, options);
+    return open_cifar({path}, *kind, options, {.format = "cifar"});
   }
   return std::nullopt;
 }

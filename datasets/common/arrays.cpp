@@ -48,8 +48,11 @@ Schema schema_of(const std::vector<Source>& sources, std::vector<std::string> cl
 
 class ArrayReader final : public Reader {
  public:
-  ArrayReader(std::size_t rows, Schema schema, std::vector<Source> sources, std::string place)
-      : Reader(rows, std::move(schema)), sources_(std::move(sources)), place_(std::move(place)) {}
+  ArrayReader(std::size_t rows, Schema schema, std::vector<Source> sources, std::string place,
+              Account account)
+      : Reader(rows, std::move(schema), std::move(account)),
+        sources_(std::move(sources)),
+        place_(std::move(place)) {}
 
   std::string key(std::size_t index) const override { return std::to_string(index); }
 
@@ -83,18 +86,18 @@ void check_labels(const std::vector<Source>& sources, std::size_t classes) {
 }  // namespace
 
 std::shared_ptr<const Reader> make_array_reader(std::vector<Source> sources,
-                                                std::vector<std::string> classes,
-                                                std::string place) {
+                                                std::vector<std::string> classes, std::string place,
+                                                Account account) {
   const std::size_t rows = common_rows(sources, "array data set");
   if (!classes.empty()) check_labels(sources, classes.size());
   Schema schema = schema_of(sources, std::move(classes));
   return std::make_shared<ArrayReader>(rows, std::move(schema), std::move(sources),
-                                       std::move(place));
+                                       std::move(place), std::move(account));
 }
 
 }  // namespace detail
 
 ArrayDataset::ArrayDataset(std::vector<Source> sources, const ArrayDatasetOptions& options)
-    : Dataset(detail::make_array_reader(std::move(sources), options.classes, "")) {}
+    : Dataset(detail::make_array_reader(std::move(sources), options.classes, "", {})) {}
 
 }  // namespace headrace

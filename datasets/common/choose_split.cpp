@@ -27,6 +27,12 @@ std::string choose_usual_split(const std::filesystem::path& path, const OpenOpti
   return choose_split(path, options, std::vector(available.begin(), available.end()));
 }
 
+Account account_of_split(std::string format, std::string split,
+                         const std::set<std::string_view>& available) {
+  if (available.size() == 1 && available.contains("train")) return {std::move(format)};
+  return {std::move(format), std::move(split), {available.begin(), available.end()}};
+}
+
 void expect_no_split(const std::filesystem::path& path, const OpenOptions& options) {
   if (options.split.empty() || options.split == "train") return;
   fail<UsageError>("{}: there is no split '{}', as the data is not divided", path.native(),

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "headrace/account.h"
 #include "headrace/datasets.h"
 
 namespace headrace::detail {
@@ -20,7 +21,11 @@ std::string choose_split(const std::filesystem::path& path, const OpenOptions& o
 std::string choose_usual_split(const std::filesystem::path& path, const OpenOptions& options,
                                const std::set<std::string_view>& available);
 
-/// The same, for undivided data.
+/// An account of the split that was chosen. Data with only "train" is undivided.
+Account account_of_split(std::string format, std::string split,
+                         const std::set<std::string_view>& available);
+
+/// A `UsageError` if a split is asked of undivided data.
 void expect_no_split(const std::filesystem::path& path, const OpenOptions& options);
 
 }  // namespace headrace::detail

@@ -41,7 +41,7 @@ bool follows(const Extent& first, const Extent& second) {
 class ColumnReader final : public Reader {
  public:
   explicit ColumnReader(Columns columns)
-      : Reader(columns.rows, schema_of(columns)),
+      : Reader(columns.rows, schema_of(columns), columns.account),
         columns_(std::move(columns)),
         is_in_order_(lies_in_order()) {}
 
@@ -110,6 +110,7 @@ Bytes read_extent(const Extent& extent, const Fetch& fetch) {
 Dataset make_dataset(Columns columns) {
   if (columns.labels) {
     columns.sources.push_back(std::make_shared<LabelColumn>(columns.labels->values));
+    columns.account.first_label = columns.labels->first_label;
   }
   return Access::make<Dataset>(std::make_shared<const ColumnReader>(std::move(columns)));
 }

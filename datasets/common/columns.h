@@ -49,6 +49,7 @@ struct Columns {
   std::vector<std::shared_ptr<const Column>> sources{};
   /// The last source, `targets`.
   std::optional<Labels> labels{};
+  Account account{};
 };
 
 Dataset make_dataset(Columns columns);

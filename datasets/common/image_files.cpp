@@ -38,13 +38,15 @@ class ImageFiles final : public Column {
 }  // namespace
 
 Dataset open_image_files(const std::filesystem::path& root, Strings paths,
-                         std::optional<Labels> labels, const OpenOptions& options) {
+                         std::optional<Labels> labels, Account account,
+                         const OpenOptions& options) {
   const auto images = std::make_shared<ImageFiles>(root, std::move(paths), options);
   return make_dataset({.rows = images->count(),
                        .origin = [images](std::size_t index) { return images->path(index); },
                        .key = [images](std::size_t index) { return images->key(index); },
                        .sources = {images},
-                       .labels = std::move(labels)});
+                       .labels = std::move(labels),
+                       .account = std::move(account)});
 }
 
 }  // namespace headrace::detail

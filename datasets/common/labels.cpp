@@ -1,10 +1,8 @@
 #include "datasets/common/labels.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <charconv>
 #include <map>
-#include <optional>
 
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
@@ -16,115 +14,55 @@ namespace {
 
 using ClassNames = std::vector<std::string>;
 
-/// Numbers from here on are not taken for class numbers.
-constexpr std::int64_t most_numbered_classes = 1 << 16;
-
-template <typename T>
-Tensor as_vector(std::vector<T> values) {
-  const std::int64_t count = std::ssize(values);
-  return {std::move(values), {count}};
+/// 10 for "class_10" and 1 for "001.Bird". Nothing if it is too large to be a class's number.
+std::optional<std::int64_t> number_in_name(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_of("0123456789"), name.size()));
+  std::int64_t number = 0;
+  const bool is_read = std::from_chars(name.begin(), name.end(), number).ec == std::errc();
+  return is_read && number < most_numbered_classes ? std::optional(number) : std::nullopt;
 }
 
-/// The distinct texts in byte order, and for each example the number of its own.
-struct Spellings {
+/// Makes each number its distance from `first`, which must be less than `count`.
+void count_from(std::int64_t first, std::size_t count, std::vector<std::int64_t>& numbers,
+                LabelPlace place) {
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    const std::uint64_t distance = static_cast<std::uint64_t>(numbers[index]) - first;
+    if (distance >= count) {
+      fail<DataError>("{}: the label {} is not among the {} classes{}", place(index),
+                      numbers[index], count, first == 0 ? "" : fmt::format(" from {}", first));
+    }
+    numbers[index] = static_cast<std::int64_t>(distance);
+  }
+}
+
+/// Each different number is a class, in numerical order.
+Labels labels_from_codes(std::vector<std::int64_t> numbers, const ClassNames& classes,
+                         LabelPlace place) {
+  std::map<std::int64_t, std::int64_t> label_of;
+  for (const std::int64_t number : numbers) label_of.try_emplace(number);
   ClassNames names;
-  std::vector<std::int64_t> numbers;
-  /// How many examples have each name.
-  std::vector<std::size_t> uses;
-
-  std::size_t first_with(std::size_t name) const {
-    return std::ranges::find(numbers, static_cast<std::int64_t>(name)) - numbers.begin();
+  for (auto& [number, label] : label_of) {
+    label = std::ssize(names);
+    names.push_back(std::to_string(number));
   }
-};
-
-Spellings find_spellings(const Strings& texts) {
-  std::map<std::string, std::int64_t> found;
-  std::vector<const std::int64_t*> of_example(texts.size());
-  for (std::size_t i = 0; i < texts.size(); ++i) of_example[i] = &found[composed(texts[i])];
-  Spellings spellings;
-  for (auto& [name, number] : found) {
-    number = std::ssize(spellings.names);
-    spellings.names.push_back(name);
-  }
-  spellings.uses.resize(found.size());
-  for (const std::int64_t* number : of_example) {
-    ++spellings.uses[spellings.numbers.emplace_back(*number)];
-  }
-  return spellings;
+  for (std::int64_t& number : numbers) number = label_of[number];
+  return labels_from_names(std::move(numbers), names, classes, place);
 }
 
-/// "Cat" or "cat." beside "cat" is a slip far more often than a class. Single letters are classes.
-void refuse_slips(const Spellings& spellings, LabelPlace place) {
-  std::map<std::string, std::size_t> seen;
-  for (std::size_t name = 0; name < spellings.names.size(); ++name) {
-    std::string plain = plain_label(spellings.names[name]);
-    if (is_one_letter(plain)) continue;
-    const auto [other, is_new] = seen.emplace(std::move(plain), name);
-    if (is_new) continue;
-    const bool is_rarer = spellings.uses[name] < spellings.uses[other->second];
-    const auto [rare, usual] =
-        is_rarer ? std::pair(name, other->second) : std::pair(other->second, name);
-    fail<DataError>("{}: the label '{}' is '{}' elsewhere; spell them alike, or pass `classes`",
-                    place(spellings.first_with(rare)), spellings.names[rare],
-                    spellings.names[usual]);
+Labels labels_in_classes(std::vector<std::int64_t> numbers, const OpenOptions& options,
+                         LabelPlace place) {
+  const ClassNames& classes = options.classes;
+  const auto is_number = [](const std::string& name) {
+    return parse_cell_number(name).has_value();
+  };
+  const bool are_called_by_number = !options.first_label && std::ranges::all_of(classes, is_number);
+  if (are_called_by_number && has_misplaced_number(classes)) {
+    return labels_from_codes(std::move(numbers), classes, place);
   }
-}
-
-bool is_fraction(const std::optional<double>& number) {
-  return number && std::floor(*number) != *number;
-}
-
-bool is_class_number(const std::optional<double>& number) {
-  return number && !is_fraction(number) && *number >= 0 && *number < most_numbered_classes;
-}
-
-void refuse_missing(const Spellings& spellings, const ClassNames& classes, LabelPlace place) {
-  for (std::size_t name = 0; name < spellings.names.size(); ++name) {
-    const std::string& text = spellings.names[name];
-    if (is_missing(text) && std::ranges::count(classes, text) == 0) {
-      fail<DataError>("{}: the label is missing{}", place(spellings.first_with(name)),
-                      text.empty() ? "" : fmt::format(" ('{}')", text));
-    }
-    if (std::ranges::any_of(text, [](unsigned char unit) { return unit < ' '; })) {
-      fail<DataError>("{}: expected one class number or name, got text with a control character",
-                      place(spellings.first_with(name)));
-    }
-  }
-}
-
-/// Where most labels are numbers, a word is a slip if they have fractions or it comes only once.
-/// Returns whether all are numbers.
-bool check_numbers(const Spellings& spellings, const NumberColumn& column, LabelPlace place) {
-  std::size_t numbers = 0;
-  for (std::size_t name = 0; name < spellings.names.size(); ++name) {
-    if (column.values[name]) numbers += spellings.uses[name];
-  }
-  if (2 * numbers <= spellings.numbers.size()) return false;
-  if (const std::optional<std::size_t> name = column.ambiguous) {
-    fail<DataError>(
-        "{}: '{}' could have a fraction or thousands; write it without the mark, or "
-        "with another digit after it",
-        place(spellings.first_with(*name)), spellings.names[*name]);
-  }
-  const bool has_fractions = std::ranges::any_of(column.values, is_fraction);
-  for (std::size_t name = 0; name < spellings.names.size(); ++name) {
-    const std::optional<double>& value = column.values[name];
-    const bool is_slip =
-        value ? std::abs(*value) > std::numeric_limits<float>::max() : spellings.uses[name] == 1;
-    if (!is_slip && (value || !has_fractions)) continue;
-    fail<DataError>("{}: expected a number, as most labels are, got '{}'",
-                    place(spellings.first_with(name)), spellings.names[name]);
-  }
-  return numbers == spellings.numbers.size();
-}
-
-/// Classes that are called "3" and "7" are matched by name, unlike those that count from "0".
-bool has_misplaced_number(const ClassNames& classes) {
-  for (std::size_t label = 0; label < classes.size(); ++label) {
-    const std::optional<double> number = parse_cell_number(classes[label]);
-    if (number && *number != static_cast<double>(label)) return true;
-  }
-  return false;
+  const std::int64_t first = numbers.empty() ? 0 : first_label_of(options, place(0));
+  count_from(first, classes.size(), numbers, place);
+  return {as_vector(std::move(numbers)), classes,
+          are_called_by_number ? std::nullopt : std::optional(first)};
 }
 
 }  // namespace
@@ -136,25 +74,55 @@ bool are_numbers(const ClassNames& classes) {
   return true;
 }
 
-Labels labels_from_numbers(std::vector<std::int64_t> numbers, ClassNames classes,
-                           LabelPlace place) {
-  const std::int64_t limit = classes.empty() ? most_numbered_classes : std::ssize(classes);
-  const auto is_outside = [&](std::int64_t number) { return number < 0 || number >= limit; };
-  const auto outside = std::ranges::find_if(numbers, is_outside);
-  if (outside != numbers.end() && !classes.empty()) {
-    fail<DataError>("{}: the label {} is not among the {} classes",
-                    place(outside - numbers.begin()), *outside, classes.size());
+bool has_misplaced_number(const ClassNames& classes) {
+  for (std::size_t label = 0; label < classes.size(); ++label) {
+    const std::optional<double> number = parse_cell_number(classes[label]);
+    if (number && *number != static_cast<double>(label)) return true;
   }
-  if (outside == numbers.end() && !numbers.empty()) {
-    const std::int64_t highest = std::ranges::max(numbers);
-    while (std::ssize(classes) <= highest) classes.push_back(std::to_string(classes.size()));
+  return false;
+}
+
+std::int64_t first_label_of(const OpenOptions& options, std::string_view place) {
+  const ClassNames& classes = options.classes;
+  if (options.first_label) return *options.first_label;
+  // Names in any other order than their bytes' were put in it on purpose.
+  if (!std::ranges::is_sorted(classes)) return 0;
+  const auto has_number = [](const std::string& name) { return number_in_name(name).has_value(); };
+  if (!std::ranges::all_of(classes, has_number)) return 0;
+  for (std::int64_t label = 0; label < std::ssize(classes); ++label) {
+    if (number_in_name(classes[label]) == label) continue;
+    fail<DataError>(
+        "{}: the labels are bare numbers, and counting the classes from 0 would take {} for '{}'; "
+        "label by name, or give the classes in the numbers' order with --classes, and the first "
+        "one's number with --first-label",
+        place, label, classes[label]);
+  }
+  return 0;
+}
+
+Labels labels_from_numbers(std::vector<std::int64_t> numbers, const OpenOptions& options,
+                           LabelPlace place) {
+  if (!options.classes.empty()) return labels_in_classes(std::move(numbers), options, place);
+  if (numbers.empty()) return {as_vector(std::move(numbers))};
+  const auto [lowest, highest] = std::ranges::minmax(numbers);
+  if (!options.first_label && (lowest < 0 || highest >= most_numbered_classes)) {
+    if (options.table.task != TableTask::classes) return {as_vector(std::move(numbers))};
+    return labels_from_codes(std::move(numbers), {}, place);
+  }
+  const std::int64_t first = options.first_label.value_or(0);
+  count_from(first, most_numbered_classes, numbers, place);
+  ClassNames classes;
+  const std::int64_t last = std::ranges::max(numbers);
+  for (std::int64_t label = 0; label <= last; ++label) {
+    classes.push_back(std::to_string(first + label));
   }
   return {as_vector(std::move(numbers)), std::move(classes)};
 }
 
 Labels labels_from_names(std::vector<std::int64_t> numbers, const ClassNames& names,
                          const ClassNames& classes, LabelPlace place) {
-  Labels labels = labels_from_numbers(std::move(numbers), names, place);
+  count_from(0, names.size(), numbers, place);
+  Labels labels{as_vector(std::move(numbers)), names};
   if (classes.empty()) return labels;
   std::map<std::string, std::int64_t> wanted;
   for (const std::string& name : classes) {
@@ -175,27 +143,6 @@ Labels labels_from_names(std::vector<std::int64_t> numbers, const ClassNames& na
     values[index] = renumbered[values[index]];
   }
   return {labels.values, classes};
-}
-
-Labels labels_from_texts(const Strings& texts, const ClassNames& classes, LabelPlace place,
-                         char separator) {
-  Spellings spellings = find_spellings(texts);
-  refuse_missing(spellings, classes, place);
-  const NumberColumn column = parse_number_column(spellings.names, separator);
-  const auto& parsed = column.values;
-  if (classes.empty() && check_numbers(spellings, column, place) &&
-      std::ranges::any_of(parsed, is_fraction)) {
-    std::vector<float> values;
-    values.reserve(texts.size());
-    for (const std::int64_t name : spellings.numbers) values.push_back(*parsed[name]);
-    return {as_vector(std::move(values))};
-  }
-  if (std::ranges::all_of(parsed, is_class_number) && !has_misplaced_number(classes)) {
-    for (std::int64_t& number : spellings.numbers) number = std::llround(*parsed[number]);
-    return labels_from_numbers(std::move(spellings.numbers), classes, place);
-  }
-  if (classes.empty()) refuse_slips(spellings, place);
-  return labels_from_names(std::move(spellings.numbers), spellings.names, classes, place);
 }
 
 }  // namespace headrace::detail

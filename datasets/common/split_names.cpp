@@ -29,12 +29,28 @@ std::vector<std::string_view> words_in_name(std::string_view name) {
   return words;
 }
 
-std::optional<std::string_view> split_in_name(std::string_view name) {
-  std::optional<std::string_view> split;
-  for (const std::string_view word : words_in_name(name)) {
-    if (!usual_split_name(word).empty()) split = usual_split_name(word);
+NamedSplit parse_split_name(std::string_view name) {
+  if (const std::string_view split = usual_split_name(name); !split.empty()) return {split};
+  const std::vector<std::string_view> words = words_in_name(name);
+  for (auto word = words.rbegin(); word != words.rend(); ++word) {
+    std::string_view start = *word;
+    if (usual_split_name(start).empty()) {
+      start = start.substr(0, start.find_last_not_of("0123456789") + 1);
+    }
+    if (usual_split_name(start).empty() && start.size() > 1 && start.back() <= 'Z' &&
+        start[start.size() - 2] >= 'a') {
+      start.remove_suffix(1);
+    }
+    if (usual_split_name(start).empty()) continue;
+    const std::size_t at = start.data() - name.data();
+    return {usual_split_name(start), lower_case(std::string(name).erase(at, start.size()))};
   }
-  return split;
+  return {};
+}
+
+std::optional<std::string_view> split_in_name(std::string_view name) {
+  const std::string_view split = parse_split_name(name).split;
+  return split.empty() ? std::nullopt : std::optional(split);
 }
 
 }  // namespace headrace::detail

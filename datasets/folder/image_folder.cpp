@@ -2,6 +2,7 @@
 
 #include "datasets/common/image_files.h"
 #include "datasets/common/split_names.h"
+#include "datasets/common/task.h"
 #include "datasets/folder/listing.h"
 #include "datasets/folder/walk.h"
 #include "headrace/datasets.h"
@@ -15,22 +16,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Dataset open_listing(const Listing& listing, const OpenOptions& options) {
+Dataset open_listing(Listing listing, const OpenOptions& options) {
   Strings paths;
   for (const Listing::Entry& entry : listing.entries) paths.push_back(entry.path);
-  return open_image_files(listing.root, std::move(paths), listing.labels(), options);
+  listing.account.format = "image_folder";
+  const Dataset dataset =
+      open_image_files(listing.root, std::move(paths), listing.labels(), listing.account, options);
+  return with_task(dataset, listing.root, options);
 }
 
 Dataset open_folder(const fs::path& folder, const OpenOptions& options) {
-  Listing listing = list_images(folder, options);
+  Listing listing = list_images(LocalTree(), folder, options);
   if (listing.is_flat) mix_classes(listing);
-  return open_listing(listing, options);
+  return open_listing(std::move(listing), options);
 }
 
 Dataset open_dogs_vs_cats(const fs::path& folder, OpenOptions options) {
   if (options.classes.empty()) options.classes = {"cat", "dog"};
-  Listing listing = list_images(folder, options);
-  if (!listing.classes.empty()) {
+  Listing listing = list_images(LocalTree(), folder, options);
+  if (listing.is_flat || !listing.classes.empty()) {
     mix_classes(listing);
   } else if (usual_split_name(options.split) == "test") {
     // The names are numbers, so the shorter comes first.
@@ -40,7 +44,7 @@ Dataset open_dogs_vs_cats(const fs::path& folder, OpenOptions options) {
     fail<DataError>("{}: expected names such as cat.0.jpg and dog.0.jpg, got {}",
                     listing.root.native(), listing.entries[0].path);
   }
-  return open_listing(listing, options);
+  return open_listing(std::move(listing), options);
 }
 
 }  // namespace
@@ -55,8 +59,10 @@ void mix_classes(Listing& listing) {
 std::optional<Dataset> try_open_image_folder(const fs::path& path, const OpenOptions& options) {
   // A lone picture may only illustrate other data; `open` comes back to it if there is none.
   int images = 0;
-  const auto count = [&](const std::string& /*path*/) { return ++images < 2; };
-  if (!is_folder(path) || walk_images(path, count)) return std::nullopt;
+  const auto count = [&](const std::string& /*path*/, bool is_image) {
+    return !is_image || ++images < 2;
+  };
+  if (!is_folder(path) || LocalTree().walk(path, count)) return std::nullopt;
   return ImageFolder(path, options);
 }
 

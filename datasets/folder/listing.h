@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "datasets/common/labels.h"
+#include "datasets/folder/image_tree.h"
+#include "headrace/account.h"
 #include "headrace/datasets.h"
-#include "src/base/core/function_ref.h"
-#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 
@@ -27,6 +27,10 @@ struct Listing {
   std::vector<std::string> classes{};
   /// Whether the labels came from the files' names, as in "cat.0.jpg".
   bool is_flat = false;
+  /// A file such as "metadata.csv" at the root or above it; empty if there is none.
+  std::filesystem::path metadata{};
+  /// All but the format.
+  Account account{};
 
   std::optional<Labels> labels() const;
 };
@@ -34,22 +38,6 @@ struct Listing {
 /// Works out the layout under `folder`, and lists the split that is asked for, in the order of the
 /// paths. Unless classes are given, they are the training split's. Throws if the layout is
 /// ambiguous or there are no images.
-Listing list_images(const std::filesystem::path& folder, const OpenOptions& options);
-
-/// Folders and files that need not be the file system's, such as an archive's.
-class ImageTree {
- public:
-  virtual ~ImageTree() = default;
-
-  /// A folder's images and folders.
-  virtual FolderContents list(const std::filesystem::path& folder) const = 0;
-
-  /// Calls `visit` with the path from `root` of each image under it, a folder's own before those
-  /// of its folders, and returns false as soon as that does.
-  virtual bool walk(const std::filesystem::path& root,
-                    FunctionRef<bool(std::string)> visit) const = 0;
-};
-
 Listing list_images(const ImageTree& tree, const std::filesystem::path& folder,
                     const OpenOptions& options);
 

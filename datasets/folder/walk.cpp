@@ -8,6 +8,7 @@
 #include "src/base/core/fail.h"
 #include "src/codecs/extensions.h"
 #include "src/codecs/formats.h"
+#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 namespace {
@@ -32,9 +33,32 @@ bool is_link(const fs::path& path) {
   return fs::is_symlink(path, unknown);
 }
 
+FolderContents list_candidates(const fs::path& folder) {
+  FolderContents contents = list_folder(folder);
+  std::erase_if(contents.folders, [&](const std::string& name) {
+    return is_link(folder / name) && real_path(folder).starts_with(real_path(folder / name));
+  });
+  return contents;
+}
+
+bool is_image_file(const fs::path& folder, const std::string& name) {
+  if (has_image_extension(name)) return true;
+  std::error_code unknown;
+  if (has_other_extension(name) || !fs::is_regular_file(folder / name, unknown)) return false;
+  try {
+    const std::unique_ptr<ByteSource> file = local_storage()->open(folder / name);
+    std::array<std::uint8_t, signature_bytes> buffer{};
+    const auto start = std::span(buffer).first(std::min(buffer.size(), file->size()));
+    file->read(0, std::as_writable_bytes(start));
+    return starts_as_image(start);
+  } catch (const IoError&) {
+    return true;  // It then fails when it is read, instead of going missing.
+  }
+}
+
 class Walk {
  public:
-  Walk(const fs::path& root, FunctionRef<bool(std::string)> visit) : root_(root), visit_(visit) {}
+  Walk(const fs::path& root, VisitFile visit) : root_(root), visit_(visit) {}
 
   /// `prefix` is the folder's path from the root, and `real` its path without links.
   bool enter(const std::string& prefix, const std::string& real) {
@@ -44,7 +68,7 @@ class Walk {
     check_limits(folder, real);
     const FolderContents contents = list_candidates(folder);
     const auto visit_file = [&](const std::string& name) {
-      return !is_image_file(folder, name) || visit_(prefix + name);
+      return visit_(prefix + name, is_image_file(folder, name));
     };
     const auto visit_folder = [&](const std::string& name) {
       const fs::path path = folder / name;
@@ -69,7 +93,7 @@ class Walk {
   }
 
   const fs::path& root_;
-  FunctionRef<bool(std::string)> visit_;
+  VisitFile visit_;
   /// The real paths of the folders on the way. A link to one, or to what holds one, is a loop.
   std::vector<std::string> above_;
   std::map<std::string, int> ways_;
@@ -77,30 +101,16 @@ class Walk {
 
 }  // namespace
 
-FolderContents list_candidates(const fs::path& folder) {
-  FolderContents contents = list_folder(folder);
-  std::erase_if(contents.folders, [&](const std::string& name) {
-    return is_link(folder / name) && real_path(folder).starts_with(real_path(folder / name));
-  });
-  return contents;
-}
-
-bool is_image_file(const fs::path& folder, const std::string& name) {
-  if (has_image_extension(name)) return true;
-  std::error_code unknown;
-  if (has_other_extension(name) || !fs::is_regular_file(folder / name, unknown)) return false;
-  try {
-    const std::unique_ptr<ByteSource> file = local_storage()->open(folder / name);
-    std::array<std::uint8_t, signature_bytes> buffer{};
-    const auto start = std::span(buffer).first(std::min(buffer.size(), file->size()));
-    file->read(0, std::as_writable_bytes(start));
-    return starts_as_image(start);
-  } catch (const IoError&) {
-    return true;  // It then fails when it is read, instead of going missing.
+TreeFolder LocalTree::list(const fs::path& folder) const {
+  FolderContents contents = list_candidates(folder);
+  TreeFolder listed{.folders = std::move(contents.folders)};
+  for (std::string& name : contents.files) {
+    (is_image_file(folder, name) ? listed.images : listed.other_files).push_back(std::move(name));
   }
+  return listed;
 }
 
-bool walk_images(const fs::path& root, FunctionRef<bool(std::string)> visit) {
+bool LocalTree::walk(const fs::path& root, VisitFile visit) const {
   return Walk(root, visit).enter("", real_path(root));
 }
 

@@ -4,6 +4,7 @@
 #include "datasets/common/arrays.h"
 #include "datasets/common/choose_split.h"
 #include "datasets/common/labels.h"
+#include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
 #include "datasets/idx/idx_file.h"
 #include "src/base/core/access.h"
@@ -24,31 +25,34 @@ Tensor read_features(const fs::path& path) {
   return features.reshape(shape);
 }
 
-/// Whole numbers become int64, and name `classes` if they can be class numbers.
-Tensor read_targets(const fs::path& path, std::vector<std::string>& classes) {
-  Tensor stored = read_idx_file(path);
-  if (is_floating(stored.dtype()) || stored.shape().size() != 1) return stored;
+/// Whole numbers become int64, and have classes if they can be class numbers.
+Labels read_targets(const fs::path& path, const OpenOptions& options) {
+  const Tensor stored = read_idx_file(path);
+  if (is_floating(stored.dtype()) || stored.shape().size() != 1) return {stored};
   std::vector<std::int64_t> labels;
   visit_dtype(stored.dtype(), [&]<typename T>(T) {
     labels.assign(stored.values<T>().begin(), stored.values<T>().end());
   });
   const auto place = [&](std::size_t /*row*/) { return path.native(); };
-  Labels found = labels_from_numbers(std::move(labels), classes, place);
-  classes = std::move(found.classes);
-  return found.values;
+  return labels_from_numbers(std::move(labels), options, place);
 }
 
 std::shared_ptr<const Reader> read_pair(const fs::path& features_path, const fs::path& targets_path,
-                                        std::vector<std::string> classes) {
+                                        const OpenOptions& options, Account account) {
   const Tensor features = read_features(features_path);
-  if (targets_path.empty()) return make_array_reader({{"features", features}}, {}, features_path);
-  const Tensor targets = read_targets(targets_path, classes);
-  if (targets.shape()[0] != features.shape()[0]) {
-    fail<DataError>("{}: it has {} labels for the {} examples of {}", targets_path.native(),
-                    targets.shape()[0], features.shape()[0], features_path.native());
+  account.format = "idx";
+  if (targets_path.empty()) {
+    return make_array_reader({{"features", features}}, {}, features_path, std::move(account));
   }
-  return make_array_reader({{"features", features}, {"targets", targets}}, std::move(classes),
-                           features_path);
+  Labels targets = read_targets(targets_path, options);
+  if (targets.values.shape()[0] != features.shape()[0]) {
+    fail<DataError>("{}: it has {} labels for the {} examples of {}", targets_path.native(),
+                    targets.values.shape()[0], features.shape()[0], features_path.native());
+  }
+  account.target = targets_path.filename();
+  account.first_label = targets.first_label;
+  return make_array_reader({{"features", features}, {"targets", targets.values}},
+                           std::move(targets.classes), features_path, std::move(account));
 }
 
 struct Pair {
@@ -81,7 +85,8 @@ std::map<std::string, Pair> find_pairs(const fs::path& folder) {
   return pairs;
 }
 
-std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& options) {
+std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& options,
+                                   Account& account) {
   const std::map<std::string, Pair> pairs = find_pairs(folder);
   if (pairs.empty()) return std::nullopt;
   std::vector<std::string_view> splits;
@@ -92,7 +97,16 @@ std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& op
     fail<DataError>("{}: it holds several IDX data sets; open one file, such as {}",
                     folder.native(), pair.images.filename().native());
   }
-  return by_split.at(choose_split(folder, options, splits));
+  const std::string split = choose_split(folder, options, splits);
+  account = account_of_split({}, split, {splits.begin(), splits.end()});
+  std::vector<std::string> used;
+  for (const auto& [prefix, pair] : pairs) {
+    for (const std::string name : {pair.images.filename(), pair.labels.filename()}) {
+      used.insert(used.end(), {name, name + ".gz"});
+    }
+  }
+  pass_over_rest_of(folder, used, account);
+  return by_split.at(split);
 }
 
 /// A file of images finds the labels beside it.
@@ -109,14 +123,16 @@ std::optional<Pair> find_for_file(const fs::path& file, const OpenOptions& optio
 }  // namespace
 
 std::optional<Dataset> try_open_idx(const fs::path& path, const OpenOptions& options) {
-  const auto pair = is_folder(path) ? find_in_folder(path, options) : find_for_file(path, options);
+  Account account;
+  const auto pair =
+      is_folder(path) ? find_in_folder(path, options, account) : find_for_file(path, options);
   if (!pair) return std::nullopt;
-  return Access::make<Dataset>(read_pair(pair->images, pair->labels, options.classes));
+  return Access::make<Dataset>(read_pair(pair->images, pair->labels, options, std::move(account)));
 }
 
 }  // namespace detail
 
 IdxDataset::IdxDataset(const std::filesystem::path& features, const std::filesystem::path& targets)
-    : Dataset(detail::read_pair(features, targets, {})) {}
+    : Dataset(detail::read_pair(features, targets, {}, {})) {}
 
 }  // namespace headrace

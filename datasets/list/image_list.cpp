@@ -2,18 +2,20 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "datasets/common/choose_split.h"
 #include "datasets/common/image_files.h"
+#include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
+#include "datasets/common/text_labels.h"
+#include "datasets/list/image_root.h"
 #include "datasets/list/list_columns.h"
 #include "src/base/core/fail.h"
-#include "src/base/core/suggest.h"
 #include "src/base/text/cells.h"
 #include "src/base/text/escape.h"
 #include "src/base/text/unicode.h"
 #include "src/codecs/extensions.h"
-#include "src/system/files/folder.h"
 
 namespace headrace {
 namespace detail {
@@ -28,6 +30,8 @@ struct ListedRows {
   Strings paths;
   Strings labels;
   std::vector<std::size_t> lines;
+  /// For each row, a hash of what it says about its image.
+  std::vector<std::size_t> contents;
 };
 
 using ListedSplits = std::map<std::string, ListedRows>;
@@ -52,6 +56,7 @@ ListedSplits read_list(TableReader& table, const TableHeading& heading,
   // have no names "0" and "1".
   const bool may_be_row =
       !header.cells.empty() && !columns.is_label_named && header.cells[columns.path] != "0";
+  const std::hash<std::string_view> hash;
   ListedSplits splits;
   std::size_t rows = 0;
   TableRow row = heading.first_row;
@@ -69,6 +74,9 @@ ListedSplits read_list(TableReader& table, const TableHeading& heading,
     list.paths.push_back(row.cells[columns.path]);
     list.labels.push_back(label);
     list.lines.push_back(row.first_line);
+    std::size_t& content = list.contents.emplace_back(hash(label));
+    for (const std::size_t column : columns.unread)
+      content = 31 * content + hash(row.cells[column]);
   } while (table.read(row));
   // A slip in a split's name would otherwise drop its row without a word.
   for (const auto& [name, list] : splits) {
@@ -79,63 +87,103 @@ ListedSplits read_list(TableReader& table, const TableHeading& heading,
   return splits;
 }
 
-/// The list's own folder, or else the folder in it that has the images, as Kaggle's "train" does.
-fs::path find_image_root(const fs::path& file, const Strings& paths) {
-  const auto has_images = [&](const fs::path& folder) {
-    std::error_code unknown;
-    for (std::size_t row = 0; row < std::min<std::size_t>(paths.size(), 16); ++row) {
-      if (exists(folder / paths[row], unknown)) return true;
-    }
-    return false;
-  };
-  fs::path folder = fs::absolute(file).parent_path();
-  if (has_images(folder)) return folder;
-  std::vector<std::string> found = list_folder(folder).folders;
-  std::erase_if(found, [&](const std::string& name) { return !has_images(folder / name); });
-  if (found.empty()) return folder;
-  const std::string message = list_text(std::vector<std::string_view>(found.begin(), found.end()));
-  const std::optional<std::string_view> split = split_in_name(file.filename().native());
-  if (found.size() > 1 && split) {
-    std::erase_if(found, [&](const std::string& name) { return split_in_name(name) != split; });
+/// Lists of boxes, tags and captions have several rows for an image.
+void refuse_repeated_images(const ListedRows& list, const TableReader& table) {
+  std::unordered_map<std::string_view, std::size_t> first_rows(list.paths.size());
+  for (std::size_t row = 0; row < list.paths.size(); ++row) {
+    const std::size_t first = first_rows.try_emplace(list.paths[row], row).first->second;
+    if (list.contents[first] == list.contents[row]) continue;
+    table.fail_at(list.lines[row],
+                  fmt::format("{} is on line {} too, with other cells, as in a list of boxes, tags "
+                              "or captions, which are not read; if each row is an example of its "
+                              "own, say what its label is with --task",
+                              quoted_cell(list.paths[row]), list.lines[first]));
   }
-  if (found.size() == 1) return folder / found[0];
-  fail<DataError>("{}: its images could be those in any of {}; put the folder in the paths",
-                  file.native(), message);
 }
 
+/// Whether a column without a name, before the paths, only counts the rows from 0 or from 1.
+bool counts_rows(const ListedRows& list, const TableHeading& heading, const ListColumns& columns) {
+  if (columns.is_label_named || !heading.header.cells.empty()) return false;
+  if (columns.label > columns.path || list.labels.size() < 3) return false;
+  const std::size_t first = list.labels[0] == "0" ? 0 : 1;
+  for (std::size_t row = 0; row < list.labels.size(); ++row) {
+    if (list.labels[row] != std::to_string(first + row)) return false;
+  }
+  return true;
+}
+
+/// Nothing, if the column is empty.
 std::optional<Labels> labels_of(const ListedRows& list, const TableReader& table,
-                                const std::vector<std::string>& classes) {
+                                const std::string& column, const OpenOptions& options) {
   const auto place = [&](std::size_t row) {
     return fmt::format("{}: line {}", table.path(), list.lines[row]);
   };
   for (std::size_t row = 0; row < list.labels.size(); ++row) {
     if (list.labels[row].empty()) continue;
-    return labels_from_texts(list.labels, classes, place, table.separator());
+    return naming_target("the column " + quoted_cell(column), [&] {
+      return labels_from_texts(list.labels, options, place, table.separator());
+    });
   }
   return std::nullopt;
 }
 
-Dataset open_rows(TableReader& table, const TableHeading& heading, const OpenOptions& options,
+/// Unless classes are given, they are the training split's.
+std::optional<Labels> labels_of_split(const ListedSplits& splits, const std::string& split,
+                                      const TableReader& table, const std::string& column,
+                                      OpenOptions options) {
+  if (options.classes.empty() && split != "train" && splits.contains("train")) {
+    if (const auto training = labels_of(splits.at("train"), table, column, options)) {
+      options.classes = training->classes;
+      if (options.classes.empty()) options.table.task = TableTask::regression;
+    }
+  }
+  return labels_of(splits.at(split), table, column, options);
+}
+
+Dataset open_rows(TableReader& table, TableHeading heading, const OpenOptions& options,
                   const ImageListOptions& list_options) {
   const fs::path file = table.path();
-  ListedSplits splits = read_list(table, heading, find_columns(table, heading, list_options));
+  align_header(table, heading);
+  ListColumns columns = find_columns(table, heading, list_options, options.table.task);
+  ListedSplits splits = read_list(table, heading, columns);
   std::set<std::string_view> available;
   for (const auto& [name, rows] : splits) available.insert(name);
   const std::string split = choose_usual_split(file, options, available);
-  std::vector<std::string> classes = options.classes;
-  if (classes.empty() && split != "train" && splits.contains("train")) {
-    if (auto training = labels_of(splits["train"], table, {})) classes = training->classes;
-  }
   ListedRows& list = splits[split];
-  const fs::path root =
-      list_options.root.empty() ? find_image_root(file, list.paths) : list_options.root;
-  std::optional<Labels> labels = labels_of(list, table, classes);
-  return open_image_files(root, std::move(list.paths), std::move(labels), options);
+
+  Account account = account_of_split("image_list", split, available);
+  std::optional<Labels> labels;
+  if (columns.label && counts_rows(list, heading, columns)) {
+    columns.unread.push_back(*columns.label);
+  } else if (columns.label) {
+    const std::string column = heading.column_name(*columns.label);
+    labels = labels_of_split(splits, split, table, column, options);
+    if (labels) account.target = column;
+  }
+  if (options.table.task == TableTask::automatic && options.classes.empty()) {
+    refuse_repeated_images(list, table);
+  }
+  std::vector<std::string> unread;
+  for (const std::size_t column : columns.unread) unread.push_back(heading.column_name(column));
+  pass_over(account, "column", unread, "--target reads one as the labels");
+
+  const fs::path root = find_image_root(file, list.paths, list_options.root);
+  return open_image_files(root, std::move(list.paths), std::move(labels), std::move(account),
+                          options);
+}
+
+/// Whether a row is one cell such as "7 images/7.jpg", of which only a word is an image's path.
+bool needs_spaces(const fs::path& list, const TableRow& row, const fs::path& root) {
+  const std::string& cell = row.cells[0];
+  const std::size_t space = cell.rfind(' ');
+  if (row.filled_width() > 1 || space == std::string::npos) return false;
+  return !is_beside_list(list, cell, root) && is_beside_list(list, cell.substr(space + 1), root);
 }
 
 /// Nothing, for a text that lists no images.
 std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options,
-                                const ImageListOptions& list_options) {
+                                ImageListOptions list_options) {
+  if (list_options.label_column.empty()) list_options.label_column = options.table.target;
   // Further down than a header and some notes reach, a file's name is just a cell of a table.
   constexpr std::size_t most_wide_rows = 10;
   std::size_t wide_rows = 0;
@@ -144,17 +192,20 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
     return wide_rows <= most_wide_rows && std::ranges::any_of(row.cells, has_image_extension);
   };
   TableReader table(path, options.table.separator);
-  if (const auto heading = table.read_heading(is_data)) {
+  const auto heading = table.read_heading(is_data);
+  if (heading &&
+      (options.table.separator || !needs_spaces(path, heading->first_row, list_options.root))) {
     return open_rows(table, *heading, options, list_options);
   }
   if (options.table.separator || wide_rows >= 2) return std::nullopt;
   // Caffe's lists have a space between a path and its label.
   TableReader spaced(path, ' ');
-  const auto is_pair = [](const TableRow& row) {
-    return row.filled_width() == 2 && has_image_extension(row.cells[0]);
+  const auto is_spaced_data = [&](const TableRow& row) {
+    if (heading) return std::ranges::any_of(row.cells, has_image_extension);
+    return row.filled_width() >= 2 && has_image_extension(row.cells[0]);
   };
-  if (const auto heading = spaced.read_heading(is_pair)) {
-    return open_rows(spaced, *heading, options, list_options);
+  if (const auto spaced_heading = spaced.read_heading(is_spaced_data)) {
+    return open_rows(spaced, *spaced_heading, options, list_options);
   }
   return std::nullopt;
 }
@@ -163,7 +214,8 @@ Dataset open_list(const fs::path& path, const OpenOptions& options,
                   const ImageListOptions& list_options) {
   if (auto dataset = try_list(path, options, list_options)) return std::move(*dataset);
   fail<DataError>(
-      "{}: the table lists no images; expected a column of paths such as images/cat.jpg",
+      "{}: the table lists no images; expected a column of paths such as images/cat.jpg, with "
+      "their extensions",
       path.native());
 }
 
@@ -172,7 +224,7 @@ Dataset open_list(const fs::path& path, const OpenOptions& options,
 std::optional<Dataset> try_open_image_list(const fs::path& path, const OpenOptions& options) {
   const TableOptions& table = options.table;
   if (!table.layout.empty() || !table.text_columns.empty() || !is_text_file(path)) return {};
-  return try_list(path, options, {.label_column = table.target});
+  return try_list(path, options, {});
 }
 
 }  // namespace detail

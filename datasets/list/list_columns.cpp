@@ -6,6 +6,7 @@
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
+#include "src/base/text/cells.h"
 #include "src/base/text/unicode.h"
 #include "src/codecs/extensions.h"
 
@@ -42,7 +43,7 @@ std::optional<std::size_t> column_named(const TableRow& header,
 
 /// Nothing, if `name` is empty.
 std::optional<std::size_t> column_asked_for(const TableReader& table, const TableHeading& heading,
-                                            const std::string& name) {
+                                            std::string_view flag, const std::string& name) {
   if (name.empty()) return std::nullopt;
   std::vector<std::string> names;
   while (names.size() < heading.first_row.cells.size()) {
@@ -51,7 +52,30 @@ std::optional<std::size_t> column_asked_for(const TableReader& table, const Tabl
   const auto found = std::ranges::find(names, name);
   if (found != names.end()) return found - names.begin();
   const std::vector<std::string_view> known(names.begin(), names.end());
-  fail<UsageError>("{}: {}", table.path(), unknown_name("column", name, known));
+  fail<UsageError>("{}: {}: {}", table.path(), flag, unknown_name("column", name, known));
+}
+
+std::size_t first_line_of(const TableHeading& heading) {
+  return heading.header.cells.empty() ? heading.first_row.first_line : heading.header.first_line;
+}
+
+/// A second column of paths may only repeat the first, or give its address on the web.
+void refuse_pairs(const TableReader& table, const TableHeading& heading,
+                  const std::vector<std::size_t>& paths, std::size_t path_column) {
+  const std::string& path = heading.first_row.cells[path_column];
+  for (const std::size_t column : paths) {
+    const std::string& other = heading.first_row.cells[column];
+    if (path.ends_with(other) || other.ends_with(path) || other.find("://") != std::string::npos) {
+      continue;
+    }
+    table.fail_at(
+        first_line_of(heading),
+        fmt::format(
+            "the columns {} and {} both name images, and pairs of images are not "
+            "read; give --task none for the first alone, or name a column of labels with --target",
+            quoted_cell(heading.column_name(path_column)),
+            quoted_cell(heading.column_name(column))));
+  }
 }
 
 /// The one of `others` that is no row number, if there is one.
@@ -64,18 +88,29 @@ std::optional<std::size_t> remaining_column(const TableReader& table, const Tabl
     return column_named(header, {&column, 1}, row_number_headers).has_value();
   });
   if (others.size() > 1) {
-    table.fail_at(header.cells.empty() ? heading.first_row.first_line : header.first_line,
-                  fmt::format("any of {} columns could hold the labels; call one 'label' in a "
-                              "header",
-                              others.size()));
+    table.fail_at(
+        first_line_of(heading),
+        fmt::format("any of {} columns could hold the labels, from {} to {}; name one with "
+                    "--target, or give --task none for no labels",
+                    others.size(), quoted_cell(heading.column_name(others.front())),
+                    quoted_cell(heading.column_name(others.back()))));
   }
   return others.empty() ? std::nullopt : std::optional(others[0]);
 }
 
 }  // namespace
 
+void align_header(const TableReader& table, TableHeading& heading) {
+  std::vector<std::string>& names = heading.header.cells;
+  if (table.separator() != ' ' || names.empty() || !names.back().empty()) return;
+  const std::size_t first = 0;
+  if (!has_image_extension(heading.first_row.cells[first])) return;
+  if (column_named(heading.header, {&first, 1}, path_headers)) return;
+  std::rotate(names.begin(), names.end() - 1, names.end());
+}
+
 ListColumns find_columns(const TableReader& table, const TableHeading& heading,
-                         const ImageListOptions& options) {
+                         const ImageListOptions& options, TableTask task) {
   const auto& [header, first_row] = heading;
   std::vector<std::size_t> paths;
   std::vector<std::size_t> others;
@@ -83,18 +118,34 @@ ListColumns find_columns(const TableReader& table, const TableHeading& heading,
     (has_image_extension(first_row.cells[column]) ? paths : others).push_back(column);
   }
   const std::size_t usual_path = column_named(header, paths, path_headers).value_or(paths[0]);
-  ListColumns columns{column_asked_for(table, heading, options.path_column).value_or(usual_path),
-                      column_asked_for(table, heading, options.label_column),
-                      column_named(header, others, split_headers)};
+  ListColumns columns{
+      column_asked_for(table, heading, "--path-column", options.path_column).value_or(usual_path),
+      std::nullopt, column_named(header, others, split_headers)};
   // "set" or "dataset" may as well say where a photograph came from.
   if (columns.split && plain_name(header.cells[*columns.split]) != "split" &&
       usual_split_name(first_row.cells[*columns.split]).empty()) {
     columns.split.reset();
   }
+  if (columns.split) std::erase(others, *columns.split);
+  if (task != TableTask::none)
+    columns.label = column_asked_for(table, heading, "--target", options.label_column);
   if (!columns.label) columns.label = column_named(header, others, label_headers);
   columns.is_label_named = columns.label.has_value();
-  if (columns.split) std::erase(others, *columns.split);
-  if (!columns.label) columns.label = remaining_column(table, heading, std::move(others));
+  if (task == TableTask::none) {
+    columns.label.reset();
+  } else if (!columns.label) {
+    columns.label = remaining_column(table, heading, others);
+    if (options.path_column.empty()) refuse_pairs(table, heading, paths, columns.path);
+  } else if (std::ranges::count(paths, *columns.label) > 0) {
+    refuse_pairs(table, heading, {*columns.label}, columns.path);
+  }
+  for (std::size_t column = 0; column < first_row.cells.size(); ++column) {
+    if (column == columns.path || column == columns.label || column == columns.split) continue;
+    const bool is_empty = header.cells.empty() && first_row.cells[column].empty();
+    if (!is_empty && !column_named(header, {&column, 1}, row_number_headers)) {
+      columns.unread.push_back(column);
+    }
+  }
   return columns;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <vector>
 
 #include "datasets/text/table_reader.h"
 #include "headrace/datasets.h"
@@ -15,11 +16,17 @@ struct ListColumns {
   std::optional<std::size_t> split{};
   /// Whether the header calls that column what labels are usually called.
   bool is_label_named = false;
+  /// The columns that are not read, but for row numbers and empty ones.
+  std::vector<std::size_t> unread{};
 };
 
+/// In a list with spaces between its cells, a header that has a name too few lacks that of the
+/// paths at the start. This moves the names over their columns.
+void align_header(const TableReader& table, TableHeading& heading);
+
 /// By `options`, else by the usual names, else by what is left. The first row must have an image's
-/// path. Throws if the labels could be in any of several columns.
+/// path. Throws if the labels could be in any of several columns, or the list pairs images.
 ListColumns find_columns(const TableReader& table, const TableHeading& heading,
-                         const ImageListOptions& options);
+                         const ImageListOptions& options, TableTask task);
 
 }  // namespace headrace::detail

@@ -4,8 +4,11 @@
 #include <array>
 
 #include "datasets/common/choose_split.h"
+#include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
+#include "src/base/core/fail.h"
 #include "src/base/core/strings.h"
+#include "src/base/core/suggest.h"
 
 namespace headrace::detail {
 namespace {
@@ -76,14 +79,61 @@ std::vector<ChosenArray> best_arrays(const std::vector<std::string>& names,
 
 std::vector<ChosenArray> choose_arrays(const std::filesystem::path& path,
                                        const std::vector<std::string>& names,
-                                       const OpenOptions& options) {
+                                       const OpenOptions& options, Account& account) {
   std::set<std::string_view> splits;
   for (const std::string_view split : {"train", "valid", "test"}) {
     const std::vector<ChosenArray> best = best_arrays(names, split);
     if (!best.empty() && best[0].source == "features") splits.insert(split);
   }
   if (splits.empty()) return {};
-  return best_arrays(names, choose_usual_split(path, options, splits));
+  account = account_of_split({}, choose_usual_split(path, options, splits), splits);
+  return best_arrays(names, account.split.empty() ? "train" : account.split);
+}
+
+void choose_target(const std::filesystem::path& path, const std::vector<std::string>& names,
+                   const OpenOptions& options, std::string_view split,
+                   std::vector<ChosenArray>& chosen) {
+  const std::string& target = options.table.target;
+  if (target.empty() || options.table.task == TableTask::none) return;
+  if (split.empty()) split = "train";
+  const auto is_target = [&](const std::string& name) {
+    const NamedSplit named = parse_split_name(name);
+    return named.split == split && words_in_name(named.rest) == words_in_name(lower_case(target));
+  };
+  auto found = std::ranges::find_if(names, is_target);
+  if (found == names.end()) found = std::ranges::find(names, target);
+  if (found == names.end()) {
+    const std::vector<std::string_view> known(names.begin(), names.end());
+    fail<UsageError>("{}: --target: {}", path.native(), unknown_name("array", target, known));
+  }
+  if (split_in_name(*found).value_or(split) != split) {
+    fail<UsageError>("{}: --target: '{}' is not of the split '{}'; leave the split out of its name",
+                     path.native(), target, split);
+  }
+  const std::size_t array = found - names.begin();
+  std::erase_if(chosen, [&](const ChosenArray& one) {
+    return one.array == array || one.source == "targets";
+  });
+  if (chosen.empty()) {
+    fail<UsageError>("{}: --target: '{}' is the only array of features", path.native(), target);
+  }
+  if (chosen.size() == 1) chosen[0].source = "features";
+  chosen.push_back({array, "targets"});
+}
+
+void pass_over_arrays(const std::vector<std::string>& names, const std::vector<ChosenArray>& chosen,
+                      Account& account) {
+  std::vector<bool> has_use(names.size());
+  for (const ChosenArray& one : chosen) has_use[one.array] = true;
+  for (const std::string& split : account.splits) {
+    if (split == account.split) continue;
+    for (const ChosenArray& one : best_arrays(names, split)) has_use[one.array] = true;
+  }
+  std::vector<std::string> unread;
+  for (std::size_t array = 0; array < names.size(); ++array) {
+    if (!has_use[array]) unread.push_back(names[array]);
+  }
+  pass_over(account, "array", unread, "--target reads one as the targets");
 }
 
 }  // namespace headrace::detail

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/account.h"
 #include "headrace/datasets.h"
 
 namespace headrace::detail {
@@ -34,9 +35,20 @@ struct ChosenArray {
 /// A split's features and targets, in that order, as far as it has them under the usual names.
 std::vector<ChosenArray> best_arrays(const std::vector<std::string>& names, std::string_view split);
 
-/// Those of the split that is asked for. Empty if none of `names` is one for features.
+/// Those of the split that is asked for. Empty if none of `names` is one for features. `account`
+/// gets the splits.
 std::vector<ChosenArray> choose_arrays(const std::filesystem::path& path,
                                        const std::vector<std::string>& names,
-                                       const OpenOptions& options);
+                                       const OpenOptions& options, Account& account);
+
+/// Makes the array that the options name the targets, if they name one, in place of any other. The
+/// name may lack its split's, so that "age" finds "age_train" and "age_test".
+void choose_target(const std::filesystem::path& path, const std::vector<std::string>& names,
+                   const OpenOptions& options, std::string_view split,
+                   std::vector<ChosenArray>& chosen);
+
+/// Notes the arrays that were not chosen, but for those of the account's other splits.
+void pass_over_arrays(const std::vector<std::string>& names, const std::vector<ChosenArray>& chosen,
+                      Account& account);
 
 }  // namespace headrace::detail

@@ -2,6 +2,8 @@
 
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
+#include "datasets/common/passed_over.h"
+#include "datasets/common/task.h"
 #include "datasets/containers/npy_header.h"
 #include "datasets/numpy/array_names.h"
 #include "datasets/numpy/stored_arrays.h"
@@ -25,6 +27,11 @@ std::vector<std::string> npy_files_in(const fs::path& folder) {
   return files;
 }
 
+std::vector<std::string> stems_of(std::vector<std::string> files) {
+  for (std::string& file : files) file = fs::path(file).stem();
+  return files;
+}
+
 /// The file that differs from `features` only in the word that says what it holds; empty if
 /// there is none.
 fs::path find_labels_beside(const fs::path& features) {
@@ -42,17 +49,31 @@ fs::path find_labels_beside(const fs::path& features) {
   return best;
 }
 
+/// The file beside `features` that the options name as the target.
+fs::path find_target_beside(const fs::path& features, const OpenOptions& options) {
+  const fs::path folder = features.parent_path();
+  const std::vector<std::string> files = npy_files_in(folder);
+  std::vector<ChosenArray> chosen = {{files.size(), "features"}};
+  const std::optional<ArrayName> ours = parse_array_name(features.stem().native());
+  choose_target(features, stems_of(files), options, ours ? ours->split : "", chosen);
+  return chosen.size() == 1 ? fs::path() : folder / files[chosen[1].array];
+}
+
 std::optional<Dataset> try_npy_folder(const fs::path& folder, const OpenOptions& options) {
   const std::vector<std::string> files = npy_files_in(folder);
-  std::vector<std::string> names;
-  names.reserve(files.size());
-  for (const std::string& file : files) names.push_back(fs::path(file).stem());
+  const std::vector<std::string> names = stems_of(files);
+  Account account;
+  std::vector<ChosenArray> chosen = choose_arrays(folder, names, options, account);
+  if (chosen.empty()) return std::nullopt;
+  choose_target(folder, names, options, account.split, chosen);
+  pass_over_arrays(names, chosen, account);
+  pass_over_rest_of(folder, files, account);
   std::vector<StoredArray> arrays;
-  for (const auto& [array, source] : choose_arrays(folder, names, options)) {
+  arrays.reserve(chosen.size());
+  for (const auto& [array, source] : chosen) {
     arrays.push_back(open_npy_file(folder / files[array], source, options));
   }
-  if (arrays.empty()) return std::nullopt;
-  return open_stored_arrays(std::move(arrays), options);
+  return open_stored_arrays(std::move(arrays), options, std::move(account));
 }
 
 Dataset open_npy_pair(const fs::path& features, const fs::path& targets,
@@ -60,7 +81,7 @@ Dataset open_npy_pair(const fs::path& features, const fs::path& targets,
   expect_no_split(features, options);
   std::vector<StoredArray> arrays = {open_npy_file(features, "features", options)};
   if (!targets.empty()) arrays.push_back(open_npy_file(targets, "targets", options));
-  return open_stored_arrays(std::move(arrays), options);
+  return open_stored_arrays(std::move(arrays), options, {});
 }
 
 }  // namespace
@@ -68,13 +89,16 @@ Dataset open_npy_pair(const fs::path& features, const fs::path& targets,
 std::optional<Dataset> try_open_npy(const fs::path& path, const OpenOptions& options) {
   if (is_folder(path)) return try_npy_folder(path, options);
   if (first_bytes(path, npy_magic.size()) != npy_magic) return std::nullopt;
-  return open_npy_pair(path, find_labels_beside(path), options);
+  const std::string& target = options.table.target;
+  if (target.empty()) return open_npy_pair(path, find_labels_beside(path), options);
+  return open_npy_pair(path, find_target_beside(path, options), options);
 }
 
 }  // namespace detail
 
 NpyDataset::NpyDataset(const std::filesystem::path& features, const std::filesystem::path& targets,
                        const OpenOptions& options)
-    : Dataset(detail::open_npy_pair(features, targets, options)) {}
+    : Dataset(detail::with_task(detail::open_npy_pair(features, targets, options), features,
+                                options)) {}
 
 }  // namespace headrace

@@ -4,6 +4,7 @@
 
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
+#include "datasets/common/passed_over.h"
 #include "datasets/containers/member_path.h"
 #include "datasets/containers/zip_file.h"
 #include "datasets/numpy/array_names.h"
@@ -55,8 +56,13 @@ std::vector<ChosenArray> choose_all(const std::vector<std::string>& names) {
 std::optional<Dataset> try_open_npz(const ZipFile& zip, const OpenOptions& options) {
   std::vector<const ZipEntry*> entries;
   std::vector<std::string> names;
+  UnreadFiles unread;
   for (const ZipEntry& entry : zip.entries()) {
-    if (!has_extension(entry.name, ".npy") || is_hidden_member(entry.name)) continue;
+    if (is_hidden_member(entry.name)) continue;
+    if (!has_extension(entry.name, ".npy")) {
+      unread.add(entry.name);
+      continue;
+    }
     entries.push_back(&entry);
     names.push_back(std::filesystem::path(entry.name).stem());
   }
@@ -75,7 +81,8 @@ std::optional<Dataset> try_open_npz(const ZipFile& zip, const OpenOptions& optio
         zip.path(), most_zipped_arrays);
   }
 
-  std::vector<ChosenArray> chosen = choose_arrays(zip.path(), names, options);
+  Account account;
+  std::vector<ChosenArray> chosen = choose_arrays(zip.path(), names, options, account);
   const bool is_divided = std::ranges::any_of(names, [](const std::string& name) {
     const std::optional<ArrayName> parsed = parse_array_name(name);
     return parsed && !parsed->split.empty();
@@ -84,12 +91,15 @@ std::optional<Dataset> try_open_npz(const ZipFile& zip, const OpenOptions& optio
     expect_no_split(zip.path(), options);
     chosen = choose_all(names);
   }
+  choose_target(zip.path(), names, options, account.split, chosen);
+  pass_over_arrays(names, chosen, account);
+  unread.report(account);
   std::vector<StoredArray> arrays;
   arrays.reserve(chosen.size());
   for (const auto& [array, source] : chosen) {
     arrays.push_back(open_zipped_array(zip, *entries[array], source));
   }
-  return open_stored_arrays(std::move(arrays), options);
+  return open_stored_arrays(std::move(arrays), options, std::move(account));
 }
 
 }  // namespace headrace::detail

@@ -5,6 +5,7 @@
 
 #include "datasets/common/columns.h"
 #include "datasets/common/files.h"
+#include "datasets/common/text_labels.h"
 #include "datasets/containers/npy_layout.h"
 #include "headrace/loader.h"
 #include "src/base/core/elements.h"
@@ -115,7 +116,7 @@ Labels read_labels(StoredArray array, const NpyHeader& header, const OpenOptions
   if (header.dtype == DType::uint64 && std::ranges::min(numbers) < 0) {
     fail<DataError>("{}: a label is too large for int64", array.place);
   }
-  return labels_from_numbers(std::move(numbers), options.classes, place);
+  return labels_from_numbers(std::move(numbers), options, place);
 }
 
 }  // namespace
@@ -127,11 +128,18 @@ void expect_memory(std::string_view place, std::uint64_t bytes, std::string_view
                   bytes, available);
 }
 
-Dataset open_stored_arrays(std::vector<StoredArray> arrays, const OpenOptions& options) {
+Dataset open_stored_arrays(std::vector<StoredArray> arrays, const OpenOptions& options,
+                           Account account) {
   const std::string first = arrays[0].place;
   Columns columns{
       .origin = [first](std::size_t row) { return fmt::format("row {} of {}", row, first); }};
+  columns.account = std::move(account);
+  columns.account.format = "npy";
   for (StoredArray& array : arrays) {
+    if (array.source == "targets") {
+      if (options.table.task == TableTask::none && arrays.size() > 1) continue;
+      columns.account.target = std::filesystem::path(array.place).stem();
+    }
     const NpyHeader header = header_of(array);
     const auto rows = static_cast<std::size_t>(header.shape[0]);
     if (columns.rows == 0) columns.rows = rows;
@@ -139,7 +147,9 @@ Dataset open_stored_arrays(std::vector<StoredArray> arrays, const OpenOptions& o
       fail<DataError>("{}: it has {} rows, but {} has {}", array.place, rows, first, columns.rows);
     }
     if (holds_labels(array, header)) {
-      columns.labels = read_labels(std::move(array), header, options);
+      columns.labels = naming_target(fmt::format("the array '{}'", columns.account.target), [&] {
+        return read_labels(std::move(array), header, options);
+      });
       continue;
     }
     NpyLayout layout = NpyLayout::of_row(header, array.source);

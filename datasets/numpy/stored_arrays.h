@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/account.h"
 #include "headrace/datasets.h"
 
 namespace headrace::detail {
@@ -27,6 +28,7 @@ struct StoredArray {
 void expect_memory(std::string_view place, std::uint64_t bytes, std::string_view reason);
 
 /// A data set with an example for each row. Rows are read as they are needed, where they can be.
-Dataset open_stored_arrays(std::vector<StoredArray> arrays, const OpenOptions& options);
+Dataset open_stored_arrays(std::vector<StoredArray> arrays, const OpenOptions& options,
+                           Account account);
 
 }  // namespace headrace::detail

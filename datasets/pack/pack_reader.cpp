@@ -13,12 +13,21 @@
 namespace headrace::detail {
 namespace {
 
+Account account_of_pack(const Catalog& catalog, const std::optional<Renumbering>& renumbering) {
+  Account account{.format = "pack"};
+  if (catalog.table && catalog.table->layout.target) {
+    account.target = catalog.table->layout.columns[*catalog.table->layout.target].name;
+  }
+  if (renumbering) account.first_label = renumbering->first_label();
+  return account;
+}
+
 class PackReader final : public Reader {
  public:
   PackReader(std::string name, std::shared_ptr<const Storage> storage,
              std::unique_ptr<ByteSource> file, Catalog catalog,
              std::optional<Renumbering> renumbering)
-      : Reader(catalog.size(), catalog.schema),
+      : Reader(catalog.size(), catalog.schema, account_of_pack(catalog, renumbering)),
         name_(std::move(name)),
         storage_(std::move(storage)),
         file_(std::move(file)),
@@ -113,12 +122,12 @@ std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
   try {
     Catalog catalog = Catalog::read(*file, path);
     const std::vector<std::string>& stored = catalog.schema.classes;
-    std::vector<std::string> wanted = options.classes;
-    if (wanted.empty() && !options.table.layout.empty()) {
-      wanted = parse_layout(options.table.layout).classes;
+    OpenOptions wanted = options;
+    if (wanted.classes.empty() && !options.table.layout.empty()) {
+      wanted.classes = parse_layout(options.table.layout).classes;
     }
     std::optional<Renumbering> renumbering;
-    if (!wanted.empty() && !stored.empty() && stored != wanted) {
+    if (!wanted.classes.empty() && !stored.empty() && stored != wanted.classes) {
       renumbering.emplace(catalog, wanted, path);
     }
     return Access::make<Dataset>(std::make_shared<const PackReader>(

@@ -2,19 +2,25 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "datasets/pack/catalog.h"
+#include "headrace/datasets.h"
 
 namespace headrace::detail {
 
 /// Gives a pack's examples the numbers that their classes have in another list.
 class Renumbering {
  public:
-  /// Changes the catalogue's classes, and its labels if they are inline. `name` is the pack's.
-  Renumbering(Catalog& catalog, std::vector<std::string> classes, std::string name);
+  /// Changes the catalogue's classes to the options', and its labels if they are inline. `name` is
+  /// the pack's.
+  Renumbering(Catalog& catalog, const OpenOptions& options, std::string name);
+
+  /// As `Account`'s.
+  std::optional<std::int64_t> first_label() const { return first_label_; }
 
   /// Whether a source's records hold labels, which need `apply` as they are read.
   bool applies_to(std::size_t source) const { return source == source_; }
@@ -26,6 +32,7 @@ class Renumbering {
  private:
   std::string name_;
   std::vector<std::string> stored_;
+  std::optional<std::int64_t> first_label_;
   /// For each stored class, its new number, or the number of classes if it has none.
   std::vector<std::size_t> numbers_;
   std::size_t source_ = 0;

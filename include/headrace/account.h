@@ -1,7 +1,13 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "headrace/dataset.h"
 
 namespace headrace {
 
@@ -25,6 +31,18 @@ struct Account {
   /// Of a table or a list, or of the names in an archive.
   std::string encoding{};
   std::vector<PassedOver> passed_over{};
+  /// Where bare numbers were given the names in `OpenOptions::classes`: the first name's number.
+  std::optional<std::int64_t> first_label{};
+  /// These two are the data set's own, so they follow `subset` and `declare`.
+  std::size_t examples = 0;
+  Schema schema{};
 };
+
+/// A part has the account of its whole. Where the parts of a join differ, as in their splits, the
+/// names are joined with "+".
+Account account(const Dataset& dataset);
+
+/// Writes a few lines for people, with names made safe for a terminal.
+std::ostream& operator<<(std::ostream& out, const Account& account);
 
 }  // namespace headrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -13,10 +14,9 @@
 
 namespace headrace {
 
-/// What a table's target column holds.
+/// What the targets are, in a table or in any other data.
 enum class TableTask {
-  /// Classes if it has text, up to 20 whole numbers that repeat, or whole numbers under a name such
-  /// as "label". Otherwise quantities.
+  /// Found from the data. Where that has two reasonable readings, opening fails and names both.
   automatic,
   classes,
   regression,
@@ -24,9 +24,11 @@ enum class TableTask {
   none
 };
 
-/// For `TableDataset` and `LibsvmDataset`. What is left empty is found from the file.
+/// For `TableDataset` and `LibsvmDataset`; `target` and `task` serve other data too. What is left
+/// empty is found from the file.
 struct TableOptions {
-  /// By the header's names, or "c0", "c1" and so on where there is none; the last by default.
+  /// A column by the header's names, or "c0", "c1" and so on where there is none; or the name of a
+  /// NumPy array or of a shard's field.
   std::string target{};
   TableTask task = TableTask::automatic;
   /// Columns that are text, even if their cells look like numbers.
@@ -62,6 +64,8 @@ struct OpenOptions {
   std::string format{};
   /// Of a table, a list or the names in an archive, as iconv names it; empty goes by the content.
   std::string encoding{};
+  /// For labels that are bare numbers: the number that stands for the first of `classes`.
+  std::optional<std::int64_t> first_label{};
 };
 
 /// Opens a file or folder in any supported format, recognised by its content.

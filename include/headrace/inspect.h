@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "headrace/account.h"
 #include "headrace/error.h"
 #include "headrace/loader.h"
 
@@ -62,6 +63,8 @@ struct InspectReport {
   std::vector<BadExample> bad{};
   /// A table's, in the file's order.
   std::vector<ColumnReport> columns{};
+  /// What opening understood. The report's text leaves it out.
+  Account account{};
 };
 
 /// Reads every example and decodes all of every image, in parallel and within the budget. What

@@ -6,7 +6,7 @@ namespace headrace::python {
 HEADRACE_CHOICES(TableTask, automatic, classes, regression, none);
 HEADRACE_RECORD(TableOptions, target, task, text_columns, missing, has_header, separator,
                 decimal_mark, layout, memory_limit, workers, usual_missing);
-HEADRACE_RECORD(OpenOptions, split, classes, table, format, encoding);
+HEADRACE_RECORD(OpenOptions, split, classes, table, format, encoding, first_label);
 HEADRACE_RECORD(ImageListOptions, path_column, label_column, root);
 HEADRACE_RECORD(DeclareOptions, kind, box_format, belongs_to, is_upright);
 HEADRACE_RECORD(SplitOptions, valid_fraction, seed, stratify, groups);

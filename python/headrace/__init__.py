@@ -49,11 +49,14 @@ from headrace._devices import Devices, GpuDescription, KernelCheck, check_device
 from headrace._dtypes import bfloat16
 from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
 from headrace._inspect import (
+    Account,
     ColumnReport,
     ContactSheet,
     InspectReport,
     PackReport,
+    PassedOver,
     SourceReport,
+    account,
     contact_sheet,
     inspect,
     pack,
@@ -178,6 +181,7 @@ __version__ = _core.version
 random_version = _core.random_version
 
 __all__ = [
+    "Account",
     "Adagrad",
     "Adam",
     "AdamW",
@@ -266,6 +270,7 @@ __all__ = [
     "Padding",
     "ParameterDescription",
     "ParameterGroup",
+    "PassedOver",
     "PhaseTime",
     "Pipeline",
     "Preprocessing",
@@ -318,6 +323,7 @@ __all__ = [
     "WebDataset",
     "WeightedScheme",
     "WideDeep",
+    "account",
     "available_memory",
     "bfloat16",
     "check_device",

@@ -13,6 +13,8 @@ from headrace._arrays import RaggedArray, own_sources
 from headrace._handle import Handle, Names, PathLike, native_of, wrap
 from headrace._schema import Schema
 
+Task = Literal["automatic", "classes", "regression", "none"]
+
 
 class Dataset(Handle[_core.Dataset]):
     """Examples that can be read in any order. Any number of threads and loaders may share one.
@@ -77,14 +79,15 @@ class Dataset(Handle[_core.Dataset]):
 class TableOptions:
     """How to read a CSV, TSV or LIBSVM file. What is left empty is found from the file.
 
-    `target` is a column, by the header's names or as "c0", "c1" and so on; the last by default.
+    `target` is a column, by the header's names or as "c0", "c1" and so on. It and `task`
+    serve other data too, where `target` names a list's column, a NumPy array or a shard's field.
     `text_columns` are text even if their cells look like numbers. `missing` adds to the usual marks
     of a missing cell. `layout` takes the `table_layout` of the training data, to get the same
     sources and classes. Parsed rows past `memory_limit` bytes (256 MiB) go to a temporary file.
     """
 
     target: str = ""
-    task: Literal["automatic", "classes", "regression", "none"] = "automatic"
+    task: Task = "automatic"
     text_columns: Names = ()
     missing: Names = ()
     has_header: bool | None = None
@@ -102,6 +105,7 @@ def open_options(
     table: TableOptions | None = None,
     format: str = "",
     encoding: str = "",
+    first_label: int | None = None,
 ) -> dict[str, object]:
     return {
         "split": split,
@@ -109,6 +113,7 @@ def open_options(
         "table": table or TableOptions(),
         "format": format,
         "encoding": encoding,
+        "first_label": first_label,
     }
 
 
@@ -120,21 +125,33 @@ def open(
     table: TableOptions | None = None,
     format: str = "",
     encoding: str = "",
+    first_label: int | None = None,
 ) -> Dataset:
     """Opens a file or folder in any supported format, recognised by its content.
 
     `split` is the part to open where the data has several; by default `train`, or all of undivided
     data. For labels given by name, `classes` has them in label order, in place of the sorted names
-    found: pass the training data's when opening validation data.
+    found: pass the training data's when opening validation data. For labels that are bare numbers,
+    `first_label` is the number that stands for the first class. `format` and `encoding` overrule
+    what the content suggests, and `account` says what was understood.
     """
-    return wrap(Dataset, _core.open(path, open_options(split, classes, table, format, encoding)))
+    options = open_options(split, classes, table, format, encoding, first_label)
+    return wrap(Dataset, _core.open(path, options))
 
 
 class ImageFolder(Dataset):
     """Images in a folder for each class, in Kaggle's flat `cat.0.jpg` layout, or unlabelled."""
 
-    def __init__(self, folder: PathLike, *, split: str = "", classes: Sequence[str] = ()) -> None:
-        self._adopt(_core.image_folder(folder, open_options(split, classes)))
+    def __init__(
+        self,
+        folder: PathLike,
+        *,
+        split: str = "",
+        classes: Sequence[str] = (),
+        task: Task = "automatic",
+    ) -> None:
+        options = open_options(split, classes, TableOptions(task=task))
+        self._adopt(_core.image_folder(folder, options))
 
 
 class DogsVsCats(Dataset):
@@ -163,9 +180,13 @@ class ImageList(Dataset):
         path_column: str = "",
         label_column: str = "",
         root: PathLike = "",
+        table: TableOptions | None = None,
+        encoding: str = "",
+        first_label: int | None = None,
     ) -> None:
         listing = {"path_column": path_column, "label_column": label_column, "root": root}
-        self._adopt(_core.image_list(file, open_options(split, classes), listing))
+        options = open_options(split, classes, table, encoding=encoding, first_label=first_label)
+        self._adopt(_core.image_list(file, options, listing))
 
 
 class WebDataset(Dataset):
@@ -182,8 +203,14 @@ class WebDataset(Dataset):
         split: str = "",
         classes: Sequence[str] = (),
         extra_fields: Names = (),
+        target: str = "",
+        task: Task = "automatic",
+        encoding: str = "",
+        first_label: int | None = None,
     ) -> None:
-        self._adopt(_core.web_dataset(shards, open_options(split, classes), extra_fields))
+        table = TableOptions(target=target, task=task)
+        options = open_options(split, classes, table, encoding=encoding, first_label=first_label)
+        self._adopt(_core.web_dataset(shards, options, extra_fields))
 
 
 class NpyDataset(Dataset):
@@ -193,9 +220,16 @@ class NpyDataset(Dataset):
     """
 
     def __init__(
-        self, features: PathLike, targets: PathLike | None = None, *, classes: Sequence[str] = ()
+        self,
+        features: PathLike,
+        targets: PathLike | None = None,
+        *,
+        classes: Sequence[str] = (),
+        task: Task = "automatic",
+        first_label: int | None = None,
     ) -> None:
-        self._adopt(_core.npy_dataset(features, targets or "", open_options(classes=classes)))
+        options = open_options("", classes, TableOptions(task=task), first_label=first_label)
+        self._adopt(_core.npy_dataset(features, targets or "", options))
 
 
 class IdxDataset(Dataset):

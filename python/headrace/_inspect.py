@@ -9,8 +9,43 @@ from headrace import _core
 from headrace._datasets import Dataset, native_dataset
 from headrace._errors import BadExample
 from headrace._handle import PathLike, callback
-from headrace._schema import SourceSpec
+from headrace._schema import Schema, SourceSpec
 from headrace._stream import DataStream, runnable
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassedOver:
+    """Files, fields, columns or rows that opening saw and did not read, with any remedy."""
+
+    what: str
+    remedy: str
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Account:
+    """What opening understood. What does not apply to the data is empty. It prints as a few lines.
+
+    `target` is the column, field or array that `targets` come from. Where bare numbers were given
+    the names in `classes`, `first_label` is the first name's number.
+    """
+
+    format: str
+    split: str
+    splits: list[str]
+    target: str
+    encoding: str
+    passed_over: list[PassedOver]
+    first_label: int | None
+    examples: int
+    schema: Schema
+
+    def __repr__(self) -> str:
+        return _core.account_text(self)
+
+
+def account(dataset: Dataset) -> Account:
+    """How a data set was read. A part has the account of its whole, and a join its parts'."""
+    return _core.account(native_dataset(dataset))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +88,7 @@ class InspectReport:
     sources: list[SourceReport]
     bad: list[BadExample]
     columns: list[ColumnReport]
+    account: Account
 
     def __repr__(self) -> str:
         return _core.inspect_text(self)

@@ -5,6 +5,7 @@
 
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
+#include "src/stream/account.h"
 #include "src/stream/dataset_view.h"
 
 namespace headrace {
@@ -69,7 +70,7 @@ Dataset subset(const Dataset& dataset, std::size_t begin, std::size_t end) {
   if (begin > end || end > dataset.size()) {
     fail<UsageError>("subset: {}:{} is not within the {} examples", begin, end, dataset.size());
   }
-  return make_view(end - begin, dataset.schema(), [dataset, begin](std::size_t index) {
+  return make_view(dataset, end - begin, dataset.schema(), [dataset, begin](std::size_t index) {
     return Location{*Access::impl(dataset), begin + index};
   });
 }
@@ -80,9 +81,10 @@ Dataset subset(const Dataset& dataset, std::vector<std::size_t> indices) {
     fail<UsageError>("subset: there is no example {} among the {}", index, dataset.size());
   }
   const std::size_t size = indices.size();
-  return make_view(size, dataset.schema(), [dataset, kept = std::move(indices)](std::size_t index) {
+  auto locate = [dataset, kept = std::move(indices)](std::size_t index) {
     return Location{*Access::impl(dataset), kept[index]};
-  });
+  };
+  return make_view(dataset, size, dataset.schema(), std::move(locate));
 }
 
 Dataset concatenate(const std::vector<Dataset>& parts) {
@@ -93,14 +95,15 @@ Dataset concatenate(const std::vector<Dataset>& parts) {
     widen(schema, part.schema());
     starts.push_back(starts.back() + part.size());
   }
-  return make_view(starts.back(), schema, [parts, starts](std::size_t index) {
-    const auto part = std::ranges::upper_bound(starts, index) - starts.begin() - 1;
-    return Location{*Access::impl(parts[part]), index - starts[part]};
-  });
+  return make_view(starts.back(), schema, detail::joined_account(parts),
+                   [parts, starts](std::size_t index) {
+                     const auto part = std::ranges::upper_bound(starts, index) - starts.begin() - 1;
+                     return Location{*Access::impl(parts[part]), index - starts[part]};
+                   });
 }
 
 Dataset ignore_orientation(const Dataset& dataset) {
-  return make_view(dataset.size(), dataset.schema(), [dataset](std::size_t index) {
+  return make_view(dataset, dataset.size(), dataset.schema(), [dataset](std::size_t index) {
     return Location{*Access::impl(dataset), index, /*ignores_orientation=*/true};
   });
 }

@@ -22,8 +22,8 @@ struct Location {
 template <typename Locate>
 class DatasetView final : public Reader {
  public:
-  DatasetView(std::size_t size, Schema schema, Locate locate)
-      : Reader(size, std::move(schema)), locate_(std::move(locate)) {}
+  DatasetView(std::size_t size, Schema schema, Account account, Locate locate)
+      : Reader(size, std::move(schema), std::move(account)), locate_(std::move(locate)) {}
 
   std::string key(std::size_t index) const override {
     const Location found = locate_(index);
@@ -80,9 +80,15 @@ class DatasetView final : public Reader {
 };
 
 template <typename Locate>
-Dataset make_view(std::size_t size, const Schema& schema, Locate locate) {
+Dataset make_view(std::size_t size, const Schema& schema, const Account& account, Locate locate) {
   return Access::make<Dataset>(
-      std::make_shared<const DatasetView<Locate>>(size, schema, std::move(locate)));
+      std::make_shared<const DatasetView<Locate>>(size, schema, account, std::move(locate)));
+}
+
+/// Of one data set's examples, with its account.
+template <typename Locate>
+Dataset make_view(const Dataset& whole, std::size_t size, const Schema& schema, Locate locate) {
+  return make_view(size, schema, Access::impl(whole)->account(), std::move(locate));
 }
 
 }  // namespace headrace::detail

@@ -150,8 +150,8 @@ def test_validation_gets_the_pipeline_without_its_randomness(headrace, pets):
 )
 def test_bad_usage_exits_with_2_before_any_work(headrace, digits, line, message):
     result = headrace(*line.split(), status=2, cwd=digits)
-    assert result.stderr.startswith("headrace: ")
-    assert message in result.stderr
+    # The account of the data may come before it.
+    assert message in ("\n" + result.stderr).split("\nheadrace: ")[1]
     assert result.stdout == ""
 
 

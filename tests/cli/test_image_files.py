@@ -55,7 +55,8 @@ def errors(headrace):
 
     def run(data):
         result = headrace("inspect", data, "--json", status=1)
-        assert re.fullmatch(r"headrace: .* bad\n", result.stderr)
+        account = r"((format|examples|sources|classes|passed over| {12}).*\n)+"
+        assert re.fullmatch(account + r"headrace: .* bad\n", result.stderr)
         return {bad["key"]: bad["error"] for bad in json.loads(result.stdout)["bad"]}
 
     return run
@@ -67,7 +68,7 @@ def check_every_path(headrace, export, tmp_path):
 
     def check(data, expected, *flags):
         pack = tmp_path / "pack.hrp"
-        assert headrace("pack", data, pack, *flags).stderr == ""
+        assert "bad: " not in headrace("pack", data, pack, *flags).stderr
         windows = {}
         for name, pixels in expected.items():
             image = Image.fromarray(pixels.transpose(1, 2, 0).astype(np.uint8))

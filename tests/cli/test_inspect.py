@@ -20,7 +20,7 @@ def messy(pets, tmp_path):
 
 def test_good_data_is_summarised_and_exits_with_0(headrace, pets, digits):
     result = headrace("inspect", pets)
-    assert result.stderr == ""
+    assert result.stderr.splitlines()[-1] == "classes     2: cat, dog"
     assert result.stdout.splitlines() == [
         "examples: 30",
         "features: uint8 (3, ?, ?)",

@@ -132,6 +132,7 @@ class Inspection {
     for (const ColumnStats& column : measure_columns(dataset_, loader)) {
       report_.columns.push_back(column.report);
     }
+    report_.account = account(dataset_);
     return std::move(report_);
   }
 

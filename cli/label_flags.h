@@ -1,0 +1,12 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "commands.h"
+
+namespace headrace::cli {
+
+/// The flags that name the classes, and say where a list of images has its paths.
+void add_label_flags(CLI::App& command, DataFlags& flags);
+
+}  // namespace headrace::cli

@@ -1,0 +1,66 @@
+#include "datasets/common/tags.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string_view>
+#include <vector>
+
+namespace headrace::detail {
+namespace {
+
+/// In byte order.
+using Tags = std::vector<std::string_view>;
+
+/// Only the first few of a long text.
+Tags tags_of(std::string_view label) {
+  constexpr std::size_t most_tags = 16;
+  Tags tags;
+  while (!label.empty() && tags.size() < most_tags) {
+    const std::string_view tag = label.substr(0, label.find_first_of(" ,;|[]'\""));
+    if (!tag.empty()) tags.push_back(tag);
+    label.remove_prefix(std::min(tag.size() + 1, label.size()));
+  }
+  std::ranges::sort(tags);
+  return tags;
+}
+
+/// No class has such a name.
+bool is_written_as_list(std::string_view label) {
+  const bool is_bracketed = label.starts_with('[') && label.ends_with(']');
+  return label.find_first_of(is_bracketed ? ",|" : "|") != std::string_view::npos;
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_several_tags(std::span<const std::string> labels) {
+  std::map<Tags, std::size_t> label_with;
+  std::map<std::string_view, std::size_t> uses;
+  for (std::size_t label = 0; label < labels.size(); ++label) {
+    const Tags tags = tags_of(labels[label]);
+    if (tags.size() > 1 && is_written_as_list(labels[label])) return label;
+    label_with.emplace(tags, label);
+    for (const std::string_view tag : tags) ++uses[tag];
+  }
+  // A combination is another label with one more tag, which is used elsewhere too.
+  std::set<std::size_t> combinations;
+  std::set<std::string_view> added;
+  for (const auto& [tags, label] : label_with) {
+    for (std::size_t tag = 0; tag < tags.size(); ++tag) {
+      Tags others = tags;
+      others.erase(others.begin() + tag);
+      if (others.empty() || uses[tags[tag]] < 2 || !label_with.contains(others)) continue;
+      combinations.insert(label);
+      added.insert(tags[tag]);
+    }
+  }
+  // One word that many names share, as in "apple" and "rotten apple", makes no tags.
+  if (added.size() < 2) return std::nullopt;
+  for (const std::size_t label : combinations) {
+    const bool has_separator = labels[label].find_first_of(",;") != std::string::npos;
+    if (has_separator || 10 * combinations.size() >= labels.size()) return label;
+  }
+  return std::nullopt;
+}
+
+}  // namespace headrace::detail
