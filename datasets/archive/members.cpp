@@ -7,6 +7,7 @@
 #include "datasets/containers/member_path.h"
 #include "datasets/folder/listing.h"
 #include "src/base/core/fail.h"
+#include "src/base/core/strings.h"
 #include "src/codecs/extensions.h"
 #include "src/codecs/formats.h"
 

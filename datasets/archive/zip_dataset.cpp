@@ -3,6 +3,7 @@
 #include "datasets/archive/archives.h"
 #include "datasets/archive/members.h"
 #include "datasets/common/files.h"
+#include "datasets/containers/member_path.h"
 #include "datasets/containers/zip_file.h"
 #include "datasets/numpy/npz.h"
 #include "headrace/datasets.h"

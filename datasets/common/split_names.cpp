@@ -31,9 +31,9 @@ std::vector<std::string_view> words_in_name(std::string_view name) {
 
 NamedSplit parse_split_name(std::string_view name) {
   if (const std::string_view split = usual_split_name(name); !split.empty()) return {split};
-  const std::vector<std::string_view> words = words_in_name(name);
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    std::string_view start = *word;
+  std::vector<std::string_view> words = words_in_name(name);
+  std::ranges::reverse(words);
+  for (std::string_view start : words) {
     if (usual_split_name(start).empty()) {
       start = start.substr(0, start.find_last_not_of("0123456789") + 1);
     }

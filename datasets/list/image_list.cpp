@@ -164,6 +164,7 @@ Dataset open_rows(TableReader& table, TableHeading heading, const OpenOptions& o
     refuse_repeated_images(list, table);
   }
   std::vector<std::string> unread;
+  unread.reserve(columns.unread.size());
   for (const std::size_t column : columns.unread) unread.push_back(heading.column_name(column));
   pass_over(account, "column", unread, "--target reads one as the labels");
 

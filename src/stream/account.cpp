@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "src/base/core/access.h"
 #include "src/base/text/escape.h"
@@ -17,12 +17,12 @@ namespace {
 /// What the parts have for one of an account's names, each once.
 std::string joined_name(const std::vector<Dataset>& parts, std::string Account::*member) {
   std::set<std::string_view> seen = {""};
-  std::vector<std::string_view> names;
+  std::string joined;
   for (const Dataset& part : parts) {
     const std::string& name = Access::impl(part)->account().*member;
-    if (seen.insert(name).second) names.push_back(name);
+    if (seen.insert(name).second) joined.append(joined.empty() ? "" : "+").append(name);
   }
-  return fmt::format("{}", fmt::join(names, "+"));
+  return joined;
 }
 
 /// As many as make a line or two.
