@@ -9,8 +9,11 @@ void add_table_flags(CLI::App& command, TableOptions& options) {
                                 std::vector<std::string>& values, const char* help) {
     return command.add_option(flag, values, help)->type_name(kind)->allow_extra_args(false);
   };
-  const auto read_header = [&options](const std::string& text) {
-    options.has_header = parse_choice("--header", text, {"no", "yes"}) == 1;
+  const auto add_answer = [&](const char* flag, std::optional<bool>& answer, const char* help) {
+    const auto read = [&answer, flag](const std::string& text) {
+      answer = parse_choice(flag, text, {"no", "yes"}) == 1;
+    };
+    return add(command, flag, "yes|no", read, help);
   };
   const auto read_separator = [&options](const std::string& text) {
     if (text.size() != 1 && text != "tab") {
@@ -22,16 +25,25 @@ void add_table_flags(CLI::App& command, TableOptions& options) {
     options.decimal_mark = ".,"[parse_choice("--decimal-mark", text, {".", ","})];
   };
   for (CLI::Option* option :
-       {add_text(command, "--target", "COLUMN", options.target, "The column to predict (the last)"),
+       {add_text(command, "--target", "COLUMN", options.target,
+                 "The column to predict (label, or the last)"),
         add_choice(command, "--task", options.task, {"auto", "classes", "regression", "none"},
                    "What the target holds"),
         add_repeated("--text-column", "COLUMN", options.text_columns,
                      "Read a column as text; may be repeated"),
         add_repeated("--missing", "TEXT", options.missing,
                      "Another mark for a missing cell; may be repeated"),
-        add(command, "--header", "yes|no", read_header, "Whether a row names the columns"),
+        add_answer("--usual-missing", options.usual_missing,
+                   "Whether NA, ? and the like are missing"),
+        add_answer("--header", options.has_header, "Whether a row names the columns"),
+        add_answer("--quotes", options.has_quotes, "Whether quotes enclose cells"),
+        add_answer("--skip-totals", options.skip_totals,
+                   "Whether to leave out a last row of totals"),
+        add_answer("--day-first", options.day_first, "Whether 01/02/2024 is in February"),
         add(command, "--separator", "CHARACTER", read_separator, "Between cells, as in ';' or tab"),
-        add(command, "--decimal-mark", ".|,", read_mark, "What starts a fraction")}) {
+        add(command, "--decimal-mark", ".|,", read_mark, "What starts a fraction"),
+        command.add_flag("--allow-unknown-words", options.allow_unknown_words,
+                         "Accept a column of words that the model has not seen")}) {
     option->group("Tables");
   }
 }

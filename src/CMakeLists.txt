@@ -4,7 +4,8 @@ target_include_directories(headrace_data SYSTEM PRIVATE
 target_link_libraries(headrace_data PRIVATE
   Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB
   nlohmann_json::nlohmann_json)
-target_link_libraries(headrace_data PRIVATE headrace::libdeflate headrace::libutf8proc)
+target_link_libraries(headrace_data PRIVATE
+  headrace::libdeflate headrace::libuchardet headrace::libutf8proc)
 
 # libhdf5 is loaded on first use, not linked.
 target_include_directories(headrace_data SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "src/base/core/fail.h"
+#include "src/base/text/encoding.h"
+#include "src/base/text/unicode.h"
 #include "src/system/files/folder.h"
 
 namespace headrace::detail {
@@ -36,6 +38,29 @@ std::string member_path(std::string_view archive, std::string_view stored) {
   std::string path;
   for (const std::string_view part : parts) path.append(path.empty() ? "" : "/").append(part);
   return path;
+}
+
+std::string convert_member_names(std::string_view archive, std::span<std::string* const> names,
+                                 std::string encoding) {
+  std::string lines;
+  for (const std::string* name : names) {
+    if (!is_ascii(*name)) lines.append(*name).push_back('\n');
+  }
+  if (lines.empty()) return {};
+  if (encoding.empty()) encoding = name_encoding(lines);
+  TextConverter converter(encoding, archive);
+  for (std::string* name : names) {
+    if (is_ascii(*name)) continue;
+    // The line's end makes iconv give up a letter that it holds back for an accent.
+    const std::string line = *name + '\n';
+    std::string_view bytes = line;
+    name->clear();
+    if (!converter.convert(bytes, *name) || !name->ends_with('\n')) {
+      refuse_encoding(archive, encoding, *name);
+    }
+    name->pop_back();
+  }
+  return encoding;
 }
 
 bool is_hidden_member(std::string_view path) {

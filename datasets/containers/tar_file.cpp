@@ -70,7 +70,7 @@ class TarScanner {
  public:
   TarScanner(const ByteSource& file, std::string_view path) : file_(file), path_(path) {}
 
-  std::vector<TarMember> scan() {
+  std::vector<TarMember> scan(const std::string& encoding, std::string* found_encoding) {
     std::uint64_t zeros = 0;
     while (file_.size() - next_ >= tar_block_bytes) {
       const std::string header = read(next_, tar_block_bytes);
@@ -88,6 +88,11 @@ class TarScanner {
       }
     }
     if (zeros == 0) fail<DataError>("{}: the tar archive is cut off: it has no end marker", path_);
+    std::vector<std::string*> names;
+    names.reserve(undeclared_.size());
+    for (const std::size_t member : undeclared_) names.push_back(&members_[member].name);
+    const std::string found = convert_member_names(path_, names, encoding);
+    if (found_encoding != nullptr) *found_encoding = found;
     return std::move(members_);
   }
 
@@ -98,6 +103,9 @@ class TarScanner {
     std::optional<std::string> link{};
     std::optional<std::uint64_t> size{};
     bool is_sparse = false;
+    /// A pax header's name is UTF-8, unless the header says that it is binary.
+    bool has_pax_name = false;
+    bool is_binary = false;
   };
 
   [[noreturn]] void damaged(std::string_view cause) const {
@@ -150,6 +158,8 @@ class TarScanner {
       const std::string_view key = records.substr(space + 1, equals - space - 1);
       const std::string_view value = records.substr(equals + 1, length - equals - 2);
       if (key == "path") overrides_.name = value;
+      if (key == "path") overrides_.has_pax_name = true;
+      if (key == "hdrcharset") overrides_.is_binary = value == "BINARY";
       if (key == "linkpath") overrides_.link = value;
       if (key == "size") overrides_.size = whole_number(value, 10);
       if (key == "size" && !overrides_.size) damaged("its size is no number");
@@ -184,6 +194,7 @@ class TarScanner {
     } else if (type != '0' && type != '\0' && type != '7') {
       return;
     }
+    if (!overrides.has_pax_name || overrides.is_binary) undeclared_.push_back(members_.size());
     members_.push_back(std::move(member));
   }
 
@@ -203,6 +214,8 @@ class TarScanner {
   std::uint64_t buffer_at_ = 0;
   Overrides overrides_;
   std::vector<TarMember> members_;
+  /// The members whose names are in no declared encoding.
+  std::vector<std::size_t> undeclared_;
   std::unordered_map<std::string, std::size_t> by_name_;
   std::size_t indexed_ = 0;
 };
@@ -218,8 +231,9 @@ bool starts_as_tar(std::string_view start) {
   return start.size() >= tar_block_bytes && has_tar_checksum(start.substr(0, tar_block_bytes));
 }
 
-std::vector<TarMember> read_tar_members(const ByteSource& file, std::string_view path) {
-  return TarScanner(file, path).scan();
+std::vector<TarMember> read_tar_members(const ByteSource& file, std::string_view path,
+                                        const std::string& encoding, std::string* found_encoding) {
+  return TarScanner(file, path).scan(encoding, found_encoding);
 }
 
 }  // namespace headrace::detail

@@ -24,7 +24,10 @@ struct TarMember {
 bool starts_as_tar(std::string_view start);
 
 /// Reads every header of a ustar, GNU or pax archive, and returns the files that are not hidden, in
-/// their order. Throws `DataError`.
-std::vector<TarMember> read_tar_members(const ByteSource& file, std::string_view path);
+/// their order. `encoding` and `found_encoding` are what `convert_member_names` takes and returns.
+/// Throws `DataError`.
+std::vector<TarMember> read_tar_members(const ByteSource& file, std::string_view path,
+                                        const std::string& encoding = {},
+                                        std::string* found_encoding = nullptr);
 
 }  // namespace headrace::detail

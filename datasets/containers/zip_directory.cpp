@@ -32,7 +32,7 @@ class DirectoryReader {
  public:
   DirectoryReader(const ByteSource& file, std::string_view path) : file_(file), path_(path) {}
 
-  std::vector<ZipEntry> read() {
+  ZipDirectory read(const std::string& encoding) {
     find_directory();
     if (size_ > file_.size() || offset_ > file_.size() - size_) damaged("it lies past the end");
     if (size_ > largest_directory) {
@@ -46,9 +46,15 @@ class DirectoryReader {
     if (entries.size() != count_ && entries.size() % 0x10000 != count_) {
       damaged(fmt::format("it lists {} entries, not {}", entries.size(), count_));
     }
+    std::vector<std::string*> undeclared;
+    for (ZipEntry& entry : entries) {
+      if (!entry.is_declared) undeclared.push_back(&entry.name);
+    }
+    std::string found_encoding = convert_member_names(path_, undeclared, encoding);
+    for (ZipEntry& entry : entries) entry.name = path_of(entry);
     set_lengths(entries);
     std::erase_if(entries, [](const ZipEntry& entry) { return entry.name.empty(); });
-    return entries;
+    return {std::move(entries), std::move(found_encoding)};
   }
 
  private:
@@ -106,7 +112,6 @@ class DirectoryReader {
     offset_ = number<std::uint64_t>(end, 48);
   }
 
-  /// A folder gets no name.
   ZipEntry take_entry(std::string_view& rest) const {
     if (!rest.starts_with(entry_signature)) damaged("an entry has no signature");
     const std::string_view name = part(rest, entry_bytes, number<std::uint16_t>(rest, 28));
@@ -121,14 +126,19 @@ class DirectoryReader {
                    .crc = number<std::uint32_t>(rest, 16),
                    .name_crc = libdeflate_crc32(0, name.data(), name.size()),
                    .method = number<std::uint16_t>(rest, 10),
-                   .is_encrypted = (number<std::uint16_t>(rest, 8) & 1) != 0};
+                   .is_encrypted = (number<std::uint16_t>(rest, 8) & 1) != 0,
+                   .is_declared = (number<std::uint16_t>(rest, 8) & 0x800) != 0};
     rest.remove_prefix(comment_start + comment.size());
     apply_extra_fields(extra, entry);
-    // Archivers on Windows have written its separator.
-    std::ranges::replace(entry.name, '\\', '/');
-    const bool is_folder = entry.name.ends_with('/') && entry.size == 0;
-    entry.name = is_folder ? "" : member_path(path_, entry.name);
     return entry;
+  }
+
+  /// A folder gets none.
+  std::string path_of(const ZipEntry& entry) const {
+    std::string name = entry.name;
+    // Archivers on Windows have written its separator.
+    std::ranges::replace(name, '\\', '/');
+    return name.ends_with('/') && entry.size == 0 ? "" : member_path(path_, name);
   }
 
   void apply_extra_fields(std::string_view extra, ZipEntry& entry) const {
@@ -141,6 +151,7 @@ class DirectoryReader {
       if (kind == unicode_name && field.size() > 5 &&
           number<std::uint32_t>(field, 1) == entry.name_crc) {
         entry.name = field.substr(5);
+        entry.is_declared = true;
       }
       if (kind != zip64) continue;
       std::size_t at = 0;
@@ -182,8 +193,9 @@ void refuse_split_zip(std::string_view path) {
   fail<DataError>("{}: it is one part of a split ZIP archive; join or unpack the parts", path);
 }
 
-std::vector<ZipEntry> read_zip_directory(const ByteSource& file, std::string_view path) {
-  return DirectoryReader(file, path).read();
+ZipDirectory read_zip_directory(const ByteSource& file, std::string_view path,
+                                const std::string& encoding) {
+  return DirectoryReader(file, path).read(encoding);
 }
 
 }  // namespace headrace::detail

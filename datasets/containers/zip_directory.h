@@ -29,11 +29,21 @@ struct ZipEntry {
   std::uint32_t name_crc = 0;
   std::uint16_t method = stored;
   bool is_encrypted = false;
+  /// Whether the archive says that the name is UTF-8.
+  bool is_declared = false;
 };
 
 [[noreturn]] void refuse_split_zip(std::string_view path);
 
-/// The files of an archive, ZIP64 too, in the order of their data. Throws `DataError`.
-std::vector<ZipEntry> read_zip_directory(const ByteSource& file, std::string_view path);
+struct ZipDirectory {
+  /// The files, in the order of their data.
+  std::vector<ZipEntry> entries{};
+  /// As `convert_member_names` returns it.
+  std::string encoding{};
+};
+
+/// It reads ZIP64 too. An empty `encoding` is found from the names. Throws `DataError`.
+ZipDirectory read_zip_directory(const ByteSource& file, std::string_view path,
+                                const std::string& encoding);
 
 }  // namespace headrace::detail

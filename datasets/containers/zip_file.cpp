@@ -58,7 +58,9 @@ std::optional<std::string> inflate_start(std::string data, std::size_t count) {
 }  // namespace
 
 ZipFile::ZipFile(const std::filesystem::path& path, const OpenOptions& options)
-    : path_(path), file_(open_shared(path, options)), entries_(read_zip_directory(*file_, path_)) {}
+    : path_(path),
+      file_(open_shared(path, options)),
+      directory_(read_zip_directory(*file_, path_, options.encoding)) {}
 
 void ZipFile::expect_readable(const ZipEntry& entry) const {
   if (entry.is_encrypted) fail<DataError>("{}: it is encrypted; unpack the archive", place(entry));

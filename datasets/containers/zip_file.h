@@ -20,7 +20,10 @@ class ZipFile {
 
   const std::string& path() const { return path_; }
   const std::shared_ptr<const ByteSource>& file() const { return file_; }
-  const std::vector<ZipEntry>& entries() const { return entries_; }
+  const std::vector<ZipEntry>& entries() const { return directory_.entries; }
+
+  /// Of the names that are neither ASCII nor declared as UTF-8; empty if there are none.
+  const std::string& encoding() const { return directory_.encoding; }
 
   /// As in "train.zip/train/cat.0.jpg".
   std::string place(const ZipEntry& entry) const { return path_ + '/' + entry.name; }
@@ -51,7 +54,7 @@ class ZipFile {
 
   std::string path_;
   std::shared_ptr<const ByteSource> file_;
-  std::vector<ZipEntry> entries_;
+  ZipDirectory directory_;
 };
 
 }  // namespace headrace::detail

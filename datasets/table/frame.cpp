@@ -91,47 +91,46 @@ std::size_t first_full_row(Rows rows, std::size_t width) {
   return std::ranges::find_if(rows, fits) - rows.begin();
 }
 
-bool is_title(const TableRow& row, Rows below, std::size_t width) {
-  if (row.cells[0].starts_with('#') && !fits_width(row, width)) return true;
-  if (row.filled_width() > 1) return false;
-  return row.cells.size() < width ? !is_number_cell(row.cells[0])
-                                  : is_unlike_first_column(row, below);
+/// One word above a wider table, or a comment.
+bool is_title(const TableRow& row, const TableRow& full, std::size_t width) {
+  const std::string& cell = row.cells[0];
+  if (cell.starts_with('#') && !fits_width(row, width)) return true;
+  if (row.filled_width() > 1 || is_number_cell(cell)) return false;
+  return row.cells.size() < width || (!is_missing(cell) && is_number_cell(full.cells[0]));
 }
 
-/// The first word above a number, or else the first cell.
-const std::string& cell_like_name(const TableRow& row, const TableRow& next) {
-  for (std::size_t column = 0; column < std::min(row.cells.size(), next.cells.size()); ++column) {
-    const std::string& cell = row.cells[column];
-    if (!is_missing(cell) && !is_number_cell(cell) && is_number_cell(next.cells[column]))
-      return cell;
-  }
-  return row.cells[0];
-}
-
-bool is_header(Rows rows, std::size_t candidate, std::size_t width, const std::string& path,
-               const TableOptions& options, const TableLayout* known) {
-  if (options.has_header) return *options.has_header;
-  const TableRow& row = rows[candidate];
-  const RowRole role = role_of_row(row, rows.subspan(candidate + 1), width, options.missing);
-  // The training data's names were not found, and a stray word gets its own error.
-  if (known != nullptr) return role == RowRole::header;
-  if (role == RowRole::doubtful) {
-    const std::string& cell = cell_like_name(row, rows[std::min(candidate + 1, rows.size() - 1)]);
-    fail_at_line(path, row.first_line,
-                 fmt::format("it could be the header, with {}, or a row of data; say which with "
-                             "has_header (--header yes or --header no)",
-                             quoted_cell(cell)));
-  }
-  return role != RowRole::data;
-}
-
-/// Where a header is known to be there: the first full row, unless that is plainly data and the one
-/// above names the last column, as a header does that leaves most of the others unnamed.
-std::size_t place_of_header(Rows rows, std::size_t full, std::size_t width,
-                            const TableOptions& options) {
-  if (full == 0 || rows[full - 1].filled_width() != width) return full;
+/// The header's place among `rows`, of which `full` is the first that fills its columns.
+std::optional<std::size_t> find_header(Rows rows, std::size_t full, std::size_t width,
+                                       const TableFrame& frame, const TableOptions& options,
+                                       bool is_known) {
+  if (options.has_header == false) return std::nullopt;
   const RowRole role = role_of_row(rows[full], rows.subspan(full + 1), width, options.missing);
-  return role == RowRole::data ? full - 1 : full;
+  const auto is_other = [&](const TableRow& row) {
+    return !is_title(row, rows[full], width) && !fits_width(row, width);
+  };
+  const Rows above = rows.first(full);
+  if (role == RowRole::header) {
+    if (options.has_header || std::ranges::count_if(above, is_other) < 3) return full;
+    fail_at_line(frame.path, rows[full].first_line,
+                 "it looks like the header, but the lines above it could be rows too; remove them, "
+                 "or pass over them with has_header (--header yes)");
+  }
+  // Above a row that may well be data, one of another length is no mere note.
+  if (const auto other = std::ranges::find_if(above, is_other); other != above.end()) {
+    fail_at_line(frame.path, other->first_line, ragged_row_text(width, frame.width_line, *other));
+  }
+  if (options.has_header) {
+    // A header may leave most of its columns unnamed.
+    const bool is_above = role == RowRole::data && full > 0 && above.back().filled_width() == width;
+    return is_above ? full - 1 : full;
+  }
+  // The training data's names were not found, and a stray word gets its own error.
+  if (role == RowRole::data || is_known) return std::nullopt;
+  if (full + 1 == rows.size()) return full;  // The error will be that it has no rows below it.
+  fail_at_line(frame.path, rows[full].first_line,
+               fmt::format("it could be the header, starting with {}, or a row of data; say which "
+                           "with has_header (--header yes or --header no)",
+                           quoted_cell(rows[full].cells[0])));
 }
 
 /// As pandas does, it calls the second "x" "x.1".
@@ -151,51 +150,65 @@ std::vector<std::string> distinct_names(const TableRow& header, std::size_t widt
 
 }  // namespace
 
-void TableFrame::for_each_row(const TextBlock& block,
-                              FunctionRef<void(const TableRow&)> take) const {
+TableRow TableFrame::for_each_row(const TextBlock& block,
+                                  FunctionRef<void(const TableRow&)> take) const {
   TableRow row{.first_line = block.first_line};
-  for (std::string_view text = block.text; !text.empty(); row.first_line = row.last_line + 1) {
-    const auto [length, fault] = parse_row(text, separator, true, row);
+  TableRow last;
+  for (std::string_view text = block.text; !text.empty();) {
+    const auto [length, fault] = parse_row(text, dialect, true, row);
     if (!fault.empty()) fail_at_line(path, row.first_line, fault);
     text.remove_prefix(length);
-    if (row.first_line < first_line || row.filled_width() == 0) continue;
+    const std::size_t next_line = row.last_line + 1;
     // Files that were joined end to end repeat their header.
-    if (row.cells == header.cells && !std::ranges::all_of(row.cells, is_number_cell)) continue;
-    if (!fits_width(row, names.size())) {
-      fail_at_line(path, row.first_line, ragged_row_text(names.size(), width_line, row));
+    const bool is_header =
+        row.cells == header.cells && !std::ranges::all_of(row.cells, is_number_cell);
+    const bool is_within = row.first_line >= first_line && row.first_line < end_line;
+    if (is_within && !is_header && row.filled_width() > 0) {
+      if (!fits_width(row, names.size())) {
+        fail_at_line(path, row.first_line, ragged_row_text(names.size(), width_line, row));
+      }
+      take(row);
+      std::swap(row, last);
     }
-    take(row);
+    row.first_line = next_line;
   }
+  return last;
 }
 
-TableFrame find_frame(const std::filesystem::path& path, const TableOptions& options,
+TableFrame find_frame(const std::filesystem::path& path, const OpenOptions& all_options,
                       const TableLayout* known) {
-  TableReader table(path, options.separator);
+  const TableOptions& options = all_options.table;
+  TableReader table(path, options.separator, all_options);
+  if (known == nullptr || known->version > 1) table.use_plain_spaces();
   const std::vector<TableRow> sample = read_first_rows(table);
   const Rows rows = sample;
   const TableRow& fullest = fullest_usual_row(rows);
-  TableFrame frame{.path = path, .separator = table.separator(), .width_line = fullest.first_line};
+  TableFrame frame{.path = path, .dialect = table.dialect(), .width_line = fullest.first_line};
   std::size_t width = fullest.filled_width();
 
+  // The header, or else the first row of data.
+  std::size_t top = 0;
+  const std::size_t full = first_full_row(rows, width);
   const bool seeks_names = known != nullptr && known->has_header && options.has_header != false;
   if (const TableRow* named = seeks_names ? row_of_known_names(rows, *known) : nullptr) {
+    top = named - rows.data();
     frame.header = *named;
     width = std::clamp(width, named->filled_width(), named->cells.size());
-  } else if (const std::size_t full = first_full_row(rows, width);
-             is_header(rows, full, width, frame.path, options, known)) {
-    frame.header = rows[place_of_header(rows, full, width, options)];
+  } else if (const auto place = find_header(rows, full, width, frame, options, known != nullptr)) {
+    top = *place;
+    frame.header = rows[top];
   } else {
-    std::size_t first = 0;
-    while (first < full && is_title(rows[first], rows.subspan(full), width)) ++first;
-    frame.first_line = rows[first].first_line;
+    while (top < full && is_title(rows[top], rows[full], width)) ++top;
     // Here the last columns may well be empty in every row.
     if (known != nullptr) width = std::clamp(known->columns.size(), width, fullest.cells.size());
   }
-  if (frame.has_header()) {
-    frame.width_line = frame.header.first_line;
-    frame.first_line = frame.header.last_line + 1;
-  }
+  if (frame.has_header()) frame.width_line = frame.header.first_line;
+  frame.first_line = frame.has_header() ? frame.header.last_line + 1 : rows[top].first_line;
   frame.names = distinct_names(frame.header, width);
+  if (top > 0) {
+    frame.passed_over.push_back({fmt::format("what is above line {}, starting with {}",
+                                             rows[top].first_line, quoted_cell(rows[0].cells[0]))});
+  }
   return frame;
 }
 

@@ -2,79 +2,58 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
+#include <unordered_map>
 
-#include "src/base/text/cells.h"
+#include "datasets/table/targets.h"
+#include "src/base/text/dates.h"
 
 namespace headrace::detail {
 namespace {
 
-/// A column's cells below one of them.
+double number_or_date(const std::string& cell) {
+  const double number = read_number(cell).either();
+  return std::isnan(number) ? read_date(cell).either() : number;
+}
+
+/// The cells of a column below a row, but for the missing ones.
 struct CellsBelow {
   std::size_t present = 0;
-  std::size_t numbers = 0;
-  std::size_t distinct = 0;
-  bool has_fractions = false;
-  /// How often the cell above comes again.
-  std::size_t recurrences = 0;
+  std::unordered_map<std::string_view, std::size_t> uses;
+  std::vector<double> values;
 
-  bool are_numbers() const { return 4 * numbers > 3 * present; }
-  bool are_repeating() const { return present > 0 && 3 * distinct <= 2 * present; }
-};
-
-CellsBelow look_below(const TableRow& row, std::span<const TableRow> below, std::size_t column,
-                      std::span<const std::string> missing) {
-  CellsBelow found;
-  std::unordered_set<std::string_view> distinct;
-  for (const TableRow& other : below) {
-    if (column >= other.cells.size() || other.cells == row.cells) continue;
-    const std::string& cell = other.cells[column];
-    if (is_missing(cell, missing)) continue;
-    ++found.present;
-    distinct.insert(cell);
-    if (cell == row.cells[column]) ++found.recurrences;
-    const double number = read_number(cell).either();
-    if (std::isnan(number)) continue;
-    ++found.numbers;
-    found.has_fractions |= std::trunc(number) != number;
+  void add(const std::string& cell) {
+    ++present;
+    ++uses[cell];
+    if (const double value = number_or_date(cell); !std::isnan(value)) values.push_back(value);
   }
-  found.distinct = distinct.size();
-  return found;
-}
 
-/// pandas calls columns that have no names "0", "1" and so on, after an empty name for its index.
-std::size_t count_numbered_cells(const TableRow& row) {
-  const std::size_t first = row.cells[0].empty() ? 1 : 0;
-  std::size_t count = 0;
-  while (first + count < row.cells.size() && row.cells[first + count] == std::to_string(count)) {
-    ++count;
+  /// Whether they are numbers or dates, or words of which few come only once.
+  bool make_new_word_unlikely() const {
+    const auto is_single = [](const auto& use) { return use.second == 1; };
+    const std::size_t singles = std::ranges::count_if(uses, is_single);
+    return 4 * values.size() > 3 * present || 5 * singles < present;
   }
-  return count;
-}
 
-/// How many of a row's cells are of each kind.
-struct Evidence {
-  std::size_t numbers = 0;
-  std::size_t numbers_above_numbers = 0;
-  std::size_t new_words_above_numbers = 0;
-  std::size_t new_words_above_repeats = 0;
-  std::size_t recurring_words = 0;
-  bool has_fractions_below = false;
-
-  void add(std::string_view cell, const CellsBelow& below) {
-    has_fractions_below |= below.has_fractions;
-    if (is_number_cell(cell)) {
-      ++numbers;
-      if (below.are_numbers()) ++numbers_above_numbers;
-    } else if (below.recurrences > 0) {
-      ++recurring_words;
-    } else if (below.are_numbers()) {
-      ++new_words_above_numbers;
-    } else if (below.are_repeating()) {
-      ++new_words_above_repeats;
-    }
+  bool are_far_from(double value) const {
+    if (present < 5) return false;
+    if (values.empty()) return true;
+    const auto [least, most] = std::ranges::minmax(values);
+    return value < least - (most - least) || value > most + (most - least);
   }
 };
+
+/// A row's numbers, if there are three or more and they rise in equal steps, as years do.
+std::vector<double> series_in(const TableRow& row) {
+  std::vector<double> numbers;
+  for (const std::string& cell : row.cells) {
+    if (is_number_cell(cell)) numbers.push_back(read_number(cell).either());
+  }
+  if (numbers.size() < 3 || numbers[1] <= numbers[0]) return {};
+  for (std::size_t at = 2; at < numbers.size(); ++at) {
+    if (numbers[at] - numbers[at - 1] != numbers[1] - numbers[0]) return {};
+  }
+  return numbers;
+}
 
 }  // namespace
 
@@ -84,29 +63,40 @@ bool is_number_cell(std::string_view cell) {
 
 RowRole role_of_row(const TableRow& row, std::span<const TableRow> below, std::size_t width,
                     std::span<const std::string> missing) {
-  Evidence found;
+  std::size_t names = 0;
+  std::size_t like_data = 0;
+  std::size_t outliers = 0;
+  bool has_fractions_below = false;
+  bool has_words_above_values = false;
   for (std::size_t column = 0; column < width; ++column) {
-    if (is_missing(row.cells[column], missing)) continue;
-    found.add(row.cells[column], look_below(row, below, column, missing));
+    const std::string& cell = row.cells[column];
+    if (is_missing(cell, missing)) continue;
+    CellsBelow others;
+    for (const TableRow& other : below) {
+      if (column >= other.cells.size() || other.cells == row.cells) continue;
+      if (!is_missing(other.cells[column], missing)) others.add(other.cells[column]);
+    }
+    for (const double other : others.values) has_fractions_below |= std::trunc(other) != other;
+    const double value = number_or_date(cell);
+    if (!std::isnan(value) && others.are_far_from(value)) {
+      ++outliers;
+    } else if (!std::isnan(value) || others.uses.contains(cell)) {
+      ++like_data;
+    } else if (others.make_new_word_unlikely() || is_target_name(cell)) {
+      ++names;
+    }
+    has_words_above_values |= std::isnan(value) && 2 * others.values.size() > others.present;
   }
-  const std::size_t numbered = count_numbered_cells(row);
-  if (numbered >= 3 && numbered == found.numbers && found.recurring_words == 0) {
-    return numbered >= 5 || found.has_fractions_below ? RowRole::header : RowRole::doubtful;
+  if (names > like_data + outliers && names > 2 * like_data) return RowRole::header;
+  if (has_words_above_values && like_data + outliers == 0) return RowRole::header;
+  const std::vector<double> series = series_in(row);
+  if (!series.empty() && (below.empty() || series_in(below[0]).empty())) {
+    // pandas calls columns that have no names "0", "1" and so on.
+    const bool are_places = series[0] == 0 && series[1] == 1;
+    const bool is_sure = are_places && (series.size() >= 5 || has_fractions_below);
+    return is_sure ? RowRole::header : RowRole::doubtful;
   }
-  const std::size_t like_data = found.numbers_above_numbers + found.recurring_words;
-  const std::size_t like_names = found.new_words_above_numbers + found.new_words_above_repeats;
-  if (found.new_words_above_numbers > 0) {
-    return like_names > like_data ? RowRole::header : RowRole::doubtful;
-  }
-  if (found.numbers > 0) return RowRole::data;
-  if (like_data == 0) return like_names > 0 ? RowRole::header : RowRole::unknown;
-  return like_data >= like_names ? RowRole::data : RowRole::doubtful;
-}
-
-bool is_unlike_first_column(const TableRow& row, std::span<const TableRow> below) {
-  const std::string& cell = row.cells[0];
-  return !is_missing(cell) && !is_number_cell(cell) &&
-         look_below(row, below, 0, {}).recurrences == 0;
+  return names == 0 && like_data > outliers ? RowRole::data : RowRole::doubtful;
 }
 
 }  // namespace headrace::detail

@@ -42,14 +42,15 @@ struct LibsvmSizes {
 
 class LibsvmRows final : public StoredTable {
  public:
-  LibsvmRows(LibsvmSizes sizes, Schema schema, const std::string& path, TableFacts facts,
-             RowStore rows)
-      : StoredTable(sizes.rows, std::move(schema), path, std::move(facts), std::move(rows)),
+  LibsvmRows(LibsvmSizes sizes, Schema schema, Account account, ColumnOrigin target,
+             TableFacts facts, RowStore rows)
+      : StoredTable(sizes.rows, std::move(schema), std::move(account), std::move(target),
+                    std::move(facts), std::move(rows)),
         sizes_(sizes) {}
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
     const std::byte* stored = rows().read(index * sizeof(LibsvmRow), sizeof(LibsvmRow), fetch);
-    if (source == 2) return target_record(stored, path());
+    if (source == 2) return target_record(stored, target());
     LibsvmRow row;
     std::memcpy(&row, stored, sizeof row);
     const auto offset =
@@ -70,7 +71,10 @@ class LibsvmFile {
       : path_(path),
         options_(options),
         known_(known_layout(path, options, true)),
-        parser_(path, std::nullopt, options.table.workers) {
+        parser_(path, options.encoding, std::nullopt, options.table.workers) {
+    marks_ = known_.value_or(TableLayout());
+    std::ranges::copy(options.table.missing, std::back_inserter(marks_.missing));
+    marks_.usual_missing = options.table.usual_missing.value_or(marks_.usual_missing);
     if (known_ || (options.table.target.empty() && options.table.text_columns.empty())) return;
     fail<UsageError>("{}: LIBSVM's text has no columns to choose from", path_);
   }
@@ -78,18 +82,19 @@ class LibsvmFile {
   Dataset open() {
     const Survey found = survey();
     if (found.sizes.rows == 0) fail<DataError>("{}: it is empty", path_);
-    TableLayout layout = known_.value_or(TableLayout{.id_count = found.id_count});
+    TableLayout layout = known_.value_or(marks_);
+    if (!known_) layout.id_count = found.id_count;
     Schema schema{{{"wide", DType::int64, {varying}, false, layout.id_count},
                    {"wide_weights", DType::float32, {varying}}}};
     if (!found.column.is_empty() && options_.table.task != TableTask::none) {
       target_ = TargetReader(found.column, found.labels,
-                             {{path_, "c0"}, options_, known_ ? &*known_ : nullptr});
+                             {path_, "", options_, known_ ? &*known_ : nullptr});
       schema.sources.push_back(target_->spec());
       layout.classes = schema.classes = target_->classes();
     }
     return Access::make<Dataset>(std::make_shared<const LibsvmRows>(
-        found.sizes, std::move(schema), path_, TableFacts{layout},
-        convert(found.sizes, layout.id_count)));
+        found.sizes, std::move(schema), account_of(found), ColumnOrigin{path_, ""},
+        TableFacts{layout}, convert(found.sizes, layout.id_count)));
   }
 
  private:
@@ -98,7 +103,23 @@ class LibsvmFile {
     std::int64_t id_count = 1;
     ColumnSurvey column;
     LabelSurvey labels;
+    std::size_t queries = 0;
+    /// The pairs whose indices are past the training data's.
+    std::size_t unknown_pairs = 0;
+    std::string encoding;
   };
+
+  Account account_of(const Survey& found) const {
+    Account account{
+        .format = "libsvm", .target = target_ ? "label" : "", .encoding = found.encoding};
+    if (found.queries > 0) account.passed_over.push_back({"each line's qid"});
+    if (found.unknown_pairs > 0) {
+      account.passed_over.push_back(
+          {fmt::format("{} of {} pairs, whose indices are past the training data's",
+                       found.unknown_pairs, found.unknown_pairs + found.sizes.pairs)});
+    }
+    return account;
+  }
 
   /// What one block gives.
   struct Part {
@@ -108,21 +129,22 @@ class LibsvmFile {
   };
 
   void for_each_line(const TextBlock& block,
-                     FunctionRef<void(const LibsvmLine&, std::size_t number)> take) const {
+                     FunctionRef<void(LibsvmLine&, std::size_t number)> take) const {
     LibsvmLine line;
     std::string_view text = block.text;
     for (std::size_t number = block.first_line; !text.empty(); ++number) {
       const std::string fault = take_libsvm_line(text, line);
       if (!fault.empty()) fail_at_line(path_, number, fault);
       if (line.is_blank()) continue;
-      if (is_missing(line.label, options_.table.missing)) line.label.clear();
-      if (known_) drop_unknown_indices(line);
+      if (marks_.is_missing(line.label, false)) line.label.clear();
       take(line, number);
     }
   }
 
-  /// No weight was trained for them.
-  void drop_unknown_indices(LibsvmLine& line) const {
+  /// No weight was trained for them. Returns how many there were.
+  std::size_t drop_unknown_indices(LibsvmLine& line) const {
+    if (!known_) return 0;
+    const std::size_t count = line.indices.size();
     std::size_t kept = 0;
     for (std::size_t pair = 0; pair < line.indices.size(); ++pair) {
       if (line.indices[pair] >= known_->id_count) continue;
@@ -131,13 +153,16 @@ class LibsvmFile {
     }
     line.indices.resize(kept);
     line.values.resize(kept);
+    return count - kept;
   }
 
   Survey survey() const {
     std::vector<Survey> parts(parser_.slots());
     const auto parse = [&](std::size_t slot, const TextBlock& block) {
       Survey& part = parts[slot];
-      for_each_line(block, [&](const LibsvmLine& line, std::size_t number) {
+      for_each_line(block, [&](LibsvmLine& line, std::size_t number) {
+        part.unknown_pairs += drop_unknown_indices(line);
+        if (line.has_query) ++part.queries;
         ++part.sizes.rows;
         part.sizes.pairs += line.indices.size();
         for (const auto index : line.indices) part.id_count = std::max(part.id_count, index + 1);
@@ -146,9 +171,11 @@ class LibsvmFile {
         part.labels.add(line.label, number);
       });
     };
-    parser_.run(parse, [](std::size_t /*slot*/) {});
     Survey whole;
+    whole.encoding = parser_.run(parse, [](std::size_t /*slot*/) {});
     for (const Survey& part : parts) {
+      whole.queries += part.queries;
+      whole.unknown_pairs += part.unknown_pairs;
       whole.sizes.rows += part.sizes.rows;
       whole.sizes.pairs += part.sizes.pairs;
       whole.id_count = std::max(whole.id_count, part.id_count);
@@ -163,7 +190,8 @@ class LibsvmFile {
     std::vector<Part> parts(parser_.slots());
     const auto parse = [&](std::size_t slot, const TextBlock& block) {
       Part& part = parts[slot] = {};
-      for_each_line(block, [&](const LibsvmLine& line, std::size_t number) {
+      for_each_line(block, [&](LibsvmLine& line, std::size_t number) {
+        drop_unknown_indices(line);
         part.rows.push_back({target_ ? target_->read(line.label, number) : 0,
                              std::ssize(part.indices), std::ssize(line.indices)});
         part.indices.insert(part.indices.end(), line.indices.begin(), line.indices.end());
@@ -190,14 +218,16 @@ class LibsvmFile {
   std::string path_;
   const OpenOptions& options_;
   std::optional<TableLayout> known_;
+  /// Says which labels are missing.
+  TableLayout marks_;
   BlockParser parser_;
   std::optional<TargetReader> target_;
 };
 
 /// Whether some of its first lines have pairs, and they outnumber those that are not LIBSVM's.
-bool looks_like_libsvm(const std::filesystem::path& path) {
+bool looks_like_libsvm(const std::filesystem::path& path, const std::string& encoding) {
   std::string start;
-  TextFile file(path);
+  TextFile file(path, encoding);
   // A line that goes on is judged by its whole fields.
   if (file.read(start) && file.read(start)) start.resize(start.find_last_of(" \t\r\n") + 1);
   std::string_view text = start;
@@ -220,7 +250,8 @@ bool looks_like_libsvm(const std::filesystem::path& path) {
 
 std::optional<Dataset> try_open_libsvm(const std::filesystem::path& path,
                                        const OpenOptions& options) {
-  if (options.table.separator || !is_text_file(path) || !looks_like_libsvm(path)) return {};
+  if (options.table.separator || !is_text_file(path, options.encoding)) return {};
+  if (!looks_like_libsvm(path, options.encoding)) return {};
   return LibsvmFile(path, options).open();
 }
 

@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "src/base/text/cells.h"
-#include "src/base/text/unicode.h"
 
 namespace headrace::detail {
 namespace {
@@ -60,10 +59,10 @@ std::string take_libsvm_line(std::string_view& text, LibsvmLine& line) {
       return "expected one label, got " + quoted_cell(field);
     }
     line.label = field;
-    make_utf8(line.label);
     field = take_field(rest);
   }
-  if (field.starts_with("qid:")) field = take_field(rest);
+  line.has_query = field.starts_with("qid:");
+  if (line.has_query) field = take_field(rest);
   for (; !field.empty(); field = take_field(rest)) {
     if (std::string fault = add_pair(field, line); !fault.empty()) return fault;
   }

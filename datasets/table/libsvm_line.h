@@ -13,6 +13,7 @@ struct LibsvmLine {
   std::string label{};
   std::vector<std::int64_t> indices{};
   std::vector<float> values{};
+  bool has_query = false;
 
   bool is_blank() const { return label.empty() && indices.empty(); }
 };

@@ -14,6 +14,9 @@ struct TableReading {
     /// In the file, and in the layout.
     std::size_t cell = 0;
     std::size_t number = 0;
+    bool is_date = false;
+    bool has_na_word = false;
+    bool is_day_first = false;
     char decimal_mark = '.';
   };
 
@@ -23,14 +26,16 @@ struct TableReading {
   std::vector<Column> texts{};
   /// Absent if the file has no labels.
   std::optional<TargetReader> target{};
-  std::size_t target_cell = 0;
+  Column target_column{};
+  Account account{};
 
   Schema schema() const;
 };
 
-/// Goes through the whole file, to find the columns' types or to check those of `known`. Throws
-/// `DataError`, or `UsageError` for options that name no column.
-TableReading survey_table(const TableFrame& frame, const BlockParser& parser,
-                          const OpenOptions& options, const TableLayout* known);
+/// Goes through the whole file, to find the columns' types or to check those of `known`. It ends
+/// `frame` above a row of totals. Throws `DataError`, or `UsageError` for options that name no
+/// column.
+TableReading choose_reading(TableFrame& frame, const BlockParser& parser,
+                            const OpenOptions& options, const TableLayout* known);
 
 }  // namespace headrace::detail

@@ -5,80 +5,124 @@
 #include <array>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace headrace::detail {
 
-/// The first cell of some kind.
-struct Sighting {
+/// How many cells there are of some kind, and the first of them.
+struct Sightings {
+  std::size_t count = 0;
   std::size_t line = std::numeric_limits<std::size_t>::max();
   std::string cell{};
 
-  bool exists() const { return !cell.empty(); }
-  void note(std::size_t its_line, std::string_view its_cell);
+  void add(std::size_t its_line, std::string_view its_cell, std::size_t times = 1);
+  void merge(const Sightings& other) { add(other.line, other.cell, other.count); }
 };
 
-/// Names a column in errors. It owns neither.
+/// Names a column in errors.
 struct ColumnOrigin {
-  std::string_view path;
-  std::string_view name;
+  std::string path;
+  std::string name;
+  /// What ends each of them.
+  std::string note{};
+
+  /// Throws `DataError`.
+  [[noreturn]] void refuse(std::size_t line, std::string_view cause) const;
 };
 
+/// For a column that does not show its own decimal mark.
+struct DecimalMarks {
+  std::optional<char> usual{};
+  /// Whether "1.234" is a question, as "1,234" is without a usual mark.
+  bool doubts_points = false;
+};
+
+/// Each function that takes a `ColumnOrigin` throws `DataError` for a cell that does not suit.
 class ColumnSurvey {
  public:
   /// The cell must not be missing.
-  void add(std::string_view cell, std::size_t line);
+  void add(const std::string& cell, std::size_t line);
+  void add_missing(std::string_view cell, bool is_quoted);
   void merge(const ColumnSurvey& other);
 
+  std::size_t size() const { return cells_; }
   bool is_empty() const { return cells_ == 0; }
   bool has_fractions() const { return has_fractions_; }
   bool is_mostly_numbers() const { return 2 * words_ < cells_; }
-  bool is_all_numbers(std::optional<char> mark) const { return misses(mark).count == 0; }
+  bool is_mostly_dates() const { return dates_ > 0 && 20 * (cells_ - dates_) <= cells_; }
+
+  /// Whether all cells are numbers, of which none that differ would become one, as "007" and "7"
+  /// would, or ids of 19 digits. `mark` is the decimal mark, if it was given.
+  bool are_plain_numbers(std::optional<char> mark) const;
 
   /// Whether its numbers are whole, few and repeated, as codes for categories are.
   bool has_codes() const;
 
-  /// Throws `DataError` for stray words among quantities. `mark` is the decimal mark, if it was
-  /// given.
+  bool has_na() const { return has_na_; }
+  bool has_quoted_na() const { return has_quoted_na_; }
+  bool has_other_gaps() const { return has_other_gaps_; }
+
+  /// Whether one of its numbers is the sum of the five or more others, but for signs.
+  bool is_sum(double number) const;
+
+  /// Stray words among quantities are refused.
   bool is_text(const ColumnOrigin& origin, std::optional<char> mark) const;
 
-  /// Throws `DataError` for a cell that is no number, with `reason` as in "as most of it has".
+  /// `reason` is as in "as most of it has".
   void expect_numbers(const ColumnOrigin& origin, std::optional<char> mark,
                       std::string_view reason) const;
+
+  /// Its one currency sign, which must be `known` if both are there.
+  std::string currency(const ColumnOrigin& origin, const std::string& known) const;
 
   /// The decimal mark, if only one fits all of its cells.
   std::optional<char> own_mark() const;
 
-  /// The decimal mark to read it with, where `usual` is that of the other columns. Throws
-  /// `DataError` if that matters and nothing tells.
-  char choose_mark(const ColumnOrigin& origin, std::optional<char> usual, char separator) const;
+  char choose_mark(const ColumnOrigin& origin, const DecimalMarks& marks) const;
 
-  /// Throws `DataError` if it has a cell such as "1.234", and none that shows the decimal mark.
-  void expect_no_doubtful_point(const ColumnOrigin& origin) const;
+  /// Whether its dates have the day first: as `given`, as they show, or else as `known`. Nothing
+  /// where that makes no difference.
+  std::optional<bool> choose_day_first(const ColumnOrigin& origin, std::optional<bool> given,
+                                       std::optional<bool> known) const;
 
  private:
-  /// The cells that are no numbers with one decimal mark.
-  struct Misses {
-    std::size_t count = 0;
-    Sighting first{};
+  /// The cells that cannot be read in some way, and those that can be read in two.
+  enum Kind {
+    not_by_point,
+    not_by_comma,
+    not_month_first,
+    not_day_first,
+    doubtful_point,
+    doubtful_comma,
+    doubtful_date,
+    kind_count
   };
 
-  const Misses& misses(std::optional<char> mark) const;
+  const Sightings& misses(std::optional<char> mark) const;
+  void add_number(std::string_view cell, double number);
   void add_distinct(double number);
 
   std::size_t cells_ = 0;
-  Misses by_point_;
-  Misses by_comma_;
-  /// The cells that are numbers with neither.
+  std::array<Sightings, kind_count> seen_;
+  /// The cells that are numbers with neither mark, and the dates among them.
   std::size_t words_ = 0;
+  std::size_t dates_ = 0;
   std::string one_word_;
   bool has_other_words_ = false;
-  /// Cells with two readings, such as "1.234" and "1,234".
-  Sighting doubtful_point_;
-  Sighting doubtful_comma_;
   bool has_fractions_ = false;
+  bool has_long_ids_ = false;
+  bool has_na_ = false;
+  bool has_quoted_na_ = false;
+  bool has_other_gaps_ = false;
+  /// The lengths of the shortest number, and of the longest that has zeros in front.
+  std::size_t shortest_ = std::numeric_limits<std::size_t>::max();
+  std::size_t longest_padded_ = 0;
+  std::size_t nonzero_ = 0;
+  double sum_ = 0;
+  std::set<std::string_view> currencies_;
   /// Up to one more than codes may have.
   std::vector<double> distinct_;
 };

@@ -13,7 +13,8 @@
 #include "headrace/datasets.h"
 #include "headrace/tables.h"
 #include "src/base/core/access.h"
-#include "src/base/text/cells.h"
+#include "src/base/core/fail.h"
+#include "src/base/text/dates.h"
 #include "src/stream/table/batch_columns.h"
 #include "src/system/machine/cores.h"
 
@@ -30,7 +31,9 @@ constexpr std::size_t bytes_beside_word = 64;
 class TableRows final : public StoredTable {
  public:
   TableRows(const TableReading& reading, const std::string& path, TableFacts facts, RowStore rows)
-      : StoredTable(reading.rows, reading.schema(), path, std::move(facts), std::move(rows)) {
+      : StoredTable(reading.rows, reading.schema(), reading.account,
+                    reading.target ? reading.target->origin() : ColumnOrigin{path, ""},
+                    std::move(facts), std::move(rows)) {
     for (const SourceSpec& spec : schema().sources) {
       starts_.push_back(starts_.back() + byte_count(DType::int64, spec.shape));
     }
@@ -40,7 +43,7 @@ class TableRows final : public StoredTable {
     const std::byte* cells = rows().read(index * starts_.back() + starts_[source],
                                          starts_[source + 1] - starts_[source], fetch);
     const Shape& shape = schema().sources[source].shape;
-    return shape.empty() ? target_record(cells, path()) : ArrayRecord{cells, shape};
+    return shape.empty() ? target_record(cells, target()) : ArrayRecord{cells, shape};
   }
 
   std::optional<Extent> extent(std::size_t index) const override {
@@ -57,6 +60,7 @@ class TableConversion {
   TableConversion(const TableFrame& frame, const TableReading& reading, const TableOptions& options)
       : frame_(frame),
         reading_(reading),
+        expects_known_words_(expects_known_words(options)),
         size_(reading.rows * cell_bytes *
               (reading.numbers.size() + reading.texts.size() + (reading.target ? 1 : 0))),
         store_(size_, options, frame.path),
@@ -70,7 +74,7 @@ class TableConversion {
     };
     parser.run(parse, [&](std::size_t slot) { gather(parts[slot]); });
     if (written_ != size_) fail_changed(frame_.path);
-    TableFacts facts{reading_.layout};
+    TableFacts facts{.layout = reading_.layout, .expects_known_words = expects_known_words_};
     for (std::size_t text = 0; text < words_.size(); ++text) {
       const std::string& name = reading_.layout.columns[reading_.texts[text].number].name;
       if (has_room(words_[text])) facts.words[name] = std::move(words_[text].words);
@@ -96,22 +100,30 @@ class TableConversion {
   }
 
   void convert(const TableRow& row, Part& part) const {
-    const std::vector<std::string>& missing = reading_.layout.missing;
+    const auto is_absent = [&](const TableReading::Column& column) {
+      return reading_.layout.is_missing(row.cells[column.cell], column.has_na_word);
+    };
     for (const TableReading::Column& column : reading_.numbers) {
-      const std::string& cell = row.cells[column.cell];
-      const bool is_absent = is_missing(cell, missing);
-      const double number = is_absent ? no_number : read_number(cell).by(column.decimal_mark);
-      if (!is_absent && std::isnan(number)) fail_changed(frame_.path);
+      const double number =
+          is_absent(column) ? no_number : value_of(row.cells[column.cell], column);
       part.cells.push_back(std::bit_cast<std::uint64_t>(number));
     }
     for (std::size_t text = 0; text < words_.size(); ++text) {
-      const std::string& cell = row.cells[reading_.texts[text].cell];
-      part.cells.push_back(is_missing(cell, missing) ? missing_key : key_of(cell, text, part));
+      const TableReading::Column& column = reading_.texts[text];
+      part.cells.push_back(is_absent(column) ? missing_key
+                                             : key_of(row.cells[column.cell], text, part));
     }
     if (!reading_.target) return;
-    const std::string& cell = row.cells[reading_.target_cell];
+    const TableReading::Column& column = reading_.target_column;
     part.cells.push_back(
-        reading_.target->read(is_missing(cell, missing) ? "" : cell, row.first_line));
+        reading_.target->read(is_absent(column) ? "" : row.cells[column.cell], row.first_line));
+  }
+
+  double value_of(const std::string& cell, const TableReading::Column& column) const {
+    const double value = column.is_date ? read_date(cell).by(column.is_day_first)
+                                        : read_number(cell).by(column.decimal_mark);
+    if (std::isnan(value)) fail_changed(frame_.path);
+    return value;
   }
 
   std::uint64_t key_of(const std::string& cell, std::size_t text, Part& part) const {
@@ -142,6 +154,7 @@ class TableConversion {
 
   const TableFrame& frame_;
   const TableReading& reading_;
+  bool expects_known_words_;
   std::uint64_t size_;
   std::uint64_t written_ = 0;
   RowStore store_;
@@ -153,24 +166,31 @@ Dataset open_table(const std::filesystem::path& path, OpenOptions options) {
   const std::optional<TableLayout> layout = known_layout(path, options, false);
   const TableLayout* known = layout ? &*layout : nullptr;
   if (layout) {
+    if (!options.table.has_quotes) options.table.has_quotes = layout->has_quotes;
+    std::vector<std::string>& missing = options.table.missing;
     for (const std::string& mark : layout->missing) {
-      if (!is_missing(mark, options.table.missing)) options.table.missing.push_back(mark);
+      if (std::ranges::count(missing, mark) == 0) missing.push_back(mark);
     }
   }
-  const TableFrame frame = find_frame(path, options.table, known);
+  TableFrame frame = find_frame(path, options, known);
   // Each worker keeps a survey of every column.
   const std::size_t most_workers = 1 + 100'000 / frame.names.size();
   const std::size_t workers = options.table.workers > 0 ? options.table.workers : available_cores();
-  const BlockParser parser(path, frame.separator, std::min(workers, most_workers));
-  const TableReading reading = survey_table(frame, parser, options, known);
+  const auto quoting =
+      frame.dialect.has_quotes ? std::optional(frame.dialect.separator) : std::nullopt;
+  const BlockParser parser(path, options.encoding, quoting, std::min(workers, most_workers));
+  const TableReading reading = choose_reading(frame, parser, options, known);
   return TableConversion(frame, reading, options.table).run(parser);
 }
 
-/// Whether it is called one, or two of its first rows have several cells.
-bool looks_like_table(const std::filesystem::path& path) {
+bool is_called_table(const std::filesystem::path& path) {
   const std::string name = path.extension() == ".gz" ? path.stem() : path.filename();
-  if (has_extension(name, ".csv") || has_extension(name, ".tsv")) return true;
-  TableReader table(path);
+  return has_extension(name, ".csv") || has_extension(name, ".tsv");
+}
+
+/// Whether two of its first rows have several cells.
+bool looks_like_table(const std::filesystem::path& path, const OpenOptions& options) {
+  TableReader table(path, std::nullopt, options);
   std::size_t wide_rows = 0;
   TableRow row;
   for (int rows = 0; rows < 100 && wide_rows < 2 && table.read(row); ++rows) {
@@ -183,8 +203,16 @@ bool looks_like_table(const std::filesystem::path& path) {
 
 std::optional<Dataset> try_open_table(const std::filesystem::path& path,
                                       const OpenOptions& options) {
+  if (!is_text_file(path, options.encoding)) {
+    std::error_code unknown;
+    if (!is_called_table(path) || !is_regular_file(path, unknown)) return std::nullopt;
+    fail<DataError>(
+        "{}: it is not text; unpack it, or if it is UTF-16 without a byte-order mark, "
+        "say so with encoding (--encoding UTF-16LE or UTF-16BE)",
+        path.native());
+  }
   const bool is_expected = !options.table.layout.empty() || options.table.separator;
-  if (!is_text_file(path) || !(is_expected || looks_like_table(path))) return std::nullopt;
+  if (!is_expected && !is_called_table(path) && !looks_like_table(path, options)) return {};
   return open_table(path, options);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -12,6 +13,12 @@
 #include "src/stream/table/layout.h"
 
 namespace headrace::detail {
+
+/// Whether a column's name says that it is the target, as "label" does.
+bool is_target_name(std::string_view name);
+
+/// The column that has such a name, or else the last. Throws `DataError` if another is as likely.
+std::size_t choose_target(std::span<const std::string> names, std::string_view path);
 
 /// The ways in which a target column's cells are spelt, until there are too many for classes.
 class LabelSurvey {
@@ -25,6 +32,7 @@ class LabelSurvey {
   void add(const std::string& cell, std::size_t line);
   void merge(const LabelSurvey& other);
 
+  std::size_t size() const { return uses_.size(); }
   bool has_too_many() const;
 
   /// In the order in which they first come.
@@ -40,20 +48,20 @@ class LabelSurvey {
 using StoredTarget = std::int64_t;
 
 /// Throws `DataError` if the label is missing.
-ArrayRecord target_record(const std::byte* stored, std::string_view path);
+ArrayRecord target_record(const std::byte* stored, const ColumnOrigin& origin);
 
 /// Turns a target column's cells into class numbers or quantities.
 class TargetReader {
  public:
   struct Setting {
-    ColumnOrigin origin;
+    std::string path;
+    /// Empty for LIBSVM's text.
+    std::string name;
     const OpenOptions& options;
     /// The training data's layout, or null.
     const TableLayout* known;
     bool is_forced_text = false;
-    /// The decimal mark of the other columns.
-    std::optional<char> usual_mark{};
-    char separator = ',';
+    DecimalMarks marks{};
   };
 
   /// Chooses the task and the classes. Throws `DataError` for a cell that does not suit them.
@@ -61,6 +69,7 @@ class TargetReader {
 
   /// None for quantities.
   const std::vector<std::string>& classes() const { return classes_; }
+  const ColumnOrigin& origin() const { return origin_; }
   bool is_text() const { return is_text_; }
   SourceSpec spec() const { return {"targets", classes_.empty() ? DType::float32 : DType::int64}; }
 
@@ -68,10 +77,11 @@ class TargetReader {
   StoredTarget read(const std::string& cell, std::size_t line) const;
 
  private:
-  void find_classes(const ColumnSurvey& column, const LabelSurvey& labels);
-  void number_labels(const LabelSurvey& labels);
+  void find_number_classes(const ColumnSurvey& column, const LabelSurvey& labels, bool is_asked);
+  void find_word_classes(const ColumnSurvey& column, const LabelSurvey& labels, bool is_forced);
+  void number_labels(const LabelSurvey& labels, bool rounds_ids);
 
-  std::string path_;
+  ColumnOrigin origin_;
   bool is_text_ = false;
   char mark_ = '.';
   std::vector<std::string> classes_;

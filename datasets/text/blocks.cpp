@@ -66,8 +66,7 @@ struct BlockRound {
 
 class BlockCutter {
  public:
-  BlockCutter(const std::filesystem::path& path, std::optional<char> separator)
-      : file_(path), separator_(separator) {}
+  BlockCutter(TextFile& file, std::optional<char> separator) : file_(file), separator_(separator) {}
 
   BlockRound cut(std::size_t most) {
     BlockRound round;
@@ -97,7 +96,7 @@ class BlockCutter {
     return block;
   }
 
-  TextFile file_;
+  TextFile& file_;
   std::optional<char> separator_;
   std::string rest_;
   std::size_t next_line_ = 1;
@@ -106,17 +105,19 @@ class BlockCutter {
 
 }  // namespace
 
-BlockParser::BlockParser(std::filesystem::path path, std::optional<char> separator,
-                         std::size_t workers)
+BlockParser::BlockParser(std::filesystem::path path, std::string encoding,
+                         std::optional<char> separator, std::size_t workers)
     : path_(std::move(path)),
+      encoding_(std::move(encoding)),
       separator_(separator),
       workers_(std::min(workers == 0 ? available_cores() : workers, most_parsing_threads)),
       slots_(4 * workers_) {}
 
-void BlockParser::run(FunctionRef<void(std::size_t, const TextBlock&)> parse,
-                      FunctionRef<void(std::size_t)> gather) const {
+std::string BlockParser::run(FunctionRef<void(std::size_t, const TextBlock&)> parse,
+                             FunctionRef<void(std::size_t)> gather) const {
   Arena arena(workers_ - 1, Arena::Priority::normal);
-  BlockCutter cutter(path_, separator_);
+  TextFile file(path_, encoding_);
+  BlockCutter cutter(file, separator_);
   BlockRound round = cutter.cut(slots_);
   while (!round.blocks.empty() || round.error) {
     BlockRound next;
@@ -140,6 +141,7 @@ void BlockParser::run(FunctionRef<void(std::size_t, const TextBlock&)> parse,
     if (round.error) std::rethrow_exception(round.error);
     round = std::move(next);
   }
+  return file.encoding();
 }
 
 }  // namespace headrace::detail

@@ -19,19 +19,21 @@ struct TextBlock {
 class BlockParser {
  public:
   /// With a `separator`, quoted cells may span lines. No `workers` means one for each core.
-  BlockParser(std::filesystem::path path, std::optional<char> separator, std::size_t workers);
+  BlockParser(std::filesystem::path path, std::string encoding, std::optional<char> separator,
+              std::size_t workers);
 
   /// How many blocks are parsed in a round.
   std::size_t slots() const { return slots_; }
 
   /// Goes through the file. In each round, `parse` is called in parallel for a block in each slot,
   /// and then `gather` on this thread, in the file's order. Of what they throw, the earliest in the
-  /// file is thrown on.
-  void run(FunctionRef<void(std::size_t slot, const TextBlock& block)> parse,
-           FunctionRef<void(std::size_t slot)> gather) const;
+  /// file is thrown on. Returns the file's encoding.
+  std::string run(FunctionRef<void(std::size_t slot, const TextBlock& block)> parse,
+                  FunctionRef<void(std::size_t slot)> gather) const;
 
  private:
   std::filesystem::path path_;
+  std::string encoding_;
   std::optional<char> separator_;
   std::size_t workers_;
   std::size_t slots_;

@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::size_t most_columns = 1 << 20;
 
+constexpr std::string_view open_quote_text =
+    "a quote is never closed; mend it, or read quotes as plain characters (--quotes no)";
+
 bool is_blank_space(char unit) {
   return unit == ' ' || unit == '\t';
 }
@@ -29,16 +32,19 @@ bool take_quoted(std::string_view& text, std::string& cell) {
 }
 
 /// Moves `text` to the end of the cell at its start. Returns the fault, if there is one.
-std::string_view take_cell(std::string_view& text, char separator, TableRow& row,
-                           std::string& cell) {
+std::string_view take_cell(std::string_view& text, Dialect dialect, TableRow& row,
+                           std::size_t place) {
+  const char separator = dialect.separator;
+  std::string& cell = row.cells[place];
   while (!text.empty() && (text[0] == ' ' || (text[0] == '\t' && separator != '\t'))) {
     text.remove_prefix(1);
   }
-  const bool is_quoted = text.starts_with('"');
+  const bool is_quoted = dialect.has_quotes && text.starts_with('"');
   if (is_quoted && !take_quoted(text, cell)) {
     text = {};
-    return "a quote is never closed";
+    return open_quote_text;
   }
+  if (is_quoted) row.quoted.push_back(place);
   const std::size_t line_ends = is_quoted ? count_line_ends(cell) : 0;
   row.last_line += line_ends;
 
@@ -55,21 +61,29 @@ std::string_view take_cell(std::string_view& text, char separator, TableRow& row
   while (!plain.empty() && is_blank_space(plain.back())) plain.remove_suffix(1);
   // Spreadsheets keep what follows a closing quote. Across lines, it shows a quote that has
   // swallowed rows up to the next one.
-  if (line_ends > 0 && !plain.empty()) return "a quote is never closed";
+  if (line_ends > 0 && !plain.empty()) return open_quote_text;
   cell += plain;
   if (is_plain_ascii) return {};
   if (cell.find('\0') != std::string::npos) return "it has a NUL byte, which text never does";
-  make_utf8(cell);
+  if (dialect.has_plain_spaces) make_spaces_plain(cell);
   return {};
 }
 
+bool starts_and_ends_as_row(std::string_view lines, char separator, std::ptrdiff_t width) {
+  if (lines.find("\"\"") != std::string_view::npos) return false;  // Its writer knew about quotes.
+  const std::string_view first = lines.substr(0, lines.find_first_of("\r\n"));
+  const std::string_view last = lines.substr(lines.find_last_of("\r\n"));
+  return std::ranges::count(first, separator) + 1 == width &&
+         std::ranges::count(last, separator) + 1 == width;
+}
+
 /// How many of the first rows have the commonest width above 1.
-std::size_t count_even_rows(std::string_view text, char separator, bool is_all) {
+std::size_t count_even_rows(std::string_view text, Dialect dialect, bool is_all) {
   std::map<std::size_t, std::size_t> rows_of_width;
   std::size_t most = 0;
   TableRow row;
   for (int rows = 0; rows < 200 && !text.empty(); ++rows) {
-    const ParsedRow parsed = parse_row(text, separator, is_all, row);
+    const ParsedRow parsed = parse_row(text, dialect, is_all, row);
     if (parsed.length == 0) break;
     text.remove_prefix(parsed.length);
     if (row.cells.size() > 1) most = std::max(most, ++rows_of_width[row.cells.size()]);
@@ -85,7 +99,9 @@ std::size_t TableRow::filled_width() const {
   return width;
 }
 
-ParsedRow parse_row(std::string_view text, char separator, bool is_all, TableRow& row) {
+ParsedRow parse_row(std::string_view text, Dialect dialect, bool is_all, TableRow& row) {
+  const char separator = dialect.separator;
+  row.quoted.clear();
   row.last_line = row.first_line;
   std::string_view rest = text;
   std::string_view fault;
@@ -94,7 +110,7 @@ ParsedRow parse_row(std::string_view text, char separator, bool is_all, TableRow
   while (true) {
     if (count == row.cells.size()) row.cells.emplace_back();
     row.cells[count].clear();
-    fault = take_cell(rest, separator, row, row.cells[count++]);
+    fault = take_cell(rest, dialect, row, count++);
     if (!fault.empty() || !rest.starts_with(separator)) break;
     rest.remove_prefix(1);
     if (count < most_columns) continue;
@@ -104,17 +120,20 @@ ParsedRow parse_row(std::string_view text, char separator, bool is_all, TableRow
   row.cells.resize(count);
   if (!is_all && (rest.empty() || rest == "\r")) return {};
   if (!fault.empty()) return {.fault = fault};
+  const std::string_view lines = text.substr(0, text.size() - rest.size());
+  row.may_be_several = row.last_line > row.first_line &&
+                       starts_and_ends_as_row(lines, separator, std::ssize(row.cells));
   rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest.size(), 1));
   return {.length = text.size() - rest.size()};
 }
 
-char guess_separator(std::string_view start, bool is_all) {
+char guess_separator(std::string_view start, bool has_quotes, bool is_all) {
   // A tie goes to the earlier: with semicolons, every row may have a decimal comma too.
   static constexpr std::array separators = {'\t', ';', ',', '|'};
   char best = ',';
   std::size_t most = 0;
   for (const char separator : separators) {
-    const std::size_t rows = count_even_rows(start, separator, is_all);
+    const std::size_t rows = count_even_rows(start, {separator, has_quotes}, is_all);
     if (rows <= most) continue;
     best = separator;
     most = rows;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <nlohmann/json.hpp>
+
 #include "src/base/core/fail.h"
 
 namespace headrace::detail {
@@ -14,23 +16,39 @@ bool can_separate(char separator) {
   return separator == '\t' || (separator >= ' ' && separator <= '~' && separator != '"');
 }
 
+/// An object's first key, or a list on a line of its own.
+bool starts_as_json(std::string_view text) {
+  std::string start(text.substr(0, 200));
+  std::erase_if(start, [](unsigned char unit) { return unit <= ' '; });
+  if (start.starts_with("{\"") || start.starts_with("[{\"")) return true;
+  return start.starts_with('[') && nlohmann::json::accept(text.substr(0, text.find('\n')));
+}
+
 }  // namespace
 
 std::string TableHeading::column_name(std::size_t column) const {
   return header.cells.empty() ? fmt::format("c{}", column) : header.cells[column];
 }
 
-TableReader::TableReader(const std::filesystem::path& path, std::optional<char> separator)
-    : file_(path) {
+TableReader::TableReader(const std::filesystem::path& path, std::optional<char> separator,
+                         const OpenOptions& options)
+    : file_(path, options.encoding),
+      dialect_{.has_quotes = options.table.has_quotes.value_or(true)},
+      doubts_quotes_(!options.table.has_quotes) {
   if (separator && !can_separate(*separator)) {
     fail<UsageError>("separator: expected a tab, or a printable ASCII character but the quote");
   }
   // Twice, to learn whether a short file has ended.
   has_ended_ = !file_.read(text_) || !file_.read(text_);
+  if (!separator && starts_as_json(text_)) {
+    fail<DataError>("{}: it is JSON or JSON lines, which is not read; save it as CSV",
+                    file_.path());
+  }
   // Excel's way to name the separator. The line then passes for a title.
   const bool is_named = text_.starts_with("sep=") && text_.find_first_of("\r\n") == 5;
-  if (!separator) separator = is_named ? text_[4] : guess_separator(text_, has_ended_);
-  separator_ = *separator;
+  if (!separator && is_named) separator = text_[4];
+  dialect_.separator =
+      separator ? *separator : guess_separator(text_, dialect_.has_quotes, has_ended_);
 }
 
 std::optional<TableHeading> TableReader::read_heading(FunctionRef<bool(const TableRow&)> is_data) {
@@ -86,7 +104,7 @@ bool TableReader::read_any(TableRow& row) {
   row.first_line = next_line_;
   while (parsed_ < text_.size() || !has_ended_) {
     const std::string_view rest = std::string_view(text_).substr(parsed_);
-    const auto [length, fault] = parse_row(rest, separator_, has_ended_, row);
+    const auto [length, fault] = parse_row(rest, dialect_, has_ended_, row);
     if (!fault.empty()) fail_at(next_line_, fault);
     if ((length == 0 ? rest.size() : length) > longest_row) fail_at(next_line_, row_too_long);
     if (length > 0) {
@@ -106,6 +124,7 @@ void TableReader::fit_to_width(TableRow& row) const {
   if (row.cells.size() < width_ || row.filled_width() > width_) {
     fail_at(row.first_line, ragged_row_text(width_, width_line_, row));
   }
+  if (row.may_be_several && doubts_quotes_) fail_at(row.first_line, stray_quote_text);
   row.cells.resize(width_);
 }
 

@@ -8,6 +8,7 @@
 
 #include "datasets/text/rows.h"
 #include "datasets/text/text_file.h"
+#include "headrace/datasets.h"
 #include "src/base/core/function_ref.h"
 
 namespace headrace::detail {
@@ -26,11 +27,20 @@ struct TableHeading {
 /// give the file, the line and the cause.
 class TableReader {
  public:
-  /// Without a `separator`, it is guessed from the first rows.
-  explicit TableReader(const std::filesystem::path& path, std::optional<char> separator = {});
+  /// Without a `separator`, it is guessed from the first rows, and JSON is refused. Of `options`,
+  /// the encoding and `has_quotes` count.
+  explicit TableReader(const std::filesystem::path& path, std::optional<char> separator = {},
+                       const OpenOptions& options = {});
 
   const std::string& path() const { return file_.path(); }
-  char separator() const { return separator_; }
+  char separator() const { return dialect_.separator; }
+  const Dialect& dialect() const { return dialect_; }
+
+  /// It is final once the last row has been read.
+  std::string encoding() const { return file_.encoding(); }
+
+  /// For the rows that are still to be read.
+  void use_plain_spaces() { dialect_.has_plain_spaces = true; }
 
   /// Reads up to the first row of data, past titles and notes. Only the caller can tell what data
   /// looks like. Nothing if there is none among the first 100 rows.
@@ -52,7 +62,8 @@ class TableReader {
   std::size_t parsed_ = 0;
   bool has_ended_ = false;
   std::size_t next_line_ = 1;
-  char separator_ = ',';
+  Dialect dialect_;
+  bool doubts_quotes_;
   /// The number of columns, once it is known, and the line that set it.
   std::size_t width_ = 0;
   std::size_t width_line_ = 0;

@@ -1,38 +1,41 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "src/base/text/encoding.h"
 #include "src/system/files/inflater.h"
 
 namespace headrace::detail {
 
-/// Reads a text file, gzipped or not, a piece at a time. A byte-order mark is dropped and UTF-16
-/// becomes UTF-8; other bytes pass unchanged, for `make_utf8`. Throws `IoError` or `DataError`.
+/// Reads a text file, gzipped or not, a piece at a time, as UTF-8 without a byte-order mark. Throws
+/// `IoError` or `DataError`, or `UsageError` for an unknown encoding.
 class TextFile {
  public:
-  explicit TextFile(const std::filesystem::path& path);
+  /// Without an `encoding`, it is named from the first mebibyte that is not all ASCII.
+  explicit TextFile(const std::filesystem::path& path, std::string encoding = {});
 
   const std::string& path() const { return file_.path(); }
+
+  /// It may be "ASCII" only so far.
+  std::string encoding() const { return converter_ ? encoding_ : "ASCII"; }
 
   /// Appends the next piece. False once the file has ended.
   bool read(std::string& text);
 
  private:
-  enum class Encoding { unknown, bytes, utf16_little, utf16_big };
-
-  /// Also removes the byte-order mark.
-  static Encoding detect_encoding(std::string_view& start);
-  void append_utf16(std::string_view bytes, std::string& text);
-
   Inflater file_;
-  Encoding encoding_ = Encoding::unknown;
-  /// The first half of a UTF-16 pair, which may end a piece.
-  char32_t high_surrogate_ = 0;
+  std::string encoding_;
+  std::optional<TextConverter> converter_;
+  /// The start of a character that the last piece cut in two.
+  std::string bytes_;
+  bool has_begun_ = false;
 };
 
-/// Whether a regular file starts as text does, or is empty.
-bool is_text_file(const std::filesystem::path& path);
+/// Whether a regular file starts as text does, or is empty. Only UTF-16 and UTF-32 without a
+/// byte-order mark need their `encoding` for that.
+bool is_text_file(const std::filesystem::path& path, const std::string& encoding = {});
 
 }  // namespace headrace::detail

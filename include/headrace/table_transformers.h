@@ -58,6 +58,8 @@ struct VocabularyOptions {
 
 /// Adds an id for each column: the first of its range for a missing cell, the second for an unknown
 /// word, and then one for each word. Numbers count as words. No `columns` means all that hold text.
+/// On a table that was opened with a `layout`, a column whose words are nearly all unknown is a
+/// `DataError`, unless it was opened with `allow_unknown_words` too.
 class Vocabulary : public Transformer {
  public:
   explicit Vocabulary(const std::vector<std::string>& columns = {},

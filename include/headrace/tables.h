@@ -14,7 +14,7 @@ namespace headrace {
 /// A CSV or TSV file, gzipped or not, read as `options.table` says. Its sources, where it has such
 /// columns, are:
 ///
-///   numbers   float64 (n), with NaN for a missing cell
+///   numbers   float64 (n), with NaN for a missing cell, and dates as days since 1970
 ///   texts     int64 (k): each cell's XXH64, or 0 for a missing one
 ///   targets   an int64 class number, or a float32 quantity
 ///

@@ -19,18 +19,34 @@ class TableDataset(Dataset):
     """
 
     def __init__(
-        self, file: PathLike, *, classes: Sequence[str] = (), table: TableOptions | None = None
+        self,
+        file: PathLike,
+        *,
+        classes: Sequence[str] = (),
+        table: TableOptions | None = None,
+        encoding: str = "",
     ) -> None:
-        self._adopt(_core.table_dataset(file, open_options(classes=classes, table=table)))
+        self._adopt(
+            _core.table_dataset(file, open_options(classes=classes, table=table, encoding=encoding))
+        )
 
 
 class LibsvmDataset(Dataset):
     """LIBSVM's text, gzipped or not: indices are the ragged `wide`, and values `wide_weights`."""
 
     def __init__(
-        self, file: PathLike, *, classes: Sequence[str] = (), table: TableOptions | None = None
+        self,
+        file: PathLike,
+        *,
+        classes: Sequence[str] = (),
+        table: TableOptions | None = None,
+        encoding: str = "",
     ) -> None:
-        self._adopt(_core.libsvm_dataset(file, open_options(classes=classes, table=table)))
+        self._adopt(
+            _core.libsvm_dataset(
+                file, open_options(classes=classes, table=table, encoding=encoding)
+            )
+        )
 
 
 def table_layout(dataset: Dataset) -> str:

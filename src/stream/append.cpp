@@ -73,6 +73,7 @@ void StreamDescription::append(const Transformer& transformer) {
     }
     segments.back().regrouping = regrouping->grouping();
   } else if (const auto step = std::dynamic_pointer_cast<const BatchStep>(begun.operation)) {
+    if (reader != nullptr) step->check_data(*reader);
     last.batch_step = {step, begun.occurrence, with_kinds(step->output(schema)), begun.stage};
     segments.push_back(segment_after(last, last.batch_step->output));
   } else {

@@ -42,6 +42,9 @@ class BatchStep : public Operation {
   /// Throws `UsageError` if it cannot take the input.
   virtual Schema output(Schema input) const = 0;
 
+  /// Throws `DataError` if its result would mean nothing for this data. It reads little or none.
+  virtual void check_data(const Reader& /*data*/) const {}
+
   /// Whether an example's values depend on the others in its batch.
   virtual bool mixes_examples() const { return false; }
 

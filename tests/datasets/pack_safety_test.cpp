@@ -111,12 +111,12 @@ TEST_F(DamagedPack, ALaterVersionIsRefusedByName) {
 TEST_F(DamagedPack, ATableLayoutOfALaterVersionIsRefusedByName) {
   pack(open(folder_.write("table.csv", "x,y\n1,a\n2,b\n")), path_);
   bytes_ = read_file(path_);
-  std::ranges::search(bytes_, std::string_view(R"("version":1)")).back() = '2';
+  std::ranges::search(bytes_, std::string_view(R"("version":2)")).back() = '3';
   const auto catalog = detail::load_little_endian<std::uint64_t>(&bytes_[12]);
   detail::store_little_endian(detail::checksum(std::span(bytes_).subspan(28, catalog)),
                               &bytes_[20]);
   folder_.write("data.hrp", bytes_);
-  EXPECT_ERROR(DataError, "data.hrp: table layout: it has version 2", open(path_));
+  EXPECT_ERROR(DataError, "data.hrp: table layout: it has version 3", open(path_));
 }
 
 class PackFile : public ::testing::Test {

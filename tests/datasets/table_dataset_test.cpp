@@ -59,7 +59,7 @@ TEST_F(CsvTable, AFaultIsNamedWithItsLineAndCause) {
       {"x,y\n1.5,a\n2o,b\n3,a", "line 3: expected a number in the column 'x'"},
       {"x;y\n1.5;a\n2,5;b\n3.5;a", "line 3: expected a number in the column 'x'"},
       {"x;y\n7;a\n1.250;b", "line 3: '1.250' in the column 'x' could have a fraction or thousands"},
-      {"x,2019,2020\n1,2,3\n4,5,6", "line 1: it could be the header, with 'x', or a row of data"},
+      {"x,2019,2020\n1,2,3\n4,5,6", "line 1: it could be the header, starting with 'x', or a row"},
       {"x,y\n1,cat\n2,Cat\n3,cat", "line 3: the label 'Cat' is 'cat' elsewhere"},
       {"x,y\n1,0\n2,1\n3,one\n4,1", "line 4: expected a number, as most labels are"},
       {"x,y\n1,0.5\n2,1e60", "line 3: the target 1e+60 is too large"},
@@ -117,11 +117,11 @@ TEST_F(CsvTable, BetweenCommasNoOtherColumnMakesAPointSetOffThousands) {
 }
 
 TEST_F(CsvTable, FewWholeNumbersThatRepeatAreClassesAndOthersQuantities) {
-  const std::string_view codes = "x,y\n1,10\n2,-1\n3,2.0\n4,2\n5,10\n6,-1";
-  EXPECT_EQ(columns_of(table(codes)), "numbers: x; classes: -1 2 10");
+  const std::string_view codes = "x,y\n1,10\n2,1\n3,2.0\n4,2\n5,10\n6,1";
+  EXPECT_EQ(columns_of(table(codes)), "numbers: x; classes: 1 2 10");
   EXPECT_EQ(values_of(table(codes), "targets"), "2 | 0 | 1 | 1 | 2 | 0");
   EXPECT_EQ(values_of(table(codes, {.task = TableTask::regression}), "targets"),
-            "10 | -1 | 2 | 2 | 10 | -1");
+            "10 | 1 | 2 | 2 | 10 | 1");
   const std::string_view prices = "x,y\n1,300\n2,100\n3,200";
   EXPECT_EQ(table(prices).schema()["targets"].dtype, DType::float32);
   EXPECT_EQ(values_of(table(prices, {.task = TableTask::classes}), "targets"), "2 | 0 | 1");
@@ -185,7 +185,7 @@ TEST_F(CsvTable, ALayoutReadsAnotherFileAsTheTrainingFileWasRead) {
   EXPECT_ERROR(DataError, "line 2: expected a number", table("zip,n\n7,many", options));
   EXPECT_ERROR(DataError, "the training data was a table", table("1 2:3", options));
   EXPECT_ERROR(DataError, "layout: it is damaged", table(people, {.layout = "{"}));
-  EXPECT_ERROR(DataError, "it has version 2", table(people, {.layout = R"({"version":2})"}));
+  EXPECT_ERROR(DataError, "it has version 3", table(people, {.layout = R"({"version":3})"}));
 }
 
 TEST_F(CsvTable, ALayoutOfVersionOneIsStillRead) {

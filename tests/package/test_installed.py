@@ -77,5 +77,6 @@ def test_the_deb_has_the_package_and_depends_on_what_it_links(tmp_path):
     depends = run("dpkg-deb", "--field", deb, "Depends")
     packages = {entry.split()[0] for entry in depends.split(",")}
     assert packages >= {"libc6", "libtbb12", "libtbb-dev", "libjpeg-dev", "libwebp-dev"}
+    assert packages >= {"libuchardet0", "libuchardet-dev"}
     assert not re.search("cuda|mpi|boost|hdf5", depends)
     run("dpkg-query", "--show", *packages)  # It fails for a name that is no package.

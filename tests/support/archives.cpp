@@ -52,7 +52,9 @@ std::string tar_bytes(const ArchivedFiles& files) {
     header.replace(124, 11, fmt::format("{:011o}", contents.size()));
     header.replace(148, 9, "        0");
     header.replace(257, 5, "ustar");
-    header.replace(148, 7, fmt::format("{:07o}", std::accumulate(header.begin(), header.end(), 0)));
+    const auto add = [](int sum, unsigned char byte) { return sum + byte; };
+    const int checksum = std::accumulate(header.begin(), header.end(), 0, add);
+    header.replace(148, 7, fmt::format("{:07o}", checksum));
     archive += header;
     archive += contents;
     archive.resize((archive.size() + 511) / 512 * 512);

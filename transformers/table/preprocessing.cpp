@@ -15,6 +15,7 @@
 #include "src/stream/reader.h"
 #include "src/stream/table/column_stats.h"
 #include "src/stream/table/layout.h"
+#include "transformers/table/table_step.h"
 
 namespace headrace {
 namespace detail {
@@ -71,6 +72,7 @@ ColumnUse use_of(const ColumnStats& column, bool is_first, const TableFacts& fac
     const bool is_small = !report.has_more && report.distinct <= largest_vocabulary;
     return has_words && is_small ? ColumnUse::category : ColumnUse::hashed;
   }
+  if (is_first && facts.layout.columns[0].is_date) return ColumnUse::number;
   // Row numbers come first, and still fill much of their range when some rows are held out.
   // Those of a shuffled table have no name.
   const bool is_in_order = column.is_rising || report.name == "c0";
@@ -128,11 +130,10 @@ class PreprocessingChoice {
   }
 
   [[noreturn]] void refuse() const {
-    const std::string first_row = Access::impl(train_)->origin(0);  // As in "a.csv, row 0".
     fail<DataError>(
         "{}: no column is of use for training, as each is the target, empty, constant, an id or "
         "free text; name the columns in a pipeline",
-        first_row.substr(0, first_row.rfind(", ")));
+        table_path(*Access::impl(train_)));
   }
 
   std::vector<std::string> names_of(ColumnUse use) const {

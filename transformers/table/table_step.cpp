@@ -93,6 +93,11 @@ Tensor widened(const std::vector<Source>& sources, std::string_view source, cons
   return result;
 }
 
+std::string table_path(const Reader& data) {
+  const std::string first_row = data.origin(0);  // As in "a.csv, row 0".
+  return first_row.substr(0, first_row.rfind(", "));
+}
+
 void set_source(std::vector<Source>& sources, const std::string& source, Tensor tensor) {
   const auto found = std::ranges::find(sources, source, &Source::name);
   (found != sources.end() ? *found : sources.emplace_back(Source{source})).data = std::move(tensor);

@@ -64,6 +64,9 @@ class TableStep : public BatchStep {
 Tensor widened(const std::vector<Source>& sources, std::string_view source, const Tensor& added,
                BatchCall& call);
 
+/// The file that a table's first row comes from, for an error.
+std::string table_path(const Reader& data);
+
 /// Replaces a source's tensor, or adds the source.
 void set_source(std::vector<Source>& sources, const std::string& source, Tensor tensor);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <unordered_map>
 
 #include "headrace/table_transformers.h"
@@ -124,6 +125,34 @@ class WordLearner final : public Learner {
   std::size_t words_ = 0;
 };
 
+/// For each of a table's `columns`, the keys of the cells that are not missing, in up to 500 rows
+/// from all through it.
+std::vector<std::vector<std::uint64_t>> sample_keys(const Reader& data,
+                                                    const std::vector<ColumnPlace>& columns) {
+  Budget unlimited(std::numeric_limits<std::size_t>::max());
+  std::vector<std::vector<std::uint64_t>> keys(columns.size());
+  const std::size_t rows = std::min<std::size_t>(data.size(), 500);
+  for (std::size_t row = 0; row < rows; ++row) {
+    Scratch scratch(unlimited, Use::scratch);
+    std::vector<const std::byte*> sources(data.schema().sources.size());
+    try {
+      for (std::size_t column = 0; column < columns.size(); ++column) {
+        const ColumnPlace& place = columns[column];
+        const std::byte*& cells = sources[place.source];
+        if (cells == nullptr) {
+          const Record record = data.fetch_whole(row * data.size() / rows, place.source, scratch);
+          cells = std::get<ArrayRecord>(record).data;
+        }
+        const std::uint64_t key = BatchColumn(cells, place).key(0);
+        if (key != missing_key) keys[column].push_back(key);
+      }
+    } catch (const DataError&) {
+      continue;  // The loader reports a bad example, as its options say.
+    }
+  }
+  return keys;
+}
+
 class VocabularyStep final : public IdStep {
  public:
   static OptionTable table(std::vector<std::string>& names, VocabularyOptions& options) {
@@ -164,6 +193,24 @@ class VocabularyStep final : public IdStep {
 
   std::unique_ptr<Learner> learner(const Schema& input, const Reader& data) const override {
     return std::make_unique<WordLearner>(columns_or_all(input, true), input, data, options_);
+  }
+
+  void check_data(const Reader& data) const override {
+    const TableFacts* facts = data.size() > 0 ? data.table(0) : nullptr;
+    if (facts == nullptr || !facts->expects_known_words) return;
+    const auto keys = sample_keys(data, place_columns(data.schema(), columns(), name()));
+    for (std::size_t column = 0; column < keys.size(); ++column) {
+      const auto is_known = [&](std::uint64_t key) { return ids_[column][key] != unknown_word_id; };
+      const std::size_t known = std::ranges::count_if(keys[column], is_known);
+      const std::size_t count = keys[column].size();
+      if (count < 20 || 10 * known > count || options_.words[column].empty()) continue;
+      fail<DataError>(
+          "{}: the vocabulary knows the words of only {} of {} cells in the column {}; "
+          "spell them as the training data does, as in {}, or accept that with "
+          "allow_unknown_words (--allow-unknown-words)",
+          table_path(data), known, count, quoted_cell(columns()[column]),
+          quoted_cell(options_.words[column][0]));
+    }
   }
 
  private:

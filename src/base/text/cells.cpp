@@ -13,6 +13,8 @@
 namespace headrace::detail {
 namespace {
 
+constexpr auto currency_signs = std::to_array<std::string_view>({"$", "€", "£", "¥", "₹"});
+
 /// With ASCII for wide digits, no-break spaces and the minus sign, and without a plus sign.
 std::string plain_number(std::string_view cell) {
   constexpr std::string_view minus = "\u2212";
@@ -109,7 +111,7 @@ NumberReadings read_formatted_number(std::string_view cell) {
   if (has_brackets) cell = cell.substr(1, size - 2);
   const bool is_negative = has_brackets || take_sign(cell, "-");
   const bool is_percent = take_sign(cell, "%");
-  for (const std::string_view currency : {"$", "€", "£", "¥", "₹"}) {
+  for (const std::string_view currency : currency_signs) {
     if (is_percent || take_sign(cell, currency)) break;
   }
   if (cell.size() == size || (is_negative && cell.starts_with('-'))) return {};
@@ -177,6 +179,18 @@ std::optional<double> parse_cell_number(std::string_view cell, char decimal_mark
 NumberReadings read_number(std::string_view cell) {
   const NumberReadings bare = read_bare_number(cell);
   return std::isnan(bare.either()) ? read_formatted_number(cell) : bare;
+}
+
+std::string_view currency_in(std::string_view cell) {
+  for (const std::string_view sign : currency_signs) {
+    if (cell.find(sign) != std::string_view::npos) return sign;
+  }
+  return {};
+}
+
+bool is_long_id(std::string_view cell) {
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  return cell.size() > 15 && cell.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 NumberColumn parse_number_column(std::span<const std::string> cells, char separator) {

@@ -49,6 +49,12 @@ struct NumberReadings {
 /// a currency's sign, a percent sign, and brackets or a minus at the end for a negative number.
 NumberReadings read_number(std::string_view cell);
 
+/// The sign, of those that `read_number` takes off, or nothing.
+std::string_view currency_in(std::string_view cell);
+
+/// Whether a cell is a whole number with more digits than float64 is sure to keep.
+bool is_long_id(std::string_view cell);
+
 struct NumberColumn {
   /// Nothing, for a cell that is no number.
   std::vector<std::optional<double>> values{};

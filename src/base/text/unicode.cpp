@@ -12,31 +12,13 @@
 namespace headrace::detail {
 namespace {
 
-const utf8proc_uint8_t* units_of(std::string_view text) {
-  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-}
-
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char unit) { return unit < 0x80; });
-}
-
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    utf8proc_int32_t letter = 0;
-    const utf8proc_ssize_t length = utf8proc_iterate(units_of(text), std::ssize(text), &letter);
-    if (length <= 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
-}
-
 /// Text that is not UTF-8 stays as it is.
 std::string normalised(std::string_view text, int options) {
   if (text.empty()) return {};
   utf8proc_uint8_t* result = nullptr;
-  const utf8proc_ssize_t length =
-      utf8proc_map(units_of(text), std::ssize(text), &result,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const utf8proc_ssize_t length = utf8proc_map(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
   const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
   return length < 0 ? std::string(text) : std::string(result, result + length);
 }
@@ -48,23 +30,29 @@ bool is_one_letter(std::string_view text) {
   return std::ssize(text) - std::ranges::count_if(text, continues_letter) < 2;
 }
 
-void append_utf8(std::string& text, char32_t letter) {
-  std::array<utf8proc_uint8_t, 4> units{};
-  const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(letter), units.data());
-  text.append(reinterpret_cast<const char*>(units.data()), length);
+bool is_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const unsigned char unit : text) bits |= unit;
+  return bits < 0x80;
 }
 
-void make_utf8(std::string& text) {
-  // Where Latin-1 has control codes.
-  static constexpr std::u32string_view from_0x80 =
-      U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-  static_assert(from_0x80.size() == 32);
-  if (is_ascii(text) || is_utf8(text)) return;
-  std::string converted;
-  for (const unsigned char unit : text) {
-    append_utf8(converted, unit >= 0x80 && unit < 0xA0 ? from_0x80[unit - 0x80] : unit);
+void make_spaces_plain(std::string& text) {
+  if (is_ascii(text)) return;
+  using Change = std::pair<std::string_view, std::string_view>;
+  static constexpr auto changes = std::to_array<Change>(
+      {{"\u00A0", " "}, {"\u2007", " "}, {"\u202F", " "}, {"\u200B", ""}, {"\uFEFF", ""}});
+  std::string plain;
+  for (std::string_view rest = text; !rest.empty();) {
+    const auto is_next = [&](const Change& change) { return rest.starts_with(change.first); };
+    const auto* found = std::ranges::find_if(changes, is_next);
+    const auto [from, to] =
+        found != changes.end() ? *found : Change(rest.substr(0, 1), rest.substr(0, 1));
+    plain += to;
+    rest.remove_prefix(from.size());
   }
-  text = std::move(converted);
+  if (plain == text) return;
+  plain.erase(plain.find_last_not_of(' ') + 1);
+  text = plain.erase(0, plain.find_first_not_of(' '));
 }
 
 std::string composed(std::string_view text) {

@@ -8,10 +8,10 @@ namespace headrace::detail {
 /// Or none at all.
 bool is_one_letter(std::string_view text);
 
-void append_utf8(std::string& text, char32_t letter);
+bool is_ascii(std::string_view text);
 
-/// Leaves UTF-8 as it is, and converts anything else from Windows-1252, which includes Latin-1.
-void make_utf8(std::string& text);
+/// Makes no-break spaces plain ones, and drops those that have no width or are at either end.
+void make_spaces_plain(std::string& text);
 
 /// With each accent joined to its letter, as in most text but not in macOS's file names.
 std::string composed(std::string_view text);

@@ -43,6 +43,9 @@ class BatchColumn {
   BatchColumn(const std::vector<Source>& sources, const ColumnPlace& place)
       : cells_(std::get<Tensor>(sources[place.source].data).bytes().data()), place_(place) {}
 
+  /// Of rows that lie end to end at `cells`.
+  BatchColumn(const std::byte* cells, const ColumnPlace& place) : cells_(cells), place_(place) {}
+
   /// NaN for a missing cell.
   double number(std::size_t row) const { return load<double>(row); }
 

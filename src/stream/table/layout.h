@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "headrace/datasets.h"
+
 namespace headrace::detail {
 
 /// What another file must share with a table to give the same sources.
@@ -14,8 +16,19 @@ struct TableLayout {
   struct Column {
     std::string name{};
     bool is_text = false;
+    /// Its numbers are days. `day_first` settles "01/02/2024" in a file that does not tell.
+    bool is_date = false;
+    std::optional<bool> day_first{};
+    /// Whether "NA" is a word in it, and no mark of a missing cell.
+    bool has_na_word = false;
+    /// The sign that its numbers have, if any.
+    std::string currency{};
 
-    friend bool operator==(const Column& left, const Column& right) = default;
+    /// Whether their cells go to the same source, and mean the same there.
+    friend bool operator==(const Column& left, const Column& right) {
+      return left.name == right.name && left.is_text == right.is_text &&
+             left.is_date == right.is_date;
+    }
   };
 
   /// In the file's order, with the target. LIBSVM's text has none.
@@ -30,8 +43,14 @@ struct TableLayout {
   std::optional<char> decimal_mark{};
   /// For LIBSVM's text, the highest index and one. Otherwise 0.
   std::int64_t id_count = 0;
+  bool usual_missing = true;
+  /// As the options gave it, for files whose options do not.
+  std::optional<bool> has_quotes{};
+  /// Version 1 keeps no-break spaces and totals, and rounds long labels, as its models expect.
+  int version = 2;
 
   bool is_libsvm() const { return id_count > 0; }
+  bool is_missing(std::string_view cell, bool has_na_word) const;
 };
 
 /// JSON, which checkpoints and packs keep, so every release must read what an earlier one wrote.
@@ -48,6 +67,12 @@ struct TableFacts {
   TableLayout layout{};
   /// By the column's name. One with too many to keep is absent.
   std::unordered_map<std::string, Words> words{};
+  /// Whether it was opened for a model that was fitted to other data, and must know its words.
+  bool expects_known_words = false;
 };
+
+inline bool expects_known_words(const TableOptions& options) {
+  return !options.layout.empty() && !options.allow_unknown_words;
+}
 
 }  // namespace headrace::detail

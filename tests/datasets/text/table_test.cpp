@@ -41,7 +41,7 @@ TEST_F(Table, EveryEncodingSeparatorAndLineEndGivesTheSameCells) {
            "name,price\ncafé,3 €", "\xEF\xBB\xBFname;price\r\ncafé;3 €\r\n",
            "name\tprice\rcafé\t3 €\r", "\n\"name\" | price \n |\n café|\"3 €\"\n\n",
            "name,price\ncaf\xE9,3 \x80\n", utf16(u"\uFEFFname,price\r\ncafé,3 €", false),
-           utf16(u"\uFEFFname,price\ncafé,3 €", true), utf16(u"name,price\ncafé,3 €", false)}) {
+           utf16(u"\uFEFFname,price\ncafé,3 €", true)}) {
     EXPECT_EQ(read(text), expected) << text;
   }
   gzFile file = gzopen((folder_ / "gzipped").c_str(), "wb");
@@ -77,7 +77,8 @@ TEST_F(Table, AFaultGivesItsLineCountingThoseWithinQuotes) {
   EXPECT_ERROR(DataError, "table: line 4: a quote is never", read("a,\"b\r\nc\"\n\nd,\"e\n"));
   EXPECT_ERROR(DataError, "line 2: a quote is never", read("a,b\nc,\"d\ne,\"f\"\n"));
   EXPECT_ERROR(DataError, "line 2: it has a NUL byte", read("first,second\nthird,\0fourth\n"s));
-  EXPECT_ERROR(DataError, "cut off within a UTF-16", read(utf16(u"\uFEFFa,b", false) + 'c'));
+  EXPECT_ERROR(DataError, "what follows 'a,b' is not UTF-16",
+               read(utf16(u"\uFEFFa,b", false) + 'c'));
   EXPECT_ERROR(DataError, "line 1: a row may have up to 16 MiB",
                read('"' + std::string(std::size_t{33} << 20, 'x')));
 }
