@@ -18,12 +18,12 @@ double number_or_date(const std::string& cell) {
 /// The cells of a column below a row, but for the missing ones.
 struct CellsBelow {
   std::size_t present = 0;
-  std::unordered_map<std::string_view, std::size_t> uses;
+  std::unordered_map<std::string, std::size_t> uses;
   std::vector<double> values;
 
   void add(const std::string& cell) {
     ++present;
-    ++uses[cell];
+    ++uses[usual_spelling(cell)];
     if (const double value = number_or_date(cell); !std::isnan(value)) values.push_back(value);
   }
 
@@ -80,7 +80,7 @@ RowRole role_of_row(const TableRow& row, std::span<const TableRow> below, std::s
     const double value = number_or_date(cell);
     if (!std::isnan(value) && others.are_far_from(value)) {
       ++outliers;
-    } else if (!std::isnan(value) || others.uses.contains(cell)) {
+    } else if (!std::isnan(value) || others.uses.contains(usual_spelling(cell))) {
       ++like_data;
     } else if (others.make_new_word_unlikely() || is_target_name(cell)) {
       ++names;

@@ -60,4 +60,4 @@ def test_the_names_in_a_tar_archive_are_read(headrace, tmp_path, form, encoding,
             member.size = len(picture.getvalue())
             archive.addfile(member, io.BytesIO(picture.getvalue()))
     report = headrace("inspect", tmp_path / "a.tar", "--json", encoding="utf-8").stdout
-    assert [each["name"] for each in json.loads(report)["classes"]] == names
+    assert list(json.loads(report)["classes"]) == names
