@@ -49,8 +49,9 @@ std::vector<double> series_in(const TableRow& row) {
     if (is_number_cell(cell)) numbers.push_back(read_number(cell).either());
   }
   if (numbers.size() < 3 || numbers[1] <= numbers[0]) return {};
+  const double step = numbers[1] - numbers[0];
   for (std::size_t at = 2; at < numbers.size(); ++at) {
-    if (numbers[at] - numbers[at - 1] != numbers[1] - numbers[0]) return {};
+    if (std::abs(numbers[at] - numbers[at - 1] - step) > 1e-6 * step) return {};
   }
   return numbers;
 }

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "datasets/text/rows.h"
 #include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
 #include "src/base/text/dates.h"
 
 namespace headrace::detail {
@@ -149,7 +150,7 @@ std::string ColumnSurvey::currency(const ColumnOrigin& origin, const std::string
   fail<DataError>(
       "{}: the column {} mixes the currencies {}{}; convert them to one, or train with "
       "the column as text (--text-column){}",
-      origin.path, quoted_cell(origin.name), fmt::join(signs, " and "),
+      origin.path, quoted_cell(origin.name), list_text(std::vector(signs.begin(), signs.end())),
       known.empty() ? "" : ", with the training data's", origin.note);
 }
 

@@ -163,6 +163,7 @@ TEST_F(TableQuestions, AHeaderOfNumbersIsNoExample) {
     EXPECT_EQ(table(text, {.has_header = false}).size(), 9) << header;
   }
   EXPECT_EQ(table("3,e\u0301\n" + rows(8, "{0},\u00E9")).size(), 9);
+  EXPECT_EQ(table(rows(8, "{0}.0,{0}.1,{0}.2")).size(), 8);
   EXPECT_EQ(table(rows(8, "2024-01-1{0},{0}.5,k{1}")).size(), 8);
 }
 
