@@ -16,13 +16,19 @@ std::size_t most_batches_ahead(const StreamDescription& stream, std::size_t work
   return capacity > 0 ? capacity : workers + 2;
 }
 
+std::size_t most_spare_buffers(const BatchSetting& setting, std::size_t most_batches) {
+  const std::size_t fitting =
+      setting.budget.limit() / std::max<std::size_t>(setting.layout.bytes, 1);
+  return std::min({most_batches + 2, fitting + 1, std::size_t{1024}});
+}
+
 }  // namespace
 
 BatchWindow::BatchWindow(const BatchSetting& setting, std::size_t workers)
     : setting_(setting),
       most_batches_(most_batches_ahead(*setting.stream, workers)),
       buffers_(std::make_shared<BufferPool>(setting.layout.bytes,
-                                            std::min<std::size_t>(most_batches_, 1024) + 2)) {}
+                                            most_spare_buffers(setting, most_batches_))) {}
 
 BatchPlace BatchWindow::head_place() const {
   return empty() ? next_ : entries_.front().batch->place();
@@ -36,8 +42,6 @@ void BatchWindow::admit() {
   if (setting_.stream->feed != nullptr) return;
   Budget& budget = setting_.budget;
   const std::size_t bytes = setting_.layout.bytes;
-  // Spare buffers are real memory too, but for the one that the consumer has just given back.
-  buffers_->trim(budget.available(Use::scratch) + bytes);
   lacks_memory_ = !has_unclaimed_rows() && !is_full();
   if (!lacks_memory_) return;
   // The head may take anything. Later batches leave some room for the reads that will fill them.
@@ -51,13 +55,22 @@ void BatchWindow::admit() {
   if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
 }
 
+void BatchWindow::trim_spare_memory() {
+  // The buffer that the consumer has just given back counts as still the consumer's.
+  const std::size_t one = setting_.layout.bytes;
+  buffers_->trim(setting_.budget.available(Use::scratch) + one);
+  setting_.pages.trim(std::max(buffers_->spare_bytes(), one) - one);
+}
+
 bool BatchWindow::set_as_bytes(const std::vector<std::size_t>& sources) {
   return std::exchange(as_bytes_, sources) != sources;
 }
 
 PendingBatch* BatchWindow::try_add(Arrival& arrival, bool is_busy) {
   const std::size_t bytes = arrival.bytes();
-  std::optional<Lease> lease = setting_.budget.try_take(bytes, Use::stored);
+  // A feed that cannot restart keeps a copy of each example until the consumer has it.
+  const std::size_t copies = setting_.stream->feed->traits().restarts ? 1 : 2;
+  std::optional<Lease> lease = setting_.budget.try_take(copies * bytes, Use::stored);
   lacks_memory_ = !lease && (is_busy || !empty());
   if (lacks_memory_) return nullptr;
   // Its examples could not be had again, so alone in the window it may pass the budget.

@@ -31,6 +31,9 @@ class BatchWindow {
   /// Without a feed: begins the next batch, if the last one is all handed out and there is room.
   void admit();
 
+  /// Frees the memory kept for reuse, as far as the budget has no room for it.
+  void trim_spare_memory();
+
   /// For the batches that it begins from now on; see `PendingBatch`. False if nothing changes.
   bool set_as_bytes(const std::vector<std::size_t>& sources);
 

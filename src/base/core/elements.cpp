@@ -4,7 +4,9 @@
 #include <new>
 #include <utility>
 
+#include "headrace/literals.h"
 #include "headrace/schema.h"
+#include "src/base/core/current.h"
 #include "src/base/core/fail.h"
 
 namespace headrace {
@@ -53,11 +55,24 @@ Shape with_rows(std::size_t rows, const Shape& shape) {
   return result;
 }
 
+bool is_large_block([[maybe_unused]] std::size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  return false;
+#else
+  return bytes >= 64_KiB;
+#endif
+}
+
 void AlignedDelete::operator()(std::byte* memory) const {
+  if (allocator != nullptr) return allocator->deallocate(memory, bytes);
   ::operator delete(memory, std::align_val_t{alignment});
 }
 
 AlignedBytes allocate_aligned(std::size_t bytes) {
+  LargeAllocator* allocator = is_large_block(bytes) ? Current<LargeAllocator>::get() : nullptr;
+  if (allocator != nullptr) {
+    return {allocator->allocate(bytes), AlignedDelete{allocator->shared_from_this(), bytes}};
+  }
   return AlignedBytes(static_cast<std::byte*>(::operator new(bytes, std::align_val_t{alignment})));
 }
 

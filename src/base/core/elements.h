@@ -94,7 +94,27 @@ bool fits(std::span<const std::int64_t> declared, std::span<const std::int64_t> 
 /// `shape` with an axis of `rows` in front.
 Shape with_rows(std::size_t rows, const Shape& shape);
 
+/// Stands in for malloc where a block is large, on a thread for which it is `Current`. It must be
+/// owned by a `shared_ptr`, which each of its blocks shares.
+class LargeAllocator : public std::enable_shared_from_this<LargeAllocator> {
+ public:
+  virtual ~LargeAllocator() = default;
+
+  virtual std::byte* allocate(std::size_t bytes) = 0;
+
+  /// On any thread.
+  virtual void deallocate(std::byte* memory, std::size_t bytes) noexcept = 0;
+};
+
+/// Whether a block is worth whole pages of its own. Under AddressSanitizer none is, since that
+/// guards only what malloc gives.
+bool is_large_block(std::size_t bytes);
+
 struct AlignedDelete {
+  /// Null for malloc.
+  std::shared_ptr<LargeAllocator> allocator{};
+  std::size_t bytes = 0;
+
   void operator()(std::byte* memory) const;
 };
 using AlignedBytes = std::unique_ptr<std::byte, AlignedDelete>;

@@ -1,16 +1,18 @@
 #include "src/system/memory/buffer_pool.h"
 
 #include "src/base/core/elements.h"
-#include "src/system/memory/huge_pages.h"
+#include "src/system/memory/page_pool.h"
 
 namespace headrace::detail {
 namespace {
 
-/// Huge pages spare a large batch nearly all of its page faults.
 std::byte* allocate_buffer(std::size_t bytes) {
-  std::byte* buffer = allocate_aligned(bytes).release();
-  ask_for_huge_pages(buffer, bytes);
-  return buffer;
+  return is_large_block(bytes) ? map_pages(bytes) : allocate_aligned(bytes).release();
+}
+
+void free_buffer(std::byte* buffer, std::size_t bytes) {
+  if (is_large_block(bytes)) return unmap_pages(buffer, bytes);
+  AlignedDelete()(buffer);
 }
 
 }  // namespace
@@ -19,23 +21,23 @@ BufferPool::BufferPool(std::size_t buffer_bytes, std::size_t most_spares)
     : buffer_bytes_(buffer_bytes), spares_(most_spares) {}
 
 BufferPool::~BufferPool() {
-  while (std::byte* buffer = pop()) AlignedDelete()(buffer);
+  while (std::byte* buffer = pop()) free_buffer(buffer, buffer_bytes_);
 }
 
 std::shared_ptr<std::byte> BufferPool::take() {
-  const auto give_back = [weak_pool = weak_from_this()](std::byte* buffer) {
+  const auto give_back = [weak_pool = weak_from_this(), bytes = buffer_bytes_](std::byte* buffer) {
     const std::shared_ptr<BufferPool> pool = weak_pool.lock();
-    if (pool == nullptr || !pool->keep(buffer)) AlignedDelete()(buffer);
+    if (pool == nullptr || !pool->keep(buffer)) free_buffer(buffer, bytes);
   };
   std::byte* spare = pop();
   return {spare != nullptr ? spare : allocate_buffer(buffer_bytes_), give_back};
 }
 
 void BufferPool::trim(std::size_t bytes) {
-  while (spare_count_ * buffer_bytes_ > bytes) {
+  while (spare_bytes() > bytes) {
     std::byte* buffer = pop();
     if (buffer == nullptr) return;
-    AlignedDelete()(buffer);
+    free_buffer(buffer, buffer_bytes_);
   }
 }
 

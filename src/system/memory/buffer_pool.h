@@ -19,6 +19,8 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   /// Uninitialised and aligned; it may outlive the pool.
   std::shared_ptr<std::byte> take();
 
+  std::size_t spare_bytes() const { return spare_count_ * buffer_bytes_; }
+
   /// Frees spare buffers until they hold no more than `bytes`.
   void trim(std::size_t bytes);
 
