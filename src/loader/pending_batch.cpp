@@ -18,7 +18,7 @@ PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease 
                            std::stop_token stop)
     : setting_(setting),
       place_(place),
-      span_(setting.stream->shares.span(place.index)),
+      span_(setting.stream->shares.span(place)),
       lease_(std::move(lease)),
       buffer_(std::move(buffer)),
       as_bytes_(std::move(as_bytes)),

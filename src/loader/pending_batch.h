@@ -15,17 +15,21 @@
 #include "src/plan/batches/tail.h"
 #include "src/plan/costs.h"
 #include "src/stream/batch_place.h"
+#include "src/system/files/file_watch.h"
 #include "src/system/machine/stopwatch.h"
 #include "src/system/memory/budget.h"
+#include "src/system/memory/page_pool.h"
 
 namespace headrace::detail {
 
-/// What a loader's batches have in common. It is immutable, but for the budget's counters.
+/// What a loader's batches have in common. It is immutable, but for what it refers to.
 struct BatchSetting {
   std::shared_ptr<const StreamDescription> stream;
   BatchLayout layout;
   Tail tail;
   Budget& budget;
+  PagePool& pages;
+  FileWatch& files;
 };
 
 /// One example of a ragged source, until its batch is put together.

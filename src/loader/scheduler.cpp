@@ -36,7 +36,8 @@ Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
                      const LoaderOptions& options)
     : workers_(choose_workers(options)),
       budget_(choose_budget(*stream, options)),
-      setting_{stream, BatchLayout(*stream), Tail(*stream), budget_},
+      pages_(std::make_shared<PagePool>(budget_)),
+      setting_{stream, BatchLayout(*stream), Tail(*stream), budget_, *pages_, files_},
       worker_(setting_, options),
       queue_(setting_, workers_),
       meter_(workers_),
@@ -52,6 +53,7 @@ Scheduler::~Scheduler() {
   Lock lock(mutex_);
   stopping_ = true;
   restart({}, lock);
+  pages_->close();  // Batches that the consumer still has keep the pool alive.
 }
 
 void Scheduler::seek(BatchPlace place) {
@@ -117,6 +119,7 @@ std::optional<Parcel> Scheduler::take_head(BatchSample& sample) {
   lock.unlock();
   if (stream().feed != nullptr) has_room_.notify_one();
   sample.costs += head->history().costs;
+  files_.check_reads_before(head->history().making.end);
   return head->deliver();
 }
 
@@ -255,6 +258,7 @@ void Scheduler::finish(Task task, Outcome outcome) {
 void Scheduler::settle() {
   if (stopping_) return;
   queue_.advance();
+  queue_.window().trim_spare_memory();
   meter_.observe({.busy_workers = workers_busy_,
                   .has_compute = queue_.has_compute(),
                   .reads_in_flight = readers_busy_ + (feeding_since_ ? 1 : 0),

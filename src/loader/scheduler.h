@@ -40,8 +40,8 @@ class Scheduler {
   /// Waits for the next batch. Throws `Cancelled` after a stop, and what interrupts it.
   void wait_for_head(const std::stop_token& stop);
 
-  /// Then gives that batch or throws its error; nothing at the end of a feed's epoch. It adds to
-  /// `sample` all but the consumer's times.
+  /// Then gives that batch; nothing at the end of a feed's epoch. It throws the batch's error, or
+  /// that a file has changed. It adds to `sample` all but the consumer's times.
   std::optional<Parcel> take_head(BatchSample& sample);
 
   /// For a feed's thread: waits until it should make another batch. False after a stop.
@@ -82,6 +82,8 @@ class Scheduler {
 
   const std::size_t workers_;
   Budget budget_;
+  const std::shared_ptr<PagePool> pages_;
+  FileWatch files_;
   const BatchSetting setting_;
   const Worker worker_;
 

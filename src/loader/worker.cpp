@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/base/core/current.h"
 #include "src/base/core/fail.h"
 #include "src/system/files/waiting.h"
 #include "src/system/machine/floating_point.h"
@@ -39,6 +40,8 @@ Worker::Worker(const BatchSetting& setting, const LoaderOptions& options)
 
 Outcome Worker::compute(Task& task, Workspace& workspace) const {
   const Stopwatch time;
+  const Current<LargeAllocator> pages(setting_.pages);
+  const Current<FileWatch> files(setting_.files);
   PendingBatch& batch = *task.batch;
   Outcome outcome;
   if (stream_.feed == nullptr) {
@@ -90,6 +93,8 @@ void Worker::compute_row(Task& task, std::size_t row, std::vector<Loaded>& recor
 
 Outcome Worker::read(Task& task) const {
   const Stopwatch time;
+  const Current<LargeAllocator> pages(setting_.pages);
+  const Current<FileWatch> files(setting_.files);
   const DefaultFloatingPoint for_the_window;
   PendingBatch& batch = *task.batch;
   auto fetched = std::make_unique<Fetched>(setting_.budget);

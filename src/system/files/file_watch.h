@@ -1,0 +1,77 @@
+#pragma once
+
+// A data set reads a file's index or labels once, and its examples for hours. If the file is
+// overwritten in between, the two no longer belong together. The kernel changes a file's time
+// before its contents, so one look at that time vouches for all reads that ended before it.
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "headrace/storage.h"
+#include "src/system/files/descriptor.h"
+
+namespace headrace::detail {
+
+/// It differs after each write to a file.
+struct FileStamp {
+  std::uint64_t size = 0;
+  std::int64_t seconds = 0;
+  std::int64_t nanoseconds = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// As it was opened. Nothing, unless `local_storage` opened it.
+std::optional<FileStamp> stamp_of(const ByteSource& file);
+
+/// For files that are opened long after their labels were read: the same storage, but opening a
+/// local file that has been written to since this call is an `IoError`.
+std::shared_ptr<const Storage> refusing_later_writes(std::shared_ptr<const Storage> storage);
+
+/// Throws the `IoError` for a file that was written to after its data set was opened.
+[[noreturn]] void fail_as_changed(std::string_view path);
+
+/// A regular file, and its stamp when it was opened.
+struct OpenFile {
+  /// Throws `IoError`.
+  OpenFile(Descriptor opened, std::string name);
+
+  Descriptor descriptor;
+  std::string path;
+  FileStamp stamp;
+  std::chrono::system_clock::time_point written_at;
+  /// The latest `FileWatch` round in which it was read.
+  mutable std::atomic<std::uint64_t> round = 0;
+};
+
+/// Notes the local files that are read by the threads for which it is `Current`, and finds whether
+/// they have changed. A read costs no system call, and nearly always no lock.
+class FileWatch {
+ public:
+  FileWatch();
+
+  /// After a read, on any thread.
+  void note_read(const std::shared_ptr<const OpenFile>& file);
+
+  /// Vouches for the reads that ended before `time`, in `clock_seconds`, or throws. Having thrown
+  /// it always does, since a cache may hold what was read. For one thread at a time.
+  void check_reads_before(double time);
+
+ private:
+  /// The time between two checks. No two watches share a number.
+  std::atomic<std::uint64_t> round_;
+  std::mutex mutex_;
+  std::set<std::shared_ptr<const OpenFile>> read_in_round_;
+  double checked_at_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace headrace::detail
