@@ -52,7 +52,8 @@ class Loader {
   /// Starts work on the first batches at once; a generator or a queue waits for the first loop.
   explicit Loader(const DataStream& stream, const LoaderOptions& options = {});
 
-  /// Cancels the work, and waits only for the reads and user functions already running.
+  /// Cancels the work, and waits only for the reads and user functions already running. A queue
+  /// gets back the examples that were not delivered.
   ~Loader();
 
   Loader(Loader&& other) noexcept;
@@ -91,8 +92,8 @@ class Loader {
   std::unique_ptr<detail::Engine> impl_;
 };
 
-/// An input iterator over one epoch. It must not outlive its loader, and once another loop has
-/// begun, advancing it reaches the end.
+/// An input iterator over one epoch. It must not outlive its loader. If another loop begins before
+/// it has had its last batch, advancing it is a `UsageError`.
 class Loader::Iterator {
  public:
   using value_type = Batch;
@@ -110,6 +111,7 @@ class Loader::Iterator {
 
   detail::Engine* engine_;
   std::uint64_t loop_;
+  bool has_had_last_ = false;
   std::optional<Batch> batch_;
 };
 

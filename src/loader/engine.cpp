@@ -4,7 +4,6 @@
 
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
-#include "src/loader/state/fingerprint.h"
 #include "src/loader/state/saved_state.h"
 
 namespace headrace::detail {
@@ -47,7 +46,7 @@ void Engine::set_epoch(BatchPlace place) {
                        stream_.batches_per_epoch(), place.index);
     }
   }
-  ++loop_;
+  is_looping_ = false;
   next_loop_ = place;
   go_to(place);
 }
@@ -66,15 +65,19 @@ std::string Engine::next_loop_state() {
   return write_state(description(), data_fingerprint(), next_loop_);
 }
 
-std::uint64_t Engine::data_fingerprint() {
+const Fingerprint& Engine::data_fingerprint() {
   if (!fingerprint_) fingerprint_ = fingerprint(*description().reader);
   return *fingerprint_;
 }
 
+void Engine::stop_feed() {
+  is_fed_ = false;
+  if (feeder_) feeder_->stop();
+}
+
 void Engine::go_to(BatchPlace place) {
   if (is_fed_ && !description().feed->traits().restarts) return;
-  if (feeder_) feeder_->stop();
-  is_fed_ = false;
+  stop_feed();
   scheduler_.seek(place);
   outlet_.clear();
   sample_ = {};
@@ -90,6 +93,7 @@ std::uint64_t Engine::begin_loop(const ByteTables& as_bytes) {
   go_to(start);
   if (feeder_ && !is_fed_) feeder_->start(start.epoch);
   is_fed_ = feeder_.has_value();
+  is_looping_ = true;
   next_loop_ = {start.epoch + 1, 0};
   return loop_;
 }
@@ -97,17 +101,40 @@ std::uint64_t Engine::begin_loop(const ByteTables& as_bytes) {
 std::optional<Parcel> Engine::take_parcel(const std::stop_token& stop) {
   if (has_ended_) return std::nullopt;
   scheduler_.wait_for_head(stop);  // An interruption leaves the place as it is.
-  if (!feeder_) {
+  if (feeder_) {
+    feeder_->note_taking();
+  } else {
     place_ = place_.next(description().shares.batches());
     has_ended_ = place_.index == 0;
   }
   std::optional<Parcel> parcel = scheduler_.take_head(sample_);
+  if (feeder_ && parcel) feeder_->note_remaining(*parcel);
   has_ended_ |= !parcel;
   return parcel;
 }
 
 std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& stop) {
-  if (loop != loop_) return std::nullopt;
+  if (loop != loop_) {
+    fail<UsageError>(
+        "loader: another loop over it began before this one had ended; give that loop, or a look "
+        "at "
+        "one batch, a loader of its own");
+  }
+  if (!is_looping_) return std::nullopt;
+  std::optional<Parcel> parcel = next_parcel(stop);
+  if (parcel) {
+    if (feeder_) feeder_->note_delivered(*parcel);
+    return Access::make<Batch>(std::make_shared<const BatchContents>(std::move(parcel->contents)));
+  }
+  if (feeder_ && !description().feed->traits().restarts) {
+    // What a regrouping has left over for `drop_last` goes back to its queue.
+    if (outlet_.waiting_rows() == 0) feeder_->forget({});
+    stop_feed();
+  }
+  return std::nullopt;
+}
+
+std::optional<Parcel> Engine::next_parcel(const std::stop_token& stop) {
   observer_.begin_wait();
   const auto source = [&] { return take_parcel(stop); };
   Outlet::Request request{source, stop};
@@ -117,8 +144,8 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
   if (!parcel) {
     observer_.end_epoch();
     after_delivered_ = place_;
-    is_fed_ = false;  // Nothing is left to lose, and a queue in a merge may have more.
-    ++loop_;
+    is_fed_ = false;  // A queue in a merge may have more for the next epoch.
+    is_looping_ = false;
     return std::nullopt;
   }
 
@@ -132,7 +159,7 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
   observer_.end_wait(sample);
   latest_wait_ = sample.wait;
   after_delivered_ = place_;
-  return Access::make<Batch>(std::make_shared<const BatchContents>(std::move(parcel->contents)));
+  return parcel;
 }
 
 }  // namespace headrace::detail

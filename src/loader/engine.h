@@ -10,6 +10,7 @@
 #include "src/loader/feeder.h"
 #include "src/loader/observer.h"
 #include "src/loader/scheduler.h"
+#include "src/loader/state/fingerprint.h"
 #include "src/plan/batches/outlet.h"
 
 namespace headrace::detail {
@@ -35,8 +36,23 @@ class Engine {
   /// Returns the loop's number, for `next`. `as_bytes` are some of `Scheduler::byte_tables`.
   std::uint64_t begin_loop(const ByteTables& as_bytes = {});
 
-  /// Nothing at the end of the epoch, or if `loop` is over. Throws `Cancelled` after a stop.
+  std::uint64_t latest_loop() const { return loop_; }
+
+  /// Nothing at the end of the epoch, or after `set_epoch`. Throws `Cancelled` after a stop, and
+  /// `UsageError` if `loop` is not the latest.
   std::optional<Batch> next(std::uint64_t loop, const std::stop_token& stop = {});
+
+  /// Whether the latest loop is known to have had its last batch.
+  bool has_given_all() const { return has_ended_ && outlet_.waiting_rows() == 0; }
+
+  /// The latest loop's next batch, for a caller that tells `feeder` itself what to forget.
+  std::optional<Parcel> next_parcel(const std::stop_token& stop);
+
+  /// For a stream with a feed.
+  Feeder& feeder() { return *feeder_; }
+
+  /// Ends the feed's epoch, so that a queue gets back the examples that were not delivered.
+  void stop_feed();
 
   Profile profile() const { return observer_.profile(); }
   double latest_wait() const { return latest_wait_; }
@@ -44,9 +60,9 @@ class Engine {
 
  private:
   const StreamDescription& description() const { return scheduler_.stream(); }
-  std::uint64_t data_fingerprint();
+  const Fingerprint& data_fingerprint();
 
-  /// Drops what is under way, unless it is what comes at `place` or could not be had again.
+  /// Drops what is under way, unless it is what comes at `place`, or a queue's epoch goes on.
   void go_to(BatchPlace place);
   std::optional<Parcel> take_parcel(const std::stop_token& stop);
 
@@ -58,6 +74,7 @@ class Engine {
   bool is_fed_ = false;
   BatchPlace next_loop_;
   std::uint64_t loop_ = 0;
+  bool is_looping_ = false;
   /// The scheduler's next batch, and whether it belongs to a later loop.
   BatchPlace place_;
   bool has_ended_ = false;
@@ -66,7 +83,7 @@ class Engine {
   /// The next batch's so far. After a regrouping, it starts with its share of earlier costs.
   BatchSample sample_;
   double latest_wait_ = 0;
-  std::optional<std::uint64_t> fingerprint_;
+  std::optional<Fingerprint> fingerprint_;
 };
 
 }  // namespace headrace::detail

@@ -9,22 +9,41 @@
 namespace headrace::detail {
 
 Feeder::Feeder(Scheduler& scheduler, const LoaderOptions& options)
-    : scheduler_(scheduler), stream_(scheduler.stream()), produce_(stream_.feed->open(options)) {}
+    : scheduler_(scheduler), stream_(scheduler.stream()), producer_(stream_.feed->open(options)) {}
 
 void Feeder::request_stop() {
   if (thread_.request_stop()) scheduler_.seek({});
 }
 
 void Feeder::stop() {
-  if (!thread_.joinable()) return;
-  request_stop();
-  std::unique_lock lock(mutex_);
-  wait_interruptibly(ended_, lock, [&] { return !is_running_; });
-  lock.unlock();
-  thread_.join();
+  if (thread_.joinable()) {
+    request_stop();
+    std::unique_lock lock(mutex_);
+    wait_interruptibly(ended_, lock, [&] { return !is_running_; });
+    lock.unlock();
+    thread_.join();
+  }
+  producer_->give_back();
+}
+
+void Feeder::note_remaining(const Parcel& parcel) {
+  if (parcel.positions.size() == batch_size()) return;
+  std::size_t begin = taken_ - batch_size();
+  for (const std::size_t position : parcel.positions) {
+    if (position > begin) forget({begin, position});
+    begin = position + 1;
+  }
+  forget({begin, taken_});
+}
+
+void Feeder::note_delivered(const Parcel& parcel) {
+  if (parcel.positions.empty()) return;
+  const std::size_t end = parcel.positions.back() + 1;
+  forget({std::exchange(delivered_, end), end});
 }
 
 void Feeder::start(std::uint64_t epoch) {
+  taken_ = delivered_ = 0;
   is_running_ = true;
   thread_ = std::jthread([this, epoch](const std::stop_token& stop) {
     run(epoch, stop);
@@ -51,7 +70,7 @@ void Feeder::run(std::uint64_t epoch, const std::stop_token& stop) {
   std::exception_ptr error;
   try {
     scheduler_.wait_for_room(stop);
-    produce_({stream_.options.seed, epoch, grouping, stop, push});
+    producer_->produce({stream_.options.seed, epoch, grouping, stop, push});
   } catch (...) {
     error = std::current_exception();
   }

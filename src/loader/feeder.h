@@ -19,18 +19,37 @@ class Feeder {
   ~Feeder() { request_stop(); }
 
   /// Stops any epoch under way, cancels the work on its batches, and waits for the feed to notice.
-  /// If that wait is interrupted, call it again before `start`.
+  /// A queue then gets back what was not forgotten. If the wait is interrupted, call it again
+  /// before `start`.
   void stop();
 
   void start(std::uint64_t epoch);
 
+  /// Call it before taking each of the scheduler's batches, and `note_remaining` if that gave one.
+  void note_taking() { taken_ += batch_size(); }
+
+  /// Forgets the examples of that batch that were filtered out or skipped.
+  void note_remaining(const Parcel& parcel);
+
+  /// Forgets the examples up to the parcel's last.
+  void note_delivered(const Parcel& parcel);
+
+  /// The position after the batches that were taken, counting a short one as whole.
+  std::size_t taken() const { return taken_; }
+
+  /// Any thread may call it.
+  void forget(Positions positions) { producer_->forget(positions); }
+
  private:
+  std::size_t batch_size() const { return stream_.ordering->grouping().batch_size; }
   void request_stop();
   void run(std::uint64_t epoch, const std::stop_token& stop);
 
   Scheduler& scheduler_;
   const StreamDescription& stream_;
-  Feed::Producer produce_;
+  std::unique_ptr<Producer> producer_;
+  std::size_t taken_ = 0;
+  std::size_t delivered_ = 0;
   std::mutex mutex_;
   std::condition_variable ended_;
   bool is_running_ = false;

@@ -78,7 +78,9 @@ const Batch& Loader::Iterator::operator*() const {
 
 Loader::Iterator& Loader::Iterator::operator++() {
   batch_.reset();  // Its buffer can then serve the batch that is about to be begun.
+  if (has_had_last_ && loop_ != engine_->latest_loop()) return *this;
   batch_ = engine_->next(loop_);
+  has_had_last_ = !batch_ || engine_->has_given_all();
   return *this;
 }
 

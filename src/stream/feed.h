@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -24,13 +25,35 @@ struct FeedCall {
   FunctionRef<void(BatchContents)> push;
 };
 
+/// The examples of an epoch from `begin` up to, but without, `end`.
+struct Positions {
+  std::size_t begin = 0;
+  std::size_t end = std::numeric_limits<std::size_t>::max();
+};
+
+/// Makes a feed's batches for one loader. One that cannot restart keeps the examples that it has
+/// taken until it may forget them, and gives the rest back when it is destroyed.
+class Producer {
+ public:
+  virtual ~Producer() = default;
+
+  /// One epoch, on a thread of its own.
+  virtual void produce(const FeedCall& call) = 0;
+
+  /// For examples that the consumer has had, or is never to have. Any thread may call it.
+  virtual void forget(Positions /*positions*/) {}
+
+  /// Between epochs: returns what it has not forgotten to the queues that it came from.
+  virtual void give_back() {}
+};
+
 /// A source of batches without random access: a generator, a queue or merged streams.
 class Feed {
  public:
   struct Traits {
     /// As in "the generator".
     std::string name{};
-    /// False where examples that were taken ahead could not be had again.
+    /// False where an epoch goes on from the examples that the last one left, as a queue's does.
     bool restarts = true;
     /// The most batches that a loader may hold; 0 leaves that to the loader.
     std::size_t capacity = 0;
@@ -49,11 +72,8 @@ class Feed {
   /// It has the schema and the examples' names, but fetches nothing.
   const std::shared_ptr<const Reader>& reader() const { return reader_; }
 
-  /// Produces one epoch at a call, on a thread of its own.
-  using Producer = std::function<void(const FeedCall&)>;
-
   /// For one loader. The feed must outlive the producer. `options` are for each inner loader.
-  virtual Producer open(const LoaderOptions& options) const = 0;
+  virtual std::unique_ptr<Producer> open(const LoaderOptions& options) const = 0;
 
  private:
   Traits traits_;

@@ -47,22 +47,12 @@ class Yields final : public GeneratorContext {
   std::vector<PackedRow> rows_;
 };
 
-class GeneratorFeed final : public Feed {
+class GeneratorProducer final : public Producer {
  public:
-  GeneratorFeed(RowPacker packer, GeneratorFunction function, const GeneratorOptions& options)
-      : Feed({.name = "the generator", .capacity = options.capacity}, packer.schema()),
-        packer_(std::move(packer)),
-        function_(std::move(function)) {
-    if (!function_) fail<UsageError>("generator: the function is empty");
-    if (options.capacity == 0) fail<UsageError>("generator: capacity must be at least 1");
-  }
+  GeneratorProducer(const RowPacker& packer, const GeneratorFunction& function)
+      : packer_(packer), function_(function) {}
 
-  Producer open(const LoaderOptions& /*options*/) const override {
-    return [this](const FeedCall& call) { produce(call); };
-  }
-
- private:
-  void produce(const FeedCall& call) const {
+  void produce(const FeedCall& call) override {
     Yields yields(packer_, call);
     try {
       function_(yields);
@@ -76,6 +66,26 @@ class GeneratorFeed final : public Feed {
     yields.flush();
   }
 
+ private:
+  const RowPacker& packer_;
+  const GeneratorFunction& function_;
+};
+
+class GeneratorFeed final : public Feed {
+ public:
+  GeneratorFeed(RowPacker packer, GeneratorFunction function, const GeneratorOptions& options)
+      : Feed({.name = "the generator", .capacity = options.capacity}, packer.schema()),
+        packer_(std::move(packer)),
+        function_(std::move(function)) {
+    if (!function_) fail<UsageError>("generator: the function is empty");
+    if (options.capacity == 0) fail<UsageError>("generator: capacity must be at least 1");
+  }
+
+  std::unique_ptr<Producer> open(const LoaderOptions& /*options*/) const override {
+    return std::make_unique<GeneratorProducer>(packer_, function_);
+  }
+
+ private:
   RowPacker packer_;
   GeneratorFunction function_;
 };

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
 #include "src/loader/engine.h"
+#include "src/loader/feeds/kept_rows.h"
 #include "src/stream/feed.h"
 
 namespace headrace {
@@ -49,18 +51,119 @@ Source first_rows(const Source& source, std::size_t count, const SourceSpec& spe
   return gather(spec, rows);
 }
 
-BatchContents side_by_side(const std::vector<Batch>& batches, std::size_t rows,
+BatchContents side_by_side(const std::vector<Parcel>& parcels, std::size_t rows,
                            const Schema& schema) {
-  BatchContents merged{.size = rows, .indices = Access::impl(batches[0])->indices};
+  BatchContents merged{.size = rows, .indices = parcels[0].contents.indices};
   merged.indices.resize(rows);
-  for (const Batch& batch : batches) {
-    for (const Source& source : batch.sources()) {
+  for (const Parcel& parcel : parcels) {
+    for (const Source& source : parcel.contents.sources) {
       merged.sources.push_back(
-          batch.size() == rows ? source : first_rows(source, rows, schema[source.name]));
+          parcel.contents.size == rows ? source : first_rows(source, rows, schema[source.name]));
     }
   }
   return merged;
 }
+
+/// One of the merged streams, in a loader of its own. A queue's examples are not forgotten when
+/// that loader gives them, but when the merge's consumer has had them.
+class MergedStream {
+ public:
+  MergedStream(const DataStream& stream, const LoaderOptions& options)
+      : engine_(stream, options), has_queue_(!restarts(stream)) {}
+
+  bool has_queue() const { return has_queue_; }
+
+  void begin(std::uint64_t epoch) {
+    engine_.set_epoch({epoch, 0});
+    engine_.begin_loop();
+    used_ = 0;
+  }
+
+  std::optional<Parcel> next(const std::stop_token& stop) {
+    try {
+      return engine_.next_parcel(stop);
+    } catch (...) {
+      // A consumer that goes on past the error is done with its batch, which would only fail again.
+      if (has_queue_) own_positions_.add({{used_, engine_.feeder().taken()}});
+      throw;
+    }
+  }
+
+  /// The parcel's first rows are the merge's next.
+  void use(const Parcel& parcel, std::size_t rows) {
+    if (!has_queue_) return;
+    std::vector<Positions> own(rows);
+    for (std::size_t row = 0; row < rows; ++row) {
+      own[row] = {used_, parcel.positions[row] + 1};
+      used_ = own[row].end;
+    }
+    own_positions_.add(std::move(own));
+  }
+
+  void forget(Positions merged) {
+    for (const Positions own : own_positions_.take(merged)) engine_.feeder().forget(own);
+  }
+
+  void give_back() {
+    if (!has_queue_) return;
+    engine_.stop_feed();
+    own_positions_.end_epoch();
+  }
+
+ private:
+  Engine engine_;
+  bool has_queue_;
+  /// For each of the merge's examples: its own, and those that were filtered out just before it.
+  KeptRows<Positions> own_positions_;
+  std::size_t used_ = 0;
+};
+
+class MergeProducer final : public Producer {
+ public:
+  MergeProducer(const std::vector<DataStream>& parts, const Schema& schema,
+                const LoaderOptions& options)
+      : schema_(schema), turns_(parts.size()) {
+    for (const DataStream& part : parts) parts_.emplace_back(part, options);
+    // Queues are asked last, so that the end of another stream does not wait for their producers.
+    std::iota(turns_.begin(), turns_.end(), 0);
+    std::ranges::stable_partition(turns_,
+                                  [&](std::size_t part) { return !parts_[part].has_queue(); });
+  }
+
+  void produce(const FeedCall& call) override {
+    for (MergedStream& part : parts_) part.begin(call.epoch);
+    while (true) {
+      std::vector<Parcel> parcels(parts_.size());
+      for (const std::size_t part : turns_) {
+        std::optional<Parcel> parcel = parts_[part].next(call.stop);
+        if (!parcel) return;
+        parcels[part] = std::move(*parcel);
+      }
+      const auto size = [](const Parcel& parcel) { return parcel.contents.size; };
+      const std::size_t shortest = std::ranges::min_element(parcels, {}, size) - parcels.begin();
+      const std::size_t rows = size(parcels[shortest]);
+      for (const std::size_t part : turns_) parts_[part].use(parcels[part], rows);
+      call.push(side_by_side(parcels, rows, schema_));
+      if (rows == call.grouping.batch_size) continue;
+      // A short batch is its stream's last. What follows it is the end, or a generator's error.
+      parts_[shortest].next(call.stop);
+      return;
+    }
+  }
+
+  void forget(Positions positions) override {
+    for (MergedStream& part : parts_) part.forget(positions);
+  }
+
+  void give_back() override {
+    for (MergedStream& part : parts_) part.give_back();
+  }
+
+ private:
+  const Schema& schema_;
+  std::deque<MergedStream> parts_;
+  std::vector<std::size_t> turns_;
+};
 
 class MergeFeed final : public Feed {
  public:
@@ -72,45 +175,11 @@ class MergeFeed final : public Feed {
              merged_schema(parts), Access::impl(parts[0])->reader),
         parts_(parts) {}
 
-  Producer open(const LoaderOptions& options) const override {
-    Engines engines;
-    for (const DataStream& part : parts_)
-      engines.push_back(std::make_shared<Engine>(part, options));
-    return [this, engines](const FeedCall& call) { produce(engines, call); };
+  std::unique_ptr<Producer> open(const LoaderOptions& options) const override {
+    return std::make_unique<MergeProducer>(parts_, reader()->schema(), options);
   }
 
  private:
-  using Engines = std::vector<std::shared_ptr<Engine>>;
-
-  void produce(const Engines& engines, const FeedCall& call) const {
-    std::vector<std::uint64_t> loops;
-    for (const auto& engine : engines) {
-      engine->set_epoch({call.epoch, 0});
-      loops.push_back(engine->begin_loop());
-    }
-    // Queues are asked last, so that they lose no batch to the end of another stream.
-    std::vector<std::size_t> turns(parts_.size());
-    std::iota(turns.begin(), turns.end(), 0);
-    std::ranges::stable_partition(turns, [&](std::size_t part) { return restarts(parts_[part]); });
-    while (true) {
-      std::vector<Batch> batches;
-      for (const std::size_t part : turns) {
-        std::optional<Batch> batch = engines[part]->next(loops[part], call.stop);
-        if (!batch) return;
-        // The queues go in between the others, at their own places.
-        batches.insert(batches.begin() + std::min(part, batches.size()), std::move(*batch));
-      }
-      // A short batch is its stream's last. What follows it is the end, or a generator's error.
-      const std::size_t shortest =
-          std::ranges::min_element(batches, {}, &Batch::size) - batches.begin();
-      const std::size_t rows = batches[shortest].size();
-      call.push(side_by_side(batches, rows, reader()->schema()));
-      if (rows == call.grouping.batch_size) continue;
-      engines[shortest]->next(loops[shortest], call.stop);
-      return;
-    }
-  }
-
   std::vector<DataStream> parts_;
 };
 

@@ -1,6 +1,7 @@
 #include "headrace/queue.h"
 
 #include "src/base/core/access.h"
+#include "src/loader/feeds/kept_rows.h"
 #include "src/loader/feeds/shared_queue.h"
 #include "src/stream/feed.h"
 
@@ -17,22 +18,39 @@ std::optional<Batch> dequeue_batch(SharedQueue& queue, std::size_t count, Shortf
   return Batch(queue.packer().unpack(rows));
 }
 
+class QueueProducer final : public Producer {
+ public:
+  explicit QueueProducer(SharedQueue& queue) : queue_(queue) {}
+  ~QueueProducer() override { give_back(); }
+
+  void produce(const FeedCall& call) override {
+    const auto [count, drop_last] = call.grouping;
+    while (true) {
+      std::vector<PackedRow> rows =
+          queue_.dequeue(count, drop_last ? Shortfall::put_back : Shortfall::accept, call.stop);
+      if (rows.empty()) return;
+      BatchContents contents{queue_.packer().unpack(rows), rows.size()};
+      kept_.add(std::move(rows));
+      call.push(std::move(contents));
+    }
+  }
+
+  void forget(Positions positions) override { kept_.take(positions); }
+  void give_back() override { queue_.give_back(kept_.end_epoch()); }
+
+ private:
+  SharedQueue& queue_;
+  KeptRows<PackedRow> kept_;
+};
+
 class QueueFeed final : public Feed {
  public:
   explicit QueueFeed(std::shared_ptr<SharedQueue> queue)
       : Feed({.name = "the queue", .restarts = false}, queue->packer().schema()),
         queue_(std::move(queue)) {}
 
-  Producer open(const LoaderOptions& /*options*/) const override {
-    return [&queue = *queue_](const FeedCall& call) {
-      const auto [count, drop_last] = call.grouping;
-      while (true) {
-        const std::vector<PackedRow> rows =
-            queue.dequeue(count, drop_last ? Shortfall::put_back : Shortfall::accept, call.stop);
-        if (rows.empty()) return;
-        call.push({queue.packer().unpack(rows), rows.size()});
-      }
-    };
+  std::unique_ptr<Producer> open(const LoaderOptions& /*options*/) const override {
+    return std::make_unique<QueueProducer>(*queue_);
   }
 
  private:

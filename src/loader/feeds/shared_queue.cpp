@@ -42,6 +42,12 @@ std::vector<PackedRow> SharedQueue::dequeue(std::size_t count, Shortfall shortfa
   return std::move(call.rows);
 }
 
+void SharedQueue::give_back(std::vector<PackedRow> rows) {
+  const std::lock_guard lock(mutex_);
+  put_back(rows);
+  serve();
+}
+
 void SharedQueue::close(bool cancel_pending_enqueues) {
   const std::lock_guard lock(mutex_);
   is_closed_ = true;
@@ -82,7 +88,7 @@ void SharedQueue::wait_for(Call& call, Line& line, const std::stop_token& stop) 
 
 void SharedQueue::withdraw(Call& call, Line& line) {
   std::erase(line, &call);
-  if (&line == &dequeues_) put_back(call);
+  if (&line == &dequeues_) put_back(call.rows);
   serve();
 }
 
@@ -108,7 +114,7 @@ bool SharedQueue::serve_dequeue() {
   Call& call = *dequeues_.front();
   const bool has_ended = is_closed_ && enqueues_.empty();
   if (has_ended && rows_.size() < call.remaining && call.shortfall == Shortfall::put_back) {
-    put_back(call);
+    put_back(call.rows);
     finish_first(dequeues_, Call::State::done);
     return true;
   }
@@ -122,17 +128,20 @@ bool SharedQueue::serve_dequeue() {
 }
 
 PackedRow SharedQueue::take_row() {
-  if (rules_.random)
+  if (already_drawn_ > 0) {
+    --already_drawn_;
+  } else if (rules_.random) {
     std::swap(rows_.front(), rows_[rules_.random->integer(0, std::ssize(rows_) - 1)]);
+  }
   PackedRow row = std::move(rows_.front());
   rows_.pop_front();
   return row;
 }
 
-void SharedQueue::put_back(Call& call) {
-  rows_.insert(rows_.begin(), std::move_iterator(call.rows.begin()),
-               std::move_iterator(call.rows.end()));
-  call.rows.clear();
+void SharedQueue::put_back(std::vector<PackedRow>& rows) {
+  rows_.insert(rows_.begin(), std::move_iterator(rows.begin()), std::move_iterator(rows.end()));
+  already_drawn_ += rows.size();
+  rows.clear();
 }
 
 void SharedQueue::finish_first(Line& line, Call::State state) {

@@ -39,6 +39,10 @@ class SharedQueue {
   std::vector<PackedRow> dequeue(std::size_t count, Shortfall shortfall,
                                  const std::stop_token& stop);
 
+  /// Makes rows that were dequeued the next to come out, in their order. They may pass the
+  /// capacity, and a closed queue takes them too.
+  void give_back(std::vector<PackedRow> rows);
+
   void close(bool cancel_pending_enqueues);
 
  private:
@@ -61,13 +65,15 @@ class SharedQueue {
   bool serve_enqueue();
   bool serve_dequeue();
   PackedRow take_row();
-  void put_back(Call& call);
+  void put_back(std::vector<PackedRow>& rows);
   static void finish_first(Line& line, Call::State state);
 
   const RowPacker packer_;
   mutable std::mutex mutex_;
   Rules rules_;
   std::deque<PackedRow> rows_;
+  /// The first rows, which were put back. Drawing again would make a shuffle depend on timing.
+  std::size_t already_drawn_ = 0;
   Line enqueues_;
   Line dequeues_;
   bool is_closed_ = false;

@@ -101,7 +101,22 @@ TEST(Delivery, ALoopAfterABreakStartsTheNextEpoch) {
   Loader::Iterator abandoned = loader.begin();
   EXPECT_EQ(loader.next_epoch(), 1);
   EXPECT_EQ(take_epoch(loader), std::vector(unbroken.begin() + 50, unbroken.end()));
-  EXPECT_EQ(++abandoned, Loader::end());
+  EXPECT_ERROR(UsageError, "another loop over it began", ++abandoned);
+}
+
+TEST(Delivery, ALoopThatHasHadItsLastBatchEndsThoughAnotherHasBegun) {
+  Loader loader(DataStream(numbers(4), SequentialScheme{2}));
+  Loader::Iterator whole = ++loader.begin();
+  Loader::Iterator later = loader.begin();
+  for (int again = 0; again < 2; ++again) EXPECT_EQ(++whole, Loader::end());
+  EXPECT_EQ(numbers_in(*++later), count_up(2, 4));
+}
+
+TEST(Delivery, ALoopWhoseLastExamplesWaitToBeRegroupedIsNotEndedByAnother) {
+  Loader loader(DataStream(numbers(4), SequentialScheme{4}) | Batching(2));
+  Loader::Iterator first = loader.begin();
+  loader.begin();
+  EXPECT_ERROR(UsageError, "another loop over it began", ++first);
 }
 
 TEST(Delivery, SetEpochGivesTheBatchesOfTheUnbrokenRun) {
