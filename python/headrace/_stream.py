@@ -20,14 +20,15 @@ class Shard:
     """One process's share of each epoch. Every rank gets the same number of batches.
 
     Of the examples left when an epoch has been dealt out evenly, "keep" gives the first ranks one
-    more, so the others' last batch may be empty; "pad" gives the others one from the start of the
-    epoch again; and "drop" leaves them out.
+    more; "pad" gives the others one from the start of the epoch again; and "drop" leaves them out.
+    With "keep", a rank that would get no last batch keeps an example back for it, and where it has
+    none to spare that is a `UsageError`. With "allow_empty", its last batch is empty instead.
     """
 
     rank: int = 0
     count: int = 1
     _: KW_ONLY
-    remainder: Literal["keep", "pad", "drop"] = "keep"
+    remainder: Literal["keep", "pad", "drop", "allow_empty"] = "keep"
 
 
 class DataStream(Handle[_core.DataStream]):

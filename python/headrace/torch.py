@@ -13,9 +13,6 @@ import headrace as hr
 
 __all__ = ["DataLoader", "distributed_shard"]
 
-# A batch's value for each source: an array, or the rows of a ragged one.
-_Sources = list[Any]
-
 # PyTorch's keywords that change only how its worker processes run.
 _WITHOUT_EFFECT = (
     "in_order",
@@ -34,7 +31,9 @@ _UNSUPPORTED = {
 }
 
 
-def distributed_shard(remainder: Literal["keep", "pad", "drop"] = "keep") -> hr.Shard:
+def distributed_shard(
+    remainder: Literal["keep", "pad", "drop", "allow_empty"] = "keep",
+) -> hr.Shard:
     """This process's share in `torch.distributed`, or everything if that is not in use."""
     if torch.distributed.is_available() and torch.distributed.is_initialized():
         rank, count = torch.distributed.get_rank(), torch.distributed.get_world_size()
@@ -115,7 +114,7 @@ class DataLoader:
         self.num_workers = num_workers
         self._options: dict[str, Any] = {"workers": num_workers, **_loader_options(options)}
         # For the next loop, and for the last batch. They differ only where loops overlap.
-        self._run = self._latest = _Run(hr.Loader(self.stream, **self._options), self.sources)
+        self._run = self._latest = _Run(hr.Loader(self.stream, **self._options))
 
     def __len__(self) -> int:
         """The batches in an epoch, which are as many on every rank."""
@@ -129,9 +128,9 @@ class DataLoader:
         pins = self.pin_memory and torch.cuda.is_available()
         run.is_busy = True
         try:
-            for sources in run.epoch():
+            for batch in run.loader:
                 self._latest = run
-                yield tuple(_as_tensors(source, pins) for source in sources)
+                yield tuple(_as_tensors(batch[name], pins) for name in self.sources)
         finally:
             run.is_busy = False
 
@@ -151,6 +150,8 @@ class DataLoader:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next loop deliver the rest of the saved epoch, without replaying its start."""
+        if state.get("version") == 1 and self.stream.shard.remainder == "keep":
+            state = {**state, "kept_back": _kept_back_in_version_1(state)}
         self._idle_run().loader.restore(json.dumps(dict(state)))
 
     def profile(self) -> hr.Profile:
@@ -161,59 +162,29 @@ class DataLoader:
         if self._run.is_busy:
             loader = hr.Loader(self.stream, **self._options)
             loader.set_epoch(self._run.loader.next_epoch)
-            self._run = _Run(loader, self.sources)
+            self._run = _Run(loader)
         self._latest = self._run
         return self._run
 
 
 class _Run:
-    """A loader that gives no rank an empty last batch, if the one before can spare an example.
+    """A loader, and whether a loop is using it."""
 
-    Ranks must all take as many steps, but on no examples a mean is NaN, and `view(n, -1)` fails.
-    """
-
-    def __init__(self, loader: hr.Loader, names: tuple[str, ...]) -> None:
+    def __init__(self, loader: hr.Loader) -> None:
         self.loader = loader
         self.is_busy = False
-        self._names = names
 
-    def epoch(self) -> Iterator[_Sources]:
-        stream = self.loader.stream
-        if stream.is_sequential or not self._ends_empty(stream):
-            return map(self._sources_of, self.loader)
-        return self._epoch_with_last_batch_filled(stream.batches_per_epoch - 1)
 
-    @staticmethod
-    def _ends_empty(stream: hr.DataStream) -> bool:
-        before_last = (stream.batches_per_epoch - 1) * stream.batch_size
-        return stream.examples_per_epoch == before_last > 0
-
-    def _epoch_with_last_batch_filled(self, last: int) -> Iterator[_Sources]:
-        place = json.loads(self.loader.state())
-        is_resumed = place["epoch"] == self.loader.next_epoch
-        first = place["examples"] // place["global_batch_size"] if is_resumed else 0
-        start = min(first, last - 1)
-        if start < first:  # The example that was held back is in the batch before.
-            self.loader.set_epoch(place["epoch"], start)
-
-        held: _Sources = []
-        for number, batch in enumerate(self.loader, start):
-            sources = self._sources_of(batch)
-            if number == last - 1 and batch.size > 1:
-                held = [source[-1:] for source in sources]
-                sources = [source[:-1] for source in sources]
-            elif number == last and held:
-                sources = held
-            if number >= first:
-                yield sources
-
-    def _sources_of(self, batch: hr.Batch) -> _Sources:
-        sources = (batch[name] for name in self._names)
-        return [list(each) if isinstance(each, hr.RaggedArray) else each for each in sources]
+def _kept_back_in_version_1(state: Mapping[str, Any]) -> int:
+    """This loader kept examples back before a state could say so."""
+    ranks, done = state.get("ranks", 1), state.get("examples", 0)
+    left = state.get("examples_per_epoch", 0) - done
+    has_spared = done > 0 and state.get("global_batch_size", 0) > ranks
+    return int(ranks - left) if has_spared and 0 < left < ranks else 0
 
 
 def _as_tensors(source: Any, pins: bool) -> Any:
-    if isinstance(source, list):
+    if isinstance(source, hr.RaggedArray):
         return [_as_tensors(row, pins) for row in source]
     if source.dtype == hr.bfloat16:
         tensor = torch.from_numpy(source.view(np.int16)).view(torch.bfloat16)

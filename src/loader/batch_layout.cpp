@@ -8,7 +8,7 @@ namespace headrace::detail {
 
 BatchLayout::BatchLayout(const StreamDescription& stream) {
   const bool is_fed = stream.feed != nullptr;
-  rows = is_fed ? stream.ordering->grouping().batch_size : stream.shares.span(0).rows;
+  rows = is_fed ? stream.ordering->grouping().batch_size : stream.shares.span({}).rows;
   for (const SourceSpec& source :
        (is_fed ? stream.reader->schema() : stream.segments[0].schema).sources) {
     if (!source.has_fixed_shape()) {

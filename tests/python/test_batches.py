@@ -94,7 +94,8 @@ def test_an_empty_row_leaves_the_type_of_the_others_alone():
 
 def test_an_empty_batch_has_arrays_without_rows():
     data = hr.ArrayDataset({"features": np.ones((1, 3))})
-    (batch,) = hr.Loader(hr.DataStream(data, hr.SequentialScheme(), shard=hr.Shard(1, 2)))
+    shard = hr.Shard(1, 2, remainder="allow_empty")
+    (batch,) = hr.Loader(hr.DataStream(data, hr.SequentialScheme(), shard=shard))
     assert (batch.size, batch["features"].shape) == (0, (0, 3))
 
 

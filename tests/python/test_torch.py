@@ -165,6 +165,23 @@ def test_ranks_take_equal_steps_on_batches_that_are_never_empty(count):
     assert sorted(x for batches in epochs for batch in batches for x in batch) == list(range(count))
 
 
+def test_batches_of_one_that_the_ranks_cannot_share_are_refused():
+    with pytest.raises(hr.UsageError, match="remainder to pad"):
+        DataLoader(numbers(7), shard=hr.Shard(1, 2))
+    assert len(epoch(DataLoader(numbers(7), shard=hr.Shard(1, 2, remainder="pad")))) == 4
+
+
+def test_a_state_of_version_1_gives_the_example_that_a_rank_was_keeping_back():
+    loader = DataLoader(numbers(9), 2, shard=hr.Shard(1, 2))
+    assert epoch(itertools.islice(loader, 2)) == [[2, 3], [6]]
+    state = loader.state_dict() | {"version": 1}
+    del state["kept_back"], state["sources"]
+    loader.load_state_dict(state)
+    assert epoch(loader) == [[7]]
+    with pytest.raises(hr.UsageError, match="the same 2 ranks"):
+        DataLoader(numbers(9), 4).load_state_dict(state)
+
+
 def test_a_stream_or_a_scheme_may_stand_for_the_arguments():
     stream = hr.DataStream(numbers(3), hr.SequentialScheme(2))
     assert epoch(DataLoader(stream, transform="scale_and_shift(2, 0)")) == [[0, 2], [4]]

@@ -103,7 +103,10 @@ def test_the_cpus_kernels_pass_their_check():
 
 def test_without_a_launcher_a_rank_is_alone():
     ranks = hr.Ranks.join()
-    assert (ranks.shard, ranks.gather(b"\0\xff")) == (hr.Shard(0, 1), [b"\0\xff"])
+    assert (ranks.shard, ranks.gather(b"\0\xff")) == (
+        hr.Shard(remainder="allow_empty"),
+        [b"\0\xff"],
+    )
     assert np.array_equal(weights_of(trained(ranks=ranks)), weights_of(trained()))
 
 

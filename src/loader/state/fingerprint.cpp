@@ -1,17 +1,19 @@
 #include "src/loader/state/fingerprint.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "src/base/random/hash.h"
 #include "src/plan/read_example.h"
 #include "src/stream/failure.h"
+#include "src/system/threads/interruption.h"
 
 namespace headrace::detail {
 namespace {
 
-class Fingerprint {
+class SampleHash {
  public:
-  explicit Fingerprint(const Reader& reader) : reader_(reader), value_(reader.size()) {
+  explicit SampleHash(const Reader& reader) : reader_(reader), value_(reader.size()) {
     const Schema& schema = reader.schema();
     for (const std::string& name : schema.classes) add(name);
     for (const std::size_t index : spread(4096)) add(reader.key(index));
@@ -69,10 +71,40 @@ class Fingerprint {
   std::uint64_t value_;
 };
 
+/// Nothing for a source that storage would have to be asked for, or that holds image files.
+std::optional<std::uint64_t> hash_of_all(const Reader& reader, std::size_t source) {
+  const SourceSpec& spec = reader.schema().sources[source];
+  // A large table's rows are in a local file, but its labels are too important to pass over.
+  const bool is_tables_target = spec.name == "targets" && reader.table(0) != nullptr;
+  if (!reader.is_in_memory(source) && !is_tables_target) return std::nullopt;
+  Budget unlimited(std::numeric_limits<std::size_t>::max());
+  Scratch scratch(unlimited, Use::scratch);
+  std::uint64_t hash = 0;
+  for (std::size_t index = 0; index < reader.size(); ++index) {
+    if (index % 1024 == 0) check_for_interruption();
+    try {
+      const Record record = reader.fetch_whole(index, source, scratch);
+      const auto* array = std::get_if<ArrayRecord>(&record);
+      if (array == nullptr) return std::nullopt;
+      hash = hash_bytes({array->data, array->elements() * size_of(spec.dtype)}, hash);
+    } catch (const std::exception&) {
+      const Failure failure = current_failure(reader, index);
+      if (!failure.bad) std::rethrow_exception(failure.error);
+      hash = hash_bytes({}, hash);
+    }
+    scratch.reset();
+  }
+  return hash;
+}
+
 }  // namespace
 
-std::uint64_t fingerprint(const Reader& reader) {
-  return Fingerprint(reader).value();
+Fingerprint fingerprint(const Reader& reader) {
+  Fingerprint result{SampleHash(reader).value()};
+  for (std::size_t source = 0; source < reader.schema().sources.size(); ++source) {
+    result.sources.push_back(hash_of_all(reader, source));
+  }
+  return result;
 }
 
 }  // namespace headrace::detail

@@ -140,7 +140,7 @@ class RandomStream {
     if (is_dataset && pick(0, 1) == 0) {
       options_.shard.count = pick(2, 3);
       options_.shard.rank = pick(0, options_.shard.count - 1);
-      options_.shard.remainder = static_cast<Remainder>(pick(0, 2));
+      options_.shard.remainder = static_cast<Remainder>(pick(1, 3));  // `keep` has its own test.
     }
     lines_->count = scheme_.batch_size * options_.shard.count + pick(0, 25);
     lines_->has_bad = is_dataset && options_.on_error != OnError::fail;
@@ -182,7 +182,7 @@ class RandomStream {
     const std::size_t round = scheme_.batch_size * ranks;
     std::size_t total = count - (scheme_.drop_last ? count % round : 0);
     if (remainder == Remainder::pad) total += ranks - 1;
-    if (remainder != Remainder::keep) total -= total % ranks;
+    if (remainder != Remainder::allow_empty) total -= total % ranks;
 
     ModelEpoch epoch{number};
     for (std::size_t start = 0; start < total; start += round) {

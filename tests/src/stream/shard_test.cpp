@@ -20,7 +20,7 @@ std::vector<std::int64_t> run_ranks(const Dataset& dataset, const Scheme& scheme
     EXPECT_EQ(ranks[rank].size(), ranks[0].size());
     EXPECT_EQ(ranks[rank].size(), stream.batches_per_epoch());
     EXPECT_EQ(joined(ranks[rank]).size(), stream.examples_per_epoch());
-    if (remainder == Remainder::keep) continue;
+    if (remainder == Remainder::allow_empty) continue;
     EXPECT_EQ(ranks[rank].back().size(), ranks[0].back().size());
   }
   std::vector<Numbers> in_turn;
@@ -41,7 +41,7 @@ TEST(Shards, TogetherAreOneProcessWithALargerBatch) {
     const Numbers whole = joined(batches_of(DataStream(data, ShuffledScheme{}) | with_draws()));
     const ShuffledScheme scheme{batch_size};
 
-    EXPECT_EQ(run_ranks(data, scheme, count, Remainder::keep), whole);
+    EXPECT_EQ(run_ranks(data, scheme, count, Remainder::allow_empty), whole);
     EXPECT_EQ(run_ranks(data, scheme, count, Remainder::drop),
               Numbers(whole.begin(), whole.end() - size % count));
     const Numbers padded = run_ranks(data, scheme, count, Remainder::pad);
@@ -59,19 +59,50 @@ TEST(Shards, DropLastLeavesOutTheWholeShortRound) {
   EXPECT_EQ(batches_of(stream), (std::vector<Numbers>{{4, 5, 6, 7}, {12, 13, 14, 15}}));
 }
 
-TEST(Shards, ByDefaultNeitherRepeatNorLoseAnExampleThoughALastBatchIsEmpty) {
-  const auto of_rank = [](std::size_t rank) {
-    return batches_of({numbers(7), SequentialScheme{2}, {.shard = {.rank = rank, .count = 3}}});
+TEST(Shards, ByDefaultARankKeepsAnExampleBackForALastBatchThatWouldBeEmpty) {
+  const auto of_rank = [](std::size_t rank, Remainder remainder) {
+    return batches_of({numbers(7), SequentialScheme{2}, {.shard = {rank, 3, remainder}}});
   };
-  EXPECT_EQ(of_rank(0), (std::vector<Numbers>{{0, 1}, {6}}));
-  EXPECT_EQ(of_rank(2), (std::vector<Numbers>{{4, 5}, Numbers()}));
+  EXPECT_EQ(of_rank(0, Shard().remainder), (std::vector<Numbers>{{0, 1}, {6}}));
+  EXPECT_EQ(of_rank(2, Shard().remainder), (std::vector<Numbers>{{4}, {5}}));
+  EXPECT_EQ(of_rank(2, Remainder::allow_empty), (std::vector<Numbers>{{4, 5}, Numbers()}));
+}
+
+TEST(Shards, ByDefaultHaveAsManyBatchesNoneEmptyAndEachExampleOnceWithItsDraws) {
+  for (const auto& [count, batch_size] :
+       {std::pair<std::size_t, std::size_t>{2, 2}, {3, 3}, {4, 2}}) {
+    for (std::size_t size = count; size <= 2 * count * batch_size + count; ++size) {
+      SCOPED_TRACE(::testing::Message() << size << " examples, " << count << " x " << batch_size);
+      std::vector<Numbers> all;
+      for (std::size_t rank = 0; rank < count; ++rank) {
+        const DataStream stream(numbers(size), ShuffledScheme{batch_size},
+                                {.shard = {rank, count}});
+        const std::vector<Numbers> own = batches_of(stream | with_draws());
+        EXPECT_EQ(own.size(), (size - 1) / (count * batch_size) + 1);
+        EXPECT_EQ(joined(own).size(), stream.examples_per_epoch());
+        all.insert(all.end(), own.begin(), own.end());
+      }
+      for (const Numbers& batch : all) EXPECT_TRUE(!batch.empty() && batch.size() <= batch_size);
+      const auto whole = batches_of(DataStream(numbers(size), ShuffledScheme{}) | with_draws());
+      EXPECT_THAT(joined(all), ::testing::UnorderedElementsAreArray(joined(whole)));
+    }
+  }
+}
+
+TEST(Shards, WithNoExampleToKeepBackAreRefusedOnEveryRank) {
+  for (const std::size_t rank : {0, 1}) {
+    EXPECT_ERROR(UsageError, "set the shard's remainder to pad",
+                 DataStream(numbers(7), SequentialScheme{1}, {.shard = {rank, 2}}));
+    EXPECT_EQ(batches_of({numbers(8), SequentialScheme{1}, {.shard = {rank, 2}}}).size(), 4);
+  }
 }
 
 TEST(Shards, MayOutnumberTheExamples) {
   const auto last_of_five = [](Remainder remainder) {
     return DataStream(numbers(2), SequentialScheme{}, {.shard = {4, 5, remainder}});
   };
-  Loader loader(last_of_five(Remainder::keep));
+  EXPECT_ERROR(UsageError, "an empty batch", last_of_five(Remainder::keep));
+  Loader loader(last_of_five(Remainder::allow_empty));
   for (int epoch = 0; epoch < 5; ++epoch) EXPECT_EQ(batches_of(loader), std::vector<Numbers>(1));
   EXPECT_EQ(batches_of(last_of_five(Remainder::pad)), std::vector<Numbers>{{0}});
   EXPECT_ERROR(UsageError, "leaves nothing of 2 examples for 5", last_of_five(Remainder::drop));

@@ -89,6 +89,71 @@ TEST(Resume, ReadsNothingOfWhatCameBefore) {
   EXPECT_EQ(numbers_in(*loader.begin()), Numbers({800'000'000'000, 800'000'000'001}));
 }
 
+TEST(Resume, NoticesAnyOneValueThatHasChangedInMemory) {
+  constexpr std::int64_t size = 5000;
+  const auto with_a_one = [](const std::string& source, std::int64_t row) {
+    std::vector<Source> sources;
+    for (const std::string name : {"features", "targets"}) {
+      Tensor values(DType::int64, {size});
+      if (name == source) values.values<std::int64_t>()[row] = 1;
+      sources.push_back({name, values});
+    }
+    return DataStream(ArrayDataset(sources), ShuffledScheme{});
+  };
+  const std::string state = state_at(with_a_one("", 0), 1, 1);
+  Loader(with_a_one("", 0)).restore(state);
+  for (const std::string source : {"features", "targets"}) {
+    for (const std::int64_t row : {1, 2345, 4998}) {
+      EXPECT_ERROR(UsageError, "some values of '" + source + "' have changed",
+                   Loader(with_a_one(source, row)).restore(state));
+    }
+  }
+}
+
+TEST(Resume, NoticesAMendedLabelWhereverATablesRowsAreKept) {
+  const TempFolder folder;
+  const auto table = [&](int mended_row, std::size_t memory_limit) {
+    std::string text = "x,label\n";
+    for (int row = 0; row < 1000; ++row) {
+      text += std::to_string(row) + (row % 2 == 0 || row == mended_row ? ".5,yes\n" : ".5,no\n");
+    }
+    const Dataset rows =
+        open(folder.write("t.csv", text), {.table = {.memory_limit = memory_limit}});
+    return DataStream(rows, ShuffledScheme{});
+  };
+  for (const std::size_t saved_with : {1_KiB, 1_MiB}) {
+    const std::string state = state_at(table(0, saved_with), 1, 1);
+    for (const std::size_t limit : {1_KiB, 1_MiB}) {
+      Loader(table(0, limit)).restore(state);
+      EXPECT_ERROR(UsageError, "'targets' have changed", Loader(table(5, limit)).restore(state));
+    }
+  }
+}
+
+TEST(Resume, GivesTheExamplesThatRanksKeptBackOrNamesTheRanksThatCan) {
+  const std::string state = state_at(drawn_rows(4, {0, 3}), 0, 4);
+  Loader last_rank(drawn_rows(4, {2, 3}));
+  const std::vector<Numbers> unbroken = batches_of(last_rank);
+  last_rank.restore(state);
+  EXPECT_EQ(batches_of(last_rank), std::vector<Numbers>{unbroken.back()});
+  EXPECT_EQ(unbroken.back().size(), 1);
+  for (const DataStream& other : {drawn_rows(12), drawn_rows(4, {2, 3, Remainder::pad})}) {
+    EXPECT_ERROR(UsageError, "kept examples back", Loader(other).restore(state));
+  }
+  EXPECT_ERROR(UsageError, "fewer examples are left of its epoch than there are ranks",
+               last_rank.restore(state_at(drawn_rows(12), 0, 4)));
+}
+
+TEST(Resume, RepeatsNothingAfterAStateOfVersion1WhoseRanksKeptNothingBack) {
+  const std::string state = state_at(drawn_rows(4, {0, 3, Remainder::allow_empty}), 0, 4);
+  Loader loader(drawn_rows(4, {2, 3}));
+  loader.restore(
+      replaced(replaced(state, R"("kept_back":0,)", ""), R"("version":2)", R"("version":1)"));
+  EXPECT_EQ(loader.state(), state);
+  EXPECT_EQ(batches_of(loader), std::vector<Numbers>(1));
+  EXPECT_EQ(batches_of(loader).back().size(), 1);
+}
+
 TEST(Resume, TakesAnotherNumberOfRanksAtTheSameGlobalBatchSize) {
   const std::string state = state_at(drawn_rows(6, {1, 2}), 2, 1);
   EXPECT_EQ(state_at(drawn_rows(6, {0, 2}), 2, 1), state);
@@ -97,7 +162,7 @@ TEST(Resume, TakesAnotherNumberOfRanksAtTheSameGlobalBatchSize) {
   const std::vector<Numbers> expected = batches_of(whole);
   std::vector<Numbers> rounds(expected.size());
   for (std::size_t rank = 0; rank < 3; ++rank) {
-    Loader loader(drawn_rows(4, {rank, 3}));
+    Loader loader(drawn_rows(4, {rank, 3, Remainder::allow_empty}));
     loader.restore(state);
     const std::vector<Numbers> batches = batches_of(loader);
     ASSERT_EQ(batches.size(), rounds.size());
@@ -184,7 +249,9 @@ TEST(Resume, SaysWhatIsWrongWithADamagedState) {
   EXPECT_ERROR(DataError, "'epoch' is missing", restore_with("\"epoch\":1", "\"epoch\":" + deep));
   EXPECT_ERROR(DataError, "'epoch' is missing",
                restore_with("\"epoch\":1", R"("epoch":{"a":{"b":[1]},"c":2})"));
-  EXPECT_ERROR(DataError, "version 2", restore_with("\"version\":1", "\"version\":2"));
+  EXPECT_ERROR(DataError, "version 3", restore_with("\"version\":2", "\"version\":3"));
+  EXPECT_ERROR(DataError, "'sources' is too short",
+               restore_with(R"("sources":)", R"("sources":1,"x":)"));
   EXPECT_ERROR(DataError, "'epoch' is -1", restore_with("\"epoch\":1", "\"epoch\":-1"));
   EXPECT_ERROR(DataError, "'seed' is missing", restore_with("seed", "weed"));
   EXPECT_ERROR(DataError, "after 9 examples", restore_with("\"examples\":8", "\"examples\":9"));
@@ -213,6 +280,18 @@ TEST(Resume, OpensTheSampleOfVersion1) {
   sought.set_epoch(3, 1);
   EXPECT_EQ(resumed.next_epoch(), 3);
   EXPECT_EQ(take_epoch(resumed), take_epoch(sought));
+}
+
+// Every later release must pass this as it stands.
+TEST(Resume, OpensTheSampleOfVersion2) {
+  const std::vector<std::uint8_t> file =
+      read_file(sample_pack().parent_path() / "loader-state-version-2.json");
+  const DataStream stream(open(sample_pack()), SequentialScheme{2},
+                          {.seed = 5, .shard = {1, 2}, .on_error = OnError::skip});
+  Loader resumed(stream);
+  resumed.restore(std::string(file.begin(), file.end()));
+  EXPECT_EQ(resumed.next_epoch(), 3);
+  EXPECT_EQ(take_epoch(resumed), load_all(subset(open(sample_pack()), 7, 8)));
 }
 
 }  // namespace
