@@ -24,7 +24,8 @@ PackReport pack_with_bar(const Dataset& dataset, const PackFlags& flags,
                .on_error = flags.data.stream.on_error,
                .workers = flags.data.loader.workers,
                .memory_budget = flags.data.loader.memory_budget,
-               .on_progress = on_progress});
+               .on_progress = on_progress,
+               .shuffle = flags.shuffle});
 }
 
 }  // namespace

@@ -25,6 +25,9 @@ struct PackOptions {
   std::size_t memory_budget = 0;
   /// Called on the calling thread after each example; what it throws abandons the pack.
   std::function<void(std::size_t examples_done)> on_progress{};
+  /// Writes the examples in a random order, the same each time, as `BlockShuffledScheme` needs.
+  /// Each keeps its key.
+  bool shuffle = false;
 };
 
 struct PackReport {
@@ -36,8 +39,8 @@ struct PackReport {
 };
 
 /// Writes a data set as one file from which a window of an image costs only the blocks under it;
-/// `open` reads it back, with the same order, keys, sources, classes and pixels. The file appears
-/// whole or not at all, and replaces only an earlier pack.
+/// `open` reads it back, with the same keys, sources, classes and pixels, and unless it is shuffled
+/// the same order. The file appears whole or not at all, and replaces only an earlier pack.
 PackReport pack(const Dataset& dataset, const std::filesystem::path& path,
                 const PackOptions& options = {});
 

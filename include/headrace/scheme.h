@@ -27,8 +27,8 @@ struct ShuffledScheme {
 
 /// Every example once an epoch, for storage where seeks dominate: blocks of neighbouring examples
 /// come in a new order, and the examples of a few blocks at a time are mixed. A loader then reads
-/// each block of a pack in one go. Batches are less varied than `ShuffledScheme`'s where
-/// neighbours are alike.
+/// each block of a pack in one go. Data that is sorted by its labels is a `UsageError`, since a
+/// model would learn less from it; pack it with `shuffle` first.
 struct BlockShuffledScheme {
   std::size_t batch_size = 128;
   /// Leaves out an epoch's last batch when it is short.
@@ -37,6 +37,8 @@ struct BlockShuffledScheme {
   std::size_t block_size = 64;
   /// The blocks that are mixed together. They should fit in half of the memory budget.
   std::size_t blocks_mixed = 16;
+  /// Takes data that is sorted by its labels too, whose batches then hold few classes.
+  bool allow_sorted = false;
 };
 
 /// Examples drawn with replacement, each with a chance in proportion to its weight.

@@ -14,10 +14,10 @@ HEADRACE_RECORD(OneOfOptions, weights);
 HEADRACE_HANDLE(Scheme);
 HEADRACE_RECORD(SequentialScheme, batch_size, drop_last);
 HEADRACE_RECORD(ShuffledScheme, batch_size, drop_last);
-HEADRACE_RECORD(BlockShuffledScheme, batch_size, drop_last, block_size, blocks_mixed);
+HEADRACE_RECORD(BlockShuffledScheme, batch_size, drop_last, block_size, blocks_mixed, allow_sorted);
 HEADRACE_RECORD(WeightedScheme, batch_size, drop_last, weights, examples_per_epoch);
 HEADRACE_RECORD(ClassBalancedScheme, batch_size, drop_last, examples_per_epoch);
-HEADRACE_CHOICES(Remainder, keep, pad, drop);
+HEADRACE_CHOICES(Remainder, keep, pad, drop, allow_empty);
 HEADRACE_RECORD(Shard, rank, count, remainder);
 HEADRACE_RECORD(StreamOptions, seed, shard, on_error, verify);
 

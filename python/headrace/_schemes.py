@@ -40,11 +40,14 @@ class BlockShuffledScheme(Scheme):
     """Every example once an epoch, for storage where seeks dominate.
 
     Blocks of `block_size` neighbours come in a new order, and `blocks_mixed` of them at a time are
-    mixed. Those should fit in half of the memory budget.
+    mixed. Those should fit in half of the memory budget. Data that is sorted by its labels is a
+    `UsageError` unless you `allow_sorted`, since a model would learn less from it; `pack` it with
+    `shuffle` first.
     """
 
     block_size: int = 64
     blocks_mixed: int = 16
+    allow_sorted: bool = False
 
     def _native(self) -> _core.Scheme:
         return _core.block_shuffled_scheme(self)

@@ -5,6 +5,7 @@
 
 #include "src/base/core/fail.h"
 #include "src/base/random/permutation.h"
+#include "src/stream/neighbours.h"
 #include "src/stream/ordering.h"
 
 namespace headrace {
@@ -45,12 +46,26 @@ class Shuffled final : public Ordering {
 class BlockShuffled final : public Ordering {
  public:
   explicit BlockShuffled(const BlockShuffledScheme& scheme)
-      : Ordering(scheme.batch_size, scheme.drop_last), block_size_(scheme.block_size) {
+      : Ordering(scheme.batch_size, scheme.drop_last),
+        block_size_(scheme.block_size),
+        allows_sorted_(scheme.allow_sorted) {
     if (__builtin_mul_overflow(block_size_, scheme.blocks_mixed, &window_size_) ||
         window_size_ == 0) {
       fail<UsageError>("scheme: cannot mix {} blocks of {} examples", scheme.blocks_mixed,
                        block_size_);
     }
+  }
+
+  std::shared_ptr<const Ordering> bind(const Reader& reader) const override {
+    // One window that holds everything is a full shuffle.
+    if (allows_sorted_ || reader.size() <= window_size_) return shared_from_this();
+    const SourceSpec* label = find_sorted_label(reader, block_size_);
+    if (label == nullptr) return shared_from_this();
+    fail<UsageError>(
+        "block shuffle: the data is sorted by '{}', so a batch would hold few of its values and a "
+        "model would learn less; pack the data with shuffle (headrace pack --shuffle) and use that "
+        "pack, or accept the loss with allow_sorted (--allow-sorted)",
+        label->name);
   }
 
   void fill(const Epoch& epoch, std::size_t first_position,
@@ -110,6 +125,7 @@ class BlockShuffled final : public Ordering {
   }
 
   std::size_t block_size_;
+  bool allows_sorted_;
   std::size_t window_size_ = 0;
 };
 

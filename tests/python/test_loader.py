@@ -7,7 +7,7 @@ import headrace as hr
 import numpy as np
 import pytest
 from PIL import Image
-from support import CROP, NUMBER, PATIENCE, epoch, generated, numbers, two_classes
+from support import CROP, NUMBER, PATIENCE, epoch, generated, numbers, two_classes, wait_until
 
 
 def test_each_loop_is_the_next_epoch_also_after_a_break():
@@ -45,11 +45,35 @@ def test_a_sequential_stream_has_no_length_and_no_state():
         loader.state()
 
 
-def test_a_loop_keeps_its_loader_and_ends_when_another_begins():
+def test_a_loop_keeps_its_loader():
     assert epoch(iter(hr.Loader(numbers(2)))) == [[0, 1]]
+
+
+def test_a_look_at_one_batch_does_not_end_the_loop_around_it_in_silence():
     loader = hr.Loader(numbers(4))
-    old, new = iter(loader), iter(loader)
-    assert (epoch(old), len(epoch(new))) == ([], 2)
+    with pytest.raises(hr.UsageError, match="a loader of its own"):
+        [next(iter(loader)) for _ in loader]
+    assert len([next(iter(hr.Loader(loader.stream))) for _ in loader]) == 2
+
+
+def test_a_queue_gets_back_what_a_closed_loader_did_not_deliver():
+    queue = hr.FifoQueue(NUMBER)
+    queue.enqueue_many(np.arange(100))
+    with hr.Loader(hr.DataStream(queue, hr.SequentialScheme(10)), workers=16) as loader:
+        next(iter(loader))
+        wait_until(lambda: queue.size == 0)
+    assert queue.size == 90
+    assert queue.dequeue_many(90)["features"].tolist() == list(range(10, 100))
+
+
+def test_sorted_classes_are_shuffled_by_blocks_only_from_a_shuffled_pack_or_on_request(tmp_path):
+    data = hr.ArrayDataset({"features": np.arange(2000), "targets": np.arange(2000) // 500})
+    with pytest.raises(hr.UsageError, match="sorted by 'targets'"):
+        hr.DataStream(data, hr.BlockShuffledScheme())
+    hr.DataStream(data, hr.BlockShuffledScheme(allow_sorted=True))
+    hr.pack(data, tmp_path / "data.hrp", shuffle=True)
+    (batch,) = epoch(hr.DataStream(hr.open(tmp_path / "data.hrp"), hr.BlockShuffledScheme(2000)))
+    assert sorted(batch) == list(range(2000))
 
 
 def test_a_closed_loader_refuses_its_loops():

@@ -9,6 +9,7 @@
 #include "headrace/pack.h"
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
+#include "src/base/random/permutation.h"
 #include "src/plan/cache/records.h"
 #include "src/stream/declarations.h"
 #include "src/stream/failure.h"
@@ -75,6 +76,13 @@ Catalog start_catalog(const Reader& reader, OnError on_error) {
     column.places.resize(column.is_inline ? 0 : reader.size());
   }
   return catalog;
+}
+
+Dataset in_random_order(const Dataset& dataset) {
+  const Permutation order(dataset.size(), Random(1, "pack_order", {}));
+  std::vector<std::size_t> indices(dataset.size());
+  for (std::size_t place = 0; place < indices.size(); ++place) indices[place] = order(place);
+  return subset(dataset, indices);
 }
 
 class PackWriter {
@@ -183,7 +191,8 @@ PackReport pack(const Dataset& dataset, const std::filesystem::path& path,
   if (std::filesystem::file_size(path, absent) > 0 && !absent && !detail::is_pack(path)) {
     fail<UsageError>("pack: {} is no pack, so it is not replaced; remove it first", path.native());
   }
-  return detail::PackWriter(dataset, path, options).write();
+  const Dataset ordered = options.shuffle ? detail::in_random_order(dataset) : dataset;
+  return detail::PackWriter(ordered, path, options).write();
 }
 
 }  // namespace headrace
