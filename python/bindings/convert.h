@@ -150,13 +150,13 @@ struct Convert<std::function<Result(Parameters...)>> {
     const Held weak = hold(checked(PyWeakref_NewRef(function.ptr(), nullptr)));
     return [weak](Parameters... values) -> Result {
       const WithGil gil;
+      const nb::object alive = call(weak.get(), nb::tuple());
+      if (alive.is_none()) throw Cancelled("the function's owner is gone");
       try {
-        const nb::object alive = call(weak.get(), nb::tuple());
-        if (alive.is_none()) throw Cancelled("the function's owner is gone");
         const nb::object result = call(alive, nb::make_tuple(to_python(values)...));
         if constexpr (!std::is_void_v<Result>) return from_python<Result>(result, "the result");
       } catch (const nb::python_error& error) {
-        throw PythonError(error);
+        throw PythonError(error, alive);
       }
     };
   }

@@ -187,7 +187,18 @@ nb::object from_package(const char* name) {
 }
 
 PythonError::PythonError(const nb::python_error& error)
-    : std::runtime_error(summary_of(error)), exception_(hold(error.value())) {}
+    : std::runtime_error(summary_of(error)), held_(hold(error.value())) {}
+
+PythonError::PythonError(const nb::python_error& error, nb::handle function)
+    : std::runtime_error(summary_of(error)),
+      held_(hold(call(nb::object(from_package("_handle").attr("Raised")),
+                      nb::make_tuple(function, error.value())))) {}
+
+nb::object PythonError::exception() const {
+  if (PyExceptionInstance_Check(held_.get())) return nb::borrow(held_.get());
+  const nb::object kept = call(held_.get(), nb::tuple());
+  return kept.is_none() ? call(from_package("Error"), nb::make_tuple(what())) : kept;
+}
 
 Activity::Activity() {
   ++activities;

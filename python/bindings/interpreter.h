@@ -44,13 +44,17 @@ nb::object from_package(const char* name);
 /// Carries a Python exception through the library, on any thread.
 class PythonError : public std::runtime_error {
  public:
-  /// Needs the GIL.
+  /// Both need the GIL. An error from a user's `function` may wait in a loader to which its
+  /// traceback refers, so that function keeps the exception.
   explicit PythonError(const nb::python_error& error);
+  PythonError(const nb::python_error& error, nb::handle function);
 
-  nb::handle exception() const { return exception_.get(); }
+  /// Needs the GIL.
+  nb::object exception() const;
 
  private:
-  Held exception_;
+  /// The exception, or a `Raised` of _handle.py.
+  Held held_;
 };
 
 /// Work that the interpreter's exit waits for, if only for a moment.

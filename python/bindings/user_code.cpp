@@ -1,14 +1,24 @@
 // Data sets, generators and transformers that are written in Python. The functions that come here
 // are python/headrace/_custom.py's, which wrap the user's.
 
+#include <variant>
+
 #include "define.h"
 #include "module.h"
 
 namespace headrace::python {
 
-/// Serves a generator's function during its call.
-struct Sink {
-  GeneratorContext* context;
+/// What a generator gives next: one example or many.
+struct Yielded {
+  std::variant<Example, Batch> examples;
+};
+
+template <>
+struct Convert<Yielded> {
+  static Yielded in(nb::handle value, const char* name) {
+    if (nb::isinstance<Batch>(value)) return {from_python<Batch>(value, name)};
+    return {from_python<Example>(value, name)};
+  }
 };
 
 /// A reader's example. If the example is bad, the reader gives the reason instead.
@@ -24,7 +34,6 @@ struct Convert<ReadExample> {
   }
 };
 
-HEADRACE_HANDLE(Sink);
 HEADRACE_HANDLE(std::stop_token);
 HEADRACE_RECORD(MappingOptions, name, dtype, shape, which_sources, adds);
 HEADRACE_RECORD(FilterOptions, name, which_sources);
@@ -36,8 +45,9 @@ namespace {
 template <typename Value>
 using Apply = std::function<Value(const Value&, std::uint64_t seed, const std::stop_token&,
                                   const std::string& key)>;
-using Run =
-    std::function<void(Sink, std::uint64_t seed, const std::stop_token&, std::uint64_t epoch)>;
+using Start = std::function<void(std::uint64_t seed, const std::stop_token&, std::uint64_t epoch)>;
+using Advance = std::function<std::optional<Yielded>()>;
+using Finish = std::function<void()>;
 using Keep = std::function<bool(const Example&)>;
 using Get = std::function<ReadExample(std::size_t)>;
 /// Not a function, because the library names examples at any time, also under its locks.
@@ -94,9 +104,27 @@ Pipeline make_filter(const Keep& keep, const FilterOptions& options) {
   return Filter(on_copies, options);
 }
 
-Generator make_generator(const Schema& schema, const Run& run, const GeneratorOptions& options) {
-  const auto function = [run](GeneratorContext& context) {
-    run({&context}, context.random()(), context.stop(), context.epoch());
+void yield_all(const Advance& advance, GeneratorContext& context) {
+  while (const std::optional<Yielded> next = advance()) {
+    if (const auto* many = std::get_if<Batch>(&next->examples)) {
+      context.yield_many(*many);
+    } else {
+      context.yield(std::get<Example>(next->examples));
+    }
+  }
+}
+
+Generator make_generator(const Schema& schema, const Start& start, const Advance& advance,
+                         const Finish& finish, const GeneratorOptions& options) {
+  const auto function = [start, advance, finish](GeneratorContext& context) {
+    start(context.random()(), context.stop(), context.epoch());
+    try {
+      yield_all(advance, context);
+    } catch (const std::exception&) {
+      finish();
+      throw;
+    }
+    finish();
   };
   return {schema, function, options};
 }
@@ -107,13 +135,8 @@ void bind_user_code(nb::module_& module) {
   const nb::class_<std::stop_token> stop(module, "StopToken");
   define<Runs::with_gil>(stop, "stop_requested",
                          [](const std::stop_token& self) { return self.stop_requested(); });
-  const nb::class_<Sink> sink(module, "Sink");
-  define(sink, "add", {"self", "example"},
-         [](Sink self, const Example& example) { self.context->yield(example); });
-  define(sink, "add_many", {"self", "examples"},
-         [](Sink self, const Batch& examples) { self.context->yield_many(examples); });
   const nb::class_<Generator> generator(module, "Generator");
-  define(module, "generator", {"schema", "function", "options"}, &make_generator);
+  define(module, "generator", {"schema", "start", "advance", "finish", "options"}, &make_generator);
   define(module, "mapping", {"function", "options"}, &make_mapping<Tensor>);
   define(module, "example_mapping", {"function", "options"}, &make_mapping<Example>);
   define(module, "filter", {"function", "options"}, &make_filter);

@@ -6,8 +6,9 @@ with its traceback and a note that names the example.
 
 import collections.abc
 import functools
+import threading
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -229,17 +230,28 @@ class Generator(Handle[_core.Generator]):
         if not callable(function):
             raise TypeError("generator: expected a function to call for each epoch, not its result")
 
-        def run(sink: _core.Sink, seed: int, stop: _core.StopToken, epoch: int) -> None:
-            context = (GeneratorContext(seed, stop, epoch),) if with_context else ()
-            items = function(*context)
-            try:
-                for item in items:
-                    if isinstance(item, Batch):
-                        sink.add_many(native_batch(item, schema))
-                    else:
-                        sink.add(as_sources(item, schema))
-            finally:
-                if isinstance(items, collections.abc.Generator):
-                    items.close()
+        # The loader's thread waits between these calls, and not inside one. A running frame would
+        # keep alive all that it refers to, which may be the loader.
+        running: dict[int, tuple[Iterable[ExampleLike], Iterator[ExampleLike]]] = {}
 
-        self._adopt(_core.generator(schema, run, {"capacity": capacity}), [run])
+        def start(seed: int, stop: _core.StopToken, epoch: int) -> None:
+            items = function(*((GeneratorContext(seed, stop, epoch),) if with_context else ()))
+            running[threading.get_ident()] = items, iter(items)
+
+        def advance() -> object:
+            _, rest = running[threading.get_ident()]
+            try:
+                item = next(rest)
+            except StopIteration:
+                return None
+            if isinstance(item, Batch):
+                return native_batch(item, schema)
+            return as_sources(item, schema)
+
+        def finish() -> None:
+            items, _ = running.pop(threading.get_ident())
+            if isinstance(items, collections.abc.Generator):
+                items.close()
+
+        native = _core.generator(schema, start, advance, finish, {"capacity": capacity})
+        self._adopt(native, [start, advance, finish])

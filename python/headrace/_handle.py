@@ -2,6 +2,7 @@
 
 import functools
 import os
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -49,6 +50,24 @@ def checked(kind: type[Value], value: object, name: str) -> Value:
 
 def native_of(kind: type[Handle[Native]], value: object, name: str) -> Native:
     return checked(kind, value, name)._native
+
+
+class Raised:
+    """What C++ holds of an exception that one of those functions raised, until a loop is to get it.
+
+    A traceback's frames may refer to the loader. So the function keeps the exception, where the
+    garbage collector sees it, for as long as this lives.
+    """
+
+    def __init__(self, function: object, exception: BaseException) -> None:
+        raised = vars(function).setdefault("raised", weakref.WeakKeyDictionary())
+        raised[self] = exception
+        self._raised = weakref.ref(raised)
+
+    def __call__(self) -> BaseException | None:
+        """The exception; `None` once the function is gone."""
+        raised = self._raised()
+        return None if raised is None else raised.get(self)
 
 
 def callback(function: Callable[..., object] | None) -> Callable[..., object] | None:

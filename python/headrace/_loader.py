@@ -24,8 +24,9 @@ class Loader:
     """Runs a stream in the background, and starts on the first batches at once.
 
     Each loop over it delivers one epoch, and each new loop starts the next epoch, also after a
-    `break`. A loop raises what went wrong in making the batch that is due, and the loader stays
-    usable. One thread at a time may use it; any may call `profile`.
+    `break`; going on with the earlier loop is then a `UsageError`. A loop raises what went wrong in
+    making the batch that is due, and the loader stays usable. One thread at a time may use it; any
+    may call `profile`.
 
     `workers` decode and transform; 0 means one for each core. `memory_budget` is the bytes that
     reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or four batches if that
@@ -105,9 +106,15 @@ class Loader:
     def close(self) -> None:
         """Cancels the work, and waits for the reads and functions already running.
 
-        Dropping the loader or leaving its `with` block does the same. Batches stay valid.
+        Dropping the loader or leaving its `with` block does the same. Batches stay valid, and a
+        queue gets back the examples that were not delivered.
         """
         self._native.close(True)
+
+    def __del__(self) -> None:
+        # While its functions are still there, so that a generator is closed on its own thread.
+        if hasattr(self, "_native"):
+            self._native.close(False)
 
     def __repr__(self) -> str:
         return f"<Loader of batches of {self._stream.batch_size}; {self._stream.schema}>"

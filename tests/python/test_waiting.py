@@ -204,6 +204,59 @@ def test_a_loader_in_a_cycle_with_its_functions_is_collected():
     wait_until(lambda: gc.collect() is not None and watched() is None)
 
 
+def test_a_generator_is_closed_on_the_thread_that_ran_it():
+    threads = []
+
+    def endless():
+        threads.append(threading.get_ident())
+        try:
+            yield from itertools.count()
+        finally:
+            threads.append(threading.get_ident())
+
+    next(iter(hr.Loader(generated(endless))))
+    wait_until(lambda: len(threads) == 2)
+    assert threads[0] == threads[1] != threading.get_ident()
+
+
+@pytest.mark.parametrize("kind", ["generator", "failed generator", "failed mapping"])
+def test_a_loader_goes_though_a_generator_or_an_undelivered_error_refers_to_it(kind):
+    has_got_far = threading.Event()
+
+    class Job:
+        def __init__(self):
+            stream = generated(self.examples)
+            if kind == "failed mapping":
+                stream = numbers(4) | hr.Mapping(self.check)
+            self.loader = hr.Loader(stream)
+
+        def examples(self):
+            yield from map(self.check, itertools.count())
+
+        def check(self, number):
+            if number == 2:
+                has_got_far.set()
+            if number == 2 and kind != "generator":
+                raise ValueError("in a batch that nobody takes")
+            return number
+
+    job = Job()
+    next(iter(job.loader))
+    assert has_got_far.wait(PATIENCE)
+    watched = weakref.ref(job)
+    del job
+    wait_until(lambda: gc.collect() is not None and watched() is None)
+    wait_until(lambda: "headrace-feed" not in thread_names())
+
+
+def thread_names():
+    names = []
+    for path in Path("/proc/self/task").glob("*/comm"):
+        with contextlib.suppress(OSError):  # The thread has just ended.
+            names.append(path.read_text().strip())
+    return names
+
+
 def resources():
     """The threads, the open files and the bytes in use."""
     gc.collect()
