@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
-#include "datasets/fuel/libhdf5.h"
+#include "src/base/core/elements.h"
 
 namespace headrace::detail::fuel {
 
@@ -27,7 +28,15 @@ struct Element {
 /// In the array, a sequence is only its length and its place in the file's global heap.
 inline constexpr std::size_t heap_reference_bytes = 16;
 
-/// A type that no tensor can hold is a `BadFile`.
-Element describe_element(hid_t type);
+/// The most that one example of one source may take.
+inline constexpr std::uint64_t largest_example = std::uint64_t{1} << 30;
+
+/// What libhdf5 says of an array, beside its shape.
+struct ArrayFacts {
+  Element element{};
+  std::size_t stored_row_bytes = 0;
+  /// The size of the file that holds it.
+  std::uint64_t file_bytes = 0;
+};
 
 }  // namespace headrace::detail::fuel

@@ -53,6 +53,8 @@ class FixedSource final : public SourceReader {
     return array_record(bytes, spec_.shape);
   }
 
+  bool needs_library() const override { return !source_.layout || !source_.layout->only_chunk; }
+
  private:
   Record fetch_through_library(std::uint64_t row, const Fetch& fetch) const {
     fetch.require_waiting();

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
 #include "datasets/fuel/bad_file.h"
@@ -15,9 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using Names = std::vector<std::string>;
-
-/// `H5F_ACC_RDONLY`.
-constexpr unsigned read_only = 0;
 
 /// The signature is at the start, or after a user block of 512 bytes, 1,024, and so on.
 bool is_hdf5_file(const ByteSource& file) {
@@ -70,6 +69,7 @@ struct Contents {
   Schema schema{};
   /// The first source's, which give the keys.
   std::optional<Rows> rows{};
+  Account account{};
 
   void add(StoredSource source, const SplitTable& table, const Names& classes);
 };
@@ -96,45 +96,47 @@ void Contents::add(StoredSource source, const SplitTable& table, const Names& cl
   schema.sources.push_back(sources.back()->spec());
 }
 
-Handle open_with_library(const fs::path& path) {
-  try {
-    const Hdf5 hdf5;
-    return hdf5.own(hdf5->H5Fopen(path.c_str(), read_only, H5P_DEFAULT));
-  } catch (const IoError& no_library) {
-    fail<IoError>("{}: {}", path.native(), no_library.what());
-  }
+PassedOver text_passed_over(const std::string& source, const Element& element) {
+  const bool is_readable = element.kind == Element::Kind::fixed_text;
+  return {fmt::format("the source '{}', which is text", source),
+          is_readable ? "name it among the sources of an H5PYDataset" : ""};
 }
 
 Contents read_contents(const fs::path& path, const OpenOptions& options, const Names& wanted) {
   if (!is_hdf5_file(*local_storage()->open(path))) fail<BadFile>("it is not an HDF5 file");
-  const Handle file = open_with_library(path);
-  const SplitTable table(file.get());
+  const auto file = std::make_shared<Hdf5File>(path);
+  const SplitTable table(file);
   const Names splits = choose_splits(path, options.split, table.splits());
   const Names available = table.common_sources(splits);
   check_wanted(path, wanted, available);
 
   Contents contents{open_shared(path, options)};
+  contents.account = {.format = "fuel",
+                      .split = fmt::format("{}", fmt::join(splits, "+")),
+                      .splits = table.splits()};
   for (const std::string& name : wanted.empty() ? available : wanted) {
     within("source", name, [&] {
-      Array array(file.get(), name);
-      // Transformers apply to every source but `targets`, and would trip over ImageNet's filenames.
-      if (array.element().is_text() && wanted.empty()) return;
-      check_storage(array);
+      Array array(file, {name});
+      if (array.element().is_text() && wanted.empty()) {
+        contents.account.passed_over.push_back(text_passed_over(name, array.element()));
+        return;
+      }
       Rows rows = table.rows(name, array, splits);
-      if (!is_stored_elsewhere(array)) array.check_plausible(rows.size());
-      std::optional<Layout> layout = find_layout(array, file.get());
+      std::optional<Layout> layout = array.find_layout(rows.size());
       contents.add({name, std::move(array), std::move(rows), std::move(layout), *contents.file},
                    table, options.classes);
     });
   }
   if (contents.sources.empty()) fail<BadFile>("the split has no source of numbers");
+  if (contents.schema.contains("targets")) contents.account.target = "targets";
+  if (std::ranges::none_of(contents.sources, &SourceReader::needs_library)) file->rest();
   return contents;
 }
 
 class FuelReader final : public Reader {
  public:
   FuelReader(std::string path, Contents contents)
-      : Reader(contents.rows->size(), contents.schema),
+      : Reader(contents.rows->size(), contents.schema, contents.account),
         path_(std::move(path)),
         contents_(std::move(contents)) {}
 
@@ -151,6 +153,8 @@ class FuelReader final : public Reader {
     const auto naming_source = [this, index, &reader](FunctionRef<Record()> read) {
       try {
         return read();
+      } catch (const LibraryFailure& cause) {
+        fail<IoError>("{}: source '{}': {}", origin(index), reader.spec().name, cause.what());
       } catch (const BadFile& cause) {
         fail<DataError>("{}: source '{}': {}", origin(index), reader.spec().name, cause.what());
       }

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
-
-#include "datasets/fuel/array.h"
 
 namespace headrace::detail::fuel {
 
@@ -33,17 +32,5 @@ struct Layout {
   /// Set for a contiguous array, which is one chunk.
   std::optional<Chunk> only_chunk{};
 };
-
-/// Throws `BadFile` if not even libhdf5 can read the array: it lacks a filter, or would overrun.
-void check_storage(const Array& array);
-
-/// Whether the rows are in other files, as a virtual array's or external storage's are.
-bool is_stored_elsewhere(const Array& array);
-
-/// Nothing if the array is for libhdf5 to read. Offsets are in `file`.
-std::optional<Layout> find_layout(const Array& array, hid_t file);
-
-/// Asks libhdf5 for the chunk that starts at `row`, which takes time in proportion to their number.
-Chunk find_chunk(const Array& array, std::uint64_t row);
 
 }  // namespace headrace::detail::fuel

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "datasets/fuel/layout.h"
+#include "datasets/fuel/array.h"
 #include "src/stream/reader.h"
 
 namespace headrace::detail::fuel {
@@ -17,6 +17,9 @@ class SourceReader {
 
   virtual Record fetch(std::size_t example, const Fetch& fetch) const = 0;
   virtual bool is_in_memory() const { return false; }
+
+  /// Whether `fetch` may ask libhdf5.
+  virtual bool needs_library() const { return false; }
 
  protected:
   SourceSpec spec_;

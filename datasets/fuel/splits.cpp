@@ -3,50 +3,31 @@
 #include <algorithm>
 #include <set>
 
-#include "datasets/fuel/attribute.h"
-#include "datasets/fuel/bad_file.h"
-#include "datasets/fuel/layout.h"
-
 namespace headrace::detail::fuel {
 namespace {
 
-Tensor read_indices(hid_t file, hobj_ref_t reference) {
-  const Hdf5 hdf5;
-  const Array indices(hdf5.own(hdf5->H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &reference)));
+Tensor read_indices(const std::shared_ptr<Hdf5File>& file, std::uint64_t reference) {
+  const Array indices(file, {.reference = reference});
   if (!indices.element().is_integer() || indices.shape().size() != 1) {
     fail<BadFile>("its indices must be a list of integers, got {} {}",
                   to_string(indices.element().dtype), shape_text(indices.shape()));
   }
-  check_storage(indices);
+  indices.check_storage();
   return indices.read(Rows({{0, indices.rows()}}), DType::int64);
 }
 
 }  // namespace
 
-SplitTable::SplitTable(hid_t file) : file_(file) {
-  const auto table = within("attribute", "split", [&] { return Attribute::find(file, "split"); });
-  if (!table) {
-    fail<BadFile>("it is HDF5, but not in Fuel's H5PYDataset layout: it has no attribute 'split'");
-  }
-  within("attribute", "split", [&] {
-    const auto splits = table->texts("split");
-    const auto sources = table->texts("source");
-    const auto starts = table->integers("start");
-    const auto stops = table->integers("stop");
-    const auto available = table->integers("available");
-    // Early versions of Fuel wrote no indices.
-    const auto indices = table->has_column("indices") ? table->references("indices")
-                                                      : std::vector<hobj_ref_t>(splits.size());
-    if (splits.empty()) fail<BadFile>("it is empty");
-    std::set<std::pair<std::string, std::string>> seen;
-    for (std::size_t i = 0; i < splits.size(); ++i) {
-      if (!seen.emplace(splits[i], sources[i]).second) {
-        fail<BadFile>("it lists the source '{}' twice for '{}'", sources[i], splits[i]);
-      }
-      entries_.push_back(
-          {splits[i], sources[i], starts[i], stops[i], indices[i], available[i] != 0});
+SplitTable::SplitTable(std::shared_ptr<Hdf5File> file) : file_(std::move(file)) {
+  std::set<std::pair<std::string, std::string>> seen;
+  for (Message rows(file_->ask({Question::Kind::splits})); !rows.is_at_end();) {
+    const auto split = rows.take_list<std::string>();
+    const auto source = rows.take_list<std::string>();
+    if (!seen.emplace(split, source).second) {
+      fail<BadFile>("attribute 'split': it lists the source '{}' twice for '{}'", source, split);
     }
-  });
+    entries_.push_back({rows.take<SplitRows>(), split, source});
+  }
 }
 
 std::vector<std::string> SplitTable::splits() const {

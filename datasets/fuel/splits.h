@@ -13,8 +13,7 @@ namespace headrace::detail::fuel {
 /// `BadFile`.
 class SplitTable {
  public:
-  /// `file` must outlive it.
-  explicit SplitTable(hid_t file);
+  explicit SplitTable(std::shared_ptr<Hdf5File> file);
 
   /// In the table's order.
   std::vector<std::string> splits() const;
@@ -30,19 +29,14 @@ class SplitTable {
             std::span<const std::string> splits) const;
 
  private:
-  struct Entry {
+  struct Entry : SplitRows {
     std::string split;
     std::string source;
-    std::int64_t start;
-    std::int64_t stop;
-    /// An array of row numbers, which stands in for the range; 0 for none.
-    hobj_ref_t indices;
-    bool is_available;
   };
 
   void add_rows(const Entry& entry, std::int64_t rows, std::vector<RowRange>& ranges) const;
 
-  hid_t file_;
+  std::shared_ptr<Hdf5File> file_;
   std::vector<Entry> entries_;
 };
 

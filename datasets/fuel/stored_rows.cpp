@@ -56,7 +56,7 @@ Chunk StoredRows::chunk_of(std::uint64_t row, const Fetch& fetch) const {
   if (slot.state == State::known) return slot.chunk;
 
   fetch.require_waiting();
-  const Chunk chunk = find_chunk(array_, row - row % layout_.rows_per_chunk);
+  const Chunk chunk = array_.find_chunk(row - row % layout_.rows_per_chunk);
   check(chunk);
   if (State state = State::unknown;
       slot.state.compare_exchange_strong(state, State::being_written)) {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "datasets/fuel/layout.h"
+#include "datasets/fuel/array.h"
 #include "src/stream/reader.h"
 
 namespace headrace::detail::fuel {

@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::uint64_t references_per_read = 1 << 16;
 
+/// HDF5's own limit for an array.
+constexpr std::size_t most_axes = 32;
+
 /// Lends `action` a `Fetch` for the reads that opening needs, before there is a loader.
 template <typename Action>
 auto with_fetch(const Action& action) {
@@ -48,15 +51,15 @@ struct Shapes {
 };
 
 std::optional<Shapes> read_shapes(const StoredSource& source) {
-  const std::optional<Array> scale = source.array.find_scale("shapes");
+  const std::optional<Array> scale = source.array.find_shapes();
   if (!scale) return std::nullopt;
   const std::size_t rank = element_count(scale->row_shape());
   if (!scale->element().is_integer() || scale->shape().size() > 2 || rank == 0 ||
-      rank > H5S_MAX_RANK) {
+      rank > most_axes) {
     fail<BadFile>("expected a row of integers for each example, got {} {}",
                   to_string(scale->element().dtype), shape_text(scale->shape()));
   }
-  check_storage(*scale);
+  scale->check_storage();
   const Tensor table = scale->read(source.rows, DType::int64);
   Shapes shapes{rank};
   shapes.lengths.reserve(table.size());
@@ -116,6 +119,8 @@ class VaryingSource final : public SourceReader {
     };
     return unread_image(shape, image_size(shape), 1, read, fetch.scratch());
   }
+
+  bool needs_library() const override { return !source_.layout; }
 
  private:
   /// Nothing in the file marks them, so this goes by the name that Fuel's ImageNet converters give

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include <hdf5.h>
+#include <sys/wait.h>
 
+#include "headrace/random.h"
 #include "src/system/files/shared_library.h"
 #include "tests/support/errors.h"
 #include "tests/support/fuel_file.h"
@@ -186,6 +188,71 @@ TEST_F(BadFuel, DamageToACompressedChunkIsFound) {
     write_damaged(file, find(file, {0x78, 0x01}) + 40, {1, 2, 3});
     expect_refused(chunk[1] == 8 ? "its compressed chunk is damaged" : "libhdf5 cannot read it");
   }
+}
+
+TEST_F(BadFuel, AnyChangedByteGivesExamplesOrAnError) {
+  const std::vector sequences = {rows_[0], rows_[1], rows_[2], rows_[3]};
+  Random random(1, "damage", {});
+  int refused = 0;
+  for (const Hdf5Storage& storage : std::vector<Hdf5Storage>{
+           {}, {.chunk = {2, 8, 8}, .deflate = true}, {.chunk = {2, 4, 4}, .checksum = true}}) {
+    const Bytes file = read_file(FuelFile(path_)
+                                     .add("x", rows_, storage)
+                                     .add_ragged("y", sequences)
+                                     .finish({{"train", "x", 0, 4}, {"train", "y", 0, 4}}));
+    for (int changes = 0; changes < 20;) {
+      const auto place = static_cast<std::size_t>(random.uniform() * file.size());
+      if (file[place] == 0) continue;  // Most of a small file is unused.
+      ++changes;
+      write_damaged(file, place, {static_cast<std::uint8_t>(~file[place])});
+      try {
+        EXPECT_LE(load_all(open(path_)).size(), 4);
+      } catch (const Error& error) {
+        EXPECT_THAT(error.what(), HasSubstr(path_.native()));
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, 10);
+}
+
+TEST_F(BadFuel, ACrashInLibhdf5IsAnError) {
+  const Bytes file = read_file(FuelFile(path_).add("x", rows_).finish({{"train", "x", 0, 4}}));
+  // The size of a column's type, of which libhdf5 copies as much as it is told.
+  write_damaged(file, find(file, {'c', 'o', 'm', 'm', 'e', 'n', 't', 0}) + 47, {0x7F});
+  expect_refused("libhdf5 crashed while reading it");
+}
+
+TEST_F(BadFuel, AnEndlessLoopInLibhdf5IsAnErrorThatIsNotSkipped) {
+  const Bytes file = read_file(FuelFile(path_)
+                                   .add_ragged("x", {rows_[0], rows_[1]}, {.compact = true})
+                                   .finish({{"train", "x", 0, 2}}));
+  // libhdf5 steps through a heap by the sizes of its objects.
+  write_damaged(file, find(file, {'G', 'C', 'O', 'L'}) + 16, Bytes(16, 0));
+  const DataStream stream(open(path_), SequentialScheme{2}, {.on_error = OnError::skip});
+  EXPECT_ERROR(IoError, "libhdf5 did not finish", Loader(stream).begin());
+}
+
+TEST_F(BadFuel, AFileThatIsOverwrittenUnderLibhdf5IsRefused) {
+  FuelFile(path_).add("x", rows_, {.chunk = {2, 4, 4}}).finish({{"train", "x", 0, 4}});
+  const Dataset opened = open(path_);
+  last_write_time(path_, last_write_time(path_) + std::chrono::seconds(1));
+  EXPECT_ERROR(IoError, "data: it has changed since it was opened", load_all(opened));
+}
+
+TEST_F(BadFuel, NoProcessOutlivesTheNeedForIt) {
+  const auto has_child = [] { return waitpid(-1, nullptr, WNOHANG) >= 0; };
+  write_pets();
+  const Dataset contiguous = open(path_);
+  EXPECT_FALSE(has_child());
+  const auto other = folder_ / "other";
+  FuelFile(other).add("x", rows_, {.chunk = {2, 4, 4}}).finish({{"train", "x", 0, 4}});
+  std::optional chunked = open(other);
+  EXPECT_TRUE(has_child());
+  remove(other);
+  EXPECT_EQ((*chunked)[3].at("x"), rows_[3]);
+  chunked.reset();
+  EXPECT_FALSE(has_child());
 }
 
 TEST_F(BadFuel, TheHostsErrorReporterIsNeitherCalledNorLost) {

@@ -266,6 +266,10 @@ TEST_F(Fuel, ImageNetsFilesAreDecodedAndItsNamesComeOnlyIfAskedFor) {
                           .finish({{"train", "filenames", 0, 3}, {"train", name, 0, 3}});
     EXPECT_THAT(specs_of(open(path)), ElementsAre(name + ": uint8 (3, ?, ?)"));
     EXPECT_EQ(column(open(path)), decoded);
+    const Account account = detail::Access::impl(open(path))->account();
+    EXPECT_THAT(account.splits, ElementsAre("train"));
+    ASSERT_EQ(account.passed_over.size(), 1);
+    EXPECT_EQ(account.passed_over[0].what, "the source 'filenames', which is text");
     EXPECT_EQ(column(H5PYDataset(path, {}, {name, "filenames"}), 1)[1],
               Tensor(std::vector<std::uint8_t>{'b', 'c'}, {1, 2}));
   }

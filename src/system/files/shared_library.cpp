@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "headrace/error.h"
 
@@ -23,6 +24,12 @@ SharedLibrary::SharedLibrary(Description description)
       was_loaded_(dlopen(description_.soname.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr),
       handle_(load_library(description_.soname)) {
   if (handle_ == nullptr) fail_to_load();
+}
+
+std::string SharedLibrary::path() const {
+  const link_map* loaded = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) fail_to_load();
+  return loaded->l_name;
 }
 
 void* SharedLibrary::address_of(const char* name) const {

@@ -27,6 +27,9 @@ class SharedLibrary {
     return reinterpret_cast<T*>(address_of(name));
   }
 
+  /// The file that was loaded.
+  std::string path() const;
+
  private:
   void* address_of(const char* name) const;
   [[noreturn]] void fail_to_load() const;

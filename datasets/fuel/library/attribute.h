@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/fuel/libhdf5.h"
+#include "datasets/fuel/library/libhdf5.h"
 
 namespace headrace::detail::fuel {
 

@@ -1,9 +1,9 @@
-#include "datasets/fuel/attribute.h"
+#include "datasets/fuel/library/attribute.h"
 
 #include <cstring>
 
 #include "datasets/fuel/bad_file.h"
-#include "datasets/fuel/element.h"
+#include "datasets/fuel/library/types.h"
 
 namespace headrace::detail::fuel {
 namespace {

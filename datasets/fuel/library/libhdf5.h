@@ -1,13 +1,11 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 #include <utility>
 
 #include <hdf5.h>
 
 #include "headrace/dtype.h"
-#include "src/base/core/elements.h"
 
 // Everything that is used of libhdf5, which is not linked. Its macros for types, property classes
 // and access modes call into it, so they cannot be used; the variables behind them are here.
@@ -17,7 +15,7 @@
   X(H5Aexists) X(H5Aget_space) X(H5Aget_type) X(H5Aopen) X(H5Aread)                               \
   X(H5Dget_chunk_info_by_coord) X(H5Dget_create_plist) X(H5Dget_offset) X(H5Dget_space)           \
   X(H5Dget_storage_size) X(H5Dget_type) X(H5Dopen2) X(H5Dread)                                    \
-  X(H5Eget_auto2) X(H5Eset_auto2) X(H5Ewalk2)                                                     \
+  X(H5Eset_auto2) X(H5Ewalk2)                                                                     \
   X(H5Fget_create_plist) X(H5Fget_filesize) X(H5Fget_name) X(H5Fopen)                             \
   X(H5Idec_ref) X(H5Iget_file_id) X(H5Iget_type) X(H5Lexists) X(H5Lvisit) X(H5Oopen)              \
   X(H5Pcreate) X(H5Pget_chunk) X(H5Pget_chunk_opts) X(H5Pget_filter2) X(H5Pget_layout)            \
@@ -44,7 +42,7 @@ struct Hdf5Symbols {
   std::array<const hid_t*, static_cast<std::size_t>(DType::float64) + 1> native_types;
 };
 
-/// Owns one of libhdf5's identifiers. Any thread may destroy it.
+/// Owns one of libhdf5's identifiers.
 class Handle {
  public:
   Handle() = default;
@@ -62,19 +60,16 @@ class Handle {
   hid_t id_ = -1;
 };
 
-/// The only way to libhdf5, which the first one loads. While one lives, no other thread of Headrace
-/// is in the library, as not every build is thread-safe, and the library prints nothing. They nest.
+/// The way to libhdf5, once it is loaded.
 class Hdf5 {
  public:
-  Hdf5();
-  Hdf5(const Hdf5&) = delete;
-  Hdf5& operator=(const Hdf5&) = delete;
-  ~Hdf5();
+  /// Throws `BadFile` with the dynamic linker's reason.
+  static void load(const char* path);
 
-  const Hdf5Symbols* operator->() const { return &symbols_; }
+  const Hdf5Symbols* operator->() const { return &symbols; }
 
   hid_t native_type(DType dtype) const {
-    return *symbols_.native_types[static_cast<std::size_t>(dtype)];
+    return *symbols.native_types[static_cast<std::size_t>(dtype)];
   }
 
   /// Passes on a call's result. A negative one becomes a `BadFile` with the library's reason.
@@ -90,11 +85,7 @@ class Hdf5 {
  private:
   [[noreturn]] void fail_with_reason() const;
 
-  std::unique_lock<std::recursive_mutex> lock_;
-  const Hdf5Symbols& symbols_;
-  /// How the host program has errors reported, which is put back afterwards.
-  H5E_auto2_t reporter_ = nullptr;
-  void* reporter_data_ = nullptr;
+  static inline Hdf5Symbols symbols{};
 };
 
 }  // namespace headrace::detail::fuel

@@ -1,4 +1,4 @@
-#include "datasets/fuel/element.h"
+#include "datasets/fuel/library/types.h"
 
 #include "datasets/fuel/bad_file.h"
 
@@ -25,7 +25,8 @@ Element::Encoding encoding_of(hid_t type, DType dtype) {
   const H5T_order_t order = hdf5->H5Tget_order(type);
   if (order != H5T_ORDER_LE && order != H5T_ORDER_BE) return Element::Encoding::other;
   const Handle usual = hdf5.own(hdf5->H5Tcopy(hdf5.native_type(dtype)));
-  const bool is_native = size_of(dtype) == 1 || order == hdf5->H5Tget_order(usual.get());
+  const bool is_native =
+      hdf5->H5Tget_size(usual.get()) == 1 || order == hdf5->H5Tget_order(usual.get());
   hdf5.check(hdf5->H5Tset_order(usual.get(), order));
   if (hdf5.check(hdf5->H5Tequal(type, usual.get())) == 0) return Element::Encoding::other;
   return is_native ? Element::Encoding::native : Element::Encoding::swapped;

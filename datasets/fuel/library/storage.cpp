@@ -1,7 +1,9 @@
-#include "datasets/fuel/layout.h"
+#include "datasets/fuel/library/storage.h"
 
 #include <algorithm>
 #include <climits>
+
+#include <fmt/format.h>
 
 #include "datasets/fuel/bad_file.h"
 
@@ -41,7 +43,7 @@ std::string file_name_of(hid_t object) {
 }
 
 /// Whether addresses are offsets in `file` itself, and they and lengths have the usual 8 bytes.
-bool has_plain_addresses(const Array& array, hid_t file) {
+bool has_plain_addresses(const OpenArray& array, hid_t file) {
   const Hdf5 hdf5;
   const Handle creation = hdf5.own(hdf5->H5Fget_create_plist(file));
   hsize_t user_block = 0;
@@ -53,14 +55,14 @@ bool has_plain_addresses(const Array& array, hid_t file) {
          file_name_of(array.id()) == file_name_of(file);
 }
 
-void expect_stored_bytes(const Array& array, std::uint64_t bytes) {
+void expect_stored_bytes(const OpenArray& array, std::uint64_t bytes) {
   const std::size_t row_bytes = array.stored_row_bytes();
   if (row_bytes == 0 || (bytes % row_bytes == 0 && bytes / row_bytes == array.rows())) return;
-  fail<BadFile>("its shape {} disagrees with the {} bytes stored", shape_text(array.shape()),
+  fail<BadFile>("its shape ({}) disagrees with the {} bytes stored", fmt::join(array.shape(), ", "),
                 bytes);
 }
 
-std::optional<Layout> contiguous_layout(const Array& array) {
+std::optional<Layout> contiguous_layout(const OpenArray& array) {
   const Hdf5 hdf5;
   const Chunk all{hdf5->H5Dget_offset(array.id()), hdf5->H5Dget_storage_size(array.id())};
   // It was never written, or is in external storage.
@@ -69,7 +71,7 @@ std::optional<Layout> contiguous_layout(const Array& array) {
   return Layout{.rows_per_chunk = array.rows(), .only_chunk = all};
 }
 
-std::optional<Layout> chunked_layout(const Array& array, hid_t creation) {
+std::optional<Layout> chunked_layout(const OpenArray& array, hid_t creation) {
   const Hdf5 hdf5;
   std::array<hsize_t, H5S_MAX_RANK> chunk{};
   const int rank = hdf5.check(hdf5->H5Pget_chunk(creation, chunk.size(), chunk.data()));
@@ -103,7 +105,7 @@ std::optional<Layout> chunked_layout(const Array& array, hid_t creation) {
 
 }  // namespace
 
-void check_storage(const Array& array) {
+void check_storage(const OpenArray& array) {
   const Hdf5 hdf5;
   const Handle creation = hdf5.own(hdf5->H5Dget_create_plist(array.id()));
   for (const StoredFilter& filter : filters_of(creation.get())) {
@@ -116,17 +118,17 @@ void check_storage(const Array& array) {
   }
 }
 
-bool is_stored_elsewhere(const Array& array) {
+bool is_stored_elsewhere(const OpenArray& array) {
   const Hdf5 hdf5;
   const Handle creation = hdf5.own(hdf5->H5Dget_create_plist(array.id()));
   return hdf5->H5Pget_layout(creation.get()) == H5D_VIRTUAL ||
          hdf5->H5Pget_external_count(creation.get()) > 0;
 }
 
-std::optional<Layout> find_layout(const Array& array, hid_t file) {
+std::optional<Layout> find_layout(const OpenArray& array, hid_t file) {
   const Hdf5 hdf5;
   if (array.rows() == 0 || array.stored_row_bytes() == 0) return std::nullopt;
-  if (array.element().encoding == Element::Encoding::other) return std::nullopt;
+  if (array.facts().element.encoding == Element::Encoding::other) return std::nullopt;
   if (!has_plain_addresses(array, file)) return std::nullopt;
   const Handle creation = hdf5.own(hdf5->H5Dget_create_plist(array.id()));
   const H5D_layout_t kind = hdf5.check(hdf5->H5Pget_layout(creation.get()));
@@ -135,7 +137,7 @@ std::optional<Layout> find_layout(const Array& array, hid_t file) {
   return std::nullopt;
 }
 
-Chunk find_chunk(const Array& array, std::uint64_t row) {
+Chunk find_chunk(const OpenArray& array, std::uint64_t row) {
   const Hdf5 hdf5;
   const std::array<hsize_t, H5S_MAX_RANK> corner{row};
   unsigned skipped = 0;

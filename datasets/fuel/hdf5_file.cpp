@@ -1,0 +1,53 @@
+#include "datasets/fuel/hdf5_file.h"
+
+#include "src/system/threads/fork_lock.h"
+
+namespace headrace::detail::fuel {
+
+Hdf5File::Hdf5File(const std::filesystem::path& path) : name_(path), path_(absolute(path)) {
+  if (stat(path_.c_str(), &status_) != 0) fail_system(name_, "cannot open");
+}
+
+std::string Hdf5File::ask(const Question& question, const ArrayPath& array) {
+  const std::lock_guard lock(ForkLock<Hdf5File>::mutex());
+  if (!failure_.empty()) throw LibraryFailure(failure_);
+  // If anything throws, it ends here, so that half an answer is never taken for the next.
+  std::unique_ptr<LibraryProcess> process = std::move(process_);
+  if (!process || process->is_inherited()) {
+    check_unchanged(false);
+    try {
+      process = std::make_unique<LibraryProcess>(path_);
+    } catch (const IoError& cause) {
+      fail<IoError>("{}: {}", name_, cause.what());
+    }
+  }
+  Message message;
+  message.put(question).put_list(array.source).put(array.reference).put(array.is_shapes);
+  std::optional<Packet> answer = process->ask(message.bytes());
+  if (!answer) {
+    failure_ = fmt::format("libhdf5 {} while reading it, so it is probably damaged; get a new copy",
+                           process->ending());
+    throw LibraryFailure(failure_);
+  }
+  process_ = std::move(process);
+  check_unchanged(true);
+  if (answer->is_failure) throw BadFile(answer->bytes);
+  return std::move(answer->bytes);
+}
+
+void Hdf5File::rest() {
+  const std::lock_guard lock(ForkLock<Hdf5File>::mutex());
+  process_.reset();
+}
+
+void Hdf5File::check_unchanged(bool is_open) const {
+  struct stat now {};
+  const bool is_there = stat(path_.c_str(), &now) == 0 && now.st_ino == status_.st_ino;
+  const bool is_same = now.st_size == status_.st_size &&
+                       now.st_mtim.tv_sec == status_.st_mtim.tv_sec &&
+                       now.st_mtim.tv_nsec == status_.st_mtim.tv_nsec;
+  if (is_there ? is_same : is_open) return;
+  fail<IoError>("{}: it has changed since it was opened; open it again", name_);
+}
+
+}  // namespace headrace::detail::fuel
