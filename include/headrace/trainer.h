@@ -158,7 +158,8 @@ class Trainer {
   /// for a bias, and (rows, width) for a table.
   Tensor parameter(std::string_view name) const;
 
-  /// Copies `values`, which need the parameter's type and shape; the optimizer's state stays.
+  /// Copies `values`, which need the parameter's type and shape. The optimizer goes on from them,
+  /// and keeps its averages and sums of squares.
   void set_parameter(std::string_view name, const Tensor& values);
 
  private:

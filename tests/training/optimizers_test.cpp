@@ -3,6 +3,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/training/examples.h"
+#include "tests/training/loaded_weights.h"
 #include "tests/training/recorded_steps.h"
 #include "training/backend/cpu/cpu_backend.h"
 
@@ -141,10 +142,14 @@ TEST(Optimizers, SparseStepsSumRepeatedRowsAndLeaveTheOthersAtAnyWidth) {
   }
 }
 
+TEST(Optimizers, GoOnFromLoadedWeights) {
+  testing::expect_loaded_weights_to_last("cpu");
+}
+
 TEST(Optimizers, FtrlWithoutAnAccumulatorSurvivesGradientsThatSquareToZero) {
   const auto backend = make_cpu_backend(2);
   DrivenParameter parameter(*backend, Ftrl({.initial_accumulator = 0}), {1, 1}, 1, false);
-  EXPECT_THAT(parameter.step({0, 1e-25}, {}), ::testing::Each(0));
+  EXPECT_THAT(parameter.step({0, 1e-25}, {}), ::testing::Each(1));
 }
 
 }  // namespace

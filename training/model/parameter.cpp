@@ -23,9 +23,8 @@ double draw_from(ParameterSpec::Draw distribution, Random& random) {
 
 template <typename Next>
 void Parameter::generate(const WeightArray& array, const Next& next) const {
-  // In parts, so that a large table is never held twice.
   const Matrix whole = matrix();
-  const std::size_t part_rows = (1 << 18) / whole.columns + 1;
+  const std::size_t part_rows = rows_in_a_part();
   std::vector<float> values;
   for (std::size_t row = 0; row < whole.rows; row += part_rows) {
     values.resize(std::min(part_rows, whole.rows - row) * whole.columns);
@@ -79,6 +78,34 @@ UpdateRule Parameter::rule(UpdateStep step) const {
   step.rate_factor *= learning_.rate_multiplier;
   step.is_sparse = spec_.is_sparse;
   return learning_.optimizer->rule(step);
+}
+
+void Parameter::adopt_weights(std::span<const float> values, const UpdateStep& next) const {
+  if (is_frozen()) return;
+  const std::size_t width = matrix().columns;
+  std::vector<std::vector<float>> states(learning_.optimizer->states.size());
+  const auto adopt_part = [&](const auto& optimizer, std::size_t row, std::size_t count) {
+    for (std::size_t place = 0; place < states.size(); ++place) {
+      states[place].resize(count);
+      state(place).download(states[place], row);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      State one{};
+      for (std::size_t place = 0; place < states.size(); ++place) one[place] = states[place][i];
+      optimizer.adopt(values[row * width + i], one);
+      for (std::size_t place = 0; place < states.size(); ++place) states[place][i] = one[place];
+    }
+    for (std::size_t place = 0; place < states.size(); ++place)
+      state(place).upload(states[place], row);
+  };
+  const auto adopt_all = [&]<typename Rule>(const Rule& optimizer) {
+    if constexpr (requires { &Rule::adopt; }) {
+      for (std::size_t row = 0; row < matrix().rows; row += rows_in_a_part()) {
+        adopt_part(optimizer, row, std::min(rows_in_a_part(), matrix().rows - row) * width);
+      }
+    }
+  };
+  std::visit(adopt_all, rule(next));
 }
 
 Parameter::GradientPlace Parameter::next_gradient() {

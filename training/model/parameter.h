@@ -44,6 +44,9 @@ class Parameter {
   /// `step` has the schedule's factor, but not yet the parameter's own.
   UpdateRule rule(UpdateStep step) const;
 
+  /// Follows an upload of `values` to the weights, so that `next` goes on from them.
+  void adopt_weights(std::span<const float> values, const UpdateStep& next) const;
+
   struct GradientPlace {
     float* values = nullptr;
     Write write = Write::replace;
@@ -69,6 +72,9 @@ class Parameter {
  private:
   void allocate(std::size_t states);
   Matrix matrix_at(float* first) const;
+
+  /// How many rows the host takes at a time, so that a large table is never held twice.
+  std::size_t rows_in_a_part() const { return (1 << 18) / matrix().columns + 1; }
 
   /// Sets each value of `array` to `next()`.
   template <typename Next>

@@ -122,8 +122,7 @@ std::optional<std::size_t> TrainingRun::step_without_batch() {
 }
 
 void TrainingRun::take_step(const BatchView& view, const Batch* batch) {
-  const UpdateStep step{.number = steps_ + 1, .rate_factor = schedule_.factor(steps_)};
-  executor_->step(view, step, [&](const Tally& sums) { tally_ += checked(sums, batch); });
+  executor_->step(view, next_step(), [&](const Tally& sums) { tally_ += checked(sums, batch); });
   ++steps_;
 }
 

@@ -92,6 +92,10 @@ class TrainingRun {
   void set_optimizer_state(std::string_view name, const Tensor& values);
 
  private:
+  UpdateStep next_step() const {
+    return {.number = steps_ + 1, .rate_factor = schedule_.factor(steps_)};
+  }
+
   /// `batch` is what the view is of, or null if that is empty.
   void take_step(const BatchView& view, const Batch* batch);
   void copy_state_from_first_rank();

@@ -1,5 +1,6 @@
 #include "tests/cuda/cases/strict_machine.h"
 #include "tests/cuda/machine/sanitizer.h"
+#include "tests/training/loaded_weights.h"
 #include "tests/training/recorded_steps.h"
 
 namespace headrace::testing {
@@ -45,12 +46,17 @@ TEST(GpuOptimizers, TakeTheStepsRecordedFromPyTorchAndTensorFlow) {
   detail::expect_recorded_steps(*detail::make_cuda_backend(0));
 }
 
+TEST(GpuOptimizers, GoOnFromLoadedWeights) {
+  const StrictMachine machine;
+  headrace::testing::expect_loaded_weights_to_last("cuda:0");
+}
+
 TEST(GpuOptimizers, FtrlWithoutAnAccumulatorSurvivesGradientsThatSquareToZero) {
   const StrictMachine machine;
   const auto backend = detail::make_cuda_backend(0);
   detail::DrivenParameter parameter(*backend, Ftrl({.initial_accumulator = 0}), {1, 1, 1}, 1,
                                     false);
-  EXPECT_THAT(parameter.step({0, 1e-25, 1e-20}, {}), ::testing::Each(0));
+  EXPECT_THAT(parameter.step({0, 1e-25, 1e-20}, {}), ::testing::Each(1));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "headrace/optimizers.h"
@@ -48,7 +49,15 @@ class FtrlRule {
     const float quadratic = scale + damping_;
     const float solution = (std::copysign(threshold_, linear) - linear) / quadratic;
     // A NaN goes through, to show in the loss.
-    weight = std::fabs(linear) <= threshold_ || quadratic == 0 ? 0 : solution;
+    const float next = std::fabs(linear) <= threshold_ ? 0 : solution;
+    weight = quadratic == 0 ? weight : next;
+  }
+
+  /// Makes the linear term one whose solution is `weight`.
+  void adopt(float weight, State& state) const {
+    const float quadratic = scale_of(state[0]) + damping_;
+    state[1] = weight == 0 ? std::clamp(state[1], -threshold_, threshold_)
+                           : -weight * quadratic - std::copysign(threshold_, weight);
   }
 
  private:

@@ -13,6 +13,9 @@
 //
 // The last is plain arithmetic on floats, for any device, and serves dense and sparse parameters.
 // It may use any of `State`, of which only the first `states()` are kept; the others read as zero.
+//
+// A rule that works the weight out from its state also has `adopt(weight, state)`, which the host
+// calls when a weight is set from outside.
 
 #include <array>
 #include <cstddef>
