@@ -24,7 +24,8 @@ class Ranks {
 
   /// Joins the others until the process or its MPI ends; the first call is a joint one. It loads
   /// and starts MPI, unless the program has started it. With neither that nor a launcher, the
-  /// process is alone. A launcher whose MPI is missing, or of another kind, is an `Error`.
+  /// process is alone. A launcher whose MPI is missing or of another kind is an `Error`, and so is
+  /// one without MPI, such as torchrun.
   static Ranks join();
 
   /// Counted from 0.

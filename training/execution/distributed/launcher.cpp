@@ -9,6 +9,8 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
+#include "src/base/core/fail.h"
+
 namespace headrace::detail {
 namespace {
 
@@ -26,6 +28,11 @@ constexpr std::array<LauncherVariable, 7> launcher_variables = {{{"PMI_SIZE", tr
                                                                  {"SLURM_STEP_NUM_TASKS", true},
                                                                  {"PMI_RANK", false},
                                                                  {"PMIX_RANK", false}}};
+
+/// The count and the rank, from launchers that leave it to each program to find the others. A job's
+/// script may set the count alone.
+constexpr std::array<std::array<const char*, 2>, 3> unjoined_variables = {
+    {{"WORLD_SIZE", "RANK"}, {"WORLD_SIZE", "LOCAL_RANK"}, {"HOROVOD_SIZE", "HOROVOD_RANK"}}};
 
 std::optional<std::size_t> number_in_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): it is only read.
@@ -45,6 +52,18 @@ std::optional<Launch> find_launch() {
     return Launch{fmt::format("{}={}", name, *number), is_count ? *number : *number + 1};
   }
   return std::nullopt;
+}
+
+void expect_all_joined(std::size_t ranks) {
+  for (const auto& [count_name, rank_name] : unjoined_variables) {
+    const std::size_t count = number_in_variable(count_name).value_or(1);
+    if (count <= ranks || !number_in_variable(rank_name)) continue;
+    fail<Error>(
+        "ranks: a launcher such as torchrun says {0}={1}, but Headrace cannot join its processes, "
+        "so each would train a model of its own; start the job with 'mpirun.mpich -n {1}', or "
+        "unset {0} if separate runs are meant",
+        count_name, count);
+  }
 }
 
 void meet_at_launcher() {

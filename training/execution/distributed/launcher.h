@@ -17,6 +17,10 @@ struct Launch {
 /// Nothing if no launcher started the process, or it started no other.
 std::optional<Launch> find_launch();
 
+/// Throws an `Error` if a launcher without MPI, such as torchrun, has started more processes than
+/// the `ranks` that have joined.
+void expect_all_joined(std::size_t ranks);
+
 /// Waits until all ranks have called it, with no help from MPI. MPI must have greeted the launcher
 /// in version 1 of the PMI protocol. It returns at once if the launcher cannot be reached.
 void meet_at_launcher();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/system/machine/cores.h"
+#include "training/execution/distributed/launcher.h"
 #include "training/execution/distributed/rank_group.h"
 
 namespace headrace {
@@ -14,12 +15,13 @@ Ranks Ranks::join() {
   // It is never destroyed, because the program may finalise MPI in a destructor of its own.
   static detail::RankGroup* group = nullptr;
   const std::lock_guard lock(mutex);
-  if (group != nullptr) return Ranks(group);
-  std::unique_ptr<detail::Transport> transport = detail::open_mpi_transport();
-  if (!transport) return {};
-  group = new detail::RankGroup(std::move(transport));
-  std::atexit([] { group->end(); });
-  return Ranks(group);
+  if (auto transport = group == nullptr ? detail::open_mpi_transport() : nullptr) {
+    group = new detail::RankGroup(std::move(transport));
+    std::atexit([] { group->end(); });
+  }
+  const Ranks ranks(group);
+  detail::expect_all_joined(ranks.count());
+  return ranks;
 }
 
 std::size_t Ranks::rank() const {
