@@ -10,7 +10,7 @@
 namespace headrace::cli {
 
 void print_bad(const BadExample& example) {
-  print_over_bar(fmt::format("bad: {}: {}\n", example.key, example.error));
+  print_line(fmt::format("bad: {}: {}", example.key, example.error));
 }
 
 LoaderOptions BadExamples::watch(LoaderOptions options) {

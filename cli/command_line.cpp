@@ -3,6 +3,8 @@
 
 #include "commands.h"
 #include "flag_kinds.h"
+#include "headrace/printable.h"
+#include "outputs.h"
 #include "shared_flags.h"
 #include "train_flags.h"
 #include "values.h"
@@ -24,7 +26,10 @@ void add_pack(CLI::App& app, PackFlags& flags) {
       "Store decoded images as JPEG, with loss (1 to 100)");
   add_choice(command, "--on-error", flags.data.stream.on_error, {"fail", "skip"},
              "With skip, a bad file is kept as a marker");
-  command.callback([&flags] { run_pack(flags); });
+  command.callback([&flags] {
+    protect_inputs({flags.data.path}, {{flags.out, "\x89HRP"}});
+    run_pack(flags);
+  });
 }
 
 void add_inspect(CLI::App& app, InspectFlags& flags) {
@@ -35,7 +40,10 @@ void add_inspect(CLI::App& app, InspectFlags& flags) {
   add_count(command, "--batch-size", flags.data.batch_size, 1, "Examples in a batch of the sheet");
   add_count(command, "--seed", flags.data.stream.seed, 0, "Chooses the sheet's examples");
   command.add_flag("--json", flags.json, "Print one JSON object");
-  command.callback([&flags] { run_inspect(flags); });
+  command.callback([&flags] {
+    if (flags.sheet) protect_inputs({flags.data.path}, {{*flags.sheet}});
+    run_inspect(flags);
+  });
 }
 
 void add_export(CLI::App& app, ExportFlags& flags) {
@@ -113,11 +121,12 @@ void run_command_line(int count, const char* const* arguments) {
     return;
   } catch (const CLI::ParseError& error) {
     if (app.get_subcommands().empty() && count > 1) {
-      throw UsageError(fmt::format("unknown command '{}'\n\n{}", arguments[1], app.help()));
+      throw NoCommand(
+          fmt::format("unknown command '{}'\n\n{}", printable_text(arguments[1]), app.help()));
     }
     throw UsageError(fmt::format("{}; see --help", error.what()));
   }
-  if (app.get_subcommands().empty()) throw UsageError("a command is needed\n\n" + app.help());
+  if (app.get_subcommands().empty()) throw NoCommand("a command is needed\n\n" + app.help());
 }
 
 }  // namespace headrace::cli

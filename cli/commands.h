@@ -91,6 +91,7 @@ struct TrainFlags {
   double checkpoint_seconds = 600;
   std::optional<std::string> out{};
   bool resume = false;
+  bool overwrite = false;
   ReportFlags reports{};
 };
 
@@ -127,6 +128,12 @@ void run_pack(const PackFlags& flags);
 void run_predict(const PredictFlags& flags);
 void run_profile(const ProfileFlags& flags);
 void run_train(const TrainFlags& flags);
+
+/// Its message is printable, and goes on with the list of commands.
+class NoCommand : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
 
 /// Reads the arguments and runs the command that they name. Bad ones are a `UsageError`.
 void run_command_line(int count, const char* const* arguments);

@@ -5,8 +5,11 @@
 
 #include "bad_examples.h"
 #include "data.h"
+#include "export_folder.h"
+#include "headrace/printable.h"
 #include "interruption.h"
 #include "npy_file.h"
+#include "outputs.h"
 #include "progress.h"
 
 namespace headrace::cli {
@@ -19,8 +22,8 @@ namespace fs = std::filesystem;
 class SourceWriter {
  public:
   SourceWriter(const fs::path& folder, const SourceSpec& spec)
-      : shapes_path_(folder / (spec.name + ".shapes.npy")),
-        values_(folder / (spec.name + ".npy"), spec.dtype, spec.shape.size() + 1),
+      : shapes_path_(folder / shapes_file(spec)),
+        values_(folder / values_file(spec), spec.dtype, spec.shape.size() + 1),
         row_shape_(spec.shape) {
     if (!spec.has_fixed_shape()) shapes_.emplace(shapes_path_, DType::int64, 2);
   }
@@ -39,21 +42,31 @@ class SourceWriter {
     elements_ += ragged.values().shape()[0];
   }
 
-  void close() {
+  void finish() {
     if (varies_) {
-      values_.close({elements_});
-      shapes_->close({rows_, std::ssize(row_shape_)});
+      values_.finish({elements_});
+      shapes_->finish({rows_, std::ssize(row_shape_)});
       return;
     }
     Shape shape = {rows_};
     for (const std::int64_t length : row_shape_) shape.push_back(length == varying ? 0 : length);
-    values_.close(shape);
+    values_.finish(shape);
+  }
+
+  void remove_earlier() {
+    values_.file().remove_earlier();
+    if (varies_) return shapes_->file().remove_earlier();
+    fs::remove(shapes_path_);  // It would describe other values.
   }
 
   void commit() {
-    values_.commit();
-    if (varies_) return shapes_->commit();
-    fs::remove(shapes_path_);  // One from an earlier export would describe other values.
+    if (const std::string& name = values_.file().name(); fs::is_regular_file(name)) {
+      throw DataError(fmt::format(
+          "{}: this file system takes it for another source's file; use rename in --pipeline",
+          name));
+    }
+    values_.file().commit();
+    if (varies_) shapes_->file().commit();
   }
 
  private:
@@ -75,19 +88,9 @@ class SourceWriter {
 
 class BatchWriter {
  public:
-  BatchWriter(const fs::path& folder, const Schema& schema) : keys_(folder / "keys.txt") {
-    for (const SourceSpec& spec : schema.sources) {
-      if (spec.name.find('/') != std::string::npos) {
-        throw DataError(fmt::format("the source '{}' cannot name a file", spec.name));
-      }
-      if (spec.dtype == DType::bfloat16) {
-        throw UsageError(fmt::format(
-            "export: '{}' is bfloat16, which .npy files lack; add cast(float32) to the pipeline, "
-            "which keeps every value",
-            spec.name));
-      }
-      sources_.emplace_back(folder, spec);
-    }
+  BatchWriter(const fs::path& folder, const Schema& schema)
+      : keys_(folder / keys_file, AtomicFile::Streams::written_directly) {
+    for (const SourceSpec& spec : schema.sources) sources_.emplace_back(folder, spec);
   }
 
   void append(const Batch& batch) {
@@ -95,28 +98,47 @@ class BatchWriter {
     for (const Source& source : batch.sources()) {
       std::visit([&](const auto& data) { writer++->append(data); }, source.data);
     }
-    for (const std::string& key : batch.keys()) keys_.write(one_line(key));
+    for (const std::string& key : batch.keys()) keys_.append(one_line(key));
   }
 
+  /// Even a kill never leaves two exports mixed, and the keys are there only beside a whole one.
   void commit() {
-    keys_.close();
-    for (SourceWriter& source : sources_) source.close();
-    keys_.commit();
+    keys_.finish();
+    for (SourceWriter& source : sources_) source.finish();
+    keys_.remove_earlier();
+    for (SourceWriter& source : sources_) source.remove_earlier();
     for (SourceWriter& source : sources_) source.commit();
+    keys_.commit();
   }
 
  private:
+  /// Backslashes are doubled, so that different keys give different lines.
   static std::string one_line(std::string_view key) {
     std::string line;
     for (const char letter : key) {
-      line += letter == '\n' ? "\\n" : letter == '\r' ? "\\r" : std::string(1, letter);
+      if (letter == '\\' || letter == '\n' || letter == '\r') line += '\\';
+      line += letter == '\n' ? 'n' : letter == '\r' ? 'r' : letter;
     }
-    return line + '\n';
+    return printable_text(line) + '\n';
   }
 
-  OutputFile keys_;
+  AtomicFile keys_;
   std::list<SourceWriter> sources_;
 };
+
+void protect_exported_data(const ExportFlags& flags, const Schema& schema) {
+  const fs::path folder = flags.out;
+  // Arrays in a folder of the data's own are its sources, and those further down are not.
+  std::error_code absent;
+  const bool is_the_data = equivalent(folder, flags.data.path, absent);
+  const auto signature = is_the_data ? std::nullopt : std::optional<std::string_view>("");
+  std::vector<Output> outputs = {{folder / keys_file, ""}};
+  for (const SourceSpec& source : schema.sources) {
+    outputs.push_back({folder / values_file(source), signature});
+    outputs.push_back({folder / shapes_file(source), signature});
+  }
+  protect_inputs({flags.data.path}, outputs);
+}
 
 void go_to_batch(Loader& loader, std::size_t batch, std::size_t epochs) {
   if (loader.stream().is_sequential()) {
@@ -140,7 +162,10 @@ void run_export(const ExportFlags& flags) {
   BadExamples bad;
   Loader loader(stream, bad.watch(data.loader));
   if (flags.start_batch > 0) go_to_batch(loader, flags.start_batch, data.epochs);
-  make_folder(flags.out);
+  check_exportable(stream.schema());
+  protect_exported_data(flags, stream.schema());
+  const OutputFolder folder(flags.out);
+  check_export_folder(folder.path(), stream.schema());
   const Interruption interruption;  // Outlives the writer, which removes its partial files.
   BatchWriter writer(flags.out, stream.schema());
   std::size_t examples = 0;
@@ -159,7 +184,7 @@ void run_export(const ExportFlags& flags) {
   }
   writer.commit();
   bad.summarise(data.stream.on_error);
-  std::cout << fmt::format("wrote {} examples to {}\n", examples, flags.out);
+  std::cout << fmt::format("wrote {} examples to {}\n", examples, printable_text(flags.out));
 }
 
 }  // namespace headrace::cli

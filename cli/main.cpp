@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "headrace/printable.h"
 #include "interruption.h"
 #include "progress.h"
 #include "train_ranks.h"
@@ -16,8 +17,8 @@ namespace {
 constexpr int failed_run = 1;
 constexpr int bad_usage = 2;
 
-int report(const char* problem, int status) {
-  headrace::cli::print_over_bar(std::string("headrace: ") + problem + '\n');
+int report(const std::string& problem, int status) {
+  headrace::cli::print_over_bar("headrace: " + problem);
   return status;
 }
 
@@ -40,12 +41,14 @@ int main(int count, char** arguments) {
     const bool trains = count > 1 && std::string_view(arguments[1]) == "train";
     headrace::cli::run_on_each_rank(trains ? headrace::Ranks::join() : headrace::Ranks(),
                                     [&] { headrace::cli::run_command_line(count, arguments); });
-  } catch (const headrace::UsageError& error) {
+  } catch (const headrace::cli::NoCommand& error) {
     return report(error.what(), bad_usage);
+  } catch (const headrace::UsageError& error) {
+    return report(headrace::printable_text(error), bad_usage);
   } catch (const std::bad_alloc&) {
     return report("out of memory", failed_run);
   } catch (const std::exception& error) {
-    return report(error.what(), failed_run);
+    return report(headrace::printable_text(error), failed_run);
   }
   if (!std::cout.flush()) return report("cannot write to standard output", failed_run);
   return headrace::cli::status_after_signal();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "headrace/atomic_file.h"
 #include "headrace/tensor.h"
-#include "output_file.h"
 
 namespace headrace::cli {
 
@@ -11,12 +11,17 @@ class NpyFile {
   /// `most_axes` sets the room kept for the header.
   NpyFile(const std::filesystem::path& path, DType dtype, std::size_t most_axes);
 
-  void append(const Tensor& values) { file_.write(values.bytes()); }
-  void close(const Shape& shape);
-  void commit() { file_.commit(); }
+  void append(const Tensor& values);
+
+  /// Leaves `file` ready to commit.
+  void finish(const Shape& shape);
+  AtomicFile& file() { return file_; }
+
+  /// Whether a file is one of these. NumPy ends its headers in another way.
+  static bool has_written(const std::filesystem::path& path);
 
  private:
-  OutputFile file_;
+  AtomicFile file_;
   DType dtype_;
   std::size_t header_bytes_;
 };

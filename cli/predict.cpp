@@ -6,18 +6,32 @@
 #include "bad_examples.h"
 #include "csv.h"
 #include "data.h"
+#include "headrace/printable.h"
 #include "interruption.h"
-#include "output_file.h"
+#include "outputs.h"
 #include "progress.h"
 #include "saved_model.h"
 
 namespace headrace::cli {
 namespace {
 
-std::string prediction_header(const std::vector<std::string>& classes, std::size_t outputs) {
+constexpr std::string_view first_columns = "key,prediction";
+
+/// A class's own name, unless one of the first two columns has that.
+std::string probability_column(std::string name, const std::vector<std::string>& classes) {
+  if (name != "key" && name != "prediction") return name;
+  name += '_';
+  while (std::ranges::count(classes, name) > 0) name += '_';
+  return name;
+}
+
+std::string prediction_header(const std::vector<std::string>& classes, std::size_t outputs,
+                              bool on_terminal) {
   std::string line = "key";
   if (!classes.empty() || outputs == 1) line += ",prediction";
-  for (const std::string& name : classes) line += ',' + csv_cell(name);
+  for (const std::string& name : classes) {
+    line += ',' + csv_cell(probability_column(name, classes), on_terminal);
+  }
   for (std::size_t output = 0; classes.empty() && outputs > 1 && output < outputs; ++output) {
     line += fmt::format(",prediction_{}", output);
   }
@@ -25,10 +39,12 @@ std::string prediction_header(const std::vector<std::string>& classes, std::size
 }
 
 std::string prediction_row(const std::string& key, std::span<const float> outputs,
-                           const std::vector<std::string>& classes, TargetScale scale) {
-  std::string line = csv_cell(key);
+                           const std::vector<std::string>& classes, TargetScale scale,
+                           bool on_terminal) {
+  std::string line = csv_cell(key, on_terminal);
   if (!classes.empty()) {
-    line += ',' + csv_cell(classes[std::ranges::max_element(outputs) - outputs.begin()]);
+    line +=
+        ',' + csv_cell(classes[std::ranges::max_element(outputs) - outputs.begin()], on_terminal);
   }
   for (const float output : outputs) {
     line += fmt::format(",{:.9g}", scale.mean + scale.deviation * output);
@@ -39,11 +55,13 @@ std::string prediction_row(const std::string& key, std::span<const float> output
 }  // namespace
 
 void run_predict(const PredictFlags& flags) {
+  protect_inputs({flags.data.path, flags.model.path}, {{flags.out, first_columns}});
   SavedModel model(flags.model, flags.data.loader.workers);
   const DataStream stream = model.open_stream(flags.data, SavedModel::Labels::ignored);
   const TargetScale scale = target_scale(stream.pipeline());
   const Interruption interruption;  // Outlives the file, which removes itself if it is partial.
-  OutputFile file(flags.out);
+  AtomicFile file(flags.out, AtomicFile::Streams::written_directly);
+  const bool on_terminal = file.is_terminal();
   BadExamples bad;
   std::size_t examples = 0;
   {
@@ -52,10 +70,12 @@ void run_predict(const PredictFlags& flags) {
       if (interruption.requested()) return;
       if (batch.size() == 0) continue;
       const Tensor outputs = model.trainer().predict(batch);
-      if (examples == 0) file.write(prediction_header(model.classes(), outputs.shape()[1]));
+      if (examples == 0)
+        file.append(prediction_header(model.classes(), outputs.shape()[1], on_terminal));
       const std::vector<std::string> keys = batch.keys();
       for (std::size_t row = 0; row < batch.size(); ++row) {
-        file.write(prediction_row(keys[row], outputs[row].values<float>(), model.classes(), scale));
+        file.append(prediction_row(keys[row], outputs[row].values<float>(), model.classes(), scale,
+                                   on_terminal));
       }
       bar.show(examples += batch.size());
     }
@@ -63,7 +83,7 @@ void run_predict(const PredictFlags& flags) {
   bad.summarise(OnError::skip);
   if (examples == 0) throw DataError(flags.data.path + ": there is no good example to predict for");
   file.commit();
-  std::cout << fmt::format("wrote {} predictions to {}\n", examples, flags.out);
+  std::cout << fmt::format("wrote {} predictions to {}\n", examples, printable_text(flags.out));
 }
 
 }  // namespace headrace::cli

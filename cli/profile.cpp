@@ -29,6 +29,7 @@ void consume(Loader& loader, const ProfileFlags& flags, const Interruption& inte
 }  // namespace
 
 void run_profile(const ProfileFlags& flags) {
+  protect_inputs({flags.data.path}, outputs_of(flags.reports));
   const DataStream stream = open_stream(flags.data, shuffled_scheme(flags.data));
   const Interruption interruption;  // Ctrl-C still gets the reports.
   RunReports reports(flags.reports);

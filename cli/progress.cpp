@@ -1,12 +1,13 @@
 #include "progress.h"
 
 #include <algorithm>
-#include <cctype>
 #include <iostream>
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "headrace/printable.h"
 
 namespace headrace::cli {
 namespace {
@@ -20,13 +21,17 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
-void print_over_bar(std::string_view text) {
-  std::string safe(isatty(STDERR_FILENO) != 0 ? wipe_line : "");
-  for (const char letter : text) {
-    const bool is_control = std::iscntrl(static_cast<unsigned char>(letter)) != 0 && letter != '\n';
-    safe += is_control ? fmt::format("\\x{:02x}", int{letter}) : std::string(1, letter);
+void print_line(std::string_view text) {
+  std::cerr << fmt::format("{}{}\n", isatty(STDERR_FILENO) != 0 ? wipe_line : "",
+                           printable_text(text));
+}
+
+void print_over_bar(std::string_view lines) {
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    print_line(line);
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   }
-  std::cerr << safe;
 }
 
 ProgressBar::ProgressBar(std::string label, std::size_t total)

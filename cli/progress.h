@@ -28,8 +28,11 @@ class ProgressBar {
   Clock::time_point next_draw_{};
 };
 
-/// Writes to standard error, in place of any bar, which comes back with its next redrawing. It
-/// escapes control characters, so that a file's name cannot steer the terminal.
-void print_over_bar(std::string_view text);
+/// Writes one line to standard error, in place of any bar, which comes back with its next
+/// redrawing. No name in it can start another line, or steer the terminal.
+void print_line(std::string_view text);
+
+/// The same for several lines, each with its line break. Names in them must be printable already.
+void print_over_bar(std::string_view lines);
 
 }  // namespace headrace::cli

@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "commands.h"
-#include "output_file.h"
+#include "headrace/atomic_file.h"
+#include "outputs.h"
 
 namespace headrace::cli {
+
+std::vector<Output> outputs_of(const ReportFlags& flags);
 
 /// The files that `--csv`, `--trace` and `--html` ask for. They are opened before the run, so that
 /// a bad path does not waste it, and take their names only in `finish`.
@@ -28,9 +31,9 @@ class RunReports {
   bool wants_csv_;
   std::optional<Trace> trace_;
   /// Empty for standard output.
-  std::optional<OutputFile> csv_file_;
-  std::optional<OutputFile> trace_file_;
-  std::optional<OutputFile> html_file_;
+  std::optional<AtomicFile> csv_file_;
+  std::optional<AtomicFile> trace_file_;
+  std::optional<AtomicFile> html_file_;
 };
 
 }  // namespace headrace::cli

@@ -50,7 +50,7 @@ std::string learning_text(const TrainerOptions& options) {
 
 void announce(const TrainStreams& streams, const Trainer& trainer, const TrainerOptions& options) {
   const auto line = [](std::string_view label, std::string_view text) {
-    print_over_bar(fmt::format("{:<12}{}\n", label, text));
+    print_line(fmt::format("{:<12}{}", label, text));
   };
   const std::size_t classes = streams.train.schema().classes.size();
   line("data",
@@ -98,7 +98,17 @@ void report_training(const TrainFlags& flags, const std::vector<EpochResult>& ep
   reports.finish(profile, {"Training on " + flags.data.path, learning_curves(epochs)});
 }
 
+void protect_training_data(const TrainFlags& flags) {
+  std::vector<Output> outputs = outputs_of(flags.reports);
+  for (const std::string_view name : {model_file, checkpoint_file, metrics_file}) {
+    // `RunFolder` decides what of these may be replaced in a folder.
+    if (flags.out) outputs.push_back({std::filesystem::path(*flags.out) / name, ""});
+  }
+  protect_inputs({flags.data.path, flags.valid.value_or(flags.data.path)}, outputs);
+}
+
 void train_on_rank(const TrainFlags& flags, const Ranks& ranks) {
+  protect_training_data(flags);
   const DataFlags& data = flags.data;
   const Model model = parse_model(flags.model);
   TrainerOptions options = trainer_options(flags, model, ranks);
@@ -113,7 +123,7 @@ void train_on_rank(const TrainFlags& flags, const Ranks& ranks) {
   options.learning_rate_schedule = schedule_for(flags, streams.train);
   Trainer trainer(model, streams.train.schema(), options);
   std::optional<RunFolder> folder;
-  if (flags.out) folder.emplace(*flags.out, flags.resume);
+  if (flags.out) folder.emplace(flags);
   BadExamples bad;
   Loader loader(streams.train,
                 bad.watch(reports.watch(options_for(streams.train_size, streams, data, ranks))));

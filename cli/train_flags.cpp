@@ -27,7 +27,11 @@ void add_learning_flags(CLI::App& command, TrainFlags& flags) {
 void add_run_flags(CLI::App& command, TrainFlags& flags) {
   CLI::Option* out = add_path(command, "--out", "DIR", flags.out,
                               "The folder for the model, its checkpoint and the metrics");
-  command.add_flag("--resume", flags.resume, "Go on from that folder's checkpoint")->needs(out);
+  CLI::Option* resume =
+      command.add_flag("--resume", flags.resume, "Go on from that folder's checkpoint")->needs(out);
+  command.add_flag("--overwrite", flags.overwrite, "Replace the run that is in that folder")
+      ->needs(out)
+      ->excludes(resume);
   CLI::Option* seconds = add_number(
       command, "--checkpoint-seconds", flags.checkpoint_seconds, 1e9,
       fmt::format("The time between checkpoints within an epoch ({})", flags.checkpoint_seconds));

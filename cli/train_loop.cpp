@@ -15,16 +15,17 @@ TrainLoop::TrainLoop(const Parts& parts, std::map<std::string, std::string> note
 std::vector<EpochResult> TrainLoop::run() {
   if (auto saved = parts_.folder != nullptr ? parts_.folder->take_saved() : std::nullopt) {
     resume(std::move(*saved));
+    if (!parts_.folder->has_model()) save();
   } else if (flags_.resume) {
-    print_over_bar(fmt::format("{:<12}there is no checkpoint yet, so it starts anew\n", "resume"));
+    print_line(fmt::format("{:<12}there is no checkpoint yet, so it starts anew", "resume"));
   }
   if (parts_.ranks.count() > 1) follow_first_rank();
   try {
     run_epochs();
   } catch (const std::exception&) {
     if (parts_.folder != nullptr && parts_.folder->has_checkpoint()) {
-      print_over_bar(fmt::format("the last good checkpoint is kept: {}\n",
-                                 parts_.folder->checkpoint_path().native()));
+      print_line(fmt::format("the last good checkpoint is kept: {}",
+                             parts_.folder->checkpoint_path().native()));
     }
     throw;
   }
@@ -48,11 +49,11 @@ void TrainLoop::resume(Checkpoint checkpoint) {
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{}: {}; resume with the run's own flags", path, error.what()));
   }
-  print_over_bar(fmt::format("{:<12}after {} epochs and {} batches\n", "resume",
-                             progress_.epochs.size(), progress_.begun.batches));
+  print_line(fmt::format("{:<12}after {} epochs and {} batches", "resume", progress_.epochs.size(),
+                         progress_.begun.batches));
   const auto rules = checkpoint.notes.find(learning_note);
   if (rules != checkpoint.notes.end() && rules->second != notes_.at(learning_note)) {
-    print_over_bar(fmt::format("warning: until now it learnt with {}\n", rules->second));
+    print_line(fmt::format("warning: until now it learnt with {}", rules->second));
   }
 }
 
@@ -123,7 +124,6 @@ void TrainLoop::save() {
   if (parts_.folder == nullptr) return;
   Checkpoint checkpoint = take_checkpoint(parts_.trainer, parts_.loader);
   checkpoint.notes = notes_;
-  progress_.is_finished = is_finished();
   const std::optional<std::size_t> best = best_epoch(progress_.epochs);
   const bool has_just_won = progress_.begun.batches == 0 && best == progress_.epochs.size() - 1;
   parts_.folder->save(std::move(checkpoint), progress_,

@@ -72,15 +72,14 @@ std::string progress_text(const TrainProgress& progress) {
     epochs.push_back({{"train", stored(train)}});
     if (valid) epochs.back()["valid"] = stored(*valid);
   }
-  const nlohmann::json json = {
-      {"epochs", epochs}, {"begun", stored(progress.begun)}, {"is_finished", progress.is_finished}};
+  const nlohmann::json json = {{"epochs", epochs}, {"begun", stored(progress.begun)}};
   return json.dump();
 }
 
 std::optional<TrainProgress> parse_progress(const std::string& text) {
   try {
     const nlohmann::json json = nlohmann::json::parse(text);
-    TrainProgress progress{{}, report_in(json.at("begun")), json.at("is_finished")};
+    TrainProgress progress{{}, report_in(json.at("begun"))};
     for (const nlohmann::json& epoch : json.at("epochs")) {
       progress.epochs.push_back({report_in(epoch.at("train")), std::nullopt});
       if (epoch.contains("valid")) progress.epochs.back().valid = evaluation_in(epoch["valid"]);

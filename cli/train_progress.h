@@ -13,7 +13,6 @@ struct TrainProgress {
   std::vector<EpochResult> epochs{};
   /// The part of the next epoch that is done.
   EpochReport begun{};
-  bool is_finished = false;
 };
 
 /// The two parts of an epoch as one.

@@ -72,8 +72,8 @@ std::string state_for_ranks(const std::string& state, const DataStream& stream, 
   if (before == now) return json.dump();
   const std::string advice =
       before % ranks == 0 ? fmt::format("; --batch-size {} would keep it", before / ranks) : "";
-  print_over_bar(fmt::format("warning: with {} ranks, the global batch goes from {} to {}{}\n",
-                             ranks, before, now, advice));
+  print_line(fmt::format("warning: with {} ranks, the global batch goes from {} to {}{}", ranks,
+                         before, now, advice));
   json["global_batch_size"] = now;
   // The epoch's order is the same, so this repeats less than a batch and leaves nothing out.
   json["examples"] = count("examples") / now * now;

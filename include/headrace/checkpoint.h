@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "headrace/atomic_file.h"
 #include "headrace/loader.h"
 #include "headrace/schema.h"
 #include "headrace/trainer.h"
@@ -43,6 +44,9 @@ void restore(Trainer& trainer, Loader& loader, const Checkpoint& checkpoint);
 
 /// Writes one safetensors file, which appears whole or not at all.
 void save_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& path);
+
+/// The same into a file that you commit, as with others that belong to it.
+void write_checkpoint(const Checkpoint& checkpoint, AtomicFile& target);
 
 /// A file that is damaged is a `DataError`. One from another program gives only weights.
 Checkpoint load_checkpoint(const std::filesystem::path& path);

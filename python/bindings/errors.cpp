@@ -6,6 +6,7 @@
 
 #include "convert.h"
 #include "headrace/error.h"
+#include "headrace/printable.h"
 #include "module.h"
 
 namespace headrace::python {
@@ -26,13 +27,14 @@ nb::object make_error(const char* kind, const std::string& message) {
 nb::object users_own(const PythonError& cause, std::string place) {
   // It would end the user's loop without a word.
   if (PyErr_GivenExceptionMatches(cause.exception().ptr(), PyExc_StopIteration) != 0) {
-    nb::object error = make_error("DataError", place);
+    nb::object error = make_error("DataError", printable_text(place));
     PyException_SetCause(error.ptr(), cause.exception().inc_ref().ptr());
     return error;
   }
   if (const std::string_view summary = cause.what(); place != summary) {
     if (place.ends_with(summary)) place.resize(place.size() - summary.size() - 2);
-    call(cause.exception().attr("add_note"), nb::make_tuple(to_python("in headrace: " + place)));
+    call(cause.exception().attr("add_note"),
+         nb::make_tuple(to_python("in headrace: " + printable_text(place))));
   }
   return nb::borrow(cause.exception());
 }
@@ -46,7 +48,7 @@ nb::object exception_for(const Error& error) {
     return users_own(cause, error.what());
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the message has its text.
   }
-  return make_error(class_of(error), error.what());
+  return make_error(class_of(error), printable_text(error));
 }
 
 nb::object exception_for(const std::exception_ptr& thrown) {
@@ -57,7 +59,7 @@ nb::object exception_for(const std::exception_ptr& thrown) {
   } catch (const Error& error) {
     return exception_for(error);
   } catch (const std::filesystem::filesystem_error& error) {
-    return make_error("IoError", error.what());
+    return make_error("IoError", printable_text(error));
   }
 }
 

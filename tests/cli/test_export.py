@@ -2,10 +2,10 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 
 import numpy as np
 import pytest
+from processes import wait_until_it_writes
 
 CROPS = ("--pipeline", "random_fixed_size_crop(8, 9) | scale_and_shift(1/255, 0)")
 
@@ -91,14 +91,14 @@ def test_a_failed_run_leaves_the_earlier_files_as_they_were(headrace, pets, tmp_
     assert contents(out) == before
 
 
-def test_an_interrupted_run_leaves_no_partial_files(command, digits, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_leaves_no_partial_files(command, digits, tmp_path, stop):
     line = command("export", digits, "--out", tmp_path, "--epochs", 10**9, "--batch-size", 1)
     with subprocess.Popen(line) as process:
         try:
-            while process.poll() is None and not any(tmp_path.iterdir()):
-                time.sleep(0.01)
-            process.terminate()
-            assert process.wait(timeout=60) == -signal.SIGTERM
+            wait_until_it_writes(process, tmp_path)
+            process.send_signal(stop)
+            assert process.wait(timeout=60) == -stop
         finally:
             process.kill()
     assert contents(tmp_path) == {}

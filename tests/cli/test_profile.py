@@ -83,7 +83,7 @@ def test_csv_has_a_row_for_each_batch_on_standard_output_or_in_a_file(headrace, 
 def test_file_names_stay_text_everywhere(headrace, odd_names, tmp_path):
     flags = ("--batch-size", 1, "--html", tmp_path / "page.html", "--csv", tmp_path / "rows.csv")
     report = json.loads(headrace("profile", odd_names, *flags, "--json").stdout)
-    assert {example["key"] for example in report["slowest"]} == {*NAMES[:3], "\ufffd.jpg"}
+    assert {example["key"] for example in report["slowest"]} == {*NAMES[:3], "\ufffdff.jpg"}
     page = Page(tmp_path / "page.html")
     assert "script" not in page.tags
     assert NAMES[1] in page.text

@@ -236,8 +236,8 @@ def test_ctrl_c_saves_a_checkpoint_that_only_resume_may_replace(
 def test_resume_goes_on_to_more_epochs_but_not_with_another_run(headrace, digits, pets, tmp_path):
     for pipeline in ("cast(float32)", "cast(float32) | batch(7)"):
         flags = (digits, *SMALL, "--pipeline", pipeline)
-        headrace("train", *flags, "--epochs", 3, "--out", tmp_path / "whole")
-        headrace("train", *flags, "--epochs", 1, "--out", tmp_path / "parts")
+        headrace("train", *flags, "--epochs", 3, "--out", tmp_path / "whole", "--overwrite")
+        headrace("train", *flags, "--epochs", 1, "--out", tmp_path / "parts", "--overwrite")
         resume = ("--epochs", 3, "--out", tmp_path / "parts", "--resume")
         assert "after 1 epochs" in headrace("train", *flags, *resume).stderr
         assert model_bytes(tmp_path / "parts") == model_bytes(tmp_path / "whole")

@@ -54,6 +54,15 @@ class Checkpoints : public ::testing::Test {
   Checkpoint saved_;
 };
 
+TEST_F(Checkpoints, OfOtherProgramsMayHaveNullMetadata) {
+  const std::string header =
+      R"({"__metadata__":null,"w":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})";
+  std::string length(8, '\0');
+  length[0] = static_cast<char>(header.size());
+  const Checkpoint loaded = load_checkpoint(folder_.write("other", length + header + "\7"));
+  EXPECT_EQ(loaded.weights.at("w"), Tensor(std::vector<std::uint8_t>{7}, {1}));
+}
+
 TEST_F(Checkpoints, ResumeToTheBitsOfTheUnbrokenRun) {
   save_checkpoint(saved_, path_);
   Trainer resumed = mixed_trainer();

@@ -1,15 +1,15 @@
 #pragma once
 
-// File names may hold any bytes. Each of these keeps one as inert text in some setting, with U+FFFD
-// in place of what is not UTF-8.
+// File names may hold any bytes. Each of these keeps one as inert text in some setting.
 
 #include <string>
 #include <string_view>
 
+#include "headrace/printable.h"
+
 namespace headrace::detail {
 
-/// For a terminal: control characters are written as `\x1b` is.
-std::string printable_text(std::string_view text);
+using headrace::printable_text;
 
 /// For an element's content or a quoted attribute.
 std::string html_text(std::string_view text);

@@ -146,10 +146,11 @@ TEST(Pages, AreDrawnFromAnyFiguresAtAll) {
 
 TEST(FileNames, StayInertTextInEverySetting) {
   const std::string name = "<a b=\"c\">&\\\x1b\xc2\x9b猫\xff\xed\xa0\x80\xe7\x8c";
-  const std::string tail = "猫\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD";
-  EXPECT_EQ(detail::printable_text(name), R"(<a b="c">&\\x1b\x9b)" + tail);
-  EXPECT_EQ(detail::html_text(name), R"(&#60;a b=&#34;c&#34;&#62;&#38;\\x1b\x9b)" + tail);
-  EXPECT_EQ(detail::json_text(name), R"("<a b=\u0022c\u0022>&\u005c\u001b\u009b)" + tail + '"');
+  const std::string tail = R"(猫\xff\xed\xa0\x80\xe7\x8c)";
+  EXPECT_EQ(detail::printable_text(name), R"(<a b="c">&\\x1b\u009b)" + tail);
+  EXPECT_EQ(detail::html_text(name), R"(&#60;a b=&#34;c&#34;&#62;&#38;\\x1b\u009b)" + tail);
+  EXPECT_EQ(detail::json_text(name), R"("<a b=\u0022c\u0022>&\u005c\u001b\u009b猫)"
+                                     "\uFFFDff\uFFFDed\uFFFDa0\uFFFD80\uFFFDe7\uFFFD8c\"");
 }
 
 }  // namespace

@@ -135,6 +135,12 @@ Checkpoint read_parts(const Safetensors& file) {
 }  // namespace detail
 
 void save_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  write_checkpoint(checkpoint, file);
+  file.commit();
+}
+
+void write_checkpoint(const Checkpoint& checkpoint, AtomicFile& target) {
   using namespace detail;
   Safetensors file{.metadata = {{"format", "pt"},
                                 {version_key, std::string(checkpoint_versions.back())},
@@ -156,7 +162,7 @@ void save_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& 
     file.metadata[note_prefix + escaped(key)] = escaped(value);
   }
   file.metadata[checksum_key] = checksum_of(file);
-  write_safetensors(file, path);
+  write_safetensors(file, target);
 }
 
 Checkpoint load_checkpoint(const std::filesystem::path& path) {

@@ -10,8 +10,8 @@
 
 #include "headrace/storage.h"
 #include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 #include "src/base/core/little_endian.h"
-#include "src/system/files/atomic_file.h"
 
 namespace headrace::detail {
 namespace {
@@ -93,6 +93,7 @@ class SafetensorsReader {
   }
 
   std::map<std::string, std::string> read_metadata(const Json& json) const {
+    if (json.is_null()) return {};
     if (!json.is_object() || !std::ranges::all_of(json, &Json::is_string)) {
       refuse("its metadata is damaged");
     }
@@ -140,7 +141,7 @@ class SafetensorsReader {
 
 }  // namespace
 
-void write_safetensors(const Safetensors& contents, const std::filesystem::path& path) {
+void write_safetensors(const Safetensors& contents, AtomicFile& file) {
   // The widest elements first, so that all are aligned for a reader that maps the file.
   std::vector<std::pair<std::string, Tensor>> tensors(contents.tensors.begin(),
                                                       contents.tensors.end());
@@ -151,7 +152,7 @@ void write_safetensors(const Safetensors& contents, const std::filesystem::path&
   for (const auto& [name, tensor] : tensors) {
     if (static_cast<std::size_t>(tensor.dtype()) >= stored_types.size()) {
       fail<UsageError>("{}: '{}' is {}, which a checkpoint cannot hold; convert it to float32",
-                       path.native(), name, to_string(tensor.dtype()));
+                       file.name(), name, to_string(tensor.dtype()));
     }
     const std::uint64_t begin = std::exchange(end, end + tensor.bytes().size());
     json[name] = {{"dtype", stored_types.at(static_cast<std::size_t>(tensor.dtype()))},
@@ -161,19 +162,17 @@ void write_safetensors(const Safetensors& contents, const std::filesystem::path&
   std::string header = std::string(length_bytes, '\0') + json.dump();
   header.resize((header.size() + 7) / 8 * 8, ' ');
   if (header.size() > longest_header) {
-    fail<IoError>("{}: cannot write: its text is {} bytes, and safetensors allows {}",
-                  path.native(), header.size(), longest_header);
+    fail<IoError>("{}: cannot write: its text is {} bytes, and safetensors allows {}", file.name(),
+                  header.size(), longest_header);
   }
   store_little_endian<std::uint64_t>(header.size() - length_bytes,
                                      reinterpret_cast<std::uint8_t*>(header.data()));
 
-  AtomicFile file(path);
   file.write(0, as_octets(std::as_bytes(std::span(header))));
   std::uint64_t offset = header.size();
   for (const auto& [name, tensor] : tensors) {
     file.write(std::exchange(offset, offset + tensor.bytes().size()), as_octets(tensor.bytes()));
   }
-  file.commit();
 }
 
 Safetensors read_safetensors(const std::filesystem::path& path) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "headrace/atomic_file.h"
 #include "headrace/tensor.h"
 
 namespace headrace::detail {
@@ -14,8 +15,8 @@ struct Safetensors {
   std::map<std::string, std::string> metadata{};
 };
 
-/// Atomically. Throws `IoError`.
-void write_safetensors(const Safetensors& contents, const std::filesystem::path& path);
+/// Leaves it to the caller to commit the file. Throws `IoError`.
+void write_safetensors(const Safetensors& contents, AtomicFile& file);
 
 /// Allocates no more than the file's size for tensors. Throws `IoError` or `DataError`.
 Safetensors read_safetensors(const std::filesystem::path& path);
