@@ -47,6 +47,12 @@ class Checkpoints : public ::testing::Test {
     saved_ = take_checkpoint(trainer_, loader_);
   }
 
+  void write(const detail::Safetensors& contents) const {
+    AtomicFile file(path_);
+    detail::write_safetensors(contents, file);
+    file.commit();
+  }
+
   const testing::TempFolder folder_;
   const std::filesystem::path path_ = folder_ / "run.safetensors";
   Trainer trainer_ = mixed_trainer();
@@ -147,14 +153,14 @@ TEST_F(Checkpoints, WithASizeThatIsNoWholeNumberAreRefused) {
   std::string& schema = file.metadata.at("headrace.schema");
   schema.insert(schema.find(',', schema.find("id_count")), ".5e38");
   file.metadata[detail::checksum_key] = detail::checksum_of(file);
-  detail::write_safetensors(file, path_);
+  write(file);
   EXPECT_ERROR(DataError, "a size is no whole number", load_checkpoint(path_));
 }
 
 TEST_F(Checkpoints, FromOtherProgramsGiveWeightsAndFromLaterReleasesAnError) {
-  detail::write_safetensors({saved_.weights, {{"format", "pt"}}}, path_);
+  write({saved_.weights, {{"format", "pt"}}});
   EXPECT_EQ(load_checkpoint(path_).weights, saved_.weights);
-  detail::write_safetensors({saved_.weights, {{"headrace.version", "3"}}}, path_);
+  write({saved_.weights, {{"headrace.version", "3"}}});
   EXPECT_ERROR(DataError, "it has version 3", load_checkpoint(path_));
 
   const auto load_header = [&](const std::string& header) {

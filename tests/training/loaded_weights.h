@@ -7,6 +7,14 @@
 
 namespace headrace::testing {
 
+inline float largest_difference(const Tensor& left, const Tensor& right) {
+  float largest = 0;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    largest = std::max(largest, std::abs(left.values<float>()[i] - right.values<float>()[i]));
+  }
+  return largest;
+}
+
 /// At a tiny learning rate, one step of any optimizer must leave loaded weights where they are, in
 /// dense layers and in tables of each layout.
 inline void expect_loaded_weights_to_last(const std::string& device) {
@@ -35,12 +43,7 @@ inline void expect_loaded_weights_to_last(const std::string& device) {
       restore(trainer, loaded);
       trainer.train_epoch(loader);
       for (const auto& [name, before] : loaded.weights) {
-        const Tensor after = trainer.parameter(name);
-        float furthest = 0;
-        for (std::size_t i = 0; i < after.size(); ++i) {
-          furthest =
-              std::max(furthest, std::abs(after.values<float>()[i] - before.values<float>()[i]));
-        }
+        const float furthest = largest_difference(trainer.parameter(name), before);
         EXPECT_GT(furthest, 0) << optimizer << ", " << name;
         EXPECT_LT(furthest, 0.01) << optimizer << ", " << name;
       }

@@ -146,6 +146,19 @@ TEST(Optimizers, GoOnFromLoadedWeights) {
   testing::expect_loaded_weights_to_last("cpu");
 }
 
+TEST(Optimizers, FtrlKeepsTheInitialWeightsOfDeepLayersButNotOfALinearPart) {
+  const ArrayDataset data({{"features", Tensor(testing::noise(8, 1), {2, 4})},
+                           {"targets", Tensor(testing::noise(2, 2), {2})}});
+  Loader loader(DataStream(data, SequentialScheme{.batch_size = 2}));
+  Trainer trainer(WideDeep({4, 4}), data.schema(), {.optimizer = Ftrl({.learning_rate = 1e-5})});
+  const Checkpoint initial = take_checkpoint(trainer, loader);
+  trainer.train_epoch(loader);
+  for (const auto& [name, before] : initial.weights) {
+    const float furthest = testing::largest_difference(trainer.parameter(name), before);
+    EXPECT_EQ(furthest < 1e-3, name.starts_with("deep.")) << name << " moved by " << furthest;
+  }
+}
+
 TEST(Optimizers, FtrlWithoutAnAccumulatorSurvivesGradientsThatSquareToZero) {
   const auto backend = make_cpu_backend(2);
   DrivenParameter parameter(*backend, Ftrl({.initial_accumulator = 0}), {1, 1}, 1, false);

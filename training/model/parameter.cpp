@@ -49,6 +49,7 @@ Parameter::Parameter(ParameterSpec spec, Learning learning, Backend& backend, st
     const float initial = learning_.optimizer->states[place].initial;
     if (initial != 0) generate(state(place), [=] { return initial; });
   }
+  if (spec_.is_deep) adopt_weights({});
 }
 
 void Parameter::allocate(std::size_t states) {
@@ -80,11 +81,13 @@ UpdateRule Parameter::rule(UpdateStep step) const {
   return learning_.optimizer->rule(step);
 }
 
-void Parameter::adopt_weights(std::span<const float> values, const UpdateStep& next) const {
+void Parameter::adopt_weights(const UpdateStep& next) const {
   if (is_frozen()) return;
   const std::size_t width = matrix().columns;
   std::vector<std::vector<float>> states(learning_.optimizer->states.size());
   const auto adopt_part = [&](const auto& optimizer, std::size_t row, std::size_t count) {
+    std::vector<float> values(count);
+    weights().download(values, row);
     for (std::size_t place = 0; place < states.size(); ++place) {
       states[place].resize(count);
       state(place).download(states[place], row);
@@ -92,7 +95,7 @@ void Parameter::adopt_weights(std::span<const float> values, const UpdateStep& n
     for (std::size_t i = 0; i < count; ++i) {
       State one{};
       for (std::size_t place = 0; place < states.size(); ++place) one[place] = states[place][i];
-      optimizer.adopt(values[row * width + i], one);
+      optimizer.adopt(values[i], one);
       for (std::size_t place = 0; place < states.size(); ++place) states[place][i] = one[place];
     }
     for (std::size_t place = 0; place < states.size(); ++place)

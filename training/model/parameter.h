@@ -44,8 +44,8 @@ class Parameter {
   /// `step` has the schedule's factor, but not yet the parameter's own.
   UpdateRule rule(UpdateStep step) const;
 
-  /// Follows an upload of `values` to the weights, so that `next` goes on from them.
-  void adopt_weights(std::span<const float> values, const UpdateStep& next) const;
+  /// Makes the step `next` go on from the weights as they are, whatever its optimizer remembers.
+  void adopt_weights(const UpdateStep& next) const;
 
   struct GradientPlace {
     float* values = nullptr;

@@ -146,6 +146,26 @@ class NetworkPlanner {
   NetworkPlan plan_;
 };
 
+void mark_deep_parameters(NetworkPlan& plan) {
+  const std::vector<PlanNode>& nodes = plan.nodes;
+  std::vector<bool> follows_weights(nodes.size());
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    for (const std::size_t input : nodes[node].inputs) {
+      if (nodes[input].weight || follows_weights[input]) follows_weights[node] = true;
+    }
+  }
+  std::vector<bool> precedes_weights(nodes.size());
+  for (std::size_t node = nodes.size(); node-- > 0;) {
+    for (const std::size_t input : nodes[node].inputs) {
+      if (nodes[node].weight || precedes_weights[node]) precedes_weights[input] = true;
+    }
+    for (const std::optional<std::size_t>& parameter : {nodes[node].weight, nodes[node].bias}) {
+      if (parameter)
+        plan.parameters[*parameter].is_deep = follows_weights[node] || precedes_weights[node];
+    }
+  }
+}
+
 }  // namespace
 
 NetworkPlan plan_network(const Graph& graph, const Schema& schema,
@@ -156,6 +176,7 @@ NetworkPlan plan_network(const Graph& graph, const Schema& schema,
     fail<UsageError>("trainer: the model has {} outputs, but its loss needs {} for these targets",
                      width, *outputs);
   }
+  mark_deep_parameters(plan);
   return plan;
 }
 

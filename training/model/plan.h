@@ -22,6 +22,9 @@ struct ParameterSpec {
   /// Whether its gradient comes as rows, and whether it is applied as such.
   bool is_table = false;
   bool is_sparse = false;
+  /// Whether its layer comes before or after another with weights, so that it cannot learn from
+  /// zero.
+  bool is_deep = false;
 };
 
 /// A layer with the bias and the activation that follow it.

@@ -74,7 +74,7 @@ void TrainingRun::set_parameter(std::string_view name, const Tensor& values) {
   has_own_state_ = true;
   array_named(weight_arrays(*this), "parameter", name).upload(values);
   const std::size_t place = find_named(plan().parameters, name) - plan().parameters.data();
-  executor().parameter(place).adopt_weights(values.values<float>(), next_step());
+  executor().parameter(place).adopt_weights(next_step());
 }
 
 std::vector<std::pair<std::string, Tensor>> TrainingRun::optimizer_state() const {
