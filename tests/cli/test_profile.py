@@ -6,10 +6,10 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from html.parser import HTMLParser
 
 import pytest
+from processes import wait_until_it_writes
 
 CROPS = ("--pipeline", "resize(24,24) | scale_and_shift(1/255,0) | flatten", "--batch-size", 4)
 NAMES = [
@@ -145,8 +145,7 @@ def test_a_report_goes_through_a_link_and_leaves_it(headrace, pets, tmp_path):
 def test_an_interrupted_run_still_reports(command, digits, tmp_path, name):
     line = command(name, digits, "--epochs", 10**9, "--html", tmp_path / "page.html")
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        while not any(tmp_path.iterdir()) and process.poll() is None:
-            time.sleep(0.01)
+        wait_until_it_writes(process, tmp_path)
         process.terminate()
         assert b"verdict" in process.stdout.read()
     assert process.returncode == -signal.SIGTERM

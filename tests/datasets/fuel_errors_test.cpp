@@ -219,7 +219,7 @@ TEST_F(BadFuel, AnyChangedByteGivesExamplesOrAnError) {
 TEST_F(BadFuel, ACrashInLibhdf5IsAnError) {
   const Bytes file = read_file(FuelFile(path_).add("x", rows_).finish({{"train", "x", 0, 4}}));
   // The size of a column's type, of which libhdf5 copies as much as it is told.
-  write_damaged(file, find(file, {'c', 'o', 'm', 'm', 'e', 'n', 't', 0}) + 47, {0x7F});
+  write_damaged(file, find(file, {'a', 'v', 'a', 'i', 'l', 'a', 'b', 'l', 'e', 0}) + 55, {0x7F});
   expect_refused("libhdf5 crashed while reading it");
 }
 
