@@ -8,28 +8,33 @@ Hdf5File::Hdf5File(const std::filesystem::path& path) : name_(path), path_(absol
   if (stat(path_.c_str(), &status_) != 0) fail_system(name_, "cannot open");
 }
 
-std::string Hdf5File::ask(const Question& question, const ArrayPath& array) {
+std::shared_ptr<LibraryProcess> Hdf5File::running_process() {
   const std::lock_guard lock(ForkLock<Hdf5File>::mutex());
   if (!failure_.empty()) throw LibraryFailure(failure_);
-  // If anything throws, it ends here, so that half an answer is never taken for the next.
-  std::unique_ptr<LibraryProcess> process = std::move(process_);
-  if (!process || process->is_inherited()) {
-    check_unchanged(false);
-    try {
-      process = std::make_unique<LibraryProcess>(path_);
-    } catch (const IoError& cause) {
-      fail<IoError>("{}: {}", name_, cause.what());
-    }
+  if (process_ && !process_->is_inherited()) return process_;
+  check_unchanged(false);
+  try {
+    process_ = std::make_shared<LibraryProcess>(path_);
+  } catch (const IoError& cause) {
+    fail<IoError>("{}: {}", name_, cause.what());
   }
+  return process_;
+}
+
+std::string Hdf5File::ask(const Question& question, const ArrayPath& array) {
+  const std::shared_ptr<LibraryProcess> process = running_process();
   Message message;
   message.put(question).put_list(array.source).put(array.reference).put(array.is_shapes);
   std::optional<Packet> answer = process->ask(message.bytes());
   if (!answer) {
-    failure_ = fmt::format("libhdf5 {} while reading it, so it is probably damaged; get a new copy",
-                           process->ending());
+    const std::lock_guard lock(ForkLock<Hdf5File>::mutex());
+    if (failure_.empty()) {
+      failure_ =
+          fmt::format("libhdf5 {} while reading it, so it is probably damaged; get a new copy",
+                      process->ending());
+    }
     throw LibraryFailure(failure_);
   }
-  process_ = std::move(process);
   check_unchanged(true);
   if (answer->is_failure) throw BadFile(answer->bytes);
   return std::move(answer->bytes);

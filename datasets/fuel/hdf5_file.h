@@ -16,8 +16,7 @@ class LibraryFailure : public BadFile {
   using BadFile::BadFile;
 };
 
-/// A file as libhdf5 reads it, in a process that starts when it is needed. Any threads may call it,
-/// and take turns.
+/// A file as libhdf5 reads it, in a process that starts when it is needed. Any threads may call it.
 class Hdf5File {
  public:
   explicit Hdf5File(const std::filesystem::path& path);
@@ -30,6 +29,8 @@ class Hdf5File {
   void rest();
 
  private:
+  std::shared_ptr<LibraryProcess> running_process();
+
   /// A process that has the file open does not mind if another takes its name, but a new one would.
   void check_unchanged(bool is_open) const;
 
@@ -37,7 +38,8 @@ class Hdf5File {
   std::string name_;
   std::filesystem::path path_;
   struct stat status_ {};
-  std::unique_ptr<LibraryProcess> process_;
+  /// These two are under a lock that `fork` waits for.
+  std::shared_ptr<LibraryProcess> process_;
   std::string failure_;
 };
 

@@ -109,9 +109,21 @@ LibraryProcess::~LibraryProcess() {
   if (process_ != 0 && !is_inherited()) end_child(process_);
 }
 
-std::optional<Packet> LibraryProcess::ask(std::string_view question) const {
+std::optional<Packet> LibraryProcess::ask(std::string_view question) {
+  std::unique_lock sending(sending_);
   if (!send_packet(socket_->get(), question)) return std::nullopt;
-  return receive_packet(socket_->get());
+  const std::uint64_t number = asked_++;
+  sending.unlock();
+
+  const std::lock_guard receiving(receiving_);
+  while (answered_ <= number) {
+    if (std::exchange(is_broken_, true)) return std::nullopt;
+    std::optional<Packet> answer = receive_packet(socket_->get());
+    if (!answer) return std::nullopt;
+    answers_.emplace(answered_++, std::move(*answer));
+    is_broken_ = false;
+  }
+  return std::move(answers_.extract(number).mapped());
 }
 
 std::string LibraryProcess::ending() {

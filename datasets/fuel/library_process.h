@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,10 +33,11 @@ class LibraryProcess {
   /// Whether the host has forked since, so that the process serves the parent.
   bool is_inherited() const { return host_ != getpid(); }
 
-  /// Nothing if the process has ended.
-  std::optional<Packet> ask(std::string_view question) const;
+  /// Nothing if the process has ended. Any threads may call it at once, and their questions queue
+  /// up, so that the process need not wait for one of them to be scheduled.
+  std::optional<Packet> ask(std::string_view question);
 
-  /// After that, says how it ended, as in "crashed".
+  /// After that, says how it ended, as in "crashed". Call it only once.
   std::string ending();
 
  private:
@@ -42,6 +45,16 @@ class LibraryProcess {
   /// 0 once it has been waited for.
   pid_t process_ = 0;
   std::optional<Descriptor> socket_;
+
+  std::mutex sending_;
+  std::uint64_t asked_ = 0;
+
+  std::mutex receiving_;
+  std::uint64_t answered_ = 0;
+  /// By their questions' numbers: those that one thread has received on the way to its own.
+  std::map<std::uint64_t, Packet> answers_;
+  /// Whether an answer is missing or half read, so that no later one can be trusted.
+  bool is_broken_ = false;
 };
 
 }  // namespace headrace::detail::fuel

@@ -1,6 +1,9 @@
 #include <fstream>
 #include <thread>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "src/base/core/access.h"
 #include "src/base/core/elements.h"
 #include "src/stream/reader.h"
@@ -328,6 +331,24 @@ TEST_F(Fuel, ThreadsMayOpenAndReadAtOnce) {
       EXPECT_EQ(column(open(path), 0), rows_of(rows));
     });
   }
+}
+
+TEST_F(Fuel, AForkedChildAndItsParentReadThroughTheLibraryAtOnce) {
+  const Tensor rows = pattern(DType::int32, {40, 4, 6});
+  const Dataset dataset = open_fixed(rows, {.chunk = {8, 2, 3}, .deflate = true});
+  const auto reads_right = [&] {
+    for (std::size_t row = 0; row < dataset.size(); ++row) {
+      if (dataset[row].at("x") != rows[row]) return false;
+    }
+    return true;
+  };
+  const pid_t child = fork();
+  if (child == 0) std::_Exit(reads_right() ? 0 : 1);
+  EXPECT_TRUE(reads_right());
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_TRUE(reads_right());
 }
 
 double mean_difference(const Tensor& left, const Tensor& right) {
