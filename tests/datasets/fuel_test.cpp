@@ -1,6 +1,9 @@
 #include <fstream>
 #include <thread>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "src/base/core/access.h"
 #include "src/base/core/elements.h"
 #include "src/stream/reader.h"
@@ -266,6 +269,10 @@ TEST_F(Fuel, ImageNetsFilesAreDecodedAndItsNamesComeOnlyIfAskedFor) {
                           .finish({{"train", "filenames", 0, 3}, {"train", name, 0, 3}});
     EXPECT_THAT(specs_of(open(path)), ElementsAre(name + ": uint8 (3, ?, ?)"));
     EXPECT_EQ(column(open(path)), decoded);
+    const Account account = detail::Access::impl(open(path))->account();
+    EXPECT_THAT(account.splits, ElementsAre("train"));
+    ASSERT_EQ(account.passed_over.size(), 1);
+    EXPECT_EQ(account.passed_over[0].what, "the source 'filenames', which is text");
     EXPECT_EQ(column(H5PYDataset(path, {}, {name, "filenames"}), 1)[1],
               Tensor(std::vector<std::uint8_t>{'b', 'c'}, {1, 2}));
   }
@@ -324,6 +331,24 @@ TEST_F(Fuel, ThreadsMayOpenAndReadAtOnce) {
       EXPECT_EQ(column(open(path), 0), rows_of(rows));
     });
   }
+}
+
+TEST_F(Fuel, AForkedChildAndItsParentReadThroughTheLibraryAtOnce) {
+  const Tensor rows = pattern(DType::int32, {40, 4, 6});
+  const Dataset dataset = open_fixed(rows, {.chunk = {8, 2, 3}, .deflate = true});
+  const auto reads_right = [&] {
+    for (std::size_t row = 0; row < dataset.size(); ++row) {
+      if (dataset[row].at("x") != rows[row]) return false;
+    }
+    return true;
+  };
+  const pid_t child = fork();
+  if (child == 0) std::_Exit(reads_right() ? 0 : 1);
+  EXPECT_TRUE(reads_right());
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_TRUE(reads_right());
 }
 
 double mean_difference(const Tensor& left, const Tensor& right) {
