@@ -20,7 +20,11 @@ struct DataFlags {
   std::string split{};
   std::string subset{};
   bool ignore_orientation = false;
+  bool accept_damage = false;
   TableOptions table{};
+  ImageListOptions list{};
+  std::vector<std::string> classes{};
+  std::optional<std::int64_t> first_label{};
   std::optional<std::string> pipeline{};
   std::size_t batch_size = 128;
   std::size_t epochs = 1;
@@ -51,6 +55,7 @@ struct PackFlags {
   DataFlags data{};
   std::string out{};
   std::optional<int> jpeg_quality{};
+  bool shuffle = false;
 };
 
 /// The paths of the reports that are wanted; an empty `csv` means standard output.

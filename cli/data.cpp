@@ -44,8 +44,9 @@ Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions 
   options.table.workers = flags.loader.workers;
   options.table.memory_limit = flags.loader.memory_budget / 2;
   const bool is_list = !flags.list.path_column.empty() || !flags.list.root.empty();
-  const Dataset all = is_list ? ImageList(path, options, flags.list) : open(path, options);
+  Dataset all = is_list ? ImageList(path, options, flags.list) : open(path, options);
   if (are_classes_found) refuse_counted_classes(all, path);
+  if (flags.accept_damage) all = accept_damage(all);
   return flags.ignore_orientation ? ignore_orientation(all) : all;
 }
 

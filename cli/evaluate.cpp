@@ -1,6 +1,9 @@
 #include <iostream>
 
+#include <fmt/core.h>
+
 #include "bad_examples.h"
+#include "headrace/printable.h"
 #include "json_reports.h"
 #include "saved_model.h"
 
@@ -8,12 +11,17 @@ namespace headrace::cli {
 
 void run_evaluate(const EvaluateFlags& flags) {
   SavedModel model(flags.model, flags.data.loader.workers);
+  const auto [stream, split] = model.open_examples(flags.data, SavedModel::Labels::needed);
   BadExamples bad;
-  Loader loader(model.open_stream(flags.data, SavedModel::Labels::needed),
-                bad.watch(flags.data.loader));
+  Loader loader(stream, bad.watch(flags.data.loader));
   const Evaluation result = model.trainer().evaluate(loader);
   bad.summarise(OnError::skip);
-  std::cout << (flags.json ? evaluation_json(result) : evaluation_lines(result, "loss"));
+  if (flags.json) {
+    std::cout << evaluation_json(result, split);
+    return;
+  }
+  if (!split.empty()) std::cout << fmt::format("{:<12}{}\n", "split", printable_text(split));
+  std::cout << evaluation_lines(result, "loss");
 }
 
 }  // namespace headrace::cli

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "data.h"
+#include "headrace/atomic_file.h"
 #include "json_reports.h"
-#include "output_file.h"
 #include "progress.h"
 
 namespace headrace::cli {
@@ -19,8 +19,8 @@ InspectReport inspect_with_bar(const Dataset& dataset, const LoaderOptions& load
 
 void write_sheet(const DataStream& stream, const InspectFlags& flags) {
   const std::vector<std::uint8_t> png = contact_sheet(stream, {.loader = flags.data.loader});
-  OutputFile file(*flags.sheet);
-  file.write(std::as_bytes(std::span(png)));
+  AtomicFile file(*flags.sheet, AtomicFile::Streams::written_directly);
+  file.write(0, png);
   file.commit();
 }
 

@@ -2,17 +2,12 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
+#include "json_text.h"
 
 namespace headrace::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-/// File names need not be UTF-8, but JSON must.
-std::string text_of(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
 
 Json json_of(const Percentiles& times) {
   return {{"p50", times.p50}, {"p90", times.p90}, {"p99", times.p99}, {"max", times.max}};
@@ -123,7 +118,7 @@ std::string inspection_json(const InspectReport& report) {
                                {"reoriented", source.reoriented}});
   }
   for (const ColumnReport& column : report.columns) json["columns"].push_back(column_json(column));
-  return text_of(json);
+  return report_text(json);
 }
 
 std::string profile_json(const Profile& profile) {
@@ -133,14 +128,15 @@ std::string profile_json(const Profile& profile) {
         {{"examples", epoch.examples}, {"batches", epoch.batches}, {"seconds", epoch.seconds}});
   }
   add_loader_figures(json, profile);
-  return text_of(json);
+  return report_text(json);
 }
 
-std::string evaluation_json(const Evaluation& result) {
+std::string evaluation_json(const Evaluation& result, const std::string& split) {
   Json json = {{"examples", result.examples}, {"loss", result.loss}};
+  if (!split.empty()) json["split"] = split;
   if (result.accuracy) json["accuracy"] = *result.accuracy;
   if (result.auc) json["auc"] = *result.auc;
-  return text_of(json);
+  return report_text(json);
 }
 
 std::string training_json(const std::vector<EpochResult>& epochs, std::optional<std::size_t> best,
@@ -170,7 +166,7 @@ std::string training_json(const std::vector<EpochResult>& epochs, std::optional<
                                   {"zeros", std::ranges::count(weights.values<float>(), 0.0F)}});
   }
   add_loader_figures(json, profile);
-  return text_of(json);
+  return report_text(json);
 }
 
 std::string devices_json(const Devices& devices, const std::vector<KernelCheck>& checks) {
@@ -191,7 +187,7 @@ std::string devices_json(const Devices& devices, const std::vector<KernelCheck>&
                               {"values", check.values},
                               {"failure", check.failure}});
   }
-  return text_of(json);
+  return report_text(json);
 }
 
 }  // namespace headrace::cli

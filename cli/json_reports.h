@@ -15,7 +15,8 @@ std::string profile_json(const Profile& profile);
 std::string training_json(const std::vector<EpochResult>& epochs, std::optional<std::size_t> best,
                           const Trainer& trainer, const Profile& profile);
 
-std::string evaluation_json(const Evaluation& result);
+/// It has no "split" if that is empty.
+std::string evaluation_json(const Evaluation& result, const std::string& split);
 
 /// It has no "checks" if there are none.
 std::string devices_json(const Devices& devices, const std::vector<KernelCheck>& checks);

@@ -57,7 +57,7 @@ std::string prediction_row(const std::string& key, std::span<const float> output
 void run_predict(const PredictFlags& flags) {
   protect_inputs({flags.data.path, flags.model.path}, {{flags.out, first_columns}});
   SavedModel model(flags.model, flags.data.loader.workers);
-  const DataStream stream = model.open_stream(flags.data, SavedModel::Labels::ignored);
+  const DataStream stream = model.open_examples(flags.data, SavedModel::Labels::ignored).stream;
   const TargetScale scale = target_scale(stream.pipeline());
   const Interruption interruption;  // Outlives the file, which removes itself if it is partial.
   AtomicFile file(flags.out, AtomicFile::Streams::written_directly);

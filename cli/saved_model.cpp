@@ -29,14 +29,16 @@ Checkpoint load_model(std::filesystem::path path) {
 Pipeline as_trained(const Pipeline& pipeline, const Checkpoint& saved, const Schema& data) {
   if (saved.schema.sources.at(0).kind || !data.contains("features")) return pipeline;
   const SourceSpec& features = data["features"];
-  if (features.dtype != DType::uint8) return pipeline;
+  const bool has_bytes = features.dtype == DType::uint8;
   Pipeline result;
-  if (features.shape == Shape{3, varying, varying}) {
+  if (has_bytes && features.shape == Shape{3, varying, varying}) {
     result = Decode({.channels = 3, .dtype = DType::uint8, .which_sources = {"features"}});
   }
   for (const Transformer& transformer : pipeline.transformers()) {
-    const bool is_normalize = to_string(transformer).starts_with("normalize(");
-    if (is_normalize) result |= ScaleAndShift(1, 0, {{"features"}});
+    const std::string text = to_string(transformer);
+    // These stand in for random steps that move the channels first now, and did not then.
+    if (text == "random_flip(0)" || text == "channels_first") continue;
+    if (has_bytes && text.starts_with("normalize(")) result |= ScaleAndShift(1, 0, {{"features"}});
     result |= transformer;
   }
   return result;
@@ -61,25 +63,36 @@ SavedModel::SavedModel(const ModelFlags& flags, std::size_t threads)
           {.optimizer = Sgd(), .threads = threads, .loss = saved_.loss, .device = flags.device}) {
   restore(trainer_, saved_);
   saved_.weights.clear();
-  if (flags.device == "auto") print_over_bar(chosen_device_line(trainer_));
+  if (flags.device == "auto") device_line_ = chosen_device_line(trainer_);
 }
 
-DataStream SavedModel::open_stream(DataFlags flags, Labels labels) const {
+ModelExamples SavedModel::open_examples(DataFlags flags, Labels labels) const {
   const Pipeline pipeline = saved_.notes.contains(pipeline_note)
                                 ? parse_pipeline(note(pipeline_note))
                                 : parse_pipeline(saved_.pipeline).for_evaluation();
   flags.ignore_orientation |= note(orientation_note) == "true";
   flags.stream.on_error = without_substitutes(flags.stream.on_error);
   flags.table.layout = note(layout_note);
-  if (labels == Labels::ignored) flags.table.task = TableTask::none;
+  const std::string text = to_string(pipeline);
+  const bool needs_class_numbers = text.find("one_hot(") != std::string::npos;
+  if (labels == Labels::needed && has_quantities(saved_.schema) && !needs_class_numbers) {
+    flags.table.task = TableTask::regression;
+  }
+  // A pipeline that names the targets cannot do without them, unless it is a table's.
+  const bool names_targets = needs_class_numbers || text.find("targets") != std::string::npos;
+  if (labels == Labels::ignored && (!names_targets || !flags.table.layout.empty())) {
+    flags.table.task = TableTask::none;
+  }
   const Dataset data =
       open_data(flags, labels == Labels::needed ? classes() : std::vector<std::string>());
+  print_over_bar(device_line_);
   if (labels == Labels::needed && saved_.schema.contains("targets") &&
       !data.schema().contains("targets")) {
     throw DataError(flags.path + ": it has no labels that the model knows; predict needs none");
   }
-  return DataStream(data, SequentialScheme{flags.batch_size}, flags.stream) |
-         as_trained(pipeline, saved_, data.schema());
+  return {DataStream(data, SequentialScheme{flags.batch_size}, flags.stream) |
+              as_trained(pipeline, saved_, data.schema()),
+          account(data).split};
 }
 
 std::string SavedModel::note(const std::string& name) const {

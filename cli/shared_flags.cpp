@@ -1,8 +1,10 @@
 #include "shared_flags.h"
 
 #include <algorithm>
+#include <array>
 
 #include "flag_kinds.h"
+#include "label_flags.h"
 #include "table_flags.h"
 
 namespace headrace::cli {
@@ -15,10 +17,13 @@ void add_source_flags(CLI::App& command, DataFlags& flags) {
   add_text(command, "--format", "NAME", flags.format, "How to read it, as in table (by content)");
   add_text(command, "--encoding", "NAME", flags.encoding,
            "Of its text, as in Shift_JIS (by content)");
+  add_label_flags(command, flags);
   add_text(command, "--split", "NAME", flags.split, "The part of the data (train)");
   add_text(command, "--subset", "A:B", flags.subset, "Only the examples from A up to B");
   command.add_flag("--ignore-orientation", flags.ignore_orientation,
                    "Leave images as stored, whatever their EXIF orientation");
+  command.add_flag("--accept-damage", flags.accept_damage,
+                   "Take damaged JPEGs with their wrong pixels, as Pillow does");
   add_count(command, "--workers", flags.loader.workers, 1, "Threads that compute (one a core)");
   const auto read_budget = [&flags](const std::string& text) {
     // To the library 0 means its default, but here it is a size, and too small.
@@ -37,8 +42,16 @@ void add_stream_flags(CLI::App& command, StreamOptions& options) {
   };
   CLI::Option* shard = add(command, "--shard", "RANK/COUNT", read_shard,
                            "This process's share of each epoch, as in 0/4");
-  add_choice(command, "--remainder", options.shard.remainder, {"keep", "pad", "drop"},
-             "For the examples that the ranks cannot share evenly")
+  // No command minds an empty batch, so `keep` need not refuse a shard that has one.
+  static constexpr std::array remainders = {Remainder::allow_empty, Remainder::pad,
+                                            Remainder::drop};
+  options.shard.remainder = remainders[0];
+  const auto read_remainder = [&options](const std::string& text) {
+    options.shard.remainder =
+        remainders[parse_choice("--remainder", text, {"keep", "pad", "drop"})];
+  };
+  add(command, "--remainder", "keep|pad|drop", read_remainder,
+      "For the examples that the ranks cannot share evenly (keep)")
       ->needs(shard);
 }
 
@@ -62,6 +75,10 @@ void add_data_flags(CLI::App& command, DataFlags& flags) {
   add_count(command, "--block-size", flags.blocks.block_size, 1, "Examples in a block")
       ->needs(by_blocks);
   add_count(command, "--blocks-mixed", flags.blocks.blocks_mixed, 1, "Blocks mixed at a time")
+      ->needs(by_blocks);
+  command
+      .add_flag("--allow-sorted", flags.blocks.allow_sorted,
+                "Shuffle blocks even of data that is sorted by its labels")
       ->needs(by_blocks);
   command.add_flag("--balance-classes", flags.balance_classes, "Draw each class equally often")
       ->excludes(by_blocks);

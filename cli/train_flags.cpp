@@ -92,14 +92,7 @@ void add_train(CLI::App& app, TrainFlags& flags) {
   add_text(command, "--valid-pipeline", "TEXT", flags.valid_pipeline,
            "Transformers for validation (the pipeline without its randomness)");
   add_report_flags(command, flags.reports);
-  command.callback([&flags] {
-    TableTask& task = flags.data.table.task;
-    if (task == TableTask::automatic && flags.loss && flags.loss != Loss::mean) {
-      const bool measures = flags.loss == Loss::mse || flags.loss == Loss::mae;
-      task = measures ? TableTask::regression : TableTask::classes;
-    }
-    run_train(flags);
-  });
+  command.callback([&flags] { run_train(flags); });
 }
 
 }  // namespace headrace::cli

@@ -7,11 +7,7 @@ target_link_libraries(headrace_data PRIVATE
 target_link_libraries(headrace_data PRIVATE
   headrace::libdeflate headrace::libuchardet headrace::libutf8proc)
 
-# libhdf5 is loaded on first use, not linked.
-target_include_directories(headrace_data SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
-target_link_libraries(headrace_data PRIVATE ${CMAKE_DL_LIBS})
-set_source_files_properties(${PROJECT_SOURCE_DIR}/datasets/fuel/libhdf5.cpp PROPERTIES
-  COMPILE_DEFINITIONS HEADRACE_HDF5_SONAME="${HDF5_SONAME}")
+include(${PROJECT_SOURCE_DIR}/datasets/fuel/library/program.cmake)
 
 # giflib and libwebp are small. libtiff brings ten more libraries, so it is loaded on first use.
 target_include_directories(headrace_data SYSTEM PRIVATE ${WEBP_INCLUDE_DIR} ${TIFF_INCLUDE_DIRS})

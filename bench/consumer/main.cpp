@@ -25,7 +25,8 @@ namespace {
 /// Every batch is full, so that each is the same work.
 Scheme scheme_for(const Settings& settings) {
   if (settings.block_shuffle) {
-    return BlockShuffledScheme{.batch_size = settings.batch_size, .drop_last = true};
+    return BlockShuffledScheme{
+        .batch_size = settings.batch_size, .drop_last = true, .allow_sorted = true};
   }
   return ShuffledScheme{.batch_size = settings.batch_size, .drop_last = true};
 }

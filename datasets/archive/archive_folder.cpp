@@ -62,7 +62,8 @@ Dataset open_archives(const fs::path& folder, const std::vector<fs::path>& paths
 
 bool is_shard_of_samples(const fs::path& path, const OpenOptions& options) {
   if (has_extension(path.native(), ".zip")) return false;
-  return !is_archived_folder(Shards({path}, options).list(0));
+  Account unused;
+  return !is_archived_folder(Shards({path}, options).list(0, unused));
 }
 
 }  // namespace

@@ -15,12 +15,14 @@ constexpr std::size_t most_open_shards = 256;
 }  // namespace
 
 Shards::Shards(const std::vector<std::filesystem::path>& paths, const OpenOptions& options)
-    : storage_(storage_of(options)) {
+    : storage_(storage_of(options)), encoding_(options.encoding) {
   const bool stay_open = paths.size() <= std::min(most_open_shards, open_file_limit() / 4);
   for (const std::filesystem::path& path : paths) {
     // Absolute, so that a change of working folder does no harm.
     paths_.push_back(std::filesystem::absolute(path));
-    if (stay_open) files_.push_back(storage_->open(paths_.back()));
+    std::unique_ptr<ByteSource> file = storage_->open(paths_.back());
+    stamps_.push_back(stamp_of(*file));
+    if (stay_open) files_.push_back(std::move(file));
   }
 }
 
@@ -28,7 +30,7 @@ std::shared_ptr<const ByteSource> Shards::open(std::size_t shard) const {
   return files_.empty() ? storage_->open(paths_[shard]) : files_[shard];
 }
 
-std::vector<TarMember> Shards::list(std::size_t shard) const {
+std::vector<TarMember> Shards::list(std::size_t shard, Account& account) const {
   const std::shared_ptr<const ByteSource> file = open(shard);
   const std::string start = read_text(*file, 0, std::min(file->size(), tar_block_bytes));
   if (start.starts_with("\x1F\x8B")) {
@@ -39,12 +41,18 @@ std::vector<TarMember> Shards::list(std::size_t shard) const {
   if (!starts_as_tar(start) && start != std::string(tar_block_bytes, '\0')) {
     fail<DataError>("{}: it is no tar archive", path(shard));
   }
-  return read_tar_members(*file, path(shard));
+  std::string found;
+  std::vector<TarMember> members = read_tar_members(*file, path(shard), encoding_, &found);
+  if (account.encoding.find(found) == std::string::npos) {
+    account.encoding += account.encoding.empty() ? found : ", " + found;
+  }
+  return members;
 }
 
 Bytes Shards::read(const ShardPart& part, const Fetch& fetch) const {
   if (const std::optional<Extent> bytes = extent(part)) return read_extent(*bytes, fetch);
   const std::unique_ptr<ByteSource> file = fetch.open(*storage_, paths_[part.shard]);
+  if (stamp_of(*file) != stamps_[part.shard]) fail_as_changed(path(part.shard));
   return read_extent({file.get(), part.offset, part.size}, fetch);
 }
 

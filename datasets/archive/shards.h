@@ -8,7 +8,9 @@
 
 #include "datasets/common/columns.h"
 #include "datasets/containers/tar_file.h"
+#include "headrace/account.h"
 #include "headrace/datasets.h"
+#include "src/system/files/file_watch.h"
 
 namespace headrace::detail {
 
@@ -29,17 +31,21 @@ class Shards {
   const std::string& path(std::size_t shard) const { return paths_[shard]; }
   std::shared_ptr<const ByteSource> open(std::size_t shard) const;
 
-  /// Throws `DataError` unless the shard is a whole tar archive, without compression.
-  std::vector<TarMember> list(std::size_t shard) const;
+  /// Throws `DataError` unless the shard is a whole tar archive, without compression. It adds the
+  /// encoding of the shard's names to `account`.
+  std::vector<TarMember> list(std::size_t shard, Account& account) const;
 
   Bytes read(const ShardPart& part, const Fetch& fetch) const;
   std::optional<Extent> extent(const ShardPart& part) const;
 
  private:
   std::shared_ptr<const Storage> storage_;
+  std::string encoding_;
   std::vector<std::string> paths_;
   /// Empty if there are too many.
   std::vector<std::shared_ptr<const ByteSource>> files_;
+  /// Each as it was first opened, since a shard that is opened anew may be another by then.
+  std::vector<std::optional<FileStamp>> stamps_;
 };
 
 /// A source that has a part of a shard for each example.

@@ -83,7 +83,7 @@ Dataset open_tars(const std::vector<fs::path>& paths, const fs::path& name,
   ListedShards listed;
   bool are_folders = options.format != "web_dataset";
   while (are_folders && listed.size() < shards->count()) {
-    listed.push_back(shards->list(listed.size()));
+    listed.push_back(shards->list(listed.size(), account));
     const bool has_target = has_field(listed.back(), options.table.target);
     are_folders = is_said || (!has_target && is_archived_folder(listed.back()));
   }

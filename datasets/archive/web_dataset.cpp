@@ -172,7 +172,7 @@ Dataset open_web_dataset(const std::shared_ptr<const Shards>& shards, const List
   SampleIndex index(shards, options, extra_fields);
   for (std::size_t shard = 0; shard < listed.size(); ++shard) index.add_shard(shard, listed[shard]);
   for (std::size_t shard = listed.size(); shard < shards->count(); ++shard) {
-    index.add_shard(shard, shards->list(shard));
+    index.add_shard(shard, shards->list(shard, account));
   }
   return index.finish(std::move(account));
 }

@@ -82,6 +82,7 @@ Dataset open_zip(const std::filesystem::path& path, const OpenOptions& options, 
   }
   if (options.format == "npy") fail<DataError>("{}: it holds no .npy files", path.native());
   account.format = "zip";
+  account.encoding = zip->encoding();
   return open_archived_folder(ZippedFolder(zip), path, options, std::move(account));
 }
 

@@ -71,10 +71,10 @@ struct Contents {
   std::optional<Rows> rows{};
   Account account{};
 
-  void add(StoredSource source, const SplitTable& table, const Names& classes);
+  void add(StoredSource source, const SplitTable& table, const OpenOptions& options);
 };
 
-void Contents::add(StoredSource source, const SplitTable& table, const Names& classes) {
+void Contents::add(StoredSource source, const SplitTable& table, const OpenOptions& options) {
   if (!rows) rows = source.rows;
   if (source.rows.size() != rows->size()) {
     fail<BadFile>("it has {} examples, but '{}' has {}", source.rows.size(), schema.sources[0].name,
@@ -85,7 +85,8 @@ void Contents::add(StoredSource source, const SplitTable& table, const Names& cl
     fail<BadFile>("its type is not supported: the elements are texts of variable length");
   }
   if (holds_labels(source.name, source.array)) {
-    Labels labels = read_labels(source.array, source.rows, table, classes);
+    Labels labels = read_labels(source.array, source.rows, table, options);
+    account.first_label = labels.first_label;
     schema.classes = std::move(labels.classes);
     sources.push_back(hold_source(source.name, labels.values));
   } else if (kind == Element::Kind::sequence) {
@@ -124,7 +125,7 @@ Contents read_contents(const fs::path& path, const OpenOptions& options, const N
       Rows rows = table.rows(name, array, splits);
       std::optional<Layout> layout = array.find_layout(rows.size());
       contents.add({name, std::move(array), std::move(rows), std::move(layout), *contents.file},
-                   table, options.classes);
+                   table, options);
     });
   }
   if (contents.sources.empty()) fail<BadFile>("the split has no source of numbers");

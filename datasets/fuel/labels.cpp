@@ -8,15 +8,12 @@
 namespace headrace::detail::fuel {
 namespace {
 
-/// Targets that go higher than this are taken for quantities.
-constexpr std::int64_t most_classes = 1 << 16;
-
 std::vector<std::string> number_classes(const Array& targets, const SplitTable& table) {
   const Rows labelled = table.rows("targets", targets, table.splits_with("targets"));
   const Tensor all = targets.read(labelled, DType::int64);
   const std::int64_t highest = all.size() == 0 ? -1 : std::ranges::max(all.values<std::int64_t>());
   std::vector<std::string> classes;
-  if (highest >= most_classes) return classes;
+  if (highest >= most_numbered_classes) return classes;
   while (std::ssize(classes) <= highest) classes.push_back(std::to_string(classes.size()));
   return classes;
 }
@@ -29,7 +26,7 @@ bool holds_labels(const std::string& name, const Array& array) {
 }
 
 Labels read_labels(const Array& targets, const Rows& rows, const SplitTable& table,
-                   std::vector<std::string> classes) {
+                   const OpenOptions& options) {
   const Tensor values = targets.read(rows, DType::int64);
   const auto labels = values.values<std::int64_t>();
   // libhdf5 clamps what does not fit.
@@ -37,14 +34,18 @@ Labels read_labels(const Array& targets, const Rows& rows, const SplitTable& tab
       std::ranges::count(labels, std::numeric_limits<std::int64_t>::max()) > 0) {
     fail<BadFile>("a label is too large for int64");
   }
-  for (std::size_t example = 0; example < labels.size(); ++example) {
-    const std::int64_t label = labels[example];
-    if (classes.empty() && label < 0) return {values, {}};
-    if (classes.empty() || (label >= 0 && label < std::ssize(classes))) continue;
-    fail<BadFile>("the label {} in row {} is not among the {} classes", label, rows[example],
-                  classes.size());
+  if (options.classes.empty() && !options.first_label) {
+    if (std::ranges::any_of(labels, [](std::int64_t label) { return label < 0; })) return {values};
+    return {values, number_classes(targets, table)};
   }
-  return {values, classes.empty() ? number_classes(targets, table) : std::move(classes)};
+  try {
+    const auto place = [&](std::size_t example) { return fmt::format("row {}", rows[example]); };
+    Labels named = labels_from_numbers({labels.begin(), labels.end()}, options, place);
+    named.values = named.values.reshape(values.shape());
+    return named;
+  } catch (const DataError& cause) {
+    fail<BadFile>("{}", cause.what());
+  }
 }
 
 }  // namespace headrace::detail::fuel

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "datasets/common/labels.h"
 #include "datasets/fuel/splits.h"
 
 namespace headrace::detail::fuel {
@@ -10,16 +10,10 @@ namespace headrace::detail::fuel {
 /// Whether a source is `targets` with one integer an example.
 bool holds_labels(const std::string& name, const Array& array);
 
-struct Labels {
-  /// Int64, in the stored shape.
-  Tensor values;
-  /// Empty if the values are quantities, not class numbers.
-  std::vector<std::string> classes;
-};
-
-/// Reads `rows` of such a source. Unless `classes` names them, the classes are the numbers up to
-/// the highest label of any split, so that all splits agree. Throws `BadFile`.
+/// Reads `rows` of such a source, as int64 in the stored shape. Unless the options name them, the
+/// classes are the numbers up to the highest label of any split, so that all splits agree. Throws
+/// `BadFile`.
 Labels read_labels(const Array& targets, const Rows& rows, const SplitTable& table,
-                   std::vector<std::string> classes);
+                   const OpenOptions& options);
 
 }  // namespace headrace::detail::fuel

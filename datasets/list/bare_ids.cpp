@@ -101,11 +101,11 @@ std::optional<std::string> id_with_image(const std::vector<std::string>& ids,
 }  // namespace
 
 void refuse_bare_ids(const fs::path& path, const OpenOptions& options) {
-  if (!options.table.layout.empty() || !is_text_file(path)) return;
+  if (!options.table.layout.empty() || !is_text_file(path, options.encoding)) return;
   const fs::path top = fs::absolute(path).parent_path();
   const std::vector<NearbyImages> nearby = find_nearby_images(top);
   if (nearby.empty()) return;
-  TableReader table(path, options.table.separator);
+  TableReader table(path, options.table.separator, options);
   for (const std::vector<std::string>& cells : first_cells(table)) {
     const std::vector<std::string> ids = possible_ids(cells);
     for (const auto& [folder, extension] : nearby) {

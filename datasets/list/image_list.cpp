@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
 #include "datasets/common/image_files.h"
 #include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
@@ -16,6 +17,7 @@
 #include "src/base/text/escape.h"
 #include "src/base/text/unicode.h"
 #include "src/codecs/extensions.h"
+#include "src/system/files/file_watch.h"
 
 namespace headrace {
 namespace detail {
@@ -152,6 +154,7 @@ Dataset open_rows(TableReader& table, TableHeading heading, const OpenOptions& o
   ListedRows& list = splits[split];
 
   Account account = account_of_split("image_list", split, available);
+  account.encoding = table.encoding();
   std::optional<Labels> labels;
   if (columns.label && counts_rows(list, heading, columns)) {
     columns.unread.push_back(*columns.label);
@@ -169,8 +172,10 @@ Dataset open_rows(TableReader& table, TableHeading heading, const OpenOptions& o
   pass_over(account, "column", unread, "--target reads one as the labels");
 
   const fs::path root = find_image_root(file, list.paths, list_options.root);
+  OpenOptions guarded = options;
+  guarded.storage = refusing_later_writes(storage_of(options));
   return open_image_files(root, std::move(list.paths), std::move(labels), std::move(account),
-                          options);
+                          guarded);
 }
 
 /// Whether a row is one cell such as "7 images/7.jpg", of which only a word is an image's path.
@@ -192,7 +197,7 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
     if (row.filled_width() > 1) ++wide_rows;
     return wide_rows <= most_wide_rows && std::ranges::any_of(row.cells, has_image_extension);
   };
-  TableReader table(path, options.table.separator);
+  TableReader table(path, options.table.separator, options);
   const auto heading = table.read_heading(is_data);
   if (heading &&
       (options.table.separator || !needs_spaces(path, heading->first_row, list_options.root))) {
@@ -200,7 +205,7 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
   }
   if (options.table.separator || wide_rows >= 2) return std::nullopt;
   // Caffe's lists have a space between a path and its label.
-  TableReader spaced(path, ' ');
+  TableReader spaced(path, ' ', options);
   const auto is_spaced_data = [&](const TableRow& row) {
     if (heading) return std::ranges::any_of(row.cells, has_image_extension);
     return row.filled_width() >= 2 && has_image_extension(row.cells[0]);
@@ -224,7 +229,8 @@ Dataset open_list(const fs::path& path, const OpenOptions& options,
 
 std::optional<Dataset> try_open_image_list(const fs::path& path, const OpenOptions& options) {
   const TableOptions& table = options.table;
-  if (!table.layout.empty() || !table.text_columns.empty() || !is_text_file(path)) return {};
+  if (!table.layout.empty() || !table.text_columns.empty() || !is_text_file(path, options.encoding))
+    return {};
   return try_list(path, options, {});
 }
 

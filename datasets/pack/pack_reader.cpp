@@ -121,6 +121,7 @@ std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
   std::unique_ptr<ByteSource> file = storage->open(path);
   try {
     Catalog catalog = Catalog::read(*file, path);
+    if (catalog.table) catalog.table->expects_known_words = expects_known_words(options.table);
     const std::vector<std::string>& stored = catalog.schema.classes;
     OpenOptions wanted = options;
     if (wanted.classes.empty() && !options.table.layout.empty()) {

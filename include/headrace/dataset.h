@@ -59,6 +59,10 @@ Dataset concatenate(const std::vector<Dataset>& parts);
 /// orientation says. It suits masks or boxes that were drawn on the stored pixels.
 Dataset ignore_orientation(const Dataset& dataset);
 
+/// The same examples, but a JPEG whose compressed data is damaged is no bad example. It has the
+/// wrong or grey pixels that Pillow gives it.
+Dataset accept_damage(const Dataset& dataset);
+
 struct SplitOptions {
   /// The share of the examples held out, rounded to the nearest example.
   double valid_fraction = 0.2;

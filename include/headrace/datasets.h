@@ -47,8 +47,17 @@ struct TableOptions {
   /// Threads that parse; 0 means one for each core that the process may use.
   std::size_t workers = 0;
   /// Whether the usual marks, such as "NA", mean a missing cell. If not, only `missing` and an
-  /// empty cell do.
+  /// empty cell do. By default they do, but "NA" is a word in `text_columns`, and in other columns
+  /// of text where the file shows that it is one.
   std::optional<bool> usual_missing{};
+  /// Whether "01/02/2024" is in February.
+  std::optional<bool> day_first{};
+  /// Whether quotes enclose cells. If not, they are characters like any other.
+  std::optional<bool> has_quotes{};
+  /// Whether a last row that looks like totals is left out.
+  std::optional<bool> skip_totals{};
+  /// With a `layout`, lets a `Vocabulary` take a column of whose words it knows hardly any.
+  bool allow_unknown_words = false;
 };
 
 struct OpenOptions {

@@ -39,8 +39,9 @@ class Ranks {
   /// This rank's share of the cores that it may use, for `LoaderOptions::workers`; at least 1.
   std::size_t cores() const;
 
-  /// For `StreamOptions::shard`.
-  Shard shard() const { return {rank(), count()}; }
+  /// For `StreamOptions::shard`. The trainer takes an empty batch, so each of its steps is that of
+  /// one process.
+  Shard shard() const { return {rank(), count(), Remainder::allow_empty}; }
 
   /// A joint call that gives every rank the bytes of all, in their order.
   std::vector<std::string> gather(std::string_view bytes) const;

@@ -23,17 +23,21 @@ struct StreamDescription;
 /// What becomes of the examples, fewer than the ranks, that are left when an epoch has been dealt
 /// out evenly.
 enum class Remainder {
-  /// The first ranks get one more, so that each example comes exactly once. The others' last batch
-  /// may then be empty.
+  /// The first ranks get one more, so that each example comes exactly once. A rank that would get
+  /// no last batch keeps an example back for it; where it has none to spare, that is a
+  /// `UsageError`.
   keep,
   /// The other ranks get an example from the start of the epoch again.
   pad,
   /// They are left out.
-  drop
+  drop,
+  /// As `keep`, but a rank's last batch may be empty. It suits a loop that weighs each batch by its
+  /// size, as Headrace's trainer does.
+  allow_empty
 };
 
-/// One process's share of each epoch. Every rank gets the same number of batches, and the ranks'
-/// batches, end to end, are those of one process with `count` times the batch size.
+/// One process's share of each epoch. Every rank gets the same number of batches. But for what is
+/// kept back, the ranks' batches, end to end, are those of one process with `count` times the size.
 struct Shard {
   std::size_t rank = 0;
   std::size_t count = 1;

@@ -5,7 +5,8 @@ namespace headrace::python {
 
 HEADRACE_CHOICES(TableTask, automatic, classes, regression, none);
 HEADRACE_RECORD(TableOptions, target, task, text_columns, missing, has_header, separator,
-                decimal_mark, layout, memory_limit, workers, usual_missing);
+                decimal_mark, layout, memory_limit, workers, usual_missing, day_first, has_quotes,
+                skip_totals, allow_unknown_words);
 HEADRACE_RECORD(OpenOptions, split, classes, table, format, encoding, first_label);
 HEADRACE_RECORD(ImageListOptions, path_column, label_column, root);
 HEADRACE_RECORD(DeclareOptions, kind, box_format, belongs_to, is_upright);
@@ -97,6 +98,7 @@ void bind_datasets(nb::module_& module) {
   define(module, "labels", {"dataset", "source"},
          [](const Dataset& data, const std::string& source) { return labels(data, source); });
   define(module, "concatenate", {"parts"}, &concatenate);
+  define(module, "accept_damage", {"dataset"}, &accept_damage);
   define(module, "ignore_orientation", {"dataset"}, &ignore_orientation);
   define(module, "declare", {"dataset", "source", "options"}, &declare);
   define(module, "split", {"dataset", "options"}, &split);

@@ -80,6 +80,7 @@ from headrace._optimizers import (
 )
 from headrace._parts import (
     Split,
+    accept_damage,
     concatenate,
     declare,
     ignore_orientation,
@@ -323,6 +324,7 @@ __all__ = [
     "WebDataset",
     "WeightedScheme",
     "WideDeep",
+    "accept_damage",
     "account",
     "available_memory",
     "bfloat16",

@@ -84,6 +84,8 @@ class TableOptions:
     `text_columns` are text even if their cells look like numbers. `missing` adds to the usual marks
     of a missing cell. `layout` takes the `table_layout` of the training data, to get the same
     sources and classes. Parsed rows past `memory_limit` bytes (256 MiB) go to a temporary file.
+    `usual_missing=False` makes words of marks such as "NA". An error names any of the other options
+    when the file needs it.
     """
 
     target: str = ""
@@ -97,6 +99,10 @@ class TableOptions:
     memory_limit: int = 0
     workers: int = 0
     usual_missing: bool | None = None
+    day_first: bool | None = None
+    has_quotes: bool | None = None
+    skip_totals: bool | None = None
+    allow_unknown_words: bool = False
 
 
 def open_options(

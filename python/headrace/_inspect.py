@@ -160,15 +160,18 @@ def pack(
     workers: int = 0,
     memory_budget: int = 0,
     on_progress: Callable[[int], object] | None = None,
+    shuffle: bool = False,
 ) -> PackReport:
     """Writes a data set as one file, from which a window costs only the blocks under it.
 
     `open` reads it back, with the same order, keys, sources, classes and pixels. The file appears
     whole or not at all, and replaces only an earlier pack. `jpeg_quality` stores decoded colour
     images as JPEG, which changes their pixels. With "skip", a bad example keeps its place.
+    `shuffle` writes the examples in a random order instead, as `BlockShuffledScheme` needs.
     """
     options = {
         "jpeg_quality": jpeg_quality,
+        "shuffle": shuffle,
         "on_error": on_error,
         "workers": workers,
         "memory_budget": memory_budget,

@@ -67,6 +67,11 @@ def ignore_orientation(dataset: Dataset) -> Dataset:
     return wrap(Dataset, _core.ignore_orientation(native_dataset(dataset)), dataset)
 
 
+def accept_damage(dataset: Dataset) -> Dataset:
+    """The same examples, but a damaged JPEG has the wrong pixels that Pillow gives it."""
+    return wrap(Dataset, _core.accept_damage(native_dataset(dataset)), dataset)
+
+
 def labels(dataset: Dataset, source: str = "targets") -> Array:
     """One source of all the examples, a row each, without reading their other sources.
 

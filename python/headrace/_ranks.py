@@ -57,8 +57,8 @@ class Ranks(Handle[_core.Ranks]):
 
     @property
     def shard(self) -> Shard:
-        """For a `DataStream`."""
-        return Shard(self.rank, self.count)
+        """For a `DataStream`. The trainer takes an empty batch, so this allows one."""
+        return Shard(self.rank, self.count, remainder="allow_empty")
 
     def gather(self, data: bytes) -> list[bytes]:
         """A joint call that gives every rank the bytes of all, in their order."""

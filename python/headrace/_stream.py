@@ -35,8 +35,8 @@ class DataStream(Handle[_core.DataStream]):
     """Which examples, in which order, transformed how. `|` adds transformers; a `Loader` runs it.
 
     `seed` decides the shuffles and every transformer's draws. For a bad example, "skip" shortens
-    its batch, and "substitute" draws another. `verify` decodes each image whole, to find damage
-    outside the window that the pipeline needs. A generator or a queue takes a `SequentialScheme`.
+    its batch, and "substitute" draws another. `verify` reads all of each packed image, to check
+    its checksums outside the window too. A generator or a queue takes a `SequentialScheme`.
     """
 
     _shard: Shard

@@ -33,6 +33,7 @@ ExampleMaker::ExampleMaker(const BatchSetting& setting, const LoaderOptions& opt
   const DefaultFloatingPoint for_the_tables;
   const auto add_plan = [&](std::vector<SlotSpec> outputs, ExamplePlan::Options chosen) {
     chosen.verifies = stream_.options.verify;
+    chosen.entry_point_bytes = setting.budget.limit() / 2 / (segment_.gates.size() + 1);
     plans_.emplace_back(segment_, std::move(outputs), chosen, *stream_.reader, cache_.get());
     record_starts_.push_back(record_starts_.back() + plans_.back().inputs().size());
   };

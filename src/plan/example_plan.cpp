@@ -102,6 +102,7 @@ void ExamplePlan::add_input(std::size_t slot, const Reader& reader) {
   const std::optional<PixelForm>& asked = segment_->forms[slot];
   const SourceSpec& stored = options_.takes_stored_data ? reader.schema().sources[slot] : spec;
   PlanInput input{slot, &spec, stored.dtype, asked.value_or(usual_form(spec)), asked.has_value()};
+  input.accepts_damage = options_.accepts_damage;
   input.stays_encoded = std::ranges::any_of(steps_, [&](const PlannedStep& step) {
     return step.slot == slot && step.placed->as<RecordStep>() != nullptr;
   });

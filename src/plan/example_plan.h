@@ -22,6 +22,8 @@ class ExamplePlan {
     bool takes_stored_data = true;
     /// Whether each packed image is read whole, to check all of its checksums.
     bool verifies = false;
+    /// Whether damaged JPEGs are decoded, whatever their data set says.
+    bool accepts_damage = false;
     /// The most that what is remembered of JPEG files may take.
     std::size_t entry_point_bytes = 0;
     /// That of the results: later, for a batch's row.

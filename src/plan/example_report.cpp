@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "src/base/core/elements.h"
+#include "src/base/text/escape.h"
 #include "src/image/shape.h"
 #include "src/plan/example_plan.h"
 
@@ -106,7 +107,7 @@ std::string ExamplePlan::describe(std::size_t output) const {
   const std::vector<const PlannedStep*> steps = steps_for(output);
   const std::optional<std::size_t> slot = segment_->input_of(outputs_[output].slot);
   const auto input = slot ? std::ranges::find(inputs_, *slot, &PlanInput::slot) : inputs_.end();
-  const std::string name = outputs_[output].spec.name + ": ";
+  const std::string name = printable_text(outputs_[output].spec.name) + ": ";
   if (input == inputs_.end() || input->shelf == nullptr) return name + passes_text(steps);
 
   const auto place = std::ranges::find_if(steps, is_cache_place);

@@ -3,13 +3,16 @@
 #include <limits>
 
 #include "headrace/dataset.h"
+#include "src/base/core/current.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/plan/cache/records.h"
 #include "src/plan/example_plan.h"
 #include "src/stream/failure.h"
 #include "src/stream/kinds.h"
+#include "src/system/files/file_watch.h"
 #include "src/system/machine/floating_point.h"
+#include "src/system/machine/stopwatch.h"
 
 namespace headrace {
 namespace detail {
@@ -25,7 +28,10 @@ class OneExample {
   /// All come into one scratch memory, in which a custom reader keeps the example, so that it asks
   /// its user only once.
   Loaded fetch(std::size_t source) {
-    return {example_.reader.fetch_whole(example_.index, source, workspace_.scratch)};
+    const Current<FileWatch> watching(files_);
+    const Record record = example_.reader.fetch_whole(example_.index, source, workspace_.scratch);
+    files_.check_reads_before(clock_seconds());
+    return {record};
   }
 
   Example make(const ExamplePlan& plan, std::span<const Loaded> records) {
@@ -38,6 +44,7 @@ class OneExample {
   PlacedExample example_;
   DefaultFloatingPoint as_on_the_workers_;
   Costs unused_costs_;
+  FileWatch files_;
   Budget unlimited_{std::numeric_limits<std::size_t>::max()};
   Workspace workspace_{unlimited_};
 };
@@ -53,7 +60,7 @@ Tensor read_plain_source(const Reader& reader, std::size_t index, std::size_t so
     spec = {spec.name, DType::uint8, {3, spec.shape[spec.shape.size() - 2], spec.shape.back()}};
     segment.forms[source] = lossy_rgb;
   }
-  const ExamplePlan plan(segment, {{source, spec}}, {}, reader);
+  const ExamplePlan plan(segment, {{source, spec}}, {.accepts_damage = true}, reader);
   return example.make(plan, {&loaded, 1}).at(spec.name);
 }
 

@@ -51,7 +51,7 @@ void StoredSource::open(const PlanInput& input, const Loaded& loaded, const Plac
     const ImageHeader header = read_image_header(file->bytes, scratch);
     jpeg_header_ = header.jpeg;
     index_ = example.index;
-    jpeg_check_ = {damage_for(example)};
+    jpeg_check_ = {input.accepts_damage ? Damage::accepted : damage_for(example)};
     orientation_ = header.orientation;
     can_reduce_ = header.jpeg != nullptr && header.jpeg->is_common;
     set_picture_shape(header.size);

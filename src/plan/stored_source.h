@@ -25,6 +25,7 @@ struct PlanInput {
   PixelForm form{};
   /// Whether the pipeline asked for that form, so that it applies to stored pixels too.
   bool is_decoded_on_request = false;
+  bool accepts_damage = false;
   /// Whether a `RecordStep` takes it as it is stored.
   bool stays_encoded = false;
   /// Whether it is always an array that needs no header and no cache, as a label is.

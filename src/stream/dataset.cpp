@@ -37,8 +37,8 @@ void widen(Schema& joined, const Schema& part) {
     if (theirs.columns != ours.columns) {
       fail<UsageError>("concatenate: the parts' columns differ; open them with the same `layout`");
     }
-    if (std::tie(theirs.kind, theirs.box_format, theirs.is_upright) !=
-        std::tie(ours.kind, ours.box_format, ours.is_upright)) {
+    if (std::tie(theirs.kind, theirs.belongs_to, theirs.box_format, theirs.is_upright) !=
+        std::tie(ours.kind, ours.belongs_to, ours.box_format, ours.is_upright)) {
       fail<UsageError>("concatenate: the parts disagree on what '{}' is; declare it alike in all",
                        ours.name);
     }
@@ -105,6 +105,12 @@ Dataset concatenate(const std::vector<Dataset>& parts) {
 Dataset ignore_orientation(const Dataset& dataset) {
   return make_view(dataset, dataset.size(), dataset.schema(), [dataset](std::size_t index) {
     return Location{*Access::impl(dataset), index, /*ignores_orientation=*/true};
+  });
+}
+
+Dataset accept_damage(const Dataset& dataset) {
+  return make_view(dataset, dataset.size(), dataset.schema(), [dataset](std::size_t index) {
+    return Location{.reader = *Access::impl(dataset), .index = index, .accepts_damage = true};
   });
 }
 

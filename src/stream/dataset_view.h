@@ -16,6 +16,7 @@ struct Location {
   const Reader& reader;
   std::size_t index;
   bool ignores_orientation = false;
+  bool accepts_damage = false;
 };
 
 /// Examples of other data sets. `locate` owns those, and says where each example is.
@@ -61,6 +62,11 @@ class DatasetView final : public Reader {
   bool ignores_orientation(std::size_t index) const override {
     const Location found = locate_(index);
     return found.ignores_orientation || found.reader.ignores_orientation(found.index);
+  }
+
+  bool accepts_damage(std::size_t index) const override {
+    const Location found = locate_(index);
+    return found.accepts_damage || found.reader.accepts_damage(found.index);
   }
 
   bool is_packed() const override { return size() > 0 && locate_(0).reader.is_packed(); }

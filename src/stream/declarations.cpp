@@ -103,7 +103,7 @@ void declare_source(Schema& schema, std::string_view source, const DeclareOption
   if (is_pixel_map(spec) && !was_map) {
     if (const auto header = first_header(reader, index)) fit_to_file(spec, *header);
   }
-  schema = with_kinds(std::move(schema));
+  schema = with_new_kinds(std::move(schema));
 }
 
 Dataset with_kinds_of_files(const Dataset& dataset) {

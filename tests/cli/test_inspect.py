@@ -58,12 +58,12 @@ def test_names_of_any_bytes_stay_text(headrace, tmp_path):
         path.parent.mkdir()
         path.touch()
     text = headrace("inspect", tmp_path, status=1, encoding="utf-8").stdout
-    assert "  \\x1b[2Jred/caf\ufffd.jpg: the file is empty\n" in text
+    assert "  \\x1b[2Jred/caf\\xe9.jpg: the file is empty\n" in text
     assert '  猫/"two\\x0alines".jpg: the file is empty\n' in text
     assert "\x1b" not in text
     report = json.loads(headrace("inspect", tmp_path, "--json", status=1, encoding="utf-8").stdout)
     keys = [entry["key"] for entry in report["bad"]]
-    assert keys == ["\x1b[2Jred/caf\ufffd.jpg", '猫/"two\nlines".jpg']
+    assert keys == ["\x1b[2Jred/caf\ufffde9.jpg", '猫/"two\nlines".jpg']
 
 
 def test_the_sheet_leaves_out_bad_files_and_follows_the_flags(headrace, messy, tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from pictures import images_by_key
+from PIL import Image
 
 CROPS = ("--pipeline", "random_fixed_size_crop(8, 9)")
 
@@ -53,12 +54,16 @@ def test_export_and_train_go_on_through_empty_batches(export, headrace, messy):
     assert export(messy, *flags)["features"].shape == (0, 3, 0, 0)
 
 
-def test_verify_finds_damage_that_a_window_does_not(headrace, pets, tmp_path):
+def test_damage_outside_the_window_is_refused_or_gets_pillows_pixels(
+    refusal, export, pets, tmp_path
+):
     file = (pets / "dog.29.jpg").read_bytes()
     (tmp_path / "hurt.jpg").write_bytes(file[:-60] + file[-2:])
-    window = ("--pipeline", "center_crop(2, 2)")
-    headrace("profile", tmp_path, *window)
-    assert "hurt.jpg" in headrace("profile", tmp_path, *window, "--verify", status=1).stderr
+    message = refusal(tmp_path, "--pipeline", "center_crop(2, 2)")
+    assert "hurt.jpg: the JPEG is damaged" in message
+    assert "--accept-damage" in message
+    pillows = np.asarray(Image.open(tmp_path / "hurt.jpg")).transpose(2, 0, 1)
+    np.testing.assert_array_equal(export(tmp_path, "--accept-damage")["features"][0], pillows)
 
 
 @pytest.mark.parametrize(

@@ -126,6 +126,15 @@ def test_evaluate_repeats_the_runs_validation_and_metrics_has_each_epoch(headrac
         assert column(tmp_path / "metrics.csv", name) == [epoch[name] for epoch in epochs]
 
 
+def test_evaluate_says_which_split_it_measured(headrace, digits, tmp_path):
+    headrace("train", digits, *SMALL, "--epochs", 1, "--out", tmp_path)
+    for flags, split, examples in [((), "train", 60), (("--split", "test"), "test", 20)]:
+        line = ("evaluate", tmp_path, digits, *flags)
+        assert headrace(*line).stdout.split()[:2] == ["split", split]
+        result = as_json(headrace(*line, "--json"))
+        assert (result["split"], result["examples"]) == (split, examples)
+
+
 def test_predict_needs_no_labels_and_evaluate_says_that_it_does(headrace, pets, tmp_path):
     headrace("train", pets, *PETS, "--out", tmp_path / "run")
     (tmp_path / "new").mkdir()

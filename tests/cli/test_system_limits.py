@@ -110,7 +110,7 @@ def test_data_that_goes_away_during_a_run_is_named(command, headrace, pets, tmp_
         finally:
             process.kill()
     assert process.returncode == 1
-    cause = "/dog.7.jpg: cannot open: No such file" if data.is_dir() else ": cannot read: it ends"
+    cause = "/dog.7.jpg: cannot open: No such file" if data.is_dir() else ": it has been written"
     assert f"{data}{cause}" in error
 
 

@@ -313,7 +313,7 @@ TEST_F(Fuel, AllSplitsHaveTheSameClasses) {
   EXPECT_EQ(open(path, {.split = "valid"}).schema(), open(path).schema());
   EXPECT_THAT(open(path, {.split = "test"}).schema().classes, ElementsAre());
   EXPECT_THAT(open(path, {.classes = {"cat", "dog"}}).schema().classes, ElementsAre("cat", "dog"));
-  EXPECT_ERROR(DataError, "the label 2 in row 2 is not among the 2 classes",
+  EXPECT_ERROR(DataError, "row 2: the label 2 is not among the 2 classes",
                open(path, {.split = "valid", .classes = {"cat", "dog"}}));
 }
 

@@ -75,21 +75,11 @@ TEST_F(DamagedPack, APackThatIsCutOffDoesNotOpen) {
                open(path_));
 }
 
-TEST_F(DamagedPack, ACutAfterOpeningFailsOnlyTheExamplesBeyondIt) {
+TEST_F(DamagedPack, ACutAfterOpeningIsAnErrorThatIsNeverSkipped) {
   const Dataset dataset = open(path_);
-  const std::vector<Attempt> right = attempt_all(dataset);
-  fs::resize_file(path_, bytes_.size() / 2);
-  const std::vector<Attempt> attempts = attempt_all(dataset);
-  const std::size_t first_lost = std::ranges::mismatch(right, attempts).in1 - right.begin();
-  EXPECT_GT(first_lost, 0);
-  EXPECT_LT(first_lost, right.size());
-  for (std::size_t index = first_lost; index < right.size(); ++index) {
-    EXPECT_THAT(attempts[index].error, HasSubstr(path_.native() + ": cannot read"));
-    EXPECT_THAT(attempts[index].error, HasSubstr("example " + dataset.key(index) + "; to leave"));
-  }
-  Loader skipping(DataStream(dataset, SequentialScheme{100}, {.on_error = OnError::skip}));
-  EXPECT_GT(take_epoch(skipping).size(), 0);
-  EXPECT_EQ(skipping.profile().bad.back().key, dataset.key(right.size() - 1));
+  fs::resize_file(path_, bytes_.size() / 2);  // As cp begins.
+  EXPECT_ERROR(IoError, path_.native() + ": it has been written to",
+               run({dataset, SequentialScheme{100}, {.on_error = OnError::skip}}));
 }
 
 TEST_F(DamagedPack, TheRecordsOfAnotherPackDoNotPassForItsOwn) {
@@ -98,7 +88,9 @@ TEST_F(DamagedPack, TheRecordsOfAnotherPackDoNotPassForItsOwn) {
   };
   const Dataset dataset = packed(pictures(1), path_);
   pack(pictures(2), folder_ / "other.hrp");
+  const fs::file_time_type time = last_write_time(path_);
   folder_.write("data.hrp", read_file(folder_ / "other.hrp"));  // In place, as cp does.
+  last_write_time(path_, time);  // So that only the checksums can tell.
   EXPECT_ERROR(DataError, "example 0: the pack is damaged", load_all(dataset));
 }
 

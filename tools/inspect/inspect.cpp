@@ -29,9 +29,9 @@ struct ImageFacts {
 };
 
 /// Decodes all of a record that holds an encoded image. For any other, the format is empty.
-ImageFacts examine(const Record& record, const PixelForm& form, Scratch& scratch) {
+ImageFacts examine(const Record& record, const PixelForm& form, Damage damage, Scratch& scratch) {
   if (const auto* file = std::get_if<EncodedImage>(&record)) {
-    const VerifiedImage image = verify_image(file->bytes, scratch, form);
+    const VerifiedImage image = verify_image(file->bytes, scratch, form, damage);
     return {image.format, image.pixels.size, image.orientation};
   }
   const auto* indexed = std::get_if<const IndexedJpeg*>(&record);
@@ -49,7 +49,7 @@ class ExamineStep final : public RecordStep {
 
   Bytes convert(const Record& record, const PlacedExample& example,
                 Scratch& scratch) const override {
-    ImageFacts facts = examine(record, form_, scratch);
+    ImageFacts facts = examine(record, form_, damage_for(example), scratch);
     if (example.reader.ignores_orientation(example.index)) facts.orientation = 1;
     Shape shape(shape_of(record).begin(), shape_of(record).end());
     if (!facts.format.empty()) {

@@ -5,6 +5,7 @@
 
 #include "datasets/pack/catalog.h"
 #include "datasets/pack/table_section.h"
+#include "headrace/atomic_file.h"
 #include "headrace/loader.h"
 #include "headrace/pack.h"
 #include "src/base/core/access.h"
@@ -14,7 +15,6 @@
 #include "src/stream/declarations.h"
 #include "src/stream/failure.h"
 #include "src/stream/step.h"
-#include "src/system/files/atomic_file.h"
 #include "tools/pack/record_writer.h"
 
 namespace headrace {
@@ -30,11 +30,12 @@ class EncodeStep final : public RecordStep {
 
   Bytes convert(const Record& record, const PlacedExample& example,
                 Scratch& scratch) const override {
+    const Damage damage = damage_for(example);
     if (!is_encoded(record) || !example.reader.ignores_orientation(example.index)) {
-      return encode_record(record, spec_, jpeg_quality_, scratch).bytes;
+      return encode_record(record, spec_, jpeg_quality_, damage, scratch).bytes;
     }
-    const Record stored = without_orientation(record, spec_, scratch);
-    return encode_record(stored, spec_, std::nullopt, scratch).bytes;
+    const Record stored = without_orientation(record, spec_, damage, scratch);
+    return encode_record(stored, spec_, std::nullopt, damage, scratch).bytes;
   }
 
  private:

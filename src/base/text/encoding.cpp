@@ -27,8 +27,10 @@ std::string name_encoding(std::string_view bytes) {
     if (!is_ascii(bytes.substr(0, length))) sample += bytes.substr(0, length);
     bytes.remove_prefix(length);
   }
-  // uchardet needs more than a letter or two to go by.
-  while (!sample.empty() && sample.size() < 4_KiB) sample += sample;
+  // uchardet 0.0.7 rejects emoji as UTF-8, and text in another encoding is hardly ever valid UTF-8.
+  std::string text;
+  std::string_view rest = sample;
+  if (TextConverter("UTF-8", "").convert(rest, text)) return "UTF-8";
   const std::unique_ptr<uchardet, void (*)(uchardet_t)> detector(uchardet_new(), uchardet_delete);
   uchardet_handle_data(detector.get(), sample.data(), sample.size());
   uchardet_data_end(detector.get());

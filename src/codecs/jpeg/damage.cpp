@@ -8,7 +8,9 @@
 namespace headrace::detail {
 
 void fail_as_damaged(std::string_view cause) {
-  fail<BadImage>("the JPEG is damaged: {} (accept_damage takes it with its wrong pixels)", cause);
+  fail<BadImage>(
+      "the JPEG is damaged: {}; to take its wrong pixels, use accept_damage (--accept-damage)",
+      cause);
 }
 
 bool is_padding(Bytes data, std::size_t extra, std::size_t checked) {

@@ -56,6 +56,7 @@ Decompressor::Decompressor(Bytes file, Damage damage) : Decompressor(damage, fil
   state_.err = errors_.manager();
   guard([&] {
     jpeg_create_decompress(&state_);
+    coefficients_.serve(state_);
     jpeg_mem_src(&state_, file.data(), file.size());
     jpeg_read_header(&state_, TRUE);
   });

@@ -9,6 +9,7 @@
 // clang-format on
 
 #include "src/base/core/function_ref.h"
+#include "src/codecs/jpeg/coefficient_arrays.h"
 #include "src/codecs/jpeg/damage.h"
 #include "src/codecs/jpeg/header.h"
 
@@ -74,6 +75,7 @@ class Decompressor {
   Decompressor(Damage damage, Bytes file) : errors_(file, damage) {}
 
   JpegErrors errors_;
+  CoefficientArrays coefficients_;
   jpeg_decompress_struct state_{};
 };
 

@@ -130,6 +130,7 @@ Bytes transcode_to_baseline(Bytes file, Scratch& scratch) {
   input.guard([&] { arrays = jpeg_read_coefficients(input.get()); });
   if (input.smooths_blocks() || !coefficients_fit(input, arrays)) return {};
   Compressor output;
+  CoefficientArrays::share_with(*output.get());
   output.guard([&] {
     jpeg_copy_critical_parameters(input.get(), output.get());
     jpeg_write_coefficients(output.get(), arrays);

@@ -42,7 +42,7 @@ TEST_F(Encodings, OneIsNamedForTheWholeFile) {
 
 TEST_F(Encodings, OneLetterOfUtf8IsReadWhereverItLies) {
   for (const std::size_t before : {0, 65'532, 300'000}) {
-    for (const char* word : {"café", "µ", "a\u00A0b"}) {
+    for (const char* word : {"café", "µ", "😀", "I’m 😀", "a\u00A0b"}) {
       const std::string text = std::string(before, '\n') + word + "\nend\n";
       EXPECT_TRUE(read(text) == std::pair(text, "UTF-8"s)) << before << word;
     }

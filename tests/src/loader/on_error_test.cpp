@@ -177,6 +177,17 @@ TEST(Damage, ThatIsAcceptedPassesThroughInspectAndAPack) {
   EXPECT_EQ(load_all(accept_damage(open(out / "p.hrp"))), load_all(accept_damage(files)));
 }
 
+TEST(Damage, AStateOutlastsAcceptingIt) {
+  const TempFolder folder;
+  write_good_and_hurt(folder);
+  const Dataset files = open(folder.path());
+  Loader refusing(DataStream(files, SequentialScheme{1}));
+  refusing.begin();
+  Loader accepting(DataStream(accept_damage(files), SequentialScheme{1}));
+  accepting.restore(refusing.state());
+  EXPECT_THAT(take_epoch(accepting), ElementsAre(Field(&Delivered::key, "hurt.jpg")));
+}
+
 TEST(Damage, AFileThatChangesBetweenEpochsIsCheckedAgain) {
   const TempFolder folder;
   write_good_and_hurt(folder);
