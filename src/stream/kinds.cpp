@@ -193,7 +193,7 @@ std::vector<const SourceSpec*> possible_owners(const SourceSpec& source, const S
   if (!owners.empty() || (!is_pixel_map(source) && !has_coordinates(source))) return owners;
   owners = likely_owners(source, image, schema);
   // Images of one size draw the same moves, and a map of another size than its image's is refused.
-  if (is_pixel_map(source) && owners.size() > 1) owners.resize(1);
+  if (is_pixel_map(source) && !owners.empty()) return {owners[0]};
   return owners;
 }
 
