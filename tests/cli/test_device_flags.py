@@ -12,7 +12,7 @@ RUN = ("--model", "mlp(8, 8)", "--optimizer", "sgd(lr=0.1, momentum=0.9)", "--ba
 
 def test_auto_says_what_it_chose_and_a_named_device_is_used(headrace, digits, tmp_path):
     for line in (
-        ("train", digits, "--epochs", 1, "--model", "linear", "--out", tmp_path),
+        ("train", digits, "--epochs", 1, "--model", "linear", "--out", tmp_path, "--overwrite"),
         ("evaluate", tmp_path, digits),
         ("predict", tmp_path, digits, "--out", tmp_path / "out.csv"),
     ):

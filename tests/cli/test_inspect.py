@@ -47,7 +47,7 @@ def test_each_bad_file_is_listed_and_the_status_is_1(headrace, messy):
     report = json.loads(result.stdout)
     bad = {entry["key"]: entry["error"] for entry in report["bad"]}
     assert sorted(bad) == ["cat.0.jpg", "dog.31.jpg"]
-    assert "premature end of data" in bad["cat.0.jpg"]
+    assert "its data ends before its picture does" in bad["cat.0.jpg"]
     assert report["sources"][0]["formats"] == {"JPEG": 29, "PNG": 1}
     assert "  dog.31.jpg: the file is empty\n" in headrace("inspect", messy, status=1).stdout
 

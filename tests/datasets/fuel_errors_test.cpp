@@ -136,7 +136,7 @@ TEST_F(BadFuel, ACutOffFileIsRefusedEvenAfterOpening) {
   {
     const Dataset opened = open(path_);
     resize_file(path_, size / 2);
-    EXPECT_ERROR(IoError, "data: cannot read: it ends before", load_all(opened));
+    EXPECT_ERROR(IoError, "data: it has been written to since", load_all(opened));
   }
   expect_refused("the file is cut off");
 }

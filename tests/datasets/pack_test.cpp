@@ -211,13 +211,13 @@ TEST_F(Pack, KeepsABadExamplesPlaceWithAMarkerWhenToldToSkip) {
   EXPECT_TRUE(read_file(path_) == first);
 }
 
-TEST_F(Pack, FindsDamageInsideCompressedDataThatAWindowMisses) {
+TEST_F(Pack, RefusesDamageInsideCompressedDataAsALoaderDoes) {
   auto file = encode_jpeg(make_picture(90, 90, 1));
   file.erase(file.end() - 400, file.end() - 2);
   images_.write("short.jpg", file);
   const Dataset folder = open(images_.path());
-  EXPECT_EQ(attempt_all(folder, CenterCrop(8, 8))[0].error, "");
-  EXPECT_ERROR(DataError, "short.jpg: the JPEG cannot be decoded", pack(folder, path_));
+  EXPECT_THAT(attempt_all(folder, CenterCrop(8, 8))[0].error, HasSubstr("the JPEG is damaged"));
+  EXPECT_ERROR(DataError, "short.jpg: the JPEG is damaged", pack(folder, path_));
 }
 
 TEST_F(Pack, RefusesWhatMakesNoSense) {

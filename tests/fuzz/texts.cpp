@@ -149,13 +149,17 @@ void fuzz_checkpoint(std::string_view input) {
 }
 
 void fuzz_loader_state(std::string_view input) {
-  // The run that the sample's state is of.
-  static Loader loader(
+  // The runs that the samples' states are of.
+  static Loader shuffled(
       DataStream(open(HEADRACE_SAMPLES "/version-1.hrp"), ShuffledScheme{2},
                  {.seed = 5, .on_error = OnError::skip}) |
           parse_pipeline(
               "resize(12, 12) | random_fixed_size_crop(4, 4) | scale_and_shift(1/255, 0)"),
       {.workers = 1, .memory_budget = most_scratch / 8});
+  static Loader sharded(DataStream(open(HEADRACE_SAMPLES "/version-1.hrp"), SequentialScheme{2},
+                                   {.seed = 5, .shard = {1, 2}, .on_error = OnError::skip}),
+                        {.workers = 1, .memory_budget = most_scratch / 8});
+  Loader& loader = input.find("sequential") == std::string_view::npos ? shuffled : sharded;
   loader.restore(input);
   const std::string state = loader.state();
   require(loader.begin() != Loader::end(), "a batch follows every place");

@@ -43,7 +43,7 @@ def compiled_targets(build, target):
 
 
 def test_a_host_compiles_only_what_it_links(host):
-    assert compiled_targets(host, "all") == {"app", "headrace_data"}
+    assert compiled_targets(host, "all") == {"app", "headrace_data", "headrace_hdf5"}
     assert compiled_targets(host, "train_mlp") >= {"headrace_data", "headrace_train"}
 
 

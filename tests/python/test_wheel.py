@@ -98,7 +98,8 @@ def test_the_package_uses_only_the_libraries_that_it_bundles(environment, every_
 
 def test_the_command_comes_with_it_and_uses_them_too(environment, every_library):
     command = environment / "bin/headrace"
-    assert json.loads(run(command, "inspect", every_library[0], "--json"))["examples"] == 15
+    _account, brace, report = run(command, "inspect", every_library[0], "--json").partition("{")
+    assert json.loads(brace + report)["examples"] == 15
     assert "absent" in run(command, "inspect", "absent", status=1)
     (program,) = environment.glob("lib/*/site-packages/headrace/_native/headrace")
     libraries = [libraries_started_by(program, "inspect", data) for data in every_library]
