@@ -186,6 +186,26 @@ TEST_F(DamagedJpeg, ARunPastTheEndOfABlockIsRefusedThoughLibjpegIsSilent) {
   EXPECT_FALSE(index_jpeg(read_jpeg_header(file), scratch_));
 }
 
+TEST_F(DamagedJpeg, ColoursPastWhatEightBitsGiveAreRefusedAndWhiteIsNot) {
+  Tensor white(DType::uint8, {3, 32, 32});
+  std::ranges::fill(white.values<std::uint8_t>(), 255);
+  JpegFile file = encode_jpeg(white, {.quality = 100});
+  EXPECT_EQ(refusal(file), "");
+  // The first step of the first table is that of luma's DC terms.
+  const std::array<std::uint8_t, 2> tables = {0xFF, marker::quantisation_tables};
+  std::ranges::search(file, tables).begin()[5] = 2;
+  EXPECT_FALSE(libjpeg_complains(file));
+  EXPECT_THAT(refusal(file), HasSubstr("its colours drift out of range"));
+}
+
+TEST_F(DamagedJpeg, AFewStrayBytesFromACameraAreNoDamage) {
+  const JpegFile file = encode_jpeg(make_picture(48, 64, 1));
+  JpegFile longer = file;
+  longer.insert(longer.end() - 2, {0xD4, 0x69, 0x0B, 0xCE, 0xDE});
+  JpegCheck check;
+  EXPECT_EQ(decode(longer, Window::whole({48, 64}), check), decode_jpeg(file));
+}
+
 TEST_F(DamagedJpeg, AcceptedDamageGivesLibjpegsPixels) {
   for (const JpegOptions& options : codings) {
     JpegFile file = encode_jpeg(make_picture(48, 64, 4), options);
