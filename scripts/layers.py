@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 BLOCKS = {
     "src": """
         base/core base/text base/random
-        system/machine system/threads system/memory system/files
+        system/machine system/threads system/memory system/files system/remote system/disk_cache
         image
         codecs/common codecs/jpeg codecs
         stream stream/table

@@ -17,7 +17,9 @@ class ShardBytes final : public ShardColumn {
   using ShardColumn::ShardColumn;
 
   Record fetch(std::size_t index, const Fetch& fetch) const override {
-    const auto bytes = std::as_bytes(read(index, fetch));
+    const std::optional<Bytes> stored = read(index, fetch);
+    if (!stored) return Pending{};
+    const auto bytes = std::as_bytes(*stored);
     const auto shape = fetch.scratch().allocate<std::int64_t>(1);
     shape[0] = std::ssize(bytes);
     return ArrayRecord{bytes.data(), shape};
@@ -32,7 +34,9 @@ class ShardArrays final : public ShardColumn {
         layouts_(std::move(layouts)) {}
 
   Record fetch(std::size_t index, const Fetch& fetch) const override {
-    return layouts_.distinct[layouts_.of_example[index]].record(read(index, fetch).data(), fetch);
+    const std::optional<Bytes> bytes = read(index, fetch);
+    if (!bytes) return Pending{};
+    return layouts_.distinct[layouts_.of_example[index]].record(bytes->data(), fetch);
   }
 
  private:

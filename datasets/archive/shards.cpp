@@ -49,11 +49,13 @@ std::vector<TarMember> Shards::list(std::size_t shard, Account& account) const {
   return members;
 }
 
-Bytes Shards::read(const ShardPart& part, const Fetch& fetch) const {
-  if (const std::optional<Extent> bytes = extent(part)) return read_extent(*bytes, fetch);
-  const std::unique_ptr<ByteSource> file = fetch.open(*storage_, paths_[part.shard]);
+std::optional<Bytes> Shards::read(const ShardPart& part, const Fetch& fetch) const {
+  if (const std::optional<Extent> bytes = extent(part)) return fetch.read(*bytes);
+  std::unique_ptr<ByteSource> file = storage_->try_open(paths_[part.shard]);
+  if (file == nullptr && !fetch.ask_to_wait()) return std::nullopt;
+  if (file == nullptr) file = storage_->open(paths_[part.shard]);
   if (stamp_of(*file) != stamps_[part.shard]) fail_as_changed(path(part.shard));
-  return read_extent({file.get(), part.offset, part.size}, fetch);
+  return fetch.read({file.get(), part.offset, part.size});
 }
 
 std::optional<Extent> Shards::extent(const ShardPart& part) const {
@@ -63,7 +65,8 @@ std::optional<Extent> Shards::extent(const ShardPart& part) const {
 
 Record ShardImages::fetch(std::size_t index, const Fetch& fetch) const {
   check_image_file_size(size_of_part(index));
-  return EncodedImage{read(index, fetch)};
+  const std::optional<Bytes> bytes = read(index, fetch);
+  return bytes ? Record(EncodedImage{*bytes}) : Pending{};
 }
 
 }  // namespace headrace::detail

@@ -35,7 +35,7 @@ class Shards {
   /// encoding of the shard's names to `account`.
   std::vector<TarMember> list(std::size_t shard, Account& account) const;
 
-  Bytes read(const ShardPart& part, const Fetch& fetch) const;
+  std::optional<Bytes> read(const ShardPart& part, const Fetch& fetch) const;
   std::optional<Extent> extent(const ShardPart& part) const;
 
  private:
@@ -61,7 +61,7 @@ class ShardColumn : public Column {
  protected:
   std::uint64_t size_of_part(std::size_t index) const { return parts_[index].size; }
 
-  Bytes read(std::size_t index, const Fetch& fetch) const {
+  std::optional<Bytes> read(std::size_t index, const Fetch& fetch) const {
     return shards_->read(parts_[index], fetch);
   }
 

@@ -26,9 +26,10 @@ class ZippedImages final : public Column {
   Record fetch(std::size_t index, const Fetch& fetch) const override {
     const ZipEntry& entry = *entries_[index];
     check_image_file_size(std::max(entry.size, entry.packed_size));
-    const Bytes bytes = read_extent(zip_->extent(entry), fetch);
+    const std::optional<Bytes> bytes = fetch.read(zip_->extent(entry));
+    if (!bytes) return Pending{};
     const std::size_t room = entry.method == ZipEntry::deflated ? entry.size : 0;
-    return EncodedImage{zip_->unpack(entry, bytes, fetch.scratch().allocate<std::uint8_t>(room))};
+    return EncodedImage{zip_->unpack(entry, *bytes, fetch.scratch().allocate<std::uint8_t>(room))};
   }
 
   std::optional<Extent> extent(std::size_t index) const override {

@@ -128,7 +128,9 @@ class CifarImages final : public Column {
   }
 
   Record fetch(std::size_t index, const Fetch& fetch) const override {
-    return ArrayRecord{std::as_bytes(read_extent(*extent(index), fetch)).data(), spec().shape};
+    const std::optional<Bytes> bytes = fetch.read(*extent(index));
+    if (!bytes) return Pending{};
+    return ArrayRecord{std::as_bytes(*bytes).data(), spec().shape};
   }
 
   std::optional<Extent> extent(std::size_t index) const override {

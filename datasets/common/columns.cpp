@@ -101,12 +101,6 @@ class ColumnReader final : public Reader {
 
 }  // namespace
 
-Bytes read_extent(const Extent& extent, const Fetch& fetch) {
-  const auto bytes = fetch.scratch().allocate<std::uint8_t>(extent.size);
-  if (!bytes.empty()) fetch.read(*extent.file, extent.offset, bytes);
-  return bytes;
-}
-
 Dataset make_dataset(Columns columns) {
   if (columns.labels) {
     columns.sources.push_back(std::make_shared<LabelColumn>(columns.labels->values));

@@ -35,9 +35,6 @@ inline SourceSpec image_spec(std::string name) {
   return {std::move(name), DType::uint8, {3, varying, varying}};
 }
 
-/// Reads an extent into the example's memory.
-Bytes read_extent(const Extent& extent, const Fetch& fetch);
-
 /// A data set that is put together from columns.
 struct Columns {
   using Name = std::function<std::string(std::size_t index)>;

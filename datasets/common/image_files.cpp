@@ -23,9 +23,11 @@ class ImageFiles final : public Column {
   }
 
   Record fetch(std::size_t index, const Fetch& fetch) const override {
-    const std::unique_ptr<ByteSource> file = fetch.open(*storage_, path(index));
+    const std::unique_ptr<ByteSource> file = fetch.open_whole(*storage_, path(index));
+    if (file == nullptr) return Pending{};
     check_image_file_size(file->size());
-    return EncodedImage{read_extent({file.get(), 0, file->size()}, fetch)};
+    const std::optional<Bytes> bytes = fetch.read({file.get(), 0, file->size()});
+    return bytes ? Record(EncodedImage{*bytes}) : Pending{};
   }
 
  private:

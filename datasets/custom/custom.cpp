@@ -24,7 +24,10 @@ class CustomReader final : public Reader {
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
     const auto* got = static_cast<const Got*>(fetch.scratch().kept().get());
-    if (got == nullptr || got->reader != this || got->index != index) got = get(index, fetch);
+    if (got == nullptr || got->reader != this || got->index != index) {
+      if (blocks_ && !fetch.ask_to_wait()) return Pending{};
+      got = get(index, fetch);
+    }
     const SourceSpec& spec = schema().sources[source];
     const Tensor& tensor = got->example.at(spec.name);
     if (is_image_file(tensor, spec)) return EncodedImage{tensor.values<std::uint8_t>()};
@@ -41,11 +44,10 @@ class CustomReader final : public Reader {
   };
 
   const Got* get(std::size_t index, const Fetch& fetch) const {
-    if (blocks_) fetch.require_waiting();
     const std::string place = origin(index);
     Example example;
     try {
-      example = user_->get(index, fetch.stop());
+      example = user_->get(index, current_stop_token());
     } catch (const DataError& error) {
       fail<DataError>("{}: {}", place, error.what());
     } catch (...) {

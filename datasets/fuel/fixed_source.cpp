@@ -39,25 +39,28 @@ class FixedSource final : public SourceReader {
     const std::uint64_t row = source_.rows[example];
     if (!stored_) return fetch_through_library(row, fetch);
     if (is_byte_image(spec_.dtype, spec_.shape)) {
-      if (const auto offset = stored_->offset_of(row, fetch)) {
+      const std::optional<Chunk> chunk = stored_->chunk_of(row, fetch);
+      if (!chunk) return Pending{};
+      if (const auto offset = stored_->offset_of(row, *chunk)) {
         const auto read = [this, start = *offset](const Window& window, const Fetch& later) {
-          return Record(read_rows(source_.file, start, spec_.shape, window.rows, later));
+          return read_rows(source_.file, start, spec_.shape, window.rows, later);
         };
         return unread_image(spec_.shape, image_size(spec_.shape), 1, read, fetch.scratch());
       }
     }
     const auto bytes = stored_->read({row, row + 1}, fetch);
+    if (!bytes) return Pending{};
     // libhdf5 knows what stands for a row that was never written.
-    if (bytes.empty()) return fetch_through_library(row, fetch);
-    make_native(bytes, source_.array.element());
-    return array_record(bytes, spec_.shape);
+    if (bytes->empty()) return fetch_through_library(row, fetch);
+    make_native(*bytes, source_.array.element());
+    return array_record(*bytes, spec_.shape);
   }
 
   bool needs_library() const override { return !source_.layout || !source_.layout->only_chunk; }
 
  private:
   Record fetch_through_library(std::uint64_t row, const Fetch& fetch) const {
-    fetch.require_waiting();
+    if (!fetch.ask_to_wait()) return Pending{};
     const auto bytes = fetch.scratch().allocate<std::byte>(byte_count(spec_.dtype, spec_.shape));
     source_.array.read({row, row + 1}, spec_.dtype, bytes.data());
     return ArrayRecord{bytes.data(), spec_.shape};

@@ -31,27 +31,29 @@ void HeapObject::refer_to(const std::uint8_t* reference) {
   number_ = load_little_endian<std::uint32_t>(reference + 12);
 }
 
-std::uint64_t HeapObject::offset(const ByteSource& file, std::size_t width,
-                                 const Fetch& fetch) const {
-  if (start_ == 0) search(file, width, 0, fetch);
-  return start_;
+std::optional<std::uint64_t> HeapObject::offset(const ByteSource& file, std::size_t width,
+                                                const Fetch& fetch) const {
+  if (start_ == 0 && !search(file, width, 0, fetch)) return std::nullopt;
+  return start_.load();
 }
 
-std::span<std::uint8_t> HeapObject::read(const ByteSource& file, std::size_t width,
-                                         const Fetch& fetch) const {
+std::optional<std::span<std::uint8_t>> HeapObject::read(const ByteSource& file, std::size_t width,
+                                                        const Fetch& fetch) const {
   const std::size_t size = length_ * width;
-  if (size == 0) return {};
+  if (size == 0) return std::span<std::uint8_t>();
   if (start_ == 0) {
     const auto seen = search(file, width, size, fetch);
-    if (seen.size() >= size) return seen.first(size);
+    if (!seen) return std::nullopt;
+    if (seen->size() >= size) return seen->first(size);
   }
   const auto bytes = fetch.scratch().allocate<std::uint8_t>(size);
-  fetch.read(file, start_, bytes);
+  if (!fetch.read(file, start_, bytes)) return std::nullopt;
   return bytes;
 }
 
-std::span<std::uint8_t> HeapObject::search(const ByteSource& file, std::size_t width,
-                                           std::size_t wanted, const Fetch& fetch) const {
+std::optional<std::span<std::uint8_t>> HeapObject::search(const ByteSource& file, std::size_t width,
+                                                          std::size_t wanted,
+                                                          const Fetch& fetch) const {
   const auto fail_damaged = [&](std::string_view cause) {
     fail<BadFile>("the heap at offset {} is damaged: {}", collection_, cause);
   };
@@ -61,7 +63,7 @@ std::span<std::uint8_t> HeapObject::search(const ByteSource& file, std::size_t w
   // A large object has a collection to itself, and is its number 1.
   const std::size_t likely = number_ == 1 ? 2 * header_bytes + wanted : block_bytes;
   auto block = fetch.scratch().allocate<std::uint8_t>(std::min(likely, room));
-  fetch.read(file, collection_, block);
+  if (!fetch.read(file, collection_, block)) return std::nullopt;
   if (!std::ranges::equal(block.first(collection_signature.size()), collection_signature)) {
     fail_damaged("its signature is missing");
   }
@@ -73,7 +75,7 @@ std::span<std::uint8_t> HeapObject::search(const ByteSource& file, std::size_t w
     if (place + header_bytes > block_start + block.size()) {
       block_start = place;
       block = block.first(std::min(block.size(), size - place));
-      fetch.read(file, collection_ + place, block);
+      if (!fetch.read(file, collection_ + place, block)) return std::nullopt;
     }
     const auto number = load_little_endian<std::uint16_t>(&block[place - block_start]);
     const auto bytes = load_little_endian<std::uint64_t>(&block[place - block_start + 8]);

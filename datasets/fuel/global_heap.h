@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "src/stream/reader.h"
@@ -11,7 +12,7 @@ namespace headrace::detail::fuel {
 /// One sequence in an HDF5 file's global heap, read without libhdf5. The heap is made of
 /// collections of numbered objects, and an array gives only the collection and the number. So the
 /// first use reads and checks the headers, and later ones know the place. Any threads may call it
-/// at once. Throws `BadFile`.
+/// at once. Throws `BadFile`, and gives nothing where its `Fetch` does.
 class HeapObject {
  public:
   /// Takes the `heap_reference_bytes` that an array stores for it.
@@ -21,16 +22,18 @@ class HeapObject {
   std::uint32_t length() const { return length_; }
 
   /// Where the elements are in the file.
-  std::uint64_t offset(const ByteSource& file, std::size_t width, const Fetch& fetch) const;
+  std::optional<std::uint64_t> offset(const ByteSource& file, std::size_t width,
+                                      const Fetch& fetch) const;
 
   /// All the elements, as a rule in one read, even the first time.
-  std::span<std::uint8_t> read(const ByteSource& file, std::size_t width, const Fetch& fetch) const;
+  std::optional<std::span<std::uint8_t>> read(const ByteSource& file, std::size_t width,
+                                              const Fetch& fetch) const;
 
  private:
   /// Sets `start_`. Returns the bytes from there on that it happened to read, and tries to make
   /// those at least `wanted`.
-  std::span<std::uint8_t> search(const ByteSource& file, std::size_t width, std::size_t wanted,
-                                 const Fetch& fetch) const;
+  std::optional<std::span<std::uint8_t>> search(const ByteSource& file, std::size_t width,
+                                                std::size_t wanted, const Fetch& fetch) const;
 
   std::uint64_t collection_ = 0;
   std::uint32_t number_ = 0;

@@ -29,8 +29,8 @@ bool is_byte_image(DType dtype, std::span<const std::int64_t> shape) {
          std::ranges::count(shape, 0) == 0;
 }
 
-PixelWindow read_rows(const ByteSource& file, std::uint64_t offset,
-                      std::span<const std::int64_t> shape, Range rows, const Fetch& fetch) {
+Record read_rows(const ByteSource& file, std::uint64_t offset, std::span<const std::int64_t> shape,
+                 Range rows, const Fetch& fetch) {
   const Size size = image_size(shape);
   const int channels = shape.size() == 3 ? static_cast<int>(shape[0]) : 1;
   const Window window{rows, {0, size.width}};
@@ -41,13 +41,15 @@ PixelWindow read_rows(const ByteSource& file, std::uint64_t offset,
   const std::int64_t channel_step = in_one_piece ? size.area() : band;
   const auto bytes = fetch.scratch().allocate<std::uint8_t>((channels - 1) * channel_step + band);
   if (in_one_piece) {
-    fetch.read(file, start, bytes);
+    if (!fetch.read(file, start, bytes)) return Pending{};
   } else {
     for (int channel = 0; channel < channels; ++channel) {
-      fetch.read(file, start + channel * size.area(), bytes.subspan(channel * band, band));
+      const auto part = bytes.subspan(channel * band, band);
+      if (!fetch.read(file, start + channel * size.area(), part)) return Pending{};
     }
   }
-  return {shape, window, {bytes.data(), window.size(), channels, channel_step, size.width, 1}};
+  return PixelWindow{
+      shape, window, {bytes.data(), window.size(), channels, channel_step, size.width, 1}};
 }
 
 }  // namespace headrace::detail::fuel

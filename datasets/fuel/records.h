@@ -21,7 +21,7 @@ inline ArrayRecord array_record(std::span<const std::uint8_t> bytes,
 bool is_byte_image(DType dtype, std::span<const std::int64_t> shape);
 
 /// Reads some rows of the image of bytes that is at `offset`, one channel after another.
-PixelWindow read_rows(const ByteSource& file, std::uint64_t offset,
-                      std::span<const std::int64_t> shape, Range rows, const Fetch& fetch);
+Record read_rows(const ByteSource& file, std::uint64_t offset, std::span<const std::int64_t> shape,
+                 Range rows, const Fetch& fetch);
 
 }  // namespace headrace::detail::fuel

@@ -49,13 +49,13 @@ void StoredRows::check(const Chunk& chunk) const {
   }
 }
 
-Chunk StoredRows::chunk_of(std::uint64_t row, const Fetch& fetch) const {
+std::optional<Chunk> StoredRows::chunk_of(std::uint64_t row, const Fetch& fetch) const {
   if (layout_.only_chunk) return *layout_.only_chunk;
   using State = KnownChunk::State;
   KnownChunk& slot = chunks_[row / layout_.rows_per_chunk];
   if (slot.state == State::known) return slot.chunk;
 
-  fetch.require_waiting();
+  if (!fetch.ask_to_wait()) return std::nullopt;
   const Chunk chunk = array_.find_chunk(row - row % layout_.rows_per_chunk);
   check(chunk);
   if (State state = State::unknown;
@@ -66,31 +66,29 @@ Chunk StoredRows::chunk_of(std::uint64_t row, const Fetch& fetch) const {
   return chunk;
 }
 
-std::optional<std::uint64_t> StoredRows::offset_of(std::uint64_t row, const Fetch& fetch) const {
-  if (!layout_.filters.empty()) return std::nullopt;
-  const Chunk chunk = chunk_of(row, fetch);
-  if (chunk.bytes == 0) return std::nullopt;
+std::optional<std::uint64_t> StoredRows::offset_of(std::uint64_t row, const Chunk& chunk) const {
+  if (!layout_.filters.empty() || chunk.bytes == 0) return std::nullopt;
   return chunk.offset + row % layout_.rows_per_chunk * array_.stored_row_bytes();
 }
 
-std::span<std::uint8_t> StoredRows::read(RowRange range, const Fetch& fetch) const {
-  const Chunk chunk = chunk_of(range.begin, fetch);
-  if (chunk.bytes == 0) return {};
+std::optional<std::span<std::uint8_t>> StoredRows::read(RowRange range, const Fetch& fetch) const {
+  const std::optional<Chunk> chunk = chunk_of(range.begin, fetch);
+  if (!chunk) return std::nullopt;
+  if (chunk->bytes == 0) return std::span<std::uint8_t>();
   const std::uint64_t first = range.begin % layout_.rows_per_chunk;
   const std::uint64_t count = std::min(range.end - range.begin, layout_.rows_per_chunk - first);
   const std::size_t row_bytes = array_.stored_row_bytes();
-  if (!layout_.filters.empty()) {
-    return undo_filters(chunk, fetch).subspan(first * row_bytes, count * row_bytes);
-  }
-  const auto bytes = fetch.scratch().allocate<std::uint8_t>(count * row_bytes);
-  fetch.read(file_, chunk.offset + first * row_bytes, bytes);
-  return bytes;
+  const std::optional<std::uint64_t> offset = offset_of(range.begin, *chunk);
+  const auto bytes =
+      fetch.scratch().allocate<std::uint8_t>(offset ? count * row_bytes : chunk->bytes);
+  if (!fetch.read(file_, offset.value_or(chunk->offset), bytes)) return std::nullopt;
+  if (offset) return bytes;
+  return undo_filters(*chunk, bytes, fetch).subspan(first * row_bytes, count * row_bytes);
 }
 
 // The whole chunk is inflated even for its first row, because the checksum comes at the end.
-std::span<std::uint8_t> StoredRows::undo_filters(const Chunk& chunk, const Fetch& fetch) const {
-  auto bytes = fetch.scratch().allocate<std::uint8_t>(chunk.bytes);
-  fetch.read(file_, chunk.offset, bytes);
+std::span<std::uint8_t> StoredRows::undo_filters(const Chunk& chunk, std::span<std::uint8_t> bytes,
+                                                 const Fetch& fetch) const {
   for (std::size_t index = layout_.filters.size(); index-- > 0;) {
     const Filter& filter = layout_.filters[index];
     const bool is_shuffle = filter.kind == Filter::Kind::shuffle;

@@ -18,12 +18,15 @@ class StoredRows {
   /// `array` and `file` must outlive it.
   StoredRows(const Array& array, Layout layout, const ByteSource& file);
 
-  /// Where a row is in the file; nothing if it is filtered, or its chunk was never written.
-  std::optional<std::uint64_t> offset_of(std::uint64_t row, const Fetch& fetch) const;
+  /// The chunk that a row is in. This and `read` give nothing where their `Fetch` does.
+  std::optional<Chunk> chunk_of(std::uint64_t row, const Fetch& fetch) const;
+
+  /// Where a row of that chunk is in the file; nothing if it is filtered, or was never written.
+  std::optional<std::uint64_t> offset_of(std::uint64_t row, const Chunk& chunk) const;
 
   /// Those of the rows that are in the first one's chunk, in one read; none if that was never
   /// written.
-  std::span<std::uint8_t> read(RowRange range, const Fetch& fetch) const;
+  std::optional<std::span<std::uint8_t>> read(RowRange range, const Fetch& fetch) const;
 
  private:
   struct KnownChunk {
@@ -33,9 +36,9 @@ class StoredRows {
     Chunk chunk;
   };
 
-  Chunk chunk_of(std::uint64_t row, const Fetch& fetch) const;
   void check(const Chunk& chunk) const;
-  std::span<std::uint8_t> undo_filters(const Chunk& chunk, const Fetch& fetch) const;
+  std::span<std::uint8_t> undo_filters(const Chunk& chunk, std::span<std::uint8_t> bytes,
+                                       const Fetch& fetch) const;
 
   const Array& array_;
   Layout layout_;

@@ -34,7 +34,7 @@ std::vector<HeapObject> read_references(const StoredSource& source, const Fetch&
     const std::uint64_t row = source.rows[example];
     if (row >= held.end) {
       fetch.scratch().reset();
-      block = stored.read({row, std::min(row + references_per_read, source.rows.end())}, fetch);
+      block = *stored.read({row, std::min(row + references_per_read, source.rows.end())}, fetch);
       held = {row, row + block.size() / heap_reference_bytes};
     }
     // A row that was never written is an empty sequence.
@@ -101,21 +101,14 @@ class VaryingSource final : public SourceReader {
   }
 
   Record fetch(std::size_t example, const Fetch& fetch) const override {
-    if (is_encoded_) return EncodedImage{read_whole(example, fetch)};
-    if (!source_.layout) {
-      const auto bytes = read_whole(example, fetch);
-      return array_record(bytes, shape_of(example, bytes.size() / width_, fetch));
-    }
-    const HeapObject& object = objects_[example];
-    const auto shape = shape_of(example, object.length(), fetch);
-    if (!is_byte_image(spec_.dtype, shape)) return array_record(read_whole(example, fetch), shape);
+    if (is_encoded_ || !source_.layout) return fetch_whole(example, fetch);
+    const auto shape = shape_of(example, objects_[example].length(), fetch);
+    if (!is_byte_image(spec_.dtype, shape)) return fetch_whole(example, fetch);
     const auto read = [this, example, shape](const Window& window, const Fetch& later) -> Record {
       // All of it comes in one read with its heap's header.
-      if (window.rows.length() == image_size(shape).height) {
-        return array_record(read_whole(example, later), shape);
-      }
-      const std::uint64_t offset = objects_[example].offset(source_.file, 1, later);
-      return read_rows(source_.file, offset, shape, window.rows, later);
+      if (window.rows.length() == image_size(shape).height) return fetch_whole(example, later);
+      const auto offset = objects_[example].offset(source_.file, 1, later);
+      return offset ? read_rows(source_.file, *offset, shape, window.rows, later) : Pending{};
     };
     return unread_image(shape, image_size(shape), 1, read, fetch.scratch());
   }
@@ -128,12 +121,19 @@ class VaryingSource final : public SourceReader {
   bool holds_image_files(const Fetch& fetch) const {
     if (spec_.dtype != DType::uint8 || spec_.shape.size() != 1) return false;
     if (spec_.name == "encoded_images") return true;
-    return source_.rows.size() > 0 && is_jpeg(read_whole(0, fetch));
+    return source_.rows.size() > 0 && is_jpeg(*read_whole(0, fetch));
   }
 
-  std::span<const std::uint8_t> read_whole(std::size_t example, const Fetch& fetch) const {
+  Record fetch_whole(std::size_t example, const Fetch& fetch) const {
+    const std::optional<Bytes> bytes = read_whole(example, fetch);
+    if (!bytes) return Pending{};
+    if (is_encoded_) return EncodedImage{*bytes};
+    return array_record(*bytes, shape_of(example, bytes->size() / width_, fetch));
+  }
+
+  std::optional<Bytes> read_whole(std::size_t example, const Fetch& fetch) const {
     if (!source_.layout) {
-      fetch.require_waiting();
+      if (!fetch.ask_to_wait()) return std::nullopt;
       return source_.array.read_sequence(source_.rows[example], fetch.scratch());
     }
     const HeapObject& object = objects_[example];
@@ -142,7 +142,7 @@ class VaryingSource final : public SourceReader {
                     object.length() * width_);
     }
     const auto bytes = object.read(source_.file, width_, fetch);
-    make_native(bytes, source_.array.element());
+    if (bytes) make_native(*bytes, source_.array.element());
     return bytes;
   }
 

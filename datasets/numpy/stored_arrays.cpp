@@ -76,7 +76,9 @@ class NpyColumn final : public Column {
 
   Record fetch(std::size_t index, const Fetch& fetch) const override {
     if (is_in_memory()) return layout_.record(first_ + index * row_step_, fetch);
-    return layout_.record(read_extent(*extent(index), fetch).data(), fetch);
+    const std::optional<Bytes> bytes = fetch.read(*extent(index));
+    if (!bytes) return Pending{};
+    return layout_.record(bytes->data(), fetch);
   }
 
   bool is_in_memory() const override { return first_ != nullptr; }

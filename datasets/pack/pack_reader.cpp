@@ -57,7 +57,7 @@ class PackReader final : public Reader {
     const Record record = guarded_record(
         [this, index](FunctionRef<Record()> read) { return naming_example(index, read); },
         [&] { return read_record(*file_, column.places[index], spec, fetch); }, fetch.scratch());
-    if (!renumbering_ || !renumbering_->applies_to(source)) return record;
+    if (!renumbering_ || !renumbering_->applies_to(source) || is_pending(record)) return record;
     const auto labels = fetch.scratch().allocate<std::uint8_t>(byte_count(spec.dtype, spec.shape));
     std::memcpy(labels.data(), std::get<ArrayRecord>(record).data, labels.size());
     renumbering_->apply(catalog_, index, labels);

@@ -20,12 +20,8 @@ constexpr std::uint64_t widest_gap = 4_KiB;
 class RecordReader {
  public:
   RecordReader(const ByteSource& file, const RecordPlace& place, const SourceSpec& spec,
-               const Fetch& fetch)
-      : file_(file),
-        place_(place),
-        spec_(spec),
-        fetch_(&fetch),
-        head_(read(place.offset, place.head_bytes)) {
+               const Fetch& fetch, Bytes head)
+      : file_(file), place_(place), spec_(spec), fetch_(&fetch), head_(head) {
     expect(checksum(head_.rest()) == place.head_checksum, "its record's checksum is wrong");
   }
 
@@ -52,12 +48,6 @@ class RecordReader {
     RecordReader later = *this;
     later.fetch_ = &fetch;
     return later;
-  }
-
-  Bytes read(std::uint64_t offset, std::size_t size, std::size_t padding = 0) const {
-    const auto bytes = fetch_->scratch().allocate<std::uint8_t>(size + padding).first(size);
-    fetch_->read(file_, offset, bytes);
-    return bytes;
   }
 
   /// It must be the source's, and account for exactly `bytes`.
@@ -101,7 +91,9 @@ class RecordReader {
   Record read_pixels(std::span<const std::int64_t> shape, Size tile, const Window& window) const {
     const Size size = image_size(shape);
     const Window wanted = cells_under(window, tile);
-    const Bytes* next = read_tiles(cells_in(size, tile), wanted).data();
+    const auto tiles = read_tiles(cells_in(size, tile), wanted);
+    if (!tiles) return Pending{};
+    const Bytes* next = tiles->data();
 
     const Window area = area_of(wanted, tile, size);
     const auto channels = static_cast<int>(channels_of(shape));
@@ -146,8 +138,9 @@ class RecordReader {
                                                               const Fetch& fetch) -> Record {
       const Window wanted = IndexedJpeg::tiles_for(format.grid, window);
       const Size count = cells_in(format.grid.count(), IndexedJpeg::tile_size);
-      return &fetch.scratch().keep(
-          IndexedJpeg{&format, spacing, wanted, head.with(fetch).read_tiles(count, wanted)});
+      const auto tiles = head.with(fetch).read_tiles(count, wanted);
+      if (!tiles) return Pending{};
+      return &fetch.scratch().keep(IndexedJpeg{&format, spacing, wanted, *tiles});
     };
     return unread_image({}, grid.image, format.orientation, read_window, fetch_->scratch());
   }
@@ -160,7 +153,7 @@ class RecordReader {
   }
 
   /// Tiles lie column by column, so each column of a window is one read, or a part of one.
-  std::span<const Bytes> read_tiles(Size count, const Window& wanted) const {
+  std::optional<std::span<const Bytes>> read_tiles(Size count, const Window& wanted) const {
     expect(std::ssize(head_.rest()) == count.area() * std::int64_t{tile_line_bytes},
            "its list of tiles has the wrong size");
     const auto number = [&](int row, int column) {
@@ -178,8 +171,10 @@ class RecordReader {
       const std::uint32_t begin = tile_start(number(wanted.rows.begin, column));
       const std::uint32_t end = tile_start(number(wanted.rows.end, last));
       expect(begin <= end && end <= place_.body_bytes, "a tile lies outside its record");
-      const Bytes bytes =
-          read(place_.offset + place_.head_bytes + begin, end - begin, scan_padding);
+      const std::size_t size = end - begin;
+      const auto bytes = fetch_->scratch().allocate<std::uint8_t>(size + scan_padding).first(size);
+      if (!fetch_->read(file_, place_.offset + place_.head_bytes + begin, bytes))
+        return std::nullopt;
       for (; column <= last; ++column) {
         for (int row = wanted.rows.begin; row < wanted.rows.end; ++row) {
           *next++ = checked_tile(number(row, column), bytes, begin);
@@ -212,7 +207,8 @@ class RecordReader {
 
 Record read_record(const ByteSource& file, const RecordPlace& place, const SourceSpec& spec,
                    const Fetch& fetch) {
-  return RecordReader(file, place, spec, fetch).read();
+  const std::optional<Bytes> head = fetch.read({&file, place.offset, place.head_bytes});
+  return head ? RecordReader(file, place, spec, fetch, *head).read() : Pending{};
 }
 
 }  // namespace headrace::detail

@@ -49,16 +49,18 @@ class LibsvmRows final : public StoredTable {
         sizes_(sizes) {}
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
-    const std::byte* stored = rows().read(index * sizeof(LibsvmRow), sizeof(LibsvmRow), fetch);
-    if (source == 2) return target_record(stored, target());
+    const auto stored = rows().read(index * sizeof(LibsvmRow), sizeof(LibsvmRow), fetch);
+    if (!stored) return Pending{};
+    if (source == 2) return target_record(*stored, target());
     LibsvmRow row;
-    std::memcpy(&row, stored, sizeof row);
+    std::memcpy(&row, *stored, sizeof row);
     const auto offset =
         source == 0 ? sizes_.index_offset(row.first) : sizes_.value_offset(row.first);
     const std::span<std::int64_t> shape = fetch.scratch().allocate<std::int64_t>(1);
     shape[0] = row.count;
     const std::size_t bytes = row.count * size_of(schema().sources[source].dtype);
-    return ArrayRecord{rows().read(offset, bytes, fetch), shape};
+    const auto values = rows().read(offset, bytes, fetch);
+    return values ? Record(ArrayRecord{*values, shape}) : Pending{};
   }
 
  private:

@@ -53,9 +53,12 @@ void RowStore::write(std::uint64_t offset, std::span<const std::byte> bytes) {
   }
 }
 
-const std::byte* RowStore::read(std::uint64_t offset, std::size_t size, const Fetch& fetch) const {
+std::optional<const std::byte*> RowStore::read(std::uint64_t offset, std::size_t size,
+                                               const Fetch& fetch) const {
   if (is_in_memory()) return memory_.data() + offset;
-  return std::as_bytes(read_extent({file_.get(), offset, size}, fetch)).data();
+  const std::optional<Bytes> bytes = fetch.read({file_.get(), offset, size});
+  if (!bytes) return std::nullopt;
+  return std::as_bytes(*bytes).data();
 }
 
 std::optional<Extent> RowStore::extent(std::uint64_t offset, std::size_t size) const {

@@ -27,7 +27,8 @@ class RowStore {
   void write(std::uint64_t offset, std::span<const std::byte> bytes);
 
   /// The bytes last as long as the store and the example's scratch memory do.
-  const std::byte* read(std::uint64_t offset, std::size_t size, const Fetch& fetch) const;
+  std::optional<const std::byte*> read(std::uint64_t offset, std::size_t size,
+                                       const Fetch& fetch) const;
 
   /// Nothing for rows in memory.
   std::optional<Extent> extent(std::uint64_t offset, std::size_t size) const;

@@ -40,10 +40,11 @@ class TableRows final : public StoredTable {
   }
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
-    const std::byte* cells = rows().read(index * starts_.back() + starts_[source],
-                                         starts_[source + 1] - starts_[source], fetch);
+    const auto cells = rows().read(index * starts_.back() + starts_[source],
+                                   starts_[source + 1] - starts_[source], fetch);
+    if (!cells) return Pending{};
     const Shape& shape = schema().sources[source].shape;
-    return shape.empty() ? target_record(cells, target()) : ArrayRecord{cells, shape};
+    return shape.empty() ? target_record(*cells, target()) : ArrayRecord{*cells, shape};
   }
 
   std::optional<Extent> extent(std::size_t index) const override {

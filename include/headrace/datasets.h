@@ -10,6 +10,7 @@
 
 #include "headrace/batch.h"
 #include "headrace/dataset.h"
+#include "headrace/disk_cache.h"
 #include "headrace/storage.h"
 
 namespace headrace {
@@ -66,7 +67,7 @@ struct OpenOptions {
   /// For labels given by name: the classes in label order, in place of the sorted names found.
   /// Pass the training data's when opening validation data. Any other class is a `DataError`.
   std::vector<std::string> classes{};
-  /// What examples are read through; null means `local_storage()`.
+  /// What the data is read through; null means `local_storage()`, or for a URL `remote_storage()`.
   std::shared_ptr<const Storage> storage{};
   TableOptions table{};
   /// For `open`, as in "table"; empty goes by the content.
@@ -75,6 +76,8 @@ struct OpenOptions {
   std::string encoding{};
   /// For labels that are bare numbers: the number that stands for the first of `classes`.
   std::optional<std::int64_t> first_label{};
+  /// Keeps what is read on a local disk, for object stores and slow mounts.
+  DiskCacheOptions disk_cache{};
 };
 
 /// Opens a file or folder in any supported format, recognised by its content.

@@ -4,7 +4,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
 
 namespace headrace {
 
@@ -15,6 +19,9 @@ class ByteSource {
 
   virtual std::uint64_t size() const = 0;
 
+  /// As `FileInfo::version`, when it was opened.
+  virtual std::string version() const { return {}; }
+
   /// Fills all of `buffer` from `offset` on, however long that takes.
   virtual void read(std::uint64_t offset, std::span<std::byte> buffer) const = 0;
 
@@ -24,8 +31,25 @@ class ByteSource {
   }
 };
 
-/// Where a data set's bytes come from. Wrap `local_storage()` to add latency, faults or counters.
-/// Folders are always listed on the local file system.
+struct FileInfo {
+  /// `other` is for what cannot be read as a file, such as a pipe.
+  enum class Kind { file, folder, other };
+
+  Kind kind = Kind::file;
+  std::uint64_t size = 0;
+  /// Any text that differs after the file is written to, such as an ETag; empty if there is none.
+  std::string version{};
+};
+
+struct FolderEntry {
+  std::string name{};
+  bool is_folder = false;
+  /// As `FileInfo::version`, if the listing gives it at no cost.
+  std::string version{};
+};
+
+/// Where a data set's bytes come from. Several threads call it at once, and it reports a failure by
+/// throwing an `IoError`. Wrap `local_storage()` to add latency, faults or counters.
 class Storage {
  public:
   virtual ~Storage() = default;
@@ -36,9 +60,25 @@ class Storage {
   virtual std::unique_ptr<ByteSource> try_open(const std::filesystem::path& /*path*/) const {
     return nullptr;
   }
+
+  /// Opens a file that is about to be read whole, such as a photograph. Where requests are slow,
+  /// one can then bring both its size and its bytes.
+  virtual std::unique_ptr<ByteSource> open_whole(const std::filesystem::path& path) const {
+    return open(path);
+  }
+
+  /// Nothing if there is no such file or folder. By default it asks the local file system.
+  virtual std::optional<FileInfo> describe(const std::filesystem::path& path) const;
+
+  /// A folder's entries, in any order. By default it asks the local file system.
+  virtual std::vector<FolderEntry> list(const std::filesystem::path& folder) const;
 };
 
-/// The file system. What is in the kernel's caches needs no waiting.
+/// The file system. Its reads need no waiting while recent ones have needed none.
 std::shared_ptr<const Storage> local_storage();
+
+/// Within a call to a `Storage` or a `ByteSource`: signals that the result is no longer wanted.
+/// Give up a long wait then, by throwing `Cancelled`.
+std::stop_token current_stop_token();
 
 }  // namespace headrace

@@ -27,8 +27,7 @@ ExampleMaker::ExampleMaker(const BatchSetting& setting, const LoaderOptions& opt
     : setting_(setting),
       stream_(*setting.stream),
       segment_(stream_.segments[0]),
-      cache_(std::make_unique<Cache>(options.cache_bytes, stream_.reader->size())),
-      blocks_(BlockBuffer::make(setting)) {
+      cache_(std::make_unique<Cache>(options.cache_bytes, stream_.reader->size())) {
   if (stream_.feed != nullptr) return;
   const DefaultFloatingPoint for_the_tables;
   const auto add_plan = [&](std::vector<SlotSpec> outputs, ExamplePlan::Options chosen) {
@@ -64,10 +63,7 @@ void ExampleMaker::prefetch(std::size_t index) const {
 }
 
 std::uint64_t ExampleMaker::read_ahead(const PlacedExample& example, Fetched& fetched) const {
-  const auto read_buffered = [&](const Extent& extent, std::uint8_t* buffer) {
-    return blocks_ != nullptr && blocks_->read(example, Fetch::Waiting::allowed, extent, buffer);
-  };
-  const Fetch fetch(fetched.scratch, Fetch::Waiting::allowed, read_buffered, &example.stop);
+  const Fetch fetch(fetched.scratch, Fetch::Waiting::allowed);
   ExampleState state;
   for (std::size_t number = 0; number < plans_.size(); ++number) {
     const std::span<Loaded> records = records_for(number, fetched.records);
@@ -91,10 +87,7 @@ std::uint64_t ExampleMaker::read_ahead(const PlacedExample& example, Fetched& fe
 bool ExampleMaker::make(PendingBatch& batch, std::size_t row, const PlacedExample& example,
                         const Fetched* fetched, std::vector<Loaded>& records_of_all,
                         Workspace& workspace, Costs& costs) const {
-  const auto read_buffered = [&](const Extent& extent, std::uint8_t* buffer) {
-    return blocks_ != nullptr && blocks_->read(example, Fetch::Waiting::refused, extent, buffer);
-  };
-  const Fetch fetch(workspace.scratch, Fetch::Waiting::refused, read_buffered, &example.stop);
+  const Fetch fetch(workspace.scratch, Fetch::Waiting::refused);
   bool passes = true;
   for (std::size_t number = 0; number < plans_.size() && passes; ++number) {
     const ExamplePlan& plan = plans_[number];
@@ -102,13 +95,13 @@ bool ExampleMaker::make(PendingBatch& batch, std::size_t row, const PlacedExampl
     if (fetched != nullptr && fetched->error && fetched->failed_plan == number) {
       std::rethrow_exception(fetched->error);
     }
-    if (fetched == nullptr) plan.fetch(example, fetch, records);
+    if (fetched == nullptr && !plan.fetch(example, fetch, records)) throw WouldBlock{};
     const bool reads_windows = fetched == nullptr && std::ranges::any_of(records, is_unread);
     // Reading the clock twice would show on a crop from a pack.
     if (!reads_windows) workspace.laps.charge(read_stage);
     plan.draw(example, records, workspace.scratch, workspace.example);
     if (reads_windows) {
-      plan.read(fetch, workspace.example, records);
+      if (!plan.read(fetch, workspace.example, records)) throw WouldBlock{};
       workspace.laps.charge(read_stage);
     }
     if (number < segment_.gates.size()) {

@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "headrace/loader.h"
-#include "src/loader/block_buffer.h"
 #include "src/loader/task.h"
 #include "src/plan/example_plan.h"
 
 namespace headrace::detail {
+
+struct WouldBlock {};
 
 /// Takes one example from the reader or the cache through a stream's first segment, into its row.
 /// Any threads may use it.
@@ -55,7 +56,6 @@ class ExampleMaker {
   const StreamDescription& stream_;
   const Segment& segment_;
   std::unique_ptr<Cache> cache_;
-  std::unique_ptr<BlockBuffer> blocks_;
   /// One for each gate, and then the row's. There are none with a feed.
   std::vector<ExamplePlan> plans_;
   /// Where each plan's records start, and where the last one's end.

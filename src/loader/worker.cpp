@@ -6,6 +6,7 @@
 #include "src/base/core/fail.h"
 #include "src/system/files/waiting.h"
 #include "src/system/machine/floating_point.h"
+#include "src/system/threads/cancellation.h"
 
 namespace headrace::detail {
 namespace {
@@ -42,6 +43,7 @@ Outcome Worker::compute(Task& task, Workspace& workspace) const {
   const Stopwatch time;
   const Current<LargeAllocator> pages(setting_.pages);
   const Current<FileWatch> files(setting_.files);
+  const CurrentStop stop(task.batch->stop());
   PendingBatch& batch = *task.batch;
   Outcome outcome;
   if (stream_.feed == nullptr) {
@@ -95,6 +97,7 @@ Outcome Worker::read(Task& task) const {
   const Stopwatch time;
   const Current<LargeAllocator> pages(setting_.pages);
   const Current<FileWatch> files(setting_.files);
+  const CurrentStop stop(task.batch->stop());
   const DefaultFloatingPoint for_the_window;
   PendingBatch& batch = *task.batch;
   auto fetched = std::make_unique<Fetched>(setting_.budget);

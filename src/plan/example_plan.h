@@ -53,7 +53,8 @@ class ExamplePlan {
   std::span<const SlotSpec> outputs() const { return outputs_; }
 
   /// Gets each record from the cache or the reader; of a packed image, only the header.
-  void fetch(const PlacedExample& example, const Fetch& fetch, std::span<Loaded> records) const;
+  /// This and `read` are false if a record is `Pending`.
+  bool fetch(const PlacedExample& example, const Fetch& fetch, std::span<Loaded> records) const;
 
   /// Reads the headers, and takes every step that needs no pixels: it makes the choices and draws
   /// each view's route. That tells which window of each image is needed.
@@ -61,7 +62,7 @@ class ExamplePlan {
             ExampleState& state) const;
 
   /// Reads the bytes under those windows, where they are still unread.
-  void read(const Fetch& fetch, const ExampleState& state, std::span<Loaded> records) const;
+  bool read(const Fetch& fetch, const ExampleState& state, std::span<Loaded> records) const;
 
   /// Decodes each image once, takes the other steps, and writes each output. It uses up what `draw`
   /// left in the workspace.

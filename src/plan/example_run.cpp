@@ -40,7 +40,7 @@ class TensorRelease {
 
 }  // namespace
 
-void ExamplePlan::fetch(const PlacedExample& example, const Fetch& fetch,
+bool ExamplePlan::fetch(const PlacedExample& example, const Fetch& fetch,
                         std::span<Loaded> records) const {
   using From = Loaded::From;
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
@@ -50,6 +50,7 @@ void ExamplePlan::fetch(const PlacedExample& example, const Fetch& fetch,
       continue;
     }
     records[number] = {example.reader.fetch(example.index, inputs_[number].slot, fetch)};
+    if (is_pending(records[number].record)) return false;
     // A label in a long shuffled array is rarely in the processor's cache, and is not needed yet.
     if (const auto* array = std::get_if<ArrayRecord>(&records[number].record)) {
       __builtin_prefetch(array->data);
@@ -57,6 +58,7 @@ void ExamplePlan::fetch(const PlacedExample& example, const Fetch& fetch,
     if (shelf == nullptr) continue;
     records[number].from = shelf->has_room() ? From::reader_for_cache : From::reader_past_cache;
   }
+  return true;
 }
 
 void ExamplePlan::draw(const PlacedExample& example, std::span<const Loaded> records,
@@ -122,7 +124,7 @@ void ExamplePlan::find_windows(ExampleState& state) const {
   }
 }
 
-void ExamplePlan::read(const Fetch& fetch, const ExampleState& state,
+bool ExamplePlan::read(const Fetch& fetch, const ExampleState& state,
                        std::span<Loaded> records) const {
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     Loaded& loaded = records[number];
@@ -134,7 +136,9 @@ void ExamplePlan::read(const Fetch& fetch, const ExampleState& state,
         options_.verifies || !stored.has_windows() || loaded.from == Loaded::From::reader_for_cache;
     const auto window = needs_all ? Window::whole((*unread)->size) : stored.wanted_window();
     if (window) loaded.record = (*unread)->read(*window, fetch);
+    if (is_pending(loaded.record)) return false;
   }
+  return true;
 }
 
 void ExamplePlan::make(const PlacedExample& example, std::span<const Loaded> records,

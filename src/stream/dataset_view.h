@@ -39,6 +39,7 @@ class DatasetView final : public Reader {
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
     const Location found = locate_(index);
     const Record record = found.reader.fetch(found.index, source, fetch);
+    if (is_pending(record)) return record;
     // A declaration gives a source the type of its first file.
     const DType stored = found.reader.schema().sources[source].dtype;
     if (std::holds_alternative<EncodedImage>(record) || stored == schema().sources[source].dtype) {

@@ -2,10 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <span>
-#include <stop_token>
 #include <string>
 #include <variant>
 
@@ -17,11 +15,10 @@
 #include "src/base/core/keys.h"
 #include "src/base/core/rows.h"
 #include "src/image/view.h"
-#include "src/system/memory/scratch.h"
+#include "src/stream/fetch.h"
 
 namespace headrace::detail {
 
-class Fetch;
 struct IndexedJpeg;
 struct TableFacts;
 struct UnreadImage;
@@ -40,9 +37,16 @@ struct PixelWindow {
   ImageView pixels;
 };
 
+/// In place of a record whose `Fetch` would have had to wait, and may not.
+struct Pending {};
+
 /// One source of one example, as stored. Only a picture may be anything but an array.
-using Record =
-    std::variant<ArrayRecord, EncodedImage, PixelWindow, const IndexedJpeg*, const UnreadImage*>;
+using Record = std::variant<ArrayRecord, EncodedImage, PixelWindow, const IndexedJpeg*,
+                            const UnreadImage*, Pending>;
+
+inline bool is_pending(const Record& record) {
+  return std::holds_alternative<Pending>(record);
+}
 
 /// An image of which only the header has been read, because its pixels can be read in part.
 struct UnreadImage {
@@ -74,54 +78,6 @@ Record guarded_record(const Guard& guard, const Get& get, Scratch& scratch) {
   };
   return unread_image((*unread)->shape, (*unread)->size, (*unread)->orientation, read, scratch);
 }
-
-/// Thrown when a fetch that may not wait would have to. The example then goes to the read pool.
-/// It never leaves the loader.
-struct WouldBlock {};
-
-/// Some bytes of a file that stays open as long as its reader lives.
-struct Extent {
-  const ByteSource* file = nullptr;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-};
-
-/// What a reader does its I/O through, so that one piece of code serves both pools.
-class Fetch {
- public:
-  enum class Waiting { allowed, refused };
-
-  /// Fills a buffer from bytes that were read ahead, if it can. May throw `WouldBlock`.
-  using ReadBuffered = FunctionRef<bool(const Extent& extent, std::uint8_t* buffer)>;
-
-  Fetch(Scratch& scratch, Waiting waiting, std::optional<ReadBuffered> read_buffered = std::nullopt,
-        const std::stop_token* stop = nullptr)
-      : scratch_(&scratch), waiting_(waiting), read_buffered_(read_buffered), stop_(stop) {}
-
-  /// For reads that cannot be tried without waiting: throws `WouldBlock` unless it is allowed.
-  void require_waiting() const {
-    if (waiting_ == Waiting::refused) throw WouldBlock{};
-  }
-
-  /// Where records go.
-  Scratch& scratch() const { return *scratch_; }
-
-  /// These two may throw `WouldBlock`.
-  std::unique_ptr<ByteSource> open(const Storage& storage, const std::filesystem::path& path) const;
-  void read(const ByteSource& file, std::uint64_t offset, std::span<std::uint8_t> buffer) const;
-
-  /// Signals that the example is no longer wanted.
-  std::stop_token stop() const { return stop_ != nullptr ? *stop_ : std::stop_token(); }
-
-  std::uint64_t bytes_read() const { return bytes_read_; }
-
- private:
-  Scratch* scratch_;
-  Waiting waiting_;
-  std::optional<ReadBuffered> read_buffered_;
-  const std::stop_token* stop_;
-  mutable std::uint64_t bytes_read_ = 0;
-};
 
 /// What stands behind a `Dataset`. It is immutable, and any threads may call it.
 class Reader : public Keys {

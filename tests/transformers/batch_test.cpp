@@ -90,7 +90,7 @@ TEST(Filter, HidesABadSourceOfWhatItRejectsWhetherOrNotTheReadsWait) {
     std::string origin(std::size_t index) const override { return key(index); }
     detail::Record fetch(std::size_t index, std::size_t source,
                          const detail::Fetch& fetch) const override {
-      if (is_cold) fetch.require_waiting();
+      if (is_cold && !fetch.ask_to_wait()) return detail::Pending{};
       if (source == 0 && index % 2 == 1) throw DataError(key(index) + " is damaged");
       return detail::row_of(rows, index);
     }

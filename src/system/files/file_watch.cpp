@@ -15,12 +15,6 @@ std::uint64_t new_round() {
   return ++rounds;
 }
 
-/// Not the time of the last change of status, which a new name or link changes too.
-FileStamp stamp_in(const struct stat& status) {
-  return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
-          status.st_mtim.tv_nsec};
-}
-
 std::chrono::system_clock::time_point time_of(const timespec& time) {
   // Further from 1970, it would overflow in nanoseconds.
   const auto seconds = std::clamp<std::int64_t>(time.tv_sec, 0, 9'000'000'000);
@@ -30,10 +24,20 @@ std::chrono::system_clock::time_point time_of(const timespec& time) {
 void expect_unchanged(const OpenFile& file) {
   struct stat status {};
   if (fstat(file.descriptor.get(), &status) != 0) fail_system(file.path, "cannot read");
-  if (stamp_in(status) != file.stamp) fail_as_changed(file.path);
+  if (FileStamp::of(status) != file.stamp) fail_as_changed(file.path);
 }
 
 }  // namespace
+
+// Not the time of the last change of status, which a new name or link changes too.
+FileStamp FileStamp::of(const struct stat& status) {
+  return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
+          status.st_mtim.tv_nsec};
+}
+
+std::string FileStamp::version() const {
+  return fmt::format("{}-{}.{:09}", size, seconds, nanoseconds);
+}
 
 void fail_as_changed(std::string_view path) {
   fail<IoError>(
@@ -47,7 +51,7 @@ OpenFile::OpenFile(Descriptor opened, std::string name)
   struct stat status {};
   if (fstat(descriptor.get(), &status) != 0) fail_system(path, "cannot open");
   if (!S_ISREG(status.st_mode)) fail<LastingIoError>("{}: cannot open: it is not a file", path);
-  stamp = stamp_in(status);
+  stamp = FileStamp::of(status);
   // A write sets both. An archive may date a file in the future, and a new link changes its status.
   written_at = std::min(time_of(status.st_mtim), time_of(status.st_ctim));
 }

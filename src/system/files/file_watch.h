@@ -15,6 +15,8 @@
 #include <string>
 #include <string_view>
 
+#include <sys/stat.h>
+
 #include "headrace/storage.h"
 #include "src/system/files/descriptor.h"
 
@@ -22,9 +24,14 @@ namespace headrace::detail {
 
 /// It differs after each write to a file.
 struct FileStamp {
+  static FileStamp of(const struct stat& status);
+
   std::uint64_t size = 0;
   std::int64_t seconds = 0;
   std::int64_t nanoseconds = 0;
+
+  /// As `FileInfo::version`.
+  std::string version() const;
 
   bool operator==(const FileStamp&) const = default;
 };

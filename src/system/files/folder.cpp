@@ -4,6 +4,7 @@
 #include <array>
 
 #include "src/base/core/fail.h"
+#include "src/system/files/file_watch.h"
 
 namespace headrace::detail {
 
@@ -36,3 +37,24 @@ bool is_folder(const std::filesystem::path& path) {
 }
 
 }  // namespace headrace::detail
+
+namespace headrace {
+
+std::optional<FileInfo> Storage::describe(const std::filesystem::path& path) const {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  if (S_ISDIR(status.st_mode)) return FileInfo{FileInfo::Kind::folder};
+  if (!S_ISREG(status.st_mode)) return FileInfo{FileInfo::Kind::other};
+  const detail::FileStamp stamp = detail::FileStamp::of(status);
+  return FileInfo{FileInfo::Kind::file, stamp.size, stamp.version()};
+}
+
+std::vector<FolderEntry> Storage::list(const std::filesystem::path& folder) const {
+  std::vector<FolderEntry> entries;
+  const detail::FolderContents contents = detail::list_folder(folder);
+  for (const std::string& name : contents.files) entries.push_back({name, false});
+  for (const std::string& name : contents.folders) entries.push_back({name, true});
+  return entries;
+}
+
+}  // namespace headrace

@@ -41,6 +41,7 @@ class LocalFile final : public ByteSource {
 
   const OpenFile& opened() const { return *file_; }
   std::uint64_t size() const override { return file_->stamp.size; }
+  std::string version() const override { return file_->stamp.version(); }
 
   void read(std::uint64_t offset, std::span<std::byte> buffer) const override {
     while (!buffer.empty()) {
