@@ -23,6 +23,7 @@ struct DataFlags {
   bool accept_damage = false;
   TableOptions table{};
   ImageListOptions list{};
+  DiskCacheOptions disk_cache{};
   std::vector<std::string> classes{};
   std::optional<std::int64_t> first_label{};
   std::optional<std::string> pipeline{};

@@ -31,6 +31,7 @@ Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions 
   options.format = flags.format;
   options.encoding = flags.encoding;
   options.first_label = flags.first_label;
+  options.disk_cache = flags.disk_cache;
   if (!flags.classes.empty() && !options.classes.empty() && flags.classes != options.classes) {
     throw UsageError("--classes: the model has its own classes, and they are others");
   }

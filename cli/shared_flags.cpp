@@ -8,6 +8,20 @@
 #include "table_flags.h"
 
 namespace headrace::cli {
+namespace {
+
+void add_disk_cache_flags(CLI::App& command, DiskCacheOptions& options) {
+  const auto read_size = [&options](const std::string& text) {
+    options.bytes = parse_size("--disk-cache", text);
+  };
+  CLI::Option* size = add(command, "--disk-cache", "SIZE", read_size,
+                          "Kept on a local disk, of data on an object store or a slow mount (0)");
+  add_path(command, "--disk-cache-folder", "FOLDER", options.folder,
+           "Where that is kept (~/.cache/headrace)")
+      ->needs(size);
+}
+
+}  // namespace
 
 void add_source_flags(CLI::App& command, DataFlags& flags) {
   add_path(command, "DATA", "", flags.path,
@@ -30,6 +44,7 @@ void add_source_flags(CLI::App& command, DataFlags& flags) {
     flags.loader.memory_budget = std::max<std::size_t>(parse_size("--memory-budget", text), 1);
   };
   add(command, "--memory-budget", "SIZE", read_budget, "For work in flight, as in 64M (256M)");
+  add_disk_cache_flags(command, flags.disk_cache);
 }
 
 void add_stream_flags(CLI::App& command, StreamOptions& options) {
