@@ -1,5 +1,6 @@
 #include "define.h"
 #include "module.h"
+#include "storage.h"
 
 namespace headrace::python {
 
@@ -7,7 +8,9 @@ HEADRACE_CHOICES(TableTask, automatic, classes, regression, none);
 HEADRACE_RECORD(TableOptions, target, task, text_columns, missing, has_header, separator,
                 decimal_mark, layout, memory_limit, workers, usual_missing, day_first, has_quotes,
                 skip_totals, allow_unknown_words);
-HEADRACE_RECORD(OpenOptions, split, classes, table, format, encoding, first_label);
+HEADRACE_RECORD(DiskCacheOptions, bytes, folder);
+HEADRACE_RECORD(OpenOptions, split, classes, storage, table, format, encoding, first_label,
+                disk_cache);
 HEADRACE_RECORD(ImageListOptions, path_column, label_column, root);
 HEADRACE_RECORD(DeclareOptions, kind, box_format, belongs_to, is_upright);
 HEADRACE_RECORD(SplitOptions, valid_fraction, seed, stratify, groups);

@@ -25,6 +25,7 @@ NB_MODULE(_core, module) {
   module.attr("random_version") = headrace::random_version;
   bind_errors();
   bind_arrays(module);
+  bind_storage(module);
   bind_datasets(module);
   bind_streams(module);
   bind_user_code(module);

@@ -8,6 +8,7 @@ namespace headrace::python {
 
 void bind_errors();
 void bind_arrays(nb::module_& module);
+void bind_storage(nb::module_& module);
 void bind_datasets(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_user_code(nb::module_& module);

@@ -48,6 +48,7 @@ from headrace._datasets import (
 from headrace._devices import Devices, GpuDescription, KernelCheck, check_device, list_devices
 from headrace._dtypes import bfloat16
 from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
+from headrace._fsspec import FsspecStorage
 from headrace._inspect import (
     Account,
     ColumnReport,
@@ -62,6 +63,7 @@ from headrace._inspect import (
     pack,
 )
 from headrace._loader import GiB, KiB, Loader, MiB, available_memory
+from headrace._location import DiskCacheOptions
 from headrace._models import LinearModel, Mlp, Model, WideDeep, parse_model
 from headrace._optimizers import (
     Adagrad,
@@ -107,6 +109,7 @@ from headrace._profile import (
 )
 from headrace._queues import FifoQueue, Queue, RandomShuffleQueue
 from headrace._ranks import Ranks
+from headrace._remote import RemoteStorage, S3Credentials
 from headrace._schema import BoxFormat, Schema, SourceKind, SourceSpec, varying
 from headrace._schemes import (
     BlockShuffledScheme,
@@ -116,6 +119,7 @@ from headrace._schemes import (
     ShuffledScheme,
     WeightedScheme,
 )
+from headrace._storage import ByteSource, FileInfo, FolderEntry, Storage
 from headrace._stream import DataStream, Merge, Shard
 from headrace._tables import (
     ColumnChoice,
@@ -194,6 +198,7 @@ __all__ = [
     "BlockShuffledScheme",
     "BoxFormat",
     "Bucketize",
+    "ByteSource",
     "CacheProfile",
     "Cancelled",
     "Cast",
@@ -219,6 +224,7 @@ __all__ = [
     "Declare",
     "Decode",
     "Devices",
+    "DiskCacheOptions",
     "Distribution",
     "DogsVsCats",
     "EpochProfile",
@@ -227,9 +233,12 @@ __all__ = [
     "Evaluation",
     "ExampleReader",
     "FifoQueue",
+    "FileInfo",
     "Filter",
     "FilterSources",
     "Flatten",
+    "FolderEntry",
+    "FsspecStorage",
     "Ftrl",
     "GaussianBlur",
     "Generator",
@@ -286,10 +295,12 @@ __all__ = [
     "RandomShuffleQueue",
     "Ranks",
     "ReadProfile",
+    "RemoteStorage",
     "Rename",
     "Resample",
     "Resize",
     "RmsProp",
+    "S3Credentials",
     "ScaleAndShift",
     "Schema",
     "Scheme",
@@ -308,6 +319,7 @@ __all__ = [
     "Standardize",
     "StandardizeTargets",
     "StepDecay",
+    "Storage",
     "TableDataset",
     "TableOptions",
     "TargetScale",

@@ -1,6 +1,7 @@
 """Examples that can be read in any order, and the files that hold them."""
 
 import operator
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, SupportsIndex, overload
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from headrace import _core
 from headrace._arrays import RaggedArray, own_sources
 from headrace._handle import Handle, Names, PathLike, native_of, wrap
+from headrace._location import DiskCacheLike, StorageLike, access_options
 from headrace._schema import Schema
 
 Task = Literal["automatic", "classes", "regression", "none"]
@@ -106,6 +108,7 @@ class TableOptions:
 
 
 def open_options(
+    access: dict[str, object],
     split: str = "",
     classes: Sequence[str] = (),
     table: TableOptions | None = None,
@@ -113,7 +116,7 @@ def open_options(
     encoding: str = "",
     first_label: int | None = None,
 ) -> dict[str, object]:
-    return {
+    return access | {
         "split": split,
         "classes": classes,
         "table": table or TableOptions(),
@@ -132,6 +135,8 @@ def open(
     format: str = "",
     encoding: str = "",
     first_label: int | None = None,
+    storage: StorageLike = None,
+    disk_cache: DiskCacheLike = None,
 ) -> Dataset:
     """Opens a file or folder in any supported format, recognised by its content.
 
@@ -140,9 +145,16 @@ def open(
     found: pass the training data's when opening validation data. For labels that are bare numbers,
     `first_label` is the number that stands for the first class. `format` and `encoding` overrule
     what the content suggests, and `account` says what was understood.
+
+    `path` may be a URL, as a string. It is read through `storage` if there is one: a
+    `RemoteStorage`, one of fsspec's file systems or a `Storage` of your own. `disk_cache` is the
+    bytes to keep on a local disk, or `DiskCacheOptions`. The data set classes take both too.
     """
-    options = open_options(split, classes, table, format, encoding, first_label)
-    return wrap(Dataset, _core.open(path, options))
+    access = access_options([path], storage, disk_cache)
+    options = open_options(access, split, classes, table, format, encoding, first_label)
+    dataset = object.__new__(Dataset)
+    dataset._adopt(_core.open(path, options), [access])
+    return dataset
 
 
 class ImageFolder(Dataset):
@@ -155,9 +167,12 @@ class ImageFolder(Dataset):
         split: str = "",
         classes: Sequence[str] = (),
         task: Task = "automatic",
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
     ) -> None:
-        options = open_options(split, classes, TableOptions(task=task))
-        self._adopt(_core.image_folder(folder, options))
+        access = access_options([folder], storage, disk_cache)
+        options = open_options(access, split, classes, TableOptions(task=task))
+        self._adopt(_core.image_folder(folder, options), [access])
 
 
 class DogsVsCats(Dataset):
@@ -167,8 +182,17 @@ class DogsVsCats(Dataset):
     order.
     """
 
-    def __init__(self, folder: PathLike, *, split: str = "", classes: Sequence[str] = ()) -> None:
-        self._adopt(_core.dogs_vs_cats(folder, open_options(split, classes)))
+    def __init__(
+        self,
+        folder: PathLike,
+        *,
+        split: str = "",
+        classes: Sequence[str] = (),
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
+    ) -> None:
+        access = access_options([folder], storage, disk_cache)
+        self._adopt(_core.dogs_vs_cats(folder, open_options(access, split, classes)), [access])
 
 
 class ImageList(Dataset):
@@ -189,10 +213,15 @@ class ImageList(Dataset):
         table: TableOptions | None = None,
         encoding: str = "",
         first_label: int | None = None,
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
     ) -> None:
+        access = access_options([file, root], storage, disk_cache)
         listing = {"path_column": path_column, "label_column": label_column, "root": root}
-        options = open_options(split, classes, table, encoding=encoding, first_label=first_label)
-        self._adopt(_core.image_list(file, options, listing))
+        options = open_options(
+            access, split, classes, table, encoding=encoding, first_label=first_label
+        )
+        self._adopt(_core.image_list(file, options, listing), [access])
 
 
 class WebDataset(Dataset):
@@ -213,10 +242,16 @@ class WebDataset(Dataset):
         task: Task = "automatic",
         encoding: str = "",
         first_label: int | None = None,
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
     ) -> None:
+        paths = [shards] if isinstance(shards, str | os.PathLike) else list(shards)
+        access = access_options(paths, storage, disk_cache)
         table = TableOptions(target=target, task=task)
-        options = open_options(split, classes, table, encoding=encoding, first_label=first_label)
-        self._adopt(_core.web_dataset(shards, options, extra_fields))
+        options = open_options(
+            access, split, classes, table, encoding=encoding, first_label=first_label
+        )
+        self._adopt(_core.web_dataset(paths, options, extra_fields), [access])
 
 
 class NpyDataset(Dataset):
@@ -233,9 +268,14 @@ class NpyDataset(Dataset):
         classes: Sequence[str] = (),
         task: Task = "automatic",
         first_label: int | None = None,
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
     ) -> None:
-        options = open_options("", classes, TableOptions(task=task), first_label=first_label)
-        self._adopt(_core.npy_dataset(features, targets or "", options))
+        access = access_options([features, targets], storage, disk_cache)
+        options = open_options(
+            access, "", classes, TableOptions(task=task), first_label=first_label
+        )
+        self._adopt(_core.npy_dataset(features, targets or "", options), [access])
 
 
 class IdxDataset(Dataset):
@@ -254,9 +294,19 @@ class H5PYDataset(Dataset):
     """
 
     def __init__(
-        self, file: PathLike, *, split: str = "", classes: Sequence[str] = (), sources: Names = ()
+        self,
+        file: PathLike,
+        *,
+        split: str = "",
+        classes: Sequence[str] = (),
+        sources: Names = (),
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
     ) -> None:
-        self._adopt(_core.h5py_dataset(file, open_options(split, classes), sources))
+        access = access_options([file], storage, disk_cache)
+        self._adopt(
+            _core.h5py_dataset(file, open_options(access, split, classes), sources), [access]
+        )
 
 
 class ArrayDataset(Dataset):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from headrace import _core
 from headrace._datasets import Dataset, TableOptions, native_dataset, open_options
 from headrace._handle import PathLike, wrap
+from headrace._location import DiskCacheLike, StorageLike, access_options
 from headrace._pipeline import Pipeline, as_pipeline
 
 
@@ -25,10 +26,12 @@ class TableDataset(Dataset):
         classes: Sequence[str] = (),
         table: TableOptions | None = None,
         encoding: str = "",
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
     ) -> None:
-        self._adopt(
-            _core.table_dataset(file, open_options(classes=classes, table=table, encoding=encoding))
-        )
+        access = access_options([file], storage, disk_cache)
+        options = open_options(access, classes=classes, table=table, encoding=encoding)
+        self._adopt(_core.table_dataset(file, options), [access])
 
 
 class LibsvmDataset(Dataset):
@@ -41,12 +44,12 @@ class LibsvmDataset(Dataset):
         classes: Sequence[str] = (),
         table: TableOptions | None = None,
         encoding: str = "",
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
     ) -> None:
-        self._adopt(
-            _core.libsvm_dataset(
-                file, open_options(classes=classes, table=table, encoding=encoding)
-            )
-        )
+        access = access_options([file], storage, disk_cache)
+        options = open_options(access, classes=classes, table=table, encoding=encoding)
+        self._adopt(_core.libsvm_dataset(file, options), [access])
 
 
 def table_layout(dataset: Dataset) -> str:

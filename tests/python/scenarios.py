@@ -14,9 +14,11 @@ import threading
 import time
 import traceback
 import warnings
+from pathlib import Path
 
 import headrace as hr
 import numpy as np
+from memory_storage import MemoryStorage, crops, delivered
 from support import CROP, NUMBER, PATIENCE, epoch, generated, numbers, two_classes
 
 STAGES = hr.StageOptions(["cpu:0", "cpu:1"])
@@ -176,6 +178,68 @@ def work_in_children_of_a_busy_parent(*paths):
     thread.start()
     try:
         for _ in range(25):
+            in_a_child(work)
+    finally:
+        is_done.set()
+    if thread.is_alive():
+        thread.join()
+
+
+def exit_while_storage_is_read(folder):
+    def restless(_):
+        entered.set()
+        while True:
+            time.sleep(0.001)
+
+    busy, stuck, entered = (
+        MemoryStorage(Path(folder)),
+        MemoryStorage(Path(folder)),
+        threading.Event(),
+    )
+    keep_running(crops(hr.open("mine://data/pets", storage=busy)))
+    data = hr.open("mine://data/pets", storage=stuck)
+    stuck.before_read = restless
+    alive.append(hr.Loader(crops(data)))
+    entered.wait()
+
+
+def interrupt_stuck_storage(folder):
+    def interrupt_once(_):
+        if turn.acquire(blocking=False):
+            os.kill(os.getpid(), signal.SIGINT)
+        threading.Event().wait()
+
+    def load():
+        with hr.Loader(crops(data)) as loader:
+            ready.set()
+            delivered(loader)
+
+    storage, turn, ready = MemoryStorage(Path(folder)), threading.Semaphore(0), threading.Event()
+    data = hr.open("mine://data/pets", storage=storage)
+    storage.before_read = lambda path: ready.wait() and interrupt_once(path)
+    for use in [load, lambda: hr.open("mine://data/pets.hrp", storage=storage)]:
+        turn.release()
+        with contextlib.suppress(KeyboardInterrupt):
+            use()
+            raise AssertionError("it was not interrupted")
+
+
+def read_storage_in_children(folder, cache_folder):
+    def work():
+        assert delivered(data) == expected
+
+    def stay_busy():
+        while not is_done.is_set():
+            work()
+
+    cache = hr.DiskCacheOptions(8 * hr.MiB, cache_folder)
+    data = hr.open("mine://data/pets", storage=MemoryStorage(Path(folder)), disk_cache=cache)
+    expected = delivered(hr.open(f"{folder}/pets"))
+    is_done = threading.Event()
+    thread = threading.Thread(target=stay_busy)
+    thread.start()
+    try:
+        for _ in range(5):
             in_a_child(work)
     finally:
         is_done.set()

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "src/base/text/sizes.h"
 #include "src/base/core/current.h"
+#include "src/base/text/sizes.h"
 #include "src/system/files/file_watch.h"
 
 namespace headrace::detail::disk_cache {

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import headrace as hr
+from headrace._location import is_url
 from headrace.fuel._plan import AxisLabels, Data, Plan, plan_of, select
 from headrace.fuel.datasets.base import Dataset
 from headrace.fuel.schemes import SequentialExampleScheme
@@ -109,7 +110,7 @@ def _is_hdf5(path: str) -> bool:
 
 
 def _find(path: str | os.PathLike[str]) -> str:
-    if os.path.exists(path) or os.path.isabs(path):
+    if os.path.exists(path) or os.path.isabs(path) or is_url(os.fspath(path)):
         return os.fspath(path)
     try:
         return find_in_data_path(path)

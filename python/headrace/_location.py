@@ -1,0 +1,90 @@
+"""Chooses what a data set's paths are read through."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from headrace._errors import UsageError
+from headrace._fsspec import FsspecStorage, is_filesystem
+from headrace._handle import PathLike
+from headrace._remote import RemoteStorage
+from headrace._storage import NativeStorage, Storage
+
+_URL = re.compile(r"([A-Za-z0-9+.-]+)://")
+_URL_AFTER_PATHLIB = re.compile(r"([A-Za-z0-9+.-]+):/(?!/)")
+_OWN_SCHEMES = {"s3", "http", "https"}
+
+
+@dataclass(frozen=True)
+class DiskCacheOptions:
+    """Keeps what is read on a local disk, for later epochs, later runs and other processes.
+
+    The `folder`, by default `~/.cache/headrace`, holds `bytes` at most.
+    """
+
+    bytes: int
+    folder: PathLike = ""
+
+
+class FileSystem(Protocol):
+    """One of fsspec's."""
+
+    def cat_file(self, path: Any, start: Any = None, end: Any = None) -> Any: ...
+
+
+StorageLike = Storage | RemoteStorage | FileSystem | None
+# A number is the bytes.
+DiskCacheLike = DiskCacheOptions | int | None
+
+
+def is_url(path: str) -> bool:
+    return _URL.match(path) is not None
+
+
+def access_options(
+    paths: Sequence[PathLike | None], storage: StorageLike, disk_cache: DiskCacheLike
+) -> dict[str, object]:
+    """A part of the options for opening. C++ can use the storage for as long as they are kept."""
+    handle = _handle_for([_text_of(path) for path in paths if path], storage)
+    if isinstance(disk_cache, bool):
+        raise TypeError("disk_cache: expected its size in bytes, as in 100 * headrace.GiB")
+    if not isinstance(disk_cache, DiskCacheOptions):
+        disk_cache = DiskCacheOptions(0 if disk_cache is None else disk_cache)
+    return {"storage": handle and handle._native, "kept": handle, "disk_cache": disk_cache}
+
+
+def _text_of(path: PathLike) -> str:
+    text = os.fsdecode(path)
+    spoilt = _URL_AFTER_PATHLIB.match(text)
+    if spoilt and not isinstance(path, str) and not os.path.exists(f"{spoilt[1]}:"):
+        raise UsageError(
+            f"pathlib has made '{spoilt[0]}' of '{spoilt[0]}/'; give a URL as a string"
+        )
+    return text
+
+
+def _handle_for(paths: Sequence[str], storage: StorageLike) -> NativeStorage | RemoteStorage | None:
+    if storage is None:
+        schemes = {url[1].lower() for url in map(_URL.match, paths) if url}
+        return NativeStorage(FsspecStorage()) if schemes - _OWN_SCHEMES else None
+    if isinstance(storage, RemoteStorage):
+        return storage
+    if is_filesystem(storage):
+        storage = FsspecStorage(storage)
+    if not isinstance(storage, Storage):
+        raise TypeError(
+            "storage: expected a Storage, a RemoteStorage or one of fsspec's file systems, "
+            f"got {type(storage).__name__}"
+        )
+    if isinstance(storage, FsspecStorage) and storage.filesystem is not None:
+        _refuse_relative(paths, storage.filesystem)
+    return NativeStorage(storage)
+
+
+def _refuse_relative(paths: Sequence[str], filesystem: Any) -> None:
+    """They would be taken to start in the working folder."""
+    for path in paths:
+        if not is_url(path) and not os.path.isabs(path):
+            raise UsageError(f"{path}: write it as a URL, '{filesystem.unstrip_protocol(path)}'")
