@@ -11,7 +11,6 @@
 #include "headrace/tables.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
-#include "src/system/files/folder.h"
 
 // Every format that `open` tries, in order. Its own file defines `try_open_<name>`, which returns
 // nothing if the data is in some other format, and throws if it is in this one but unusable.
@@ -39,8 +38,10 @@ namespace headrace::detail {
 HEADRACE_FORMATS(HEADRACE_DECLARE)
 #undef HEADRACE_DECLARE
 
-/// For a path that is no file, but a pattern such as "train-{000..012}.tar".
+/// For a path that is no file, but a pattern such as "train-{000..012}.tar". The pattern and the
+/// options are as the user gave them, since each shard needs the secrets. `name` is for errors.
 std::optional<Dataset> try_open_shard_pattern(const std::filesystem::path& pattern,
+                                              const std::filesystem::path& name,
                                               const OpenOptions& options);
 
 }  // namespace headrace::detail
@@ -51,16 +52,17 @@ using detail::fail;
 
 namespace {
 
-[[noreturn]] void refuse_format(const std::filesystem::path& path) {
+[[noreturn]] void refuse_format(const std::filesystem::path& path, const OpenOptions& options) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> packed = {
       {{"7z\xBC\xAF", "7z"},
        {"Rar!", "RAR"},
        {"BZh", "bzip2"},
        {"\3757zXZ", "xz"},
        {"\x28\xB5\x2F\xFD", "Zstandard"}}};
-  std::error_code not_a_file;
-  if (file_size(path, not_a_file) == 0) fail<DataError>("{}: it is empty", path.native());
-  const std::string start = detail::first_bytes(path, 8);
+  const std::string start = detail::first_bytes(path, 8, options);
+  if (start.empty() && detail::is_file(path, options)) {
+    fail<DataError>("{}: it is empty", path.native());
+  }
   for (const auto& [signature, name] : packed) {
     if (!start.starts_with(signature)) continue;
     fail<DataError>("{}: it is compressed with {}, which is not read; unpack it", path.native(),
@@ -117,19 +119,22 @@ Dataset open_named(const std::filesystem::path& path, const OpenOptions& options
   fail<UsageError>("--format: {}", detail::unknown_name("format", options.format, known));
 }
 
+[[noreturn]] void refuse_missing(const std::filesystem::path& path, const OpenOptions& options) {
+  // The storage knows the cause.
+  detail::open_shared(path, options);
+  fail<IoError>("{}: the storage opens it, but does not find it; override Storage::describe too",
+                path.native());
+}
+
 Dataset open_any(const std::filesystem::path& path, const OpenOptions& options) {
-  std::error_code error;
-  if (!exists(std::filesystem::status(path, error))) {
-    if (auto shards = detail::try_open_shard_pattern(path, options)) return std::move(*shards);
-    fail<IoError>("{}: cannot open: {}", path.native(), error.message());
-  }
+  if (!detail::describe(path, options)) refuse_missing(path, options);
   if (!options.format.empty()) return open_named(path, options);
   for (const auto& [name, try_open] : formats) {
     if (name == "table") detail::refuse_bare_ids(path, options);
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
   }
-  if (detail::is_folder(path)) return ImageFolder(path, options);
-  refuse_format(path);
+  if (detail::is_folder(path, options)) return ImageFolder(path, options);
+  refuse_format(path, options);
 }
 
 /// The readers that have targets to choose from have heeded the option, or failed.
@@ -147,9 +152,15 @@ void expect_options_met(const Dataset& dataset, const std::filesystem::path& pat
 }  // namespace
 
 Dataset open(const std::filesystem::path& path, const OpenOptions& options) {
-  const Dataset dataset = open_any(path, options);
-  expect_options_met(dataset, path, options.table);
-  return detail::with_task(dataset, path, options);
+  const detail::Opening opening(path, options);
+  const std::filesystem::path& located = opening.path();
+  std::optional<Dataset> dataset;
+  if (!detail::describe(located, opening.options())) {
+    dataset = detail::try_open_shard_pattern(path, located, options);
+  }
+  if (!dataset) dataset = open_any(located, opening.options());
+  expect_options_met(*dataset, located, options.table);
+  return detail::with_task(*dataset, located, options);
 }
 
 }  // namespace headrace

@@ -12,7 +12,7 @@
 #include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
-#include "src/system/files/folder.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
@@ -20,15 +20,20 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The files in a folder and in its folders, in order.
-std::vector<std::string> files_near_top(const fs::path& folder) {
-  FolderContents contents = list_folder(folder);
-  for (const std::string& inner : contents.folders) {
-    for (const std::string& name : list_folder(folder / inner).files) {
-      contents.files.push_back(fs::path(inner) / name);
+std::vector<std::string> files_near_top(const fs::path& folder, const OpenOptions& options) {
+  const auto top = list_folder(folder, options);
+  std::vector<std::shared_ptr<const FolderContents>> inner(top->folders.size());
+  run_waiting_tasks(inner.size(), [&](std::size_t index) {
+    inner[index] = list_folder(folder / top->folders[index], options);
+  });
+  std::vector<std::string> files = top->files;
+  for (std::size_t index = 0; index < inner.size(); ++index) {
+    for (const std::string& name : inner[index]->files) {
+      files.push_back(top->folders[index] + '/' + name);
     }
   }
-  std::ranges::sort(contents.files);
-  return contents.files;
+  std::ranges::sort(files);
+  return files;
 }
 
 /// The tar files, or else the ZIP files, unless the `format` says which.
@@ -69,8 +74,8 @@ bool is_shard_of_samples(const fs::path& path, const OpenOptions& options) {
 }  // namespace
 
 std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenOptions& options) {
-  if (!is_folder(path)) return std::nullopt;
-  const std::vector<std::string> files = files_near_top(path);
+  if (!is_folder(path, options)) return std::nullopt;
+  const std::vector<std::string> files = files_near_top(path, options);
   const std::vector<std::string> names = find_archives(files, options.format);
   if (names.empty()) return std::nullopt;
   const bool is_divided = split_of_archive(names[0]).has_value();

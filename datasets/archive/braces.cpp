@@ -53,7 +53,7 @@ std::vector<std::string> choices_in(std::string_view group) {
 
 }  // namespace
 
-std::vector<std::string> expand_braces(const std::string& pattern) {
+std::vector<std::string> expand_braces(const std::string& pattern, const std::string& name) {
   std::vector<std::string> names = {""};
   // What follows every name so far.
   std::string shared;
@@ -70,18 +70,18 @@ std::vector<std::string> expand_braces(const std::string& pattern) {
       continue;
     }
     if (names.size() * choices.size() > most_expansions) {
-      fail<UsageError>("{}: a pattern may stand for up to 100,000 shards", pattern);
+      fail<UsageError>("{}: a pattern may stand for up to 100,000 shards", name);
     }
     std::vector<std::string> longer;
-    for (const std::string& name : names) {
+    for (const std::string& start : names) {
       for (const std::string& choice : choices) {
-        longer.push_back(fmt::format("{}{}{}", name, shared, choice));
+        longer.push_back(fmt::format("{}{}{}", start, shared, choice));
       }
     }
     names = std::move(longer);
     shared.clear();
   }
-  for (std::string& name : names) name.append(shared).append(rest);
+  for (std::string& start : names) start.append(shared).append(rest);
   return names;
 }
 

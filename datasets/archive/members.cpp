@@ -10,15 +10,12 @@
 #include "src/base/core/strings.h"
 #include "src/codecs/extensions.h"
 #include "src/codecs/formats.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
 
-bool is_image_member(const ArchivedFolder& folder, std::size_t member) {
-  const std::string_view path = folder.members[member].path;
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  if (has_image_extension(name)) return true;
-  if (has_other_extension(name)) return false;
+bool starts_as_image_member(const ArchivedFolder& folder, std::size_t member) {
   // What cannot be read then fails, instead of going missing.
   const std::optional<std::string> start = folder.read_start(member, signature_bytes);
   return !start ||
@@ -29,12 +26,21 @@ class MemberTree final : public ImageTree {
  public:
   MemberTree(const ArchivedFolder& folder, const std::filesystem::path& name)
       : prefix_length_((name / "").native().size()) {
+    std::vector<std::size_t> unknown;
     for (std::size_t member = 0; member < folder.members.size(); ++member) {
       const std::string_view path = folder.members[member].path;
       if (is_hidden_member(path)) continue;
       // Of two members with one path, unpacking leaves the later.
       if (!members_.insert_or_assign(path, member).second) continue;
-      add(path, is_image_member(folder, member) ? &TreeFolder::images : &TreeFolder::other_files);
+      const std::optional<bool> is_image = is_image_by_name(path.substr(path.rfind('/') + 1));
+      is_image ? add_file(path, *is_image) : unknown.push_back(member);
+    }
+    std::vector<std::uint8_t> are_images(unknown.size());
+    run_waiting_tasks(unknown.size(), [&](std::size_t index) {
+      are_images[index] = starts_as_image_member(folder, unknown[index]) ? 1 : 0;
+    });
+    for (std::size_t index = 0; index < unknown.size(); ++index) {
+      add_file(folder.members[unknown[index]].path, are_images[index] != 0);
     }
     for (auto& [path, contents] : folders_) {
       std::ranges::sort(contents.images);
@@ -78,7 +84,8 @@ class MemberTree final : public ImageTree {
            std::ranges::all_of(contents.folders, visit_folder);
   }
 
-  void add(std::string_view path, std::vector<std::string> TreeFolder::*kind) {
+  void add_file(std::string_view path, bool is_image) {
+    auto kind = is_image ? &TreeFolder::images : &TreeFolder::other_files;
     for (; !path.empty(); kind = &TreeFolder::folders) {
       const std::size_t slash = path.rfind('/');
       const std::string_view parent = path.substr(0, slash == std::string_view::npos ? 0 : slash);

@@ -19,7 +19,7 @@ Shards::Shards(const std::vector<std::filesystem::path>& paths, const OpenOption
   const bool stay_open = paths.size() <= std::min(most_open_shards, open_file_limit() / 4);
   for (const std::filesystem::path& path : paths) {
     // Absolute, so that a change of working folder does no harm.
-    paths_.push_back(std::filesystem::absolute(path));
+    paths_.push_back(absolute_path(path));
     std::unique_ptr<ByteSource> file = storage_->open(paths_.back());
     stamps_.push_back(stamp_of(*file));
     if (stay_open) files_.push_back(std::move(file));

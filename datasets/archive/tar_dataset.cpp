@@ -17,10 +17,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Gzipped ones count, so that they get their own error.
-bool is_tar_file(const fs::path& path) {
-  if (first_bytes(path, 1).empty()) return false;
+bool is_tar_file(const fs::path& path, const OpenOptions& options) {
+  if (!is_file(path, options)) return false;
   std::string start(tar_block_bytes, '\0');
-  start.resize(Inflater(path).read(std::as_writable_bytes(std::span(start))));
+  Inflater file(open_for_probing(path, options), path);
+  start.resize(file.read(std::as_writable_bytes(std::span(start))));
   return starts_as_tar(start);
 }
 
@@ -96,14 +97,16 @@ Dataset open_tars(const std::vector<fs::path>& paths, const fs::path& name,
 }
 
 std::optional<Dataset> try_open_tar(const fs::path& path, const OpenOptions& options) {
-  if (!is_tar_file(path)) return std::nullopt;
+  if (!is_tar_file(path, options)) return std::nullopt;
   return open_tars({path}, path, options);
 }
 
-std::optional<Dataset> try_open_shard_pattern(const fs::path& pattern, const OpenOptions& options) {
-  const std::vector<std::string> names = expand_braces(pattern);
+std::optional<Dataset> try_open_shard_pattern(const fs::path& pattern, const fs::path& name,
+                                              const OpenOptions& options) {
+  const std::vector<std::string> names = expand_braces(pattern, name);
   if (names[0] == pattern.native()) return std::nullopt;
-  return open_tars({names.begin(), names.end()}, pattern, options);
+  const Opening opening(std::vector<fs::path>(names.begin(), names.end()), options);
+  return open_tars(opening.paths(), name, opening.options());
 }
 
 }  // namespace headrace::detail

@@ -183,9 +183,11 @@ Dataset open_given_shards(const std::vector<std::filesystem::path>& paths,
                           const OpenOptions& options,
                           const std::vector<std::string>& extra_fields) {
   if (paths.empty()) fail<UsageError>("web data set: there are no shards");
-  expect_no_split(paths[0], options);
-  const auto shards = std::make_shared<const Shards>(paths, options);
-  return with_task(open_web_dataset(shards, {}, options, extra_fields, {}), paths[0], options);
+  const Opening opening(paths, options);
+  expect_no_split(opening.path(), options);
+  const auto shards = std::make_shared<const Shards>(opening.paths(), opening.options());
+  const Dataset dataset = open_web_dataset(shards, {}, opening.options(), extra_fields, {});
+  return with_task(dataset, opening.path(), options);
 }
 
 }  // namespace

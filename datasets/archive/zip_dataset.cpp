@@ -10,6 +10,7 @@
 #include "src/base/core/fail.h"
 #include "src/codecs/extensions.h"
 #include "src/codecs/formats.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
@@ -63,13 +64,15 @@ class ZippedFolder final : public ArchivedFolder {
 /// A file whose name is damaged in the directory could be passed over without a word. Each check
 /// is a seek, so an archive with an annotation for every image has only its first ones checked.
 void check_names_passed_over(const ZipFile& zip) {
-  int checks_left = 256;
+  constexpr std::size_t most_checks = 256;
+  std::vector<const ZipEntry*> checked;
   for (const ZipEntry& entry : zip.entries()) {
     if (has_image_extension(entry.name) && !is_hidden_member(entry.name)) continue;
     if (entry.name.starts_with("__MACOSX/")) continue;
-    zip.find_data(entry);
-    if (--checks_left == 0) return;
+    checked.push_back(&entry);
+    if (checked.size() == most_checks) break;
   }
+  run_waiting_tasks(checked.size(), [&](std::size_t index) { zip.find_data(*checked[index]); });
 }
 
 }  // namespace
@@ -88,12 +91,12 @@ Dataset open_zip(const std::filesystem::path& path, const OpenOptions& options, 
 }
 
 std::optional<Dataset> try_open_zip(const std::filesystem::path& path, const OpenOptions& options) {
-  const std::string start = first_bytes(path, 4);
+  const std::string start = first_bytes(path, 4, options);
   if (start == "PK\3\4" || start == "PK\5\6") return open_zip(path, options);
   // Of the parts of a split archive, only the first has a signature.
   const auto first_part = std::filesystem::path(path).replace_extension(".z01");
-  if (start.empty() || first_bytes(first_part, 4) != "PK\7\10") return std::nullopt;
   if (!has_extension(path.native(), ".zip") && path != first_part) return std::nullopt;
+  if (start.empty() || first_bytes(first_part, 4, options) != "PK\7\10") return std::nullopt;
   refuse_split_zip(path.native());
 }
 

@@ -9,7 +9,7 @@
 #include "datasets/common/passed_over.h"
 #include "datasets/text/table_reader.h"
 #include "src/base/core/fail.h"
-#include "src/system/files/folder.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
@@ -45,16 +45,11 @@ constexpr CifarKind cifar100{
     2, {1, 100, "fine_label_names.txt", "fine"}, cifar100_train, "test.bin"};
 constexpr CifarLabel cifar100_coarse{0, 20, "coarse_label_names.txt", "coarse"};
 
-bool is_present(const fs::path& path) {
-  std::error_code unknown;
-  return is_regular_file(path, unknown);
-}
-
 /// Whether a file has whole rows, of which the first have possible labels.
-bool has_cifar_rows(const fs::path& file, const CifarKind& kind) {
-  std::error_code unknown;
-  if (!is_present(file) || file_size(file, unknown) % kind.row_bytes() != 0) return false;
-  const std::string start = first_bytes(file, 64 * kind.row_bytes());
+bool has_cifar_rows(const fs::path& file, const CifarKind& kind, const OpenOptions& options) {
+  if (!is_file(file, options) || describe(file, options)->size % kind.row_bytes() != 0)
+    return false;
+  const std::string start = first_bytes(file, 64 * kind.row_bytes(), options);
   for (std::size_t row = 0; row < start.size(); row += kind.row_bytes()) {
     const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(start[row + at]); };
     if (byte(kind.label.byte) >= kind.label.classes || byte(0) >= cifar100_coarse.classes) {
@@ -66,19 +61,22 @@ bool has_cifar_rows(const fs::path& file, const CifarKind& kind) {
 
 /// Names decide where they can, so that a damaged batch gets its own error. Much else is called
 /// "train.bin".
-bool is_cifar_batch(const fs::path& file, const CifarKind& kind) {
+bool is_cifar_batch(const fs::path& file, const CifarKind& kind, const OpenOptions& options) {
   const std::string name = file.filename();
   const bool has_name = name == kind.test_file || std::ranges::count(kind.train_files, name) > 0;
-  const bool is_sure = &kind == &cifar10 || is_present(file.parent_path() / kind.label.names_file);
-  if (has_name && is_sure) return is_present(file);
-  return has_cifar_rows(file, kind) && (has_extension(name, ".bin") || !is_text_file(file));
+  const fs::path names_file = file.parent_path() / kind.label.names_file;
+  if (has_name && (&kind == &cifar10 || is_file(names_file, options)))
+    return is_file(file, options);
+  return has_cifar_rows(file, kind, options) &&
+         (has_extension(name, ".bin") || !is_text_file(file));
 }
 
 /// Empty if the file is absent.
-std::vector<std::string> read_class_names(const fs::path& folder, const CifarLabel& label) {
+std::vector<std::string> read_class_names(const fs::path& folder, const CifarLabel& label,
+                                          const OpenOptions& options) {
   std::vector<std::string> names;
-  if (!is_present(folder / label.names_file)) return names;
-  TableReader table(folder / label.names_file, '\t');
+  if (!is_file(folder / label.names_file, options)) return names;
+  TableReader table(folder / label.names_file, '\t', {.storage = options.storage});
   for (TableRow row; table.read(row);) names.push_back(row.cells[0]);
   if (names.size() != label.classes) {
     fail<DataError>("{}: expected {} class names, got {}", table.path(), label.classes,
@@ -112,18 +110,24 @@ class CifarImages final : public Column {
 
   /// Reads through all the files, as the labels lie between the images.
   std::vector<std::int64_t> read_labels(const CifarLabel& label) const {
-    const std::size_t piece_bytes = 256 * kind_.row_bytes();
-    std::vector<std::int64_t> labels;
+    constexpr std::size_t piece_rows = 512;
+    std::vector<std::pair<const BatchFile*, std::size_t>> pieces;
     for (const BatchFile& batch : batches_) {
-      const std::uint64_t size = batch.file->size();
-      for (std::uint64_t offset = 0; offset < size; offset += piece_bytes) {
-        const std::string piece =
-            read_text(*batch.file, offset, std::min(piece_bytes, size - offset));
-        for (std::size_t at = label.byte; at < piece.size(); at += kind_.row_bytes()) {
-          labels.push_back(static_cast<unsigned char>(piece[at]));
-        }
-      }
+      const std::size_t rows = batch.file->size() / kind_.row_bytes();
+      for (std::size_t row = 0; row < rows; row += piece_rows) pieces.emplace_back(&batch, row);
     }
+    std::vector<std::int64_t> labels(rows_);
+    run_waiting_tasks(pieces.size(), [&](std::size_t index) {
+      const auto [batch, first] = pieces[index];
+      const std::uint64_t offset = first * kind_.row_bytes();
+      const std::string piece =
+          read_text(*batch->file, offset,
+                    std::min(piece_rows * kind_.row_bytes(), batch->file->size() - offset));
+      std::size_t row = batch->first_row + first;
+      for (std::size_t at = label.byte; at < piece.size(); at += kind_.row_bytes()) {
+        labels[row++] = static_cast<unsigned char>(piece[at]);
+      }
+    });
     return labels;
   }
 
@@ -159,9 +163,9 @@ class CifarImages final : public Column {
 const CifarLabel& choose_cifar_label(const fs::path& folder, const CifarKind& kind,
                                      const OpenOptions& options) {
   if (&kind == &cifar100 && options.table.target == cifar100_coarse.name) return cifar100_coarse;
-  const bool is_coarse =
-      &kind == &cifar100 && !options.classes.empty() &&
-      std::ranges::is_permutation(options.classes, read_class_names(folder, cifar100_coarse));
+  const bool is_coarse = &kind == &cifar100 && !options.classes.empty() &&
+                         std::ranges::is_permutation(
+                             options.classes, read_class_names(folder, cifar100_coarse, options));
   return is_coarse ? cifar100_coarse : kind.label;
 }
 
@@ -171,7 +175,7 @@ Dataset open_cifar(const std::vector<fs::path>& files, const CifarKind& kind,
   const auto origin = [images](std::size_t index) { return images->origin(index); };
   const fs::path folder = files[0].parent_path();
   const CifarLabel& label = choose_cifar_label(folder, kind, options);
-  std::vector<std::string> names = read_class_names(folder, label);
+  std::vector<std::string> names = read_class_names(folder, label, options);
   if (names.empty() && options.classes.size() == label.classes) names = options.classes;
   while (names.size() < label.classes) names.push_back(std::to_string(names.size()));
   if (&kind == &cifar100) {
@@ -193,9 +197,9 @@ std::optional<Dataset> try_cifar_folder(const fs::path& folder, const CifarKind&
   std::set<std::string_view> splits;
   std::vector<fs::path> train;
   for (const std::string_view name : kind.train_files) {
-    if (is_cifar_batch(train.emplace_back(folder / name), kind)) splits.insert("train");
+    if (is_cifar_batch(train.emplace_back(folder / name), kind, options)) splits.insert("train");
   }
-  if (is_cifar_batch(folder / kind.test_file, kind)) splits.insert("test");
+  if (is_cifar_batch(folder / kind.test_file, kind, options)) splits.insert("test");
   if (splits.empty()) return std::nullopt;
   const std::string split = choose_usual_split(folder, options, splits);
   Account account = account_of_split("cifar", split, splits);
@@ -204,16 +208,28 @@ std::optional<Dataset> try_cifar_folder(const fs::path& folder, const CifarKind&
        {kind.test_file, kind.label.names_file, cifar100_coarse.names_file}) {
     used.emplace_back(name);
   }
-  pass_over_rest_of(folder, used, account);
+  pass_over_rest_of(folder, used, options, account);
   if (split == "train") return open_cifar(train, kind, options, std::move(account));
   return open_cifar({folder / kind.test_file}, kind, options, std::move(account));
 }
 
-void refuse_pickled_cifar(const fs::path& folder) {
+/// A folder, and those of `names` that it has. Unpacking CIFAR's archive makes one.
+std::vector<fs::path> with_unpacked_folders(const fs::path& folder,
+                                            std::initializer_list<std::string> names,
+                                            const OpenOptions& options) {
+  std::vector<fs::path> folders = {folder};
+  const auto contents = list_folder(folder, options);
+  for (const std::string& name : names) {
+    if (std::ranges::binary_search(contents->folders, name)) folders.push_back(folder / name);
+  }
+  return folders;
+}
+
+void refuse_pickled_cifar(const fs::path& folder, const OpenOptions& options) {
   for (const fs::path& within :
-       {folder, folder / "cifar-10-batches-py", folder / "cifar-100-python"}) {
-    const bool is_cifar100 = is_present(within / "meta") && is_present(within / "train");
-    if (!is_cifar100 && !is_present(within / "batches.meta")) continue;
+       with_unpacked_folders(folder, {"cifar-10-batches-py", "cifar-100-python"}, options)) {
+    const auto has = [&](std::string_view name) { return is_file(within / name, options); };
+    if (!has("batches.meta") && !(has("meta") && has("train"))) continue;
     fail<DataError>("{}: it is CIFAR's Python version, in pickles; download the binary version",
                     within.native());
   }
@@ -222,19 +238,18 @@ void refuse_pickled_cifar(const fs::path& folder) {
 }  // namespace
 
 std::optional<Dataset> try_open_cifar(const fs::path& path, const OpenOptions& options) {
-  if (is_folder(path)) {
-    // Unpacking CIFAR's archive makes one of these folders.
+  if (is_folder(path, options)) {
     for (const fs::path& folder :
-         {path, path / "cifar-10-batches-bin", path / "cifar-100-binary"}) {
+         with_unpacked_folders(path, {"cifar-10-batches-bin", "cifar-100-binary"}, options)) {
       for (const CifarKind* kind : {&cifar10, &cifar100}) {
         if (auto dataset = try_cifar_folder(folder, *kind, options)) return dataset;
       }
     }
-    refuse_pickled_cifar(path);
+    refuse_pickled_cifar(path, options);
     return std::nullopt;
   }
   for (const CifarKind* kind : {&cifar10, &cifar100}) {
-    if (!is_cifar_batch(path, *kind)) continue;
+    if (!is_cifar_batch(path, *kind, options)) continue;
     expect_no_split(path, options);
     return open_cifar({path}, *kind, options, {.format = "cifar"});
   }

@@ -38,6 +38,10 @@ bool follows(const Extent& first, const Extent& second) {
          second.offset - (first.offset + first.size) <= widest_gap_within_run;
 }
 
+bool overlap(const Extent& first, const Extent& second) {
+  return first.file == second.file && first.offset < second.end() && second.offset < first.end();
+}
+
 class ColumnReader final : public Reader {
  public:
   explicit ColumnReader(Columns columns)
@@ -72,7 +76,7 @@ class ColumnReader final : public Reader {
       if (!part) continue;
       if (!joined) {
         joined = part;
-      } else if (follows(*joined, *part) || follows(*part, *joined)) {
+      } else if (follows(*joined, *part) || follows(*part, *joined) || overlap(*joined, *part)) {
         const std::uint64_t end =
             std::max(joined->offset + joined->size, part->offset + part->size);
         joined->offset = std::min(joined->offset, part->offset);

@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "datasets/common/files.h"
 #include "src/base/core/strings.h"
 #include "src/base/core/suggest.h"
-#include "src/system/files/folder.h"
 
 namespace headrace::detail {
 namespace {
@@ -58,12 +58,12 @@ void UnreadFiles::report(Account& account, const std::string& remedy) const {
 }
 
 void pass_over_rest_of(const std::filesystem::path& folder, std::span<const std::string> used,
-                       Account& account) {
-  const FolderContents contents = list_folder(folder);
-  pass_over(account, "folder", contents.folders, {});
+                       const OpenOptions& options, Account& account) {
+  const auto contents = list_folder(folder, options);
+  pass_over(account, "folder", contents->folders, {});
   const std::set<std::string_view> read(used.begin(), used.end());
   UnreadFiles unread;
-  for (const std::string& name : contents.files) {
+  for (const std::string& name : contents->files) {
     if (!read.contains(name)) unread.add(name);
   }
   unread.report(account);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "headrace/account.h"
+#include "headrace/datasets.h"
 
 namespace headrace::detail {
 
@@ -31,7 +32,7 @@ class UnreadFiles {
 
 /// Adds lines for the folders in `folder`, and for its files but those that are `used`.
 void pass_over_rest_of(const std::filesystem::path& folder, std::span<const std::string> used,
-                       Account& account);
+                       const OpenOptions& options, Account& account);
 
 /// Adds a line such as "the columns 'age' and 'sex'", unless there are no `names`.
 void pass_over(Account& account, std::string_view noun, std::span<const std::string> names,

@@ -11,6 +11,7 @@
 #include "src/base/core/fail.h"
 #include "src/base/core/little_endian.h"
 #include "src/system/files/inflater.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
@@ -126,11 +127,18 @@ std::optional<std::string> ZipFile::read_start(const ZipEntry& entry, std::size_
 
 void ZipFile::verify_stored(const ZipEntry& entry) const {
   const std::uint64_t start = find_data(entry);
+  constexpr std::uint64_t piece_bytes = 2_MiB;
+  const auto size_of_piece = [&](std::size_t index) {
+    return std::min(piece_bytes, entry.size - index * piece_bytes);
+  };
+  std::vector<std::uint32_t> crcs((entry.size + piece_bytes - 1) / piece_bytes);
+  run_waiting_tasks(crcs.size(), [&](std::size_t index) {
+    const std::string piece = read_text(*file_, start + index * piece_bytes, size_of_piece(index));
+    crcs[index] = libdeflate_crc32(0, piece.data(), piece.size());
+  });
   std::uint32_t crc = 0;
-  for (std::uint64_t done = 0; done < entry.size; done += 1_MiB) {
-    const std::string piece =
-        read_text(*file_, start + done, std::min<std::uint64_t>(1_MiB, entry.size - done));
-    crc = libdeflate_crc32(crc, piece.data(), piece.size());
+  for (std::size_t index = 0; index < crcs.size(); ++index) {
+    crc = crc32_combine(crc, crcs[index], static_cast<z_off_t>(size_of_piece(index)));
   }
   expect_crc(entry, crc);
 }

@@ -8,7 +8,6 @@
 #include "headrace/datasets.h"
 #include "src/base/core/fail.h"
 #include "src/base/random/permutation.h"
-#include "src/system/files/folder.h"
 
 namespace headrace {
 namespace detail {
@@ -26,14 +25,14 @@ Dataset open_listing(Listing listing, const OpenOptions& options) {
 }
 
 Dataset open_folder(const fs::path& folder, const OpenOptions& options) {
-  Listing listing = list_images(LocalTree(), folder, options);
+  Listing listing = list_images(StorageTree(options), folder, options);
   if (listing.is_flat) mix_classes(listing);
   return open_listing(std::move(listing), options);
 }
 
 Dataset open_dogs_vs_cats(const fs::path& folder, OpenOptions options) {
   if (options.classes.empty()) options.classes = {"cat", "dog"};
-  Listing listing = list_images(LocalTree(), folder, options);
+  Listing listing = list_images(StorageTree(options), folder, options);
   if (listing.is_flat || !listing.classes.empty()) {
     mix_classes(listing);
   } else if (usual_split_name(options.split) == "test") {
@@ -62,16 +61,16 @@ std::optional<Dataset> try_open_image_folder(const fs::path& path, const OpenOpt
   const auto count = [&](const std::string& /*path*/, bool is_image) {
     return !is_image || ++images < 2;
   };
-  if (!is_folder(path) || LocalTree().walk(path, count)) return std::nullopt;
+  if (!is_folder(path, options) || StorageTree(options).walk(path, count)) return std::nullopt;
   return ImageFolder(path, options);
 }
 
 }  // namespace detail
 
 ImageFolder::ImageFolder(const std::filesystem::path& folder, const OpenOptions& options)
-    : Dataset(detail::open_folder(folder, options)) {}
+    : Dataset(detail::open_located(folder, options, detail::open_folder)) {}
 
 DogsVsCats::DogsVsCats(const std::filesystem::path& folder, const OpenOptions& options)
-    : Dataset(detail::open_dogs_vs_cats(folder, options)) {}
+    : Dataset(detail::open_located(folder, options, detail::open_dogs_vs_cats)) {}
 
 }  // namespace headrace

@@ -72,6 +72,7 @@ class Leftovers {
 Listing list_unwrapped(const ImageTree& tree, const fs::path& folder,
                        const std::vector<std::string>& classes, Leftovers& leftovers) {
   Listing listing{.root = folder};
+  tree.list_ahead(folder, ImageTree::all_levels);
   tree.walk(folder, [&](std::string path, bool is_image) {
     is_image ? listing.entries.push_back({std::move(path)}) : leftovers.add_file(path);
     return true;
@@ -139,6 +140,8 @@ void label_images(Listing& listing, const std::vector<std::string>& classes) {
 
 /// Where they are folders, one image of each is enough to tell.
 std::vector<std::string> classes_under(const ImageTree& tree, const fs::path& folder) {
+  // The third level is for a class whose images are in a folder of their own.
+  tree.list_ahead(folder, 3);
   TreeFolder contents = tree.list(folder);
   std::erase_if(contents.folders,
                 [&](const std::string& name) { return !tree.holds_images(folder / name); });

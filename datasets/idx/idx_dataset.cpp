@@ -3,6 +3,8 @@
 
 #include "datasets/common/arrays.h"
 #include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
+#include "datasets/common/files_beside.h"
 #include "datasets/common/labels.h"
 #include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
@@ -10,7 +12,6 @@
 #include "src/base/core/access.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/system/files/folder.h"
 
 namespace headrace {
 namespace detail {
@@ -18,8 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Tensor read_features(const fs::path& path) {
-  const Tensor features = read_idx_file(path);
+Tensor read_features(const fs::path& path, const OpenOptions& options) {
+  const Tensor features = read_idx_file(path, options);
   Shape shape = features.shape();
   if (shape.size() == 3) shape.insert(shape.begin() + 1, 1);
   return features.reshape(shape);
@@ -27,7 +28,7 @@ Tensor read_features(const fs::path& path) {
 
 /// Whole numbers become int64, and have classes if they can be class numbers.
 Labels read_targets(const fs::path& path, const OpenOptions& options) {
-  const Tensor stored = read_idx_file(path);
+  const Tensor stored = read_idx_file(path, options);
   if (is_floating(stored.dtype()) || stored.shape().size() != 1) return {stored};
   std::vector<std::int64_t> labels;
   visit_dtype(stored.dtype(), [&]<typename T>(T) {
@@ -39,7 +40,7 @@ Labels read_targets(const fs::path& path, const OpenOptions& options) {
 
 std::shared_ptr<const Reader> read_pair(const fs::path& features_path, const fs::path& targets_path,
                                         const OpenOptions& options, Account account) {
-  const Tensor features = read_features(features_path);
+  const Tensor features = read_features(features_path, options);
   account.format = "idx";
   if (targets_path.empty()) {
     return make_array_reader({{"features", features}}, {}, features_path, std::move(account));
@@ -70,9 +71,10 @@ bool has_idx_ending(std::string_view name) {
 
 /// A folder's files named as MNIST's are, such as "t10k-images-idx3-ubyte.gz", by what comes before
 /// "images" or "labels".
-std::map<std::string, Pair> find_pairs(const fs::path& folder) {
+std::map<std::string, Pair> find_pairs(const fs::path& folder,
+                                       const std::vector<std::string>& files) {
   std::map<std::string, Pair> pairs;
-  for (const std::string& name : list_folder(folder).files) {
+  for (const std::string& name : files) {
     const std::size_t images = name.find("images");
     const std::size_t kind = std::min(images, name.find("labels"));
     if (kind == std::string::npos || !has_idx_ending(name.substr(kind))) continue;
@@ -87,7 +89,7 @@ std::map<std::string, Pair> find_pairs(const fs::path& folder) {
 
 std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& options,
                                    Account& account) {
-  const std::map<std::string, Pair> pairs = find_pairs(folder);
+  const std::map<std::string, Pair> pairs = find_pairs(folder, list_folder(folder, options)->files);
   if (pairs.empty()) return std::nullopt;
   std::vector<std::string_view> splits;
   std::map<std::string_view, Pair> by_split;
@@ -105,27 +107,34 @@ std::optional<Pair> find_in_folder(const fs::path& folder, const OpenOptions& op
       used.insert(used.end(), {name, name + ".gz"});
     }
   }
-  pass_over_rest_of(folder, used, account);
+  pass_over_rest_of(folder, used, options, account);
   return by_split.at(split);
 }
 
 /// A file of images finds the labels beside it.
 std::optional<Pair> find_for_file(const fs::path& file, const OpenOptions& options) {
-  if (!is_idx_file(file)) return std::nullopt;
+  if (!is_idx_file(file, options)) return std::nullopt;
   expect_no_split(file, options);
   const std::string name = file.filename();
   const std::size_t images = name.find("images");
   if (images == std::string::npos) return Pair{file, {}};
+  const std::string prefix = name.substr(0, images);
+  const std::vector<std::string> files =
+      files_beside(file, {prefix + "labels-idx1-ubyte", prefix + "labels-idx1-ubyte.gz"}, options);
   const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
-  return Pair{file, find_pairs(folder)[name.substr(0, images)].labels};
+  return Pair{file, find_pairs(folder, files)[prefix].labels};
+}
+
+std::shared_ptr<const Reader> read_given_pair(const Opening& opening) {
+  return read_pair(opening.paths()[0], opening.paths()[1], opening.options(), {});
 }
 
 }  // namespace
 
 std::optional<Dataset> try_open_idx(const fs::path& path, const OpenOptions& options) {
   Account account;
-  const auto pair =
-      is_folder(path) ? find_in_folder(path, options, account) : find_for_file(path, options);
+  const auto pair = is_folder(path, options) ? find_in_folder(path, options, account)
+                                             : find_for_file(path, options);
   if (!pair) return std::nullopt;
   return Access::make<Dataset>(read_pair(pair->images, pair->labels, options, std::move(account)));
 }
@@ -133,6 +142,6 @@ std::optional<Dataset> try_open_idx(const fs::path& path, const OpenOptions& opt
 }  // namespace detail
 
 IdxDataset::IdxDataset(const std::filesystem::path& features, const std::filesystem::path& targets)
-    : Dataset(detail::read_pair(features, targets, {}, {})) {}
+    : Dataset(detail::read_given_pair(detail::Opening(std::vector{features, targets}, {}))) {}
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 #include <bit>
 #include <optional>
 
+#include "datasets/common/files.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/system/files/inflater.h"
@@ -56,15 +57,14 @@ Tensor read_big_endian(Inflater& file, DType dtype, const Shape& shape) {
 
 }  // namespace
 
-bool is_idx_file(const std::filesystem::path& path) {
-  std::error_code unknown;
-  if (!std::filesystem::is_regular_file(path, unknown)) return false;
-  Inflater file(path);
+bool is_idx_file(const std::filesystem::path& path, const OpenOptions& options) {
+  if (!is_file(path, options)) return false;
+  Inflater file(open_for_probing(path, options), path);
   return read_magic(file).has_value();
 }
 
-Tensor read_idx_file(const std::filesystem::path& path) {
-  Inflater file(path);
+Tensor read_idx_file(const std::filesystem::path& path, const OpenOptions& options) {
+  Inflater file(open_for_probing(path, options), path);
   const std::optional<Magic> magic = read_magic(file);
   if (!magic) fail<DataError>("{}: it is not an IDX file", file.path());
   const Tensor header = read_big_endian(file, DType::uint32, with_rows(magic->rank, {}));

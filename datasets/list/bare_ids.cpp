@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "datasets/common/files.h"
 #include "datasets/text/table_reader.h"
 #include "src/base/core/fail.h"
 #include "src/base/text/cells.h"
 #include "src/codecs/extensions.h"
-#include "src/system/files/folder.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
@@ -27,28 +28,41 @@ struct NearbyImages {
   fs::path extension;
 };
 
+/// A folder's first entries; none if it cannot be listed.
+FolderContents first_entries(const Storage& storage, const fs::path& folder, std::size_t count) {
+  const EnoughEntries enough{count};
+  const Current<const EnoughEntries> limit(enough);
+  try {
+    return list_folder(storage, folder);
+  } catch (const IoError&) {
+    return {};
+  }
+}
+
 /// In `top` and up to two folders down, by the first entries of each folder.
-std::vector<NearbyImages> find_nearby_images(const fs::path& top) {
+std::vector<NearbyImages> find_nearby_images(const Storage& storage, const fs::path& top) {
   std::vector<NearbyImages> found;
-  std::vector<fs::path> folders = {""};
-  for (std::size_t next = 0; next < std::min(folders.size(), most_folders_searched); ++next) {
-    const fs::path folder = folders[next];
-    const bool may_descend = !folder.has_parent_path();
-    std::set<fs::path> extensions;
-    std::error_code error;
-    fs::directory_iterator entry(top / folder, error);
-    const std::size_t most = next == 0 ? most_rows_seen : most_entries_seen;
-    for (std::size_t seen = 0; !error && entry != end(entry) && seen < most; ++seen) {
-      const fs::path name = entry->path().filename();
-      std::error_code unknown;
-      if (has_image_extension(name.native())) {
-        extensions.insert(name.extension());
-      } else if (may_descend && !is_hidden(name.native()) && entry->is_directory(unknown)) {
-        folders.push_back(folder / name);
+  std::vector<fs::path> level = {""};
+  std::size_t folders_left = most_folders_searched - 1;
+  for (int depth = 0; depth <= 2; ++depth) {
+    std::vector<FolderContents> contents(level.size());
+    run_waiting_tasks(level.size(), [&](std::size_t index) {
+      const std::size_t most = depth == 0 ? most_rows_seen : most_entries_seen;
+      contents[index] = first_entries(storage, top / level[index], most);
+    });
+    std::vector<fs::path> next;
+    for (std::size_t index = 0; index < level.size(); ++index) {
+      std::set<fs::path> extensions;
+      for (const std::string& name : contents[index].files) {
+        if (has_image_extension(name)) extensions.insert(fs::path(name).extension());
       }
-      entry.increment(error);
+      for (const fs::path& extension : extensions) found.push_back({level[index], extension});
+      for (const std::string& name : contents[index].folders) {
+        if (next.size() < folders_left) next.push_back(level[index] / name);
+      }
     }
-    for (const fs::path& extension : extensions) found.push_back({folder, extension});
+    folders_left -= next.size();
+    level = std::move(next);
   }
   return found;
 }
@@ -84,12 +98,12 @@ std::vector<std::string> possible_ids(const std::vector<std::string>& cells) {
 
 /// An id that has an image in `folder`, if three in four have.
 std::optional<std::string> id_with_image(const std::vector<std::string>& ids,
-                                         const fs::path& folder, const fs::path& extension) {
+                                         const fs::path& folder, const fs::path& extension,
+                                         const OpenOptions& options) {
   std::optional<std::string> found;
   std::size_t misses = 0;
   for (const std::string& id : ids) {
-    std::error_code unknown;
-    if (exists(folder / (id + extension.native()), unknown)) {
+    if (describe(folder / (id + extension.native()), options)) {
       if (!found) found = id;
     } else if (4 * ++misses > ids.size()) {
       return std::nullopt;
@@ -102,22 +116,23 @@ std::optional<std::string> id_with_image(const std::vector<std::string>& ids,
 
 void refuse_bare_ids(const fs::path& path, const OpenOptions& options) {
   if (!options.table.layout.empty() || !is_text_file(path, options.encoding)) return;
-  const fs::path top = fs::absolute(path).parent_path();
-  const std::vector<NearbyImages> nearby = find_nearby_images(top);
+  const fs::path top = absolute_path(path).parent_path();
+  const std::vector<NearbyImages> nearby = find_nearby_images(*storage_of(options), top);
   if (nearby.empty()) return;
   TableReader table(path, options.table.separator, options);
   for (const std::vector<std::string>& cells : first_cells(table)) {
     const std::vector<std::string> ids = possible_ids(cells);
-    for (const auto& [folder, extension] : nearby) {
-      const std::optional<std::string> id = id_with_image(ids, top / folder, extension);
-      if (!id) continue;
+    run_waiting_tasks(ids.empty() ? 0 : nearby.size(), [&](std::size_t index) {
+      const auto& [folder, extension] = nearby[index];
+      const std::optional<std::string> id = id_with_image(ids, top / folder, extension, options);
+      if (!id) return;
       fail<DataError>(
           "{}: its ids name images, as {} does {}, and bare ids are not read as paths; add the "
           "extension '{}' to each id to read the images, or give --format table to read the table "
           "without them",
           path.native(), quoted_cell(*id), (folder / (*id + extension.native())).native(),
           extension.native());
-    }
+    });
   }
 }
 

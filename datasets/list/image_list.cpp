@@ -11,12 +11,12 @@
 #include "datasets/common/split_names.h"
 #include "datasets/common/text_labels.h"
 #include "datasets/list/image_root.h"
+#include "datasets/list/image_versions.h"
 #include "datasets/list/list_columns.h"
 #include "src/base/core/fail.h"
 #include "src/base/text/cells.h"
 #include "src/base/text/escape.h"
 #include "src/base/text/unicode.h"
-#include "src/codecs/extensions.h"
 #include "src/system/files/file_watch.h"
 
 namespace headrace {
@@ -39,9 +39,9 @@ struct ListedRows {
 using ListedSplits = std::map<std::string, ListedRows>;
 
 void expect_image_path(const TableReader& table, const TableRow& row, std::size_t column) {
-  if (has_image_extension(row.cells[column])) return;
-  table.fail_at(row.first_line,
-                fmt::format("expected an image's path, got '{:.200}'", row.cells[column]));
+  if (names_image(row.cells[column])) return;
+  table.fail_at(row.first_line, fmt::format("expected an image's path, got '{:.200}'",
+                                            without_secrets(row.cells[column])));
 }
 
 std::string split_of_row(const TableReader& table, const TableRow& row, std::size_t column) {
@@ -99,7 +99,7 @@ void refuse_repeated_images(const ListedRows& list, const TableReader& table) {
                   fmt::format("{} is on line {} too, with other cells, as in a list of boxes, tags "
                               "or captions, which are not read; if each row is an example of its "
                               "own, say what its label is with --task",
-                              quoted_cell(list.paths[row]), list.lines[first]));
+                              quoted_cell(without_secrets(list.paths[row])), list.lines[first]));
   }
 }
 
@@ -171,19 +171,22 @@ Dataset open_rows(TableReader& table, TableHeading heading, const OpenOptions& o
   for (const std::size_t column : columns.unread) unread.push_back(heading.column_name(column));
   pass_over(account, "column", unread, "--target reads one as the labels");
 
-  const fs::path root = find_image_root(file, list.paths, list_options.root);
+  const fs::path root = find_image_root(file, list.paths, list_options.root, options);
+  ImageCheck check = refusing_replaced_images(root, list.paths, options);
   OpenOptions guarded = options;
   guarded.storage = refusing_later_writes(storage_of(options));
   return open_image_files(root, std::move(list.paths), std::move(labels), std::move(account),
-                          guarded);
+                          guarded, std::move(check));
 }
 
 /// Whether a row is one cell such as "7 images/7.jpg", of which only a word is an image's path.
-bool needs_spaces(const fs::path& list, const TableRow& row, const fs::path& root) {
+bool needs_spaces(const fs::path& list, const TableRow& row, const fs::path& root,
+                  const OpenOptions& options) {
   const std::string& cell = row.cells[0];
   const std::size_t space = cell.rfind(' ');
   if (row.filled_width() > 1 || space == std::string::npos) return false;
-  return !is_beside_list(list, cell, root) && is_beside_list(list, cell.substr(space + 1), root);
+  return !is_beside_list(list, cell, root, options) &&
+         is_beside_list(list, cell.substr(space + 1), root, options);
 }
 
 /// Nothing, for a text that lists no images.
@@ -195,20 +198,20 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
   std::size_t wide_rows = 0;
   const auto is_data = [&](const TableRow& row) {
     if (row.filled_width() > 1) ++wide_rows;
-    return wide_rows <= most_wide_rows && std::ranges::any_of(row.cells, has_image_extension);
+    return wide_rows <= most_wide_rows && std::ranges::any_of(row.cells, names_image);
   };
   TableReader table(path, options.table.separator, options);
   const auto heading = table.read_heading(is_data);
-  if (heading &&
-      (options.table.separator || !needs_spaces(path, heading->first_row, list_options.root))) {
+  if (heading && (options.table.separator ||
+                  !needs_spaces(path, heading->first_row, list_options.root, options))) {
     return open_rows(table, *heading, options, list_options);
   }
   if (options.table.separator || wide_rows >= 2) return std::nullopt;
   // Caffe's lists have a space between a path and its label.
   TableReader spaced(path, ' ', options);
   const auto is_spaced_data = [&](const TableRow& row) {
-    if (heading) return std::ranges::any_of(row.cells, has_image_extension);
-    return row.filled_width() >= 2 && has_image_extension(row.cells[0]);
+    if (heading) return std::ranges::any_of(row.cells, names_image);
+    return row.filled_width() >= 2 && names_image(row.cells[0]);
   };
   if (const auto spaced_heading = spaced.read_heading(is_spaced_data)) {
     return open_rows(spaced, *spaced_heading, options, list_options);
@@ -216,9 +219,11 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
   return std::nullopt;
 }
 
-Dataset open_list(const fs::path& path, const OpenOptions& options,
-                  const ImageListOptions& list_options) {
-  if (auto dataset = try_list(path, options, list_options)) return std::move(*dataset);
+Dataset open_list(const fs::path& file, const OpenOptions& options, ImageListOptions list_options) {
+  const Opening opening(std::vector{file, list_options.root}, options);
+  const fs::path& path = opening.path();
+  list_options.root = opening.paths()[1];
+  if (auto dataset = try_list(path, opening.options(), list_options)) return std::move(*dataset);
   fail<DataError>(
       "{}: the table lists no images; expected a column of paths such as images/cat.jpg, with "
       "their extensions",

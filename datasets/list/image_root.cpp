@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "datasets/common/files.h"
+#include "datasets/common/image_files.h"
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
-#include "src/system/files/folder.h"
+#include "src/system/remote/location.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
@@ -14,24 +17,36 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_paths_tried = 16;
 
-bool has_listed_image(const fs::path& folder, const Strings& paths) {
-  std::error_code unknown;
+bool has_listed_image(const fs::path& folder, const Strings& paths, const OpenOptions& options) {
   for (std::size_t row = 0; row < std::min(paths.size(), most_paths_tried); ++row) {
-    if (exists(folder / paths[row], unknown)) return true;
+    // A URL is whole, so no request is spent on finding that out.
+    if (is_listed_url(paths[row]) || describe(folder / paths[row], options)) return true;
   }
   return false;
 }
 
+std::vector<std::string> folders_in(const fs::path& folder, const OpenOptions& options) {
+  try {
+    return list_folder(folder, options)->folders;
+  } catch (const IoError&) {
+    // A web server lists nothing. Reading an image then says where it was sought.
+    if (is_url(folder)) return {};
+    throw;
+  }
+}
+
 /// The folders from which some of the first paths are found.
 std::vector<fs::path> roots_with_images(const fs::path& list, const Strings& paths,
-                                        const fs::path& given) {
-  const fs::path folder = given.empty() ? fs::absolute(list).parent_path() : given;
-  if (has_listed_image(folder, paths)) return {folder};
+                                        const fs::path& given, const OpenOptions& options) {
+  const fs::path folder = given.empty() ? absolute_path(list).parent_path() : given;
+  if (has_listed_image(folder, paths, options)) return {folder};
   if (!given.empty()) return {};
   std::vector<fs::path> roots;
-  for (const std::string& name : list_folder(folder).folders) {
-    if (has_listed_image(folder / name, paths)) roots.push_back(folder / name);
-  }
+  for (const std::string& name : folders_in(folder, options)) roots.push_back(folder / name);
+  run_waiting_tasks(roots.size(), [&](std::size_t index) {
+    if (!has_listed_image(roots[index], paths, options)) roots[index].clear();
+  });
+  std::erase(roots, fs::path());
   return roots;
 }
 
@@ -45,14 +60,15 @@ Strings without_leading_slashes(const Strings& paths) {
 
 }  // namespace
 
-fs::path find_image_root(const fs::path& list, Strings& paths, const fs::path& given) {
-  std::vector<fs::path> roots = roots_with_images(list, paths, given);
+fs::path find_image_root(const fs::path& list, Strings& paths, const fs::path& given,
+                         const OpenOptions& options) {
+  std::vector<fs::path> roots = roots_with_images(list, paths, given, options);
   if (roots.empty() && paths[0].starts_with('/')) {
     Strings relative = without_leading_slashes(paths);
-    roots = roots_with_images(list, relative, given);
+    roots = roots_with_images(list, relative, given, options);
     if (!roots.empty()) paths = std::move(relative);
   }
-  if (roots.empty()) return given.empty() ? fs::absolute(list).parent_path() : given;
+  if (roots.empty()) return given.empty() ? absolute_path(list).parent_path() : given;
   if (roots.size() == 1) return roots[0];
 
   std::vector<std::string> names;
@@ -68,10 +84,11 @@ fs::path find_image_root(const fs::path& list, Strings& paths, const fs::path& g
                   list_text(std::vector<std::string_view>(names.begin(), names.end())));
 }
 
-bool is_beside_list(const fs::path& list, std::string_view path, const fs::path& given) {
+bool is_beside_list(const fs::path& list, std::string_view path, const fs::path& given,
+                    const OpenOptions& options) {
   Strings paths;
   paths.push_back(path);
-  return !roots_with_images(list, paths, given).empty();
+  return !roots_with_images(list, paths, given, options).empty();
 }
 
 }  // namespace headrace::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "datasets/common/image_files.h"
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
@@ -100,11 +101,16 @@ std::optional<std::size_t> remaining_column(const TableReader& table, const Tabl
 
 }  // namespace
 
+bool names_image(std::string_view cell) {
+  return has_image_extension(cell) ||
+         (is_listed_url(cell) && has_image_extension(cell.substr(0, cell.find('?'))));
+}
+
 void align_header(const TableReader& table, TableHeading& heading) {
   std::vector<std::string>& names = heading.header.cells;
   if (table.separator() != ' ' || names.empty() || !names.back().empty()) return;
   const std::size_t first = 0;
-  if (!has_image_extension(heading.first_row.cells[first])) return;
+  if (!names_image(heading.first_row.cells[first])) return;
   if (column_named(heading.header, {&first, 1}, path_headers)) return;
   std::rotate(names.begin(), names.end() - 1, names.end());
 }
@@ -115,7 +121,7 @@ ListColumns find_columns(const TableReader& table, const TableHeading& heading,
   std::vector<std::size_t> paths;
   std::vector<std::size_t> others;
   for (std::size_t column = 0; column < first_row.cells.size(); ++column) {
-    (has_image_extension(first_row.cells[column]) ? paths : others).push_back(column);
+    (names_image(first_row.cells[column]) ? paths : others).push_back(column);
   }
   const std::size_t usual_path = column_named(header, paths, path_headers).value_or(paths[0]);
   ListColumns columns{

@@ -9,6 +9,9 @@
 
 namespace headrace::detail {
 
+/// Whether a cell is an image's path or URL, by its extension.
+bool names_image(std::string_view cell);
+
 /// What each column of a list of images is for.
 struct ListColumns {
   std::size_t path = 0;

@@ -58,6 +58,26 @@ std::optional<ArrayName> parse_array_name(std::string_view name) {
   return parsed ? parsed : find("features", feature_words);
 }
 
+std::vector<std::string> likely_label_files(const std::string& name, const std::string& target) {
+  std::vector<std::string> words = {target};
+  std::vector<std::string> files = {target + ".npy"};
+  if (target.empty()) {
+    words.assign(target_words.begin(), target_words.end());
+    words.insert(words.end(), {"Y", "Labels"});
+    files.clear();
+  }
+  const std::string stem = lower_case(name.substr(0, name.rfind('.')));
+  const std::optional<ArrayName> ours = parse_array_name(stem);
+  if (!ours || ours->source != "features") return files;
+  const std::string_view word = feature_words[ours->rank];
+  for (std::size_t at = stem.find(word); at != std::string::npos; at = stem.find(word, at + 1)) {
+    for (const std::string& other : words) {
+      files.push_back(std::string(name).replace(at, word.size(), other));
+    }
+  }
+  return files;
+}
+
 std::vector<ChosenArray> best_arrays(const std::vector<std::string>& names,
                                      std::string_view split) {
   std::vector<ChosenArray> chosen;

@@ -26,6 +26,10 @@ struct ArrayName {
 /// Nothing, if no word of the name is one for features or targets.
 std::optional<ArrayName> parse_array_name(std::string_view name);
 
+/// The names that the labels of the features in the file `name` may have: the usual ones, or the
+/// `target`'s if there is one.
+std::vector<std::string> likely_label_files(const std::string& name, const std::string& target);
+
 struct ChosenArray {
   /// Its place among the names.
   std::size_t array;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "datasets/common/files.h"
 #include "datasets/pack/kinds_section.h"
 #include "datasets/pack/table_section.h"
 #include "src/base/core/elements.h"
@@ -166,12 +167,8 @@ bool is_as_small_as_a_label(const SourceSpec& spec) {
          byte_count(spec.dtype, spec.shape) <= largest_inline;
 }
 
-bool is_pack(const std::filesystem::path& path) {
-  std::error_code unknown;
-  if (!std::filesystem::is_regular_file(path, unknown)) return false;
-  const std::unique_ptr<ByteSource> file = local_storage()->open(path);
-  return file->size() >= magic.size() &&
-         std::ranges::equal(read_bytes(*file, 0, magic.size()), magic);
+bool is_pack(const std::filesystem::path& path, const OpenOptions& options) {
+  return first_bytes(path, magic.size(), options) == std::string(magic.begin(), magic.end());
 }
 
 }  // namespace headrace::detail

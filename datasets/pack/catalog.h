@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "datasets/pack/encoding.h"
+#include "headrace/datasets.h"
 #include "headrace/schema.h"
 #include "headrace/storage.h"
 #include "src/stream/table/layout.h"
@@ -55,6 +56,6 @@ struct Catalog {
 bool is_as_small_as_a_label(const SourceSpec& spec);
 
 /// Whether a file starts as packs do. Throws `IoError` if it cannot be read.
-bool is_pack(const std::filesystem::path& path);
+bool is_pack(const std::filesystem::path& path, const OpenOptions& options = {});
 
 }  // namespace headrace::detail

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "datasets/common/choose_split.h"
+#include "datasets/common/files.h"
 #include "datasets/pack/record_reader.h"
 #include "datasets/pack/renumbering.h"
 #include "src/base/core/access.h"
@@ -24,12 +25,10 @@ Account account_of_pack(const Catalog& catalog, const std::optional<Renumbering>
 
 class PackReader final : public Reader {
  public:
-  PackReader(std::string name, std::shared_ptr<const Storage> storage,
-             std::unique_ptr<ByteSource> file, Catalog catalog,
+  PackReader(std::string name, std::shared_ptr<const ByteSource> file, Catalog catalog,
              std::optional<Renumbering> renumbering)
       : Reader(catalog.size(), catalog.schema, account_of_pack(catalog, renumbering)),
         name_(std::move(name)),
-        storage_(std::move(storage)),
         file_(std::move(file)),
         catalog_(std::move(catalog)),
         renumbering_(std::move(renumbering)) {
@@ -104,9 +103,7 @@ class PackReader final : public Reader {
   }
 
   std::string name_;
-  /// A file may depend on the storage that opened it.
-  std::shared_ptr<const Storage> storage_;
-  std::unique_ptr<ByteSource> file_;
+  std::shared_ptr<const ByteSource> file_;
   Catalog catalog_;
   std::optional<Renumbering> renumbering_;
 };
@@ -115,12 +112,10 @@ class PackReader final : public Reader {
 
 std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
                                      const OpenOptions& options) {
-  if (!is_pack(path)) return std::nullopt;
+  if (!is_pack(path, options)) return std::nullopt;
   expect_no_split(path, options);
-  const auto storage = options.storage ? options.storage : local_storage();
-  std::unique_ptr<ByteSource> file = storage->open(path);
   try {
-    Catalog catalog = Catalog::read(*file, path);
+    Catalog catalog = Catalog::read(*open_for_probing(path, options), path);
     if (catalog.table) catalog.table->expects_known_words = expects_known_words(options.table);
     const std::vector<std::string>& stored = catalog.schema.classes;
     OpenOptions wanted = options;
@@ -132,7 +127,7 @@ std::optional<Dataset> try_open_pack(const std::filesystem::path& path,
       renumbering.emplace(catalog, wanted, path);
     }
     return Access::make<Dataset>(std::make_shared<const PackReader>(
-        path, storage, std::move(file), std::move(catalog), std::move(renumbering)));
+        path, open_shared(path, options), std::move(catalog), std::move(renumbering)));
   } catch (const PackDamage& damage) {
     fail<DataError>("{}: the pack is damaged: {}", path.native(), damage.what());
   }

@@ -31,11 +31,15 @@ bool has_other_extension(std::string_view name) {
   // A data set may have one of these for each image, and opening them all would slow its listing.
   static constexpr auto companions = std::to_array<std::string_view>(
       {"txt", "md", "csv", "tsv", "json", "xml", "yaml", "yml", "npy", "npz", "mat", "cls"});
+  // Nor are a thousand shards, or the files that go with each, opened to see.
+  static constexpr auto shards =
+      std::to_array<std::string_view>({"tar", "tgz", "gz", "zip", "parquet", "idx", "hrindex"});
   // These do begin as images: copies, unfinished downloads, previews and cameras' raw files.
   static constexpr auto doubles =
       std::to_array<std::string_view>({"bak", "orig", "old", "tmp", "part", "crdownload", "thm",
                                        "ovr", "dng", "cr2", "nef", "arw"});
-  return name.ends_with('~') || has_extension(name, companions) || has_extension(name, doubles);
+  return name.ends_with('~') || has_extension(name, companions) || has_extension(name, shards) ||
+         has_extension(name, doubles);
 }
 
 }  // namespace headrace::detail

@@ -5,6 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/storage.h"
+#include "src/base/core/current.h"
+
 namespace headrace::detail {
 
 /// A folder's entries by name, in byte order, with links followed.
@@ -14,13 +17,21 @@ struct FolderContents {
   std::vector<std::string> folders;
 };
 
+/// While one is `Current`, `Storage::list` may stop once it has this many entries.
+struct EnoughEntries {
+  std::size_t count = 0;
+};
+
+/// Whether a listing on this thread may stop at `count` entries.
+inline bool has_enough_entries(std::size_t count) {
+  const EnoughEntries* enough = Current<const EnoughEntries>::get();
+  return enough != nullptr && count >= enough->count;
+}
+
 /// Whether an entry is hidden, or is what archivers and systems keep for themselves.
 bool is_hidden(std::string_view name);
 
 /// Leaves out hidden entries. Throws `IoError`.
-FolderContents list_folder(const std::filesystem::path& folder);
-
-/// False also where that cannot be told.
-bool is_folder(const std::filesystem::path& path);
+FolderContents list_folder(const Storage& storage, const std::filesystem::path& folder);
 
 }  // namespace headrace::detail
