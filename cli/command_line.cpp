@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "flag_kinds.h"
 #include "headrace/printable.h"
+#include "index.h"
 #include "outputs.h"
 #include "shared_flags.h"
 #include "train_flags.h"
@@ -31,6 +32,15 @@ void add_pack(CLI::App& app, PackFlags& flags) {
     protect_inputs({flags.data.path}, {{flags.out, "\x89HRP"}});
     run_pack(flags);
   });
+}
+
+void add_index(CLI::App& app, IndexFlags& flags) {
+  CLI::App& command =
+      *app.add_subcommand("index", "Save tar shards' indexes, so that they open quickly");
+  add_path(command, "DATA", "", flags.shards, "A tar file, a folder of them, or a pattern");
+  add_path(command, "--out", "DIR", flags.out, "The folder to write to, in place of the shards'");
+  add_text(command, "--target", "FIELD", flags.target, "A field of labels besides cls");
+  command.callback([&flags] { run_index(flags); });
 }
 
 void add_inspect(CLI::App& app, InspectFlags& flags) {
@@ -104,6 +114,7 @@ void run_command_line(int count, const char* const* arguments) {
   PredictFlags predict;
   ProfileFlags profile;
   PackFlags pack;
+  IndexFlags index;
   ExportFlags exported;
   InspectFlags inspected;
   DevicesFlags devices;
@@ -112,6 +123,7 @@ void run_command_line(int count, const char* const* arguments) {
   add_predict(app, predict);
   add_profile(app, profile);
   add_pack(app, pack);
+  add_index(app, index);
   add_export(app, exported);
   add_inspect(app, inspected);
   add_devices(app, devices);

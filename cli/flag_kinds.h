@@ -52,12 +52,14 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& valu
   return add(command, flag, "NUMBER", read, help);
 }
 
-/// It is required unless `path` is an optional.
+/// It is required unless `path` is an optional. Only what the help calls DATA may be a URL.
 template <typename Path>
 CLI::Option* add_path(CLI::App& command, const std::string& flag, const char* kind, Path& path,
                       const std::string& help) {
-  const auto read = [&path, flag](const std::string& text) {
+  const bool is_data = flag == "DATA" || kind == std::string_view("DATA");
+  const auto read = [&path, flag, is_data](const std::string& text) {
     if (text.empty()) throw UsageError(flag + ": expected a path, got ''");
+    if (!is_data) expect_local_path(flag, text);
     path = text;
   };
   return add(command, flag, kind, read, help)->required(std::is_same_v<Path, std::string>);

@@ -47,8 +47,9 @@ void run_inspect(const InspectFlags& flags) {
     write_sheet(stream, flags);
   }
   if (!report.bad.empty()) {
-    throw DataError(fmt::format("{}: {} of {} examples {} bad", flags.data.path, report.bad.size(),
-                                report.examples, report.bad.size() == 1 ? "is" : "are"));
+    throw DataError(fmt::format("{}: {} of {} examples {} bad", shown_path(flags.data.path),
+                                report.bad.size(), report.examples,
+                                report.bad.size() == 1 ? "is" : "are"));
   }
 }
 

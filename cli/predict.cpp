@@ -81,7 +81,8 @@ void run_predict(const PredictFlags& flags) {
     }
   }
   bad.summarise(OnError::skip);
-  if (examples == 0) throw DataError(flags.data.path + ": there is no good example to predict for");
+  if (examples == 0)
+    throw DataError(shown_path(flags.data.path) + ": there is no good example to predict for");
   file.commit();
   std::cout << fmt::format("wrote {} predictions to {}\n", examples, printable_text(flags.out));
 }

@@ -44,7 +44,7 @@ void run_profile(const ProfileFlags& flags) {
     std::cout << profile;
   }
   std::cout.flush();
-  reports.finish(profile, {.title = "Profile of " + flags.data.path});
+  reports.finish(profile, {.title = "Profile of " + shown_path(flags.data.path)});
 }
 
 }  // namespace headrace::cli

@@ -8,6 +8,7 @@
 
 #include "csv.h"
 #include "progress.h"
+#include "values.h"
 
 namespace headrace::cli {
 namespace {
@@ -28,6 +29,7 @@ std::string row_of(const BatchProfile& batch, bool on_terminal) {
 }  // namespace
 
 std::vector<Output> outputs_of(const ReportFlags& flags) {
+  if (flags.csv) expect_local_path("--csv", *flags.csv);
   std::vector<Output> outputs;
   if (flags.csv && !flags.prints_csv()) outputs.push_back({*flags.csv, batch_columns});
   if (flags.html) outputs.push_back({*flags.html, "<!DOCTYPE html>"});

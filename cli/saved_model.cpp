@@ -88,7 +88,8 @@ ModelExamples SavedModel::open_examples(DataFlags flags, Labels labels) const {
   print_over_bar(device_line_);
   if (labels == Labels::needed && saved_.schema.contains("targets") &&
       !data.schema().contains("targets")) {
-    throw DataError(flags.path + ": it has no labels that the model knows; predict needs none");
+    throw DataError(shown_path(flags.path) +
+                    ": it has no labels that the model knows; predict needs none");
   }
   return {DataStream(data, SequentialScheme{flags.batch_size}, flags.stream) |
               as_trained(pipeline, saved_, data.schema()),

@@ -95,7 +95,7 @@ void report_training(const TrainFlags& flags, const std::vector<EpochResult>& ep
     std::cout << training_summary(epochs, best) << '\n' << profile;
   }
   std::cout.flush();
-  reports.finish(profile, {"Training on " + flags.data.path, learning_curves(epochs)});
+  reports.finish(profile, {"Training on " + shown_path(flags.data.path), learning_curves(epochs)});
 }
 
 void protect_training_data(const TrainFlags& flags) {

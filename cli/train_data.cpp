@@ -89,6 +89,7 @@ Dataset open_training_split(const TrainFlags& flags, DataFlags& data) {
 /// Read as `train` was, with the flags `used`.
 Dataset open_validation(const TrainFlags& flags, const Dataset& train, const DataFlags& used) {
   const std::string path = flags.valid.value_or(used.path);
+  const std::string name = shown_path(path);
   const std::vector<std::string>& classes = train.schema().classes;
   OpenOptions options{.split = flags.valid_split, .classes = classes};
   options.table.layout = table_layout(train);
@@ -97,7 +98,8 @@ Dataset open_validation(const TrainFlags& flags, const Dataset& train, const Dat
   data.table.task = used.table.task;
   if (path != used.path) data.list.root.clear();
   // What says how to read one kind of file does not hold for another.
-  if (std::filesystem::path(path).extension() != std::filesystem::path(used.path).extension()) {
+  if (std::filesystem::path(name).extension() !=
+      std::filesystem::path(shown_path(used.path)).extension()) {
     data.format.clear();
     data.list = {};
   }
@@ -107,11 +109,11 @@ Dataset open_validation(const TrainFlags& flags, const Dataset& train, const Dat
   print_account(valid);
   if (valid.schema().contains("targets")) return valid;
   if (!options.table.layout.empty() || classes.empty())
-    throw DataError(path + ": it has no labels");
+    throw DataError(name + ": it has no labels");
   throw DataError(fmt::format(
       "{}: it has no labels, or only a class that the training data lacks; expected folders or "
       "files named for classes such as '{}'",
-      path, classes[0]));
+      name, classes[0]));
 }
 
 /// The trainer would refuse the same, but only after a whole epoch of training.

@@ -73,7 +73,7 @@ bool are_called_by_numbers(const std::vector<std::string>& classes) {
   } else if (format == "idx") {
     remedy = "expected an IDX file of labels beside it";
   }
-  throw DataError(fmt::format("{}: it has no labels; {}", flags.path, remedy));
+  throw DataError(fmt::format("{}: it has no labels; {}", shown_path(flags.path), remedy));
 }
 
 /// For whole numbers that were not given classes.
@@ -130,31 +130,31 @@ std::optional<TableTask> task_for_training(const Dataset& dataset, const TrainFl
   throw DataError(fmt::format(
       "{}: {} holds a few whole numbers as floats; give --task classes or --task regression, or "
       "name another with --target",
-      flags.data.path, target_text(dataset)));
+      shown_path(flags.data.path), target_text(dataset)));
 }
 
 void expect_targets(const Dataset& dataset, const DataFlags& flags) {
   if (!dataset.schema().contains("targets")) refuse_unlabelled(dataset, flags);
   const std::vector<std::string>& classes = dataset.schema().classes;
   if (classes.empty() && has_float_targets(dataset)) return;
-  if (classes.empty()) refuse_numbers(dataset, flags.path);
+  if (classes.empty()) refuse_numbers(dataset, shown_path(flags.path));
   const bool is_named = !account(dataset).target.empty();
   if (classes.size() == 1) {
     throw DataError(fmt::format("{}: training needs 2 or more classes, got 1: {} is always '{}'{}",
-                                flags.path, target_text(dataset), classes[0],
+                                shown_path(flags.path), target_text(dataset), classes[0],
                                 is_named ? "; name another with --target" : ""));
   }
   if (classes.size() <= most_plain_classes || 2 * classes.size() <= dataset.size()) return;
   if (!table_layout(dataset).empty()) {
     throw DataError(
         fmt::format("{}: {} has {} different labels in {} rows; name another column with --target",
-                    flags.path, target_text(dataset), classes.size(), dataset.size()));
+                    shown_path(flags.path), target_text(dataset), classes.size(), dataset.size()));
   }
   if (is_named && flags.table.task == TableTask::automatic && are_called_by_numbers(classes)) {
     throw DataError(fmt::format(
         "{}: {} would have {} classes for {} examples; give --task regression or --task classes, "
         "or name another with --target",
-        flags.path, target_text(dataset), classes.size(), dataset.size()));
+        shown_path(flags.path), target_text(dataset), classes.size(), dataset.size()));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "headrace/error.h"
+#include "headrace/paths.h"
 
 namespace headrace::cli {
 namespace {
@@ -125,6 +126,14 @@ Slice parse_slice(std::string_view flag, std::string_view text, std::size_t size
     fail_value(flag, fmt::format("A:B with A < B <= {}, the number of examples", size), text);
   }
   return slice;
+}
+
+void expect_local_path(std::string_view flag, const std::string& text) {
+  if (!is_remote(text)) return;
+  throw UsageError(
+      fmt::format("{}: {} is a URL, and only data can be at one; give a local path, and copy the "
+                  "files yourself",
+                  flag, shown_path(text)));
 }
 
 }  // namespace headrace::cli

@@ -46,4 +46,7 @@ struct Slice {
 /// "A:B" among `size` examples, where either may be left out; all of them for empty text.
 Slice parse_slice(std::string_view flag, std::string_view text, std::size_t size);
 
+/// A `UsageError` for a URL.
+void expect_local_path(std::string_view flag, const std::string& text);
+
 }  // namespace headrace::cli

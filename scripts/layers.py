@@ -22,7 +22,7 @@ BLOCKS = {
     """,
     "datasets": """
         common containers text
-        cifar custom folder fuel fuel/library idx list numpy archive pack table
+        cifar custom folder fuel fuel/library idx list numpy pack archive table
         .
     """,
     "transformers": "common geometry colour values batch table compose .",

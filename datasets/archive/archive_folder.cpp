@@ -5,7 +5,7 @@
 
 #include "datasets/archive/archives.h"
 #include "datasets/archive/samples.h"
-#include "datasets/archive/shards.h"
+#include "datasets/archive/shard_listing.h"
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
 #include "datasets/common/labels.h"
@@ -68,10 +68,19 @@ Dataset open_archives(const fs::path& folder, const std::vector<fs::path>& paths
 bool is_shard_of_samples(const fs::path& path, const OpenOptions& options) {
   if (has_extension(path.native(), ".zip")) return false;
   Account unused;
-  return !is_archived_folder(Shards({path}, options).list(0, unused));
+  ShardLister lister(std::make_shared<const Shards>(std::vector{path}, options), options);
+  return !is_archived_folder(lister.next(unused));
 }
 
 }  // namespace
+
+std::vector<fs::path> tars_in_folder(const fs::path& folder, const OpenOptions& options) {
+  std::vector<fs::path> tars;
+  for (const std::string& name : find_archives(files_near_top(folder, options), "tar")) {
+    tars.push_back(folder / name);
+  }
+  return tars;
+}
 
 std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenOptions& options) {
   if (!is_folder(path, options)) return std::nullopt;
@@ -95,8 +104,10 @@ std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenO
   const std::string split = is_divided ? choose_usual_split(path, options, available) : "train";
   Account account = account_of_split({}, split, available);
   UnreadFiles unread;
-  for (const std::string& name : files) {
-    if (!std::ranges::binary_search(names, name)) unread.add(name);
+  for (std::string_view name : files) {
+    const std::size_t ending = name.ends_with(index_extension) ? index_extension.size() : 0;
+    const std::string_view archive = name.substr(0, name.size() - ending);
+    if (!std::binary_search(names.begin(), names.end(), archive)) unread.add(name);
   }
   unread.report(account);
   if (!is_divided) return open_archives(path, by_split[split], options, account);

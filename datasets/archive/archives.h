@@ -14,6 +14,10 @@ namespace headrace::detail {
 Dataset open_zip(const std::filesystem::path& path, const OpenOptions& options,
                  Account account = {});
 
+/// The tar files in a folder and in its folders, in order.
+std::vector<std::filesystem::path> tars_in_folder(const std::filesystem::path& folder,
+                                                  const OpenOptions& options);
+
 /// WebDataset shards, or the parts of a folder of images. `name` stands for them all in errors.
 Dataset open_tars(const std::vector<std::filesystem::path>& paths,
                   const std::filesystem::path& name, const OpenOptions& options,

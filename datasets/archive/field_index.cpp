@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "datasets/archive/shard_listing.h"
 #include "datasets/common/files.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 
 namespace headrace::detail {
 namespace {
-
-constexpr std::size_t longest_label = 1024;
 
 /// Text, JSON and whatever else is not decoded.
 class ShardBytes final : public ShardColumn {
@@ -28,7 +27,7 @@ class ShardBytes final : public ShardColumn {
 
 class ShardArrays final : public ShardColumn {
  public:
-  ShardArrays(SourceSpec spec, std::shared_ptr<const Shards> shards, std::vector<ShardPart> parts,
+  ShardArrays(SourceSpec spec, std::shared_ptr<const Shards> shards, ShardParts parts,
               FieldIndex::Layouts layouts)
       : ShardColumn(std::move(spec), std::move(shards), std::move(parts)),
         layouts_(std::move(layouts)) {}
@@ -45,16 +44,24 @@ class ShardArrays final : public ShardColumn {
 
 }  // namespace
 
-void FieldIndex::add(const ByteSource& file, ShardPart part, const std::string& place) {
-  if (kind_ == FieldKind::label) return add_label(file, part, place);
+void FieldIndex::add(const Shards& shards, std::size_t shard, const TarMember& member,
+                     const TarMember* label) {
+  ShardPart part{shard, member.offset, member.size};
   // An image that is too large is one bad example, as it is in a folder.
-  if (kind_ != FieldKind::image) expect_example_size(place, part.size);
-  if (kind_ == FieldKind::array) {
-    const NpyHeader header = read_npy_header(file, part.offset, part.size, place);
-    part = {part.shard, part.offset + header.length, part.size - header.length};
-    add_layout(header, place);
+  if (kind_ != FieldKind::image) {
+    const std::string place = shards.path(shard) + '/' + member.name;
+    const MemberContents contents(shards.file(shard), member);
+    if (kind_ == FieldKind::label) return add_label(contents, place);
+    expect_example_size(place, part.size);
+    if (kind_ == FieldKind::array) {
+      const NpyHeader header = read_npy_header(contents, 0, part.size, place);
+      part = {shard, part.offset + header.length, part.size - header.length};
+      add_layout(header, place);
+    }
   }
-  parts_.push_back(part);
+  parts_.add(part);
+  parts_.depend_on(member);
+  if (label != nullptr) parts_.depend_on(*label);
 }
 
 std::shared_ptr<const Column> FieldIndex::take_column(const std::shared_ptr<const Shards>& shards) {
@@ -68,12 +75,11 @@ std::shared_ptr<const Column> FieldIndex::take_column(const std::shared_ptr<cons
   return std::make_shared<ShardBytes>(spec, shards, std::move(parts_));
 }
 
-void FieldIndex::add_label(const ByteSource& file, const ShardPart& part,
-                           const std::string& place) {
-  if (part.size > longest_label) {
-    fail<DataError>("{}: expected one class number or name, got {} bytes", place, part.size);
+void FieldIndex::add_label(const ByteSource& contents, const std::string& place) {
+  if (contents.size() > longest_label) {
+    fail<DataError>("{}: expected one class number or name, got {} bytes", place, contents.size());
   }
-  std::string text = read_text(file, part.offset, part.size);
+  std::string text = read_text(contents, 0, contents.size());
   text.erase(text.find_last_not_of(" \t\r\n") + 1);
   text.erase(0, text.find_first_not_of(" \t\r\n"));
   labels_.push_back(text);

@@ -26,20 +26,21 @@ class FieldIndex {
   const std::string& source() const { return spec_.name; }
   FieldKind kind() const { return kind_; }
 
-  /// `file` is the part's shard, and `place` names the part in errors.
-  void add(const ByteSource& file, ShardPart part, const std::string& place);
+  /// `label` is the member that gives the sample's label, if one does.
+  void add(const Shards& shards, std::size_t shard, const TarMember& member,
+           const TarMember* label);
 
   /// A field of labels gives these, and any other a column.
   const Strings& labels() const { return labels_; }
   std::shared_ptr<const Column> take_column(const std::shared_ptr<const Shards>& shards);
 
  private:
-  void add_label(const ByteSource& file, const ShardPart& part, const std::string& place);
+  void add_label(const ByteSource& contents, const std::string& place);
   void add_layout(const NpyHeader& header, const std::string& place);
 
   SourceSpec spec_;
   FieldKind kind_;
-  std::vector<ShardPart> parts_;
+  ShardParts parts_;
   Strings labels_;
   Layouts layouts_;
   std::map<NpyHeader, std::uint32_t> layout_numbers_;

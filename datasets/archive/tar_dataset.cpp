@@ -34,25 +34,28 @@ class TarredFolder final : public ArchivedFolder {
       archives.push_back(shards_->path(shard));
       for (const TarMember& member : listed[shard]) {
         members.push_back({member.name, shard});
-        parts_.push_back({shard, member.offset, member.size});
+        listed_.push_back(&member);
       }
     }
   }
 
   std::optional<std::string> read_start(std::size_t member, std::size_t count) const override {
-    const ShardPart& part = parts_[member];
-    return read_text(*shards_->open(part.shard), part.offset, std::min(count, part.size));
+    const MemberContents contents(shards_->file(members[member].archive), *listed_[member]);
+    return read_text(contents, 0, std::min(count, contents.size()));
   }
 
   std::shared_ptr<const Column> images(std::span<const std::size_t> chosen) const override {
-    std::vector<ShardPart> parts;
-    for (const std::size_t member : chosen) parts.push_back(parts_[member]);
+    ShardParts parts;
+    for (const std::size_t member : chosen) {
+      parts.add({members[member].archive, listed_[member]->offset, listed_[member]->size});
+      parts.depend_on(*listed_[member]);
+    }
     return std::make_shared<ShardImages>(image_spec("features"), shards_, std::move(parts));
   }
 
  private:
   std::shared_ptr<const Shards> shards_;
-  std::vector<ShardPart> parts_;
+  std::vector<const TarMember*> listed_;
 };
 
 bool has_field(const std::vector<TarMember>& members, const std::string& field) {
@@ -81,10 +84,11 @@ Dataset open_tars(const std::vector<fs::path>& paths, const fs::path& name,
                   const OpenOptions& options, Account account) {
   const auto shards = std::make_shared<const Shards>(paths, options);
   const bool is_said = options.format == "tar";
+  ShardLister lister(shards, options);
   ListedShards listed;
   bool are_folders = options.format != "web_dataset";
-  while (are_folders && listed.size() < shards->count()) {
-    listed.push_back(shards->list(listed.size(), account));
+  while (are_folders && lister.has_next()) {
+    listed.push_back(lister.next(account));
     const bool has_target = has_field(listed.back(), options.table.target);
     are_folders = is_said || (!has_target && is_archived_folder(listed.back()));
   }
@@ -93,7 +97,7 @@ Dataset open_tars(const std::vector<fs::path>& paths, const fs::path& name,
     return open_archived_folder(TarredFolder(shards, listed), name, options, std::move(account));
   }
   expect_no_split(name, options);
-  return open_web_dataset(shards, listed, options, {}, std::move(account));
+  return open_web_dataset(lister, listed, options, {}, std::move(account));
 }
 
 std::optional<Dataset> try_open_tar(const fs::path& path, const OpenOptions& options) {

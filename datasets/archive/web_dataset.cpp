@@ -56,7 +56,6 @@ class SampleIndex {
   }
 
   void add_shard(std::size_t shard, const std::vector<TarMember>& members) {
-    const std::shared_ptr<const ByteSource> file = shards_->open(shard);
     for (Sample& sample : group_samples(members)) {
       std::erase_if(sample.fields, [&](const auto& field) {
         if (is_read(field.first, *field.second)) return false;
@@ -67,9 +66,11 @@ class SampleIndex {
       names_->keys.push_back(sample.key);
       if (fields_.empty()) choose_sources(sample);
       expect_same_fields(sample);
+      const auto target = fields_.find(target_);
+      const bool has_label = target != fields_.end() && target->second.kind() == FieldKind::label;
+      const TarMember* label = has_label ? sample.fields.at(target_) : nullptr;
       for (const auto& [field, member] : sample.fields) {
-        fields_.at(field).add(*file, {shard, member->offset, member->size},
-                              shards_->path(shard) + '/' + member->name);
+        fields_.at(field).add(*shards_, shard, *member, label);
       }
     }
     names_->ends.push_back(names_->keys.size());
@@ -166,13 +167,13 @@ class SampleIndex {
 
 }  // namespace
 
-Dataset open_web_dataset(const std::shared_ptr<const Shards>& shards, const ListedShards& listed,
+Dataset open_web_dataset(ShardLister& lister, const ListedShards& listed,
                          const OpenOptions& options, const std::vector<std::string>& extra_fields,
                          Account account) {
-  SampleIndex index(shards, options, extra_fields);
+  SampleIndex index(lister.shards(), options, extra_fields);
   for (std::size_t shard = 0; shard < listed.size(); ++shard) index.add_shard(shard, listed[shard]);
-  for (std::size_t shard = listed.size(); shard < shards->count(); ++shard) {
-    index.add_shard(shard, shards->list(shard, account));
+  for (std::size_t shard = listed.size(); lister.has_next(); ++shard) {
+    index.add_shard(shard, lister.next(account));
   }
   return index.finish(std::move(account));
 }
@@ -185,8 +186,9 @@ Dataset open_given_shards(const std::vector<std::filesystem::path>& paths,
   if (paths.empty()) fail<UsageError>("web data set: there are no shards");
   const Opening opening(paths, options);
   expect_no_split(opening.path(), options);
-  const auto shards = std::make_shared<const Shards>(opening.paths(), opening.options());
-  const Dataset dataset = open_web_dataset(shards, {}, opening.options(), extra_fields, {});
+  ShardLister lister(std::make_shared<const Shards>(opening.paths(), opening.options()),
+                     opening.options());
+  const Dataset dataset = open_web_dataset(lister, {}, opening.options(), extra_fields, {});
   return with_task(dataset, opening.path(), options);
 }
 

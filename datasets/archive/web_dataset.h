@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/archive/shards.h"
+#include "datasets/archive/shard_listing.h"
 
 namespace headrace::detail {
 
@@ -12,8 +12,8 @@ namespace headrace::detail {
 using ListedShards = std::vector<std::vector<TarMember>>;
 
 /// Reads the shards' samples as examples. The sources are the images, arrays and labels, and the
-/// bytes of `extra_fields`. What is already `listed` is not read again.
-Dataset open_web_dataset(const std::shared_ptr<const Shards>& shards, const ListedShards& listed,
+/// bytes of `extra_fields`. `listed` is what `lister` has given so far.
+Dataset open_web_dataset(ShardLister& lister, const ListedShards& listed,
                          const OpenOptions& options, const std::vector<std::string>& extra_fields,
                          Account account);
 

@@ -2,6 +2,7 @@
 
 #include "datasets/common/columns.h"
 #include "datasets/common/files.h"
+#include "headrace/paths.h"
 #include "src/codecs/formats.h"
 #include "src/system/remote/location.h"
 
@@ -60,7 +61,7 @@ bool is_whole_path(std::string_view path) {
 }
 
 std::string without_secrets(std::string_view path) {
-  return is_listed_url(path) ? locate(path, local_storage()).path.native() : std::string(path);
+  return is_listed_url(path) ? shown_path(path) : std::string(path);
 }
 
 Dataset open_image_files(const std::filesystem::path& root, Strings paths,

@@ -136,23 +136,34 @@ void expect_npy_size(const NpyHeader& header, std::uint64_t data_bytes, std::str
                   shape_text(header.shape));
 }
 
+/// NumPy pads nearly every header to this length.
+constexpr std::uint64_t usual_npy_header = 128;
+
+/// `start` has 12 bytes or more.
+std::size_t stated_npy_length(std::string_view start) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(start.data());
+  if (bytes[6] == 1) return std::size_t{10} + load_little_endian<std::uint16_t>(bytes + 8);
+  return std::size_t{12} + load_little_endian<std::uint32_t>(bytes + 8);
+}
+
 }  // namespace
+
+std::uint64_t npy_header_bytes(std::string_view start) {
+  if (start.size() < 12 || !start.starts_with(npy_magic)) return usual_npy_header;
+  return std::clamp<std::uint64_t>(stated_npy_length(start), usual_npy_header, longest_npy_header);
+}
 
 NpyHeader read_npy_header(const ByteSource& file, std::uint64_t offset, std::uint64_t size,
                           std::string_view place) {
-  // Nearly every header fits in the first read.
-  std::string start = read_text(file, offset, std::min<std::uint64_t>(size, 256));
+  std::string start = read_text(file, offset, std::min(size, usual_npy_header));
   if (!start.starts_with(npy_magic)) fail<DataError>("{}: it is no .npy file", place);
   if (size < 12) fail<DataError>("{}: it is cut off within its header", place);
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(start.data());
-  const int version = bytes[6];
+  const int version = static_cast<std::uint8_t>(start[6]);
   if (version < 1 || version > 3) {
     fail<DataError>("{}: it is in version {} of the .npy format; 1 to 3 are read", place, version);
   }
   const std::size_t text_start = version == 1 ? 10 : 12;
-  const std::size_t length =
-      text_start + (version == 1 ? load_little_endian<std::uint16_t>(bytes + 8)
-                                 : load_little_endian<std::uint32_t>(bytes + 8));
+  const std::size_t length = stated_npy_length(start);
   if (length > size) fail<DataError>("{}: it is cut off within its header", place);
   if (length > longest_npy_header) {
     fail<DataError>("{}: a .npy header may have up to 64 KiB, and it has {} bytes", place, length);

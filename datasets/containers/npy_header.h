@@ -26,6 +26,10 @@ struct NpyHeader {
   auto operator<=>(const NpyHeader&) const = default;
 };
 
+/// How much of a file's start `read_npy_header` reads, if the file is that long. `start` is what is
+/// known of it; given more, the answer may grow once.
+std::uint64_t npy_header_bytes(std::string_view start);
+
 /// Reads the header of the .npy file that fills `size` bytes from `offset` on, and checks that the
 /// elements fill the rest. Throws a `DataError` for `place`.
 NpyHeader read_npy_header(const ByteSource& file, std::uint64_t offset, std::uint64_t size,

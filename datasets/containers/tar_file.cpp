@@ -68,12 +68,13 @@ bool has_tar_checksum(std::string_view header) {
 
 class TarScanner {
  public:
-  TarScanner(const ByteSource& file, std::string_view path) : file_(file), path_(path) {}
+  TarScanner(const ByteSource& file, std::string_view path, FunctionRef<void(TarMember&)> on_member)
+      : file_(file), path_(path), on_member_(on_member) {}
 
-  std::vector<TarMember> scan(const std::string& encoding, std::string* found_encoding) {
+  TarContents scan() {
     std::uint64_t zeros = 0;
     while (file_.size() - next_ >= tar_block_bytes) {
-      const std::string header = read(next_, tar_block_bytes);
+      const std::string header = read_text(file_, next_, tar_block_bytes);
       if (header.find_first_not_of('\0') != std::string::npos) {
         zeros = 0;
         take_member(header);
@@ -88,12 +89,7 @@ class TarScanner {
       }
     }
     if (zeros == 0) fail<DataError>("{}: the tar archive is cut off: it has no end marker", path_);
-    std::vector<std::string*> names;
-    names.reserve(undeclared_.size());
-    for (const std::size_t member : undeclared_) names.push_back(&members_[member].name);
-    const std::string found = convert_member_names(path_, names, encoding);
-    if (found_encoding != nullptr) *found_encoding = found;
-    return std::move(members_);
+    return {std::move(members_), next_ - zeros};
   }
 
  private:
@@ -106,23 +102,17 @@ class TarScanner {
     /// A pax header's name is UTF-8, unless the header says that it is binary.
     bool has_pax_name = false;
     bool is_binary = false;
+    /// Where the first of those headers is.
+    std::optional<std::uint64_t> first_header{};
   };
 
   [[noreturn]] void damaged(std::string_view cause) const {
     fail<DataError>("{}: the tar header at byte {} is damaged: {}", path_, header_at_, cause);
   }
 
-  /// Reads a little ahead, as a small member and its neighbours' headers lie together.
-  std::string read(std::uint64_t offset, std::size_t count) {
-    if (offset + count > buffer_at_ + buffer_.size()) {
-      buffer_at_ = offset;
-      buffer_ = read_text(file_, offset, std::min(count + 4_KiB, file_.size() - offset));
-    }
-    return buffer_.substr(offset - buffer_at_, count);
-  }
-
   void take_member(std::string_view header) {
     header_at_ = next_;
+    if (!overrides_.first_header) overrides_.first_header = header_at_;
     if (!has_tar_checksum(header)) damaged("its checksum is wrong");
     const char type = header[type_byte];
     const bool is_extension = std::string_view("LKxXg").find(type) != std::string_view::npos;
@@ -140,7 +130,7 @@ class TarScanner {
     if (!is_extension) return add_member(header, std::exchange(overrides_, {}), offset, *size);
 
     if (*size > largest_tar_extension) damaged("it extends a name by more than 1 MiB");
-    const std::string contents = read(offset, *size);
+    const std::string contents = read_text(file_, offset, *size);
     if (type == 'L') overrides_.name = contents.substr(0, contents.find('\0'));
     if (type == 'K') overrides_.link = contents.substr(0, contents.find('\0'));
     if (type == 'x' || type == 'X') apply_pax(contents);
@@ -179,12 +169,17 @@ class TarScanner {
     TarMember member{member_path(path_, stored), offset, size};
     if (member.name.empty() || stored.ends_with('/') || is_hidden_member(member.name)) return;
 
+    const std::uint64_t first_header = overrides.first_header.value_or(header_at_);
+    member.headers = {first_header, offset - first_header};
+    member.is_declared = overrides.has_pax_name && !overrides.is_binary;
     const char type = header[type_byte];
     if (type == '1') {
       const std::string link = overrides.link.value_or(std::string(link_field.text(header)));
       const TarMember& original = find_original(member.name, member_path(path_, link));
       member.offset = original.offset;
       member.size = original.size;
+      member.start = original.start;
+      member.link_headers = std::exchange(member.headers, original.headers);
     } else if (type == '2') {
       fail<DataError>("{}: {} is a symbolic link; make the archive with --dereference", path_,
                       member.name);
@@ -194,7 +189,7 @@ class TarScanner {
     } else if (type != '0' && type != '\0' && type != '7') {
       return;
     }
-    if (!overrides.has_pax_name || overrides.is_binary) undeclared_.push_back(members_.size());
+    on_member_(member);
     members_.push_back(std::move(member));
   }
 
@@ -208,14 +203,11 @@ class TarScanner {
 
   const ByteSource& file_;
   std::string_view path_;
+  FunctionRef<void(TarMember&)> on_member_;
   std::uint64_t header_at_ = 0;
   std::uint64_t next_ = 0;
-  std::string buffer_;
-  std::uint64_t buffer_at_ = 0;
   Overrides overrides_;
   std::vector<TarMember> members_;
-  /// The members whose names are in no declared encoding.
-  std::vector<std::size_t> undeclared_;
   std::unordered_map<std::string, std::size_t> by_name_;
   std::size_t indexed_ = 0;
 };
@@ -231,9 +223,26 @@ bool starts_as_tar(std::string_view start) {
   return start.size() >= tar_block_bytes && has_tar_checksum(start.substr(0, tar_block_bytes));
 }
 
+TarContents scan_tar(const ByteSource& file, std::string_view path,
+                     FunctionRef<void(TarMember&)> on_member) {
+  return TarScanner(file, path, on_member).scan();
+}
+
+std::string convert_tar_names(std::vector<TarMember>& members, std::string_view path,
+                              const std::string& encoding) {
+  std::vector<std::string*> names;
+  for (TarMember& member : members) {
+    if (!member.is_declared) names.push_back(&member.name);
+  }
+  return convert_member_names(path, names, encoding);
+}
+
 std::vector<TarMember> read_tar_members(const ByteSource& file, std::string_view path,
                                         const std::string& encoding, std::string* found_encoding) {
-  return TarScanner(file, path).scan(encoding, found_encoding);
+  std::vector<TarMember> members = scan_tar(file, path, [](TarMember& /*member*/) {}).members;
+  const std::string found = convert_tar_names(members, path, encoding);
+  if (found_encoding != nullptr) *found_encoding = found;
+  return members;
 }
 
 }  // namespace headrace::detail

@@ -8,6 +8,7 @@
 #include "headrace/atomic_file.h"
 #include "headrace/loader.h"
 #include "headrace/pack.h"
+#include "headrace/paths.h"
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
 #include "src/base/random/permutation.h"
@@ -187,6 +188,9 @@ PackReport pack(const Dataset& dataset, const std::filesystem::path& path,
   }
   if (options.on_error == OnError::substitute) {
     fail<UsageError>("pack: it cannot substitute; skip, and substitute when loading the pack");
+  }
+  if (is_remote(path)) {
+    fail<UsageError>("pack: {} is a URL; write a local file, and upload it", shown_path(path));
   }
   std::error_code absent;
   if (std::filesystem::file_size(path, absent) > 0 && !absent && !detail::is_pack(path)) {

@@ -1,0 +1,15 @@
+#include "headrace/paths.h"
+
+#include "src/system/remote/location.h"
+
+namespace headrace {
+
+bool is_remote(const std::filesystem::path& path) {
+  return detail::is_url(path);
+}
+
+std::string shown_path(const std::filesystem::path& path) {
+  return is_remote(path) ? detail::locate(path, local_storage()).path : path;
+}
+
+}  // namespace headrace
