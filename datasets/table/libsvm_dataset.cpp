@@ -1,10 +1,12 @@
-// LIBSVM's text. A first pass counts and checks, and a second stores a `LibsvmRow` for each line,
-// then all the indices, and then all the values.
+// LIBSVM's text. A first pass counts and checks, and a second stores each line's indices, values
+// and target side by side, and apart from them where each line starts.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
+#include "datasets/common/files.h"
 #include "datasets/table/libsvm_line.h"
 #include "datasets/table/stored_table.h"
 #include "datasets/table/table_options.h"
@@ -21,50 +23,71 @@ namespace headrace {
 namespace detail {
 namespace {
 
-struct LibsvmRow {
-  StoredTarget target = 0;
-  /// Its pairs, among those of all rows.
-  std::int64_t first = 0;
-  std::int64_t count = 0;
-};
+constexpr std::size_t pair_bytes = sizeof(std::int64_t) + sizeof(float);
 
 struct LibsvmSizes {
   std::size_t rows = 0;
   std::size_t pairs = 0;
-
-  std::uint64_t index_offset(std::size_t pair) const {
-    return rows * sizeof(LibsvmRow) + pair * sizeof(std::int64_t);
-  }
-  std::uint64_t value_offset(std::size_t pair) const {
-    return index_offset(pairs) + pair * sizeof(float);
-  }
 };
+
+struct LibsvmStores {
+  /// An offset in `rows` for each row, and one for their end.
+  RowStore starts;
+  RowStore rows;
+};
+
+LibsvmStores make_stores(LibsvmSizes sizes, std::size_t limit, const std::string& path) {
+  const std::uint64_t starts = (sizes.rows + 1) * sizeof(std::uint64_t);
+  const std::uint64_t rows = sizes.rows * sizeof(StoredTarget) + sizes.pairs * pair_bytes;
+  // The starts come first, since they save a read for each row. Where even they go to a file, so do
+  // the rows, which are no smaller.
+  const std::size_t left = limit > starts ? limit - starts : std::min<std::size_t>(limit, 1);
+  return {RowStore(starts, 2 * sizeof(std::uint64_t), limit, path),
+          RowStore(rows, 2 * rows / sizes.rows, left, path)};
+}
 
 class LibsvmRows final : public StoredTable {
  public:
-  LibsvmRows(LibsvmSizes sizes, Schema schema, Account account, ColumnOrigin target,
-             TableFacts facts, RowStore rows)
-      : StoredTable(sizes.rows, std::move(schema), std::move(account), std::move(target),
-                    std::move(facts), std::move(rows)),
-        sizes_(sizes) {}
+  LibsvmRows(std::size_t size, Schema schema, Account account, ColumnOrigin target,
+             TableFacts facts, LibsvmStores stores)
+      : StoredTable(size, std::move(schema), std::move(account), std::move(target),
+                    std::move(facts), std::move(stores.rows)),
+        starts_(std::move(stores.starts)) {}
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
-    const auto stored = rows().read(index * sizeof(LibsvmRow), sizeof(LibsvmRow), fetch);
+    const auto stored = starts_.read(index * sizeof(std::uint64_t), sizeof(Bounds), fetch);
     if (!stored) return Pending{};
-    if (source == 2) return target_record(*stored, target());
-    LibsvmRow row;
-    std::memcpy(&row, *stored, sizeof row);
-    const auto offset =
-        source == 0 ? sizes_.index_offset(row.first) : sizes_.value_offset(row.first);
-    const std::span<std::int64_t> shape = fetch.scratch().allocate<std::int64_t>(1);
-    shape[0] = row.count;
-    const std::size_t bytes = row.count * size_of(schema().sources[source].dtype);
-    const auto values = rows().read(offset, bytes, fetch);
-    return values ? Record(ArrayRecord{*values, shape}) : Pending{};
+    const auto [begin, end] = bounds_at(*stored);
+    const std::uint64_t count = (end - begin - sizeof(StoredTarget)) / pair_bytes;
+    const std::array places = {begin, begin + count * sizeof(std::int64_t),
+                               end - sizeof(StoredTarget), end};
+    const auto bytes = rows().read(places[source], places[source + 1] - places[source], fetch);
+    if (!bytes) return Pending{};
+    if (source == 2) return target_record(*bytes, target());
+    return ArrayRecord{*bytes, {&fetch.scratch().keep(static_cast<std::int64_t>(count)), 1}};
+  }
+
+  void prefetch(std::size_t index, std::size_t /*source*/) const override {
+    starts_.prefetch(index * sizeof(std::uint64_t));
+  }
+
+  std::optional<Extent> extent(std::size_t index) const override {
+    if (starts_.memory() == nullptr) return std::nullopt;
+    const auto [begin, end] = bounds_at(starts_.memory() + index * sizeof(std::uint64_t));
+    return rows().extent(begin, end - begin);
   }
 
  private:
-  LibsvmSizes sizes_;
+  /// Where a row starts, and where the next does.
+  using Bounds = std::array<std::uint64_t, 2>;
+
+  static Bounds bounds_at(const std::byte* stored) {
+    Bounds bounds{};
+    std::memcpy(bounds.data(), stored, sizeof bounds);
+    return bounds;
+  }
+
+  RowStore starts_;
 };
 
 class LibsvmFile {
@@ -73,7 +96,7 @@ class LibsvmFile {
       : path_(path),
         options_(options),
         known_(known_layout(path, options, true)),
-        parser_(path, options.encoding, std::nullopt, options.table.workers) {
+        parser_(path, options, std::nullopt, options.table.workers) {
     marks_ = known_.value_or(TableLayout());
     std::ranges::copy(options.table.missing, std::back_inserter(marks_.missing));
     marks_.usual_missing = options.table.usual_missing.value_or(marks_.usual_missing);
@@ -95,7 +118,7 @@ class LibsvmFile {
       layout.classes = schema.classes = target_->classes();
     }
     return Access::make<Dataset>(std::make_shared<const LibsvmRows>(
-        found.sizes, std::move(schema), account_of(found), ColumnOrigin{path_, ""},
+        found.sizes.rows, std::move(schema), account_of(found), ColumnOrigin{path_, ""},
         TableFacts{layout}, convert(found.sizes, layout.id_count)));
   }
 
@@ -125,9 +148,12 @@ class LibsvmFile {
 
   /// What one block gives.
   struct Part {
-    std::vector<LibsvmRow> rows;
-    std::vector<std::int64_t> indices;
-    std::vector<float> values;
+    std::vector<std::byte> rows;
+    std::vector<std::uint64_t> ends;
+
+    void add(std::span<const std::byte> bytes) {
+      rows.insert(rows.end(), bytes.begin(), bytes.end());
+    }
   };
 
   void for_each_line(const TextBlock& block,
@@ -187,34 +213,35 @@ class LibsvmFile {
     return whole;
   }
 
-  RowStore convert(const LibsvmSizes& sizes, std::int64_t id_count) const {
-    RowStore store(sizes.value_offset(sizes.pairs), options_.table, path_);
+  LibsvmStores convert(const LibsvmSizes& sizes, std::int64_t id_count) const {
+    LibsvmStores stores = make_stores(sizes, options_.table.memory_limit, path_);
     std::vector<Part> parts(parser_.slots());
     const auto parse = [&](std::size_t slot, const TextBlock& block) {
-      Part& part = parts[slot] = {};
+      Part& part = parts[slot];
       for_each_line(block, [&](LibsvmLine& line, std::size_t number) {
         drop_unknown_indices(line);
-        part.rows.push_back({target_ ? target_->read(line.label, number) : 0,
-                             std::ssize(part.indices), std::ssize(line.indices)});
-        part.indices.insert(part.indices.end(), line.indices.begin(), line.indices.end());
-        part.values.insert(part.values.end(), line.values.begin(), line.values.end());
+        const auto is_new = [&](std::int64_t index) { return index >= id_count; };
+        if (std::ranges::any_of(line.indices, is_new)) fail_changed(path_);
+        const StoredTarget target = target_ ? target_->read(line.label, number) : 0;
+        part.add(std::as_bytes(std::span(line.indices)));
+        part.add(std::as_bytes(std::span(line.values)));
+        part.add(std::as_bytes(std::span(&target, 1)));
+        part.ends.push_back(part.rows.size());
       });
-      const auto is_new = [&](std::int64_t index) { return index >= id_count; };
-      if (std::ranges::any_of(part.indices, is_new)) fail_changed(path_);
     };
-    LibsvmSizes done;
+    const std::uint64_t first_start = 0;
+    stores.starts.append(std::as_bytes(std::span(&first_start, 1)));
     parser_.run(parse, [&](std::size_t slot) {
-      auto& [rows, indices, values] = parts[slot];
-      const LibsvmSizes after{done.rows + rows.size(), done.pairs + indices.size()};
-      if (after.rows > sizes.rows || after.pairs > sizes.pairs) fail_changed(path_);
-      for (LibsvmRow& row : rows) row.first += done.pairs;
-      store.write(done.rows * sizeof(LibsvmRow), std::as_bytes(std::span(rows)));
-      store.write(sizes.index_offset(done.pairs), std::as_bytes(std::span(indices)));
-      store.write(sizes.value_offset(done.pairs), std::as_bytes(std::span(values)));
-      done = after;
+      auto& [rows, ends] = parts[slot];
+      for (std::uint64_t& end : ends) end += stores.rows.size();
+      stores.starts.append(std::as_bytes(std::span(ends)));
+      stores.rows.append(rows);
+      rows.clear();
+      ends.clear();
     });
-    if (done.rows != sizes.rows) fail_changed(path_);
-    return store;
+    stores.starts.expect_whole();
+    stores.rows.expect_whole();
+    return stores;
   }
 
   std::string path_;
@@ -226,10 +253,14 @@ class LibsvmFile {
   std::optional<TargetReader> target_;
 };
 
+Dataset open_libsvm(const std::filesystem::path& path, const OpenOptions& options) {
+  return LibsvmFile(path, options).open();
+}
+
 /// Whether some of its first lines have pairs, and they outnumber those that are not LIBSVM's.
-bool looks_like_libsvm(const std::filesystem::path& path, const std::string& encoding) {
+bool looks_like_libsvm(const std::filesystem::path& path, const OpenOptions& options) {
   std::string start;
-  TextFile file(path, encoding);
+  TextFile file(path, options);
   // A line that goes on is judged by its whole fields.
   if (file.read(start) && file.read(start)) start.resize(start.find_last_of(" \t\r\n") + 1);
   std::string_view text = start;
@@ -252,14 +283,14 @@ bool looks_like_libsvm(const std::filesystem::path& path, const std::string& enc
 
 std::optional<Dataset> try_open_libsvm(const std::filesystem::path& path,
                                        const OpenOptions& options) {
-  if (options.table.separator || !is_text_file(path, options.encoding)) return {};
-  if (!looks_like_libsvm(path, options.encoding)) return {};
-  return LibsvmFile(path, options).open();
+  if (options.table.separator || !is_text_file(path, options)) return {};
+  if (!looks_like_libsvm(path, options)) return {};
+  return open_libsvm(path, options);
 }
 
 }  // namespace detail
 
 LibsvmDataset::LibsvmDataset(const std::filesystem::path& file, const OpenOptions& options)
-    : Dataset(detail::LibsvmFile(file, options).open()) {}
+    : Dataset(detail::open_located(file, options, detail::open_libsvm)) {}
 
 }  // namespace headrace

@@ -6,41 +6,48 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "headrace/datasets.h"
+#include "datasets/text/spool.h"
 #include "src/stream/reader.h"
-#include "src/system/files/descriptor.h"
 
 namespace headrace::detail {
 
-/// The parsed rows of a text file: in memory, or else in a temporary file without a name. Once they
-/// are written, any threads may read them.
+/// The parsed rows of a text file. Once they are all appended, any threads may read them.
 class RowStore {
  public:
-  /// For `size` bytes of the file at `path`, which is named in errors. Throws `IoError`.
-  RowStore(std::uint64_t size, const TableOptions& options, std::string path);
+  /// For `size` bytes of the file at `path`, of which most rows take up to `row_bytes`. The limit
+  /// is as `TableOptions` has it. Throws `IoError`.
+  RowStore(std::uint64_t size, std::uint64_t row_bytes, std::size_t memory_limit, std::string path);
 
-  bool is_in_memory() const { return file_ == nullptr; }
+  /// Null for rows in a temporary file.
+  const std::byte* memory() const { return spool_->memory(); }
 
-  /// Throws `IoError`.
-  void write(std::uint64_t offset, std::span<const std::byte> bytes);
+  /// The bytes appended so far.
+  std::uint64_t size() const { return spool_->size(); }
+
+  /// Throws `IoError`, or `DataError` if they exceed the size, since the file has changed then.
+  void append(std::span<const std::byte> bytes);
+
+  /// Throws the same `DataError` if any bytes are lacking.
+  void expect_whole() const;
 
   /// The bytes last as long as the store and the example's scratch memory do.
   std::optional<const std::byte*> read(std::uint64_t offset, std::size_t size,
                                        const Fetch& fetch) const;
 
+  /// Asks the processor for bytes in memory.
+  void prefetch(std::uint64_t offset) const {
+    if (memory() != nullptr) __builtin_prefetch(memory() + offset);
+  }
+
   /// Nothing for rows in memory.
   std::optional<Extent> extent(std::uint64_t offset, std::size_t size) const;
 
  private:
-  [[noreturn]] void fail_to_write() const;
-
   std::string path_;
-  std::vector<std::byte> memory_;
-  std::filesystem::path folder_;
-  std::optional<Descriptor> writer_;
-  std::unique_ptr<ByteSource> file_;
+  std::uint64_t whole_size_;
+  std::shared_ptr<Spool> spool_;
+  std::shared_ptr<const ByteSource> file_;
 };
 
 }  // namespace headrace::detail

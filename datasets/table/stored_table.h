@@ -25,7 +25,7 @@ class StoredTable : public Reader {
   std::string origin(std::size_t index) const final {
     return fmt::format("{}, row {}", target_.path, index);
   }
-  bool is_in_memory(std::size_t /*source*/) const final { return rows_.is_in_memory(); }
+  bool is_in_memory(std::size_t /*source*/) const final { return rows_.memory() != nullptr; }
   const TableFacts* table(std::size_t /*index*/) const final { return &facts_; }
 
  protected:

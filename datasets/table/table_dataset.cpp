@@ -28,6 +28,10 @@ constexpr std::size_t cell_bytes = 8;
 constexpr std::size_t most_word_bytes = 64_MiB;
 constexpr std::size_t bytes_beside_word = 64;
 
+std::size_t row_bytes(const TableReading& reading) {
+  return cell_bytes * (reading.numbers.size() + reading.texts.size() + (reading.target ? 1 : 0));
+}
+
 class TableRows final : public StoredTable {
  public:
   TableRows(const TableReading& reading, const std::string& path, TableFacts facts, RowStore rows)
@@ -47,6 +51,10 @@ class TableRows final : public StoredTable {
     return shape.empty() ? target_record(*cells, target()) : ArrayRecord{*cells, shape};
   }
 
+  void prefetch(std::size_t index, std::size_t source) const override {
+    rows().prefetch(index * starts_.back() + starts_[source]);
+  }
+
   std::optional<Extent> extent(std::size_t index) const override {
     return rows().extent(index * starts_.back(), starts_.back());
   }
@@ -62,9 +70,8 @@ class TableConversion {
       : frame_(frame),
         reading_(reading),
         expects_known_words_(expects_known_words(options)),
-        size_(reading.rows * cell_bytes *
-              (reading.numbers.size() + reading.texts.size() + (reading.target ? 1 : 0))),
-        store_(size_, options, frame.path),
+        store_(reading.rows * row_bytes(reading), row_bytes(reading), options.memory_limit,
+               frame.path),
         words_(reading.texts.size()) {}
 
   Dataset run(const BlockParser& parser) {
@@ -74,7 +81,7 @@ class TableConversion {
       frame_.for_each_row(block, [&](const TableRow& row) { convert(row, parts[slot]); });
     };
     parser.run(parse, [&](std::size_t slot) { gather(parts[slot]); });
-    if (written_ != size_) fail_changed(frame_.path);
+    store_.expect_whole();
     TableFacts facts{.layout = reading_.layout, .expects_known_words = expects_known_words_};
     for (std::size_t text = 0; text < words_.size(); ++text) {
       const std::string& name = reading_.layout.columns[reading_.texts[text].number].name;
@@ -138,10 +145,7 @@ class TableConversion {
   }
 
   void gather(Part& part) {
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(part.cells));
-    if (bytes.size() > size_ - written_) fail_changed(frame_.path);
-    store_.write(written_, bytes);
-    written_ += bytes.size();
+    store_.append(std::as_bytes(std::span(part.cells)));
     part.cells.clear();
     for (std::size_t text = 0; text < words_.size(); ++text) {
       KeptWords& kept = words_[text];
@@ -156,8 +160,6 @@ class TableConversion {
   const TableFrame& frame_;
   const TableReading& reading_;
   bool expects_known_words_;
-  std::uint64_t size_;
-  std::uint64_t written_ = 0;
   RowStore store_;
   /// One for each text column. Only `gather` changes them, and no block is parsed meanwhile.
   std::vector<KeptWords> words_;
@@ -179,7 +181,7 @@ Dataset open_table(const std::filesystem::path& path, OpenOptions options) {
   const std::size_t workers = options.table.workers > 0 ? options.table.workers : available_cores();
   const auto quoting =
       frame.dialect.has_quotes ? std::optional(frame.dialect.separator) : std::nullopt;
-  const BlockParser parser(path, options.encoding, quoting, std::min(workers, most_workers));
+  const BlockParser parser(path, options, quoting, std::min(workers, most_workers));
   const TableReading reading = choose_reading(frame, parser, options, known);
   return TableConversion(frame, reading, options.table).run(parser);
 }
@@ -204,9 +206,8 @@ bool looks_like_table(const std::filesystem::path& path, const OpenOptions& opti
 
 std::optional<Dataset> try_open_table(const std::filesystem::path& path,
                                       const OpenOptions& options) {
-  if (!is_text_file(path, options.encoding)) {
-    std::error_code unknown;
-    if (!is_called_table(path) || !is_regular_file(path, unknown)) return std::nullopt;
+  if (!is_text_file(path, options)) {
+    if (!is_called_table(path) || !is_file(path, options)) return std::nullopt;
     fail<DataError>(
         "{}: it is not text; unpack it, or if it is UTF-16 without a byte-order mark, "
         "say so with encoding (--encoding UTF-16LE or UTF-16BE)",
@@ -220,6 +221,6 @@ std::optional<Dataset> try_open_table(const std::filesystem::path& path,
 }  // namespace detail
 
 TableDataset::TableDataset(const std::filesystem::path& file, const OpenOptions& options)
-    : Dataset(detail::open_table(file, options)) {}
+    : Dataset(detail::open_located(file, options, detail::open_table)) {}
 
 }  // namespace headrace

@@ -4,11 +4,13 @@
 #include <exception>
 #include <vector>
 
+#include "datasets/text/download.h"
 #include "datasets/text/rows.h"
 #include "datasets/text/text_file.h"
 #include "headrace/literals.h"
 #include "src/system/machine/cores.h"
 #include "src/system/threads/arena.h"
+#include "src/system/threads/cancellation.h"
 
 namespace headrace::detail {
 namespace {
@@ -105,10 +107,11 @@ class BlockCutter {
 
 }  // namespace
 
-BlockParser::BlockParser(std::filesystem::path path, std::string encoding,
+BlockParser::BlockParser(const std::filesystem::path& path, const OpenOptions& options,
                          std::optional<char> separator, std::size_t workers)
-    : path_(std::move(path)),
-      encoding_(std::move(encoding)),
+    : file_(open_for_several_passes(path, options)),
+      path_(path),
+      encoding_(options.encoding),
       separator_(separator),
       workers_(std::min(workers == 0 ? available_cores() : workers, most_parsing_threads)),
       slots_(4 * workers_) {}
@@ -116,10 +119,11 @@ BlockParser::BlockParser(std::filesystem::path path, std::string encoding,
 std::string BlockParser::run(FunctionRef<void(std::size_t, const TextBlock&)> parse,
                              FunctionRef<void(std::size_t)> gather) const {
   Arena arena(workers_ - 1, Arena::Priority::normal);
-  TextFile file(path_, encoding_);
+  TextFile file(file_, path_, encoding_);
   BlockCutter cutter(file, separator_);
   BlockRound round = cutter.cut(slots_);
   while (!round.blocks.empty() || round.error) {
+    check_for_cancellation();
     BlockRound next;
     std::vector<std::exception_ptr> errors(round.blocks.size());
     // The first task reads the next round's blocks meanwhile.

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "headrace/datasets.h"
 #include "src/base/core/function_ref.h"
 
 namespace headrace::detail {
@@ -19,8 +21,9 @@ struct TextBlock {
 class BlockParser {
  public:
   /// With a `separator`, quoted cells may span lines. No `workers` means one for each core.
-  BlockParser(std::filesystem::path path, std::string encoding, std::optional<char> separator,
-              std::size_t workers);
+  /// A file that is not local is downloaded here, once for all runs.
+  BlockParser(const std::filesystem::path& path, const OpenOptions& options,
+              std::optional<char> separator, std::size_t workers);
 
   /// How many blocks are parsed in a round.
   std::size_t slots() const { return slots_; }
@@ -32,7 +35,8 @@ class BlockParser {
                   FunctionRef<void(std::size_t slot)> gather) const;
 
  private:
-  std::filesystem::path path_;
+  std::shared_ptr<const ByteSource> file_;
+  std::string path_;
   std::string encoding_;
   std::optional<char> separator_;
   std::size_t workers_;

@@ -32,7 +32,7 @@ std::string TableHeading::column_name(std::size_t column) const {
 
 TableReader::TableReader(const std::filesystem::path& path, std::optional<char> separator,
                          const OpenOptions& options)
-    : file_(path, options.encoding),
+    : file_(path, options),
       dialect_{.has_quotes = options.table.has_quotes.value_or(true)},
       doubts_quotes_(!options.table.has_quotes) {
   if (separator && !can_separate(*separator)) {

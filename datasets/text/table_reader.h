@@ -28,7 +28,7 @@ struct TableHeading {
 class TableReader {
  public:
   /// Without a `separator`, it is guessed from the first rows, and JSON is refused. Of `options`,
-  /// the encoding and `has_quotes` count.
+  /// the storage, the encoding and `has_quotes` count.
   explicit TableReader(const std::filesystem::path& path, std::optional<char> separator = {},
                        const OpenOptions& options = {});
 

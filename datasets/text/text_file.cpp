@@ -4,6 +4,8 @@
 #include <cctype>
 #include <utility>
 
+#include "datasets/common/files.h"
+#include "datasets/text/download.h"
 #include "headrace/literals.h"
 #include "src/base/text/unicode.h"
 
@@ -28,10 +30,13 @@ bool has_few_controls(std::string_view text) {
 
 }  // namespace
 
-TextFile::TextFile(const std::filesystem::path& path, std::string encoding)
-    : file_(path), encoding_(std::move(encoding)) {
+TextFile::TextFile(std::shared_ptr<const ByteSource> file, std::string path, std::string encoding)
+    : file_(std::move(file), std::move(path)), encoding_(std::move(encoding)) {
   if (!encoding_.empty()) converter_.emplace(encoding_, file_.path());
 }
+
+TextFile::TextFile(const std::filesystem::path& path, const OpenOptions& options)
+    : TextFile(open_for_one_pass(path, options), path, options.encoding) {}
 
 bool TextFile::read(std::string& text) {
   const bool has_more = append_bytes(file_, piece_bytes, bytes_);
@@ -57,21 +62,21 @@ bool TextFile::read(std::string& text) {
   return has_more;
 }
 
-bool is_text_file(const std::filesystem::path& path, const std::string& encoding) {
+bool is_text_file(const std::filesystem::path& path, const OpenOptions& options) {
   using namespace std::string_view_literals;
-  std::error_code unknown;
-  if (!is_regular_file(path, unknown)) return false;
-  Inflater file(path);
+  if (!is_file(path, options)) return false;
+  Inflater file(open_for_probing(path, options), path);
   std::string start;
   append_bytes(file, piece_bytes, start);
   for (const std::string_view mark : {"\xFF\xFE"sv, "\xFE\xFF"sv, "\0\0\xFE\xFF"sv}) {
     if (start.starts_with(mark)) return true;
   }
   if (has_few_controls(start)) return true;
-  if (encoding.empty()) return false;
+  if (options.encoding.empty()) return false;
   std::string_view bytes = start;
   std::string text;
-  return TextConverter(encoding, file.path()).convert(bytes, text) && has_few_controls(text);
+  return TextConverter(options.encoding, file.path()).convert(bytes, text) &&
+         has_few_controls(text);
 }
 
 }  // namespace headrace::detail

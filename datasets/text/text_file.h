@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "headrace/datasets.h"
 #include "src/base/text/encoding.h"
 #include "src/system/files/inflater.h"
 
@@ -15,7 +17,10 @@ namespace headrace::detail {
 class TextFile {
  public:
   /// Without an `encoding`, it is named from the first mebibyte that is not all ASCII.
-  explicit TextFile(const std::filesystem::path& path, std::string encoding = {});
+  TextFile(std::shared_ptr<const ByteSource> file, std::string path, std::string encoding);
+
+  /// For one pass, with the options' storage and encoding.
+  TextFile(const std::filesystem::path& path, const OpenOptions& options);
 
   const std::string& path() const { return file_.path(); }
 
@@ -35,7 +40,7 @@ class TextFile {
 };
 
 /// Whether a regular file starts as text does, or is empty. Only UTF-16 and UTF-32 without a
-/// byte-order mark need their `encoding` for that.
-bool is_text_file(const std::filesystem::path& path, const std::string& encoding = {});
+/// byte-order mark need the options' `encoding` for that.
+bool is_text_file(const std::filesystem::path& path, const OpenOptions& options);
 
 }  // namespace headrace::detail

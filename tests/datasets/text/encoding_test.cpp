@@ -19,7 +19,7 @@ class Encodings : public TableFixture {
   /// The text, and then its encoding.
   std::pair<std::string, std::string> read(std::string_view bytes,
                                            const std::string& encoding = "") const {
-    detail::TextFile file(folder_.write("text", bytes), encoding);
+    detail::TextFile file(folder_.write("text", bytes), {.encoding = encoding});
     std::string text;
     while (file.read(text)) continue;
     return {text, file.encoding()};
