@@ -18,6 +18,14 @@ headrace_find(libhdf5-dev library HDF5_LIBRARY NAMES hdf5_serial hdf5)
 # 4.5 is the first that can be kept from printing without changing the settings of the process.
 headrace_find_package(libtiff-dev TIFF 4.5)
 
+# For URLs.
+headrace_find(libcurl4-openssl-dev path CURL_INCLUDE_DIR curl/curl.h)
+headrace_find(libcurl4-openssl-dev library CURL_LIBRARY curl)
+headrace_find(libexpat1-dev path EXPAT_INCLUDE_DIR expat.h)
+headrace_find(libexpat1-dev library EXPAT_LIBRARY expat)
+headrace_find(nettle-dev path NETTLE_INCLUDE_DIR nettle/hmac.h)
+headrace_find(nettle-dev library NETTLE_LIBRARY nettle)
+
 if(HEADRACE_BUILD_CLI)
   headrace_find_package(libcli11-dev CLI11)
 endif()
@@ -43,3 +51,6 @@ endfunction()
 
 headrace_find_soname(HDF5_SONAME ${HDF5_LIBRARY})
 headrace_find_soname(TIFF_SONAME ${TIFF_LIBRARY_RELEASE})
+headrace_find_soname(CURL_SONAME ${CURL_LIBRARY})
+headrace_find_soname(EXPAT_SONAME ${EXPAT_LIBRARY})
+headrace_find_soname(NETTLE_SONAME ${NETTLE_LIBRARY})

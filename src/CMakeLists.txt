@@ -15,6 +15,16 @@ target_link_libraries(headrace_data PRIVATE GIF::GIF headrace::libwebpdemux head
 set_source_files_properties(codecs/tiff_file.cpp PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_TIFF_SONAME="${TIFF_SONAME}")
 
+# What reads URLs is loaded on first use too.
+target_include_directories(headrace_data SYSTEM PRIVATE
+  ${CURL_INCLUDE_DIR} ${EXPAT_INCLUDE_DIR} ${NETTLE_INCLUDE_DIR})
+set_source_files_properties(system/remote/libcurl.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_CURL_SONAME="${CURL_SONAME}")
+set_source_files_properties(system/remote/xml.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_EXPAT_SONAME="${EXPAT_SONAME}")
+set_source_files_properties(system/remote/signature.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_NETTLE_SONAME="${NETTLE_SONAME}")
+
 # A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
 target_compile_options(headrace_data PRIVATE -ffp-contract=off)
 

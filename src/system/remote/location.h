@@ -15,7 +15,7 @@ bool is_url(const std::filesystem::path& path);
 struct Location {
   /// Fit to be shown and saved: a URL has lost its password and its query.
   std::filesystem::path path;
-  /// Never null. For `path` and what lies under it, it puts back what was taken out.
+  /// Never null. For `path` and the other paths of its server, it puts back what was taken out.
   std::shared_ptr<const Storage> storage;
 };
 
