@@ -114,6 +114,7 @@ void Cache::Shelf::add_sample(std::size_t stored_bytes, std::size_t prefix_bytes
   for (const Shelf& shelf : cache_->shelves_) {
     per_example += static_cast<double>(shelf.prefix_bytes_) / std::max<double>(shelf.samples_, 1);
   }
+  for (const ArrayShelf& shelf : cache_->array_shelves_) per_example += shelf.bytes_per_example();
   // The margin is for the tables, the ends of slabs and an unlucky sample.
   const bool all_fit = 1.1 * per_example * cache_->examples_ <= cache_->capacity();
   prefers_prefix_ = all_fit || prefix_bytes_ <= stored_bytes_;
@@ -125,6 +126,12 @@ Cache::Shelf* Cache::add_shelf() {
   if (slots == nullptr) return nullptr;
   std::uninitialized_value_construct_n(slots, examples_);
   return &shelves_.emplace_back(*this, slots);
+}
+
+ArrayShelf* Cache::add_array_shelf(const SourceSpec& stored) {
+  std::byte* index = slabs_.allocate(ArrayShelf::index_bytes(examples_));
+  if (index == nullptr) return nullptr;
+  return &array_shelves_.emplace_back(slabs_, stored, examples_, index);
 }
 
 }  // namespace headrace::detail

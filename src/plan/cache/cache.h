@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 
+#include "src/plan/cache/array_shelf.h"
 #include "src/plan/cache/slabs.h"
 #include "src/stream/reader.h"
 
@@ -29,7 +30,7 @@ struct CacheEntry {
 /// used would drop each example before its next turn. It also lets a hit take no lock.
 class Cache {
  public:
-  /// What the cache holds for one source.
+  /// What the cache holds for a source of images, or of a prefix's results.
   class Shelf {
    public:
     Shelf(Cache& cache, std::atomic<const CacheEntry*>* slots) : cache_(&cache), slots_(slots) {}
@@ -72,13 +73,15 @@ class Cache {
   std::size_t capacity() const { return slabs_.capacity(); }
   std::size_t bytes() const { return slabs_.bytes(); }
 
-  /// Null if even its table does not fit. All shelves are added before any is used.
+  /// Each is null if even its index does not fit. All shelves are added before any is used.
   Shelf* add_shelf();
+  ArrayShelf* add_array_shelf(const SourceSpec& stored);
 
  private:
   Slabs slabs_;
   std::size_t examples_;
   std::deque<Shelf> shelves_;
+  std::deque<ArrayShelf> array_shelves_;
   /// For the shelves' samples.
   std::mutex mutex_;
 };
