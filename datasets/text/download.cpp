@@ -24,9 +24,9 @@ constexpr std::uint64_t probed_bytes = 1_MiB;
 constexpr std::uint64_t looked_at_bytes = 4_MiB;
 
 /// Once a read passes `start`, it requests what follows. For one thread at a time.
-class ReadAhead final : public ByteSource {
+class FileRequestedAhead final : public ByteSource {
  public:
-  ReadAhead(std::shared_ptr<const ByteSource> file, std::uint64_t start)
+  FileRequestedAhead(std::shared_ptr<const ByteSource> file, std::uint64_t start)
       : file_(std::move(file)), start_(start) {}
 
   std::uint64_t size() const override { return file_->size(); }
@@ -95,13 +95,13 @@ std::shared_ptr<const ByteSource> open_for_one_pass(const std::filesystem::path&
                                                     const OpenOptions& options) {
   std::shared_ptr<const ByteSource> file = open_for_probing(path, options);
   if (file->size() <= looked_at_bytes || is_local_file(path, options)) return file;
-  return std::make_shared<const ReadAhead>(std::move(file), looked_at_bytes);
+  return std::make_shared<const FileRequestedAhead>(std::move(file), looked_at_bytes);
 }
 
 std::shared_ptr<const ByteSource> open_for_several_passes(const std::filesystem::path& path,
                                                           const OpenOptions& options) {
   if (is_local_file(path, options)) return open_shared(path, options);
-  const ReadAhead file(open_for_probing(path, options), probed_bytes);
+  const FileRequestedAhead file(open_for_probing(path, options), probed_bytes);
   auto copy = std::make_shared<Spool>(
       SpoolOptions{file.size(), options.table.memory_limit, path, "a copy of its text"});
   std::vector<std::byte> bytes;
