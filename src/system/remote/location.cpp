@@ -4,15 +4,27 @@
 
 #include "headrace/remote.h"
 #include "src/base/core/faults.h"
+#include "src/base/random/hash.h"
 #include "src/system/remote/url.h"
 
 namespace headrace::detail {
 namespace {
 
+/// Of all of a query's fields but those of S3's presigning, which differ for one and the same file.
+std::uint64_t hash_of_query(std::string_view query) {
+  std::uint64_t hash = 0;
+  while (!query.empty()) {
+    const std::string_view field = query.substr(1, query.find('&', 1) - 1);
+    query.remove_prefix(field.size() + 1);
+    if (!field.starts_with("X-Amz-")) hash = hash_bytes(std::as_bytes(std::span(field)), hash);
+  }
+  return hash;
+}
+
 /// The password and query of the URL that the user gave.
 class UrlSecrets {
  public:
-  explicit UrlSecrets(Url url) : url_(std::move(url)) {}
+  explicit UrlSecrets(Url url) : url_(std::move(url)), query_hash_(hash_of_query(url_.query)) {}
 
   /// Shards and side files lie beside that URL, so all of its server's paths get them.
   std::filesystem::path added_to(const std::filesystem::path& path) const {
@@ -22,6 +34,13 @@ class UrlSecrets {
     url.user = url_.user;
     url.query = url_.query;
     return url.with_secrets();
+  }
+
+  /// A query may choose the file, as in "get?id=7". The path no longer tells such files apart, so
+  /// their versions must, or a cache would take one for another.
+  std::string distinct(const std::string& version) const {
+    if (version.empty() || query_hash_ == 0) return version;
+    return fmt::format("{} {:x}", version, query_hash_);
   }
 
   /// Calls a storage that may be the user's own, and may put the URL into its errors.
@@ -50,6 +69,7 @@ class UrlSecrets {
   }
 
   Url url_;
+  std::uint64_t query_hash_;
 };
 
 class FileWithSecrets final : public ByteSource {
@@ -58,7 +78,7 @@ class FileWithSecrets final : public ByteSource {
       : file_(std::move(file)), secrets_(std::move(secrets)) {}
 
   std::uint64_t size() const override { return file_->size(); }
-  std::string version() const override { return file_->version(); }
+  std::string version() const override { return secrets_->distinct(file_->version()); }
 
   void read(std::uint64_t offset, std::span<std::byte> buffer) const override {
     secrets_->kept_from_errors([&] { file_->read(offset, buffer); });
@@ -91,11 +111,15 @@ class StorageWithSecrets final : public Storage {
   }
 
   std::optional<FileInfo> describe(const std::filesystem::path& path) const override {
-    return call(&Storage::describe, path);
+    std::optional<FileInfo> info = call(&Storage::describe, path);
+    if (info) info->version = secrets_->distinct(info->version);
+    return info;
   }
 
   std::vector<FolderEntry> list(const std::filesystem::path& folder) const override {
-    return call(&Storage::list, folder);
+    std::vector<FolderEntry> entries = call(&Storage::list, folder);
+    for (FolderEntry& entry : entries) entry.version = secrets_->distinct(entry.version);
+    return entries;
   }
 
  private:

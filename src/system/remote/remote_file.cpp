@@ -17,7 +17,8 @@ RemoteFile::RemoteFile(Resource resource, std::uint64_t head_bytes,
   };
   RangeReader reader(resource_, std::nullopt, 0, head_bytes, keep);
   reading = &reader;
-  is_index_page_ = read_resource(resource_, reader).path.ends_with('/');
+  const Url answered = read_resource(resource_, reader);
+  is_index_page_ = answered.path.ends_with('/') && answered.query.empty();
   stamp_ = reader.stamp();
   has_ranges_ = stamp_.size && !reader.was_range_ignored();
   if (!stamp_.size) stamp_.size = download()->bytes().size();

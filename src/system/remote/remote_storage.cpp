@@ -106,7 +106,7 @@ class RemoteStorage final : public Storage {
     if (names_folder(url) && url.query.empty()) return folder;
     try {
       const std::unique_ptr<RemoteFile> file = open_file(url, opened_head_bytes);
-      return file->is_index_page() && !names_folder(url) ? folder : info_of(*file);
+      return file->is_index_page() ? folder : info_of(*file);
     } catch (const MissingObject&) {
       return std::nullopt;
     }
