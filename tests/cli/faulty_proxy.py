@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 def make_certificate(folder, address="127.0.0.1"):
     """Returns the files of a certificate that signs itself, and of its key."""
     files = folder / f"{address}.pem", folder / f"{address}.key"
-    line = "openssl req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256".split()
+    line = ["openssl", "req", "-x509", "-nodes", "-days", "2"]
+    line += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
     line += ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}"]
     subprocess.run([*line, "-out", files[0], "-keyout", files[1]], check=True, capture_output=True)
     return files

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "headrace/interruption.h"
+#include "src/base/core/faults.h"
 #include "src/system/remote/connections.h"
 #include "src/system/remote/location.h"
 #include "src/system/threads/cancellation.h"
