@@ -1,3 +1,5 @@
+add_subdirectory(mount)
+
 # Their times and their memory mean nothing under a sanitizer.
 if(NOT HEADRACE_SANITIZERS)
   add_subdirectory(consumer)

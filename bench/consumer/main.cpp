@@ -11,7 +11,7 @@
 
 #include <fmt/core.h>
 
-#include "clock.h"
+#include "bench/common/clock.h"
 #include "feed.h"
 #include "headrace/headrace.h"
 #include "memory_watch.h"

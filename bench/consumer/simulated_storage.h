@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "clock.h"
+#include "bench/common/clock.h"
 #include "headrace/storage.h"
 
 namespace headrace::bench {

@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,8 @@ BIN = Path(os.environ.get("HEADRACE_BIN", ROOT / "build/bin"))
 
 BATCH_SIZE = 128
 MIB = 1 << 20
+
+Setting = float | str | Path
 
 
 class BenchmarkError(Exception):
@@ -57,6 +60,10 @@ def built(program: str) -> Path:
     if not (BIN / program).exists():
         raise BenchmarkError(f"{BIN / program} is missing: scripts/build {program}")
     return BIN / program
+
+
+def as_arguments(settings: Mapping[str, Setting]) -> list[str]:
+    return [f"{name}={int(x) if isinstance(x, bool) else x}" for name, x in settings.items()]
 
 
 def bytes_read_by_children() -> int:

@@ -11,7 +11,7 @@
 #include <future>
 #include <limits>
 
-#include "bench/consumer/clock.h"
+#include "bench/common/clock.h"
 #include "headrace/datasets.h"
 #include "headrace/pipeline.h"
 #include "src/base/core/access.h"

@@ -1,0 +1,17 @@
+find_path(HEADRACE_FUSE_INCLUDE_DIR fuse3/fuse.h)
+find_library(HEADRACE_FUSE_LIBRARY fuse3)
+if(NOT HEADRACE_FUSE_INCLUDE_DIR OR NOT HEADRACE_FUSE_LIBRARY)
+  message(STATUS "slow_mount is left out: it needs libfuse 3.12 or later (libfuse3-dev)")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(slow_mount ${sources})
+headrace_configure(slow_mount)
+target_include_directories(slow_mount PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(slow_mount SYSTEM PRIVATE ${HEADRACE_FUSE_INCLUDE_DIR})
+target_link_libraries(slow_mount PRIVATE fmt::fmt ${HEADRACE_FUSE_LIBRARY})
+target_compile_definitions(slow_mount PRIVATE FUSE_USE_VERSION=312 _FILE_OFFSET_BITS=64)
+# It stands for a file server, so it is as quick in every build.
+target_compile_options(slow_mount PRIVATE -O2 -fno-sanitize=all)
+target_link_options(slow_mount PRIVATE -fno-sanitize=all)
