@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import command, training
 from harness.data import DataSets
 from harness.loading import FOLDER, Loading
-from harness.peers import PEERS, Peer
+from harness.peers import PEERS, installed
 from harness.race import Contender, Standing, print_standings, race
 from harness.report import describe_machine, print_table
 from harness.summary import print_summary
@@ -16,22 +16,12 @@ from harness.workloads import PIPELINES
 WORKLOADS = [*PIPELINES, "empty", *training.WORKLOADS]
 
 
-def installed_peers(keys: list[str]) -> list[Peer]:
-    peers = []
-    for key in keys:
-        if PEERS[key].python.exists():
-            peers.append(PEERS[key])
-        else:
-            print(f"{PEERS[key].name} is not installed: bench/peers/install {key}")
-    return peers
-
-
 def benchmark(data: DataSets, flags: Namespace) -> object:
     if flags.plot:
         # Only the plot needs matplotlib, and its absence should show before the long part.
         from harness.plot import plot_headline
 
-    peers = installed_peers(flags.peers)
+    peers = installed(PEERS[key] for key in flags.peers)
     loading = Loading(data, peers, flags)
     results: dict[str, list[Standing]] = {}
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Whether memory and the time for an example stay level as the data set grows and epochs pass."""
+"""Whether memory and the time for an example stay level as the data and the workers grow."""
 
 from argparse import Namespace
 from dataclasses import dataclass
@@ -7,10 +7,13 @@ from pathlib import Path
 
 from harness import command, page_cache
 from harness.data import DataSets
+from harness.large_tables import large_tables
+from harness.many_cores import many_workers, shared_lock
 from harness.programs import BATCH_SIZE, MIB, Batch, Run, consume
 from harness.report import milliseconds, note, percentile, print_table
 from harness.workloads import CROP32
 
+PARTS = ["examples", "workers", "lock", "tables"]
 BUDGET = 64 * MIB
 ALLOWANCE = 64 * MIB
 ALLOWANCE_PER_EXAMPLE = 100
@@ -70,7 +73,7 @@ def time_row(case: Case) -> dict[str, str]:
     }
 
 
-def benchmark(data: DataSets, flags: Namespace) -> object:
+def many_examples(data: DataSets, flags: Namespace) -> list[Case]:
     folders = {size: data.links(size, distinct=min(flags.examples)) for size in flags.examples}
     packs = {size: data.pack_of(folder) for size, folder in folders.items()}
     cases = []
@@ -87,11 +90,32 @@ def benchmark(data: DataSets, flags: Namespace) -> object:
     return cases
 
 
+def benchmark(data: DataSets, flags: Namespace) -> object:
+    def folder() -> Path:
+        return data.copies(min(flags.examples))
+
+    parts = {
+        "examples": lambda: many_examples(data, flags),
+        "workers": lambda: many_workers(
+            folder(), flags.workers, flags.example_ms / 1000, flags.worker_batches
+        ),
+        "lock": lambda: shared_lock(data.pack_of(folder()), flags.lock_seconds),
+        "tables": lambda: large_tables(data, flags.rows),
+    }
+    return {part: parts[part]() for part in flags.parts}
+
+
 if __name__ == "__main__":
     parser = command.make_parser(__doc__)
     add = parser.add_argument
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="which to run")
     two_batches = command.at_least(2 * BATCH_SIZE)
     add("--examples", nargs="+", type=two_batches, default=[25_000, 250_000], help="the sizes")
     add("--epochs", type=command.at_least(2), default=3, help="for each case")
     add("--stall-seconds", type=float, default=2, help="long enough to fill the budget")
+    add("--workers", type=command.at_least(1), default=128, help="that sleep for each example")
+    add("--example-ms", type=float, default=100, help="how long they sleep")
+    add("--worker-batches", type=command.at_least(1), default=100, help="that are timed with them")
+    add("--lock-seconds", type=float, default=3, help="for which the lock is watched")
+    add("--rows", type=command.at_least(1024), default=200_000, help="of the smaller table")
     command.run(benchmark, parser)

@@ -3,6 +3,7 @@
 //
 // usage: bench_consumer data=PATH [NAME=VALUE...]
 
+#include <cstdio>
 #include <exception>
 #include <fstream>
 #include <memory>
@@ -16,7 +17,6 @@
 #include "headrace/headrace.h"
 #include "memory_watch.h"
 #include "settings.h"
-#include "simulated_storage.h"
 #include "synchronous_reader.h"
 
 namespace headrace::bench {
@@ -36,16 +36,29 @@ Dataset empty_examples(std::size_t count) {
   return ArrayDataset({{"features", bytes}});
 }
 
-std::unique_ptr<Feed> open_feed(const Settings& settings, SlowDevice& device) {
-  const auto storage = settings.slow_after > 0 ? simulated_storage(device) : local_storage();
-  const Dataset data = settings.data.empty() ? empty_examples(settings.empty_examples)
-                                             : open(settings.data, {.storage = storage});
+Dataset open_data(const Settings& settings) {
+  if (settings.data.empty()) return empty_examples(settings.empty_examples);
+  return open(settings.data, {.table = {.memory_limit = settings.table_memory_limit}});
+}
+
+Pipeline pipeline_for(const Dataset& data, const Settings& settings) {
+  if (settings.fit_table) return fit(choose_preprocessing(data).pipeline, data);
+  Pipeline pipeline = parse_pipeline(settings.pipeline);
+  if (settings.example_seconds == 0) return pipeline;
+  const auto sleep = [time = Seconds(settings.example_seconds)](Tensor features) {
+    std::this_thread::sleep_for(time);
+    return features;
+  };
+  return pipeline | Mapping(sleep, {.name = "sleep", .which_sources = {"features"}}) |
+         parse_pipeline(settings.pipeline_after_sleep);
+}
+
+std::unique_ptr<Feed> make_feed(const Dataset& data, const Settings& settings) {
   if (!settings.decoded_file.empty()) {
-    return std::make_unique<SynchronousReader>(data, settings.decoded_file, *storage,
-                                               settings.batch_size);
+    return std::make_unique<SynchronousReader>(data, settings.decoded_file, settings.batch_size);
   }
   return std::make_unique<LoaderFeed>(
-      DataStream(data, scheme_for(settings)) | parse_pipeline(settings.pipeline),
+      DataStream(data, scheme_for(settings)) | pipeline_for(data, settings),
       LoaderOptions{.workers = settings.workers,
                     .memory_budget = settings.memory_budget,
                     .cache_bytes = settings.cache_bytes});
@@ -70,27 +83,29 @@ Seconds pause_after(std::size_t batch, const Settings& settings) {
 void run(const Settings& settings) {
   std::optional<MemoryWatch> memory;
   if (settings.watch_memory) memory.emplace();
-  SlowDevice device({.latency = Seconds(settings.latency_seconds),
-                     .bytes_per_second = settings.bytes_per_second,
-                     .one_at_a_time = settings.one_at_a_time});
 
   const Clock::time_point opening = Clock::now();
-  const std::unique_ptr<Feed> feed = open_feed(settings, device);
+  const Dataset data = open_data(settings);
+  const double data_seconds = seconds_since(opening);
+  const std::unique_ptr<Feed> feed = make_feed(data, settings);
   const double open_seconds = seconds_since(opening);
   const bool is_warmed_up = warm_up(*feed, settings);
 
   const Clock::time_point start = Clock::now();
   if (is_warmed_up) feed->start_afresh();
   for (std::size_t batch = 0; batch < settings.batches; ++batch) {
-    if (batch == settings.slow_after) device.turn_slow();
     const Clock::time_point asked = Clock::now();
     const std::size_t examples = feed->next();
     const double wait = seconds_since(asked);
     const double arrival = seconds_since(start);
-    std::this_thread::sleep_for(pause_after(batch, settings));
-    fmt::print(R"({{"examples": {}, "wait": {}, "arrival": {}, "anonymous_bytes": {}}})"
+    const auto step_end = Clock::now() + pause_after(batch, settings);
+    const std::uint64_t checksum = settings.checksums ? feed->checksum() : 0;
+    std::this_thread::sleep_until(step_end);
+    fmt::print(R"({{"examples": {}, "wait": {}, "arrival": {}, "anonymous_bytes": {}, )"
+               R"("checksum": {}}})"
                "\n",
-               examples, wait, arrival, memory ? memory->take_peak() : 0);
+               examples, wait, arrival, memory ? memory->take_peak() : 0, checksum);
+    if (settings.flush) std::fflush(stdout);
     if (arrival >= settings.seconds) break;
   }
 
@@ -98,11 +113,11 @@ void run(const Settings& settings) {
   if (!settings.html.empty() && !(std::ofstream(settings.html) << to_html(profile) << std::flush)) {
     throw IoError(settings.html + ": cannot write");
   }
-  fmt::print(R"({{"open_seconds": {}, "peak_bytes": {}, "cache_bytes": {}, )"
-             R"("slow_requests": {}, "slow_bytes": {}}})"
+  fmt::print(R"({{"open_seconds": {}, "data_seconds": {}, "peak_bytes": {}, "cache_bytes": {}, )"
+             R"("lock_seconds": {}}})"
              "\n",
-             open_seconds, profile.peak_bytes, profile.cache.bytes, device.requests_served(),
-             device.bytes_served());
+             open_seconds, data_seconds, profile.peak_bytes, profile.cache.bytes,
+             profile.lock_seconds);
 }
 
 }  // namespace

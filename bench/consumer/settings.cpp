@@ -14,6 +14,10 @@ Settings parse_settings(std::span<char* const> arguments) {
     argument.offer("pipeline", settings.pipeline);
     argument.offer("batch_size", settings.batch_size);
     argument.offer("block_shuffle", settings.block_shuffle);
+    argument.offer("example_seconds", settings.example_seconds);
+    argument.offer("pipeline_after_sleep", settings.pipeline_after_sleep);
+    argument.offer("table_memory_limit", settings.table_memory_limit);
+    argument.offer("fit_table", settings.fit_table);
     argument.offer("workers", settings.workers);
     argument.offer("memory_budget", settings.memory_budget);
     argument.offer("cache_bytes", settings.cache_bytes);
@@ -25,10 +29,8 @@ Settings parse_settings(std::span<char* const> arguments) {
     argument.offer("step_seconds", settings.step_seconds);
     argument.offer("stall_every", settings.stall_every);
     argument.offer("stall_seconds", settings.stall_seconds);
-    argument.offer("slow_after", settings.slow_after);
-    argument.offer("latency_seconds", settings.latency_seconds);
-    argument.offer("bytes_per_second", settings.bytes_per_second);
-    argument.offer("one_at_a_time", settings.one_at_a_time);
+    argument.offer("checksums", settings.checksums);
+    argument.offer("flush", settings.flush);
     argument.offer("watch_memory", settings.watch_memory);
     argument.offer("html", settings.html);
     if (!argument.is_taken()) throw UsageError("expected a setting as name=value, got " + text);

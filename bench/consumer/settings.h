@@ -15,6 +15,12 @@ struct Settings {
   std::string pipeline{};
   std::size_t batch_size = 128;
   bool block_shuffle = false;
+  /// Each example sleeps this long after `pipeline`, as if a core of its own computed.
+  double example_seconds = 0;
+  std::string pipeline_after_sleep{};
+  /// For a table: its `memory_limit`, and whether the pipeline is chosen for it and fitted.
+  std::size_t table_memory_limit = 0;
+  bool fit_table = false;
   std::size_t workers = 0;
   std::size_t memory_budget = 0;
   std::size_t cache_bytes = 0;
@@ -34,12 +40,10 @@ struct Settings {
   std::size_t stall_every = 0;
   double stall_seconds = 0;
 
-  /// After this many batches, the storage becomes a `SlowDevice` with the next three settings.
-  std::size_t slow_after = 0;
-  double latency_seconds = 0;
-  double bytes_per_second = std::numeric_limits<double>::infinity();
-  bool one_at_a_time = false;
-
+  /// Whether each batch's bytes are hashed, which takes of the consumer's step.
+  bool checksums = false;
+  /// Whether each batch's line is written at once, for a script that acts on it.
+  bool flush = false;
   bool watch_memory = false;
   /// Where to write the profile's page, if anywhere.
   std::string html{};

@@ -16,9 +16,9 @@ constexpr std::size_t crop_size = channels * crop_side * crop_side;
 }  // namespace
 
 SynchronousReader::SynchronousReader(const Dataset& photographs, const std::filesystem::path& file,
-                                     const Storage& storage, std::size_t batch_size)
+                                     std::size_t batch_size)
     : images_(decode(photographs, file)),
-      file_(storage.open(file)),
+      file_(local_storage()->open(file)),
       batch_size_(batch_size),
       batch_(batch_size * crop_size) {}
 

@@ -17,11 +17,12 @@ namespace headrace::bench {
 /// consumer's thread. It is spared Fuel's other costs: an image is one read, and is not upscaled.
 class SynchronousReader final : public Feed {
  public:
-  /// Decodes `photographs` into `file`, which it then reads through `storage`.
+  /// Decodes `photographs` into `file`, which it then reads.
   SynchronousReader(const Dataset& photographs, const std::filesystem::path& file,
-                    const Storage& storage, std::size_t batch_size);
+                    std::size_t batch_size);
 
   std::size_t next() override;
+  std::uint64_t checksum() const override { return checksum_of(std::as_bytes(std::span(batch_))); }
 
  private:
   struct Image {

@@ -1,10 +1,12 @@
 """Makes data sets of any size from a folder of photographs, and keeps them for later runs."""
 
 import hashlib
+import io
 import math
 import random
 import shutil
 import sys
+import tarfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +14,8 @@ from pathlib import Path
 from harness.programs import ROOT, BenchmarkError, export, output_of, pack
 from harness.report import note
 from harness.workloads import THUMBNAILS
+
+SHARD_EXAMPLES = 512
 
 
 def find_jpegs(folder: Path) -> list[Path]:
@@ -83,6 +87,41 @@ class DataSets:
                 (folder / name_of(number)).hardlink_to(originals / name_of(number % distinct))
 
         return made_once(self.folder / f"links-{examples}-to-{distinct}", make)
+
+    def shards(self, examples: int) -> Path:
+        """A folder of WebDataset's tar files, with labels that mean nothing."""
+
+        def write_shard(path: Path, numbers: range) -> None:
+            with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as shard:
+                for number in numbers:
+                    jpeg = self._jpegs[number % len(self._jpegs)].read_bytes()
+                    for field, content in {"jpg": jpeg, "cls": b"%d" % (number % 2)}.items():
+                        member = tarfile.TarInfo(f"{number:08}.{field}")
+                        member.size = len(content)
+                        shard.addfile(member, io.BytesIO(content))
+
+        def make(folder: Path) -> None:
+            folder.mkdir()
+            for shard, first in enumerate(range(0, examples, SHARD_EXAMPLES)):
+                numbers = range(first, min(first + SHARD_EXAMPLES, examples))
+                write_shard(folder / f"train-{shard:04}.tar", numbers)
+
+        return made_once(self.folder / f"shards-{examples}", make)
+
+    def table(self, rows: int) -> Path:
+        """A CSV file of six numbers, two columns of words and a label."""
+
+        def make(path: Path) -> None:
+            draw = random.Random(0)
+            with path.open("w") as out:
+                print("a,b,c,d,e,f,colour,town,label", file=out)
+                for _ in range(rows):
+                    numbers = ",".join(f"{draw.random():.4f}" for _ in range(6))
+                    colour = draw.choice(["red", "green", "blue"])
+                    label = draw.choice(["yes", "no"])
+                    print(f"{numbers},{colour},town{draw.randrange(40)},{label}", file=out)
+
+        return made_once(self.folder / f"table-{rows}.csv", make)
 
     def fuel_hdf5(self, examples: int) -> Path:
         command = (sys.executable, ROOT / "bench/make_fuel_hdf5.py", self.copies(examples))

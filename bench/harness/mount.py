@@ -47,8 +47,9 @@ class SlowMount:
         if line := self._process.stdout.readline():
             return Counts(**json.loads(line))
         _, message = self._process.communicate()
-        kind = CannotMount if self._process.returncode == REFUSED else BenchmarkError
-        raise kind(f"slow_mount: {message.strip()}")
+        if self._process.returncode == REFUSED:
+            raise CannotMount(f"cannot mount: {message.strip()}")
+        raise BenchmarkError(f"slow_mount: {message.strip()}")
 
 
 @contextmanager
@@ -79,7 +80,7 @@ def overlay(folder: Path) -> Iterator[Path]:
         command = ["mount", "-t", "overlay", "overlay", f"-olowerdir={folder}:{empty}", str(path)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
-            raise CannotMount(f"overlayfs: {result.stderr.strip()}")
+            raise CannotMount(f"cannot mount overlayfs: {result.stderr.strip()}")
         try:
             yield path
         finally:

@@ -13,10 +13,13 @@ TOLERANCE = 0.01
 
 
 def files_of(data: Path) -> list[Path]:
-    """A folder's files, or the file itself. Hard links to one file count once."""
+    """The files under a folder, or the file itself. Hard links to one file count once."""
     if not data.is_dir():
         return [data]
-    return [Path(path) for path in {entry.inode(): entry for entry in os.scandir(data)}.values()]
+    files = []
+    for entry in {entry.inode(): entry for entry in os.scandir(data)}.values():
+        files += files_of(Path(entry)) if entry.is_dir() else [Path(entry)]
+    return files
 
 
 def size_of(data: Path) -> int:
@@ -25,7 +28,8 @@ def size_of(data: Path) -> int:
 
 def page_states(file: Path) -> bytes:
     """A byte for each page, from mincore(2): 0 where the page is not cached."""
-    with file.open("r+b") as stream, mmap.mmap(stream.fileno(), 0) as mapping:
+    private = mmap.ACCESS_COPY
+    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=private) as mapping:
         states = ctypes.create_string_buffer(-(-len(mapping) // mmap.PAGESIZE))
         start = ctypes.addressof(ctypes.c_char.from_buffer(mapping))
         if LIBC.mincore(ctypes.c_void_p(start), ctypes.c_size_t(len(mapping)), states) != 0:

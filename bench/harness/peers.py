@@ -1,11 +1,13 @@
 """The libraries that Headrace is compared with, each in the environment that peers/install made."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.programs import ROOT
-from harness.race import Contender, Role, sample_from
+from harness.race import Contender, Role, Sample, sample_from
+from harness.report import median_and_range, note
 
 ENVIRONMENTS = Path(os.environ.get("HEADRACE_PEERS", Path.home() / ".cache/headrace-peers"))
 
@@ -31,6 +33,52 @@ class Peer:
     ) -> Contender:
         command = self.command(job, *arguments)
         return Contender(self.name, lambda: sample_from(*command), Role.PEER, form, remark)
+
+
+def installed(peers: Iterable[Peer]) -> list[Peer]:
+    """Names those that are not."""
+    found = []
+    for peer in peers:
+        if peer.python.exists():
+            found.append(peer)
+        else:
+            print(f"{peer.name} is not installed: bench/peers/install {peer.key}")
+    return found
+
+
+@dataclass
+class Tuning:
+    """A peer's speed with each number of readers that was tried."""
+
+    peer: Peer
+    rates: dict[int, list[float]] = field(default_factory=dict)
+    version: str = ""
+
+    @property
+    def readers(self) -> int:
+        """The number that did best in the first turn."""
+        return max(self.rates, key=lambda readers: self.rates[readers][0])
+
+    @property
+    def name(self) -> str:
+        return f"{self.peer.name}, {self.readers} readers"
+
+    @property
+    def remark(self) -> str:
+        tried = ", ".join(f"{rates[0]:,.0f} with {count}" for count, rates in self.rates.items())
+        return f"{self.version}; {tried}"
+
+    def row(self) -> dict[str, str]:
+        rates = median_and_range(self.rates[self.readers])
+        return {"Peer": self.name, "Examples/s": rates, "Remark": self.remark}
+
+    def take_turn(self, choices: Sequence[int], measure: Callable[[Peer, int], Sample]) -> None:
+        """The first turn tries every choice, and later ones only the best."""
+        for readers in [self.readers] if self.rates else choices:
+            sample = measure(self.peer, readers)
+            note(f"{self.peer.name}, {readers} readers: {sample.examples_per_second:,.0f}")
+            self.rates.setdefault(readers, []).append(sample.examples_per_second)
+            self.version = sample.remark
 
 
 DALI = Peer("dali", "DALI", "On the CPU. It decodes only the window. crop32 leaves out the upscale")
@@ -71,4 +119,8 @@ NUMPY = Peer(
     "It gathers whole batches, on a thread a core, from a mapped file of pixels that are already"
     " upscaled or resized. Channels last",
 )
+LITDATA = Peer("litdata", "LitData", "As PyTorch, from chunks of 64 MB that it copies to the disk")
+WEBDATASET = Peer("webdataset", "WebDataset", "As PyTorch, from shards that curl streams")
+
+# Those that compare.py runs. The last two above are for object storage.
 PEERS = {peer.key: peer for peer in [DALI, TF, TORCH, MLX, SPDL, FFCV, NUMPY]}

@@ -26,7 +26,7 @@ def plot_waits(
 
     change = slow_after + 0.5
     axes.axvline(change, color="grey", linestyle=":")
-    axes.text(change, 0.98, " storage turns slow", va="top", transform=axes.get_xaxis_transform())
+    axes.text(change, 0.98, " the mount turns slow", va="top", transform=axes.get_xaxis_transform())
     axes.set_title(title, fontsize="medium")
     axes.set(xlabel="Batch", ylabel="The consumer's wait (ms)", yscale="log", xlim=(0, None))
     axes.margins(y=0.12)

@@ -18,9 +18,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <fuse3/fuse_lowlevel.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "bench/common/descriptors.h"
 #include "mirror.h"
 
 namespace headrace::bench {
@@ -56,14 +56,6 @@ void obey_input(FileServer& server, pthread_t loop_thread) {
 bool is_input_a_pipe() {
   struct stat status {};
   return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
-}
-
-/// It has a descriptor for each one that its clients have.
-void allow_most_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /// Returns the exit status. libfuse prints what goes wrong.

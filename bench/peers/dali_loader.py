@@ -5,7 +5,7 @@ from typing import Any
 
 from nvidia import dali
 from nvidia.dali import fn, types
-from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure, readers
 
 
 def crop32(jpeg: Any) -> Any:
@@ -35,17 +35,29 @@ def imagenet(jpeg: Any) -> Any:
     )
 
 
-def load(workload: str, folder: Path) -> Batches:
+def make_pipeline(workload: str, files: list[str], threads: int) -> Any:
     transform = {"crop32": crop32, "resize64": resize64, "imagenet": imagenet}[workload]
-    pipeline = dali.Pipeline(batch_size=BATCH_SIZE, num_threads=WORKERS, device_id=None)
+    pipeline = dali.Pipeline(batch_size=BATCH_SIZE, num_threads=threads, device_id=None)
     with pipeline:
-        # Without labels, it numbers the files.
-        jpeg, label = fn.readers.file(files=jpegs_in(folder), shuffle_after_epoch=True)
+        # Without labels, it numbers the files. On a network, reading beats mapping.
+        jpeg, label = fn.readers.file(
+            files=files, shuffle_after_epoch=True, dont_use_mmap=readers() is not None
+        )
         pipeline.set_outputs(transform(jpeg), label)
     pipeline.build()
+    return pipeline
+
+
+def load(workload: str, folder: Path) -> Batches:
+    # A file reader has one thread, so more readers take a pipeline each, with a share of the files.
+    count = readers() or 1
+    files = jpegs_in(folder)
+    threads = max(1, WORKERS // count)
+    pipelines = [make_pipeline(workload, files[share::count], threads) for share in range(count)]
     while True:
-        yield pipeline.run()
+        for pipeline in pipelines:
+            yield pipeline.run()
 
 
 if __name__ == "__main__":
-    measure(load, dali.__version__, to_array=lambda tensors: tensors.as_array())
+    measure(load, dali.__version__, lambda tensors: tensors.as_array(), batches_at_once=readers())

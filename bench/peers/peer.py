@@ -1,10 +1,12 @@
 """What the peers' scripts share: the workloads' constants, the command line and the clock.
 
-usage: PYTHON KEY_loader.py WORKLOAD DATA WARM_UP_SECONDS SECONDS    and KEY_cache.py likewise
+usage: PYTHON KEY_loader.py WORKLOAD DATA WARM_UP_SECONDS SECONDS [READERS]
+       PYTHON KEY_cache.py WORKLOAD DATA WARM_UP_SECONDS SECONDS
        PYTHON KEY_trainer.py WORKLOAD BACK_END WARM_UP_SECONDS SECONDS
 """
 
 import functools
+import itertools
 import json
 import os
 import sys
@@ -24,6 +26,11 @@ SIDES = {"crop32": 32, "resize64": 64, "imagenet": 224}
 
 # Images and their labels, without end. An example's label is its number, which shows the order.
 Batches = Generator[tuple[Any, Any], None, None]
+
+
+def readers() -> int | None:
+    """How many should read at once, where the storage is slow."""
+    return int(sys.argv[5]) if len(sys.argv) > 5 else None
 
 
 def jpegs_in(folder: Path) -> list[str]:
@@ -85,12 +92,18 @@ def check(workload: str, images: Any, labels: Any) -> None:
 
 
 def measure(
-    load: Callable[[str, Path], Batches], version: str, to_array: Callable[[Any], Any] = np.asarray
+    load: Callable[[str, Any], Batches],
+    version: str,
+    to_array: Callable[[Any], Any] = np.asarray,
+    batches_at_once: int | None = None,
 ) -> None:
+    """Readers that each make whole batches deliver in waves, so only whole waves are timed."""
     workload, data = sys.argv[1:3]
-    with closing(load(workload, Path(data))) as batches:
+    with closing(load(workload, data if "://" in data else Path(data))) as batches:
         check(workload, *map(to_array, next(batches)))
-        report(timed_rate(len(labels) for _, labels in batches), version)
+        sizes = (len(labels) for _, labels in batches)
+        waves = (sum(itertools.islice(sizes, batches_at_once or 1)) for _ in itertools.count())
+        report(timed_rate(waves), version)
 
 
 def examples_per_second(batches: Iterator[int], seconds: float) -> float:
@@ -103,7 +116,7 @@ def examples_per_second(batches: Iterator[int], seconds: float) -> float:
 
 def timed_rate(batches: Iterator[int]) -> float:
     """`batches` does the work, and yields the size of each."""
-    warm_up_seconds, seconds = sys.argv[3:]
+    warm_up_seconds, seconds = sys.argv[3:5]
     # Tracing a graph or starting workers must not use up the warm-up.
     next(batches)
     examples_per_second(batches, float(warm_up_seconds))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
-from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure, readers
 
 # The same pixels as the other loaders give.
 DCT_METHOD = "INTEGER_ACCURATE"
@@ -50,7 +50,15 @@ def load(workload: str, folder: Path) -> Batches:
     transform = {"crop32": crop32, "resize64": resize64, "imagenet": imagenet}[workload]
     files = jpegs_in(folder)
     names = tf.data.Dataset.from_tensor_slices(files).enumerate().shuffle(len(files)).repeat()
-    images = names.map(lambda label, name: (transform(tf.io.read_file(name)), label), WORKERS)
+    if count := readers():
+        # A read blocks a thread of the pool, which by default has only one a core.
+        options = tf.data.Options()
+        options.threading.private_threadpool_size = count + WORKERS
+        jpegs = names.map(lambda label, name: (label, tf.io.read_file(name)), count)
+        images = jpegs.map(lambda label, jpeg: (transform(jpeg), label), WORKERS)
+        images = images.with_options(options)
+    else:
+        images = names.map(lambda label, name: (transform(tf.io.read_file(name)), label), WORKERS)
     yield from images.batch(BATCH_SIZE).prefetch(2)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure
+from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure, readers
 from torchvision.io import ImageReadMode, decode_image, read_file
 from torchvision.transforms import InterpolationMode, v2
 
@@ -41,19 +41,28 @@ def normalize(batch: Any) -> Any:
     return batch.float().sub_(mean).div_(std)
 
 
-def load(workload: str, folder: Path) -> Batches:
-    # The workers send bytes, a quarter of the floats' size, and the consumer converts them.
+def steps_of(workload: str) -> tuple[Any, Any]:
+    """The workers send bytes, a quarter of the floats' size, and the consumer converts them."""
     in_workers, in_consumer = {
         "crop32": ([upscale, v2.RandomCrop(32)], scale),
         "resize64": ([v2.Resize((64, 64))], scale),
         "imagenet": ([v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()], normalize),
     }[workload]
     torch.set_num_threads(1)
+    return v2.Compose(in_workers), in_consumer
+
+
+def decode(jpeg: bytes) -> Any:
+    return decode_image(torch.frombuffer(jpeg, dtype=torch.uint8), ImageReadMode.RGB)
+
+
+def load(workload: str, folder: Path) -> Batches:
+    in_workers, in_consumer = steps_of(workload)
     loader = torch.utils.data.DataLoader(
-        Photographs(jpegs_in(folder), v2.Compose(in_workers)),
+        Photographs(jpegs_in(folder), in_workers),
         BATCH_SIZE,
         shuffle=True,
-        num_workers=WORKERS,
+        num_workers=readers() or WORKERS,
         persistent_workers=True,
     )
     while True:
@@ -62,4 +71,4 @@ def load(workload: str, folder: Path) -> Batches:
 
 
 if __name__ == "__main__":
-    measure(load, torch.__version__)
+    measure(load, torch.__version__, batches_at_once=readers())
