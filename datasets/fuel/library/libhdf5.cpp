@@ -1,6 +1,7 @@
 #include "datasets/fuel/library/libhdf5.h"
 
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 #include <dlfcn.h>
@@ -34,6 +35,8 @@ Handle::~Handle() {
 }
 
 void Hdf5::load(const char* path) {
+  // Some cluster file systems refuse locks, and others take long over them.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);  // NOLINT(concurrency-mt-unsafe): one thread.
   void* library = linked(dlopen(path, RTLD_NOW));
 #define HEADRACE_QUOTE(name) #name
 // The inner macro sees the versioned name that the header may map `name` to.
@@ -58,9 +61,6 @@ void Hdf5::fail_with_reason() const {
   symbols.H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &buffer);
   const std::string_view reason = buffer.data();
   if (reason.starts_with("truncated file")) fail<BadFile>("the file is cut off ({})", reason);
-  if (reason.starts_with("unable to lock file")) {
-    fail<BadFile>("it cannot be locked; close it wherever it is open for writing ({})", reason);
-  }
   if (reason.find("version") != std::string_view::npos) {
     fail<BadFile>("it is damaged, or in a newer format than libhdf5 {}.{} reads ({})",
                   H5_VERS_MAJOR, H5_VERS_MINOR, reason);

@@ -8,6 +8,8 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "datasets/fuel/library/attribute.h"
@@ -51,11 +53,27 @@ Message placement_of(const OpenArray& array, hid_t file) {
   return placement;
 }
 
+/// libhdf5 locks a file while it may write to it. The kernel lists this machine's locks, so that
+/// finding one takes none.
+bool is_open_for_writing(const char* path) {
+  struct stat status {};
+  if (stat(path, &status) != 0) return false;
+  const std::string file =
+      fmt::format(" {:02x}:{:02x}:{} ", major(status.st_dev), minor(status.st_dev), status.st_ino);
+  std::ifstream locks("/proc/locks");
+  for (std::string lock; std::getline(locks, lock);) {
+    const auto has = [&lock](std::string_view word) { return lock.find(word) != lock.npos; };
+    if (has(file) && has(": FLOCK ") && has(" WRITE ")) return true;
+  }
+  return false;
+}
+
 /// A file, and the arrays in it that have been asked about.
 class OpenFile {
  public:
   explicit OpenFile(const char* path) {
     constexpr unsigned read_only = 0;  // H5F_ACC_RDONLY
+    if (is_open_for_writing(path)) fail<BadFile>("it is open for writing; close it first");
     const Hdf5 hdf5;
     file_ = hdf5.own(hdf5->H5Fopen(path, read_only, H5P_DEFAULT));
   }

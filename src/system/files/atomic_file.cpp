@@ -68,6 +68,18 @@ void remove_if_abandoned(const fs::path& partial) {
   if (is_name_of(partial, file.get())) unlink(partial.c_str());
 }
 
+/// Tries it on an empty file beside `path`. Any other failure shows when the real file is made.
+bool is_renaming_refused(const fs::path& path) {
+  // The same for every writer of one file, so that the next removes what a kill has left.
+  const fs::path from = partial_path(path, hash_value(path.filename()) + 1);
+  const fs::path to = partial_path(path, hash_value(path.filename()) + 2);
+  constexpr int flags = O_CREAT | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+  if (const int file = ::open(from.c_str(), flags, 0666); file >= 0) close(file);
+  const int code = std::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
+  unlink(code == 0 ? to.c_str() : from.c_str());
+  return code == ENOSYS || code == EOPNOTSUPP || code == EPERM || code == EXDEV;
+}
+
 std::string path_of(const Descriptor& file) {
   return fmt::format("/proc/self/fd/{}", file.get());
 }
@@ -154,6 +166,13 @@ class AtomicFile::Writer {
   Descriptor create_file() {
     Descriptor unnamed(::open(path_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
     if (unnamed.get() >= 0 && access(path_of(unnamed).c_str(), F_OK) == 0) return unnamed;
+    // Now, so that no work is lost to it. A file system that has unnamed files can rename.
+    if (is_renaming_refused(path_)) {
+      fail<IoError>(
+          "{}: cannot write: its file system does not rename files, so a file could be left half "
+          "written; write to another, such as a local disk, and copy the result here",
+          name_);
+    }
     return Descriptor(take_partial_name([](const char* name) {
       return ::open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
     }));
