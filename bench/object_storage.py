@@ -10,7 +10,16 @@ from pathlib import Path
 from harness import command, page_cache
 from harness.data import DataSets, made_once
 from harness.peers import LITDATA, WEBDATASET, Peer, Tuning, installed
-from harness.programs import BATCH_SIZE, MIB, Run, Setting, consume, expect_same_bytes, output_of
+from harness.programs import (
+    BATCH_SIZE,
+    MIB,
+    Run,
+    Setting,
+    consume,
+    expect_same_bytes,
+    index,
+    output_of,
+)
 from harness.race import Sample, sample_from
 from harness.report import cores, median_and_range, note, print_table
 from harness.s3 import DistantStore, Usage, distant_store
@@ -46,6 +55,7 @@ class Contest:
         self._store = store
         self._flags = flags
         self._shards = data.shards(flags.examples)
+        index(self._shards)
         self._epoch = flags.examples // BATCH_SIZE
         # What is read while the first batches are on their way is no part of the steady state.
         self._warm_up = self._epoch // 5

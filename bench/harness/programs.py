@@ -126,5 +126,9 @@ def pack(data: Path, out: Path) -> None:
     output_of(built("headrace"), "pack", data, out)
 
 
+def index(shards: Path) -> None:
+    output_of(built("headrace"), "index", shards)
+
+
 def export(data: Path, pipeline: str, out: Path, *flags: str) -> None:
     output_of(built("headrace"), "export", data, "--pipeline", pipeline, "--out", out, *flags)

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from harness import page_cache
 from harness.programs import ROOT, BenchmarkError, built
-from harness.report import note
 
 sys.path.append(str(ROOT / "tests/cli"))
 from s3_server import S3Server, is_available
@@ -47,14 +46,15 @@ class DistantStore:
         return self._server.environment(f"http://{self.host}") | peers
 
     def address_of(self, data: Path) -> str:
-        """Uploads a file or a folder, unless an earlier run has done so since it last changed."""
-        address = f"s3://{BUCKET}/{data.name}"
-        record = self._server.folder / f"{data.name}.uploaded"
-        if not record.exists() or record.stat().st_mtime < data.stat().st_mtime:
-            note(f"uploading {data}")
-            self._server.upload(data, address)
-            record.touch()
-        return address
+        """Uploads a file or a folder's files, but for those that an earlier run has uploaded."""
+        for file in sorted(data.iterdir()) if data.is_dir() else [data]:
+            key = file.relative_to(data.parent)
+            record = self._server.folder / "uploaded" / key
+            if not record.exists() or record.stat().st_mtime < file.stat().st_mtime:
+                self._server.upload(file, f"s3://{BUCKET}/{key}")
+                record.parent.mkdir(parents=True, exist_ok=True)
+                record.touch()
+        return f"s3://{BUCKET}/{data.name}"
 
     def signed_addresses(self, files: list[Path]) -> list[str]:
         """Plain http:// addresses, for the files of one folder."""
