@@ -64,6 +64,7 @@ void add_loader_figures(Json& json, const Profile& profile) {
   json["workers"] = profile.workers;
   json["memory_budget"] = profile.memory_budget;
   json["peak_bytes"] = profile.peak_bytes;
+  json["lock_seconds"] = profile.lock_seconds;
   json["oversized_count"] = profile.oversized_count;
   json["oversized_keys"] = profile.oversized_keys;
   json["bad_count"] = profile.bad_count;

@@ -45,8 +45,9 @@ int main(int count, char** arguments) {
     return report(error.what(), bad_usage);
   } catch (const headrace::UsageError& error) {
     return report(headrace::printable_text(error), bad_usage);
-  } catch (const std::bad_alloc&) {
-    return report("out of memory", failed_run);
+  } catch (const std::bad_alloc& error) {
+    const bool is_explained = typeid(error) != typeid(std::bad_alloc);
+    return report(is_explained ? error.what() : "out of memory", failed_run);
   } catch (const std::exception& error) {
     return report(headrace::printable_text(error), failed_run);
   }

@@ -24,8 +24,9 @@ class Engine;
 struct LoaderOptions {
   /// Threads that decode and transform; 0 means one for each core that the process may use.
   std::size_t workers = 0;
-  /// The bytes that reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or
-  /// four batches if that is more. Less than one batch is a `UsageError` that gives the size.
+  /// The bytes that reads, scratch images and undelivered batches may hold; 0 means 256 MiB,
+  /// or what the batches and workers turn out to need, up to a third of `available_memory()`. Less
+  /// than one batch is a `UsageError` that gives the size.
   std::size_t memory_budget = 0;
   /// The most bytes kept from one epoch for the next, apart from the budget; 0 means no cache.
   std::size_t cache_bytes = 0;
@@ -39,8 +40,8 @@ struct LoaderOptions {
   std::optional<Trace> trace{};
 };
 
-/// The bytes that this process could still take without swapping or passing its cgroup's limit,
-/// for sizing a cache.
+/// The bytes that this process could still take without swapping or passing its own or its
+/// cgroup's limit, for sizing a cache.
 std::size_t available_memory();
 
 /// Runs a stream in the background. Each loop over it delivers one epoch, and each new loop starts

@@ -157,6 +157,7 @@ struct Profile {
   ReadProfile reads{};
   CacheProfile cache{};
   std::size_t workers = 0;
+  /// The default one may have grown to this.
   std::size_t memory_budget = 0;
   /// The most that was held against the budget. Only an oversized example takes it higher.
   std::size_t peak_bytes = 0;
@@ -170,6 +171,8 @@ struct Profile {
   std::vector<BadExample> bad{};
   /// The passes that the planner chose, a line for each source. It is for people: do not parse it.
   std::string plan{};
+  /// How long the lock that all workers share has been held, which no number of them can shorten.
+  double lock_seconds = 0;
 };
 
 /// Writes a short report.

@@ -28,7 +28,7 @@ HEADRACE_RECORD(ThroughputChange, batch, before, after, cause);
 HEADRACE_RECORD(Verdict, cause, bottleneck, finding, advice, changes);
 HEADRACE_RECORD(Profile, verdict, epochs, batch_wait_ms, batch_ready_ms, consumer_ms, timeline,
                 stages, slowest, reads, cache, workers, memory_budget, peak_bytes, oversized_count,
-                oversized_keys, bad_count, bad, plan);
+                oversized_keys, bad_count, bad, plan, lock_seconds);
 HEADRACE_RECORD(Curve, name, values, plot);
 HEADRACE_RECORD(HtmlOptions, title, curves);
 HEADRACE_RECORD(TraceOptions, most_events);

@@ -165,6 +165,7 @@ class Profile:
     bad_count: int
     bad: list[BadExample]
     plan: str
+    lock_seconds: float
 
     def to_html(self, *, title: str = "Headrace profile", curves: Sequence[Curve] = ()) -> str:
         """A whole page, with plots, that needs no network and no scripts."""

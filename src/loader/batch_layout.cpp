@@ -1,10 +1,27 @@
 #include "src/loader/batch_layout.h"
 
+#include <new>
+#include <stdexcept>
+
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/base/text/sizes.h"
 
 namespace headrace::detail {
+namespace {
+
+class ExplainedBadAlloc final : public std::bad_alloc {
+ public:
+  explicit ExplainedBadAlloc(const std::string& message) : message_(message) {}
+
+  const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  /// Unlike a string, it is copied without allocating.
+  std::runtime_error message_;
+};
+
+}  // namespace
 
 BatchLayout::BatchLayout(const StreamDescription& stream) {
   const bool is_fed = stream.feed != nullptr;
@@ -27,6 +44,13 @@ void fail_budget_too_small(std::size_t budget, std::size_t batch_bytes) {
       "loader: the memory budget of {} cannot hold one batch, which needs {} bytes ({}); raise the "
       "budget, or make the batches smaller",
       size_text(budget), batch_bytes, size_text(batch_bytes));
+}
+
+void fail_out_of_memory(std::size_t budget, std::size_t batch_bytes) {
+  throw ExplainedBadAlloc(
+      fmt::format("out of memory for a batch of {}, within a memory budget of {}; make the batches "
+                  "or the budget smaller",
+                  size_text(batch_bytes), size_text(budget)));
 }
 
 }  // namespace headrace::detail

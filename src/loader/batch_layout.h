@@ -30,4 +30,7 @@ struct BatchLayout {
 /// Throws the `UsageError` for a budget that cannot hold one batch.
 [[noreturn]] void fail_budget_too_small(std::size_t budget, std::size_t batch_bytes);
 
+/// Throws a `std::bad_alloc` that says what to change.
+[[noreturn]] void fail_out_of_memory(std::size_t budget, std::size_t batch_bytes);
+
 }  // namespace headrace::detail

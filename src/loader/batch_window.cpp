@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "headrace/literals.h"
 #include "src/stream/feed.h"
 
 namespace headrace::detail {
 namespace {
+
+constexpr std::size_t most_bytes_for_reads = 32_MiB;
 
 /// Besides the budget: an epoch, so that little is wasted on a small data set, and a limit for
 /// batches so tiny that their bookkeeping would outweigh them.
@@ -18,7 +21,7 @@ std::size_t most_batches_ahead(const StreamDescription& stream, std::size_t work
 
 std::size_t most_spare_buffers(const BatchSetting& setting, std::size_t most_batches) {
   const std::size_t fitting =
-      setting.budget.limit() / std::max<std::size_t>(setting.layout.bytes, 1);
+      setting.budget.ceiling() / std::max<std::size_t>(setting.layout.bytes, 1);
   return std::min({most_batches + 2, fitting + 1, std::size_t{1024}});
 }
 
@@ -45,17 +48,18 @@ void BatchWindow::admit() {
   lacks_memory_ = !has_unclaimed_rows() && !is_full();
   if (!lacks_memory_) return;
   // The head may take anything. Later batches leave some room for the reads that will fill them.
-  const std::size_t for_reads = (budget.limit() - bytes) / 8;
+  const std::size_t taken = std::min(budget.limit(), bytes + budget.reserve());
+  const std::size_t for_reads = std::min((budget.limit() - taken) / 7, most_bytes_for_reads);
   if (!empty() && budget.available(Use::stored) < bytes + for_reads) return;
   auto lease = budget.try_take_past_reserve(bytes, Use::stored);
   if (!lease) return;
   lacks_memory_ = false;
-  append(std::make_shared<PendingBatch>(setting_, next_, std::move(*lease), buffers_->take(),
-                                        as_bytes_, stop_.get_token()));
+  append(std::make_shared<PendingBatch>(setting_, next_, std::move(*lease), buffers_, as_bytes_,
+                                        stop_.get_token()));
   if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
 }
 
-void BatchWindow::trim_spare_memory() {
+void BatchWindow::trim_spare_memory() const {
   // The buffer that the consumer has just given back counts as still the consumer's.
   const std::size_t one = setting_.layout.bytes;
   buffers_->trim(setting_.budget.available(Use::scratch) + one);
@@ -88,14 +92,25 @@ void BatchWindow::append(std::shared_ptr<PendingBatch> batch) {
 }
 
 Task BatchWindow::claim(std::size_t most_rows) {
-  // They are at the back, but for a feed's last entries, which have no rows.
+  // They are near the back, before a feed's last entries, which have no rows.
   auto entry = entries_.end();
-  for (std::size_t seen = 0; seen < unclaimed_;) seen += (--entry)->unclaimed > 0 ? 1 : 0;
+  for (std::size_t left = unclaimed_; left > 0;) {
+    --entry;
+    if (entry->unclaimed > 0) --left;
+  }
   const std::size_t first_row = entry->batch->rows() - entry->unclaimed;
   const std::size_t rows = std::min(most_rows, entry->unclaimed);
   entry->unclaimed -= rows;
   if (entry->unclaimed == 0) --unclaimed_;
   return {entry->batch, first_row, rows};
+}
+
+RowPlace BatchWindow::next_row() const {
+  if (!has_unclaimed_rows()) {
+    return {next_.epoch, setting_.stream->shares.span(next_).first_position};
+  }
+  const auto& [batch, unfinished, unclaimed] = entries_.back();
+  return {batch->place().epoch, batch->first_position() + batch->rows() - unclaimed};
 }
 
 void BatchWindow::count_finished(const PendingBatch& batch, std::size_t rows) {

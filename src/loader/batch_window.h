@@ -10,6 +10,14 @@
 
 namespace headrace::detail {
 
+/// Which position of which epoch.
+struct RowPlace {
+  std::uint64_t epoch = 0;
+  std::size_t position = 0;
+
+  auto operator<=>(const RowPlace&) const = default;
+};
+
 /// The batches from the one that the consumer gets next, the head, to the furthest one begun. They
 /// run on across epochs. Not thread-safe.
 class BatchWindow {
@@ -18,6 +26,12 @@ class BatchWindow {
 
   bool empty() const { return entries_.empty(); }
   BatchPlace head_place() const;
+
+  /// The most rows that it ever holds.
+  std::size_t most_rows() const { return most_batches_ * setting_.layout.rows; }
+
+  /// Signals a restart.
+  std::stop_token stop() const { return stop_.get_token(); }
 
   /// False for a batch from before a restart.
   bool contains(const PendingBatch& batch) const { return batch.stop() == stop_.get_token(); }
@@ -31,8 +45,9 @@ class BatchWindow {
   /// Without a feed: begins the next batch, if the last one is all handed out and there is room.
   void admit();
 
-  /// Frees the memory kept for reuse, as far as the budget has no room for it.
-  void trim_spare_memory();
+  /// Frees the memory kept for reuse, as far as the budget has no room for it. This alone may be
+  /// called by any thread.
+  void trim_spare_memory() const;
 
   /// For the batches that it begins from now on; see `PendingBatch`. False if nothing changes.
   bool set_as_bytes(const std::vector<std::size_t>& sources);
@@ -46,6 +61,9 @@ class BatchWindow {
 
   bool has_unclaimed_rows() const { return unclaimed_ > 0; }
   Task claim(std::size_t most_rows);
+
+  /// Without a feed: the row that is handed out next, whether or not its batch is begun.
+  RowPlace next_row() const;
 
   /// For rows that are done, and whose costs have been put down to their batch.
   void count_finished(const PendingBatch& batch, std::size_t rows);

@@ -41,6 +41,11 @@ ExampleMaker::ExampleMaker(const BatchSetting& setting, const LoaderOptions& opt
   }
   add_plan(segment_.outputs(), {.next_read = NextRead::later});
   is_uneven_ = plans_.size() > 1 || plans_.back().has_plain_steps();
+  const auto needs_read = [&](const PlanInput& input) {
+    return !stream_.reader->is_in_memory(input.slot);
+  };
+  reads_in_parts_ =
+      stream_.reader->is_packed() || std::ranges::count_if(plans_.back().inputs(), needs_read) > 1;
   // A tail's passes need the values.
   if (!setting.tail.is_empty()) return;
   for (std::size_t source = 0; source < segment_.schema.sources.size(); ++source) {
@@ -62,9 +67,18 @@ void ExampleMaker::prefetch(std::size_t index) const {
   }
 }
 
-std::uint64_t ExampleMaker::read_ahead(const PlacedExample& example, Fetched& fetched) const {
-  const Fetch fetch(fetched.scratch, Fetch::Waiting::allowed);
-  ExampleState state;
+bool ExampleMaker::is_cached(std::size_t index) const {
+  const auto is_at_hand = [&](const PlanInput& input) {
+    return (input.shelf != nullptr && input.shelf->find(index) != nullptr) ||
+           stream_.reader->is_in_memory(input.slot);
+  };
+  return std::ranges::all_of(plans_, [&](const ExamplePlan& plan) {
+    return std::ranges::all_of(plan.inputs(), is_at_hand);
+  });
+}
+
+void ExampleMaker::read_ahead(const PlacedExample& example, const Fetch& fetch, ExampleState& state,
+                              FetchedRow& fetched) const {
   for (std::size_t number = 0; number < plans_.size(); ++number) {
     const std::span<Loaded> records = records_for(number, fetched.records);
     try {
@@ -72,48 +86,45 @@ std::uint64_t ExampleMaker::read_ahead(const PlacedExample& example, Fetched& fe
       if (std::ranges::none_of(records, is_unread)) continue;
       // Only the windows are kept. The worker draws the same again, which costs far less than this
       // read, and so can start again from the records whenever it is refused memory.
-      plans_[number].draw(example, records, fetched.scratch, state);
+      plans_[number].draw(example, records, fetch.scratch(), state);
       plans_[number].read(fetch, state, records);
-    } catch (const std::exception&) {
-      if (number == 0) throw;
+    } catch (const OutOfBudget&) {
+      throw;
+    } catch (...) {
       fetched.error = std::current_exception();
       fetched.failed_plan = number;
-      break;
+      return;
     }
   }
-  return fetch.bytes_read();
 }
 
-bool ExampleMaker::make(PendingBatch& batch, std::size_t row, const PlacedExample& example,
-                        const Fetched* fetched, std::vector<Loaded>& records_of_all,
-                        Workspace& workspace, Costs& costs) const {
-  const Fetch fetch(workspace.scratch, Fetch::Waiting::refused);
-  bool passes = true;
-  for (std::size_t number = 0; number < plans_.size() && passes; ++number) {
+ExampleMaker::Result ExampleMaker::make(PendingBatch& batch, std::size_t row,
+                                        const PlacedExample& example, const Fetch& fetch,
+                                        FetchedRow* fetched, std::vector<Loaded>& records_of_all,
+                                        Workspace& workspace, Costs& costs) const {
+  for (std::size_t number = 0; number < plans_.size(); ++number) {
     const ExamplePlan& plan = plans_[number];
     const std::span<Loaded> records = records_for(number, records_of_all);
     if (fetched != nullptr && fetched->error && fetched->failed_plan == number) {
-      std::rethrow_exception(fetched->error);
+      std::rethrow_exception(std::exchange(fetched->error, nullptr));
     }
-    if (fetched == nullptr && !plan.fetch(example, fetch, records)) throw WouldBlock{};
+    if (fetched == nullptr && !plan.fetch(example, fetch, records)) return Result::pending;
     const bool reads_windows = fetched == nullptr && std::ranges::any_of(records, is_unread);
     // Reading the clock twice would show on a crop from a pack.
     if (!reads_windows) workspace.laps.charge(read_stage);
     plan.draw(example, records, workspace.scratch, workspace.example);
     if (reads_windows) {
-      if (!plan.read(fetch, workspace.example, records)) throw WouldBlock{};
+      if (!plan.read(fetch, workspace.example, records)) return Result::pending;
       workspace.laps.charge(read_stage);
     }
-    if (number < segment_.gates.size()) {
-      passes = passes_gate(segment_.gates[number], plan, example, records, workspace);
-    } else {
+    if (number == segment_.gates.size()) {
       fill_row(batch, row, example, records, workspace);
-      count_cache_use(records_of_all, costs);
+    } else if (!passes_gate(segment_.gates[number], plan, example, records, workspace)) {
+      return Result::turned_away;
     }
   }
-  costs.bytes_read += fetch.bytes_read();
-  if (fetch.bytes_read() > 0) ++costs.page_cache_reads;
-  return passes;
+  count_cache_use(records_of_all, costs);
+  return Result::made;
 }
 
 void ExampleMaker::fill_row(PendingBatch& batch, std::size_t row, const PlacedExample& example,

@@ -10,8 +10,6 @@
 
 namespace headrace::detail {
 
-struct WouldBlock {};
-
 /// Takes one example from the reader or the cache through a stream's first segment, into its row.
 /// Any threads may use it.
 class ExampleMaker {
@@ -21,15 +19,24 @@ class ExampleMaker {
   /// Says which example this worker makes next.
   void prefetch(std::size_t index) const;
 
-  /// For the read pool: gets all of an example's records, waiting as long as it takes, and returns
-  /// the bytes read.
-  std::uint64_t read_ahead(const PlacedExample& example, Fetched& fetched) const;
+  /// Whether an example needs no read.
+  bool is_cached(std::size_t index) const;
+
+  /// Whether an example that lies in one extent may take more than one read.
+  bool reads_in_parts() const { return reads_in_parts_; }
+
+  /// For the read pool: gets all of an example's records, or its error. `fetch` must be allowed to
+  /// wait. May throw `OutOfBudget`.
+  void read_ahead(const PlacedExample& example, const Fetch& fetch, ExampleState& state,
+                  FetchedRow& fetched) const;
+
+  enum class Result { made, turned_away, pending };
 
   /// Fills in an example's row, unless a gate turns it away. Without `fetched`, whose records are
-  /// then `records_of_all`, it reads what is at hand and throws `WouldBlock` for anything else.
-  bool make(PendingBatch& batch, std::size_t row, const PlacedExample& example,
-            const Fetched* fetched, std::vector<Loaded>& records_of_all, Workspace& workspace,
-            Costs& costs) const;
+  /// then `records_of_all`, it reads through `fetch`.
+  Result make(PendingBatch& batch, std::size_t row, const PlacedExample& example,
+              const Fetch& fetch, FetchedRow* fetched, std::vector<Loaded>& records_of_all,
+              Workspace& workspace, Costs& costs) const;
 
   /// For the sources that a batch can have as bytes.
   const ByteTables& byte_tables() const { return byte_tables_; }
@@ -62,6 +69,7 @@ class ExampleMaker {
   std::vector<std::size_t> record_starts_{0};
   ByteTables byte_tables_;
   bool is_uneven_ = false;
+  bool reads_in_parts_ = false;
 };
 
 }  // namespace headrace::detail

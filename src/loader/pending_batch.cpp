@@ -14,19 +14,18 @@ std::size_t Arrival::bytes() const {
 }
 
 PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
-                           std::shared_ptr<std::byte> buffer, std::vector<std::size_t> as_bytes,
+                           std::shared_ptr<BufferPool> buffers, std::vector<std::size_t> as_bytes,
                            std::stop_token stop)
     : setting_(setting),
       place_(place),
       span_(setting.stream->shares.span(place)),
       lease_(std::move(lease)),
-      buffer_(std::move(buffer)),
+      buffers_(std::move(buffers)),
+      buffer_(buffers_->take_spare()),
       as_bytes_(std::move(as_bytes)),
       stop_(std::move(stop)),
       unfinished_(rows()),
-      indices_(rows()),
-      bytes_(setting.layout.bytes),
-      pieces_(setting.layout.has_ragged ? rows() : 0) {}
+      bytes_(setting.layout.bytes) {}
 
 PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
                            Arrival arrival, std::stop_token stop)
@@ -36,8 +35,23 @@ PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease 
       lease_(std::move(lease)),
       stop_(std::move(stop)),
       unfinished_(rows()),
+      is_allocated_(true),
       error_(std::move(arrival.error)),
       parcel_(std::move(arrival.parcel)) {}
+
+void PendingBatch::allocate() {
+  if (is_allocated_.load(std::memory_order_acquire)) return;
+  const std::lock_guard lock(mutex_);
+  if (is_allocated_) return;
+  try {
+    if (buffer_ == nullptr) buffer_ = buffers_->take();
+  } catch (const std::bad_alloc&) {
+    fail_out_of_memory(setting_.budget.limit(), setting_.layout.bytes);
+  }
+  indices_.resize(rows());
+  pieces_.resize(setting_.layout.has_ragged ? rows() : 0);
+  is_allocated_.store(true, std::memory_order_release);
+}
 
 bool PendingBatch::has_as_bytes(std::size_t source) const {
   return std::ranges::find(as_bytes_, source) != as_bytes_.end();
@@ -87,7 +101,7 @@ Costs PendingBatch::finish_early(Workspace& workspace) {
   Costs costs;
   if (error_ || is_too_large()) return costs;
   try {
-    if (buffer_ != nullptr) {
+    if (buffers_ != nullptr) {
       if (!pieces_.empty()) copies_.charge(bytes_ - setting_.layout.bytes);
       assemble();
     }
@@ -113,8 +127,9 @@ void PendingBatch::leave_budget() {
 
 std::optional<Parcel> PendingBatch::deliver() {
   if (error_) std::rethrow_exception(error_);
-  if (is_too_large()) fail_budget_too_small(setting_.budget.limit(), bytes_);
-  if (buffer_ != nullptr) assemble();
+  if (is_too_large()) fail_budget_too_small(setting_.budget.ceiling(), bytes_);
+  allocate();  // A batch without rows has had no task.
+  if (buffers_ != nullptr) assemble();
   return std::move(parcel_);
 }
 
@@ -139,6 +154,7 @@ void PendingBatch::assemble() {
   parcel_ = std::move(parcel);
   pieces_.clear();
   buffer_.reset();
+  buffers_.reset();
 }
 
 Source PendingBatch::assemble_source(std::size_t source,

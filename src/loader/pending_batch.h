@@ -18,6 +18,7 @@
 #include "src/system/files/file_watch.h"
 #include "src/system/machine/stopwatch.h"
 #include "src/system/memory/budget.h"
+#include "src/system/memory/buffer_pool.h"
 #include "src/system/memory/page_pool.h"
 
 namespace headrace::detail {
@@ -57,13 +58,17 @@ class PendingBatch {
   };
 
   /// `as_bytes` are the float32 sources that it has as uint8, at the front of their usual places.
+  /// This is quick: what takes time is left to `allocate`.
   PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
-               std::shared_ptr<std::byte> buffer, std::vector<std::size_t> as_bytes,
+               std::shared_ptr<BufferPool> buffers, std::vector<std::size_t> as_bytes,
                std::stop_token stop);
 
   /// All that is left to do for it is the tail, which counts as one row.
   PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease, Arrival arrival,
                std::stop_token stop);
+
+  /// Before any work on its rows. The first call gets its memory.
+  void allocate();
 
   BatchPlace place() const { return place_; }
   std::size_t rows() const { return span_.rows; }
@@ -88,6 +93,9 @@ class PendingBatch {
   /// Takes over a row's ragged sources; `pieces` has an entry for every source.
   void store(std::size_t row, std::vector<Piece>& pieces);
 
+  /// With the ragged rows so far.
+  std::size_t bytes() const { return bytes_; }
+
   void leave_out(std::size_t row);
   void record_bad(std::size_t row, BadExample bad);
 
@@ -108,7 +116,7 @@ class PendingBatch {
   std::optional<Parcel> deliver();
 
  private:
-  bool is_too_large() const { return bytes_ > setting_.budget.limit(); }
+  bool is_too_large() const { return bytes_ > setting_.budget.ceiling(); }
   std::size_t example_bytes(std::size_t source) const;
   void assemble();
   Source assemble_source(std::size_t source, const std::vector<std::size_t>& kept) const;
@@ -117,19 +125,20 @@ class PendingBatch {
   BatchPlace place_;
   Shares::Span span_;
   Lease lease_;
-  /// Null once the batch is put together.
+  /// Both are null for a feed's batch, and once the batch is put together.
+  std::shared_ptr<BufferPool> buffers_;
   std::shared_ptr<std::byte> buffer_;
   std::vector<std::size_t> as_bytes_;
   std::stop_token stop_;
   std::atomic<std::size_t> unfinished_;
+  std::atomic<bool> is_allocated_ = false;
   History history_;
   std::vector<std::size_t> indices_;
 
   std::mutex mutex_;
   std::exception_ptr error_;
   std::size_t error_row_ = 0;
-  /// With the ragged rows so far.
-  std::size_t bytes_ = 0;
+  std::atomic<std::size_t> bytes_ = 0;
   /// By row, then by source.
   std::vector<std::vector<Piece>> pieces_;
   /// By row; empty while there is none.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "headrace/literals.h"
 #include "src/base/core/fail.h"
 #include "src/stream/feed.h"
 #include "src/system/machine/cores.h"
@@ -25,17 +24,59 @@ std::size_t choose_workers(const LoaderOptions& options) {
   return options.workers > 0 ? options.workers : available_cores();
 }
 
-std::size_t choose_budget(const StreamDescription& stream, const LoaderOptions& options) {
-  if (options.memory_budget > 0) return options.memory_budget;
-  return std::max(256_MiB, 4 * BatchLayout(stream).bytes);
-}
-
 }  // namespace
+
+/// Holds the scheduler's lock, and times that. As it lets go, it does what was put off until then.
+class Scheduler::Lock {
+ public:
+  explicit Lock(Scheduler& scheduler) : scheduler_(scheduler), held_(scheduler.mutex_) {}
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() {
+    if (is_held()) unlock();
+  }
+
+  bool is_held() const { return held_.owns_lock(); }
+
+  /// In `clock_seconds`.
+  double taken_at() const { return taken_at_; }
+
+  void lock() {
+    held_.lock();
+    taken_at_ = clock_seconds();
+  }
+
+  void unlock() {
+    const Wakes wakes = std::exchange(scheduler_.wakes_, {});
+    scheduler_.lock_seconds_ += clock_seconds() - taken_at_;
+    held_.unlock();
+    scheduler_.wake(wakes);
+    scheduler_.queue_.window().trim_spare_memory();
+  }
+
+  /// Runs a wait on a condition variable, which must check its condition first.
+  void wait(FunctionRef<void(std::unique_lock<std::mutex>&)> wait_with) {
+    unlock();
+    held_.lock();
+    try {
+      wait_with(held_);
+    } catch (...) {
+      taken_at_ = clock_seconds();
+      throw;
+    }
+    taken_at_ = clock_seconds();
+  }
+
+ private:
+  Scheduler& scheduler_;
+  std::unique_lock<std::mutex> held_;
+  double taken_at_ = clock_seconds();
+};
 
 Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
                      const LoaderOptions& options)
     : workers_(choose_workers(options)),
-      budget_(choose_budget(*stream, options)),
+      budget_(make_budget(options.memory_budget, BatchLayout(*stream).bytes)),
       pages_(std::make_shared<PagePool>(budget_)),
       setting_{stream, BatchLayout(*stream), Tail(*stream), budget_, *pages_, files_},
       worker_(setting_, options),
@@ -45,19 +86,23 @@ Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
       own_workers_(workers_ - shared_lanes_.workers()),
       own_lanes_("headrace-work", own_workers_, [this] { run_own_lane(); }),
       read_lanes_("headrace-read", Pace::most_readers, [this] { run_read_lane(); }) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   guard(lock, [&] { settle(); });
 }
 
 Scheduler::~Scheduler() {
-  Lock lock(mutex_);
+  Lock lock(*this);
   stopping_ = true;
   restart({}, lock);
+  // A lane of one kind starts those of another, so all stop before any is destroyed.
+  read_lanes_.close();
+  own_lanes_.close();
+  shared_lanes_.close();
   pages_->close();  // Batches that the consumer still has keep the pool alive.
 }
 
 void Scheduler::seek(BatchPlace place) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   if (stream().feed != nullptr || queue_.window().head_place() != place) restart(place, lock);
 }
 
@@ -67,7 +112,7 @@ void Scheduler::give_as_bytes(const ByteTables& tables) {
   for (std::size_t source = 0; source < made.size(); ++source) {
     if (tables.contains(made[source].name)) sources.push_back(source);
   }
-  Lock lock(mutex_);
+  Lock lock(*this);
   if (queue_.window().set_as_bytes(sources)) restart(queue_.window().head_place(), lock);
 }
 
@@ -83,17 +128,19 @@ void Scheduler::restart(BatchPlace place, Lock& lock) {
 void Scheduler::wait_for_head(const std::stop_token& stop) {
   check_for_interruption();
   // Before the lock, and so destroyed after it: its destructor waits for a callback under way.
-  const std::stop_callback wake(stop, [&] {
+  const std::stop_callback on_stop(stop, [&] {
     const std::lock_guard lock(mutex_);
     head_complete_.notify_one();
   });
-  Lock lock(mutex_);
+  Lock lock(*this);
   if (!queue_.window().is_head_complete()) {
     consumer_waits_ = true;
     guard(lock, [&] { settle(); });
     try {
-      wait_interruptibly(head_complete_, lock, [&] {
-        return failure_ || queue_.window().is_head_complete() || stop.stop_requested();
+      lock.wait([&](std::unique_lock<std::mutex>& held) {
+        wait_interruptibly(head_complete_, held, [&] {
+          return failure_ || queue_.window().is_head_complete() || stop.stop_requested();
+        });
       });
     } catch (...) {
       consumer_waits_ = false;
@@ -106,7 +153,7 @@ void Scheduler::wait_for_head(const std::stop_token& stop) {
 }
 
 std::optional<Parcel> Scheduler::take_head(BatchSample& sample) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   sample.held_bytes = budget_.used();
   const std::shared_ptr<PendingBatch> head = queue_.window().pop();
   sample.epoch = head->place().epoch;
@@ -114,18 +161,20 @@ std::optional<Parcel> Scheduler::take_head(BatchSample& sample) {
   sample.ready = std::max(head->history().making.seconds(), 0.0);
   sample.is_cold_start |= std::exchange(has_restarted_, false);
   sample.ready_batches = queue_.window().complete_batches();
-  sample.pending_reads = queue_.queued_reads() + readers_busy_;
+  sample.pending_reads = queue_.pending_reads();
+  note_room();
   guard(lock, [&] { settle(); });
   lock.unlock();
-  if (stream().feed != nullptr) has_room_.notify_one();
   sample.costs += head->history().costs;
   files_.check_reads_before(head->history().making.end);
   return head->deliver();
 }
 
 bool Scheduler::wait_for_room(const std::stop_token& stop) {
-  Lock lock(mutex_);
-  has_room_.wait(lock, stop, [&] { return !queue_.window().is_full(); });
+  Lock lock(*this);
+  lock.wait([&](std::unique_lock<std::mutex>& held) {
+    has_room_.wait(held, stop, [&] { return !queue_.window().is_full(); });
+  });
   if (stop.stop_requested()) return false;
   feeding_since_ = meter_.mark();
   guard(lock, [&] { settle(); });
@@ -133,17 +182,20 @@ bool Scheduler::wait_for_room(const std::stop_token& stop) {
 }
 
 void Scheduler::add(Arrival arrival, const std::stop_token& stop) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   guard(lock, [&] {
     const WorkMeter::Mark end = meter_.mark();
     const WorkMeter::Mark begin = std::exchange(feeding_since_, std::nullopt).value_or(end);
-    PendingBatch* batch = nullptr;
-    has_room_.wait(lock, stop, [&] {
-      if (batch == nullptr && !stop.stop_requested()) batch = queue_.try_add(arrival);
+    while (!stop.stop_requested()) {
+      PendingBatch* batch = queue_.try_add(arrival);
       settle();
-      return batch != nullptr;
-    });
-    if (batch != nullptr) meter_.finish_feeding(*batch, begin, end);
+      if (batch != nullptr) return meter_.finish_feeding(*batch, begin, end);
+      const std::uint64_t seen = room_changes_;
+      lock.wait([&](std::unique_lock<std::mutex>& held) {
+        has_room_.wait(held, stop, [&] { return room_changes_ != seen; });
+      });
+    }
+    settle();
   });
 }
 
@@ -153,7 +205,7 @@ void Scheduler::add_costs(const Costs& costs) {
 }
 
 void Scheduler::set_consumer_computes(bool computes) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   consumer_computes_ = computes;
   guard(lock, [&] { settle(); });
 }
@@ -163,6 +215,7 @@ std::vector<TimedExample> Scheduler::report(Profile& profile) const {
   worker_.maker().report(profile);
   profile.plan += tail().describe();
   const std::lock_guard lock(mutex_);
+  profile.lock_seconds = lock_seconds_;
   queue_.report(profile);
   meter_.report(profile, stream().stages);
   return meter_.slowest().examples();
@@ -171,28 +224,23 @@ std::vector<TimedExample> Scheduler::report(Profile& profile) const {
 Situation Scheduler::situation() const {
   Situation situation{.stages = stream().stages,
                       .feed = stream().feed != nullptr ? stream().feed->traits().name : "",
-                      .is_block_shuffled = stream().ordering->window_size() > 0,
+                      .is_block_shuffled = stream().ordering->window_size() > 1,
                       .workers = workers_,
                       .budget = budget_.limit()};
   worker_.maker().describe(situation);
   const std::lock_guard lock(mutex_);
   meter_.describe(situation, stream().reader->size());
-  // Four batches, each thread's scratch twice over, and as many examples as are read at a time.
-  const Pace& pace = queue_.pace();
-  const std::size_t ragged_rows = setting_.layout.has_ragged ? setting_.layout.rows : 0;
-  const double example_bytes =
-      situation.stored_bytes / std::max<double>(stream().reader->size(), 1);
-  situation.ample_budget = 4 * setting_.layout.bytes +
-                           (4 * ragged_rows + 2 * workers_) * pace.scratch_per_example() +
-                           static_cast<std::size_t>(example_bytes * pace.readers());
+  situation.ample_budget = queue_.memory_needs().total();
   return situation;
 }
 
 void Scheduler::run_own_lane() {
   const DefaultFloatingPoint floating_point;
-  Lock lock(mutex_);
+  Outcome outcome;
+  Lock lock(*this);
   guard(lock, [&] {
-    while (!stopping_ && own_awake_ <= own_lane_limit() && queue_.has_compute()) compute_one(lock);
+    while (own_awake_ <= own_lane_limit() && compute_one(lock, outcome)) {
+    }
     --own_awake_;
     settle();
   });
@@ -200,11 +248,11 @@ void Scheduler::run_own_lane() {
 
 void Scheduler::run_shared_lane() {
   const DefaultFloatingPoint floating_point;
-  const Stopwatch turn;
-  Lock lock(mutex_);
+  Outcome outcome;
+  Lock lock(*this);
+  const double end_of_turn = lock.taken_at() + shared_lane_seconds;
   guard(lock, [&] {
-    while (!stopping_ && turn.seconds() < shared_lane_seconds && queue_.has_compute()) {
-      compute_one(lock);
+    while (lock.taken_at() < end_of_turn && compute_one(lock, outcome)) {
     }
     --shared_awake_;
     settle();
@@ -212,74 +260,119 @@ void Scheduler::run_shared_lane() {
 }
 
 void Scheduler::run_read_lane() {
-  Lock lock(mutex_);
+  Outcome outcome;
+  Lock lock(*this);
   guard(lock, [&] {
-    while (!stopping_ && readers_awake_ <= queue_.pace().readers() && queue_.has_reads()) {
-      read_one(lock);
+    while (read_one(lock, outcome)) {
     }
     --readers_awake_;
+    settle();
   });
 }
 
-void Scheduler::compute_one(Lock& lock) {
+bool Scheduler::compute_one(Lock& lock, Outcome& outcome) {
+  if (stopping_ || !queue_.has_compute()) return false;
   std::unique_ptr<Workspace> workspace = queue_.take_workspace();
   Task task = queue_.take_compute();
-  meter_.begin(task);
+  meter_.begin(task, lock.taken_at());
   ++workers_busy_;
   settle();
   lock.unlock();
-  Outcome outcome = worker_.compute(task, *workspace);
+  if (workspace == nullptr) workspace = std::make_unique<Workspace>(budget_);
+  outcome = worker_.compute(task, *workspace);
   lock.lock();
   --workers_busy_;
   queue_.return_workspace(std::move(workspace));
-  finish(std::move(task), std::move(outcome));
+  finish(std::move(task), outcome, lock.taken_at());
+  if (!queue_.has_compute()) settle();
+  return true;
 }
 
-void Scheduler::read_one(Lock& lock) {
+bool Scheduler::read_one(Lock& lock, Outcome& outcome) {
+  if (stopping_) return false;
+  if (queue_.has_block_task()) {
+    read_block(lock);
+    return true;
+  }
+  if (!queue_.has_read()) return false;
   Task task = queue_.take_read();
-  meter_.begin(task);
+  meter_.begin(task, lock.taken_at());
   ++readers_busy_;
   settle();
   lock.unlock();
-  Outcome outcome = worker_.read(task);
+  outcome = worker_.read(task);
   lock.lock();
   --readers_busy_;
-  finish(std::move(task), std::move(outcome));
+  finish(std::move(task), outcome, lock.taken_at());
+  if (!queue_.has_read()) settle();
+  return true;
 }
 
-void Scheduler::finish(Task task, Outcome outcome) {
-  meter_.finish(task, outcome, clock_seconds());
-  queue_.finish(std::move(task), std::move(outcome));
+void Scheduler::read_block(Lock& lock) {
+  BlockTask task = queue_.take_block_task();
+  const WorkMeter::Mark begin = meter_.mark();
+  ++readers_busy_;
   settle();
+  lock.unlock();
+  const Outcome outcome = worker_.read(task);
+  lock.lock();
+  --readers_busy_;
+  meter_.finish_block(begin, meter_.mark());
+  queue_.finish(task, outcome);
+  task = {};  // After a restart, this frees the group's memory.
+  settle();
+}
+
+void Scheduler::finish(Task task, Outcome& outcome, double now) {
+  meter_.finish(task, outcome, now);
+  queue_.finish(std::move(task), outcome);
   // That was work from before a restart, whose memory a feed may be waiting for.
-  if (stream().feed != nullptr && queue_.window().empty()) has_room_.notify_one();
+  if (queue_.window().empty()) note_room();
+}
+
+void Scheduler::note_room() {
+  ++room_changes_;
+  wakes_.feed = stream().feed != nullptr;
 }
 
 void Scheduler::settle() {
   if (stopping_) return;
   queue_.advance();
-  queue_.window().trim_spare_memory();
+  const bool has_compute = queue_.has_compute();
   meter_.observe({.busy_workers = workers_busy_,
-                  .has_compute = queue_.has_compute(),
+                  .has_compute = has_compute,
                   .reads_in_flight = readers_busy_ + (feeding_since_ ? 1 : 0),
-                  .readers_are_full = queue_.has_reads(),
-                  .lacks_memory = queue_.lacks_memory()});
+                  .readers_are_full = queue_.readers_are_full(),
+                  .lacks_memory = queue_.lacks_memory()},
+                 clock_seconds());
   if (consumer_waits_ && queue_.window().is_head_complete()) {
     consumer_waits_ = false;
-    head_complete_.notify_one();
+    wakes_.consumer = true;
   }
   // One lane of each kind at a time: each that finds work comes here, and so wakes the next.
-  if (queue_.has_compute() && own_awake_ < own_lane_limit()) {
-    own_lanes_.start();
+  if (has_compute && own_awake_ < own_lane_limit()) {
+    ++wakes_.own_lanes;
     ++own_awake_;
-  } else if (queue_.has_compute() && shared_awake_ < shared_lanes_.workers()) {
-    shared_lanes_.start();
+  } else if (has_compute && shared_awake_ < shared_lanes_.workers()) {
+    ++wakes_.shared_lanes;
     ++shared_awake_;
   }
-  if (queue_.has_reads() && readers_awake_ == readers_busy_ &&
-      readers_awake_ < queue_.pace().readers()) {
-    read_lanes_.start();
+  if (readers_awake_ == readers_busy_ && (queue_.has_block_task() || queue_.has_read())) {
+    ++wakes_.read_lanes;
     ++readers_awake_;
+  }
+}
+
+void Scheduler::wake(const Wakes& wakes) {
+  if (wakes.consumer) head_complete_.notify_one();
+  if (wakes.feed) has_room_.notify_one();
+  try {
+    for (std::size_t lane = 0; lane < wakes.own_lanes; ++lane) own_lanes_.start();
+    for (std::size_t lane = 0; lane < wakes.shared_lanes; ++lane) shared_lanes_.start();
+    for (std::size_t lane = 0; lane < wakes.read_lanes; ++lane) read_lanes_.start();
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    fail_with_current_exception();
   }
 }
 
@@ -292,11 +385,15 @@ void Scheduler::guard(Lock& lock, FunctionRef<void()> work) {
   try {
     work();
   } catch (...) {
-    if (!lock.owns_lock()) lock.lock();
-    failure_ = std::current_exception();
-    stopping_ = true;
-    head_complete_.notify_one();
+    if (!lock.is_held()) lock.lock();
+    fail_with_current_exception();
   }
+}
+
+void Scheduler::fail_with_current_exception() {
+  failure_ = std::current_exception();
+  stopping_ = true;
+  head_complete_.notify_one();
 }
 
 }  // namespace headrace::detail

@@ -14,7 +14,8 @@
 namespace headrace::detail {
 
 /// Puts threads to a `WorkQueue`, and hands its batches to the consumer in order. One lock covers
-/// the queue; a worker takes it once a task, which is a quarter of a millisecond of examples.
+/// the queue; a worker takes it once a task, which is at least a quarter of a millisecond of
+/// examples. Waking or making a thread, and getting or freeing large memory, happen outside it.
 ///
 /// Compute runs on oneTBB's workers, which are one fewer than the cores and may be busy elsewhere,
 /// and on as many threads of the loader's own as make up the number: always at least one.
@@ -63,21 +64,36 @@ class Scheduler {
   Situation situation() const;
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  class Lock;
+
+  /// Whom to wake once the lock is let go.
+  struct Wakes {
+    bool consumer = false;
+    bool feed = false;
+    std::size_t own_lanes = 0;
+    std::size_t shared_lanes = 0;
+    std::size_t read_lanes = 0;
+  };
 
   void run_own_lane();
   void run_shared_lane();
   void run_read_lane();
-  void compute_one(Lock& lock);
-  void read_one(Lock& lock);
-  void finish(Task task, Outcome outcome);
 
-  /// After any change: advances the queue, and wakes whoever has something to do.
+  /// Each runs a task if there is one. `outcome` keeps what is to be freed outside the lock.
+  bool compute_one(Lock& lock, Outcome& outcome);
+  bool read_one(Lock& lock, Outcome& outcome);
+  void read_block(Lock& lock);
+  void finish(Task task, Outcome& outcome, double now);
+
+  /// After any change: advances the queue, and notes who has something to do.
   void settle();
+  void wake(const Wakes& wakes);
+  void note_room();
   std::size_t own_lane_limit() const;
 
   /// Anything that `work` throws, which takes running out of memory or threads, ends the loader.
   void guard(Lock& lock, FunctionRef<void()> work);
+  void fail_with_current_exception();
   void restart(BatchPlace place, Lock& lock);
 
   const std::size_t workers_;
@@ -92,6 +108,10 @@ class Scheduler {
   std::condition_variable_any has_room_;
   WorkQueue queue_;
   WorkMeter meter_;
+  Wakes wakes_;
+  double lock_seconds_ = 0;
+  /// Counts what may have made room for a feed's next batch.
+  std::uint64_t room_changes_ = 0;
   bool has_restarted_ = true;
   bool stopping_ = false;
   std::exception_ptr failure_;
@@ -105,7 +125,6 @@ class Scheduler {
   /// While a feed makes a batch, which counts as a read.
   std::optional<WorkMeter::Mark> feeding_since_;
 
-  // Last, so that their threads are gone before anything that they use.
   ArenaLanes shared_lanes_;
   const std::size_t own_workers_;
   ThreadLanes own_lanes_;

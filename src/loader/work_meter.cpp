@@ -2,15 +2,15 @@
 
 namespace headrace::detail {
 
-void WorkMeter::observe(const PoolState& state) {
-  idle_.advance(clock_seconds());
+void WorkMeter::observe(const PoolState& state, double now) {
+  idle_.advance(now);
   idle_.set_state(state);
 }
 
-void WorkMeter::begin(Task& task) {
+void WorkMeter::begin(Task& task, double now) {
   task.slow_seconds = slowest_.threshold();
   if (task.stage == Task::Stage::read) {
-    task.starved_mark = idle_.advance(clock_seconds()).starved_per_read;
+    task.starved_mark = idle_.advance(now).starved_per_read;
   }
 }
 
@@ -20,6 +20,8 @@ void WorkMeter::finish(const Task& task, Outcome& outcome, double now) {
   if (task.stage == Task::Stage::read) {
     costs.starved_seconds = idle.starved_per_read - task.starved_mark;
   }
+  costs.pool_seconds += std::exchange(of_blocks_.pool_seconds, 0);
+  costs.starved_seconds += std::exchange(of_blocks_.starved_seconds, 0);
   costs.cramped_seconds =
       idle.workers_cramped - std::exchange(cramped_charged_, idle.workers_cramped);
   totals_ += costs;
@@ -45,6 +47,11 @@ void WorkMeter::finish_feeding(PendingBatch& batch, Mark begin, Mark end) {
   history.costs.pool_seconds = end.time - begin.time;
   history.costs.starved_seconds = end.starved_per_read - begin.starved_per_read;
   totals_ += history.costs;
+}
+
+void WorkMeter::finish_block(Mark begin, Mark end) {
+  of_blocks_.pool_seconds += end.time - begin.time;
+  of_blocks_.starved_seconds += end.starved_per_read - begin.starved_per_read;
 }
 
 void WorkMeter::report(Profile& profile, const std::vector<std::string>& stage_names) const {

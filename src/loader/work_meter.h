@@ -19,18 +19,19 @@ class WorkMeter {
   explicit WorkMeter(std::size_t workers) : idle_(workers, clock_seconds()) {}
 
   /// After any change.
-  void observe(const PoolState& state);
+  void observe(const PoolState& state, double now);
 
-  void begin(Task& task);
+  void begin(Task& task, double now);
   void finish(const Task& task, Outcome& outcome, double now);
 
-  /// One end of a feed's work on a batch.
+  /// One end of a feed's work on a batch, or of the reading of a block.
   struct Mark {
     double time;
     double starved_per_read;
   };
   Mark mark();
   void finish_feeding(PendingBatch& batch, Mark begin, Mark end);
+  void finish_block(Mark begin, Mark end);
 
   void add(const Costs& costs) { totals_ += costs; }
 
@@ -48,6 +49,8 @@ class WorkMeter {
   Slowest slowest_;
   /// The cramped time that has been put down to batches.
   double cramped_charged_ = 0;
+  /// What blocks have cost since the latest task ended. It is put down to the next one's batch.
+  Costs of_blocks_;
   StoredForm latest_stored_;
   double stored_bytes_ = 0;
   std::uint64_t stored_samples_ = 0;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "headrace/loader.h"
+#include "src/loader/block_queue.h"
 #include "src/loader/example_maker.h"
 #include "src/loader/task.h"
 #include "src/profile/trace_log.h"
@@ -19,25 +20,30 @@ class Worker {
 
   const ExampleMaker& maker() const { return maker_; }
 
-  /// Fetches, decodes and transforms without ever waiting; examples that would have to are
-  /// deferred.
+  /// Fetches, decodes and transforms without ever waiting; rows that would have to are deferred.
   Outcome compute(Task& task, Workspace& workspace) const;
 
-  /// Fetches one example, waiting as long as it takes.
+  /// Fetches rows, waiting as long as it takes.
   Outcome read(Task& task) const;
+
+  /// The same for a block.
+  Outcome read(const BlockTask& task) const;
 
  private:
   void compute_rows(Task& task, Workspace& workspace, Outcome& outcome) const;
-  void compute_row(Task& task, std::size_t row, std::vector<Loaded>& records, Workspace& workspace,
-                   Outcome& outcome) const;
 
-  /// Fills in the batch's indices for the task's rows.
+  /// False if the row must go to the read pool.
+  bool compute_row(Task& task, std::size_t row, std::vector<Loaded>& own_records,
+                   Workspace& workspace, Outcome& outcome) const;
+
+  /// `whole` is for the example's stored bytes, while it is read. May throw `OutOfBudget`.
+  FetchedRow read_row(const Task& task, std::size_t row, Scratch& scratch, Scratch& whole,
+                      ExampleState& state) const;
+
+  /// Has the batch allocated, and fills in its indices for the task's rows.
   void find_examples(const Task& task) const;
   PlacedExample example_at(PendingBatch& batch, std::size_t row) const;
 
-  /// Runs `work` for one row. Whatever it throws defers the example, or finishes it as failed.
-  void attempt(Task& task, std::size_t row, const Scratch& scratch, Outcome& outcome,
-               FunctionRef<void()> work) const;
   void handle(Failure failure, Task& task, std::size_t row, Outcome& outcome) const;
   void trace(const Task& task, const Outcome& outcome) const;
 

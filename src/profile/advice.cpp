@@ -37,19 +37,24 @@ class Advisor {
       return "Make the examples faster, or move work from their source into transformers, which "
              "run on all the workers.";
     }
-    const bool is_from_disk = sums_.costs.storage_reads > 0;
+    const bool waits = sums_.costs.storage_reads > 0;
     if (data_.form == Form::image_files) offer_pack();
     if (data_.form == Form::arrays) {
       offers_.push_back(fmt::format("pack the data ({}; photographs take far less with {})",
                                     size_text(data_.stored_bytes), "`--jpeg-quality 90`"));
     }
-    if (data_.form == Form::pack && is_from_disk && !data_.is_block_shuffled) {
+    if (data_.form == Form::pack && waits && !data_.is_block_shuffled) {
       offers_.emplace_back("use `--block-shuffle` if seeks are slow");
     }
     offer_cache(data_.prefix_bytes > 0 ? std::min(data_.prefix_bytes, indexed_bytes())
                                        : indexed_bytes());
-    if (!is_from_disk) offer_workers();
-    return join(is_from_disk ? "move the data to faster storage" : "use more cores");
+    if (!waits) {
+      offer_workers();
+    } else if (data_.stored_bytes > 0) {
+      offers_.push_back(fmt::format("use `--disk-cache {}` if the data is on a network",
+                                    flag_size(cache_factor * data_.stored_bytes)));
+    }
+    return join(waits ? "move the data to faster storage" : "use more cores");
   }
 
   std::string for_decode() {

@@ -62,8 +62,8 @@ std::string collapse_text(const ThroughputChange& change, const Blame& blame,
   }
   if (blame.cause == Cause::storage && storage_share(after) > 2 * storage_share(before)) {
     text += storage_share(after) > 0.9
-                ? " and now come from disk"
-                : fmt::format(", and {} now come from disk", percent_text(storage_share(after)));
+                ? " and now wait for storage"
+                : fmt::format(", and {} now wait for storage", percent_text(storage_share(after)));
   }
   return text + fmt::format(". Throughput fell from {} to {} examples/s.",
                             rounded_text(change.before), rounded_text(change.after));
@@ -77,7 +77,7 @@ std::string storage_text(const BatchSums& sums) {
   const std::string origin =
       costs.storage_reads == 0
           ? "all come from the page cache"
-          : fmt::format("{} come from disk", percent_text(storage_share(sums)));
+          : fmt::format("{} wait for storage", percent_text(storage_share(sums)));
   return fmt::format("Reads set the pace: an example's {} take {}, and {}",
                      size_text(static_cast<std::size_t>(sums.per_example(costs.bytes_read))),
                      seconds_text(read_seconds(sums)), origin);

@@ -19,14 +19,6 @@ class Ordering : public std::enable_shared_from_this<Ordering> {
     std::uint64_t number;
   };
 
-  /// Neighbouring examples that are all used within one window of positions.
-  struct Block {
-    std::size_t window;
-    /// The examples run on from the end of the data set to its start.
-    std::size_t first_index;
-    std::size_t size;
-  };
-
   Ordering(std::size_t batch_size, bool drop_last);
   virtual ~Ordering() = default;
 
@@ -46,11 +38,9 @@ class Ordering : public std::enable_shared_from_this<Ordering> {
   virtual void fill(const Epoch& epoch, std::size_t first_position,
                     std::span<std::size_t> indices) const = 0;
 
-  /// The positions in a window of blocks; 0 if the order has no blocks.
+  /// If each so many positions hold a few runs of neighbouring examples: that number, which is 1
+  /// for the data's own order. Otherwise 0.
   virtual std::size_t window_size() const { return 0; }
-
-  /// Where the order has blocks: the one with the example at `position`.
-  virtual Block block_at(const Epoch& /*epoch*/, std::size_t /*position*/) const { return {}; }
 
  private:
   Grouping grouping_;

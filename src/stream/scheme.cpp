@@ -23,6 +23,8 @@ class Sequential final : public Ordering {
 
   std::string text() const override { return "sequential"; }
 
+  std::size_t window_size() const override { return 1; }
+
   void fill(const Epoch& /*epoch*/, std::size_t first_position,
             std::span<std::size_t> indices) const override {
     std::iota(indices.begin(), indices.end(), first_position);
@@ -86,14 +88,6 @@ class BlockShuffled final : public Ordering {
   }
 
   std::size_t window_size() const override { return window_size_; }
-
-  Block block_at(const Epoch& epoch, std::size_t position) const override {
-    const std::size_t start = position - position % window_size_;
-    const std::size_t place = start + mixing(epoch, start)(position - start);
-    const std::size_t first = place - place % block_size_;
-    return {position / window_size_, Blocks(*this, epoch).index_at(first),
-            std::min(block_size_, epoch.dataset_size - first)};
-  }
 
  private:
   /// An epoch's examples with their blocks shuffled, before any mixing. The short block comes last,

@@ -29,6 +29,11 @@ class Shares {
   std::size_t examples() const { return whole_rounds_ * batch_size_ + part_of_last_round().rows; }
   Span span(BatchPlace place) const;
 
+  /// Whether a position is this rank's. In an epoch's short last round it may be wrong.
+  bool is_own(std::size_t position) const {
+    return position / batch_size_ % shard_.count == shard_.rank;
+  }
+
   /// The examples of earlier rounds that all ranks together still have to deliver at `place`.
   std::size_t kept_back(BatchPlace place) const;
 

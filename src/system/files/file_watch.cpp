@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
+#include "src/system/files/back_off.h"
 #include "src/system/machine/stopwatch.h"
 
 namespace headrace::detail {
@@ -21,10 +23,18 @@ std::chrono::system_clock::time_point time_of(const timespec& time) {
   return std::chrono::system_clock::from_time_t(seconds) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
+/// It asks no server, which would hold up the consumer. A network file system brings what it knows
+/// of a file up to date whenever it reads from it.
 void expect_unchanged(const OpenFile& file) {
-  struct stat status {};
-  if (fstat(file.descriptor.get(), &status) != 0) fail_system(file.path, "cannot read");
-  if (FileStamp::of(status) != file.stamp) fail_as_changed(file.path);
+  struct statx status {};
+  if (statx(file.descriptor.get(), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_SIZE | STATX_MTIME,
+            &status) != 0) {
+    // The next read opens it anew, and compares it then.
+    if (errno == ESTALE) return;
+    fail_system(file.path, "cannot read");
+  }
+  const FileStamp now{status.stx_size, status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec};
+  if (now != file.stamp) fail_as_changed(file.path);
 }
 
 }  // namespace
@@ -49,7 +59,9 @@ void fail_as_changed(std::string_view path) {
 OpenFile::OpenFile(Descriptor opened, std::string name)
     : descriptor(std::move(opened)), path(std::move(name)) {
   struct stat status {};
-  if (fstat(descriptor.get(), &status) != 0) fail_system(path, "cannot open");
+  for (BackOff back_off; fstat(descriptor.get(), &status) != 0;) {
+    if (!back_off.should_retry(errno)) fail_system(path, "cannot open");
+  }
   if (!S_ISREG(status.st_mode)) fail<LastingIoError>("{}: cannot open: it is not a file", path);
   stamp = FileStamp::of(status);
   // A write sets both. An archive may date a file in the future, and a new link changes its status.

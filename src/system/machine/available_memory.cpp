@@ -1,10 +1,14 @@
 #include "src/system/machine/available_memory.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <limits>
 #include <optional>
 #include <string>
+
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "headrace/loader.h"
 #include "src/system/machine/cgroup.h"
@@ -43,6 +47,21 @@ std::size_t use_of(const fs::path& group) {
   return all - std::min(all, files);
 }
 
+/// What `ulimit -v` and `ulimit -d` leave.
+std::size_t left_by_process_limits() {
+  std::array<std::size_t, 6> pages{};
+  std::ifstream sizes("/proc/self/statm");
+  for (std::size_t& count : pages) sizes >> count;
+  const auto left = [](auto resource, std::size_t used_pages) {
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(resource, &limit);
+    return limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, used_pages * getpagesize());
+  };
+  const std::size_t mapped = pages[0];
+  const std::size_t data = pages[5];
+  return std::min(left(RLIMIT_AS, mapped), left(RLIMIT_DATA, data));
+}
+
 }  // namespace
 
 std::size_t available_memory_under(const fs::path& root) {
@@ -60,7 +79,7 @@ std::size_t available_memory_under(const fs::path& root) {
 }  // namespace detail
 
 std::size_t available_memory() {
-  return detail::available_memory_under("/");
+  return std::min(detail::available_memory_under("/"), detail::left_by_process_limits());
 }
 
 }  // namespace headrace

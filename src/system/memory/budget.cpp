@@ -46,6 +46,16 @@ Lease Budget::force(std::size_t bytes, Use use) {
   return record(bytes, use, total);
 }
 
+void Budget::raise_limit(std::size_t bytes) {
+  bytes = std::min(bytes, ceiling_);
+  if (bytes > limit_) limit_ = bytes;
+}
+
+void Budget::set_reserve(std::size_t bytes) {
+  // Writing the same value would still take the cache line from every other core.
+  if (bytes != reserve_) reserve_ = bytes;
+}
+
 void Budget::lift_limit() {
   passed_ = false;
   lifted_ = true;

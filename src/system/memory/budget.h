@@ -51,9 +51,19 @@ struct OutOfBudget {
 /// Counts bytes against a limit. It never blocks, and any thread may use it.
 class Budget {
  public:
-  explicit Budget(std::size_t limit) : limit_(limit) {}
+  explicit Budget(std::size_t limit) : Budget(limit, limit) {}
+  Budget(std::size_t limit, std::size_t ceiling)
+      : first_limit_(limit), ceiling_(ceiling), limit_(limit) {}
 
   std::size_t limit() const { return limit_; }
+
+  /// The most that the limit may be raised to.
+  std::size_t ceiling() const { return ceiling_; }
+
+  /// Raises the limit to `bytes`, or as near as it may. For one thread at a time.
+  void raise_limit(std::size_t bytes);
+  bool has_grown() const { return limit_ > first_limit_; }
+
   std::size_t used() const { return used_; }
   std::size_t peak() const { return peak_; }
 
@@ -72,7 +82,8 @@ class Budget {
   Lease force(std::size_t bytes, Use use);
 
   /// Sets how much of the limit only scratch may use.
-  void set_reserve(std::size_t bytes) { reserve_ = bytes; }
+  void set_reserve(std::size_t bytes);
+  std::size_t reserve() const { return reserve_; }
 
   /// Makes `take` always succeed, for an example that runs alone.
   void lift_limit();
@@ -85,7 +96,9 @@ class Budget {
   Lease record(std::size_t bytes, Use use, std::size_t total);
   void give_back(std::size_t bytes, Use use);
 
-  const std::size_t limit_;
+  const std::size_t first_limit_;
+  const std::size_t ceiling_;
+  std::atomic<std::size_t> limit_;
   std::atomic<std::size_t> reserve_ = 0;
   std::atomic<std::size_t> used_ = 0;
   std::atomic<std::size_t> stored_ = 0;

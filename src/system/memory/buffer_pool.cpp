@@ -25,12 +25,21 @@ BufferPool::~BufferPool() {
 }
 
 std::shared_ptr<std::byte> BufferPool::take() {
-  const auto give_back = [weak_pool = weak_from_this(), bytes = buffer_bytes_](std::byte* buffer) {
-    const std::shared_ptr<BufferPool> pool = weak_pool.lock();
-    if (pool == nullptr || !pool->keep(buffer)) free_buffer(buffer, bytes);
-  };
   std::byte* spare = pop();
-  return {spare != nullptr ? spare : allocate_buffer(buffer_bytes_), give_back};
+  return lend(spare != nullptr ? spare : allocate_buffer(buffer_bytes_));
+}
+
+std::shared_ptr<std::byte> BufferPool::take_spare() {
+  std::byte* spare = pop();
+  return spare != nullptr ? lend(spare) : nullptr;
+}
+
+std::shared_ptr<std::byte> BufferPool::lend(std::byte* buffer) {
+  const auto give_back = [weak_pool = weak_from_this(), bytes = buffer_bytes_](std::byte* used) {
+    const std::shared_ptr<BufferPool> pool = weak_pool.lock();
+    if (pool == nullptr || !pool->keep(used)) free_buffer(used, bytes);
+  };
+  return {buffer, give_back};
 }
 
 void BufferPool::trim(std::size_t bytes) {

@@ -19,12 +19,16 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   /// Uninitialised and aligned; it may outlive the pool.
   std::shared_ptr<std::byte> take();
 
+  /// The same if there is a spare one, which is quick; otherwise null.
+  std::shared_ptr<std::byte> take_spare();
+
   std::size_t spare_bytes() const { return spare_count_ * buffer_bytes_; }
 
   /// Frees spare buffers until they hold no more than `bytes`.
   void trim(std::size_t bytes);
 
  private:
+  std::shared_ptr<std::byte> lend(std::byte* buffer);
   bool keep(std::byte* buffer);
   std::byte* pop();
 

@@ -40,8 +40,7 @@ void unmap_pages(std::byte* memory, std::size_t bytes) {
   munmap(memory, bytes);
 }
 
-PagePool::PagePool(const Budget& budget)
-    : budget_(budget), forks_before_(count_forks()), most_spare_bytes_(budget.limit()) {}
+PagePool::PagePool(const Budget& budget) : budget_(budget), forks_before_(count_forks()) {}
 
 std::byte* PagePool::allocate(std::size_t bytes) {
   bytes = in_whole_pages(bytes);
@@ -57,14 +56,14 @@ void PagePool::deallocate(std::byte* memory, std::size_t bytes) noexcept {
 }
 
 void PagePool::trim(std::size_t other_spare_bytes) {
-  other_spare_bytes_.store(other_spare_bytes, std::memory_order_relaxed);
+  if (other_spare_bytes != other_spare_bytes_) other_spare_bytes_ = other_spare_bytes;
   trim_to(room());
 }
 
 void PagePool::close() {
   {
     const std::lock_guard lock(mutex_);
-    most_spare_bytes_ = 0;
+    is_closed_ = true;
   }
   trim_to(0);
 }
@@ -85,7 +84,7 @@ std::byte* PagePool::reuse(std::size_t bytes) {
 
 bool PagePool::keep(std::byte* memory, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
-  if (spare_bytes_ + bytes > most_spare_bytes_) return false;
+  if (is_closed_ || spare_bytes_ + bytes > budget_.limit()) return false;
   if (const auto after = by_address_.find(memory + bytes); after != by_address_.end()) {
     bytes += after->second;
     erase({after->second, after->first});

@@ -22,8 +22,8 @@ void unmap_pages(std::byte* memory, std::size_t bytes);
 /// threads may use it.
 class PagePool final : public LargeAllocator {
  public:
-  /// `budget` must last as long as anything is allocated or trimmed. Whoever takes a block counts
-  /// it there.
+  /// `budget` must last until `close`, and while anything is allocated. Whoever takes a block
+  /// counts it there.
   explicit PagePool(const Budget& budget);
   ~PagePool() override { close(); }
 
@@ -57,7 +57,7 @@ class PagePool final : public LargeAllocator {
   std::atomic<std::size_t> other_spare_bytes_ = 0;
   std::atomic<std::size_t> spare_bytes_ = 0;
   std::mutex mutex_;
-  std::size_t most_spare_bytes_;
+  bool is_closed_ = false;
   /// The spare ranges, twice. No two are neighbours.
   std::set<Range> by_length_;
   std::map<std::byte*, std::size_t> by_address_;

@@ -1,6 +1,7 @@
 #include "src/system/threads/lanes.h"
 
-#include <system_error>
+#include <exception>
+#include <utility>
 
 #include <pthread.h>
 #include <sched.h>
@@ -22,28 +23,42 @@ void stop_preempting_on_waking() {
 ThreadLanes::ThreadLanes(const char* name, std::size_t most_threads, std::function<void()> run)
     : name_(name), most_threads_(most_threads), run_(std::move(run)) {}
 
-ThreadLanes::~ThreadLanes() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
+void ThreadLanes::close() {
+  std::unique_lock lock(mutex_);
+  closing_ = true;
   changed_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  changed_.wait(lock, [&] { return coming_ == 0; });
+  std::list<std::thread> threads = std::exchange(threads_, {});
+  lock.unlock();
+  for (std::thread& thread : threads) thread.join();
 }
 
 void ThreadLanes::start() {
-  {
-    const std::lock_guard lock(mutex_);
-    if (requested_ + running_ >= threads_.size() && threads_.size() < most_threads_) {
-      try {
-        threads_.emplace_back([this] { serve(); });
-      } catch (const std::system_error&) {
-        if (threads_.empty()) throw;  // Otherwise the lane waits its turn.
-      }
-    }
-    ++requested_;
-  }
+  std::unique_lock lock(mutex_);
+  if (closing_) return;
+  const std::size_t threads = threads_.size() + coming_;
+  ++requested_;
+  if (requested_ + running_ > threads && threads < most_threads_) return add_thread(lock);
+  lock.unlock();
   changed_.notify_one();
+}
+
+void ThreadLanes::add_thread(std::unique_lock<std::mutex>& lock) {
+  ++coming_;
+  lock.unlock();
+  std::list<std::thread> added;
+  std::exception_ptr failure;
+  try {
+    added.emplace_back([this] { serve(); });
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  --coming_;
+  threads_.splice(threads_.end(), added);
+  if (closing_) return changed_.notify_all();
+  // If there is another thread, the lane waits its turn.
+  if (threads_.empty() && coming_ == 0) std::rethrow_exception(failure);
 }
 
 void ThreadLanes::serve() {
@@ -86,7 +101,7 @@ ArenaLanes::ArenaLanes(std::size_t most_workers, std::function<void()> run)
   gate_->run = std::move(run);
 }
 
-ArenaLanes::~ArenaLanes() {
+void ArenaLanes::close() {
   std::unique_lock lock(gate_->mutex);
   gate_->closed = true;
   gate_->left.wait(lock, [&] { return gate_->inside == 0; });

@@ -2,15 +2,15 @@
 
 // A lane is one call of a pool's function, which works until it finds nothing to do. Whoever owns
 // the work decides how many lanes run; these two classes only find them threads. Once either is
-// destroyed, its function is neither running nor called again.
+// closed, its function is neither running nor called again, and `start` does nothing.
 
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include "src/system/threads/arena.h"
 
@@ -21,12 +21,14 @@ class ThreadLanes {
  public:
   /// `name` shows in debuggers and `top`; `run` must not throw.
   ThreadLanes(const char* name, std::size_t most_threads, std::function<void()> run);
-  ~ThreadLanes();
+  ~ThreadLanes() { close(); }
 
   /// Throws only if there is no thread and none can be made.
   void start();
+  void close();
 
  private:
+  void add_thread(std::unique_lock<std::mutex>& lock);
   void serve();
 
   const char* name_;
@@ -36,8 +38,10 @@ class ThreadLanes {
   std::condition_variable changed_;
   std::size_t requested_ = 0;
   std::size_t running_ = 0;
+  /// Threads that are being made.
+  std::size_t coming_ = 0;
   bool closing_ = false;
-  std::vector<std::thread> threads_;
+  std::list<std::thread> threads_;
 };
 
 /// Lanes on oneTBB's workers. One may be slow to start, when other arenas have all the workers.
@@ -45,12 +49,13 @@ class ArenaLanes {
  public:
   /// `run` must not throw.
   ArenaLanes(std::size_t most_workers, std::function<void()> run);
-
-  /// Does not wait for lanes that have yet to start.
-  ~ArenaLanes();
+  ~ArenaLanes() { close(); }
 
   std::size_t workers() const { return arena_.workers(); }
   void start();
+
+  /// Does not wait for lanes that have yet to start.
+  void close();
 
  private:
   struct Gate;

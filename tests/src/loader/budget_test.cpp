@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "src/loader/memory_needs.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
 #include "tests/support/storage.h"
@@ -82,15 +83,57 @@ TEST(MemoryBudget, ARaggedBatchThatCannotFitFailsWithItsSize) {
   EXPECT_EQ(run(stream, {.memory_budget = 20000}).size(), 40);
 }
 
-TEST(MemoryBudget, TheDefaultGrowsToHoldFourBatches) {
-  const auto budget_for = [](int side) {
-    const ArrayDataset dot({{"features", Tensor(DType::uint8, {1, 1, 1})}});
-    const Mapping never([](const Tensor&) -> Tensor { throw Error("not needed"); },
-                        {.shape = Shape{side, side}});
-    return Loader(DataStream(dot, SequentialScheme{}) | never).profile().memory_budget;
+/// Makes rows of `bytes` that are never finished, and so take no real memory.
+Mapping endless_rows(std::int64_t bytes, std::atomic<std::size_t>& begun) {
+  const auto wait = [&begun](const Tensor&, MappingContext& context) -> Tensor {
+    ++begun;
+    eventually([&] { return context.stop.stop_requested(); });
+    throw Error("not needed");
   };
-  EXPECT_EQ(budget_for(16), 256_MiB);
-  EXPECT_EQ(budget_for(10240), 400_MiB);
+  return Mapping(wait, {.shape = Shape{bytes}});
+}
+
+TEST(MemoryBudget, TheDefaultGrowsToHoldFourBatches) {
+  if (available_memory() < 4_GiB) GTEST_SKIP() << "the default rightly stays small here";
+  std::atomic<std::size_t> begun = 0;
+  const auto budget_for = [&](std::int64_t row_bytes) {
+    const DataStream rows(blank_rows(100, 1), SequentialScheme{.batch_size = 10});
+    return Loader(rows | endless_rows(row_bytes, begun), {.workers = 2}).profile().memory_budget;
+  };
+  EXPECT_EQ(budget_for(256), 256_MiB);
+  EXPECT_EQ(budget_for(10_MiB), 400_MiB);
+}
+
+TEST(MemoryBudget, TheDefaultGrowsUntilEveryWorkerHasARow) {
+  if (available_memory() < 4_GiB) GTEST_SKIP() << "the default rightly stays small here";
+  std::atomic<std::size_t> begun = 0;
+  const DataStream rows(blank_rows(100, 1), SequentialScheme{.batch_size = 1});
+  const Loader loader(rows | endless_rows(32_MiB, begun), {.workers = 12});
+  EXPECT_TRUE(eventually([&] { return begun == 12; }));
+}
+
+TEST(MemoryBudget, TheDefaultGrowsForScratchButNotToHoldMoreBatches) {
+  detail::Budget budget(256_MiB, 4_GiB);
+  detail::MemoryNeeds needs{
+      .head = 1_MiB, .batches = 4_MiB, .scratch = 2_GiB, .example_scratch = 200_MiB};
+  detail::fit_budget(budget, needs);
+  EXPECT_GE(budget.available(detail::Use::scratch), 2_GiB);
+  needs.scratch = needs.example_scratch = 1_MiB;
+  detail::fit_budget(budget, needs);
+  EXPECT_EQ(budget.available(detail::Use::stored), 256_MiB);
+
+  needs.scratch = 100_GiB;
+  detail::fit_budget(budget, needs);
+  EXPECT_EQ(budget.limit(), 4_GiB);
+  EXPECT_GE(budget.available(detail::Use::stored), 4_MiB);
+}
+
+TEST(MemoryBudget, OneThatIsChosenNeverGrows) {
+  detail::Budget budget = detail::make_budget(64_MiB, 1_MiB);
+  const std::size_t blocks =
+      detail::fit_budget(budget, {.head = 1_MiB, .batches = 1_GiB, .blocks = 1_GiB});
+  EXPECT_EQ(budget.limit(), 64_MiB);
+  EXPECT_LE(blocks, 32_MiB);
 }
 
 }  // namespace

@@ -85,9 +85,10 @@ TEST_F(Verdicts, StorageThatTurnsSlowIsFoundWithItsBatchItsFactorAndTheSizesToFi
   const Verdict found = verdict();
   EXPECT_EQ(found.cause, Cause::storage);
   EXPECT_EQ(found.bottleneck, "read");
-  EXPECT_EQ(found.finding,
-            "Reads became 40 times slower at batch 19 and now come from disk. Throughput fell from "
-            "32,000 to 1,300 examples/s.");
+  EXPECT_EQ(
+      found.finding,
+      "Reads became 40 times slower at batch 19 and now wait for storage. Throughput fell from "
+      "32,000 to 1,300 examples/s.");
   EXPECT_EQ(found.advice, "Pack the data (616.0 MiB), or allow `--cache 768M`.");
   EXPECT_EQ(alarms, 1);
 }
@@ -124,7 +125,7 @@ TEST_F(Verdicts, StorageThatWasAlwaysSlowIsTheCauseButNoCollapse) {
   // Decoding takes longer than the workers are starved, but it is not what limits them.
   deliver(100, {.starved = 5, .latency = 10});
   EXPECT_EQ(verdict().cause, Cause::storage);
-  EXPECT_THAT(verdict().finding, HasSubstr("23.0 KiB take 10 ms, and 100% come from disk"));
+  EXPECT_THAT(verdict().finding, HasSubstr("23.0 KiB take 10 ms, and 100% wait for storage"));
   EXPECT_THAT(verdict().changes, IsEmpty());
 }
 
