@@ -127,6 +127,8 @@ void WorkQueue::note_oversized(std::size_t index) {
 WorkQueue::Start WorkQueue::next_start() const {
   if (alone_ || !starved_.empty() || !window_.has_unclaimed_rows()) return Start::nowhere;
   if (blocks_.holds_rows_back()) return Start::nowhere;
+  // A filter may turn a row away by its label, before anything is read for it.
+  if (!setting_.stream->segments[0].gates.empty()) return Start::worker;
   return pace_.reads_wait() && !blocks_.has_most_of_next_rows() ? Start::read_pool : Start::worker;
 }
 

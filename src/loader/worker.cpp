@@ -115,9 +115,10 @@ void Worker::compute_rows(Task& task, Workspace& workspace, Outcome& outcome) co
     std::size_t scratch_bytes = 0;
     try {
       if (!compute_row(task, row, records, workspace, outcome)) {
-        // The rows after it would wait too, but for those in a block.
+        // The rows after it would wait too, unless they are in a block or a filter turns them away.
+        const bool has_gates = !stream_.segments[0].gates.empty();
         const std::size_t first = row;
-        while (row + 1 < task.end_row() && block_of(task, row + 1) == nullptr) ++row;
+        while (!has_gates && row + 1 < task.end_row() && block_of(task, row + 1) == nullptr) ++row;
         defer(task, first, row + 1, Task::Stage::read, outcome);
         outcome.has_asked_to_wait = true;
       }

@@ -50,11 +50,12 @@ class Advisor {
                                        : indexed_bytes());
     if (!waits) {
       offer_workers();
-    } else if (data_.stored_bytes > 0) {
-      offers_.push_back(fmt::format("use `--disk-cache {}` if the data is on a network",
-                                    flag_size(cache_factor * data_.stored_bytes)));
+      return join("use more cores");
     }
-    return join(waits ? "move the data to faster storage" : "use more cores");
+    if (data_.stored_bytes == 0) return join("move the data to faster storage");
+    return join(fmt::format(
+        "move the data to faster storage, or use `--disk-cache {}` if it is on a network",
+        flag_size(cache_factor * data_.stored_bytes)));
   }
 
   std::string for_decode() {

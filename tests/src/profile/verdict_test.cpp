@@ -212,7 +212,8 @@ TEST_F(Verdicts, AdviceOnStorageOffersOnlyWhatCanBeDone) {
   EXPECT_EQ(verdict().advice, "Use `--block-shuffle` if seeks are slow, or allow `--cache 768M`.");
   situation.is_block_shuffled = true;
   situation.stored_bytes = 11_GiB;
-  EXPECT_EQ(verdict().advice, "Move the data to faster storage.");
+  EXPECT_EQ(verdict().advice,
+            "Move the data to faster storage, or use `--disk-cache 16G` if it is on a network.");
   situation.prefix_bytes = 800_MiB;
   EXPECT_EQ(verdict().advice, "Allow `--cache 1G`.");
   situation.form = Form::arrays;
