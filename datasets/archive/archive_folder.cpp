@@ -5,14 +5,14 @@
 
 #include "datasets/archive/archives.h"
 #include "datasets/archive/samples.h"
-#include "datasets/archive/shards.h"
+#include "datasets/archive/shard_listing.h"
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
 #include "datasets/common/labels.h"
 #include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
-#include "src/system/files/folder.h"
+#include "src/system/threads/waiting_tasks.h"
 
 namespace headrace::detail {
 namespace {
@@ -20,15 +20,20 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The files in a folder and in its folders, in order.
-std::vector<std::string> files_near_top(const fs::path& folder) {
-  FolderContents contents = list_folder(folder);
-  for (const std::string& inner : contents.folders) {
-    for (const std::string& name : list_folder(folder / inner).files) {
-      contents.files.push_back(fs::path(inner) / name);
+std::vector<std::string> files_near_top(const fs::path& folder, const OpenOptions& options) {
+  const auto top = list_folder(folder, options);
+  std::vector<std::shared_ptr<const FolderContents>> inner(top->folders.size());
+  run_waiting_tasks(inner.size(), [&](std::size_t index) {
+    inner[index] = list_folder(folder / top->folders[index], options);
+  });
+  std::vector<std::string> files = top->files;
+  for (std::size_t index = 0; index < inner.size(); ++index) {
+    for (const std::string& name : inner[index]->files) {
+      files.push_back(top->folders[index] + '/' + name);
     }
   }
-  std::ranges::sort(contents.files);
-  return contents.files;
+  std::ranges::sort(files);
+  return files;
 }
 
 /// The tar files, or else the ZIP files, unless the `format` says which.
@@ -63,14 +68,23 @@ Dataset open_archives(const fs::path& folder, const std::vector<fs::path>& paths
 bool is_shard_of_samples(const fs::path& path, const OpenOptions& options) {
   if (has_extension(path.native(), ".zip")) return false;
   Account unused;
-  return !is_archived_folder(Shards({path}, options).list(0, unused));
+  ShardLister lister(std::make_shared<const Shards>(std::vector{path}, options), options);
+  return !is_archived_folder(lister.next(unused));
 }
 
 }  // namespace
 
+std::vector<fs::path> tars_in_folder(const fs::path& folder, const OpenOptions& options) {
+  std::vector<fs::path> tars;
+  for (const std::string& name : find_archives(files_near_top(folder, options), "tar")) {
+    tars.push_back(folder / name);
+  }
+  return tars;
+}
+
 std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenOptions& options) {
-  if (!is_folder(path)) return std::nullopt;
-  const std::vector<std::string> files = files_near_top(path);
+  if (!is_folder(path, options)) return std::nullopt;
+  const std::vector<std::string> files = files_near_top(path, options);
   const std::vector<std::string> names = find_archives(files, options.format);
   if (names.empty()) return std::nullopt;
   const bool is_divided = split_of_archive(names[0]).has_value();
@@ -90,8 +104,10 @@ std::optional<Dataset> try_open_archive_folder(const fs::path& path, const OpenO
   const std::string split = is_divided ? choose_usual_split(path, options, available) : "train";
   Account account = account_of_split({}, split, available);
   UnreadFiles unread;
-  for (const std::string& name : files) {
-    if (!std::ranges::binary_search(names, name)) unread.add(name);
+  for (std::string_view name : files) {
+    const std::size_t ending = name.ends_with(index_extension) ? index_extension.size() : 0;
+    const std::string_view archive = name.substr(0, name.size() - ending);
+    if (!std::binary_search(names.begin(), names.end(), archive)) unread.add(name);
   }
   unread.report(account);
   if (!is_divided) return open_archives(path, by_split[split], options, account);
