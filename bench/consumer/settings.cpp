@@ -1,40 +1,9 @@
 #include "settings.h"
 
-#include <sstream>
-
+#include "bench/common/argument.h"
 #include "headrace/error.h"
 
 namespace headrace::bench {
-namespace {
-
-/// A `name=value` from the command line.
-class Argument {
- public:
-  explicit Argument(std::string text) : text_(std::move(text)) {}
-
-  /// Gives the value to `setting` if the argument has this name.
-  void offer(const std::string& name, auto& setting) {
-    if (text_.starts_with(name + '=')) is_taken_ = parse(text_.substr(name.size() + 1), setting);
-  }
-
-  bool is_taken() const { return is_taken_; }
-
- private:
-  static bool parse(const std::string& value, std::string& setting) {
-    setting = value;
-    return true;
-  }
-
-  static bool parse(const std::string& value, auto& setting) {
-    std::istringstream stream(value);
-    return !value.starts_with('-') && stream >> setting && stream.eof();
-  }
-
-  std::string text_;
-  bool is_taken_ = false;
-};
-
-}  // namespace
 
 Settings parse_settings(std::span<char* const> arguments) {
   Settings settings;
@@ -45,6 +14,10 @@ Settings parse_settings(std::span<char* const> arguments) {
     argument.offer("pipeline", settings.pipeline);
     argument.offer("batch_size", settings.batch_size);
     argument.offer("block_shuffle", settings.block_shuffle);
+    argument.offer("example_seconds", settings.example_seconds);
+    argument.offer("pipeline_after_sleep", settings.pipeline_after_sleep);
+    argument.offer("table_memory_limit", settings.table_memory_limit);
+    argument.offer("fit_table", settings.fit_table);
     argument.offer("workers", settings.workers);
     argument.offer("memory_budget", settings.memory_budget);
     argument.offer("cache_bytes", settings.cache_bytes);
@@ -56,10 +29,8 @@ Settings parse_settings(std::span<char* const> arguments) {
     argument.offer("step_seconds", settings.step_seconds);
     argument.offer("stall_every", settings.stall_every);
     argument.offer("stall_seconds", settings.stall_seconds);
-    argument.offer("slow_after", settings.slow_after);
-    argument.offer("latency_seconds", settings.latency_seconds);
-    argument.offer("bytes_per_second", settings.bytes_per_second);
-    argument.offer("one_at_a_time", settings.one_at_a_time);
+    argument.offer("checksums", settings.checksums);
+    argument.offer("flush", settings.flush);
     argument.offer("watch_memory", settings.watch_memory);
     argument.offer("html", settings.html);
     if (!argument.is_taken()) throw UsageError("expected a setting as name=value, got " + text);
