@@ -82,6 +82,10 @@ std::filesystem::path Convert<std::filesystem::path>::in(nb::handle value, const
   return nb::steal<nb::bytes>(bytes).c_str();
 }
 
+nb::object Convert<std::filesystem::path>::out(const std::filesystem::path& value) {
+  return checked(PyUnicode_DecodeFSDefault(value.c_str()));
+}
+
 Bytes Convert<Bytes>::in(nb::handle value, const char* name) {
   if (!nb::isinstance<nb::bytes>(value)) fail_type(name, "bytes", value);
   const auto bytes = nb::borrow<nb::bytes>(value);

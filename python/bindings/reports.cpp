@@ -1,9 +1,11 @@
-// What goes through a whole data set: inspecting it, packing it, and a sheet of its first examples.
+// What goes through a whole data set: inspecting, packing or indexing it, and a sheet of its first
+// examples.
 
 #include <sstream>
 
 #include "define.h"
 #include "module.h"
+#include "storage.h"
 
 namespace headrace::python {
 
@@ -18,6 +20,7 @@ HEADRACE_RECORD(InspectReport, examples, classes, examples_per_class, sources, b
                 account);
 HEADRACE_RECORD(ContactSheetOptions, examples, columns, cell_size, source);
 HEADRACE_RECORD(PackOptions, jpeg_quality, on_error, workers, memory_budget, on_progress, shuffle);
+HEADRACE_RECORD(IndexOptions, folder, target, storage, on_progress);
 HEADRACE_RECORD(PackReport, examples, bytes, unindexed_images, bad);
 
 namespace {
@@ -43,6 +46,7 @@ void bind_reports(nb::module_& module) {
                               return Bytes{std::string(png.begin(), png.end())};
                             });
   define(module, "pack", {"dataset", "path", "options"}, &pack);
+  define(module, "index_shards", {"shards", "options"}, &index_shards);
 }
 
 }  // namespace headrace::python

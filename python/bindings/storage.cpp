@@ -92,15 +92,15 @@ struct Convert<StorageAnswer<Result>> {
 namespace {
 
 template <typename Result>
-using AskAboutPath = std::function<StorageAnswer<Result>(const std::string&)>;
+using AskAboutPath = std::function<StorageAnswer<Result>(const std::filesystem::path&)>;
 using ReadBytes =
     std::function<StorageAnswer<ViewedBytes>(const HeldObject&, std::uint64_t, std::size_t)>;
 
 template <typename Function, typename... Values>
-auto ask_python(const std::string& path, const char* action, const Function& function,
+auto ask_python(const std::filesystem::path& path, const char* action, const Function& function,
                 const Values&... values) {
   const auto message = [&](const std::string& cause) {
-    return path + ": " + action + ": " + cause;
+    return path.native() + ": " + action + ": " + cause;
   };
   if (current_stop_token().stop_requested()) throw Cancelled("the read is no longer wanted");
   try {
@@ -115,7 +115,7 @@ auto ask_python(const std::string& path, const char* action, const Function& fun
 
 class PythonFile final : public ByteSource {
  public:
-  PythonFile(std::string path, OpenedFile file, ReadBytes read)
+  PythonFile(std::filesystem::path path, OpenedFile file, ReadBytes read)
       : path_(std::move(path)), file_(std::move(file)), read_(std::move(read)) {}
 
   std::uint64_t size() const override { return file_.size; }
@@ -125,19 +125,19 @@ class PythonFile final : public ByteSource {
     if (buffer.empty()) return;
     if (offset > size() || buffer.size() > size() - offset) {
       const std::string byte = std::to_string(std::max(offset, size()) + 1);
-      throw_unreadable_file(path_ + ": cannot read: it ends before byte " + byte);
+      throw_unreadable_file(path_.native() + ": cannot read: it ends before byte " + byte);
     }
     const ViewedBytes got =
         ask_python(path_, "cannot read", read_, file_.token, offset, buffer.size());
     if (got.bytes.size() != buffer.size()) {
-      throw IoError(path_ + ": cannot read: asked for " + std::to_string(buffer.size()) +
+      throw IoError(path_.native() + ": cannot read: asked for " + std::to_string(buffer.size()) +
                     " bytes, the storage gave " + std::to_string(got.bytes.size()));
     }
     std::memcpy(buffer.data(), got.bytes.data(), buffer.size());
   }
 
  private:
-  std::string path_;
+  std::filesystem::path path_;
   OpenedFile file_;
   ReadBytes read_;
 };
@@ -155,16 +155,16 @@ class PythonStorage final : public Storage {
         list_(std::move(list)) {}
 
   std::unique_ptr<ByteSource> open(const std::filesystem::path& path) const override {
-    OpenedFile file = ask_python(path.native(), "cannot open", open_, path.native());
-    return std::make_unique<PythonFile>(path.native(), std::move(file), read_);
+    OpenedFile file = ask_python(path, "cannot open", open_, path);
+    return std::make_unique<PythonFile>(path, std::move(file), read_);
   }
 
   std::optional<FileInfo> describe(const std::filesystem::path& path) const override {
-    return ask_python(path.native(), "cannot open", describe_, path.native());
+    return ask_python(path, "cannot open", describe_, path);
   }
 
   std::vector<FolderEntry> list(const std::filesystem::path& folder) const override {
-    return ask_python(folder.native(), "cannot list", list_, folder.native());
+    return ask_python(folder, "cannot list", list_, folder);
   }
 
  private:

@@ -59,6 +59,7 @@ from headrace._inspect import (
     SourceReport,
     account,
     contact_sheet,
+    index_shards,
     inspect,
     pack,
 )
@@ -347,6 +348,7 @@ __all__ = [
     "declare",
     "fit",
     "ignore_orientation",
+    "index_shards",
     "inspect",
     "k_fold",
     "labels",

@@ -9,6 +9,7 @@ from headrace import _core
 from headrace._datasets import Dataset, native_dataset
 from headrace._errors import BadExample
 from headrace._handle import PathLike, callback
+from headrace._location import StorageLike, access_options
 from headrace._schema import Schema, SourceSpec
 from headrace._stream import DataStream, runnable
 
@@ -178,3 +179,26 @@ def pack(
         "on_progress": callback(on_progress),
     }
     return _core.pack(native_dataset(dataset), path, options)
+
+
+def index_shards(
+    shards: PathLike,
+    *,
+    folder: PathLike = "",
+    target: str = "",
+    storage: StorageLike = None,
+    on_progress: Callable[[int, int], object] | None = None,
+) -> list[Path]:
+    """Writes "NAME.tar.hrindex" for a tar file, for those of a pattern, or for those in a folder.
+
+    Opening a shard that has its index beside it reads that, and not the shard. The indexes go
+    beside the shards, or into a local `folder`, which shards at a URL need. `target` names a field
+    of labels besides "cls". `on_progress` gets the shards done and the shards in all. It returns
+    the files written.
+    """
+    options = access_options([shards], storage, None) | {
+        "folder": folder,
+        "target": target,
+        "on_progress": callback(on_progress),
+    }
+    return [Path(file) for file in _core.index_shards(shards, options)]

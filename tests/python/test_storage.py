@@ -83,6 +83,19 @@ def test_later_epochs_make_no_call_with_the_disk_cache(
     assert any((tmp_path / "headrace").iterdir())
 
 
+def test_shards_are_indexed_through_your_storage(folder, storage, tmp_path):
+    progress = []
+    options = {"storage": storage, "on_progress": lambda *counts: progress.append(counts)}
+    [index] = hr.index_shards("mine://data/shard.tar", folder=tmp_path, **options)
+    assert (index, progress) == (tmp_path / "shard.tar.hrindex", [(1, 1)])
+    storage.files["mine://data/shard.tar.hrindex"] = index.read_bytes()
+    read = []
+    storage.before_read = read.append
+    data = hr.open("mine://data/shard.tar", storage=storage)
+    assert "mine://data/shard.tar.hrindex" in read
+    assert delivered(data) == delivered(hr.open(folder / "shard.tar"))
+
+
 def test_parts_of_a_data_set_keep_its_storage(folder):
     def parts(data):
         return hr.concatenate(hr.split(hr.accept_damage(data)[2:], valid_fraction=0.5))
