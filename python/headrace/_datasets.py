@@ -245,7 +245,7 @@ class WebDataset(Dataset):
         storage: StorageLike = None,
         disk_cache: DiskCacheLike = None,
     ) -> None:
-        paths = [shards] if isinstance(shards, str | os.PathLike) else list(shards)
+        paths: list[PathLike] = [shards] if isinstance(shards, str | os.PathLike) else [*shards]
         access = access_options(paths, storage, disk_cache)
         table = TableOptions(target=target, task=task)
         options = open_options(

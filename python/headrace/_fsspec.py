@@ -51,10 +51,11 @@ class FsspecStorage(Storage):
 
     def describe(self, path: str) -> FileInfo | None:
         connection = self._connection(path)
+        own = connection.own_path(path)
         with connection.turn:
-            connection.filesystem.invalidate_cache(path)
+            connection.filesystem.invalidate_cache(own)
             try:
-                info = connection.filesystem.info(path)
+                info = connection.filesystem.info(own)
             except (FileNotFoundError, NotADirectoryError):
                 return None
         if info["type"] != "file":
@@ -65,14 +66,14 @@ class FsspecStorage(Storage):
 
     def list(self, folder: str) -> Iterator[FolderEntry]:
         connection = self._connection(folder)
+        own = connection.own_path(folder)
         with connection.turn:
-            connection.filesystem.invalidate_cache(folder)
-            entries = connection.filesystem.ls(folder, detail=True)
-        own = connection.filesystem._strip_protocol(folder).strip("/")
+            connection.filesystem.invalidate_cache(own)
+            entries = connection.filesystem.ls(own, detail=True)
         for info in entries:
             path = info["name"].strip("/")
             # Consoles mark a folder with an empty object of its name.
-            if path == own:
+            if path == own.strip("/"):
                 continue
             name = path.rpartition("/")[2]
             if info["type"] == "file" and not info.get("islink"):
@@ -85,8 +86,9 @@ class FsspecStorage(Storage):
 
     def read(self, path: str, offset: int, size: int) -> Bytes:
         connection = self._connection(path)
+        own = connection.own_path(path)
         with connection.turn:
-            data: Bytes = connection.filesystem.cat_file(path, start=offset, end=offset + size)
+            data: Bytes = connection.filesystem.cat_file(own, start=offset, end=offset + size)
         return data
 
     def _connection(self, path: str) -> "_Connection":
@@ -107,12 +109,16 @@ class _Connection:
         schemes = {protocol} if isinstance(protocol, str) else set(protocol)
         if concurrent is None:
             concurrent = filesystem.async_impl or bool(schemes & _THREAD_SAFE)
-        self.turn: contextlib.AbstractContextManager[object] = (
-            contextlib.nullcontext() if concurrent else _lock_of(filesystem)
-        )
+        self.turn: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+        if not concurrent:
+            self.turn = _lock_of(filesystem)
         # The same path on another server is another file, which the disk cache must know.
         settings = [sorted(schemes), filesystem.storage_args, _public(filesystem.storage_options)]
         self._server = hashlib.sha256(ascii(settings).encode()).hexdigest()[:16]
+
+    def own_path(self, path: str) -> str:
+        """As `url_to_fs` gives it. Not every method of every file system takes a URL."""
+        return str(self.filesystem._strip_protocol(path))
 
     def version_of(self, info: Mapping[str, Any]) -> str:
         mark = next((info[name] for name in _TAGS + _TIMES if info.get(name)), None)

@@ -146,8 +146,11 @@ class NativeStorage(Handle[_core.Storage]):
         files: weakref.WeakKeyDictionary[_Token, ByteSource] = weakref.WeakKeyDictionary()
 
         def open_file(path: str) -> dict[str, object]:
+            file = storage.open(path)
+            if not isinstance(file, ByteSource):
+                raise TypeError(f"open: expected a ByteSource, got {type(file).__name__}")
             token = _Token()
-            file = files[token] = checked(ByteSource, storage.open(path), "open")
+            files[token] = file
             return {"token": token, "size": file.size, "version": file.version}
 
         def read(token: _Token, offset: int, size: int) -> memoryview:
@@ -161,5 +164,10 @@ class NativeStorage(Handle[_core.Storage]):
         def list_folder(folder: str) -> list[FolderEntry]:
             return [checked(FolderEntry, entry, "list") for entry in storage.list(folder)]
 
-        functions = [_refusing(each) for each in (open_file, read, describe, list_folder)]
+        functions = [
+            _refusing(open_file),
+            _refusing(read),
+            _refusing(describe),
+            _refusing(list_folder),
+        ]
         self._adopt(_core.python_storage(*functions), functions)

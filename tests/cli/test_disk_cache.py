@@ -108,7 +108,7 @@ def test_a_run_that_was_killed_leaves_a_cache_that_serves(
     line = command("profile", mount.path / "noise", *CROPS[:4], "--epochs", 10**6, *cache)
     with subprocess.Popen(line, stderr=subprocess.DEVNULL) as process:
         try:
-            wait_until(lambda: len(entries_in(tmp_path / "cache")) >= 4)
+            wait_until(process, lambda: len(entries_in(tmp_path / "cache")) >= 4)
         finally:
             process.send_signal(signal.SIGKILL)
     before = mount.change(latency_ms=0).bytes
@@ -144,10 +144,13 @@ def test_objects_are_kept_between_runs_until_they_are_replaced(
 
 @contextlib.contextmanager
 def server_of(answer):
-    """Gives `answer(path)` for any path, always with the same ETag."""
+    """Gives `answer(path)` for "table.csv", always with the same ETag."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
+            if not self.path.partition("?")[0].endswith("/table.csv"):
+                self.send_error(403)
+                return
             content = answer(self.path)
             first, last = map(int, re.findall(r"\d+", self.headers["Range"]))
             part = content[first : last + 1]
@@ -159,6 +162,8 @@ def server_of(answer):
             )
             self.end_headers()
             self.wfile.write(part)
+
+        error_message_format = "<Error><Code>AccessDenied</Code></Error>"
 
         def log_message(self, *_):
             pass

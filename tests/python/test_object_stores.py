@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import fsspec
 import headrace as hr
@@ -20,8 +21,10 @@ NAMES = ["pets", "pets.hrp"]
 @pytest.fixture(scope="module")
 def folder(pets, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
-    shutil.copytree(pets, folder / "pets")
-    (folder / "pets/cat.0.jpg").rename(folder / "pets/cat.a b+c=é.jpg")
+    for path in pets.iterdir():
+        (folder / "pets" / path.name[:3]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder / "pets" / path.name[:3] / path.name[4:])
+    (folder / "pets/cat/0.jpg").rename(folder / "pets/cat/a b+c=é [1].jpg")
     hr.pack(hr.open(folder / "pets"), folder / "pets.hrp")
     return folder
 
@@ -46,9 +49,10 @@ def server(running_server, monkeypatch):
 @pytest.fixture
 def memory(folder):
     filesystem = fsspec.filesystem("memory")
-    filesystem.put(str(folder), "/data", recursive=True)
+    for path in filter(Path.is_file, folder.rglob("*")):
+        filesystem.pipe_file(f"/data/{path.relative_to(folder)}", path.read_bytes())
     yield filesystem
-    filesystem.rm("/data", recursive=True)
+    filesystem.store.clear()
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -105,7 +109,8 @@ def test_other_schemes_go_to_fsspec(memory, folder, name):
 
 
 def test_a_local_list_may_name_images_at_a_url(memory, folder, tmp_path):
-    rows = [f"{path.name},{path.name[:3]}" for path in sorted((folder / "pets").iterdir())]
+    images = sorted(folder.glob("pets/*/*"))
+    rows = [f"{path.parent.name}/{path.name},{path.parent.name}" for path in images]
     file = tmp_path / "list.csv"
     file.write_text("\n".join(["path,label", *rows]))
     expected = delivered(hr.ImageList(file, root=folder / "pets"))
@@ -146,7 +151,7 @@ def test_s3fs_notices_a_replaced_object_though_it_has_listed_it(server, folder):
 def test_a_file_that_is_replaced_or_removed_in_memory_is_noticed(memory):
     pack, photographs = hr.open("memory://data/pets.hrp"), hr.open("memory://data/pets")
     memory.pipe("/data/pets.hrp", bytes(memory.size("/data/pets.hrp")))
-    memory.rm("/data/pets/cat.1.jpg")
+    memory.rm("/data/pets/cat/1.jpg")
     with pytest.raises(hr.IoError, match="has been written to"):
         delivered(pack)
     loader = hr.Loader(crops(photographs, on_error="skip"))
