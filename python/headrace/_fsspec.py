@@ -50,6 +50,7 @@ class FsspecStorage(Storage):
         self._connections: dict[tuple[int, str], _Connection] = {}
 
     def describe(self, path: str) -> FileInfo | None:
+        """Asks anew, and never goes by a listing that the file system remembers."""
         connection = self._connection(path)
         own = connection.own_path(path)
         with connection.turn:
@@ -65,6 +66,7 @@ class FsspecStorage(Storage):
         return FileInfo(size=info["size"], version=connection.version_of(info))
 
     def list(self, folder: str) -> Iterator[FolderEntry]:
+        """A folder's entries, with links followed."""
         connection = self._connection(folder)
         own = connection.own_path(folder)
         with connection.turn:
@@ -85,6 +87,7 @@ class FsspecStorage(Storage):
                 yield FolderEntry(name, is_folder=linked is not None and linked.kind == "folder")
 
     def read(self, path: str, offset: int, size: int) -> Bytes:
+        """Those bytes, by the file system's `cat_file`."""
         connection = self._connection(path)
         own = connection.own_path(path)
         with connection.turn:

@@ -11,6 +11,7 @@ from pathlib import Path
 import headrace as hr
 import numpy as np
 import pytest
+from fuel_files import write_dogs_vs_cats
 from memory_storage import MemoryStorage, crops, delivered
 from support import PATIENCE, run_scenario, wait_until
 
@@ -215,3 +216,15 @@ def test_mistakes_are_named(storage, pets):
         hr.open(pets, disk_cache=100)
     with pytest.raises(hr.IoError, match="mine://data/none"):
         hr.open("mine://data/none", storage=storage)
+
+
+def test_the_examples_of_an_hdf5_file_are_kept_too(tmp_path):
+    write_dogs_vs_cats(tmp_path / "pets.hdf5", 10)
+    storage = MemoryStorage(tmp_path, root=tmp_path)
+    cache = hr.DiskCacheOptions(8 * hr.MiB, tmp_path)
+    expected = list(hr.H5PYDataset(tmp_path / "pets.hdf5"))
+    for is_first in [True, False]:
+        storage.calls.clear()
+        got = list(hr.H5PYDataset(tmp_path / "pets.hdf5", storage=storage, disk_cache=cache))
+        np.testing.assert_equal(got, expected)
+        assert (storage.calls["read"] > 0) == is_first

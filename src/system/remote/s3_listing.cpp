@@ -117,6 +117,10 @@ std::vector<FolderEntry> list_s3_folder(S3Client& client, const Url& url) {
   } while (!token.empty());
   if (!exists) fail<LastingIoError>("{}: cannot list: no object has that prefix", name);
   drop_folder_markers(entries, empty_files);
+  const std::string suffix = client.version_suffix();
+  for (FolderEntry& entry : entries) {
+    if (!entry.version.empty()) entry.version += suffix;
+  }
   return entries;
 }
 

@@ -87,7 +87,8 @@ class S3 : public RemoteTest {
   static std::vector<std::string> names_in(const std::string& folder) {
     std::vector<std::string> names;
     for (const FolderEntry& entry : remote_storage()->list(folder)) {
-      names.push_back(entry.name + (entry.is_folder ? "/" : " " + entry.version));
+      const std::string etag = entry.version.substr(0, entry.version.find(' '));
+      names.push_back(entry.name + (entry.is_folder ? "/" : " " + etag));
     }
     return names;
   }
