@@ -31,7 +31,7 @@ def local(tmp_path_factory, pets):
     """The same kinds of data that the bucket "data" holds."""
     folder = tmp_path_factory.mktemp("local")
     shutil.copytree(pets, folder / "pets")
-    subprocess.run([BIN / "headrace", "pack", pets, "--out", folder / "pets.hrp"], check=True)
+    subprocess.run([BIN / "headrace", "pack", pets, folder / "pets.hrp"], check=True)
     shutil.make_archive(folder / "pets", "zip", pets)
     for shard in range(3):
         with tarfile.open(folder / f"shard-{shard}.tar", "w") as archive:
@@ -70,7 +70,7 @@ def settings(server, monkeypatch):
 @pytest.fixture
 def expect_as_local(export, local):
     def check(url, name="pets.hrp"):
-        flags = ["--label", "label"] if name.endswith(".csv") else CROP
+        flags = [] if name.endswith(".csv") else CROP
         found, expected = export(url, *flags), export(local / name, *flags)
         assert found.keys() == expected.keys()
         assert len(expected["keys"]) >= len(NAMES)
@@ -99,7 +99,7 @@ def test_a_listing_of_several_pages_is_whole(server, settings, export):
 
     with FaultyProxy(server.host, shorten_first_page) as proxy:
         settings(**server.environment(proxy.endpoint))
-        assert sorted(export("s3://data/many")["features"].ravel()) == list(range(12))
+        assert sorted(export("s3://data/many")["features"][:, 0, 0, 0]) == list(range(12))
         assert any("continuation-token" in path for path in proxy.requests)
 
 

@@ -23,6 +23,7 @@ RemoteFile::RemoteFile(Resource resource, std::uint64_t head_bytes,
   has_ranges_ = stamp_.size && !reader.was_range_ignored();
   if (!stamp_.size) stamp_.size = download()->bytes().size();
   version_ = stamp_.version();
+  if (!version_.empty()) version_ += resource_.version_suffix;
 }
 
 void RemoteFile::read(std::uint64_t offset, std::span<std::byte> buffer) const {

@@ -40,6 +40,9 @@ struct Resource {
   int attempts = 1;
   /// Whether a compressed reply is the file itself, and not the server's doing.
   bool is_encoding_stored = false;
+  /// Added to its version, where the name does not say which server has it. A cache would otherwise
+  /// take one endpoint's object for another's.
+  std::string version_suffix{};
 };
 
 /// Gathers a resource from one reply or several.

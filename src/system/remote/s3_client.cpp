@@ -84,10 +84,16 @@ Resource S3Client::resource(Target target) {
                      target.name);
   }
   Resource made{target.name, nullptr, options_.attempts, /*is_encoding_stored=*/true};
+  made.version_suffix = version_suffix();
   made.prepare = [self = shared_from_this(), target = std::move(target)] {
     return self->prepare(target);
   };
   return made;
+}
+
+std::string S3Client::version_suffix() {
+  const Url endpoint = service()->endpoint;
+  return endpoint.host.empty() ? "" : " " + endpoint.host + endpoint.path;
 }
 
 std::shared_ptr<const S3Client::Service> S3Client::service() {

@@ -22,6 +22,9 @@ class S3Client : public std::enable_shared_from_this<S3Client> {
   /// A request to the URL's bucket, with a query that is encoded and sorted.
   Resource bucket_query(const Url& url, const std::string& query);
 
+  /// As `Resource::version_suffix`.
+  std::string version_suffix();
+
   /// What the options, the environment and the profile come to.
   struct Service {
     /// With no host for Amazon's.

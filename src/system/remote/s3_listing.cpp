@@ -4,6 +4,7 @@
 #include <iterator>
 #include <set>
 
+#include "src/system/files/folder.h"
 #include "src/system/remote/range.h"
 #include "src/system/remote/xml.h"
 
@@ -114,9 +115,14 @@ std::vector<FolderEntry> list_s3_folder(S3Client& client, const Url& url) {
     empty_files.insert(page.empty_files.begin(), page.empty_files.end());
     exists = exists || page.has_keys;
     token = std::move(page.next_token);
-  } while (!token.empty());
-  if (!exists) fail<LastingIoError>("{}: cannot list: no object has that prefix", name);
+  } while (!token.empty() && !has_enough_entries(entries.size()));
+  if (!exists && token.empty())
+    fail<LastingIoError>("{}: cannot list: no object has that prefix", name);
   drop_folder_markers(entries, empty_files);
+  const std::string suffix = client.version_suffix();
+  for (FolderEntry& entry : entries) {
+    if (!entry.version.empty()) entry.version += suffix;
+  }
   return entries;
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <signal.h>
 
+#include "src/system/files/folder.h"
 #include "src/system/remote/s3_client.h"
 #include "src/system/remote/signature.h"
 #include "src/system/threads/cancellation.h"
@@ -87,7 +88,8 @@ class S3 : public RemoteTest {
   static std::vector<std::string> names_in(const std::string& folder) {
     std::vector<std::string> names;
     for (const FolderEntry& entry : remote_storage()->list(folder)) {
-      names.push_back(entry.name + (entry.is_folder ? "/" : " " + entry.version));
+      const std::string etag = entry.version.substr(0, entry.version.find(' '));
+      names.push_back(entry.name + (entry.is_folder ? "/" : " " + etag));
     }
     return names;
   }
@@ -331,6 +333,19 @@ TEST_F(S3, ListsEveryPageAndNoFolderMarker) {
     return first;
   });
   EXPECT_THAT(names_in("s3://bucket/a"), ElementsAre("b c+é e", "cat/", "x+%41& e", "empty e"));
+  const detail::EnoughEntries enough{2};
+  const detail::Current<const detail::EnoughEntries> current(enough);
+  EXPECT_THAT(names_in("s3://bucket/a"), ElementsAre("b c+é e", "cat e"));
+}
+
+TEST_F(S3, AVersionIsTheSameHoweverItIsLearnedAndDiffersBetweenEndpoints) {
+  answer({200, {{"ETag", "\"e\""}}, "text"}, s3_listing(listed_key("a")));
+  const auto storage = remote_storage();
+  const std::string version = storage->open("s3://bucket/a")->version();
+  EXPECT_EQ(storage->describe("s3://bucket/a")->version, version);
+  EXPECT_EQ(storage->list("s3://bucket").at(0).version, version);
+  const auto other = remote_storage({.endpoint = server.url("/other")});
+  EXPECT_NE(other->open("s3://bucket/a")->version(), version);
 }
 
 TEST_F(S3, AListingThatCannotBeWholeIsAnError) {
