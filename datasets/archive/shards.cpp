@@ -62,16 +62,12 @@ class ReopenedFile final : public ByteSource {
 
 Shards::Shards(const std::vector<std::filesystem::path>& paths, const OpenOptions& options)
     : files_(paths.size()) {
-  std::vector<bool> stays_open;
-  std::size_t descriptors = 0;
-  const std::size_t most_descriptors = std::min(most_open_shards, open_file_limit() / 4);
-  for (const std::filesystem::path& path : paths) {
-    paths_.push_back(absolute_path(path));
-    stays_open.push_back(is_url(path) || ++descriptors <= most_descriptors);
-  }
+  for (const std::filesystem::path& path : paths) paths_.push_back(absolute_path(path));
+  const std::size_t local_count = count() - std::ranges::count_if(paths, is_url);
+  const bool all_stay_open = local_count <= std::min(most_open_shards, open_file_limit() / 4);
   run_waiting_tasks(count(), [&](std::size_t shard) {
     std::shared_ptr<const ByteSource> file = open_shared(paths_[shard], options);
-    if (!stays_open[shard]) {
+    if (!all_stay_open && !is_url(paths[shard])) {
       file = std::make_shared<ReopenedFile>(storage_of(options), paths_[shard], *file);
     }
     files_[shard] = std::move(file);

@@ -13,8 +13,8 @@
 
 namespace headrace::detail {
 
-/// Tar files. Those at URLs all stay open. So do up to 256 others, or a quarter of the process's
-/// descriptors if that is less; the rest are opened for each read. Any threads may use it.
+/// Tar files. Those at URLs stay open. So do the others if they are up to 256, and a quarter of the
+/// process's descriptors; more are opened for each read. Any threads may use it.
 class Shards {
  public:
   Shards(const std::vector<std::filesystem::path>& paths, const OpenOptions& options);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "headrace/remote.h"
 #include "src/base/core/fail.h"
 #include "src/system/remote/location.h"
 
@@ -16,7 +17,7 @@ class LocalOrRemoteStorage final : public RoutingStorage {
   }
 
   std::shared_ptr<const Storage> local_ = local_storage();
-  std::shared_ptr<const Storage> remote_ = locate("https://localhost/", nullptr).storage;
+  std::shared_ptr<const Storage> remote_ = remote_storage();
 };
 
 using StorageByPath = std::map<fs::path, std::shared_ptr<const Storage>>;

@@ -36,12 +36,11 @@ bool is_link(const fs::path& path) {
   return !is_url(path) && fs::is_symlink(path, unknown);
 }
 
-bool is_image_by_content(const Storage& storage, const fs::path& path) {
+bool is_image_by_content(const std::shared_ptr<const Storage>& storage, const fs::path& path) {
+  // Among objects there are no pipes or broken links.
+  if (!is_url(path) && !is_file(path, {.storage = storage})) return false;
   try {
-    // Among objects there are no pipes or broken links.
-    const std::optional<FileInfo> found = is_url(path) ? FileInfo{} : storage.describe(path);
-    if (!found || found->kind != FileInfo::Kind::file) return false;
-    const std::unique_ptr<ByteSource> file = storage.open(path);
+    const std::unique_ptr<ByteSource> file = storage->open(path);
     const std::string start = read_text(*file, 0, std::min(signature_bytes, file->size()));
     return starts_as_image({reinterpret_cast<const std::uint8_t*>(start.data()), start.size()});
   } catch (const IoError&) {
@@ -186,7 +185,7 @@ void StorageTree::recognise(std::span<const File> files) const {
   run_waiting_tasks(files.size(), [&](std::size_t task) {
     const auto [place, folder, index] = files[task];
     const fs::path path = place->path / folder->contents->files[index];
-    folder->is_image[index] = is_image_by_content(*storage, path);
+    folder->is_image[index] = is_image_by_content(storage, path);
   });
 }
 

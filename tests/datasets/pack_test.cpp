@@ -228,12 +228,13 @@ TEST_F(Pack, RefusesWhatMakesNoSense) {
   EXPECT_ERROR(UsageError, "no split 'test'", packed(numbers(1), path_, {.split = "test"}));
 }
 
-TEST_F(Pack, OpensWithoutReadingARecord) {
-  write_pets(images_, 20);
+TEST_F(Pack, OpensWithOneSmallRead) {
+  write_pets(images_, 60);
   const auto storage = std::make_shared<WatchedStorage>();
   packed(open(images_.path()), path_, {.storage = storage});
-  EXPECT_EQ(storage->reads, 2);
-  EXPECT_LT(storage->bytes, 20 * 60);
+  EXPECT_GT(file_size(path_), 128_KiB);
+  EXPECT_EQ(storage->reads, 1);
+  EXPECT_EQ(storage->bytes, 64_KiB);
 }
 
 TEST_F(Pack, ReadsLittleForASmallWindow) {

@@ -95,6 +95,11 @@ std::string with_tar_checksums(std::string file) {
   return file;
 }
 
+std::string with_index_checksum(std::string file) {
+  put_at<std::uint64_t>(file, 12, checksum(part_of(file, 20, file.size())));
+  return file;
+}
+
 std::string with_zip_checksums(std::string file) {
   constexpr std::string_view signature = "PK\1\2";
   for (auto entry = file.find(signature); entry < file.size();

@@ -9,6 +9,7 @@ namespace headrace::fuzz {
 
 std::string with_pack_checksums(std::string file);
 std::string with_png_checksums(std::string file);
+std::string with_index_checksum(std::string file);
 std::string with_tar_checksums(std::string file);
 
 /// Those of the members that are not compressed, unless it is ZIP64.

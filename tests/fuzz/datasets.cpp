@@ -4,6 +4,8 @@
 #include <sstream>
 
 #include "datasets/archive/braces.h"
+#include "datasets/archive/index_file.h"
+#include "datasets/common/files.h"
 #include "src/base/core/access.h"
 #include "src/codecs/formats.h"
 #include "src/image/bad_image.h"
@@ -127,6 +129,17 @@ void fuzz_zip(std::string_view input) {
 
 void fuzz_tar(std::string_view input) {
   open_and_use("data.tar", with_tar_checksums(std::string(input)));
+}
+
+// The input is the index of the sample shard.
+void fuzz_shard_index(std::string_view input) {
+  static const auto shard = local_storage()->open(HEADRACE_SAMPLES "/shard-version-1.tar");
+  const std::string index = with_index_checksum(std::string(input));
+  const std::optional<ShardIndex> parsed = ShardIndex::parse(bytes_of(index));
+  if (!parsed) throw DataError("it is no index");
+  require(std::ranges::equal(parsed->serialise(), bytes_of(index)), "an index has one form");
+  write_file("indexed.tar.hrindex", index);
+  use(open(write_file("indexed.tar", read_text(*shard, 0, shard->size()))), input);
 }
 
 void fuzz_shard_pattern(std::string_view input) {

@@ -143,6 +143,10 @@ def tar():
     return [file[: (len(file.rstrip(b"\0")) // 512 + 3) * 512] for file in archives]
 
 
+def shard_index():
+    return [(SAMPLES / "shard-version-1.tar.hrindex").read_bytes()]
+
+
 def shard_pattern():
     return [b"train-{000..012}.tar", b"{train,val}/{9..7}{x}.tar", b"{a,}{0..01}{"]
 

@@ -23,6 +23,7 @@
   X(npz)                         \
   X(zip)                         \
   X(tar)                         \
+  X(shard_index)                 \
   X(shard_pattern)               \
   X(hdf5)                        \
   X(cifar)                       \

@@ -30,6 +30,7 @@ def test_a_target_takes_its_seeds_and_refuses_nonsense(target, tmp_path):
         ("pack", b"abcdef", b"fedcba"),
         ("zip", b"abcdef", b"fedcba"),
         ("tar", b"dog/1.pgm", b"dog/9.pgm"),
+        ("shard_index", b"a.txt", b"a.doc"),
         ("checkpoint", b"colour", b"flavor"),
     ],
 )

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,8 +20,6 @@ class Inflater {
  public:
   /// `path` names the file in errors.
   Inflater(std::shared_ptr<const ByteSource> file, std::string path);
-  explicit Inflater(const std::filesystem::path& path)
-      : Inflater(local_storage()->open(path), path) {}
 
   const std::string& path() const { return path_; }
 
