@@ -8,6 +8,7 @@
 #include "datasets/fuel/labels.h"
 #include "datasets/fuel/sources.h"
 #include "src/base/core/suggest.h"
+#include "src/system/remote/location.h"
 
 namespace headrace {
 namespace detail {
@@ -19,15 +20,28 @@ namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 
 /// The signature is at the start, or after a user block of 512 bytes, 1,024, and so on.
-bool is_hdf5_file(const ByteSource& file) {
+bool is_hdf5_file(const fs::path& path, const OpenOptions& options) {
   constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
+  const std::shared_ptr<const ByteSource> file = open_for_probing(path, options);
+  // HDF5 at a URL is only refused, which is not worth more requests for every other file.
+  const std::uint64_t end =
+      is_url(path) ? std::min<std::uint64_t>(file->size(), 64_KiB) : file->size();
   std::string found(signature.size(), 0);
-  for (std::uint64_t offset = 0; offset + found.size() <= file.size();
+  for (std::uint64_t offset = 0; offset + found.size() <= end;
        offset = std::max<std::uint64_t>(512, 2 * offset)) {
-    file.read(offset, std::as_writable_bytes(std::span(found)));
+    file->read(offset, std::as_writable_bytes(std::span(found)));
     if (found == signature) return true;
   }
   return false;
+}
+
+/// libhdf5 opens the file by its path, whatever the storage is.
+void expect_on_file_system(const fs::path& path) {
+  if (!is_url(path) && local_storage()->describe(path)) return;
+  fail<UsageError>(
+      "{}: HDF5 is read only from a file system; copy the file to one or mount it, or write a pack "
+      "of it with 'headrace pack' and store that instead",
+      path.native());
 }
 
 std::vector<std::string_view> views_of(const Names& names) {
@@ -104,7 +118,8 @@ PassedOver text_passed_over(const std::string& source, const Element& element) {
 }
 
 Contents read_contents(const fs::path& path, const OpenOptions& options, const Names& wanted) {
-  if (!is_hdf5_file(*local_storage()->open(path))) fail<BadFile>("it is not an HDF5 file");
+  if (!is_hdf5_file(path, options)) fail<BadFile>("it is not an HDF5 file");
+  expect_on_file_system(path);
   const auto file = std::make_shared<Hdf5File>(path);
   const SplitTable table(file);
   const Names splits = choose_splits(path, options.split, table.splits());
@@ -175,10 +190,13 @@ class FuelReader final : public Reader {
 
 std::shared_ptr<const Reader> open_file(const fs::path& path, const OpenOptions& options,
                                         const Names& sources) {
+  const Opening opening(path, options);
+  const fs::path& located = opening.path();
   try {
-    return std::make_shared<FuelReader>(path, read_contents(path, options, sources));
+    return std::make_shared<FuelReader>(located,
+                                        read_contents(located, opening.options(), sources));
   } catch (const BadFile& cause) {
-    fail<DataError>("{}: {}", path.native(), cause.what());
+    fail<DataError>("{}: {}", located.native(), cause.what());
   }
 }
 
@@ -187,9 +205,7 @@ std::shared_ptr<const Reader> open_file(const fs::path& path, const OpenOptions&
 
 std::optional<Dataset> try_open_fuel(const std::filesystem::path& path,
                                      const OpenOptions& options) {
-  std::error_code unknown;
-  if (!is_regular_file(path, unknown)) return std::nullopt;
-  if (!fuel::is_hdf5_file(*local_storage()->open(path))) return std::nullopt;
+  if (!is_file(path, options) || !fuel::is_hdf5_file(path, options)) return std::nullopt;
   return H5PYDataset(path, options);
 }
 

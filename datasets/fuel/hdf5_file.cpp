@@ -1,8 +1,24 @@
 #include "datasets/fuel/hdf5_file.h"
 
+#include <charconv>
+
+#include "src/system/files/back_off.h"
 #include "src/system/threads/fork_lock.h"
 
 namespace headrace::detail::fuel {
+namespace {
+
+/// The `errno` that libhdf5 quotes when a system call fails; 0 if there is none.
+int system_error_in(std::string_view reason) {
+  constexpr std::string_view mark = ", errno = ";
+  const std::size_t start = reason.rfind(mark);
+  int code = 0;
+  if (start == std::string_view::npos) return code;
+  std::from_chars(reason.data() + start + mark.size(), reason.data() + reason.size(), code);
+  return code;
+}
+
+}  // namespace
 
 Hdf5File::Hdf5File(const std::filesystem::path& path) : name_(path), path_(absolute(path)) {
   if (stat(path_.c_str(), &status_) != 0) fail_system(name_, "cannot open");
@@ -22,10 +38,21 @@ std::shared_ptr<LibraryProcess> Hdf5File::running_process() {
 }
 
 std::string Hdf5File::ask(const Question& question, const ArrayPath& array) {
-  const std::shared_ptr<LibraryProcess> process = running_process();
   Message message;
   message.put(question).put_list(array.source).put(array.reference).put(array.is_shapes);
-  std::optional<Packet> answer = process->ask(message.bytes());
+  BackOff back_off;
+  while (true) {
+    Packet answer = ask_once(message.bytes());
+    if (!answer.is_failure) return std::move(answer.bytes);
+    const int code = system_error_in(answer.bytes);
+    if (code != EIO && code != ESTALE && code != EAGAIN) throw BadFile(answer.bytes);
+    if (!back_off.should_retry(code)) fail_system(name_, "cannot read");
+  }
+}
+
+Packet Hdf5File::ask_once(std::string_view question) {
+  const std::shared_ptr<LibraryProcess> process = running_process();
+  std::optional<Packet> answer = process->ask(question);
   if (!answer) {
     const std::lock_guard lock(ForkLock<Hdf5File>::mutex());
     if (failure_.empty()) {
@@ -36,8 +63,7 @@ std::string Hdf5File::ask(const Question& question, const ArrayPath& array) {
     throw LibraryFailure(failure_);
   }
   check_unchanged(true);
-  if (answer->is_failure) throw BadFile(answer->bytes);
-  return std::move(answer->bytes);
+  return std::move(*answer);
 }
 
 void Hdf5File::rest() {

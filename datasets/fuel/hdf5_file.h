@@ -22,7 +22,7 @@ class Hdf5File {
   explicit Hdf5File(const std::filesystem::path& path);
 
   /// Throws `BadFile` with libhdf5's reason, or an `IoError`. After one `LibraryFailure`, every
-  /// question throws that.
+  /// question throws that. It asks again while a file server fails, as `BackOff` says.
   std::string ask(const Question& question, const ArrayPath& array = {});
 
   /// Ends the process, until the next question.
@@ -30,6 +30,7 @@ class Hdf5File {
 
  private:
   std::shared_ptr<LibraryProcess> running_process();
+  Packet ask_once(std::string_view question);
 
   /// A process that has the file open does not mind if another takes its name, but a new one would.
   void check_unchanged(bool is_open) const;

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+import s3_server
 from archives import assert_same, write_tar
 from processes import wait_until
 
@@ -141,6 +142,28 @@ def test_reading_hdf5_takes_no_lock(mount, fuel_file, export):
     with path.open("rb") as file, pytest.raises(OSError, match=os.strerror(errno.ENOLCK)):
         fcntl.flock(file, fcntl.LOCK_SH)
     assert lockless.counts().locks == 1
+
+
+def test_libhdf5_survives_passing_failures_too(mount, fuel_file, export):
+    failing = mount(fuel_file.parent, open_failures=2)
+    assert_same(export(failing.path / fuel_file.name, *EPOCHS), export(fuel_file, *EPOCHS))
+    # Headrace opens the file, and so does libhdf5.
+    assert failing.counts().failures >= 4
+
+
+def test_hdf5_at_a_url_is_refused_with_a_way_out(fuel_file, headrace, refusal, export, monkeypatch):
+    if not s3_server.is_available():
+        pytest.skip("the S3 server is installed with micromamba")
+    with s3_server.S3Server(fuel_file.parent / "server") as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        server.make_bucket("data")
+        message = refusal(server.upload(fuel_file, "s3://data/pets.hdf5"), status=2)
+        assert "s3://data/pets.hdf5: HDF5 is read only from a file system" in message
+        pack = fuel_file.with_suffix(".hrp")
+        headrace("pack", fuel_file, pack)
+        address = server.upload(pack, "s3://data/pets.hrp")
+        assert_same(export(address, *EPOCHS), export(fuel_file, *EPOCHS))
 
 
 def test_hdf5_that_is_open_for_writing_is_refused_but_not_for_reading(fuel_file, export, refusal):

@@ -1,5 +1,6 @@
 #include "datasets/fuel/library/libhdf5.h"
 
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -17,7 +18,8 @@ void* linked(void* address) {
   return address;
 }
 
-using Reason = std::array<char, 256>;
+/// It may quote a path, and gives the `errno` after that.
+using Reason = std::array<char, PATH_MAX + 512>;
 
 /// The innermost entry of the error stack, which comes first, is the one that gives the cause.
 herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* data) {
