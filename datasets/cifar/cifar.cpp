@@ -68,7 +68,7 @@ bool is_cifar_batch(const fs::path& file, const CifarKind& kind, const OpenOptio
   if (has_name && (&kind == &cifar10 || is_file(names_file, options)))
     return is_file(file, options);
   return has_cifar_rows(file, kind, options) &&
-         (has_extension(name, ".bin") || !is_text_file(file));
+         (has_extension(name, ".bin") || !is_text_file(file, {.storage = options.storage}));
 }
 
 /// Empty if the file is absent.

@@ -115,7 +115,7 @@ std::optional<std::string> id_with_image(const std::vector<std::string>& ids,
 }  // namespace
 
 void refuse_bare_ids(const fs::path& path, const OpenOptions& options) {
-  if (!options.table.layout.empty() || !is_text_file(path, options.encoding)) return;
+  if (!options.table.layout.empty() || !is_text_file(path, options)) return;
   const fs::path top = absolute_path(path).parent_path();
   const std::vector<NearbyImages> nearby = find_nearby_images(*storage_of(options), top);
   if (nearby.empty()) return;

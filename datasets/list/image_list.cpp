@@ -234,7 +234,7 @@ Dataset open_list(const fs::path& file, const OpenOptions& options, ImageListOpt
 
 std::optional<Dataset> try_open_image_list(const fs::path& path, const OpenOptions& options) {
   const TableOptions& table = options.table;
-  if (!table.layout.empty() || !table.text_columns.empty() || !is_text_file(path, options.encoding))
+  if (!table.layout.empty() || !table.text_columns.empty() || !is_text_file(path, options))
     return {};
   return try_list(path, options, {});
 }

@@ -10,6 +10,7 @@
 #include "headrace/loader.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
+#include "src/system/files/short_reads.h"
 
 namespace headrace::detail {
 namespace {
@@ -71,6 +72,8 @@ class NpyColumn final : public Column {
     } else if (array_.held ||
                (row_step_ <= largest_held_row && array_.size <= largest_held_array)) {
       first_ = hold(array_, header, "an array of short rows is loaded whole");
+    } else {
+      array_.file = joining_short_reads(std::move(array_.file), row_step_);
     }
   }
 

@@ -10,6 +10,7 @@
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/faults.h"
+#include "src/system/files/short_reads.h"
 
 namespace headrace::detail {
 namespace {
@@ -32,6 +33,8 @@ class PackReader final : public Reader {
         file_(std::move(file)),
         catalog_(std::move(catalog)),
         renumbering_(std::move(renumbering)) {
+    // With its share of the catalogue, the mean covers most examples.
+    if (size() > 0) file_ = joining_short_reads(file_, file_->size() / size());
     for (std::size_t index = 0; index < size(); ++index) {
       const std::optional<Extent> bytes = extent(index);
       if (!bytes || bytes->offset + bytes->size <= file_->size()) continue;

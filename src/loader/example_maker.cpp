@@ -58,6 +58,7 @@ std::span<Loaded> ExampleMaker::records_for(std::size_t plan, std::vector<Loaded
 void ExampleMaker::prefetch(std::size_t index) const {
   for (const PlanInput& input : plans_[0].inputs()) {
     if (input.shelf != nullptr) input.shelf->prefetch(index);
+    if (input.arrays != nullptr) input.arrays->prefetch(index);
     stream_.reader->prefetch(index, input.slot);
   }
 }

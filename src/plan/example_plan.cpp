@@ -145,7 +145,13 @@ std::vector<const PlacedStep*> ExamplePlan::prefix_ends() const {
 void ExamplePlan::add_cache_places(const Reader& reader, Cache& cache) {
   for (PlanInput& input : inputs_) {
     const PlannedStep* end = prefix_end(input.slot);
-    if (end != nullptr || !reader.is_in_memory(input.slot)) input.shelf = cache.add_shelf();
+    if (end == nullptr && reader.is_in_memory(input.slot)) continue;
+    const SourceSpec& stored = reader.schema().sources[input.slot];
+    if (end == nullptr && ArrayShelf::suits(stored) && ArrayShelf::suits(*input.spec)) {
+      input.arrays = cache.add_array_shelf(stored);
+      continue;
+    }
+    input.shelf = cache.add_shelf();
     if (input.shelf == nullptr || input.stays_encoded || has_coordinates(*input.spec)) continue;
 
     // Pixels that are kept decoded could not be decoded again at another scale.

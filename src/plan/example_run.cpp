@@ -49,12 +49,18 @@ bool ExamplePlan::fetch(const PlacedExample& example, const Fetch& fetch,
       records[number] = {entry->record, From::cache, entry->is_prefix_result ? entry : nullptr};
       continue;
     }
+    const ArrayShelf* arrays = inputs_[number].arrays;
+    if (const auto array = arrays != nullptr ? arrays->find(example.index) : std::nullopt) {
+      records[number] = {*array, From::cache};
+      continue;
+    }
     records[number] = {example.reader.fetch(example.index, inputs_[number].slot, fetch)};
     if (is_pending(records[number].record)) return false;
     // A label in a long shuffled array is rarely in the processor's cache, and is not needed yet.
     if (const auto* array = std::get_if<ArrayRecord>(&records[number].record)) {
       __builtin_prefetch(array->data);
     }
+    if (arrays != nullptr) records[number].from = From::reader_for_cache;
     if (shelf == nullptr) continue;
     records[number].from = shelf->has_room() ? From::reader_for_cache : From::reader_past_cache;
   }
@@ -177,6 +183,7 @@ void ExamplePlan::decode(std::span<const Loaded> records, Workspace& workspace) 
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     const Loaded& loaded = records[number];
     if (!std::holds_alternative<EncodedImage>(loaded.record)) continue;
+    if (inputs_[number].shelf == nullptr) continue;
     // The cache is going to index it anyway, and a window of that is quicker to decode.
     if (loaded.from == Loaded::From::reader_for_cache && !inputs_[number].shelf->prefers_prefix()) {
       state.inputs[number].index(scratch);
@@ -198,6 +205,11 @@ void ExamplePlan::fill_cache(const PlacedExample& example, std::span<const Loade
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     const PlanInput& input = inputs_[number];
     if (records[number].from != Loaded::From::reader_for_cache) continue;
+    if (input.arrays != nullptr) {
+      const auto* array = std::get_if<ArrayRecord>(&records[number].record);
+      if (array != nullptr) input.arrays->keep(example.index, *array);
+      continue;
+    }
     if (workspace.example.slots[input.slot].caches_prefix) continue;
     if (example.reader.is_in_memory(input.slot)) continue;
     input.shelf->keep(example.index, {workspace.example.inputs[number].index(workspace.scratch)},

@@ -28,7 +28,7 @@ struct PlanInput {
   bool accepts_damage = false;
   /// Whether a `RecordStep` takes it as it is stored.
   bool stays_encoded = false;
-  /// Whether it is always an array that needs no header and no cache, as a label is.
+  /// Whether it is always an array that needs no header and no prefix, as a label is.
   bool is_ready = false;
   /// The input whose EXIF orientation it may have to follow.
   std::optional<std::size_t> image{};
@@ -38,7 +38,9 @@ struct PlanInput {
   bool is_beside_coordinates = false;
   /// For boxes and points: whether a step makes them floats, so that their turn need not round.
   bool becomes_float = false;
+  /// At most one of these two is set.
   Cache::Shelf* shelf = nullptr;
+  ArrayShelf* arrays = nullptr;
   /// Null if its files are to be checked each time.
   std::shared_ptr<CheckedJpegs> checked{};
 };

@@ -4,6 +4,7 @@
 
 #include "datasets/text/spool.h"
 #include "src/system/files/short_reads.h"
+#include "tests/support/archives.h"
 #include "tests/support/packs.h"
 #include "tests/support/tables.h"
 
@@ -117,6 +118,36 @@ TEST_F(LargeTable, ARowWithoutALabelStaysBadInTheCache) {
   Loader loader(DataStream(data, SequentialScheme{.batch_size = 1}), {.cache_bytes = 1_MiB});
   for (int epoch = 0; epoch < 3; ++epoch) EXPECT_EQ(attempt_epoch(loader), attempt_all(data));
   EXPECT_THAT(attempt_all(data)[1].error, HasSubstr("line 3: the label is missing"));
+}
+
+TEST_F(LargeTable, InAPackTakesAsFewReadsAndAsLittleCache) {
+  const Dataset data = table(numbered_libsvm(rows));
+  const Dataset pack = packed(data, folder_ / "rows.hrp");
+  const std::vector<Delivered> expected = load_all(data);
+  EXPECT_LT(reads_per_row([&] { EXPECT_TRUE(load_all(pack) == expected); }), 0.2);
+  EXPECT_LT(cached_reads_per_row(pack, 18 + 56), 0.01);
+}
+
+TEST_F(LargeTable, InANumpyFileTakesAsFewReadsAndAsLittleCache) {
+  std::string elements;
+  for (int byte = 0; byte < 24 * rows; ++byte) elements += static_cast<char>(byte % 101);
+  const std::string file = npy_bytes("<f4", fmt::format("({}, 2, 3)", rows), elements);
+  const Dataset data = open(folder_.write("x.npy", file));
+  std::vector<Delivered> loaded;
+  EXPECT_LT(reads_per_row([&] { loaded = load_all(data); }), 0.2);
+  for (int row = 0; row < rows; ++row) {
+    const auto expected = std::as_bytes(std::span(elements)).subspan(std::size_t{24} * row, 24);
+    ASSERT_TRUE(std::ranges::equal(loaded[row].sources[0].bytes(), expected)) << row;
+  }
+  EXPECT_LT(cached_reads_per_row(data, 24 + 2), 0.01);
+}
+
+TEST_F(LargeTable, WhatWasReadAheadOfAnOverwrittenFileIsNeverGiven) {
+  const auto path = folder_.write("x.npy", npy_bytes("<f8", "(99, 3)", std::string(99 * 24UL, 0)));
+  const Dataset data = open(path);
+  for (int row = 0; row < 90; ++row) data[row];
+  last_write_time(path, last_write_time(path) + std::chrono::seconds(1));
+  for (int row = 90; row < 99; ++row) EXPECT_ERROR(IoError, "has been written to", data[row]);
 }
 
 /// Appends mebibytes that each hold their number, and says whether they stayed in memory.

@@ -65,6 +65,9 @@ class FileWatch {
  public:
   FileWatch();
 
+  /// It changes with each check. Bytes that were read in this round need not be noted again.
+  std::uint64_t round() const { return round_; }
+
   /// After a read, on any thread.
   void note_read(const std::shared_ptr<const OpenFile>& file);
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "headrace/literals.h"
+#include "src/base/core/current.h"
+#include "src/system/files/file_watch.h"
 
 namespace headrace::detail {
 namespace {
@@ -18,6 +20,8 @@ constexpr std::uint64_t bytes_read_ahead = 16_KiB;
 struct ReadBuffer {
   /// A number, since a later file may have the address of an earlier one.
   std::uint64_t file = 0;
+  /// The `FileWatch` round that vouches for the bytes; 0 if they were read without a watch.
+  std::uint64_t round = 0;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   std::vector<std::byte> bytes;
@@ -42,7 +46,11 @@ class FileOfShortReads final : public ByteSource {
 
   bool try_read(std::uint64_t offset, std::span<std::byte> wanted) const override {
     ReadBuffer& buffer = buffer_of_this_thread();
-    const bool is_held = offset >= buffer.begin && offset + wanted.size() <= buffer.end;
+    const FileWatch* watch = Current<FileWatch>::get();
+    const std::uint64_t round = watch != nullptr ? watch->round() : 0;
+    const bool is_held =
+        buffer.round == round && offset >= buffer.begin && offset + wanted.size() <= buffer.end;
+    buffer.round = round;
     if (!is_held && !try_to_fill(buffer, offset, wanted.size())) {
       return file_->try_read(offset, wanted);
     }
@@ -61,13 +69,13 @@ class FileOfShortReads final : public ByteSource {
   }
 
   bool try_to_fill(ReadBuffer& buffer, std::uint64_t offset, std::uint64_t wanted) const {
-    if (wanted > longest_short_read || offset + wanted > size()) return false;
     const bool goes_on =
         buffer.end > 0 && offset >= buffer.begin && offset <= buffer.end + longest_short_read;
+    buffer.begin = buffer.end = 0;
+    if (wanted > longest_short_read || offset + wanted > size()) return false;
     const std::uint64_t ample = goes_on ? bytes_read_ahead : std::max(wanted, example_bytes_);
     const std::uint64_t count = std::min(ample, size() - offset);
     if (buffer.bytes.size() < count) buffer.bytes.resize(count);
-    buffer.begin = buffer.end = 0;
     if (!file_->try_read(offset, std::span(buffer.bytes).first(count))) return false;
     buffer.begin = offset;
     buffer.end = offset + count;
