@@ -43,7 +43,7 @@ void add_source_flags(CLI::App& command, DataFlags& flags) {
     // To the library 0 means its default, but here it is a size, and too small.
     flags.loader.memory_budget = std::max<std::size_t>(parse_size("--memory-budget", text), 1);
   };
-  add(command, "--memory-budget", "SIZE", read_budget, "For work in flight, as in 64M (256M)");
+  add(command, "--memory-budget", "SIZE", read_budget, "For work in flight, as in 64M (automatic)");
   add_disk_cache_flags(command, flags.disk_cache);
 }
 

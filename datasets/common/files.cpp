@@ -8,6 +8,7 @@
 #include "datasets/common/routing.h"
 #include "src/base/core/faults.h"
 #include "src/base/core/strings.h"
+#include "src/system/files/local_file.h"
 #include "src/system/remote/location.h"
 
 namespace headrace::detail {
@@ -103,7 +104,9 @@ OpeningAnswers* answers_of(const OpenOptions& options) {
 
 std::shared_ptr<const ByteSource> open_anew(const fs::path& path, const OpenOptions& options) {
   const std::shared_ptr<const Storage> storage = storage_of(options);
-  return {storage->open(path).release(), [storage](const ByteSource* file) { delete file; }};
+  std::unique_ptr<ByteSource> opened = storage->open(path);
+  prepare_for_many_readers(*opened);
+  return {opened.release(), [storage](const ByteSource* file) { delete file; }};
 }
 
 /// Null for any but the first path of an `Opening`.

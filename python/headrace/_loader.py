@@ -29,8 +29,8 @@ class Loader:
     may call `profile`.
 
     `workers` decode and transform; 0 means one for each core. `memory_budget` is the bytes that
-    reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or four batches if that
-    is more. `cache_bytes` are kept from one epoch for the next, apart from the budget.
+    reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or what the work turns
+    out to need. `cache_bytes` are kept from one epoch for the next, apart from the budget.
 
     The `on_` functions are told of each batch, of each lasting fall in throughput, and of each
     example that `on_error` left out, on the consumer's thread just before it gets the batch.

@@ -38,6 +38,8 @@ def write_photographs(folder):
         image.save(folder / f"dogs-vs-cats/test1/{number + 1}.jpg")
         image.save(folder / f"PetImages/{kind}/{number}.jpg")
     shutil.make_archive(folder / "train", "zip", folder / "dogs-vs-cats", "train")
+    for number, kind in enumerate(["Cat", "Dog"]):
+        shutil.make_archive(folder / f"shards/train-{number}", "tar", folder / "PetImages" / kind)
     write_dogs_vs_cats(folder / "dogs_vs_cats.hdf5", 10)
 
 
