@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "headrace/paths.h"
 #include "progress.h"
 #include "values.h"
 
@@ -46,7 +47,7 @@ Dataset open_whole(const DataFlags& flags, const std::string& path, OpenOptions 
   options.table.memory_limit = flags.loader.memory_budget / 2;
   const bool is_list = !flags.list.path_column.empty() || !flags.list.root.empty();
   Dataset all = is_list ? ImageList(path, options, flags.list) : open(path, options);
-  if (are_classes_found) refuse_counted_classes(all, path);
+  if (are_classes_found) refuse_counted_classes(all, shown_path(path));
   if (flags.accept_damage) all = accept_damage(all);
   return flags.ignore_orientation ? ignore_orientation(all) : all;
 }
@@ -64,7 +65,7 @@ bool has_quantities(const Schema& schema) {
 }
 
 Dataset chosen_subset(const DataFlags& flags, const Dataset& all) {
-  if (all.size() == 0) throw DataError(flags.path + ": there are no examples in it");
+  if (all.size() == 0) throw DataError(shown_path(flags.path) + ": there are no examples in it");
   if (flags.subset.empty()) return all;
   const Slice slice = parse_slice("--subset", flags.subset, all.size());
   return subset(all, slice.begin, slice.end);

@@ -42,7 +42,7 @@ double seconds_per_example(const DataStream& stream) {
 /// Every example is charged to each stage that can take a lap of its own, though most are not
 /// upscaled and so take one lap less.
 Costs replay_task(std::size_t rows, Laps& laps, WorkMeter& meter) {
-  meter.observe({.busy_workers = 1, .has_compute = true});
+  meter.observe({.busy_workers = 1, .has_compute = true}, clock_seconds());
   const Stopwatch time;
   Costs costs;
   laps.begin_task(costs, 6);
@@ -55,13 +55,13 @@ Costs replay_task(std::size_t rows, Laps& laps, WorkMeter& meter) {
   laps.end_task(time.seconds());
   meter.mark();
   meter.add(costs);
-  meter.observe({.has_compute = true});
+  meter.observe({.has_compute = true}, clock_seconds());
   return costs;
 }
 
 double profiler_seconds_per_example(double example_seconds, std::size_t workers) {
-  Pace pace(workers);
-  pace.note_compute(1, example_seconds, 0);
+  Pace pace(workers, batch_size);
+  pace.note_compute(1, example_seconds);
   Laps laps;
   WorkMeter meter(workers);
   Recorder recorder(workers);
@@ -73,7 +73,8 @@ double profiler_seconds_per_example(double example_seconds, std::size_t workers)
     for (std::size_t row = 0; row < batch_size; row += pace.rows_per_task()) {
       sample.costs += replay_task(std::min(pace.rows_per_task(), batch_size - row), laps, meter);
     }
-    for (int turn = 0; turn < 2; ++turn) meter.observe({});  // As it waits, and as it takes.
+    // As it waits, and as it takes.
+    for (int turn = 0; turn < 2; ++turn) meter.observe({}, clock_seconds());
     sample.wait = wait.seconds();
     recorder.add_consumer_time(Stopwatch().seconds());
     recorder.add_batch(sample);

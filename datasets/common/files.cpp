@@ -12,7 +12,6 @@
 #include "src/system/remote/location.h"
 
 namespace headrace::detail {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -73,8 +72,6 @@ struct OpeningAnswers {
   /// Only for the first path, since a file may hold a descriptor.
   Answers<std::shared_ptr<const ProbedFile>> files;
 };
-
-}  // namespace
 
 /// Carries an `Opening`'s answers in its options.
 class OpeningStorage final : public RoutingStorage {

@@ -3,11 +3,18 @@
 #include "datasets/common/columns.h"
 #include "datasets/common/files.h"
 #include "headrace/paths.h"
+#include "src/base/core/current.h"
 #include "src/codecs/formats.h"
+#include "src/system/files/file_watch.h"
 #include "src/system/remote/location.h"
+#include "src/system/remote/url.h"
 
 namespace headrace::detail {
 namespace {
+
+bool is_web_address(const std::filesystem::path& path) {
+  return is_url(path) && split_url(path.native()).is_http();
+}
 
 class ImageFiles final : public Column {
  public:
@@ -27,9 +34,12 @@ class ImageFiles final : public Column {
   }
 
   Record fetch(std::size_t index, const Fetch& fetch) const override {
-    const std::unique_ptr<ByteSource> file = fetch.open_whole(*storage_, path(index));
+    const std::string whole = path(index);
+    const UnwrittenSince unwritten{whole, check_.labelled_at};
+    const Current<const UnwrittenSince> refusing_later_writes(unwritten);
+    const std::unique_ptr<ByteSource> file = open(whole, fetch);
     if (file == nullptr) return Pending{};
-    if (check_) check_(index, *file, [&] { return origin(index); });
+    if (check_.on_open) check_.on_open(index, *file, [&] { return origin(index); });
     check_image_file_size(file->size());
     const std::optional<Bytes> bytes = fetch.read({file.get(), 0, file->size()});
     return bytes ? Record(EncodedImage{*bytes}) : Pending{};
@@ -37,14 +47,21 @@ class ImageFiles final : public Column {
 
  private:
   std::string path(std::size_t index) const {
-    std::string whole = is_whole_path(paths_[index]) ? std::string() : root_;
-    whole += paths_[index];
-    return whole;
+    const std::string_view listed = paths_[index];
+    if (is_whole_path(listed)) return std::string(listed);
+    return is_on_web_ ? path_within(root_, listed) : root_ + std::string(listed);
+  }
+
+  std::unique_ptr<ByteSource> open(const std::string& path, const Fetch& fetch) const {
+    if (!is_listed_url(path)) return fetch.open_whole(*storage_, path);
+    const Location location = locate(path, storage_);
+    return fetch.open_whole(*location.storage, location.path);
   }
 
   std::shared_ptr<const Storage> storage_;
   /// Absolute, so that a change of working folder does no harm.
   std::string root_;
+  bool is_on_web_ = is_web_address(root_);
   Strings paths_;
   ImageCheck check_;
 };
@@ -58,6 +75,10 @@ bool is_listed_url(std::string_view path) {
 
 bool is_whole_path(std::string_view path) {
   return path.starts_with('/') || is_listed_url(path);
+}
+
+std::string path_within(const std::filesystem::path& folder, std::string_view path) {
+  return folder / (is_web_address(folder) ? percent_encoded(path, "/") : std::string(path));
 }
 
 std::string without_secrets(std::string_view path) {

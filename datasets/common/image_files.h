@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -20,9 +21,17 @@ bool is_whole_path(std::string_view path);
 /// A listed path, fit to be shown and saved.
 std::string without_secrets(std::string_view path);
 
-/// Is given each image as it is opened, with a function that names it, and may throw.
-using ImageCheck =
-    std::function<void(std::size_t index, const ByteSource& file, FunctionRef<std::string()> name)>;
+/// Where a listed path that is not whole leads from `folder`. In a web address it is escaped.
+std::string path_within(const std::filesystem::path& folder, std::string_view path);
+
+/// For images whose labels are kept apart from them, and would be wrong for another picture.
+struct ImageCheck {
+  /// No local one may be written to after this.
+  std::chrono::system_clock::time_point labelled_at = std::chrono::system_clock::time_point::max();
+  /// Is given each image as it is opened, with a function that names it, and may throw.
+  std::function<void(std::size_t index, const ByteSource& file, FunctionRef<std::string()> name)>
+      on_open{};
+};
 
 /// A data set with an image file for each example. `paths` are its keys, and start from `root`
 /// unless they are whole.

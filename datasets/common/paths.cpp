@@ -1,6 +1,7 @@
 #include "headrace/paths.h"
 
 #include "src/system/remote/location.h"
+#include "src/system/remote/url.h"
 
 namespace headrace {
 
@@ -9,7 +10,7 @@ bool is_remote(const std::filesystem::path& path) {
 }
 
 std::string shown_path(const std::filesystem::path& path) {
-  return is_remote(path) ? detail::locate(path, local_storage()).path : path;
+  return is_remote(path) ? detail::split_url(path.native()).without_secrets() : path.native();
 }
 
 }  // namespace headrace

@@ -141,7 +141,8 @@ std::optional<Dataset> try_open_idx(const fs::path& path, const OpenOptions& opt
 
 }  // namespace detail
 
-IdxDataset::IdxDataset(const std::filesystem::path& features, const std::filesystem::path& targets)
-    : Dataset(detail::read_given_pair(detail::Opening(std::vector{features, targets}, {}))) {}
+IdxDataset::IdxDataset(const std::filesystem::path& features, const std::filesystem::path& targets,
+                       const OpenOptions& options)
+    : Dataset(detail::read_given_pair(detail::Opening(std::vector{features, targets}, options))) {}
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 
 #include "datasets/common/files.h"
 #include "datasets/text/table_reader.h"
+#include "headrace/paths.h"
 #include "src/base/core/fail.h"
 #include "src/base/text/cells.h"
 #include "src/codecs/extensions.h"
@@ -116,6 +117,8 @@ std::optional<std::string> id_with_image(const std::vector<std::string>& ids,
 
 void refuse_bare_ids(const fs::path& path, const OpenOptions& options) {
   if (!options.table.layout.empty() || !is_text_file(path, options)) return;
+  // Other storage cannot cut a listing short, and the table may lie beside a million images.
+  if (is_remote(path) && !path.native().starts_with("s3://")) return;
   const fs::path top = absolute_path(path).parent_path();
   const std::vector<NearbyImages> nearby = find_nearby_images(*storage_of(options), top);
   if (nearby.empty()) return;

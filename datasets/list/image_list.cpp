@@ -17,7 +17,7 @@
 #include "src/base/text/cells.h"
 #include "src/base/text/escape.h"
 #include "src/base/text/unicode.h"
-#include "src/system/files/file_watch.h"
+#include "src/system/remote/url.h"
 
 namespace headrace {
 namespace detail {
@@ -39,9 +39,15 @@ struct ListedRows {
 using ListedSplits = std::map<std::string, ListedRows>;
 
 void expect_image_path(const TableReader& table, const TableRow& row, std::size_t column) {
-  if (names_image(row.cells[column])) return;
-  table.fail_at(row.first_line, fmt::format("expected an image's path, got '{:.200}'",
-                                            without_secrets(row.cells[column])));
+  const std::string& cell = row.cells[column];
+  try {
+    if (is_listed_url(cell)) split_url(cell);
+  } catch (const UsageError& error) {
+    table.fail_at(row.first_line, error.what());
+  }
+  if (names_image(cell)) return;
+  table.fail_at(row.first_line,
+                fmt::format("expected an image's path, got '{:.200}'", without_secrets(cell)));
 }
 
 std::string split_of_row(const TableReader& table, const TableRow& row, std::size_t column) {
@@ -173,10 +179,8 @@ Dataset open_rows(TableReader& table, TableHeading heading, const OpenOptions& o
 
   const fs::path root = find_image_root(file, list.paths, list_options.root, options);
   ImageCheck check = refusing_replaced_images(root, list.paths, options);
-  OpenOptions guarded = options;
-  guarded.storage = refusing_later_writes(storage_of(options));
   return open_image_files(root, std::move(list.paths), std::move(labels), std::move(account),
-                          guarded, std::move(check));
+                          options, std::move(check));
 }
 
 /// Whether a row is one cell such as "7 images/7.jpg", of which only a word is an image's path.

@@ -20,7 +20,8 @@ constexpr std::size_t most_paths_tried = 16;
 bool has_listed_image(const fs::path& folder, const Strings& paths, const OpenOptions& options) {
   for (std::size_t row = 0; row < std::min(paths.size(), most_paths_tried); ++row) {
     // A URL is whole, so no request is spent on finding that out.
-    if (is_listed_url(paths[row]) || describe(folder / paths[row], options)) return true;
+    if (is_listed_url(paths[row]) || describe(path_within(folder, paths[row]), options))
+      return true;
   }
   return false;
 }

@@ -54,11 +54,15 @@ void note_listed_versions(const Storage& storage, const std::string& folder,
 
 ImageCheck refusing_replaced_images(const std::filesystem::path& root, const Strings& paths,
                                     const OpenOptions& options) {
+  ImageCheck check{std::chrono::system_clock::now()};
   const auto rows = remote_rows(root, paths);
-  if (rows.empty()) return {};
+  if (rows.empty()) return check;
   std::vector<decltype(rows)::const_pointer> folders;
   folders.reserve(rows.size());
-  for (const auto& folder : rows) folders.push_back(&folder);
+  for (const auto& folder : rows) {
+    // With a folder for each image, opening would make as many requests as an epoch.
+    if (rows.size() <= 1024 || folder.second.size() >= 64) folders.push_back(&folder);
+  }
   const auto versions = std::make_shared<ImageVersions>(paths.size());
   const std::shared_ptr<const Storage> storage = storage_of(options);
   try {
@@ -69,12 +73,14 @@ ImageCheck refusing_replaced_images(const std::filesystem::path& root, const Str
   } catch (const IoError&) {
     // A web server lists nothing, and a bucket may forbid it. Reading needs neither.
   }
-  return [versions](std::size_t row, const ByteSource& file, FunctionRef<std::string()> name) {
+  check.on_open = [versions](std::size_t row, const ByteSource& file,
+                             FunctionRef<std::string()> name) {
     const std::size_t version = hash_of_version(file.version());
     std::size_t known = 0;
     if (version == 0 || (*versions)[row].compare_exchange_strong(known, version)) return;
     if (known != version) fail_as_changed(name());
   };
+  return check;
 }
 
 }  // namespace headrace::detail

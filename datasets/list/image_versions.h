@@ -6,10 +6,9 @@
 
 namespace headrace::detail {
 
-/// For a list's images that are at URLs: refuses one that has been replaced since this call, as its
-/// label may no longer be right. It compares the versions that listing their folders gives. An
-/// image that no listing has is compared with what it was when it was first read. Empty if all the
-/// images are local.
+/// Refuses a list's image that has been replaced since this call, as its label may no longer be
+/// right. At URLs it compares the versions that listing their folders gives. An image that no
+/// listing has is compared with what it was when it was first read.
 ImageCheck refusing_replaced_images(const std::filesystem::path& root, const Strings& paths,
                                     const OpenOptions& options);
 

@@ -120,8 +120,11 @@ ListColumns find_columns(const TableReader& table, const TableHeading& heading,
   const auto& [header, first_row] = heading;
   std::vector<std::size_t> paths;
   std::vector<std::size_t> others;
+  // Beside a file's own path, an address with a query only says where it came from.
+  const bool has_plain_path = std::ranges::any_of(first_row.cells, has_image_extension);
+  const auto is_path = has_plain_path ? has_image_extension : names_image;
   for (std::size_t column = 0; column < first_row.cells.size(); ++column) {
-    (names_image(first_row.cells[column]) ? paths : others).push_back(column);
+    (is_path(first_row.cells[column]) ? paths : others).push_back(column);
   }
   const std::size_t usual_path = column_named(header, paths, path_headers).value_or(paths[0]);
   ListColumns columns{

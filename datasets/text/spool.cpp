@@ -4,12 +4,11 @@
 #include <cstdlib>
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
 
 #include "headrace/literals.h"
 #include "src/base/core/fail.h"
 #include "src/system/files/back_off.h"
+#include "src/system/files/temporary_folder.h"
 #include "src/system/memory/huge_pages.h"
 
 namespace headrace::detail {
@@ -17,15 +16,6 @@ namespace {
 
 /// This much is taken without a look at what is available.
 constexpr std::uint64_t unmeasured_bytes = 16_MiB;
-
-/// TMPDIR, or else /tmp unless that is itself in memory.
-std::filesystem::path temporary_folder() {
-  const char* chosen = secure_getenv("TMPDIR");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
-  struct statfs system {};
-  const bool is_memory = statfs("/tmp", &system) == 0 && system.f_type == TMPFS_MAGIC;
-  return is_memory && access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
 
 }  // namespace
 

@@ -132,7 +132,7 @@ class NpyDataset : public Dataset {
 class IdxDataset : public Dataset {
  public:
   explicit IdxDataset(const std::filesystem::path& features,
-                      const std::filesystem::path& targets = {});
+                      const std::filesystem::path& targets = {}, const OpenOptions& options = {});
 };
 
 /// One of Fuel's HDF5 files, read as it is needed. `options.split` may join several splits, as in

@@ -60,7 +60,8 @@ void bind_formats(nb::module_& module) {
                &open_as<WebDataset, std::vector<Path>, OpenOptions, Words>);
   define<slow>(module, "npy_dataset", {"features", "targets", "options"},
                &open_as<NpyDataset, Path, Path, OpenOptions>);
-  define<slow>(module, "idx_dataset", {"features", "targets"}, &open_as<IdxDataset, Path, Path>);
+  define<slow>(module, "idx_dataset", {"features", "targets", "options"},
+               &open_as<IdxDataset, Path, Path, OpenOptions>);
   define<slow>(module, "h5py_dataset", {"file", "options", "sources"},
                &open_as<H5PYDataset, Path, OpenOptions, Words>);
   define(module, "array_dataset", {"sources", "classes"},

@@ -187,10 +187,13 @@ nb::object from_package(const char* name) {
 }
 
 PythonError::PythonError(const nb::python_error& error)
-    : std::runtime_error(summary_of(error)), held_(hold(error.value())) {}
+    : std::runtime_error(summary_of(error)),
+      is_interrupt_(!error.matches(PyExc_Exception)),
+      held_(hold(error.value())) {}
 
 PythonError::PythonError(const nb::python_error& error, nb::handle function)
     : std::runtime_error(summary_of(error)),
+      is_interrupt_(!error.matches(PyExc_Exception)),
       held_(hold(call(nb::object(from_package("_handle").attr("Raised")),
                       nb::make_tuple(function, error.value())))) {}
 

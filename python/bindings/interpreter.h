@@ -52,7 +52,11 @@ class PythonError : public std::runtime_error {
   /// Needs the GIL.
   nb::object exception() const;
 
+  /// Whether it is one that `except Exception` lets through, as KeyboardInterrupt is.
+  bool is_interrupt() const { return is_interrupt_; }
+
  private:
+  bool is_interrupt_;
   /// The exception, or a `Raised` of _handle.py.
   Held held_;
 };

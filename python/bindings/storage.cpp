@@ -109,6 +109,8 @@ auto ask_python(const std::filesystem::path& path, const char* action, const Fun
     if (answer.refusal->is_lasting) throw_unreadable_file(message(answer.refusal->cause));
     throw IoError(message(answer.refusal->cause));
   } catch (const PythonError& error) {
+    // Opening passes over some failures to list or describe, and must not pass over these.
+    if (error.is_interrupt()) throw;
     std::throw_with_nested(IoError(message(error.what())));
   }
 }
@@ -178,6 +180,7 @@ class PythonStorage final : public Storage {
 
 void bind_storage(nb::module_& module) {
   const nb::class_<AnyStorage> storage(module, "Storage");
+  module.def("stop_requested", [] { return current_stop_token().stop_requested(); });
   define(module, "remote_storage", {"options"},
          [](const RemoteOptions& options) { return AnyStorage{remote_storage(options)}; });
   define<Runs::with_gil>(

@@ -120,7 +120,7 @@ from headrace._schemes import (
     ShuffledScheme,
     WeightedScheme,
 )
-from headrace._storage import ByteSource, FileInfo, FolderEntry, Storage
+from headrace._storage import ByteSource, FileInfo, FolderEntry, Storage, stop_requested
 from headrace._stream import DataStream, Merge, Shard
 from headrace._tables import (
     ColumnChoice,
@@ -365,6 +365,7 @@ __all__ = [
     "restore",
     "save_checkpoint",
     "split",
+    "stop_requested",
     "subset",
     "table_layout",
     "take_checkpoint",

@@ -281,8 +281,17 @@ class NpyDataset(Dataset):
 class IdxDataset(Dataset):
     """MNIST's file format, gzipped or not, read into memory. Pictures get a channel axis."""
 
-    def __init__(self, features: PathLike, targets: PathLike | None = None) -> None:
-        self._adopt(_core.idx_dataset(features, targets or ""))
+    def __init__(
+        self,
+        features: PathLike,
+        targets: PathLike | None = None,
+        *,
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
+    ) -> None:
+        access = access_options([features, targets], storage, disk_cache)
+        options = open_options(access, "", (), TableOptions())
+        self._adopt(_core.idx_dataset(features, targets or "", options), [access])
 
 
 class H5PYDataset(Dataset):

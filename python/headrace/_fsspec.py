@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from headrace._errors import UsageError
-from headrace._storage import Bytes, FileInfo, FolderEntry, Storage
+from headrace._errors import IoError, UsageError
+from headrace._storage import Bytes, FileInfo, FolderEntry, Storage, stop_requested
 
 # What file systems call a version, and failing that the time of the last write; the best first.
 _TAGS = ("generation", "ETag", "etag", "blob_id", "sha")
@@ -53,7 +53,7 @@ class FsspecStorage(Storage):
         """Asks anew, and never goes by a listing that the file system remembers."""
         connection = self._connection(path)
         own = connection.own_path(path)
-        with connection.turn:
+        with connection.turn():
             connection.filesystem.invalidate_cache(own)
             try:
                 info = connection.filesystem.info(own)
@@ -69,7 +69,7 @@ class FsspecStorage(Storage):
         """A folder's entries, with links followed."""
         connection = self._connection(folder)
         own = connection.own_path(folder)
-        with connection.turn:
+        with connection.turn():
             connection.filesystem.invalidate_cache(own)
             entries = connection.filesystem.ls(own, detail=True)
         for info in entries:
@@ -90,7 +90,7 @@ class FsspecStorage(Storage):
         """Those bytes, by the file system's `cat_file`."""
         connection = self._connection(path)
         own = connection.own_path(path)
-        with connection.turn:
+        with connection.turn():
             data: Bytes = connection.filesystem.cat_file(own, start=offset, end=offset + size)
         return data
 
@@ -112,12 +112,20 @@ class _Connection:
         schemes = {protocol} if isinstance(protocol, str) else set(protocol)
         if concurrent is None:
             concurrent = filesystem.async_impl or bool(schemes & _THREAD_SAFE)
-        self.turn: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+        self._lock: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
         if not concurrent:
-            self.turn = _lock_of(filesystem)
+            self._lock = _lock_of(filesystem)
         # The same path on another server is another file, which the disk cache must know.
         settings = [sorted(schemes), filesystem.storage_args, _public(filesystem.storage_options)]
         self._server = hashlib.sha256(ascii(settings).encode()).hexdigest()[:16]
+
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._lock:
+            # A hundred reads may be in line here when their loader is closed.
+            if stop_requested():
+                raise IoError("the read is no longer wanted")
+            yield
 
     def own_path(self, path: str) -> str:
         """As `url_to_fs` gives it. Not every method of every file system takes a URL."""

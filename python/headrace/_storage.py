@@ -77,6 +77,11 @@ class Storage(abc.ABC):
         return _DescribedFile(self, path)
 
 
+def stop_requested() -> bool:
+    """Within a call to a storage: whether its result is no longer wanted. Raise anything then."""
+    return _core.stop_requested()
+
+
 class _DescribedFile(ByteSource):
     def __init__(self, storage: Storage, path: str) -> None:
         self._storage = storage

@@ -133,8 +133,10 @@ BlockTask BlockQueue::take_task() {
 
 void BlockQueue::finish(const BlockTask& task) {
   --running_;
-  const auto entry = std::ranges::find(entries_, task.group, &Entry::group);
-  if (entry == entries_.end()) return;
+  // What is being read is near the back, of what may be thousands.
+  const auto entry =
+      std::ranges::find(entries_.rbegin(), entries_.rend(), task.group, &Entry::group);
+  if (entry == entries_.rend()) return;
   --entry->running;
   entry->state = Entry::State::found;
   if (task.block != nullptr && task.block->bytes != nullptr) {

@@ -9,9 +9,13 @@
 namespace headrace::detail {
 namespace {
 
+std::size_t inner_loaders(const StreamDescription& stream) {
+  return stream.feed != nullptr ? stream.feed->traits().inner_loaders : 0;
+}
+
 /// Each loader's, where a feed has loaders of its own.
 LoaderOptions share_of(const LoaderOptions& options, const StreamDescription& stream) {
-  const std::size_t inner = stream.feed != nullptr ? stream.feed->traits().inner_loaders : 0;
+  const std::size_t inner = inner_loaders(stream);
   const std::size_t budget = options.memory_budget;
   const std::size_t least = least_budget(stream);
   if (budget > 0 && budget < least) fail_budget_too_small(budget, least);
@@ -30,9 +34,10 @@ std::size_t least_budget(const StreamDescription& stream) {
   return (traits.inner_loaders + 1) * std::max(batch_bytes, traits.least_share);
 }
 
-Engine::Engine(const DataStream& stream, const LoaderOptions& options)
+Engine::Engine(const DataStream& stream, const LoaderOptions& options, std::size_t loaders)
     : stream_(stream),
-      scheduler_(Access::impl(stream), share_of(options, *Access::impl(stream))),
+      scheduler_(Access::impl(stream), share_of(options, *Access::impl(stream)),
+                 loaders * (inner_loaders(*Access::impl(stream)) + 1)),
       observer_(scheduler_, options),
       outlet_(scheduler_.tail()) {
   if (description().feed != nullptr) feeder_.emplace(scheduler_, share_of(options, description()));

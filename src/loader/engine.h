@@ -21,7 +21,8 @@ std::size_t least_budget(const StreamDescription& stream);
 /// What stands behind a `Loader`: it cuts the scheduler's endless batches into loops of an epoch.
 class Engine {
  public:
-  Engine(const DataStream& stream, const LoaderOptions& options);
+  /// `loaders` is how many share the machine's memory, for a stream that is part of a merge.
+  Engine(const DataStream& stream, const LoaderOptions& options, std::size_t loaders = 1);
 
   const DataStream& stream() const { return stream_; }
   std::uint64_t next_epoch() const { return next_loop_.epoch; }

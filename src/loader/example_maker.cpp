@@ -71,6 +71,7 @@ void ExampleMaker::prefetch(std::size_t index) const {
 bool ExampleMaker::is_cached(std::size_t index) const {
   const auto is_at_hand = [&](const PlanInput& input) {
     return (input.shelf != nullptr && input.shelf->find(index) != nullptr) ||
+           (input.arrays != nullptr && input.arrays->find(index)) ||
            stream_.reader->is_in_memory(input.slot);
   };
   return std::ranges::all_of(plans_, [&](const ExamplePlan& plan) {

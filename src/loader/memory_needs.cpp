@@ -19,13 +19,13 @@ std::size_t excess(std::size_t bytes, std::size_t over) {
 
 }  // namespace
 
-Budget make_budget(std::size_t chosen, std::size_t batch_bytes) {
+Budget make_budget(std::size_t chosen, std::size_t batch_bytes, std::size_t loaders) {
   if (chosen > 0) return Budget(chosen);
   const std::size_t start = std::max(usual_budget, 4 * batch_bytes);
   const std::size_t available = available_memory();
   if (available == 0) return Budget(start);
   // The rest is for the consumer's own batch, a loader of validation data and the model.
-  const std::size_t ceiling = std::max(available / 3, batch_bytes + least_room);
+  const std::size_t ceiling = std::max(available / 3 / loaders, batch_bytes + least_room);
   return {std::min(start, ceiling), ceiling};
 }
 
@@ -44,8 +44,11 @@ std::size_t fit_budget(Budget& budget, const MemoryNeeds& needs) {
     reserve = std::max(reserve, room / 8);
   }
   budget.set_reserve(reserve);
-  return std::min(needs.blocks,
-                  std::max(room / 2, excess(budget.limit(), needs.batches + needs.scratch)));
+  const std::size_t fair =
+      std::max(room / 2, excess(budget.limit(), needs.batches + needs.scratch));
+  // Blocks that left no room for the batch that they fill would be dropped, and read again.
+  const std::size_t beside_batch = excess(budget.limit(), reserve + needs.largest_batch * 9 / 8);
+  return std::min({needs.blocks, fair, beside_batch});
 }
 
 }  // namespace headrace::detail

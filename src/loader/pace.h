@@ -20,6 +20,9 @@ class Pace {
 
   /// For rows that the read pool has fetched, into `bytes` of memory.
   void note_reads(std::size_t rows, double seconds, std::size_t bytes, std::size_t in_flight);
+  void note_block(double seconds, std::size_t in_flight) {
+    read_limit_.note_read(seconds, in_flight);
+  }
 
   /// For rows that have been read, wherever: the bytes that they asked for.
   void note_bytes_read(std::size_t rows, std::size_t bytes);

@@ -74,9 +74,9 @@ class Scheduler::Lock {
 };
 
 Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
-                     const LoaderOptions& options)
+                     const LoaderOptions& options, std::size_t loaders)
     : workers_(choose_workers(options)),
-      budget_(make_budget(options.memory_budget, BatchLayout(*stream).bytes)),
+      budget_(make_budget(options.memory_budget, BatchLayout(*stream).bytes, loaders)),
       pages_(std::make_shared<PagePool>(budget_)),
       setting_{stream, BatchLayout(*stream), Tail(*stream), budget_, *pages_, files_},
       worker_(setting_, options),

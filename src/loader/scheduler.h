@@ -22,7 +22,9 @@ namespace headrace::detail {
 class Scheduler {
  public:
   /// The budget must be 0, or hold a batch of the dense sources.
-  Scheduler(const std::shared_ptr<const StreamDescription>& stream, const LoaderOptions& options);
+  /// `loaders` is as for `make_budget`.
+  Scheduler(const std::shared_ptr<const StreamDescription>& stream, const LoaderOptions& options,
+            std::size_t loaders);
   ~Scheduler();
 
   const StreamDescription& stream() const { return *setting_.stream; }

@@ -40,6 +40,7 @@ MemoryNeeds WorkQueue::memory_needs() const {
   const std::size_t batches = 3 + (rows_begun + batch_rows - 1) / batch_rows;
   const std::size_t scratch = pace_.scratch_per_example();
   return {.head = setting_.layout.bytes,
+          .largest_batch = largest_batch_bytes_,
           .batches = batches * largest_batch_bytes_ + rows_read * pace_.bytes_per_read(),
           .blocks = reads_blocks ? blocks_.wanted_bytes() : 0,
           .scratch = workers_ * (scratch + scratch / 4),
@@ -236,6 +237,7 @@ void WorkQueue::finish(const BlockTask& task, const Outcome& outcome) {
   --reading_;
   blocks_.finish(task);
   if (task.block == nullptr) return;
+  pace_.note_block(outcome.time.seconds(), reading_ + 1);
   if (outcome.has_asked_to_wait) return pace_.note_wait();
   pace_.note_at_hand(std::min(task.block->examples, most_rows_vouched_by_block));
 }

@@ -215,10 +215,37 @@ TEST_F(StoredData, RefusesAListedImageThatWasReplaced) {
 }
 
 TEST_F(StoredData, IsRefusedAsATableOfBareIds) {
-  storage_->put("mem://b/ids.csv", "id,label\nfirst,x\nsecond,y\n");
-  storage_->put("mem://b/train/first.pgm", picture('a'));
-  storage_->put("mem://b/train/second.pgm", picture('b'));
-  EXPECT_ERROR(DataError, "its ids name images", open("mem://b/ids.csv", options_));
+  storage_->put("s3://b/ids.csv", "id,label\nfirst,x\nsecond,y\n");
+  storage_->put("s3://b/train/first.pgm", picture('a'));
+  storage_->put("s3://b/train/second.pgm", picture('b'));
+  EXPECT_ERROR(DataError, "its ids name images", open("s3://b/ids.csv", options_));
+}
+
+TEST_F(StoredData, KeepsAListedAddressesSignatureOutOfErrors) {
+  storage_->put("mem://b/list.csv", "file,label\nhttps://host.invalid/1.pgm?sign=hush,x\n");
+  const Dataset data = open("mem://b/list.csv", options_);
+  storage_->before_request = [](std::string_view, const std::string& path) {
+    throw IoError(path + " is away");
+  };
+  EXPECT_ERROR(IoError, "https://host.invalid/1.pgm is away", load_all(data));
+}
+
+TEST_F(StoredData, NamesTheLineOfAnAddressWithoutAHost) {
+  storage_->put("mem://b/list.csv", "file,label\nmem://a/1.pgm,x\nhttp:///2.pgm,y\n");
+  EXPECT_ERROR(DataError, "line 3", open("mem://b/list.csv", options_));
+}
+
+TEST_F(StoredData, EscapesAListsNamesOnAWebServer) {
+  storage_->put("http://host.invalid/list.csv", "file,label\na #1?.pgm,x\n");
+  storage_->put("http://host.invalid/a%20%231%3F.pgm", picture('a'));
+  EXPECT_EQ(load_all(open("http://host.invalid/list.csv", options_)).at(0).key, "a #1?.pgm");
+}
+
+TEST_F(StoredData, IsReadFromAListsPathsAndNotFromTheAddressesBesideThem) {
+  folder_.write("a.pgm", picture('a'));
+  folder_.write("list.csv", "url,photo,label\nhttps://host.invalid/a.jpg?w=1,a.pgm,x\n");
+  storage_->upload(folder_.path(), "mem://b");
+  EXPECT_EQ(load_all(open("mem://b/list.csv", options_)).at(0).key, "a.pgm");
 }
 
 TEST_F(StoredData, ComesThroughAStorageThatOverridesOnlyOpen) {

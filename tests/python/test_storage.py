@@ -134,6 +134,26 @@ def test_anything_else_that_it_raises_reaches_you_and_is_never_skipped(storage):
         hr.open("mine://data/pets.hrp", storage=storage)
 
 
+def test_an_interrupt_is_not_lost_where_opening_passes_over_failures(storage):
+    def interrupted(folder):
+        raise KeyboardInterrupt
+
+    storage.list = interrupted
+    with pytest.raises(KeyboardInterrupt):
+        hr.ImageList("mine://data/list.csv", storage=storage)
+
+
+def test_a_stuck_read_learns_that_it_is_no_longer_wanted(storage):
+    entered, gave_up = threading.Event(), threading.Event()
+    data = hr.open("mine://data/pets", storage=storage)
+    storage.before_read = lambda _: (entered.set(), wait_until(hr.stop_requested), gave_up.set())
+    loader = hr.Loader(crops(data))
+    assert entered.wait(PATIENCE)
+    assert not gave_up.is_set()
+    del loader
+    assert gave_up.wait(PATIENCE)
+
+
 def test_a_replaced_file_is_noticed(storage):
     data = hr.open("mine://data/pets.hrp", storage=storage)
     storage.files["mine://data/pets.hrp"] += b"more"

@@ -68,8 +68,8 @@ BatchContents side_by_side(const std::vector<Parcel>& parcels, std::size_t rows,
 /// that loader gives them, but when the merge's consumer has had them.
 class MergedStream {
  public:
-  MergedStream(const DataStream& stream, const LoaderOptions& options)
-      : engine_(stream, options), has_queue_(!restarts(stream)) {}
+  MergedStream(const DataStream& stream, const LoaderOptions& options, std::size_t loaders)
+      : engine_(stream, options, loaders), has_queue_(!restarts(stream)) {}
 
   bool has_queue() const { return has_queue_; }
 
@@ -123,7 +123,7 @@ class MergeProducer final : public Producer {
   MergeProducer(const std::vector<DataStream>& parts, const Schema& schema,
                 const LoaderOptions& options)
       : schema_(schema), turns_(parts.size()) {
-    for (const DataStream& part : parts) parts_.emplace_back(part, options);
+    for (const DataStream& part : parts) parts_.emplace_back(part, options, parts.size() + 1);
     // Queues are asked last, so that the end of another stream does not wait for their producers.
     std::iota(turns_.begin(), turns_.end(), 0);
     std::ranges::stable_partition(turns_,

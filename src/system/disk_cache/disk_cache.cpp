@@ -23,7 +23,7 @@ class CachedStorage final : public Storage {
 
   std::unique_ptr<ByteSource> open(const std::filesystem::path& path) const override {
     std::unique_ptr<ByteSource> original = shared_->storage->open(path);
-    const KnownFile& known = note_opened(path, *original);
+    const KnownFile& known = note_opened(path, *original, Digest::random());
     std::unique_ptr<CachedFile> file = wrap(path, known, std::move(original));
     file->hold_entry_open();
     return file;
@@ -85,11 +85,12 @@ class CachedStorage final : public Storage {
     }
   }
 
-  const KnownFile& note_opened(const std::filesystem::path& path, const ByteSource& file) const {
+  /// A file without a version gets `stand_in`, for which no other user of the folder will look.
+  const KnownFile& note_opened(const std::filesystem::path& path, const ByteSource& file,
+                               Digest stand_in) const {
     const std::string version = file.version();
-    // Without a version, the key is one that no other user of the folder will ever look for.
     const std::string contents =
-        version.empty() ? own_version_.name() + std::to_string(file.size()) : version;
+        version.empty() ? stand_in.name() + std::to_string(file.size()) : version;
     std::vector<Claim> claims;
     KnownFile& known = note(location_of(path), version, contents, claims);
     shared_->store.claim(claims);
@@ -132,7 +133,7 @@ class CachedStorage final : public Storage {
       if (auto file = open_unasked(path, listed, Waiting::allowed)) return file;
     }
     std::unique_ptr<ByteSource> original = shared_->storage->open_whole(path);
-    const KnownFile& known = note_opened(path, *original);
+    const KnownFile& known = note_opened(path, *original, own_version_);
     std::unique_ptr<CachedFile> file = wrap(path, known, std::move(original));
     if (ledger && known.key == listed.key) file->keep_start(*ledger);
     return file;
@@ -144,7 +145,7 @@ class CachedStorage final : public Storage {
     const Storage& storage = *shared_->storage;
     std::unique_ptr<ByteSource> original =
         was_last_kept_ ? storage.open(path) : storage.open_whole(path);
-    const KnownFile& known = note_opened(path, *original);
+    const KnownFile& known = note_opened(path, *original, own_version_);
     was_last_kept_ = find_entry(known, Waiting::allowed).has_value();
     return wrap(path, known, std::move(original));
   }

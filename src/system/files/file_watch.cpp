@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "src/system/files/back_off.h"
 #include "src/system/machine/stopwatch.h"
 
 namespace headrace::detail {
@@ -56,12 +55,8 @@ void fail_as_changed(std::string_view path) {
       path);
 }
 
-OpenFile::OpenFile(Descriptor opened, std::string name)
+OpenFile::OpenFile(Descriptor opened, std::string name, const struct stat& status)
     : descriptor(std::move(opened)), path(std::move(name)) {
-  struct stat status {};
-  for (BackOff back_off; fstat(descriptor.get(), &status) != 0;) {
-    if (!back_off.should_retry(errno)) fail_system(path, "cannot open");
-  }
   if (!S_ISREG(status.st_mode)) fail<LastingIoError>("{}: cannot open: it is not a file", path);
   stamp = FileStamp::of(status);
   // A write sets both. An archive may date a file in the future, and a new link changes its status.

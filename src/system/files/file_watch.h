@@ -39,17 +39,20 @@ struct FileStamp {
 /// As it was opened. Nothing, unless `local_storage` opened it.
 std::optional<FileStamp> stamp_of(const ByteSource& file);
 
-/// For files that are opened long after their labels were read: the same storage, but opening a
-/// local file that has been written to since this call is an `IoError`.
-std::shared_ptr<const Storage> refusing_later_writes(std::shared_ptr<const Storage> storage);
+/// For a file that is opened long after its label was read. While one is `Current`, opening that
+/// local file is an `IoError` if it has been written to since, through whatever wraps the storage.
+struct UnwrittenSince {
+  std::string_view path;
+  std::chrono::system_clock::time_point time;
+};
 
 /// Throws the `IoError` for a file that was written to after its data set was opened.
 [[noreturn]] void fail_as_changed(std::string_view path);
 
 /// A regular file, and its stamp when it was opened.
 struct OpenFile {
-  /// Throws `IoError`.
-  OpenFile(Descriptor opened, std::string name);
+  /// Throws `IoError` if it is no regular file.
+  OpenFile(Descriptor opened, std::string name, const struct stat& status);
 
   Descriptor descriptor;
   std::string path;

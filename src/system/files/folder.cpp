@@ -99,7 +99,8 @@ std::vector<FolderEntry> Storage::list(const std::filesystem::path& folder) cons
     struct stat status {};
     if (detail::read_status(folder / entry.name, status)) {
       entry.is_folder = S_ISDIR(status.st_mode);
-    } else if (errno == EIO && !detail::is_hidden(entry.name)) {
+    } else if ((errno == EIO || errno == ESTALE || errno == EAGAIN) &&
+               !detail::is_hidden(entry.name)) {
       // It may be a folder, whose images would go missing if it passed for a broken link.
       detail::fail_system((folder / entry.name).native(), "cannot list");
     }

@@ -38,32 +38,44 @@ constexpr std::size_t cores_per_descriptor = 4;
 /// Those that `add_descriptors` holds, in the whole process.
 std::atomic<std::size_t> added_descriptors = 0;
 
+/// Null after a failure of either call, whose cause is then in `errno`.
+std::shared_ptr<const OpenFile> with_status(long opened, const std::string& path) {
+  Descriptor file(static_cast<int>(opened));
+  struct stat status {};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) return nullptr;
+  auto result = std::make_shared<const OpenFile>(std::move(file), path, status);
+  const UnwrittenSince* unwritten = Current<const UnwrittenSince>::get();
+  if (unwritten != nullptr && unwritten->path == path && result->written_at > unwritten->time) {
+    fail_as_changed(path);
+  }
+  return result;
+}
+
 }  // namespace
 
-Descriptor open_to_read(const std::string& path) {
+std::shared_ptr<const OpenFile> open_to_read(const std::string& path) {
   BackOff back_off;
   while (true) {
-    Descriptor file(::open(path.c_str(), open_flags));
-    if (file.get() >= 0) return file;
+    if (auto file = with_status(::open(path.c_str(), open_flags), path)) return file;
     if (!back_off.should_retry(errno)) fail_system(path, "cannot open");
   }
 }
 
-Descriptor open_if_name_is_cached(const std::string& path) {
+std::shared_ptr<const OpenFile> open_if_name_is_cached(const std::string& path) {
   static std::atomic<bool> kernel_can_tell = true;
   if (kernel_can_tell.load(std::memory_order_relaxed)) {
     OpenIfCached how;
     const long file = syscall(openat2_call, AT_FDCWD, path.c_str(), &how, sizeof how);
     // A container's filter may forbid a call that it does not know.
     const bool is_unknown = file < 0 && (errno == ENOSYS || errno == EINVAL || errno == EPERM);
-    if (!is_unknown) return Descriptor(static_cast<int>(file));
+    if (!is_unknown) return with_status(file, path);
     kernel_can_tell.store(false, std::memory_order_relaxed);
   }
-  return Descriptor(::open(path.c_str(), open_flags));
+  return with_status(::open(path.c_str(), open_flags), path);
 }
 
-LocalFile::LocalFile(Descriptor file, std::string path, std::shared_ptr<ReadHistory> history)
-    : file_(std::make_shared<const OpenFile>(std::move(file), std::move(path))),
+LocalFile::LocalFile(std::shared_ptr<const OpenFile> file, std::shared_ptr<ReadHistory> history)
+    : file_(std::move(file)),
       history_(std::move(history)),
       // A file that is opened for one example is read at once, and an empty one is yet to be
       // filled by whoever opened it. Neither has earlier contents to be mixed with.
@@ -138,9 +150,15 @@ int LocalFile::descriptor() const {
 }
 
 void LocalFile::reopen(int stale) const {
-  const OpenFile again(open_to_read(file_->path), file_->path);
-  if (again.stamp != file_->stamp) fail_as_changed(file_->path);
-  if (dup3(again.descriptor.get(), stale, O_CLOEXEC) < 0) fail_system(file_->path, "cannot read");
+  std::shared_ptr<const OpenFile> again;
+  try {
+    again = open_to_read(file_->path);
+  } catch (const LastingIoError& error) {
+    // It may hold all of the examples, so `on_error` must not pass over them one by one.
+    throw IoError(error.what());
+  }
+  if (again->stamp != file_->stamp) fail_as_changed(file_->path);
+  if (dup3(again->descriptor.get(), stale, O_CLOEXEC) < 0) fail_system(file_->path, "cannot read");
 }
 
 void LocalFile::note_read() const {

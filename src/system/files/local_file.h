@@ -19,19 +19,19 @@ struct ReadHistory {
 };
 
 /// Opens a file for reading, and tries again after a passing failure. Throws `IoError`.
-Descriptor open_to_read(const std::string& path);
+std::shared_ptr<const OpenFile> open_to_read(const std::string& path);
 
 /// The same if the kernel has the name in memory, or cannot tell. Otherwise, and after any failure,
-/// there is no descriptor.
-Descriptor open_if_name_is_cached(const std::string& path);
+/// it gives null.
+std::shared_ptr<const OpenFile> open_if_name_is_cached(const std::string& path);
 
 /// Reads with `pread`, not a mapping, which would hide its stalls and raise SIGBUS if cut short.
 class LocalFile final : public ByteSource {
  public:
-  LocalFile(Descriptor file, std::string path, std::shared_ptr<ReadHistory> history);
+  LocalFile(std::shared_ptr<const OpenFile> file, std::shared_ptr<ReadHistory> history);
   ~LocalFile() override;
 
-  const OpenFile& opened() const { return *file_; }
+  const FileStamp& stamp() const { return file_->stamp; }
   std::uint64_t size() const override { return file_->stamp.size; }
   std::string version() const override { return file_->stamp.version(); }
 

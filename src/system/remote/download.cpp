@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "src/system/files/descriptor.h"
+#include "src/system/files/temporary_folder.h"
 
 namespace headrace::detail {
 namespace {
@@ -21,10 +22,7 @@ void check_download(bool succeeded, const Resource& resource) {
 }
 
 Descriptor nameless_file(const Resource& resource) {
-  std::error_code error;
-  std::string name = std::filesystem::temp_directory_path(error) / "headrace-XXXXXX";
-  errno = error.value();
-  check_download(!error, resource);
+  std::string name = temporary_folder() / "headrace-XXXXXX";
   Descriptor file(mkostemp(name.data(), O_CLOEXEC));
   check_download(file.get() >= 0, resource);
   unlink(name.c_str());

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "headrace/remote.h"
 #include "src/base/core/faults.h"
 #include "src/base/random/hash.h"
 #include "src/system/remote/url.h"
@@ -148,12 +147,7 @@ bool is_url(const std::filesystem::path& path) {
 }
 
 Location locate(const std::filesystem::path& path, std::shared_ptr<const Storage> storage) {
-  if (!is_url(path)) return {path, storage ? std::move(storage) : local_storage()};
   const Url url = split_url(path.native());
-  if (!storage) {
-    expect_known_scheme(url);
-    storage = remote_storage();
-  }
   if (url.has_secrets()) storage = std::make_shared<StorageWithSecrets>(std::move(storage), url);
   return {url.without_secrets(), std::move(storage)};
 }

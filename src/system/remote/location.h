@@ -19,8 +19,7 @@ struct Location {
   std::shared_ptr<const Storage> storage;
 };
 
-/// Without a `storage`, it is the local or the remote one, as the path calls for. Locating the
-/// result again changes nothing.
+/// For a URL and the storage that reads it. Locating the result again changes nothing.
 Location locate(const std::filesystem::path& path, std::shared_ptr<const Storage> storage);
 
 }  // namespace headrace::detail

@@ -136,5 +136,17 @@ TEST(MemoryBudget, OneThatIsChosenNeverGrows) {
   EXPECT_LE(blocks, 32_MiB);
 }
 
+TEST(MemoryBudget, BlocksLeaveRoomForARaggedBatch) {
+  detail::Budget budget = detail::make_budget(256_MiB, 0);
+  const std::size_t blocks =
+      detail::fit_budget(budget, {.largest_batch = 120_MiB, .batches = 1_GiB, .blocks = 1_GiB});
+  EXPECT_GT(blocks, 0);
+  EXPECT_LE(blocks + 120_MiB, budget.available(detail::Use::stored));
+}
+
+TEST(MemoryBudget, TheLoadersOfAMergeShareWhatTheDefaultMayGrowTo) {
+  EXPECT_LT(detail::make_budget(0, 0, 4).ceiling(), detail::make_budget(0, 0).ceiling() / 2);
+}
+
 }  // namespace
 }  // namespace headrace::testing

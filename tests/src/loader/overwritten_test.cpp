@@ -109,12 +109,14 @@ TEST_F(OverwrittenData, IsNoticedInAnImageThatAListLabelsButAFutureDateIsNoWrite
   last_write_time(ahead, last_write_time(ahead) + std::chrono::hours(1));
   folder_.write("1.jpg", encode_jpeg(make_picture(8, 8, 1)));
   const Dataset data = open(folder_.write("labels.csv", "file,label\n0.jpg,cat\n1.jpg,dog\n"));
+  const Dataset cached = open(folder_ / "labels.csv", {.disk_cache = {1 << 20, folder_ / "cache"}});
   EXPECT_EQ(load_all(data).size(), 2);
   // A file's time may lag by the kernel's tick.
   const fs::file_time_type opened = fs::file_time_type::clock::now();
   ASSERT_TRUE(eventually([&] {
     return last_write_time(folder_.write("1.jpg", encode_jpeg(make_picture(8, 8, 2)))) > opened;
   }));
+  EXPECT_ERROR(IoError, "1.jpg: it has been written to", load_all(cached));
   EXPECT_ERROR(IoError, "1.jpg: it has been written to",
                run({data, SequentialScheme{}, {.on_error = OnError::skip}}));
 }

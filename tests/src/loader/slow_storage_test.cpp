@@ -116,11 +116,14 @@ TEST_F(SlowPack, IsReadByBlocksInItsOwnOrder) {
 }
 
 TEST_F(SlowPack, HasNoBlockReadForWhatTheCacheHolds) {
-  Loader loader(DataStream(pack_, BlockShuffledScheme{50, false, 20, 4}), {.cache_bytes = 16_MiB});
-  for (int epoch = 0; epoch < 2; ++epoch) take_epoch(loader);
-  const std::size_t waits = storage_->waits;
-  for (int epoch = 0; epoch < 3; ++epoch) take_epoch(loader);
-  EXPECT_EQ(storage_->waits, waits);
+  const ArrayDataset vectors({{"features", Tensor(DType::float32, {examples, 20})}});
+  for (const Dataset& data : {pack_, packed(vectors, folder_ / "v.hrp", {.storage = storage_})}) {
+    Loader loader(DataStream(data, BlockShuffledScheme{50, false, 20, 4}), {.cache_bytes = 16_MiB});
+    for (int epoch = 0; epoch < 2; ++epoch) take_epoch(loader);
+    const std::size_t waits = storage_->waits;
+    for (int epoch = 0; epoch < 3; ++epoch) take_epoch(loader);
+    EXPECT_EQ(storage_->waits, waits);
+  }
 }
 
 TEST(SlowStorage, TakesOneRequestForASmallPackedJpeg) {

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "headrace/datasets.h"
 #include "headrace/interruption.h"
 #include "src/base/core/faults.h"
 #include "src/system/remote/connections.h"
@@ -361,19 +362,17 @@ TEST(Locate, KeepsSecretsOutOfTheErrorsOfTheUsersStorage) {
 }
 
 TEST(Locate, LeavesKeysAndOtherSchemesAsTheyAre) {
-  for (const char* path :
-       {"s3://b/a?b#c//../d", "abfs://box@account/a", "hf://x/y@main/*?", "a?b"}) {
+  for (const char* path : {"s3://b/a?b#c//../d", "abfs://box@account/a", "hf://x/y@main/*?"}) {
     EXPECT_EQ(detail::locate(path, local_storage()).path.native(), path);
   }
-  EXPECT_EQ(detail::locate("S3://b/Key", nullptr).path.native(), "s3://b/Key");
+  EXPECT_EQ(detail::locate("S3://b/Key", local_storage()).path.native(), "s3://b/Key");
 }
 
 TEST(Locate, RefusesWhatItCannotReadWithoutRepeatingAPassword) {
-  EXPECT_ERROR(UsageError, "fsspec", detail::locate("gs://bucket/a", nullptr));
+  EXPECT_ERROR(UsageError, "fsspec", open("gs://bucket/a"));
   for (const char* url : {"s3://id:hush@b/a", "s3://id:hush/x@b/a", "https://me:hush/x@host/a",
                           "ftp://me:hush@host/a", "http:///hush"}) {
-    EXPECT_THAT(message_of<UsageError>([&] { detail::locate(url, nullptr); }),
-                Not(HasSubstr("hush")));
+    EXPECT_THAT(message_of<UsageError>([&] { open(url); }), Not(HasSubstr("hush")));
   }
 }
 
