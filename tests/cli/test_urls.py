@@ -79,7 +79,7 @@ def test_a_signed_address_opens_and_its_signature_is_never_shown(
         assert_same(export(server.presign(f"s3://data/{name}"), *SMALL), expected)
     url = server.presign("s3://data/images.hrp")
     run = tmp_path / "run"
-    flags = ["--valid", url, "--out", run, "--html", tmp_path / "page.html", *SMALL]
+    flags = ["--valid", url, "--out", run, "--html", tmp_path / "page.html"]
     results = [headrace("train", url, "--epochs", 1, *flags)]
     # The data is the same wherever it lies, and however it is signed.
     results.append(headrace("train", "s3://data/images.hrp", "--epochs", 2, "--resume", *flags))

@@ -24,7 +24,8 @@ class ShardIndexing : public ::testing::Test {
       const std::string key = fmt::format("{:04}", i);
       files.emplace_back(key + ".cls", std::to_string(i % 3));
       files.emplace_back(key + ".depth.npy", npy_bytes("|u1", "(200,)", std::string(200, key[3])));
-      files.emplace_back(key + ".kind", i % 2 == 0 ? "an even numbered example" : "odd");
+      files.emplace_back(key + ".kind",
+                         i % 2 == 0 ? "an even_numbered_example_with_a_long_name" : "odd");
       files.emplace_back(key + ".pgm", "P5 64 64 255\n" + std::string(4096, key[3]));
     }
     return files;
@@ -141,14 +142,14 @@ TEST_F(ShardIndexing, SavesTheLabelsOfAnotherTargetOnlyIfAsked) {
 }
 
 TEST_F(ShardIndexing, WritesTheIndexesOfRemoteShardsToAFolderLaidOutAsTheyAre) {
-  storage_->put("mem://b/train/0.tar", tar_bytes(samples(0, 2)));
-  storage_->put("mem://b/val/0.tar", tar_bytes(samples(2, 2)));
-  for (const char* path : {"mem://b", "mem://b/{train,val}/0.tar?token=hush"}) {
+  storage_->put("http://b/train/0.tar", tar_bytes(samples(0, 2)));
+  storage_->put("http://b/val/0.tar", tar_bytes(samples(2, 2)));
+  for (const char* path : {"http://b", "http://b/{train,val}/0.tar?token=hush"}) {
     EXPECT_THAT(index_shards(path, {.folder = folder_.path(), .storage = storage_}),
                 ElementsAre(folder_ / "train/0.tar.hrindex", folder_ / "val/0.tar.hrindex"));
   }
   EXPECT_ERROR(UsageError, "an index cannot be written to a URL",
-               index_shards("mem://b", {.storage = storage_}));
+               index_shards("http://b", {.storage = storage_}));
   EXPECT_ERROR(DataError, "there are no tar files in it", index_shards(folder_.path()));
 }
 

@@ -35,7 +35,7 @@ class StoredData : public ::testing::Test {
         {{shade + ".pgm"s, picture(shade)}, {shade + ".cls"s, shade == 'a' ? "0" : "1"}});
   }
 
-  void write_each_format() {
+  void write_each_format(const std::string& bucket = "mem://b") {
     for (const auto& [name, contents] : pets()) folder_.write("folder/train/" + name, contents);
     folder_.write("folder/val/dog/4.pgm", picture('d'));
     folder_.write("pets.zip", zip_bytes(pets()));
@@ -53,7 +53,7 @@ class StoredData : public ::testing::Test {
     folder_.write("cifar/cifar-10-batches-bin/test_batch.bin", std::string(2 * 3073UL, '\3'));
     folder_.write("cifar/cifar-10-batches-bin/batches.meta.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n");
     folder_.write("folder/train.csv", "file,label\ncat/1.pgm,x\ndog/3.pgm,y\n");
-    storage_->upload(folder_.path(), "mem://b");
+    storage_->upload(folder_.path(), bucket);
   }
 
   void expect_as_local(const std::string& name) {
@@ -163,39 +163,39 @@ TEST_F(StoredData, CanBeInterruptedWhileItsFoldersAreListed) {
 }
 
 TEST_F(StoredData, IsAskedForWithItsSecretsAndNamedWithoutThem) {
-  write_each_format();
-  storage_->put("mem://b/shards/2.tar", "no archive");
+  write_each_format("http://b");
+  storage_->put("http://b/shards/2.tar", "no archive");
   for (const char* name : {"pets.zip", "folder", "shards/{0..1}.tar", "arrays/X_train.npy"}) {
     storage_->take_requests();
-    const Dataset data = open("mem://b/"s + name + "?token=hush", options_);
+    const Dataset data = open("http://b/"s + name + "?token=hush", options_);
     EXPECT_EQ(load_all(data), load_all(open(folder_ / name)));
     EXPECT_THAT(storage_->take_requests(), Each(::testing::EndsWith("?token=hush"))) << name;
   }
   for (const char* name : {"absent", "shards/2.tar", "shards/{0..2}.tar", "{0..999999}.tar"}) {
-    const std::string path = "mem://b/"s + name + "?token=hush";
+    const std::string path = "http://b/"s + name + "?token=hush";
     EXPECT_THAT(message_of<Error>([&] { open(path, options_); }),
-                ::testing::AllOf(StartsWith("mem://b/"), Not(HasSubstr("hush"))));
+                ::testing::AllOf(StartsWith("http://b/"), Not(HasSubstr("hush"))));
   }
 }
 
 TEST_F(StoredData, MayBeShardsThatEachHaveTheirOwnSignature) {
-  write_each_format();
-  const WebDataset data({"mem://b/shards/0.tar?sign=0", "mem://b/shards/1.tar?sign=1"}, options_);
+  write_each_format("http://b");
+  const WebDataset data({"http://b/shards/0.tar?sign=0", "http://b/shards/1.tar?sign=1"}, options_);
   EXPECT_EQ(load_all(data), load_all(open(folder_ / "shards")));
-  EXPECT_THAT(storage_->take_requests(), Contains("open mem://b/shards/1.tar?sign=1"));
-  EXPECT_ERROR(UsageError, "mem://b/get: two addresses differ only in their queries",
-               WebDataset({"mem://b/get?id=0", "mem://b/get?id=1"}, options_));
+  EXPECT_THAT(storage_->take_requests(), Contains("open http://b/shards/1.tar?sign=1"));
+  EXPECT_ERROR(UsageError, "http://b/get: two addresses differ only in their queries",
+               WebDataset({"http://b/get?id=0", "http://b/get?id=1"}, options_));
 }
 
 TEST_F(StoredData, MayBeAListOfUrls) {
-  storage_->put("mem://a/1.pgm", picture('a'));
-  storage_->put("mem://c/2.pgm", picture('b'));
-  storage_->put("mem://b/list.csv", "file,label\nmem://a/1.pgm,x\nmem://c/2.pgm?sign=a/b,y\n");
-  const std::vector<Delivered> examples = load_all(open("mem://b/list.csv", options_));
+  storage_->put("http://a/1.pgm", picture('a'));
+  storage_->put("http://c/2.pgm", picture('b'));
+  storage_->put("http://b/list.csv", "file,label\nhttp://a/1.pgm,x\nhttp://c/2.pgm?sign=a/b,y\n");
+  const std::vector<Delivered> examples = load_all(open("http://b/list.csv", options_));
   ASSERT_EQ(examples.size(), 2);
-  EXPECT_EQ(examples[0].key, "mem://a/1.pgm");
-  EXPECT_EQ(examples[1].key, "mem://c/2.pgm");
-  EXPECT_THAT(storage_->take_requests(), Contains("open mem://c/2.pgm?sign=a/b"));
+  EXPECT_EQ(examples[0].key, "http://a/1.pgm");
+  EXPECT_EQ(examples[1].key, "http://c/2.pgm");
+  EXPECT_THAT(storage_->take_requests(), Contains("open http://c/2.pgm?sign=a/b"));
 }
 
 TEST_F(StoredData, RefusesAListedImageThatWasReplaced) {

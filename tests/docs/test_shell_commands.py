@@ -21,11 +21,11 @@ FLAG = re.compile(r"(?<!\S)--[a-z-]+|(?<=,)--[a-z-]+")
 
 
 def runnable(page):
-    """Those that need no launcher and no GPU, and are more than a synopsis."""
+    """Those that need no launcher, GPU, server or mount, and are more than a synopsis."""
     return [
         f"headrace {command} {arguments}".replace("/usr/share/datasets/fashion-mnist", "DATA")
         for launcher, command, arguments in COMMAND.findall(prose(page))
-        if not launcher and "cuda:" not in arguments and "[--" not in arguments
+        if not launcher and not any(sign in arguments for sign in ["cuda:", "://", "/mnt/", "[--"])
     ]
 
 

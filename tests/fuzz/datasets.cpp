@@ -93,8 +93,8 @@ class OneFile final : public Storage {
  public:
   explicit OneFile(fs::path path) : path_(std::move(path)) {}
 
-  std::unique_ptr<ByteSource> open(const fs::path& /*path*/) const override {
-    return local_storage()->open(path_);
+  std::unique_ptr<ByteSource> open(const fs::path& path) const override {
+    return local_storage()->open(path.filename() == "list.csv" ? path : path_);
   }
 
  private:

@@ -324,7 +324,7 @@ TEST_F(Http, TheChildOfAForkMakesConnectionsOfItsOwn) {
 
 TEST_F(Http, ALocationShowsNoSecretsAndItsStoragePutsThemBack) {
   const std::string url = server.url("/shard-{0..1}.tar?token=hush#top").insert(7, "me:pw@");
-  for (const auto& given : {storage, {}}) {
+  for (const auto& given : {storage, remote_storage()}) {
     const detail::Location first = detail::locate(url, given);
     EXPECT_EQ(first.path.native(), server.url("/shard-{0..1}.tar"));
     const detail::Location again = detail::locate(first.path, first.storage);
