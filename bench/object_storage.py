@@ -134,12 +134,16 @@ def cost_row(row: Row) -> dict[str, str]:
     def median_of(name: str) -> float:
         return float(statistics.median(getattr(usage, name) for usage in row.usages))
 
+    # A distant server would not share the loader's cores.
+    share_left = 1 - (median_of("server_cpu_seconds") + median_of("proxy_cpu_seconds")) / cores()
+    of_local = statistics.median(row.rates) / statistics.median(row.local_rates)
     return {
         "Headrace from": row.name,
         "Requests/s": f"{median_of('requests'):,.0f}",
         "MB/s": f"{median_of('bytes') / 1e6:,.0f}",
         "Server's cores": f"{median_of('server_cpu_seconds'):.2f}",
         "Proxy's cores": f"{median_of('proxy_cpu_seconds'):.2f}",
+        "Of local, for the cores left": f"{of_local / share_left:.0%}",
         "Loader's peak MiB": f"{max(run.peak_bytes for run in row.runs) / MIB:,.0f}",
     }
 

@@ -108,10 +108,10 @@ def test_a_slow_mount_gives_the_same_bytes_as_the_local_files(mount, data, expor
 @pytest.mark.parametrize("error", ["EIO", "ESTALE", "EAGAIN"])
 def test_passing_failures_are_survived(mount, data, export, error, failures):
     code = getattr(errno, error)
-    failing = mount(data, uncached=True, error=code, **failures)
+    failing, probed = (mount(data, uncached=True, error=code, **failures) for _ in range(2))
     with (
         pytest.raises(OSError, match=os.strerror(code)),
-        (failing.path / "pets.hrp").open("rb") as file,
+        (probed.path / "pets.hrp").open("rb") as file,
     ):
         os.read(file.fileno(), 1)
     for form in FORMS:
