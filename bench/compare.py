@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import command, training
 from harness.data import DataSets
-from harness.loading import FOLDER, Loading
+from harness.loading import CACHED, FOLDER, PACK, Loading
 from harness.peers import PEERS, installed
 from harness.race import Contender, Standing, print_standings, race
 from harness.report import describe_machine, print_table
@@ -54,6 +54,8 @@ if __name__ == "__main__":
     add = parser.add_argument
     add("--plot", type=Path, help="an SVG or PNG file for the headline; redraw.py draws it again")
     add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, help="which to run")
+    forms = [FOLDER, PACK, CACHED]
+    add("--forms", nargs="+", choices=forms, default=forms, help="of a plain workload's data")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="which to run, if any")
     add("--examples", type=command.example_count, default=25_000, help="files in the data set")
     decoded = "those that a peer's cache holds at full size, at about 19 times a JPEG's bytes"

@@ -1,5 +1,6 @@
 """The contenders in the loader's workloads, and the forms in which they take the photographs."""
 
+import tarfile
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,11 +9,11 @@ from pathlib import Path
 
 from harness import page_cache
 from harness.data import DataSets, made_once, seconds_to_make
-from harness.peers import DALI, FFCV, MLX, NUMPY, SPDL, TF, TORCH, Peer
+from harness.peers import FFCV, NUMPY, TF, TURBOLOADER, Peer
 from harness.programs import BATCH_SIZE, MIB, built, consume, export, output_of, pack
 from harness.race import Contender, Role, Sample, sample_from
 from harness.report import cores
-from harness.workloads import PIPELINES
+from harness.workloads import PIPELINES, PLAIN
 
 FOLDER, PACK, CACHED = "folder", "pack", "cached"
 
@@ -37,6 +38,13 @@ WINDOWS = {
 
 def ffcv_pack(mode: str, folder: Path, out: Path) -> None:
     output_of(*FFCV.command("pack", mode, folder, out))
+
+
+def write_tar(folder: Path, out: Path) -> None:
+    with tarfile.open(out, "w", format=tarfile.USTAR_FORMAT) as archive:
+        # TurboLoader takes what comes before a name's first dot for its sample.
+        for number, file in enumerate(sorted(folder.iterdir())):
+            archive.add(file, f"{number:08}.jpg")
 
 
 def size_beside(data: Path, jpegs: Path) -> str:
@@ -64,12 +72,9 @@ class Loading:
         self._short_stretches = {name: seconds / 3 for name, seconds in self._stretches.items()}
 
     def contenders(self, workload: str) -> list[Contender]:
-        return [
-            *self._from_the_folder(workload),
-            *self._from_packs(workload),
-            self._headrace_cached(workload),
-            *self._peers_cached(workload),
-        ]
+        forms = self._flags.forms if workload in PLAIN else [FOLDER]
+        makers = {FOLDER: self._from_the_folder, PACK: self._from_packs, CACHED: self._from_caches}
+        return [contender for form in forms for contender in makers[form](workload)]
 
     def empty_contenders(self) -> list[Contender]:
         """Examples that take no work leave the cost of the engine, which all workers share."""
@@ -100,16 +105,30 @@ class Loading:
         return packs
 
     def _from_the_folder(self, workload: str) -> list[Contender]:
-        peers = [peer for peer in (DALI, TF, TORCH, MLX, SPDL) if peer in self._peers]
+        peers = [peer for peer in self._peers if workload in peer.workloads]
         decoder = partial(self._decoder, workload, FOLDER)
         contenders = [
             *self._headrace(workload, self._folder, FOLDER, "after the first epoch"),
             self._headrace_first_epoch(workload),
-            *(self._peer(peer, "loader", workload, self._folder, FOLDER) for peer in peers),
-            decoder("Headrace's window decode alone", "window", Role.LIMIT),
-            decoder("libjpeg-turbo's whole decode alone", "whole", Role.PART),
+            *(
+                self._peer(peer, "loader", workload, self._folder, FOLDER)
+                for peer in peers
+                if peer not in (FFCV, NUMPY, TURBOLOADER)
+            ),
         ]
-        return from_memory(self._folder, contenders)
+        if workload in PLAIN:
+            contenders += [
+                decoder("Headrace's window decode alone", "window", Role.LIMIT),
+                decoder("libjpeg-turbo's whole decode alone", "whole", Role.PART),
+            ]
+        contenders = from_memory(self._folder, contenders)
+        if TURBOLOADER in peers:
+            tar = made_once(self._folder.with_suffix(".tar"), partial(write_tar, self._folder))
+            contenders += from_memory(tar, [self._peer(TURBOLOADER, "loader", workload, tar, FOLDER)])
+        return contenders
+
+    def _from_caches(self, workload: str) -> list[Contender]:
+        return [self._headrace_cached(workload), *self._peers_cached(workload)]
 
     def _from_packs(self, workload: str) -> list[Contender]:
         (ours, cost), *theirs = self._packs.items()
@@ -128,10 +147,9 @@ class Loading:
             settings = {"workers": workers, "warm_up_batches": warm_up, **self._stretches}
             return Sample(consume(data, PIPELINES[workload], **settings).examples_per_second)
 
-        return [
-            Contender("Headrace", partial(measure, 0), Role.HEADRACE, form, remark),
-            Contender("Headrace, one worker", partial(measure, 1), Role.ONE_WORKER, form),
-        ]
+        all_workers = Contender("Headrace", partial(measure, 0), Role.HEADRACE, form, remark)
+        one_worker = Contender("Headrace, one worker", partial(measure, 1), Role.ONE_WORKER, form)
+        return [all_workers, one_worker] if workload in PLAIN else [all_workers]
 
     def _headrace_first_epoch(self, workload: str) -> Contender:
         def measure() -> Sample:

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.programs import ROOT
 from harness.race import Contender, Role, Sample, sample_from
 from harness.report import median_and_range, note
+from harness.workloads import AUGMENTED, PIPELINES, PLAIN
 
 ENVIRONMENTS = Path(os.environ.get("HEADRACE_PEERS", Path.home() / ".cache/headrace-peers"))
 
@@ -18,6 +19,8 @@ class Peer:
     name: str
     # How its loading differs from Headrace's, which is with exact pixels and the channels first.
     differences: str
+    # The loading workloads that its script has.
+    workloads: tuple[str, ...] = tuple(PLAIN)
 
     @property
     def python(self) -> Path:
@@ -81,18 +84,35 @@ class Tuning:
             self.version = sample.remark
 
 
-DALI = Peer("dali", "DALI", "On the CPU. It decodes only the window. crop32 leaves out the upscale")
+DALI = Peer("dali", "DALI", "On the CPU. It decodes only the window of a single view. crop32 leaves out the upscale. Its" " jitter is one matrix, and NumPy mixes its batches", tuple(PIPELINES),)
 TF = Peer(
     "tf",
     "tf.data",
     "It decodes only the window, unless it must upscale. imagenet is not antialiased. Channels"
     " last. Its cache holds resize64's thumbnails, and is filled from a file of them",
+    (*PLAIN, "jitter"),
 )
 TORCH = Peer(
     "torch",
     "PyTorch",
     "It decodes whole images with torchvision. The workers send bytes, and the consumer converts"
     " whole batches",
+    tuple(PIPELINES),
+)
+ALBUMENTATIONS = Peer(
+    "albumentations",
+    "Albumentations",
+    "simplejpeg decodes whole images, and OpenCV resamples without antialiasing. A process for each"
+    " core writes into shared batches. Its TrivialAugment is a choice of like transforms. Channels"
+    " last",
+    ("imagenet", *AUGMENTED),
+)
+TURBOLOADER = Peer(
+    "turboloader",
+    "TurboLoader",
+    "It reads the files from one tar archive, decodes only the window, and resamples without"
+    " antialiasing",
+    ("imagenet",),
 )
 MLX = Peer(
     "mlx",
@@ -123,4 +143,4 @@ LITDATA = Peer("litdata", "LitData", "As PyTorch, from chunks of 64 MB that it c
 WEBDATASET = Peer("webdataset", "WebDataset", "As PyTorch, from shards that curl streams")
 
 # Those that compare.py runs. The last two above are for object storage.
-PEERS = {peer.key: peer for peer in [DALI, TF, TORCH, MLX, SPDL, FFCV, NUMPY]}
+PEERS = {peer.key: peer for peer in [DALI, TF, TORCH, ALBUMENTATIONS, TURBOLOADER, MLX, SPDL, FFCV, NUMPY]}

@@ -22,15 +22,24 @@ BATCH_SIZE = 128
 WORKERS = len(os.sched_getaffinity(0))
 MEAN = [0.485, 0.456, 0.406]
 STD = [0.229, 0.224, 0.225]
-SIDES = {"crop32": 32, "resize64": 64, "imagenet": 224}
+SIDES = {"crop32": 32, "resize64": 64}
+# DINO's views: the side, the share of the area, and the chances of a blur and of solarizing.
+DINO_VIEWS = [(224, (0.4, 1), 1, 0), (224, (0.4, 1), 0.1, 0.2), *[(96, (0.05, 0.4), 0.5, 0)] * 8]
 
 # Images and their labels, without end. An example's label is its number, which shows the order.
+# Where an example has several views, the images are a list with a batch for each.
 Batches = Generator[tuple[Any, Any], None, None]
 
 
 def readers() -> int | None:
     """How many should read at once, where the storage is slow."""
     return int(sys.argv[5]) if len(sys.argv) > 5 else None
+
+
+def sides_of(workload: str) -> list[int]:
+    """One for each view."""
+    several = {"simclr": [224, 224], "dino": [view[0] for view in DINO_VIEWS]}
+    return several.get(workload, [SIDES.get(workload, 224)])
 
 
 def jpegs_in(folder: Path) -> list[str]:
@@ -47,7 +56,7 @@ def shuffled_batches(examples: int) -> Iterator[Any]:
 
 def mean_and_std(workload: str) -> tuple[Any, Any]:
     """For each channel, in the units of a byte."""
-    mean, std = (MEAN, STD) if workload == "imagenet" else ([0.0] * 3, [1.0] * 3)
+    mean, std = ([0.0] * 3, [1.0] * 3) if workload in SIDES else (MEAN, STD)
     return 255 * np.array(mean), 255 * np.array(std)
 
 
@@ -55,14 +64,14 @@ def mean_and_std(workload: str) -> tuple[Any, Any]:
 def scale_and_shift(workload: str) -> tuple[Any, Any]:
     """For a whole image, because NumPy is slow to broadcast along an axis of three."""
     mean, std = mean_and_std(workload)
-    pixels = SIDES[workload] ** 2
+    pixels = sides_of(workload)[0] ** 2
     return np.tile(np.float32(1 / std), pixels), np.tile(np.float32(-mean / std), pixels)
 
 
 def to_floats(workload: str, images: Any) -> Any:
     """Finishes a batch of bytes, with the channels last, in NumPy."""
     rows = images.reshape(len(images), -1)
-    if workload != "imagenet":
+    if workload in SIDES:
         return np.multiply(rows, np.float32(1 / 255), dtype=np.float32)
     scale, shift = scale_and_shift(workload)
     floats = np.empty(rows.shape, np.float32)
@@ -72,12 +81,31 @@ def to_floats(workload: str, images: Any) -> Any:
     return floats.reshape(images.shape)
 
 
-def check(workload: str, images: Any, labels: Any) -> None:
+def mix(images: Any, random: np.random.Generator) -> None:
+    """Mixup or CutMix, in place, on a batch of floats with the channels last."""
+    if random.random() < 0.5:
+        kept, area = np.float32(random.beta(0.2, 0.2)), (slice(None), slice(None))
+    else:
+        half = int(112 * np.sqrt(1 - random.beta(1, 1)))
+        y, x = random.integers(224, size=2)
+        kept, area = None, (slice(max(y - half, 0), y + half), slice(max(x - half, 0), x + half))
+    # An image at a time, so that it stays in the cache.
+    parts = [image[area] for image in images]
+    for ours, theirs in itertools.pairwise([*reversed(parts), parts[-1].copy()]):
+        if kept is None:
+            ours[...] = theirs
+        else:
+            ours -= theirs
+            ours *= kept
+            ours += theirs
+
+
+def check(workload: str, images: Any, labels: Any, view: int = 0) -> None:
     """Stops a peer that does not deliver what the workload asks for."""
     mean, std = mean_and_std(workload)
     lowest, highest = min((0 - mean) / std), max((255 - mean) / std)
     is_in_range = lowest - 1e-4 <= images.min() and images.max() <= highest + 1e-4
-    values = 3 * SIDES[workload] ** 2
+    values = 3 * sides_of(workload)[view] ** 2
     rises = np.mean(np.diff(labels.ravel().astype(np.int64)) > 0)
     expectations = {
         "float32": images.dtype == np.float32,
@@ -100,7 +128,10 @@ def measure(
     """Readers that each make whole batches deliver in waves, so only whole waves are timed."""
     workload, data = sys.argv[1:3]
     with closing(load(workload, data if "://" in data else Path(data))) as batches:
-        check(workload, *map(to_array, next(batches)))
+        images, first_labels = next(batches)
+        for view in range(len(sides_of(workload))):
+            batch = images[view] if isinstance(images, list) else images
+            check(workload, to_array(batch), to_array(first_labels), view)
         sizes = (len(labels) for _, labels in batches)
         waves = (sum(itertools.islice(sizes, batches_at_once or 1)) for _ in itertools.count())
         report(timed_rate(waves), version)

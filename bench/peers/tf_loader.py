@@ -33,7 +33,7 @@ def resize64(jpeg: Any) -> Any:
     return tf.reshape(tf.image.resize(decode(jpeg), [64, 64], antialias=True) / 255, [-1])
 
 
-def imagenet(jpeg: Any) -> Any:
+def crop(jpeg: Any) -> Any:
     corner, size, _ = tf.image.sample_distorted_bounding_box(
         tf.io.extract_jpeg_shape(jpeg),
         tf.zeros([1, 0, 4]),
@@ -43,11 +43,20 @@ def imagenet(jpeg: Any) -> Any:
         use_image_if_no_bounding_boxes=True,
     )
     image = tf.image.resize(decode_window(jpeg, corner[:2], size[:2]), [224, 224])
-    return (tf.image.random_flip_left_right(image) / 255 - MEAN) / STD
+    return tf.image.random_flip_left_right(image) / 255
+
+
+def imagenet(jpeg: Any) -> Any:
+    return (crop(jpeg) - MEAN) / STD
+
+
+def jitter(jpeg: Any) -> Any:
+    image = tf.image.random_contrast(crop(jpeg) * tf.random.uniform([], 0.6, 1.4), 0.6, 1.4)
+    return (tf.clip_by_value(tf.image.random_saturation(image, 0.6, 1.4), 0, 1) - MEAN) / STD
 
 
 def load(workload: str, folder: Path) -> Batches:
-    transform = {"crop32": crop32, "resize64": resize64, "imagenet": imagenet}[workload]
+    transform = {each.__name__: each for each in (crop32, resize64, imagenet, jitter)}[workload]
     files = jpegs_in(folder)
     names = tf.data.Dataset.from_tensor_slices(files).enumerate().shuffle(len(files)).repeat()
     if count := readers():

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peer import BATCH_SIZE, MEAN, STD, WORKERS, Batches, jpegs_in, measure, readers
+from peer import BATCH_SIZE, DINO_VIEWS, MEAN, STD, WORKERS, Batches, jpegs_in, measure, readers
 from torchvision.io import ImageReadMode, decode_image, read_file
 from torchvision.transforms import InterpolationMode, v2
 
@@ -41,12 +41,49 @@ def normalize(batch: Any) -> Any:
     return batch.float().sub_(mean).div_(std)
 
 
+def mix(batch: Any) -> Any:
+    mixes = v2.RandomChoice([v2.MixUp(alpha=0.2, num_classes=2), v2.CutMix(num_classes=2)])
+    return mixes(normalize(batch), torch.arange(len(batch)) % 2)[0]
+
+
+def normalize_each(batches: list[Any]) -> list[Any]:
+    return [normalize(batch) for batch in batches]
+
+
+def views(*pipelines: list[Any]) -> list[Any]:
+    composed = [v2.Compose(steps) for steps in pipelines]
+    return [lambda image: [view(image) for view in composed]]
+
+
+def looks(saturation: float, blurs: float) -> list[Any]:
+    return [
+        v2.RandomHorizontalFlip(),
+        v2.RandomApply([v2.ColorJitter(0.4, 0.4, saturation, 0.1)], 0.8),
+        v2.RandomGrayscale(0.2),
+        v2.RandomApply([v2.GaussianBlur(23)], blurs),
+    ]
+
+
+def dino_view(side: int, share: Any, blurs: float, solarizes: float) -> list[Any]:
+    window = v2.RandomResizedCrop(side, share, interpolation=InterpolationMode.BICUBIC)
+    return [window, *looks(0.2, blurs), v2.RandomSolarize(128, solarizes)]
+
+
 def steps_of(workload: str) -> tuple[Any, Any]:
     """The workers send bytes, a quarter of the floats' size, and the consumer converts them."""
+    bilinear = InterpolationMode.BILINEAR
+    crop = [v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()]
+    simclr = [v2.RandomResizedCrop(224), *looks(0.4, 0.5)]
+    trivial = v2.TrivialAugmentWide(interpolation=bilinear)
     in_workers, in_consumer = {
         "crop32": ([upscale, v2.RandomCrop(32)], scale),
         "resize64": ([v2.Resize((64, 64))], scale),
-        "imagenet": ([v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()], normalize),
+        "imagenet": (crop, normalize),
+        "jitter": ([*crop, v2.ColorJitter(0.4, 0.4, 0.4)], normalize),
+        "rotate": ([*crop, v2.RandomRotation(30, bilinear)], normalize),
+        "simclr": (views(simclr, simclr), normalize_each),
+        "dino": (views(*(dino_view(*view) for view in DINO_VIEWS)), normalize_each),
+        "modern": ([*crop, trivial, v2.RandomErasing(0.1)], mix),
     }[workload]
     torch.set_num_threads(1)
     return v2.Compose(in_workers), in_consumer
@@ -71,4 +108,4 @@ def load(workload: str, folder: Path) -> Batches:
 
 
 if __name__ == "__main__":
-    measure(load, torch.__version__, batches_at_once=readers())
+    measure(load, torch.__version__, batches_at_once=readers() or WORKERS)
