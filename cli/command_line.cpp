@@ -27,6 +27,8 @@ void add_pack(CLI::App& app, PackFlags& flags) {
       "Store decoded images as JPEG, with loss (1 to 100)");
   add_choice(command, "--on-error", flags.data.stream.on_error, {"fail", "skip"},
              "With skip, a bad file is kept as a marker");
+  add_text(command, "--pipeline", "TEXT", flags.data.pipeline,
+           "Transformers to apply once, as in 'resize(256)'");
   command.add_flag("--shuffle", flags.shuffle, "Write in a random order, for --block-shuffle");
   command.callback([&flags] {
     protect_inputs({flags.data.path}, {{flags.out, "\x89HRP"}});

@@ -34,6 +34,7 @@ struct DataFlags {
   /// Whether `loader.cache_bytes` was given, for a command whose default is not 0.
   bool has_cache_size = false;
   bool balance_classes = false;
+  std::size_t repeats = 1;
   bool block_shuffle = false;
   BlockShuffledScheme blocks{};
 };

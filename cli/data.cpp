@@ -79,6 +79,8 @@ Dataset open_data(const DataFlags& flags, const std::vector<std::string>& classe
 
 Scheme shuffled_scheme(const DataFlags& flags) {
   if (flags.balance_classes) return ClassBalancedScheme{flags.batch_size};
+  if (flags.repeats > 1)
+    return RepeatedScheme{.batch_size = flags.batch_size, .repeats = flags.repeats};
   if (!flags.block_shuffle) return ShuffledScheme{flags.batch_size};
   BlockShuffledScheme scheme = flags.blocks;
   scheme.batch_size = flags.batch_size;

@@ -25,7 +25,8 @@ PackReport pack_with_bar(const Dataset& dataset, const PackFlags& flags,
                .workers = flags.data.loader.workers,
                .memory_budget = flags.data.loader.memory_budget,
                .on_progress = on_progress,
-               .shuffle = flags.shuffle});
+               .shuffle = flags.shuffle,
+               .pipeline = parse_pipeline(flags.data.pipeline.value_or(""))});
 }
 
 }  // namespace

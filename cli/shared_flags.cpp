@@ -95,8 +95,12 @@ void add_data_flags(CLI::App& command, DataFlags& flags) {
       .add_flag("--allow-sorted", flags.blocks.allow_sorted,
                 "Shuffle blocks even of data that is sorted by its labels")
       ->needs(by_blocks);
-  command.add_flag("--balance-classes", flags.balance_classes, "Draw each class equally often")
-      ->excludes(by_blocks);
+  CLI::Option* balanced =
+      command.add_flag("--balance-classes", flags.balance_classes, "Draw each class equally often")
+          ->excludes(by_blocks);
+  add_count(command, "--repeats", flags.repeats, 1, "Times in a row that an example is augmented")
+      ->excludes(by_blocks)
+      ->excludes(balanced);
 }
 
 void add_report_flags(CLI::App& command, ReportFlags& flags) {

@@ -27,8 +27,8 @@ void add_table_flags(CLI::App& command, TableOptions& options) {
   for (CLI::Option* option :
        {add_text(command, "--target", "COLUMN", options.target,
                  "The column to predict (label, or the last)"),
-        add_choice(command, "--task", options.task, {"auto", "classes", "regression", "none"},
-                   "What the target holds"),
+        add_choice(command, "--task", options.task,
+                   {"auto", "classes", "regression", "none", "tags"}, "What the target holds"),
         add_repeated("--text-column", "COLUMN", options.text_columns,
                      "Read a column as text; may be repeated"),
         add_repeated("--missing", "TEXT", options.missing,

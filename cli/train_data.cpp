@@ -94,6 +94,10 @@ Dataset open_validation(const TrainFlags& flags, const Dataset& train, const Dat
   OpenOptions options{.split = flags.valid_split, .classes = classes};
   options.table.layout = table_layout(train);
   if (has_quantities(train.schema())) options.table.task = TableTask::regression;
+  const SourceSpec& targets = train.schema()["targets"];
+  if (targets.dtype == DType::float32 && targets.shape == Shape{std::ssize(classes)} &&
+      account(train).format == "image_list")
+    options.table.task = TableTask::tags;
   DataFlags data = flags.data;
   data.table.task = used.table.task;
   if (path != used.path) data.list.root.clear();

@@ -68,8 +68,8 @@ bool are_called_by_numbers(const std::vector<std::string>& classes) {
     remedy = "name an array or a field that has them with --target";
   } else if (format == "tar" || format == "zip") {
     remedy =
-        "expected a folder for each class; if each archive holds one class, unpack each into a "
-        "folder of its own";
+        "expected a folder for each class; if each tar archive holds one class, give --task "
+        "classes";
   } else if (format == "idx") {
     remedy = "expected an IDX file of labels beside it";
   }

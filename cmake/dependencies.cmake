@@ -8,6 +8,7 @@ headrace_find(libwebp-dev path WEBP_INCLUDE_DIR webp/demux.h)
 # Header-only.
 headrace_find_package(libboost-dev Boost)
 headrace_find_package(nlohmann-json3-dev nlohmann_json)
+headrace_find(libeigen3-dev path EIGEN_INCLUDE_DIR Eigen/LU PATH_SUFFIXES eigen3)
 headrace_find(librandom123-dev path RANDOM123_INCLUDE_DIR Random123/philox.h)
 headrace_find(libxxhash-dev path XXHASH_INCLUDE_DIR xxhash.h)
 
@@ -17,6 +18,14 @@ headrace_find(libhdf5-dev library HDF5_LIBRARY NAMES hdf5_serial hdf5)
 
 # 4.5 is the first that can be kept from printing without changing the settings of the process.
 headrace_find_package(libtiff-dev TIFF 4.5)
+
+headrace_find(libheif-dev path HEIF_INCLUDE_DIR libheif/heif.h)
+headrace_find(libheif-dev library HEIF_LIBRARY heif)
+
+# src/image/opencv/opencv.h says why these are the static libraries.
+headrace_find(libopencv-imgproc-dev path OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4)
+headrace_find(libopencv-imgproc-dev library OPENCV_IMGPROC_ARCHIVE libopencv_imgproc.a)
+headrace_find(libopencv-core-dev library OPENCV_CORE_ARCHIVE libopencv_core.a)
 
 # For URLs.
 headrace_find(libcurl4-openssl-dev path CURL_INCLUDE_DIR curl/curl.h)
@@ -51,6 +60,7 @@ endfunction()
 
 headrace_find_soname(HDF5_SONAME ${HDF5_LIBRARY})
 headrace_find_soname(TIFF_SONAME ${TIFF_LIBRARY_RELEASE})
+headrace_find_soname(HEIF_SONAME ${HEIF_LIBRARY})
 headrace_find_soname(CURL_SONAME ${CURL_LIBRARY})
 headrace_find_soname(EXPAT_SONAME ${EXPAT_LIBRARY})
 headrace_find_soname(NETTLE_SONAME ${NETTLE_LIBRARY})

@@ -4,7 +4,6 @@
 
 #include "datasets/common/files.h"
 #include "datasets/common/task.h"
-#include "datasets/list/bare_ids.h"
 #include "datasets/table/table_options.h"
 #include "headrace/account.h"
 #include "headrace/datasets.h"
@@ -20,6 +19,10 @@
   X(pack)                   \
   X(fuel)                   \
   X(idx)                    \
+  X(image)                  \
+  X(coco)                   \
+  X(metadata_folder)        \
+  X(annotated_folder)       \
   X(image_folder)           \
   X(zip)                    \
   X(tar)                    \
@@ -69,8 +72,9 @@ namespace {
                     name);
   }
   fail<DataError>(
-      "{}: it is no supported data set; expected a folder of images, a pack, a ZIP or tar "
-      "archive, a CSV or TSV table, or LIBSVM, NumPy, IDX, CIFAR or Fuel's HDF5 files; "
+      "{}: it is no supported data set; expected an image or a folder of them, a pack, a ZIP or "
+      "tar "
+      "archive, a CSV or TSV table, or COCO's, LIBSVM, NumPy, IDX, CIFAR or Fuel's HDF5 files; "
       "--format and --separator say how to read text",
       path.native());
 }
@@ -98,6 +102,11 @@ constexpr std::array named_formats = {Format{"zip", detail::try_open_archive_fol
                                       Format{"web_dataset", detail::try_open_tar},
                                       Format{"web_dataset", detail::try_open_archive_folder},
                                       Format{"npy", detail::try_open_zip},
+                                      Format{"masks", detail::try_open_annotated_folder},
+                                      Format{"yolo", detail::try_open_annotated_folder},
+                                      Format{"voc", detail::try_open_annotated_folder},
+                                      Format{"captions", detail::try_open_annotated_folder},
+                                      Format{"image_list", detail::try_open_metadata_folder},
                                       Format{"image_folder", open_with<ImageFolder>},
                                       Format{"libsvm", open_with<LibsvmDataset>},
                                       Format{"image_list", open_with<ImageList>},
@@ -108,6 +117,7 @@ Dataset open_named(const std::filesystem::path& path, const OpenOptions& options
   all.insert(all.end(), named_formats.begin(), named_formats.end());
   std::set<std::string_view> names;
   for (const auto& [name, try_open] : all) {
+    if (name == "metadata_folder" || name == "annotated_folder") continue;
     names.insert(name);
     if (name != options.format) continue;
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
@@ -130,7 +140,6 @@ Dataset open_any(const std::filesystem::path& path, const OpenOptions& options) 
   if (!detail::describe(path, options)) refuse_missing(path, options);
   if (!options.format.empty()) return open_named(path, options);
   for (const auto& [name, try_open] : formats) {
-    if (name == "table") detail::refuse_bare_ids(path, options);
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
   }
   if (detail::is_folder(path, options)) return ImageFolder(path, options);

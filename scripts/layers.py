@@ -22,10 +22,10 @@ BLOCKS = {
     """,
     "datasets": """
         common containers text
-        cifar custom folder fuel fuel/library idx list numpy pack archive table
+        cifar custom folder fuel fuel/library idx annotated list numpy pack archive table
         .
     """,
-    "transformers": "common geometry colour values batch table compose .",
+    "transformers": "common geometry colour values batch table compose policies .",
     "tools": "inspect pack",
     "training": """
         math math/optimizers

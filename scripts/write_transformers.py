@@ -121,14 +121,18 @@ def fields(options: list[Option]) -> list[str]:
     return [*positional, "_: KW_ONLY", *keywords] if keywords else positional
 
 
-def constructor(options: list[Option]) -> list[str]:
+def constructor(forms: list[list[Option]], options: list[Option]) -> list[str]:
     """For several forms. It passes on what it is given, and C++ tells the forms apart."""
-    loose = [option._replace(is_required=False) for option in options]
+    loose = [
+        option._replace(is_required=False, default_text="") if option.is_positional else option
+        for option in options
+    ]
+    values = dict.fromkeys(annotation(form[0]) for form in forms)
     return [
         "",
         "def __init__(",
         "    self,",
-        f"    *values: {annotation(options[0])},",
+        f"    *values: {' | '.join(values)},",
         *(f"    {parameter(option)}," for option in loose),
         ") -> None:",
         "    options = {",
@@ -144,9 +148,15 @@ def class_source(name: str, class_name: str, summary: str, forms: list[list[Opti
     if len(forms) == 1:
         decorator, paragraphs, members = "@dataclass(frozen=True)\n", [summary], fields(options)
     else:
-        names = [", ".join(option.name for option in form if option.is_required) for form in forms]
+        names = [
+            ", ".join(option.name for option in form if option.is_positional) for form in forms
+        ]
         calls = " or ".join(f"`{class_name}({required})`" for required in names)
-        decorator, paragraphs, members = "", [summary, f"Call {calls}."], constructor(options)
+        decorator, paragraphs, members = (
+            "",
+            [summary, f"Call {calls}."],
+            constructor(forms, options),
+        )
     body = "\n".join([*docstring(paragraphs, options), "", f'_name = "{name}"', *members])
     return f"{decorator}class {class_name}(Transformer):\n{textwrap.indent(body, '    ')}\n"
 

@@ -1,19 +1,26 @@
 headrace_library(data src transformers datasets tools)
 target_include_directories(headrace_data SYSTEM PRIVATE
-  ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+  ${EIGEN_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(headrace_data PRIVATE
   Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB
   nlohmann_json::nlohmann_json)
 target_link_libraries(headrace_data PRIVATE
   headrace::libdeflate headrace::libuchardet headrace::libutf8proc)
 
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 include(${PROJECT_SOURCE_DIR}/datasets/fuel/library/program.cmake)
+include(image/opencv/module.cmake)
 
 # giflib and libwebp are small. libtiff brings ten more libraries, so it is loaded on first use.
 target_include_directories(headrace_data SYSTEM PRIVATE ${WEBP_INCLUDE_DIR} ${TIFF_INCLUDE_DIRS})
 target_link_libraries(headrace_data PRIVATE GIF::GIF headrace::libwebpdemux headrace::libwebp)
 set_source_files_properties(codecs/tiff_file.cpp PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_TIFF_SONAME="${TIFF_SONAME}")
+
+# So is libheif, with its video decoders.
+target_include_directories(headrace_data SYSTEM PRIVATE ${HEIF_INCLUDE_DIR})
+set_source_files_properties(codecs/heif.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_HEIF_SONAME="${HEIF_SONAME}")
 
 # What reads URLs is loaded on first use too.
 target_include_directories(headrace_data SYSTEM PRIVATE
@@ -27,6 +34,10 @@ set_source_files_properties(system/remote/signature.cpp PROPERTIES
 
 # A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
 target_compile_options(headrace_data PRIVATE -ffp-contract=off)
+# This changes no result, and lets the compiler vectorise a choice between two floats.
+set_source_files_properties(image/colour_changes.cpp image/warp_bytes.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-trapping-math
+  SKIP_PRECOMPILE_HEADERS ON)
 
 # See system/threads/hand_off.h.
 if(HEADRACE_SANITIZERS MATCHES thread)

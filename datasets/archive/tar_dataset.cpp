@@ -3,6 +3,7 @@
 
 #include "datasets/archive/archives.h"
 #include "datasets/archive/braces.h"
+#include "datasets/archive/class_tars.h"
 #include "datasets/archive/members.h"
 #include "datasets/archive/samples.h"
 #include "datasets/archive/web_dataset.h"
@@ -91,6 +92,10 @@ Dataset open_tars(const std::vector<fs::path>& paths, const fs::path& name,
     listed.push_back(lister.next(account));
     const bool has_target = has_field(listed.back(), options.table.target);
     are_folders = is_said || (!has_target && is_archived_folder(listed.back()));
+  }
+  if (are_folders) {
+    name_classes_after_tars(*shards, listed, options);
+    open_inner_tars(*shards, listed, options);
   }
   if (are_folders && (is_said || !share_an_image_path(listed))) {
     account.format = "tar";

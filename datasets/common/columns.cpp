@@ -29,7 +29,7 @@ class LabelColumn final : public Column {
 Schema schema_of(const Columns& columns) {
   Schema schema;
   for (const auto& column : columns.sources) schema.sources.push_back(column->spec());
-  if (columns.labels) schema.classes = columns.labels->classes;
+  schema.classes = columns.labels ? columns.labels->classes : columns.classes;
   return schema;
 }
 

@@ -47,6 +47,8 @@ struct Columns {
   /// The last source, `targets`.
   std::optional<Labels> labels{};
   Account account{};
+  /// Without `labels`: those of a `targets` that is among the sources.
+  std::vector<std::string> classes{};
 };
 
 Dataset make_dataset(Columns columns);

@@ -5,6 +5,7 @@
 #include "headrace/paths.h"
 #include "src/base/core/current.h"
 #include "src/codecs/formats.h"
+#include "src/stream/declarations.h"
 #include "src/system/files/file_watch.h"
 #include "src/system/remote/location.h"
 #include "src/system/remote/url.h"
@@ -18,9 +19,9 @@ bool is_web_address(const std::filesystem::path& path) {
 
 class ImageFiles final : public Column {
  public:
-  ImageFiles(const std::filesystem::path& root, Strings paths, const OpenOptions& options,
-             ImageCheck check)
-      : Column(image_spec("features")),
+  ImageFiles(SourceSpec spec, const std::filesystem::path& root, Strings paths,
+             const OpenOptions& options, ImageCheck check)
+      : Column(std::move(spec)),
         storage_(storage_of(options)),
         root_(absolute_path(root) / ""),
         paths_(std::move(paths)),
@@ -85,17 +86,29 @@ std::string without_secrets(std::string_view path) {
   return is_listed_url(path) ? shown_path(path) : std::string(path);
 }
 
+std::shared_ptr<const Column> picture_files(std::string name, SourceKind kind,
+                                            const std::filesystem::path& root, Strings paths,
+                                            const OpenOptions& options) {
+  SourceSpec spec = image_spec(std::move(name));
+  spec.kind = kind;
+  return std::make_shared<ImageFiles>(std::move(spec), root, std::move(paths), options,
+                                      ImageCheck());
+}
+
 Dataset open_image_files(const std::filesystem::path& root, Strings paths,
                          std::optional<Labels> labels, Account account, const OpenOptions& options,
-                         ImageCheck check) {
-  const auto images =
-      std::make_shared<ImageFiles>(root, std::move(paths), options, std::move(check));
-  return make_dataset({.rows = images->count(),
-                       .origin = [images](std::size_t index) { return images->origin(index); },
-                       .key = [images](std::size_t index) { return images->key(index); },
-                       .sources = {images},
-                       .labels = std::move(labels),
-                       .account = std::move(account)});
+                         ImageCheck check, Annotations annotations) {
+  const auto images = std::make_shared<ImageFiles>(image_spec("features"), root, std::move(paths),
+                                                   options, std::move(check));
+  annotations.sources.insert(annotations.sources.begin(), images);
+  return with_kinds_of_files(
+      make_dataset({.rows = images->count(),
+                    .origin = [images](std::size_t index) { return images->origin(index); },
+                    .key = [images](std::size_t index) { return images->key(index); },
+                    .sources = std::move(annotations.sources),
+                    .labels = std::move(labels),
+                    .account = std::move(account),
+                    .classes = std::move(annotations.classes)}));
 }
 
 }  // namespace headrace::detail

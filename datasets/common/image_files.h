@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "datasets/common/columns.h"
 #include "datasets/common/labels.h"
 #include "headrace/account.h"
 #include "headrace/datasets.h"
@@ -33,10 +34,22 @@ struct ImageCheck {
       on_open{};
 };
 
+/// The sources that come after the images.
+struct Annotations {
+  std::vector<std::shared_ptr<const Column>> sources{};
+  /// Those of `targets`, if that is among them.
+  std::vector<std::string> classes{};
+};
+
+/// A source of more image files, such as masks. Its type and channels will be its first file's.
+std::shared_ptr<const Column> picture_files(std::string name, SourceKind kind,
+                                            const std::filesystem::path& root, Strings paths,
+                                            const OpenOptions& options);
+
 /// A data set with an image file for each example. `paths` are its keys, and start from `root`
 /// unless they are whole.
 Dataset open_image_files(const std::filesystem::path& root, Strings paths,
                          std::optional<Labels> labels, Account account, const OpenOptions& options,
-                         ImageCheck check = {});
+                         ImageCheck check = {}, Annotations annotations = {});
 
 }  // namespace headrace::detail

@@ -25,10 +25,13 @@ Tags tags_of(std::string_view label) {
   return tags;
 }
 
+bool is_bracketed(std::string_view label) {
+  return label.starts_with('[') && label.ends_with(']');
+}
+
 /// No class has such a name.
 bool is_written_as_list(std::string_view label) {
-  const bool is_bracketed = label.starts_with('[') && label.ends_with(']');
-  return label.find_first_of(is_bracketed ? ",|" : "|") != std::string_view::npos;
+  return label.find_first_of(is_bracketed(label) ? ",|" : "|") != std::string_view::npos;
 }
 
 }  // namespace
@@ -61,6 +64,34 @@ std::optional<std::size_t> find_several_tags(std::span<const std::string> labels
     if (has_separator || 10 * combinations.size() >= labels.size()) return label;
   }
   return std::nullopt;
+}
+
+bool are_plainly_tags(std::span<const std::string> labels) {
+  if (!labels.empty() && std::ranges::all_of(labels, is_bracketed)) return true;
+  if (!find_several_tags(labels)) return false;
+  std::map<Tags, std::vector<std::string_view>> orders;
+  return std::ranges::any_of(labels, [&](const std::string& label) {
+    const std::vector<std::string_view> order = split_tags(label, !has_tag_separator(label));
+    return is_written_as_list(label) ||
+           orders.try_emplace(tags_of(label), order).first->second != order;
+  });
+}
+
+bool has_tag_separator(std::string_view label) {
+  return is_bracketed(label) || label.find_first_of(",;|") != std::string_view::npos;
+}
+
+std::vector<std::string_view> split_tags(std::string_view label, bool at_spaces) {
+  if (is_bracketed(label)) label = label.substr(1, label.size() - 2);
+  std::vector<std::string_view> tags;
+  while (!label.empty()) {
+    const std::string_view part = label.substr(0, label.find_first_of(at_spaces ? " " : ",;|"));
+    label.remove_prefix(std::min(part.size() + 1, label.size()));
+    const std::size_t first = part.find_first_not_of(" '\"");
+    if (first != std::string_view::npos)
+      tags.push_back(part.substr(first, part.find_last_not_of(" '\"") + 1 - first));
+  }
+  return tags;
 }
 
 }  // namespace headrace::detail

@@ -159,6 +159,12 @@ Dataset with_task(const Dataset& dataset, const std::filesystem::path& path,
   const std::shared_ptr<const Reader>& reader = Access::impl(dataset);
   const Schema& schema = dataset.schema();
   const TableTask task = options.table.task;
+  if (task == TableTask::tags) {
+    const bool has_tags = schema.contains("targets") && !schema.classes.empty() &&
+                          schema["targets"].shape == Shape{std::ssize(schema.classes)};
+    if (has_tags) return dataset;
+    fail<UsageError>("{}: --task tags needs a list of images with their labels", path.native());
+  }
   if (task == TableTask::automatic || !schema.contains("targets")) return dataset;
   if (dataset.size() == 0 || reader->table(0) != nullptr) return dataset;
   const auto relabelled = [&](std::optional<Labels> labels) {

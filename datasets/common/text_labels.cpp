@@ -174,8 +174,8 @@ void refuse_tags(const Spellings& spellings, const NumberColumn& column, LabelPl
   const std::optional<std::size_t> name = find_several_tags(spellings.names);
   if (!name) return;
   fail<DataError>(
-      "{}: the label {} looks like several tags, which are not read; give --task classes if each "
-      "different text is one class, or --task none for no labels",
+      "{}: the label {} looks like several tags; give --task tags for a list of images that has "
+      "those, --task classes if each different text is one class, or --task none for no labels",
       place(spellings.first_with(*name)), quoted_cell(spellings.names[*name]));
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "datasets/common/role_words.h"
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/strings.h"
@@ -20,23 +21,6 @@ using FolderNames = std::set<std::string_view>;
 using FolderTree = std::map<std::string_view, FolderNames>;
 
 constexpr std::string_view decimal_digits = "0123456789";
-
-// Each word has a space on either side.
-constexpr std::string_view picture_words = " image images img imgs jpegimages pngimages ";
-constexpr std::string_view annotation_words =
-    " mask masks annotation annotations label labels gt groundtruth seg segmentation segmentations "
-    "trimaps depth target targets ";
-constexpr std::string_view part_words = " shard part batch chunk fold split image images train ";
-
-bool is_among(std::string_view word, std::string_view words) {
-  const bool is_number = word.empty() || word[0] <= '9';
-  return !is_number && words.find(' ' + lower_case(word) + ' ') != std::string_view::npos;
-}
-
-bool has_annotation_word(std::string_view name) {
-  const auto is_annotation = [](std::string_view word) { return is_among(word, annotation_words); };
-  return std::ranges::any_of(words_in_name(name), is_annotation);
-}
 
 FolderTree folders_of(const Listing& listing) {
   FolderTree tree;
@@ -76,8 +60,7 @@ std::string doubt_of_shards(const FolderNames& names) {
   };
   if (!std::ranges::all_of(names, is_numbered)) return {};
   const std::vector<std::string_view> words = words_in_name(start);
-  const bool is_shard =
-      words.empty() ? first.starts_with("000") : is_among(words.back(), part_words);
+  const bool is_shard = words.empty() ? first.starts_with("000") : is_part_word(words.back());
   if (!is_shard) return {};
   return fmt::format("{} to {} are numbered as shards are", first, *names.rbegin());
 }
@@ -97,11 +80,10 @@ std::string doubt_of_index(const FolderTree& tree) {
 
 /// As in "images" beside any other, or beside "masks" within a supposed class.
 std::string doubt_of_roles(const FolderTree& tree) {
-  const auto is_picture = [](std::string_view name) { return is_among(name, picture_words); };
   for (const auto& [parent, names] : tree) {
-    const auto pictures = std::ranges::find_if(names, is_picture);
+    const auto pictures = std::ranges::find_if(names, is_picture_word);
     if (pictures == names.end()) continue;
-    const auto other = parent.empty() ? std::ranges::find_if_not(names, is_picture)
+    const auto other = parent.empty() ? std::ranges::find_if_not(names, is_picture_word)
                                       : std::ranges::find_if(names, has_annotation_word);
     if (other == names.end()) continue;
     return fmt::format("{0}{1} may hold what belongs to the pictures in {0}{2}", parent, *other,
@@ -123,7 +105,7 @@ void add_file(ClassFiles& files, std::string_view path) {
   std::string_view stem = name.substr(0, name.rfind('.'));
   files.extensions.insert(name.substr(stem.size()));
   const std::size_t gap = stem.find_last_of("_-.");
-  if (gap != std::string_view::npos && is_among(stem.substr(gap + 1), annotation_words)) {
+  if (gap != std::string_view::npos && is_annotation_word(stem.substr(gap + 1))) {
     stem = stem.substr(0, gap);
   }
   files.stems.push_back(stem);
@@ -169,7 +151,7 @@ std::string doubt_of_masks(const Listing& listing) {
   for (const Listing::Entry& entry : listing.entries) {
     const std::string_view stem = stem_of(entry.path);
     const std::size_t gap = stem.find_last_of("_-./");
-    if (stem[gap] == '/' || !is_among(stem.substr(gap + 1), annotation_words)) continue;
+    if (stem[gap] == '/' || !is_annotation_word(stem.substr(gap + 1))) continue;
     mask_of.emplace(stem.substr(0, gap), entry.path);
   }
   for (const Listing::Entry& entry : listing.entries) {
@@ -191,10 +173,11 @@ void expect_folders_to_be_classes(const Listing& listing) {
   };
   if (!listing.metadata.empty()) {
     refuse_if(fmt::format("{} may give the labels", listing.metadata.native()),
-              listing.metadata.extension() == ".csv" ? "open that file"
-                                                     : "save that as a CSV file and open it");
+              listing.metadata.extension() != ".parquet" ? "open that file"
+                                                         : "save that as a CSV file and open it");
   }
-  constexpr std::string_view for_pairs = "pairs of images are not read, so open the pictures alone";
+  constexpr std::string_view for_pairs =
+      "give --format masks to read them in pairs, with the masks' folder as --target";
   const FolderTree tree = folders_of(listing);
   refuse_if(doubt_of_roles(tree), for_pairs);
   refuse_if(doubt_of_splits(tree), "open the folder of one split");

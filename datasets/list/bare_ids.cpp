@@ -1,9 +1,11 @@
 #include "datasets/list/bare_ids.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "datasets/common/files.h"
+#include "datasets/common/role_words.h"
 #include "datasets/text/table_reader.h"
 #include "headrace/paths.h"
 #include "src/base/core/fail.h"
@@ -26,7 +28,7 @@ constexpr std::size_t most_ids_tried = 16;
 struct NearbyImages {
   /// From the table's folder.
   fs::path folder;
-  fs::path extension;
+  std::set<fs::path> extensions;
 };
 
 /// A folder's first entries; none if it cannot be listed.
@@ -40,12 +42,13 @@ FolderContents first_entries(const Storage& storage, const fs::path& folder, std
   }
 }
 
-/// In `top` and up to two folders down, by the first entries of each folder.
-std::vector<NearbyImages> find_nearby_images(const Storage& storage, const fs::path& top) {
+/// In `top` and some levels of folders down, by the first entries of each folder.
+std::vector<NearbyImages> find_nearby_images(const Storage& storage, const fs::path& top,
+                                             int levels) {
   std::vector<NearbyImages> found;
   std::vector<fs::path> level = {""};
   std::size_t folders_left = most_folders_searched - 1;
-  for (int depth = 0; depth <= 2; ++depth) {
+  for (int depth = 0; depth <= levels; ++depth) {
     std::vector<FolderContents> contents(level.size());
     run_waiting_tasks(level.size(), [&](std::size_t index) {
       const std::size_t most = depth == 0 ? most_rows_seen : most_entries_seen;
@@ -57,7 +60,7 @@ std::vector<NearbyImages> find_nearby_images(const Storage& storage, const fs::p
       for (const std::string& name : contents[index].files) {
         if (has_image_extension(name)) extensions.insert(fs::path(name).extension());
       }
-      for (const fs::path& extension : extensions) found.push_back({level[index], extension});
+      if (!extensions.empty()) found.push_back({level[index], extensions});
       for (const std::string& name : contents[index].folders) {
         if (next.size() < folders_left) next.push_back(level[index] / name);
       }
@@ -97,46 +100,78 @@ std::vector<std::string> possible_ids(const std::vector<std::string>& cells) {
   return may_be_ids && ids.size() > 1 ? ids : std::vector<std::string>();
 }
 
-/// An id that has an image in `folder`, if three in four have.
-std::optional<std::string> id_with_image(const std::vector<std::string>& ids,
-                                         const fs::path& folder, const fs::path& extension,
-                                         const OpenOptions& options) {
-  std::optional<std::string> found;
+/// Whether three in four of the ids have an image in `folder`, with any of its extensions.
+bool have_images(const std::vector<std::string>& ids, const fs::path& folder,
+                 const std::set<fs::path>& extensions, const OpenOptions& options) {
   std::size_t misses = 0;
   for (const std::string& id : ids) {
-    if (describe(folder / (id + extension.native()), options)) {
-      if (!found) found = id;
-    } else if (4 * ++misses > ids.size()) {
-      return std::nullopt;
-    }
+    const auto is_there = [&](const fs::path& extension) {
+      return describe(folder / (id + extension.native()), options).has_value();
+    };
+    if (std::ranges::none_of(extensions, is_there) && 4 * ++misses > ids.size()) return false;
   }
-  return found;
+  return true;
+}
+
+/// Of several, not those of annotations, nor of another split than the table is named for.
+const NearbyImages& choose_folder(const fs::path& table, std::vector<const NearbyImages*> matches) {
+  const auto keep_only = [&](const auto& is_likely) {
+    if (std::ranges::any_of(matches, is_likely)) std::erase_if(matches, std::not_fn(is_likely));
+  };
+  const auto words_of = [](const NearbyImages* images) {
+    std::string words = images->folder;
+    std::ranges::replace(words, '/', ' ');
+    return words;
+  };
+  keep_only([&](const NearbyImages* images) { return !has_annotation_word(words_of(images)); });
+  if (const std::optional<std::string_view> split = split_in_name(table.filename().native())) {
+    keep_only([&](const NearbyImages* images) { return split_in_name(words_of(images)) == split; });
+  }
+  if (matches.size() == 1) return *matches[0];
+  fail<DataError>(
+      "{}: its ids name images in both '{}' and '{}'; name the folder with --root, or give "
+      "--format table to read the table without them",
+      table.native(), matches[0]->folder.native(), matches[1]->folder.native());
+}
+
+BareIds with_extensions(BareIds ids, const fs::path& table, const OpenOptions& options) {
+  for (const std::string& name : list_folder(ids.folder, options)->files) {
+    if (!has_image_extension(name)) continue;
+    const std::size_t dot = name.rfind('.');
+    const auto [other, is_new] = ids.extensions.try_emplace(name.substr(0, dot), name.substr(dot));
+    if (is_new) continue;
+    fail<DataError>("{}: the id {} could be {} or {}; give each id its extension", table.native(),
+                    quoted_cell(other->first), other->first + other->second, name);
+  }
+  return ids;
 }
 
 }  // namespace
 
-void refuse_bare_ids(const fs::path& path, const OpenOptions& options) {
-  if (!options.table.layout.empty() || !is_text_file(path, options)) return;
+std::optional<BareIds> find_bare_ids(const fs::path& path, const fs::path& root,
+                                     const OpenOptions& options) {
   // Other storage cannot cut a listing short, and the table may lie beside a million images.
-  if (is_remote(path) && !path.native().starts_with("s3://")) return;
-  const fs::path top = absolute_path(path).parent_path();
-  const std::vector<NearbyImages> nearby = find_nearby_images(*storage_of(options), top);
-  if (nearby.empty()) return;
+  if (root.empty() && is_remote(path) && !path.native().starts_with("s3://")) return std::nullopt;
+  const fs::path top = root.empty() ? absolute_path(path).parent_path() : root;
+  const std::vector<NearbyImages> nearby =
+      find_nearby_images(*storage_of(options), top, root.empty() ? 2 : 0);
+  if (nearby.empty()) return std::nullopt;
   TableReader table(path, options.table.separator, options);
-  for (const std::vector<std::string>& cells : first_cells(table)) {
-    const std::vector<std::string> ids = possible_ids(cells);
-    run_waiting_tasks(ids.empty() ? 0 : nearby.size(), [&](std::size_t index) {
-      const auto& [folder, extension] = nearby[index];
-      const std::optional<std::string> id = id_with_image(ids, top / folder, extension, options);
-      if (!id) return;
-      fail<DataError>(
-          "{}: its ids name images, as {} does {}, and bare ids are not read as paths; add the "
-          "extension '{}' to each id to read the images, or give --format table to read the table "
-          "without them",
-          path.native(), quoted_cell(*id), (folder / (*id + extension.native())).native(),
-          extension.native());
+  const std::vector<std::vector<std::string>> columns = first_cells(table);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const std::vector<std::string> ids = possible_ids(columns[column]);
+    std::vector<const NearbyImages*> matches(ids.empty() ? 0 : nearby.size());
+    run_waiting_tasks(matches.size(), [&](std::size_t index) {
+      const auto& [folder, extensions] = nearby[index];
+      if (have_images(ids, top / folder, extensions, options)) matches[index] = &nearby[index];
     });
+    std::erase(matches, nullptr);
+    if (matches.empty()) continue;
+    const NearbyImages& images = choose_folder(path, matches);
+    return with_extensions({column, top / images.folder, *images.extensions.begin()}, path,
+                           options);
   }
+  return std::nullopt;
 }
 
 }  // namespace headrace::detail

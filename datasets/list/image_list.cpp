@@ -1,187 +1,24 @@
-// A CSV or TSV file that lists image paths, with their labels.
+// Finds a list of images: a CSV, TSV or JSON Lines file with their paths or their bare ids.
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
+#include "datasets/annotated/coco.h"
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
-#include "datasets/common/image_files.h"
 #include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
-#include "datasets/common/text_labels.h"
 #include "datasets/list/image_root.h"
-#include "datasets/list/image_versions.h"
+#include "datasets/list/json_lines.h"
 #include "datasets/list/list_columns.h"
+#include "datasets/list/listed_rows.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/cells.h"
-#include "src/base/text/escape.h"
-#include "src/base/text/unicode.h"
-#include "src/system/remote/url.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t most_listed_images = 100'000'000;
-
-/// The cells that matter, of one split's rows.
-struct ListedRows {
-  Strings paths;
-  Strings labels;
-  std::vector<std::size_t> lines;
-  /// For each row, a hash of what it says about its image.
-  std::vector<std::size_t> contents;
-};
-
-using ListedSplits = std::map<std::string, ListedRows>;
-
-void expect_image_path(const TableReader& table, const TableRow& row, std::size_t column) {
-  const std::string& cell = row.cells[column];
-  try {
-    if (is_listed_url(cell)) split_url(cell);
-  } catch (const UsageError& error) {
-    table.fail_at(row.first_line, error.what());
-  }
-  if (names_image(cell)) return;
-  table.fail_at(row.first_line,
-                fmt::format("expected an image's path, got '{:.200}'", without_secrets(cell)));
-}
-
-std::string split_of_row(const TableReader& table, const TableRow& row, std::size_t column) {
-  const std::string& cell = row.cells[column];
-  if (is_missing(cell)) table.fail_at(row.first_line, "the split is missing");
-  const std::string plain = plain_label(cell);
-  return usual_split_name(plain).empty() ? cell : std::string(usual_split_name(plain));
-}
-
-ListedSplits read_list(TableReader& table, const TableHeading& heading,
-                       const ListColumns& columns) {
-  const TableRow& header = heading.header;
-  // Without a header, a first row whose path is wrong would pass for one. pandas calls columns that
-  // have no names "0" and "1".
-  const bool may_be_row =
-      !header.cells.empty() && !columns.is_label_named && header.cells[columns.path] != "0";
-  const std::hash<std::string_view> hash;
-  ListedSplits splits;
-  std::size_t rows = 0;
-  TableRow row = heading.first_row;
-  do {
-    expect_image_path(table, row, columns.path);
-    if (++rows > most_listed_images) {
-      table.fail_at(row.first_line, "a list may have up to 100,000,000 images");
-    }
-    const std::string_view label = columns.label ? row.cells[*columns.label] : std::string_view();
-    if (may_be_row && !label.empty() && label == header.cells[*columns.label]) {
-      expect_image_path(table, header, columns.path);
-    }
-    std::ranges::replace(row.cells[columns.path], '\\', '/');
-    ListedRows& list = splits[columns.split ? split_of_row(table, row, *columns.split) : "train"];
-    list.paths.push_back(row.cells[columns.path]);
-    list.labels.push_back(label);
-    list.lines.push_back(row.first_line);
-    std::size_t& content = list.contents.emplace_back(hash(label));
-    for (const std::size_t column : columns.unread)
-      content = 31 * content + hash(row.cells[column]);
-  } while (table.read(row));
-  // A slip in a split's name would otherwise drop its row without a word.
-  for (const auto& [name, list] : splits) {
-    if (list.lines.size() > 1 || !usual_split_name(name).empty()) continue;
-    table.fail_at(list.lines[0],
-                  fmt::format("no other row has the split '{}'", printable_text(name)));
-  }
-  return splits;
-}
-
-/// Lists of boxes, tags and captions have several rows for an image.
-void refuse_repeated_images(const ListedRows& list, const TableReader& table) {
-  std::unordered_map<std::string_view, std::size_t> first_rows(list.paths.size());
-  for (std::size_t row = 0; row < list.paths.size(); ++row) {
-    const std::size_t first = first_rows.try_emplace(list.paths[row], row).first->second;
-    if (list.contents[first] == list.contents[row]) continue;
-    table.fail_at(list.lines[row],
-                  fmt::format("{} is on line {} too, with other cells, as in a list of boxes, tags "
-                              "or captions, which are not read; if each row is an example of its "
-                              "own, say what its label is with --task",
-                              quoted_cell(without_secrets(list.paths[row])), list.lines[first]));
-  }
-}
-
-/// Whether a column without a name, before the paths, only counts the rows from 0 or from 1.
-bool counts_rows(const ListedRows& list, const TableHeading& heading, const ListColumns& columns) {
-  if (columns.is_label_named || !heading.header.cells.empty()) return false;
-  if (columns.label > columns.path || list.labels.size() < 3) return false;
-  const std::size_t first = list.labels[0] == "0" ? 0 : 1;
-  for (std::size_t row = 0; row < list.labels.size(); ++row) {
-    if (list.labels[row] != std::to_string(first + row)) return false;
-  }
-  return true;
-}
-
-/// Nothing, if the column is empty.
-std::optional<Labels> labels_of(const ListedRows& list, const TableReader& table,
-                                const std::string& column, const OpenOptions& options) {
-  const auto place = [&](std::size_t row) {
-    return fmt::format("{}: line {}", table.path(), list.lines[row]);
-  };
-  for (std::size_t row = 0; row < list.labels.size(); ++row) {
-    if (list.labels[row].empty()) continue;
-    return naming_target("the column " + quoted_cell(column), [&] {
-      return labels_from_texts(list.labels, options, place, table.separator());
-    });
-  }
-  return std::nullopt;
-}
-
-/// Unless classes are given, they are the training split's.
-std::optional<Labels> labels_of_split(const ListedSplits& splits, const std::string& split,
-                                      const TableReader& table, const std::string& column,
-                                      OpenOptions options) {
-  if (options.classes.empty() && split != "train" && splits.contains("train")) {
-    if (const auto training = labels_of(splits.at("train"), table, column, options)) {
-      options.classes = training->classes;
-      if (options.classes.empty()) options.table.task = TableTask::regression;
-    }
-  }
-  return labels_of(splits.at(split), table, column, options);
-}
-
-Dataset open_rows(TableReader& table, TableHeading heading, const OpenOptions& options,
-                  const ImageListOptions& list_options) {
-  const fs::path file = table.path();
-  align_header(table, heading);
-  ListColumns columns = find_columns(table, heading, list_options, options.table.task);
-  ListedSplits splits = read_list(table, heading, columns);
-  std::set<std::string_view> available;
-  for (const auto& [name, rows] : splits) available.insert(name);
-  const std::string split = choose_usual_split(file, options, available);
-  ListedRows& list = splits[split];
-
-  Account account = account_of_split("image_list", split, available);
-  account.encoding = table.encoding();
-  std::optional<Labels> labels;
-  if (columns.label && counts_rows(list, heading, columns)) {
-    columns.unread.push_back(*columns.label);
-  } else if (columns.label) {
-    const std::string column = heading.column_name(*columns.label);
-    labels = labels_of_split(splits, split, table, column, options);
-    if (labels) account.target = column;
-  }
-  if (options.table.task == TableTask::automatic && options.classes.empty()) {
-    refuse_repeated_images(list, table);
-  }
-  std::vector<std::string> unread;
-  unread.reserve(columns.unread.size());
-  for (const std::size_t column : columns.unread) unread.push_back(heading.column_name(column));
-  pass_over(account, "column", unread, "--target reads one as the labels");
-
-  const fs::path root = find_image_root(file, list.paths, list_options.root, options);
-  ImageCheck check = refusing_replaced_images(root, list.paths, options);
-  return open_image_files(root, std::move(list.paths), std::move(labels), std::move(account),
-                          options, std::move(check));
-}
 
 /// Whether a row is one cell such as "7 images/7.jpg", of which only a word is an image's path.
 bool needs_spaces(const fs::path& list, const TableRow& row, const fs::path& root,
@@ -193,10 +30,14 @@ bool needs_spaces(const fs::path& list, const TableRow& row, const fs::path& roo
          is_beside_list(list, cell.substr(space + 1), root, options);
 }
 
-/// Nothing, for a text that lists no images.
-std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options,
-                                ImageListOptions list_options) {
-  if (list_options.label_column.empty()) list_options.label_column = options.table.target;
+/// Nothing, for a text that lists no paths of images.
+std::optional<Dataset> try_paths(const fs::path& path, const OpenOptions& options,
+                                 ListReading reading) {
+  if (JsonLines::lists_images(path, options)) {
+    JsonLines lines(path, options);
+    pass_over(reading.account, "key", lines.nested_keys(), {});
+    return open_rows(lines, lines.read_heading(), options, reading);
+  }
   // Further down than a header and some notes reach, a file's name is just a cell of a table.
   constexpr std::size_t most_wide_rows = 10;
   std::size_t wide_rows = 0;
@@ -207,8 +48,8 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
   TableReader table(path, options.table.separator, options);
   const auto heading = table.read_heading(is_data);
   if (heading && (options.table.separator ||
-                  !needs_spaces(path, heading->first_row, list_options.root, options))) {
-    return open_rows(table, *heading, options, list_options);
+                  !needs_spaces(path, heading->first_row, reading.options.root, options))) {
+    return open_rows(table, *heading, options, reading);
   }
   if (options.table.separator || wide_rows >= 2) return std::nullopt;
   // Caffe's lists have a space between a path and its label.
@@ -218,19 +59,47 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
     return row.filled_width() >= 2 && names_image(row.cells[0]);
   };
   if (const auto spaced_heading = spaced.read_heading(is_spaced_data)) {
-    return open_rows(spaced, *spaced_heading, options, list_options);
+    return open_rows(spaced, *spaced_heading, options, reading);
   }
   return std::nullopt;
+}
+
+std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options,
+                                ListReading reading) {
+  if (reading.options.label_column.empty()) reading.options.label_column = options.table.target;
+  if (std::optional<Dataset> dataset = try_paths(path, options, reading)) return dataset;
+  reading.ids = find_bare_ids(path, reading.options.root, options);
+  if (!reading.ids) return std::nullopt;
+  TableReader table(path, options.table.separator, options);
+  const auto heading = table.read_heading([&](const TableRow& row) {
+    return reading.ids->column < row.cells.size() &&
+           reading.ids->has_image(row.cells[reading.ids->column]);
+  });
+  return heading ? std::optional(open_rows(table, *heading, options, reading)) : std::nullopt;
+}
+
+/// Hugging Face's file in a folder, which has the column `file_name`; or an empty path.
+fs::path metadata_in(const fs::path& folder, const OpenOptions& options) {
+  for (const char* name : {"metadata.csv", "metadata.jsonl"}) {
+    if (!std::ranges::binary_search(list_folder(folder, options)->files, name)) continue;
+    std::string start;
+    TextFile(folder / name, options).read(start);
+    if (start.find("file_name") < start.find('\n', start.find_first_not_of(" \r\n")))
+      return folder / name;
+  }
+  return {};
 }
 
 Dataset open_list(const fs::path& file, const OpenOptions& options, ImageListOptions list_options) {
   const Opening opening(std::vector{file, list_options.root}, options);
   const fs::path& path = opening.path();
   list_options.root = opening.paths()[1];
-  if (auto dataset = try_list(path, opening.options(), list_options)) return std::move(*dataset);
+  if (auto coco = try_coco_file(path, list_options.root, opening.options()))
+    return std::move(*coco);
+  if (auto dataset = try_list(path, opening.options(), {list_options})) return std::move(*dataset);
   fail<DataError>(
-      "{}: the table lists no images; expected a column of paths such as images/cat.jpg, with "
-      "their extensions",
+      "{}: the table lists no images; expected a column of paths such as images/cat.jpg, or "
+      "of the names of images near it without their extensions",
       path.native());
 }
 
@@ -241,6 +110,37 @@ std::optional<Dataset> try_open_image_list(const fs::path& path, const OpenOptio
   if (!table.layout.empty() || !table.text_columns.empty() || !is_text_file(path, options))
     return {};
   return try_list(path, options, {});
+}
+
+std::optional<Dataset> try_open_metadata_folder(const fs::path& path, const OpenOptions& options) {
+  if (!is_folder(path, options)) return std::nullopt;
+  if (const fs::path list = metadata_in(path, options); !list.empty()) {
+    return try_list(list, options, {.has_split_folders = true});
+  }
+  std::map<std::string_view, fs::path> folders;
+  std::set<std::string_view> available;
+  for (const std::string& name : list_folder(path, options)->folders) {
+    if (usual_split_name(name).empty()) continue;
+    folders[usual_split_name(name)] = path / name;
+    available.insert(usual_split_name(name));
+  }
+  const std::string_view split = usual_split_name(options.split.empty() ? "train" : options.split);
+  const fs::path list = folders.contains(split) ? metadata_in(folders[split], options) : "";
+  if (list.empty()) return std::nullopt;
+
+  OpenOptions whole = options;
+  whole.split.clear();
+  const fs::path training =
+      split != "train" && folders.contains("train") ? metadata_in(folders["train"], options) : "";
+  if (const auto all = training.empty() || !whole.classes.empty() ? std::nullopt
+                                                                  : try_list(training, whole, {})) {
+    const Schema& schema = all->schema();
+    whole.classes = schema.classes;
+    if (schema.contains("targets") && schema["targets"].dtype == DType::float32) {
+      whole.table.task = schema.classes.empty() ? TableTask::regression : TableTask::tags;
+    }
+  }
+  return try_list(list, whole, {.account = account_of_split({}, std::string(split), available)});
 }
 
 }  // namespace detail

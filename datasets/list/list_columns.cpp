@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "datasets/common/image_files.h"
+#include "datasets/common/role_words.h"
 #include "datasets/common/split_names.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
@@ -17,8 +19,11 @@ namespace {
 // Column names, as `plain_name` gives them, with the best first.
 constexpr std::array<std::string_view, 8> path_headers = {
     "path", "filepath", "imagepath", "file", "filename", "image", "imagename", "img"};
-constexpr std::array<std::string_view, 9> label_headers = {
-    "label", "labels", "class", "classname", "target", "targets", "category", "classid", "y"};
+constexpr std::array<std::string_view, 10> label_headers = {
+    "label",   "labels",   "class",   "classname", "target",
+    "targets", "category", "classid", "y",         "tags"};
+constexpr std::array<std::string_view, 4> caption_headers = {"caption", "captions", "text",
+                                                             "prompt"};
 constexpr std::array<std::string_view, 4> split_headers = {"split", "set", "subset", "dataset"};
 constexpr std::array<std::string_view, 6> row_number_headers = {"",    "id",      "index",
                                                                 "idx", "imageid", "unnamed:0"};
@@ -43,7 +48,7 @@ std::optional<std::size_t> column_named(const TableRow& header,
 }
 
 /// Nothing, if `name` is empty.
-std::optional<std::size_t> column_asked_for(const TableReader& table, const TableHeading& heading,
+std::optional<std::size_t> column_asked_for(const RowReader& table, const TableHeading& heading,
                                             std::string_view flag, const std::string& name) {
   if (name.empty()) return std::nullopt;
   std::vector<std::string> names;
@@ -60,27 +65,46 @@ std::size_t first_line_of(const TableHeading& heading) {
   return heading.header.cells.empty() ? heading.first_row.first_line : heading.header.first_line;
 }
 
-/// A second column of paths may only repeat the first, or give its address on the web.
-void refuse_pairs(const TableReader& table, const TableHeading& heading,
-                  const std::vector<std::size_t>& paths, std::size_t path_column) {
-  const std::string& path = heading.first_row.cells[path_column];
+/// What a second column of image files holds, by its name or else by its first path.
+SourceKind kind_of_pictures(const TableHeading& heading, std::size_t column) {
+  const std::string name = heading.column_name(column);
+  std::string path = heading.first_row.cells[column];
+  std::ranges::replace(path, '/', ' ');
+  for (const std::string& words : {name, path}) {
+    const auto is_depth = [](std::string_view word) { return is_among(word, " depth disparity "); };
+    if (std::ranges::any_of(words_in_name(words), is_depth)) return SourceKind::depth;
+    if (has_annotation_word(words)) return SourceKind::mask;
+    if (has_picture_word(name)) return SourceKind::image;
+  }
+  return SourceKind::unknown;
+}
+
+/// Beside labels, only masks and depth maps are read. A second column of paths may also just repeat
+/// the first, or give its address on the web.
+void find_pictures(const TableHeading& heading, const std::vector<std::size_t>& paths,
+                   ListColumns& columns) {
+  const std::string& path = heading.first_row.cells[columns.path];
+  const bool is_target = columns.label && std::ranges::count(paths, *columns.label) > 0;
   for (const std::size_t column : paths) {
     const std::string& other = heading.first_row.cells[column];
-    if (path.ends_with(other) || other.ends_with(path) || other.find("://") != std::string::npos) {
-      continue;
-    }
-    table.fail_at(
-        first_line_of(heading),
-        fmt::format(
-            "the columns {} and {} both name images, and pairs of images are not "
-            "read; give --task none for the first alone, or name a column of labels with --target",
-            quoted_cell(heading.column_name(path_column)),
-            quoted_cell(heading.column_name(column))));
+    const bool is_copy = path.ends_with(other) || other.ends_with(path) ||
+                         is_listed_url(other) != is_listed_url(path);
+    const SourceKind kind = kind_of_pictures(heading, column);
+    const bool is_map = kind == SourceKind::mask || kind == SourceKind::depth;
+    const bool is_read =
+        is_target ? column == columns.label : !is_copy && (is_map || !columns.label);
+    if (is_read) columns.pictures.emplace_back(column, kind);
   }
+  if (is_target) columns.label.reset();
+}
+
+bool is_flag(std::string_view cell) {
+  const std::optional<double> number = parse_cell_number(cell);
+  return number && (*number == 0 || std::abs(*number) == 1);
 }
 
 /// The one of `others` that is no row number, if there is one.
-std::optional<std::size_t> remaining_column(const TableReader& table, const TableHeading& heading,
+std::optional<std::size_t> remaining_column(const RowReader& table, const TableHeading& heading,
                                             std::vector<std::size_t> others) {
   const TableRow& header = heading.header;
   const bool has_choice = others.size() > 1;
@@ -99,6 +123,22 @@ std::optional<std::size_t> remaining_column(const TableReader& table, const Tabl
   return others.empty() ? std::nullopt : std::optional(others[0]);
 }
 
+void find_caption(const TableHeading& heading, TableTask task, std::span<const std::size_t> others,
+                  ListColumns& columns) {
+  const std::optional<std::size_t> named = column_named(heading.header, others, caption_headers);
+  if (!named || named == columns.label || (!columns.label && task != TableTask::automatic)) return;
+  if (!heading.first_row.cells[*named].starts_with('[')) columns.caption = named;
+}
+
+void find_flags(const TableHeading& heading, std::span<const std::size_t> others,
+                ListColumns& columns) {
+  for (const std::size_t column : others) {
+    if (column_named(heading.header, {&column, 1}, row_number_headers)) continue;
+    if (is_flag(heading.first_row.cells[column])) columns.flags.push_back(column);
+  }
+  if (columns.flags.size() < 2) columns.flags.clear();
+}
+
 }  // namespace
 
 bool names_image(std::string_view cell) {
@@ -106,7 +146,7 @@ bool names_image(std::string_view cell) {
          (is_listed_url(cell) && has_image_extension(cell.substr(0, cell.find('?'))));
 }
 
-void align_header(const TableReader& table, TableHeading& heading) {
+void align_header(const RowReader& table, TableHeading& heading) {
   std::vector<std::string>& names = heading.header.cells;
   if (table.separator() != ' ' || names.empty() || !names.back().empty()) return;
   const std::size_t first = 0;
@@ -115,8 +155,9 @@ void align_header(const TableReader& table, TableHeading& heading) {
   std::rotate(names.begin(), names.end() - 1, names.end());
 }
 
-ListColumns find_columns(const TableReader& table, const TableHeading& heading,
-                         const ImageListOptions& options, TableTask task) {
+ListColumns find_columns(const RowReader& table, const TableHeading& heading,
+                         const ImageListOptions& options, TableTask task,
+                         std::optional<std::size_t> ids) {
   const auto& [header, first_row] = heading;
   std::vector<std::size_t> paths;
   std::vector<std::size_t> others;
@@ -124,7 +165,7 @@ ListColumns find_columns(const TableReader& table, const TableHeading& heading,
   const bool has_plain_path = std::ranges::any_of(first_row.cells, has_image_extension);
   const auto is_path = has_plain_path ? has_image_extension : names_image;
   for (std::size_t column = 0; column < first_row.cells.size(); ++column) {
-    (is_path(first_row.cells[column]) ? paths : others).push_back(column);
+    (column == ids || is_path(first_row.cells[column]) ? paths : others).push_back(column);
   }
   const std::size_t usual_path = column_named(header, paths, path_headers).value_or(paths[0]);
   ListColumns columns{
@@ -136,20 +177,23 @@ ListColumns find_columns(const TableReader& table, const TableHeading& heading,
     columns.split.reset();
   }
   if (columns.split) std::erase(others, *columns.split);
-  if (task != TableTask::none)
+  if (task != TableTask::none) {
     columns.label = column_asked_for(table, heading, "--target", options.label_column);
-  if (!columns.label) columns.label = column_named(header, others, label_headers);
-  columns.is_label_named = columns.label.has_value();
-  if (task == TableTask::none) {
-    columns.label.reset();
-  } else if (!columns.label) {
-    columns.label = remaining_column(table, heading, others);
-    if (options.path_column.empty()) refuse_pairs(table, heading, paths, columns.path);
-  } else if (std::ranges::count(paths, *columns.label) > 0) {
-    refuse_pairs(table, heading, {*columns.label}, columns.path);
+    if (!columns.label) columns.label = column_named(header, others, label_headers);
+    columns.is_label_named = columns.label.has_value();
+    find_caption(heading, task, others, columns);
+    if (!columns.label && task == TableTask::tags) find_flags(heading, others, columns);
+    if (!columns.label && !columns.caption && columns.flags.empty()) {
+      columns.label = remaining_column(table, heading, others);
+    }
+    find_pictures(heading, paths, columns);
   }
   for (std::size_t column = 0; column < first_row.cells.size(); ++column) {
     if (column == columns.path || column == columns.label || column == columns.split) continue;
+    if (column == columns.caption || std::ranges::binary_search(columns.flags, column)) continue;
+    if (std::ranges::count(columns.pictures, column, &std::pair<std::size_t, SourceKind>::first) >
+        0)
+      continue;
     const bool is_empty = header.cells.empty() && first_row.cells[column].empty();
     if (!is_empty && !column_named(header, {&column, 1}, row_number_headers)) {
       columns.unread.push_back(column);

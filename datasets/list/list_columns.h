@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "datasets/text/table_reader.h"
@@ -17,7 +18,12 @@ struct ListColumns {
   std::size_t path = 0;
   std::optional<std::size_t> label{};
   std::optional<std::size_t> split{};
-  /// Whether the header calls that column what labels are usually called.
+  std::optional<std::size_t> caption{};
+  /// More columns of image files, such as masks, with what they are.
+  std::vector<std::pair<std::size_t, SourceKind>> pictures{};
+  /// For tags that have a column each, of 0 or -1 and 1. There is then no `label`.
+  std::vector<std::size_t> flags{};
+  /// Whether the header calls `label` what labels are usually called.
   bool is_label_named = false;
   /// The columns that are not read, but for row numbers and empty ones.
   std::vector<std::size_t> unread{};
@@ -25,11 +31,13 @@ struct ListColumns {
 
 /// In a list with spaces between its cells, a header that has a name too few lacks that of the
 /// paths at the start. This moves the names over their columns.
-void align_header(const TableReader& table, TableHeading& heading);
+void align_header(const RowReader& table, TableHeading& heading);
 
 /// By `options`, else by the usual names, else by what is left. The first row must have an image's
-/// path. Throws if the labels could be in any of several columns, or the list pairs images.
-ListColumns find_columns(const TableReader& table, const TableHeading& heading,
-                         const ImageListOptions& options, TableTask task);
+/// path, unless `ids` is the column of their bare names. Throws if the labels could be in any of
+/// several columns.
+ListColumns find_columns(const RowReader& table, const TableHeading& heading,
+                         const ImageListOptions& options, TableTask task,
+                         std::optional<std::size_t> ids = {});
 
 }  // namespace headrace::detail

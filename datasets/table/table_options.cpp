@@ -24,6 +24,9 @@ std::optional<TableLayout> known_layout(const std::filesystem::path& path,
                                         const OpenOptions& options, bool is_libsvm) {
   expect_no_split(path, options);
   const TableOptions& table = options.table;
+  if (table.task == TableTask::tags) {
+    fail<UsageError>("{}: --task tags needs a list of images, and this is a table", path.native());
+  }
   if (const char mark = table.decimal_mark.value_or('.'); mark != '.' && mark != ',') {
     fail<UsageError>("decimal_mark: expected '.' or ',', got '{}'", mark);
   }

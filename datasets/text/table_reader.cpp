@@ -128,8 +128,4 @@ void TableReader::fit_to_width(TableRow& row) const {
   row.cells.resize(width_);
 }
 
-void TableReader::fail_at(std::size_t line, std::string_view cause) const {
-  fail_at_line(path(), line, cause);
-}
-
 }  // namespace headrace::detail

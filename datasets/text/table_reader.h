@@ -23,21 +23,37 @@ struct TableHeading {
   std::string column_name(std::size_t column) const;
 };
 
-/// Reads a CSV or TSV file as people save it, a row at a time, in bounded memory. Its `DataError`s
-/// give the file, the line and the cause.
-class TableReader {
+/// Gives a text file's rows in turn. Its `DataError`s give the file, the line and the cause.
+class RowReader {
+ public:
+  virtual ~RowReader() = default;
+
+  virtual const std::string& path() const = 0;
+  virtual char separator() const = 0;
+
+  /// It is final once the last row has been read.
+  virtual std::string encoding() const = 0;
+
+  /// The next row that is not blank; false at the end.
+  virtual bool read(TableRow& row) = 0;
+
+  [[noreturn]] void fail_at(std::size_t line, std::string_view cause) const {
+    fail_at_line(path(), line, cause);
+  }
+};
+
+/// Reads a CSV or TSV file as people save it, in bounded memory.
+class TableReader final : public RowReader {
  public:
   /// Without a `separator`, it is guessed from the first rows, and JSON is refused. Of `options`,
   /// the storage, the encoding and `has_quotes` count.
   explicit TableReader(const std::filesystem::path& path, std::optional<char> separator = {},
                        const OpenOptions& options = {});
 
-  const std::string& path() const { return file_.path(); }
-  char separator() const { return dialect_.separator; }
+  const std::string& path() const override { return file_.path(); }
+  char separator() const override { return dialect_.separator; }
   const Dialect& dialect() const { return dialect_; }
-
-  /// It is final once the last row has been read.
-  std::string encoding() const { return file_.encoding(); }
+  std::string encoding() const override { return file_.encoding(); }
 
   /// For the rows that are still to be read.
   void use_plain_spaces() { dialect_.has_plain_spaces = true; }
@@ -46,11 +62,8 @@ class TableReader {
   /// looks like. Nothing if there is none among the first 100 rows.
   std::optional<TableHeading> read_heading(FunctionRef<bool(const TableRow&)> is_data);
 
-  /// The next row that is not blank; false at the end. After `read_heading`, it is as wide as the
-  /// table.
-  bool read(TableRow& row);
-
-  [[noreturn]] void fail_at(std::size_t line, std::string_view cause) const;
+  /// After `read_heading`, each row is as wide as the table.
+  bool read(TableRow& row) override;
 
  private:
   bool read_any(TableRow& row);

@@ -7,6 +7,8 @@
 #include "datasets/common/files.h"
 #include "datasets/text/download.h"
 #include "headrace/literals.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/strings.h"
 #include "src/base/text/unicode.h"
 
 namespace headrace::detail {
@@ -60,6 +62,27 @@ bool TextFile::read(std::string& text) {
     text.erase(start, mark.size());
   }
   return has_more;
+}
+
+std::string read_short_text(const std::filesystem::path& path, const OpenOptions& options) {
+  TextFile file(path, options);
+  std::string text;
+  while (file.read(text)) {
+    if (text.size() > 16_MiB)
+      fail<DataError>("{}: such a file may have up to 16 MiB", path.native());
+  }
+  return text;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    lines.push_back(without_spaces(line));
+  }
+  return lines;
 }
 
 bool is_text_file(const std::filesystem::path& path, const OpenOptions& options) {

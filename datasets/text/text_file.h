@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "headrace/datasets.h"
 #include "src/base/text/encoding.h"
@@ -38,6 +39,12 @@ class TextFile {
   std::string bytes_;
   bool has_begun_ = false;
 };
+
+/// All of a file of up to 16 MiB, such as holds one image's annotations.
+std::string read_short_text(const std::filesystem::path& path, const OpenOptions& options);
+
+/// A text's lines, which end in LF, CRLF or CR, without the spaces around each.
+std::vector<std::string_view> lines_of(std::string_view text);
 
 /// Whether a regular file starts as text does, or is empty. Only UTF-16 and UTF-32 without a
 /// byte-order mark need the options' `encoding` for that.

@@ -25,6 +25,8 @@ struct MixOptions {
   std::size_t classes = 0;
   /// Left empty, the images; for `Mixup`, `features` too.
   std::vector<std::string> which_sources{};
+  /// The share of each class number's probability that is spread evenly over all classes.
+  double label_smoothing = 0;
 };
 
 /// Blends each example of a batch with the one before it, and `targets` in the same proportion.

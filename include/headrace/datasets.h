@@ -22,7 +22,9 @@ enum class TableTask {
   classes,
   regression,
   /// There are no `targets`. With a `layout`, its target column is not read.
-  none
+  none,
+  /// For a list of images: any number of classes each, as a float32 vector of zeros and ones.
+  tags
 };
 
 /// For `TableDataset` and `LibsvmDataset`; `target` and `task` serve other data too. What is left

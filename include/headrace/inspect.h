@@ -85,9 +85,9 @@ struct ContactSheetOptions {
   LoaderOptions loader{};
 };
 
-/// A PNG file of a stream's first examples, each with its label, size and key. Flattened images get
-/// their shape back, and values other than bytes are stretched to fit. A stream without images is
-/// a `UsageError`, and a bad example throws as it does in a loader.
+/// A PNG file of a stream's first examples, each with its masks, boxes, label, size and key.
+/// Flattened images get their shape back, and values other than bytes are stretched to fit. A
+/// stream without images is a `UsageError`, and a bad example throws as it does in a loader.
 std::vector<std::uint8_t> contact_sheet(const DataStream& stream,
                                         const ContactSheetOptions& options = {});
 

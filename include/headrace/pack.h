@@ -10,6 +10,7 @@
 
 #include "headrace/dataset.h"
 #include "headrace/error.h"
+#include "headrace/pipeline.h"
 
 namespace headrace {
 
@@ -28,6 +29,9 @@ struct PackOptions {
   /// Writes the examples in a random order, the same each time, as `BlockShuffledScheme` needs.
   /// Each keeps its key.
   bool shuffle = false;
+  /// Is applied once, and its results are stored as pixels, or with `jpeg_quality` as JPEG. It must
+  /// draw nothing, as `resize(256)` does.
+  Pipeline pipeline{};
 };
 
 struct PackReport {

@@ -62,6 +62,17 @@ struct ClassBalancedScheme {
   std::size_t examples_per_epoch = 0;
 };
 
+/// Repeated augmentation: a shuffled order in which each example comes several times in a row, each
+/// time with its own draws. An epoch so has only some of the examples, and the next has others.
+struct RepeatedScheme {
+  std::size_t batch_size = 128;
+  /// Leaves out an epoch's last batch when it is short.
+  bool drop_last = false;
+  std::size_t repeats = 3;
+  /// With the repeats. 0 means as many as the data set has.
+  std::size_t examples_per_epoch = 0;
+};
+
 /// Any one of the schemes above; they convert to it.
 class Scheme {
  public:
@@ -70,6 +81,7 @@ class Scheme {
   Scheme(const BlockShuffledScheme& scheme);
   Scheme(const WeightedScheme& scheme);
   Scheme(const ClassBalancedScheme& scheme);
+  Scheme(const RepeatedScheme& scheme);
 
  private:
   friend struct detail::Access;

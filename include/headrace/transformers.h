@@ -35,8 +35,8 @@ struct Bounds {
   friend bool operator==(const Bounds& left, const Bounds& right) = default;
 };
 
-/// Pillow's filters; when shrinking, `bilinear` and `bicubic` are antialiased.
-enum class Resample { nearest, bilinear, bicubic };
+/// Pillow's filters. In a resize all but `nearest` are antialiased; only a resize takes `lanczos`.
+enum class Resample { nearest, bilinear, bicubic, lanczos };
 
 struct MinimumImageDimensionsOptions {
   Resample resample = Resample::nearest;

@@ -4,7 +4,7 @@
 
 namespace headrace::python {
 
-HEADRACE_CHOICES(TableTask, automatic, classes, regression, none);
+HEADRACE_CHOICES(TableTask, automatic, classes, regression, none, tags);
 HEADRACE_RECORD(TableOptions, target, task, text_columns, missing, has_header, separator,
                 decimal_mark, layout, memory_limit, workers, usual_missing, day_first, has_quotes,
                 skip_totals, allow_unknown_words);

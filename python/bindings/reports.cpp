@@ -19,7 +19,8 @@ HEADRACE_RECORD(ColumnReport, name, is_text, is_target, missing, distinct, has_m
 HEADRACE_RECORD(InspectReport, examples, classes, examples_per_class, sources, bad, columns,
                 account);
 HEADRACE_RECORD(ContactSheetOptions, examples, columns, cell_size, source);
-HEADRACE_RECORD(PackOptions, jpeg_quality, on_error, workers, memory_budget, on_progress, shuffle);
+HEADRACE_RECORD(PackOptions, jpeg_quality, on_error, workers, memory_budget, on_progress, shuffle,
+                pipeline);
 HEADRACE_RECORD(IndexOptions, folder, target, storage, on_progress);
 HEADRACE_RECORD(PackReport, examples, bytes, unindexed_images, bad);
 

@@ -16,6 +16,7 @@ HEADRACE_RECORD(SequentialScheme, batch_size, drop_last);
 HEADRACE_RECORD(ShuffledScheme, batch_size, drop_last);
 HEADRACE_RECORD(BlockShuffledScheme, batch_size, drop_last, block_size, blocks_mixed, allow_sorted);
 HEADRACE_RECORD(WeightedScheme, batch_size, drop_last, weights, examples_per_epoch);
+HEADRACE_RECORD(RepeatedScheme, batch_size, drop_last, repeats, examples_per_epoch);
 HEADRACE_RECORD(ClassBalancedScheme, batch_size, drop_last, examples_per_epoch);
 HEADRACE_CHOICES(Remainder, keep, pad, drop, allow_empty);
 HEADRACE_RECORD(Shard, rank, count, remainder);
@@ -92,6 +93,7 @@ void bind_schemes(nb::module_& module) {
   define(module, "shuffled_scheme", {"scheme"}, &scheme_of<ShuffledScheme>);
   define(module, "block_shuffled_scheme", {"scheme"}, &scheme_of<BlockShuffledScheme>);
   define(module, "weighted_scheme", {"scheme"}, &scheme_of<WeightedScheme>);
+  define(module, "repeated_scheme", {"scheme"}, &scheme_of<RepeatedScheme>);
   define(module, "class_balanced_scheme", {"scheme"}, &scheme_of<ClassBalancedScheme>);
 }
 

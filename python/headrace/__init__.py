@@ -92,7 +92,7 @@ from headrace._parts import (
     split,
     subset,
 )
-from headrace._pipeline import Pipeline, Rename, Transformer, parse_pipeline
+from headrace._pipeline import Pipeline, Rename, Transformer, parse_pipeline, recipe
 from headrace._profile import (
     BatchProfile,
     CacheProfile,
@@ -115,6 +115,7 @@ from headrace._schema import BoxFormat, Schema, SourceKind, SourceSpec, varying
 from headrace._schemes import (
     BlockShuffledScheme,
     ClassBalancedScheme,
+    RepeatedScheme,
     Scheme,
     SequentialScheme,
     ShuffledScheme,
@@ -209,6 +210,8 @@ __all__ = [
     "ChannelsLast",
     "Checkpoint",
     "ClassBalancedScheme",
+    "RepeatedScheme",
+    "recipe",
     "ColorJitter",
     "ColumnChoice",
     "ColumnReport",

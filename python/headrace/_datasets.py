@@ -15,7 +15,7 @@ from headrace._handle import Handle, Names, PathLike, native_of, wrap
 from headrace._location import DiskCacheLike, StorageLike, access_options
 from headrace._schema import Schema
 
-Task = Literal["automatic", "classes", "regression", "none"]
+Task = Literal["automatic", "classes", "regression", "none", "tags"]
 
 
 class Dataset(Handle[_core.Dataset]):

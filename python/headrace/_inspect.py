@@ -10,6 +10,7 @@ from headrace._datasets import Dataset, native_dataset
 from headrace._errors import BadExample
 from headrace._handle import PathLike, callback
 from headrace._location import StorageLike, access_options
+from headrace._pipeline import Pipeline, as_pipeline
 from headrace._schema import Schema, SourceSpec
 from headrace._stream import DataStream, runnable
 
@@ -162,6 +163,7 @@ def pack(
     memory_budget: int = 0,
     on_progress: Callable[[int], object] | None = None,
     shuffle: bool = False,
+    pipeline: Pipeline | str = "",
 ) -> PackReport:
     """Writes a data set as one file, from which a window costs only the blocks under it.
 
@@ -169,10 +171,12 @@ def pack(
     whole or not at all, and replaces only an earlier pack. `jpeg_quality` stores decoded colour
     images as JPEG, which changes their pixels. With "skip", a bad example keeps its place.
     `shuffle` writes the examples in a random order instead, as `BlockShuffledScheme` needs.
+    `pipeline`, which must draw nothing, is applied once, and its results are stored.
     """
     options = {
         "jpeg_quality": jpeg_quality,
         "shuffle": shuffle,
+        "pipeline": as_pipeline(pipeline)._native,
         "on_error": on_error,
         "workers": workers,
         "memory_budget": memory_budget,

@@ -74,6 +74,15 @@ def parse_pipeline(text: str) -> Pipeline:
     return wrap(Pipeline, _core.parse_pipeline(text))
 
 
+def recipe(name: str, *, size: int | None = None, evaluation: bool = False) -> Pipeline:
+    """A well-known recipe, such as "timm" or "dino", as an ordinary pipeline that `str` prints.
+
+    `size` is the side of its images, and `evaluation` gives its pipeline for validation data.
+    """
+    options = {"size": size, "evaluation": evaluation}
+    return wrap(Pipeline, _text.build(_core.parse_pipeline, "recipe", options, [name]))
+
+
 def as_pipeline(value: Pipeline | str) -> Pipeline:
     if isinstance(value, str):
         return parse_pipeline(value)

@@ -79,3 +79,18 @@ class ClassBalancedScheme(Scheme):
 
     def _native(self) -> _core.Scheme:
         return _core.class_balanced_scheme(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepeatedScheme(Scheme):
+    """Repeated augmentation: a shuffled order in which each example comes `repeats` times in a row.
+
+    Each time has its own draws. `examples_per_epoch` counts the repeats, and 0 means as many as the
+    data set has, so that an epoch has only some of the examples.
+    """
+
+    repeats: int = 3
+    examples_per_epoch: int = 0
+
+    def _native(self) -> _core.Scheme:
+        return _core.repeated_scheme(self)

@@ -15,6 +15,7 @@ namespace headrace::detail {
 
 bool is_bmp(Bytes file);
 bool is_gif(Bytes file);
+bool is_heif(Bytes file);
 bool is_png(Bytes file);
 bool is_pnm(Bytes file);
 bool is_tiff(Bytes file);
@@ -22,6 +23,7 @@ bool is_webp(Bytes file);
 
 ImageHeader read_bmp_header(Bytes file);
 ImageHeader read_gif_header(Bytes file);
+ImageHeader read_heif_header(Bytes file);
 ImageHeader read_png_header(Bytes file);
 ImageHeader read_pnm_header(Bytes file);
 ImageHeader read_tiff_header(Bytes file);
@@ -29,6 +31,7 @@ ImageHeader read_webp_header(Bytes file);
 
 StoredImage decode_bmp(Bytes file, Scratch& scratch);
 StoredImage decode_gif(Bytes file, Scratch& scratch);
+StoredImage decode_heif(Bytes file, Scratch& scratch);
 StoredImage decode_png(Bytes file, Scratch& scratch);
 StoredImage decode_pnm(Bytes file, Scratch& scratch);
 StoredImage decode_tiff(Bytes file, Scratch& scratch);

@@ -23,11 +23,12 @@ struct Codec {
 };
 
 /// JPEG is apart, as the only one that can decode a window.
-constexpr std::array<Codec, 6> codecs = {{{is_png, read_png_header, decode_png},
+constexpr std::array<Codec, 7> codecs = {{{is_png, read_png_header, decode_png},
                                           {is_bmp, read_bmp_header, decode_bmp},
                                           {is_gif, read_gif_header, decode_gif},
                                           {is_webp, read_webp_header, decode_webp},
                                           {is_tiff, read_tiff_header, decode_tiff},
+                                          {is_heif, read_heif_header, decode_heif},
                                           {is_pnm, read_pnm_header, decode_pnm}}};
 
 struct Signature {
@@ -38,7 +39,7 @@ struct Signature {
 
 /// What else turns up under an image's name, so that the error can say.
 constexpr std::array<Signature, 12> other_files = {
-    {{"a HEIF, AVIF or MP4 file", 4, "ftyp"},
+    {{"an MP4 or QuickTime file", 4, "ftyp"},
      {"a Photoshop (PSD) image", 0, "8BPS"},
      {"a JPEG 2000 image", 4, "jP  "},
      {"a JPEG 2000 image", 0, "\xFF\x4F\xFF\x51"},
@@ -63,7 +64,7 @@ const Codec& codec_for(Bytes file) {
   for (const auto& [what, offset, bytes] : other_files) {
     if (has_at(file, offset, bytes)) fail<BadImage>("it is {}, which is not supported", what);
   }
-  throw BadImage("it is not a JPEG, PNG, BMP, GIF, WebP, TIFF or PNM image");
+  throw BadImage("it is not a JPEG, PNG, BMP, GIF, WebP, TIFF, HEIC, AVIF or PNM image");
 }
 
 /// Only a TIFF has samples of other types, and they have no level that stands for white.

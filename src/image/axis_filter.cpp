@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+
+#include "src/base/core/portable_math.h"
 
 namespace headrace::detail {
 namespace {
@@ -17,6 +20,25 @@ double cubic(double distance) {
   return 0;
 }
 
+double sinc(double distance) {
+  const double angle = distance * std::numbers::pi;
+  return distance == 0 ? 1 : portable::direction(angle).sine / angle;
+}
+
+double lanczos(double distance) {
+  return distance < 3 ? sinc(distance) * sinc(distance / 3) : 0;
+}
+
+double weight_at(double distance, Resample filter) {
+  if (filter == Resample::bilinear) return triangle(distance);
+  return filter == Resample::bicubic ? cubic(distance) : lanczos(distance);
+}
+
+int reach_of(Resample filter) {
+  if (filter == Resample::lanczos) return 3;
+  return filter == Resample::bicubic ? 2 : 1;
+}
+
 }  // namespace
 
 AxisFilter::AxisFilter(int input_length, Range box, int steps, int output_length, Resample filter)
@@ -25,7 +47,7 @@ AxisFilter::AxisFilter(int input_length, Range box, int steps, int output_length
       start_(static_cast<double>(box.begin) / steps),
       scale_(static_cast<double>(box.length()) / steps / output_length),
       stretch_(std::max(scale_, 1.0)),
-      radius_(stretch_ * (filter == Resample::bicubic ? 2 : 1)) {}
+      radius_(stretch_ * reach_of(filter)) {}
 
 Range AxisFilter::inputs_for(Range outputs) const {
   if (filter_ != Resample::nearest) {
@@ -61,7 +83,7 @@ Range AxisFilter::weights_for(int output, std::span<double> weights) const {
   double sum = 0;
   for (int tap = 0; tap < inputs.length(); ++tap) {
     const double distance = std::abs((inputs.begin + tap - centre + 0.5) * squeeze);
-    weights[tap] = filter_ == Resample::bicubic ? cubic(distance) : triangle(distance);
+    weights[tap] = weight_at(distance, filter_);
     sum += weights[tap];
   }
   for (double& weight : weights.first(inputs.length())) weight /= sum;

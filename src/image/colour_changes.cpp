@@ -1,21 +1,29 @@
-// Which values are float and which double decides the last level of a result, so each is as wide as
-// in Pillow. The loops have no branches, so that the compiler can vectorise them.
+// These are plain loops without branches, which the compiler vectorises for each instruction set.
+// Which values are floats, and the order of their operations, decide the last level of a result.
+// The tests compare every colour with Pillow's.
 
 #include "src/image/colour_changes.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "headrace/schema.h"
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 
-namespace headrace::detail {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "src/image/colour_changes.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::detail::HWY_NAMESPACE {
 namespace {
 
 /// The factor is at most a few thousand, so the result fits an int.
-std::uint8_t blend_levels(int plain, int level, float factor) {
+HWY_INLINE int blend_levels(int plain, int level, float factor) {
   const float blended = static_cast<float>(plain) + factor * static_cast<float>(level - plain);
-  return std::clamp(static_cast<int>(blended), 0, 255);
+  return std::min(std::max(static_cast<int>(blended), 0), 255);
 }
 
 void blend_with_level(const Canvas& image, int plain, float factor) {
@@ -30,78 +38,99 @@ struct Levels {
 };
 
 /// Replaces each pixel by what `change` makes of it.
-template <typename Change>
-void change_pixels(const Canvas& image, const Change& change) {
-  const std::int64_t count = image.size.area();
-  auto* red = image.elements<std::uint8_t>();
-  std::uint8_t* green = red + count;
-  std::uint8_t* blue = green + count;
+template <Levels change(Levels, float)>
+HWY_INLINE void change_pixels(std::uint8_t* HWY_RESTRICT red, std::uint8_t* HWY_RESTRICT green,
+                              std::uint8_t* HWY_RESTRICT blue, std::int64_t count, float amount) {
   for (std::int64_t i = 0; i < count; ++i) {
-    const Levels changed = change(Levels{red[i], green[i], blue[i]});
+    const Levels changed = change(Levels{red[i], green[i], blue[i]}, amount);
     red[i] = changed.red;
     green[i] = changed.green;
     blue[i] = changed.blue;
   }
 }
 
-/// Given `?:`, the compiler would move the arithmetic into branches.
-int either(bool condition, int if_true, int if_false) {
-  return if_false ^ ((if_true ^ if_false) & -static_cast<int>(condition));
+template <Levels change(Levels, float)>
+void change_pixels(const Canvas& image, float amount) {
+  if (image.channels == 1) return;
+  const std::int64_t count = image.size.area();
+  auto* red = image.elements<std::uint8_t>();
+  change_pixels<change>(red, red + count, red + 2 * count, count, amount);
 }
 
-/// Each from 0 to 255.
+HWY_INLINE Levels saturated(Levels pixel, float factor) {
+  const int luma = luma_of(pixel.red, pixel.green, pixel.blue);
+  return {blend_levels(luma, pixel.red, factor), blend_levels(luma, pixel.green, factor),
+          blend_levels(luma, pixel.blue, factor)};
+}
+
+/// Whole numbers from 0 to 255.
 struct Hsv {
-  int hue;
-  int saturation;
-  int value;
+  float hue;
+  float saturation;
+  float value;
 };
 
-inline Hsv to_hsv(Levels pixel) {
-  const auto [red, green, blue] = pixel;
-  const int most = std::max(red, std::max(green, blue));
-  const int spread = most - std::min(red, std::min(green, blue));
-  const auto by_largest = [most, pixel](int if_red, int if_green, int if_blue) {
-    return either(pixel.red == most, if_red, either(pixel.green == most, if_green, if_blue));
-  };
-  // A grey pixel has no hue, and `to_rgb` ignores the one that it gets here.
-  const auto divisor = static_cast<float>(spread + static_cast<int>(spread == 0));
-  const float ahead = static_cast<float>(most - by_largest(blue, red, green)) / divisor;
-  const float behind = static_cast<float>(most - by_largest(green, blue, red)) / divisor;
-  const auto sixths = static_cast<float>(static_cast<double>(by_largest(0, 2, 4)) + ahead - behind);
-  const double turns = sixths / 6.0 + 1;
-  const auto hue = static_cast<float>(turns - static_cast<int>(turns));
-  const float saturation =
-      static_cast<float>(spread) / static_cast<float>(most + static_cast<int>(most == 0));
-  return {static_cast<int>(hue * 255.0), static_cast<int>(saturation * 255.0), most};
+/// For a number that is not negative.
+HWY_INLINE float whole_part(float number) {
+  return static_cast<float>(static_cast<int>(number));
 }
 
-inline Levels to_rgb(Hsv pixel) {
-  const int value = pixel.value;
-  const int sixth = pixel.hue * 6 / 255;
-  const float within = static_cast<float>(pixel.hue * 6 - sixth * 255) / 255;
-  const float saturation = static_cast<float>(pixel.saturation) / 255;
-  // It is never negative.
-  // NOLINTNEXTLINE(bugprone-incorrect-roundings)
-  const auto less = [value](double share) { return static_cast<int>(value * (1 - share) + 0.5); };
-  const int least = less(saturation);
-  const int falling = less(saturation * within);
-  const int rising = less(saturation * (1.0 - within));
-  // Around the circle, each channel follows the same course, a third of a turn after the last.
-  const auto level = [&](int delay) {
-    const int step = sixth - delay + either(sixth < delay, 6, 0);
-    const int low = either(step == 4, rising, least);
-    const int high = either(step == 1, falling, value);
-    return either(step >= 2, either(step <= 4, low, value), high);
-  };
-  return {level(0), level(2), level(4)};
+HWY_INLINE float larger(float one, float other) {
+  return one > other ? one : other;
+}
+
+HWY_INLINE float smaller(float one, float other) {
+  return one < other ? one : other;
+}
+
+HWY_INLINE Hsv to_hsv(float red, float green, float blue) {
+  const float most = larger(red, larger(green, blue));
+  const float spread = most - smaller(red, smaller(green, blue));
+  // Of the largest channel: its place on the circle, in sixths, and the channels on either side.
+  float middle = green == most ? 2 : 4;
+  float next = green == most ? blue : red;
+  float last = green == most ? red : green;
+  middle = red == most ? 0 : middle;
+  next = red == most ? green : next;
+  last = red == most ? blue : last;
+  // A grey pixel has no hue, and `to_rgb` ignores the one that it gets here.
+  const float lack = (most - larger(next, last)) / larger(spread, 1);
+  const float turns = (next > last ? (middle + 1) - lack : (middle - 1) + lack) / 6;
+  const float hue = turns < 0 ? turns + 1 : turns;
+  return {whole_part(hue * 255), whole_part(255 * spread / larger(most, 1)), most};
+}
+
+/// Around the circle, each channel follows the same course, a third of a turn after the last. It is
+/// highest within a sixth of its own place, and falls to its lowest over the next sixth.
+HWY_INLINE int level_at(Hsv pixel, float sixths) {
+  const float away = __builtin_fabsf(6 * pixel.hue - 255 * sixths);
+  const float fall = smaller(larger(smaller(away, 6 * 255 - away) - 255, 0), 255);
+  const float drop = pixel.value * pixel.saturation * fall * (1.0F / (255 * 255));
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative.
+  return static_cast<int>(pixel.value) - static_cast<int>(drop + 0.5F);
+}
+
+/// `turn` is a whole number from 0 to 255.
+HWY_INLINE Levels turned(Levels pixel, float turn) {
+  Hsv hsv = to_hsv(pixel.red, pixel.green, pixel.blue);
+  hsv.hue += turn;
+  hsv.hue = hsv.hue < 256 ? hsv.hue : hsv.hue - 256;
+  return {level_at(hsv, 0), level_at(hsv, 2), level_at(hsv, 4)};
+}
+
+/// Blends a row, but for its ends, with the mean of each 3x3 pixels, whose middle counts five
+/// times.
+void sharpen_row(const std::uint8_t* HWY_RESTRICT above, const std::uint8_t* HWY_RESTRICT own,
+                 const std::uint8_t* HWY_RESTRICT below, int width, float factor,
+                 std::uint8_t* HWY_RESTRICT output) {
+  for (int i = 1; i < width - 1; ++i) {
+    const std::uint16_t sum = above[i - 1] + above[i] + above[i + 1] + own[i - 1] + 5 * own[i] +
+                              own[i + 1] + below[i - 1] + below[i] + below[i + 1] + 6;
+    output[i] = blend_levels(sum / 13, own[i], factor);
+  }
 }
 
 }  // namespace
-
-void require_grey_or_rgb(std::string_view step, std::int64_t channels) {
-  if (channels == 1 || channels == 3 || channels == varying) return;
-  fail<BadImage>("it has {} channels, but {} needs 1 or 3", channels, step);
-}
 
 void change_brightness(const Canvas& image, double factor) {
   blend_with_level(image, 0, factor);
@@ -111,27 +140,117 @@ void change_contrast(const Canvas& image, double factor) {
   const std::int64_t count = image.size.area();
   const std::int64_t step = image.channels == 1 ? 0 : count;
   const auto* red = image.elements<std::uint8_t>();
+  // So few levels add up to less than 2^32.
+  constexpr std::int64_t part = 1 << 20;
   std::int64_t sum = 0;
-  for (std::int64_t i = 0; i < count; ++i) sum += luma_of(red[i], red[i + step], red[i + 2 * step]);
+  for (std::int64_t first = 0; first < count; first += part) {
+    const std::int64_t end = std::min(first + part, count);
+    std::uint32_t part_sum = 0;
+    for (std::int64_t i = first; i < end; ++i) {
+      part_sum += luma_of<std::uint32_t>(red[i], red[i + step], red[i + 2 * step]);
+    }
+    sum += part_sum;
+  }
   blend_with_level(image, (2 * sum + count) / (2 * count), factor);
 }
 
 void change_saturation(const Canvas& image, double factor) {
-  if (image.channels == 1) return;
-  change_pixels(image, [narrow = static_cast<float>(factor)](Levels pixel) {
-    const int luma = luma_of(pixel.red, pixel.green, pixel.blue);
-    return Levels{blend_levels(luma, pixel.red, narrow), blend_levels(luma, pixel.green, narrow),
-                  blend_levels(luma, pixel.blue, narrow)};
-  });
+  change_pixels<saturated>(image, factor);
 }
 
 void change_hue(const Canvas& image, double share) {
-  if (image.channels == 1) return;
-  change_pixels(image, [turn = static_cast<int>(share * 255)](Levels pixel) {
-    Hsv hsv = to_hsv(pixel);
-    hsv.hue = (hsv.hue + turn) & 255;
-    return to_rgb(hsv);
-  });
+  change_pixels<turned>(image, static_cast<int>(share * 255) & 255);
+}
+
+void change_sharpness(const Canvas& image, double factor) {
+  const int width = image.size.width;
+  std::vector<std::uint8_t> above;
+  std::vector<std::uint8_t> own;
+  for (int channel = 0; channel < image.channels; ++channel) {
+    std::uint8_t* line = image.elements<std::uint8_t>() + channel * image.size.area();
+    own.assign(line, line + width);
+    for (int row = 1; row < image.size.height - 1; ++row) {
+      line += width;
+      above.swap(own);
+      own.assign(line, line + width);
+      sharpen_row(above.data(), own.data(), line + width, width, factor, line);
+    }
+  }
+}
+
+void write_luma(std::span<const std::uint8_t> rgb, std::span<std::uint8_t> luma) {
+  const std::size_t count = luma.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    luma[i] = luma_of(rgb[i], rgb[count + i], rgb[2 * count + i]);
+  }
+}
+
+void look_up_levels(std::span<std::uint8_t> levels, const LevelTable& table) {
+  std::size_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<std::uint8_t> bytes;
+  for (; done + hn::Lanes(bytes) <= levels.size(); done += hn::Lanes(bytes)) {
+    auto places = hn::LoadU(bytes, &levels[done]);
+    auto entries = hn::Zero(bytes);
+    // A shuffle looks up 16 entries, and gives zero for a place whose top bit is set.
+    for (std::size_t first = 0; first < table.size(); first += 16) {
+      const auto own = hn::SaturatedAdd(places, hn::Set(bytes, 128 - 16));
+      entries = hn::Or(entries, hn::TableLookupBytesOr0(hn::LoadDup128(bytes, &table[first]), own));
+      places = hn::Sub(places, hn::Set(bytes, 16));
+    }
+    hn::StoreU(entries, bytes, &levels[done]);
+  }
+#endif
+  for (std::uint8_t& level : levels.subspan(done)) level = table[level];
+}
+
+}  // namespace headrace::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::detail {
+
+HWY_EXPORT(change_brightness);
+HWY_EXPORT(change_contrast);
+HWY_EXPORT(change_saturation);
+HWY_EXPORT(change_hue);
+HWY_EXPORT(change_sharpness);
+HWY_EXPORT(write_luma);
+HWY_EXPORT(look_up_levels);
+
+void require_grey_or_rgb(std::string_view step, std::int64_t channels) {
+  if (channels == 1 || channels == 3 || channels == varying) return;
+  fail<BadImage>("it has {} channels, but {} needs 1 or 3", channels, step);
+}
+
+void change_brightness(const Canvas& image, double factor) {
+  HWY_DYNAMIC_DISPATCH(change_brightness)(image, factor);
+}
+
+void change_contrast(const Canvas& image, double factor) {
+  HWY_DYNAMIC_DISPATCH(change_contrast)(image, factor);
+}
+
+void change_saturation(const Canvas& image, double factor) {
+  HWY_DYNAMIC_DISPATCH(change_saturation)(image, factor);
+}
+
+void change_hue(const Canvas& image, double share) {
+  HWY_DYNAMIC_DISPATCH(change_hue)(image, share);
+}
+
+void change_sharpness(const Canvas& image, double factor) {
+  HWY_DYNAMIC_DISPATCH(change_sharpness)(image, factor);
+}
+
+void write_luma(std::span<const std::uint8_t> rgb, std::span<std::uint8_t> luma) {
+  HWY_DYNAMIC_DISPATCH(write_luma)(rgb, luma);
+}
+
+void look_up_levels(std::span<std::uint8_t> levels, const LevelTable& table) {
+  HWY_DYNAMIC_DISPATCH(look_up_levels)(levels, table);
 }
 
 }  // namespace headrace::detail
+#endif

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "src/base/core/convert.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
-#include "src/base/core/portable_math.h"
 #include "src/image/bad_image.h"
 
 namespace headrace::detail {
@@ -61,14 +61,64 @@ std::array<double, 4> numbers_of(const Box& box, BoxFormat format) {
   }
 }
 
-Point turned(Point point, const Move& move) {
-  const portable::Direction direction = portable::direction(move.angle);
-  const Point centre{move.input.width / 2.0, move.input.height / 2.0};
-  const Point offset{point.x - centre.x, point.y - centre.y};
-  // Anticlockwise as it is seen, where y runs downwards.
-  return {centre.x + direction.cosine * offset.x + direction.sine * offset.y,
-          centre.y - direction.sine * offset.x + direction.cosine * offset.y};
-}
+/// Takes places in a move's input to its output.
+class PointMap {
+ public:
+  explicit PointMap(const Move& move) : move_(move) {
+    if (move.kind == Move::Kind::warp) forwards_ = move.projection.inverse();
+    if (move.kind == Move::Kind::distort) field_.emplace(move.distortion, move.input);
+  }
+
+  Point operator()(Point point) const {
+    const auto [x, y] = point;
+    const auto [input, output] = std::pair(move_.input, move_.output);
+    switch (move_.kind) {
+      case Move::Kind::crop:
+        return {x - move_.kept.columns.begin, y - move_.kept.rows.begin};
+      case Move::Kind::mirror:
+        return {input.width - x, y};
+      case Move::Kind::upside_down:
+        return {x, input.height - y};
+      case Move::Kind::transpose:
+        return {y, x};
+      case Move::Kind::resample:
+        return {x * output.width / input.width, y * output.height / input.height};
+      case Move::Kind::pad:
+        return {x + move_.kept.columns.begin, y + move_.kept.rows.begin};
+      case Move::Kind::warp:
+      case Move::Kind::distort:
+        break;
+    }
+    return field_ ? field_->moved(point) : forwards_(point);
+  }
+
+  Box around(const Box& box) const {
+    constexpr double far = std::numeric_limits<double>::infinity();
+    Box result{{far, far}, {-far, -far}};
+    const auto add = [&](Point point) {
+      const auto [x, y] = (*this)(point);
+      result.low = {std::min(result.low.x, x), std::min(result.low.y, y)};
+      result.high = {std::max(result.high.x, x), std::max(result.high.y, y)};
+    };
+    // Only a distortion bends a box's sides, so that its corners do not bound it.
+    const int parts = field_ ? 32 : 1;
+    for (int part = 0; part <= parts; ++part) {
+      const double share = 1.0 * part / parts;
+      const double x = (1 - share) * box.low.x + share * box.high.x;
+      const double y = (1 - share) * box.low.y + share * box.high.y;
+      for (const Point& side : {box.low, box.high}) {
+        add({x, side.y});
+        add({side.x, y});
+      }
+    }
+    return result;
+  }
+
+ private:
+  const Move& move_;
+  Projection forwards_;
+  std::optional<DistortionField> field_;
+};
 
 }  // namespace
 
@@ -97,38 +147,16 @@ Tensor write_boxes(std::span<const Box> boxes, BoxFormat format, Size image, DTy
   return from_doubles(std::move(values), {std::ssize(boxes), 4}, dtype);
 }
 
-Point moved(Point point, const Move& move) {
-  const auto [x, y] = point;
-  switch (move.kind) {
-    case Move::Kind::crop:
-      return {x - move.kept.columns.begin, y - move.kept.rows.begin};
-    case Move::Kind::mirror:
-      return {move.input.width - x, y};
-    case Move::Kind::upside_down:
-      return {x, move.input.height - y};
-    case Move::Kind::transpose:
-      return {y, x};
-    case Move::Kind::resample:
-      return {x * move.output.width / move.input.width, y * move.output.height / move.input.height};
-    case Move::Kind::pad:
-      return {x + move.kept.columns.begin, y + move.kept.rows.begin};
-    case Move::Kind::rotate:
-      break;
+void move_boxes(std::span<Box> boxes, const Move& move) {
+  if (boxes.empty()) return;
+  const PointMap map(move);
+  for (Box& box : boxes) {
+    // Turning a line would give it an area.
+    const bool is_lost =
+        !box.has_area() || (move.needs_centres && !box_of(move.kept).holds(box.centre()));
+    box = clipped(map.around(box), move.output);
+    if (is_lost && box.has_area()) box.high = box.low;
   }
-  return turned(point, move);
-}
-
-Box moved(const Box& box, const Move& move) {
-  constexpr double far = std::numeric_limits<double>::infinity();
-  Box around{{far, far}, {-far, -far}};
-  for (const double x : {box.low.x, box.high.x}) {
-    for (const double y : {box.low.y, box.high.y}) {
-      const Point corner = moved(Point{x, y}, move);
-      around.low = {std::min(around.low.x, corner.x), std::min(around.low.y, corner.y)};
-      around.high = {std::max(around.high.x, corner.x), std::max(around.high.y, corner.y)};
-    }
-  }
-  return clipped(around, move.output);
 }
 
 Box clipped(const Box& box, Size image) {
@@ -146,11 +174,13 @@ Tensor moved_points(const Tensor& numbers, std::span<const Move> moves, DType dt
     fail<BadImage>("a point has x and y, and its points are {}", shape_text(numbers.shape()));
   }
   std::vector<double> values = as_doubles(numbers);
-  for (std::size_t first = 0; first < values.size(); first += length) {
-    Point point{values[first], values[first + 1]};
-    for (const Move& move : moves) point = moved(point, move);
-    values[first] = point.x;
-    values[first + 1] = point.y;
+  for (const Move& move : moves) {
+    const PointMap map(move);
+    for (std::size_t first = 0; first < values.size(); first += length) {
+      const Point point = map({values[first], values[first + 1]});
+      values[first] = point.x;
+      values[first + 1] = point.y;
+    }
   }
   return from_doubles(std::move(values), numbers.shape(), dtype);
 }

@@ -1,8 +1,5 @@
 #pragma once
 
-// Boxes and points, in an image whose pixel (row, column) spans x from column to column + 1 and y
-// from row to row + 1.
-
 #include <array>
 #include <cstdint>
 #include <span>
@@ -13,17 +10,22 @@
 
 namespace headrace::detail {
 
-struct Point {
-  double x = 0;
-  double y = 0;
-};
-
 struct Box {
   Point low;
   Point high;
 
+  Point centre() const { return {(low.x + high.x) / 2, (low.y + high.y) / 2}; }
+  bool holds(Point point) const {
+    return low.x < point.x && point.x < high.x && low.y < point.y && point.y < high.y;
+  }
+  double area() const { return (high.x - low.x) * (high.y - low.y); }
   bool has_area() const { return low.x < high.x && low.y < high.y; }
 };
+
+inline Box box_of(const Window& window) {
+  return {{1.0 * window.columns.begin, 1.0 * window.rows.begin},
+          {1.0 * window.columns.end, 1.0 * window.rows.end}};
+}
 
 inline bool is_relative(BoxFormat format) {
   return format >= BoxFormat::relative_xyxy;
@@ -35,11 +37,8 @@ std::vector<Box> read_boxes(const Tensor& numbers, BoxFormat format, Size image)
 /// The way back. The result is (count, 4).
 Tensor write_boxes(std::span<const Box> boxes, BoxFormat format, Size image, DType dtype);
 
-/// Where a place in a move's input is in its output.
-Point moved(Point point, const Move& move);
-
-/// The smallest box around the moved one, cut off at the edges of the move's output.
-Box moved(const Box& box, const Move& move);
+/// Makes each box the smallest around the moved one, cut off at the edges of the move's output.
+void move_boxes(std::span<Box> boxes, const Move& move);
 
 /// The part of a box that is inside an image.
 Box clipped(const Box& box, Size image);

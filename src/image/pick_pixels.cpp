@@ -77,6 +77,11 @@ void pick_pixels(const ImageView& image, std::span<const int> rows, std::span<co
   }
 }
 
+void copy_backwards(const std::uint8_t* HWY_RESTRICT first, std::int64_t count,
+                    std::uint8_t* HWY_RESTRICT output) {
+  for (std::int64_t i = 0; i < count; ++i) output[i] = first[-i];
+}
+
 }  // namespace headrace::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -84,6 +89,11 @@ HWY_AFTER_NAMESPACE();
 namespace headrace::detail {
 
 HWY_EXPORT(pick_pixels);
+HWY_EXPORT(copy_backwards);
+
+void copy_backwards(const std::uint8_t* first, std::int64_t count, std::uint8_t* output) {
+  HWY_DYNAMIC_DISPATCH(copy_backwards)(first, count, output);
+}
 
 void pick_pixels(const ImageView& image, std::span<const int> rows, std::span<const int> columns,
                  std::uint8_t* output) {

@@ -12,4 +12,7 @@ namespace headrace::detail {
 void pick_pixels(const ImageView& image, std::span<const int> rows, std::span<const int> columns,
                  std::uint8_t* output);
 
+/// Writes `count` bytes, from `first` backwards.
+void copy_backwards(const std::uint8_t* first, std::int64_t count, std::uint8_t* output);
+
 }  // namespace headrace::detail

@@ -8,8 +8,8 @@
 #include "src/base/core/elements.h"
 #include "src/image/padding.h"
 #include "src/image/paint.h"
-#include "src/image/rotation.h"
 #include "src/image/shape.h"
+#include "src/image/warp.h"
 
 namespace headrace::detail {
 namespace {
@@ -122,17 +122,16 @@ Tensor pad(const Tensor& image, const Move& move) {
   return result;
 }
 
-Tensor turn(const Tensor& image, const Move& move) {
+Tensor warp(const Tensor& image, const Move& move) {
   Tensor result = like(image, move.output);
-  const Canvas canvas = Canvas::of(result);
-  const auto element = static_cast<std::ptrdiff_t>(size_of(image.dtype()));
-  const ImageView elements{.origin = reinterpret_cast<const std::uint8_t*>(image.bytes().data()),
-                           .size = move.input,
-                           .channels = canvas.channels,
-                           .channel_step = element * move.input.area(),
-                           .row_step = element * move.input.width,
-                           .column_step = element};
-  rotate(elements, move, Window::whole(move.output), canvas);
+  warp_plainly(move, image.bytes().data(), Canvas::of(result));
+  return result;
+}
+
+Tensor distort(const Tensor& image, const Move& move) {
+  Tensor result = like(image, move.output);
+  const DistortionField field(move.distortion, move.input);
+  field.apply(image.bytes().data(), move.filter, Window::whole(move.output), Canvas::of(result));
   return result;
 }
 
@@ -140,7 +139,8 @@ Tensor turn(const Tensor& image, const Move& move) {
 
 Tensor move_plainly(const Move& move, const Tensor& image) {
   if (move.kind == Move::Kind::pad) return pad(image, move);
-  if (move.kind == Move::Kind::rotate) return turn(image, move);
+  if (move.kind == Move::Kind::warp) return warp(image, move);
+  if (move.kind == Move::Kind::distort) return distort(image, move);
   if (move.kind != Move::Kind::resample || move.filter == Resample::nearest) {
     return pick(image, move);
   }

@@ -6,6 +6,7 @@
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/padding.h"
+#include "src/image/warp.h"
 
 namespace headrace::detail {
 namespace {
@@ -55,7 +56,9 @@ Window Move::needed() const {
     case Kind::pad:
       return {PaddedAxis{kept.rows, mode}.inputs_for(wanted.rows),
               PaddedAxis{kept.columns, mode}.inputs_for(wanted.columns)};
-    case Kind::rotate:
+    case Kind::warp:
+      return window_under_warp(*this);
+    case Kind::distort:
       return Window::whole(input);
     case Kind::resample:
       break;
@@ -69,8 +72,11 @@ void Route::start(Size input) {
   needed_.reset();
 }
 
-void Route::crop(const Window& window) {
-  add({.kind = Move::Kind::crop, .output = window.size(), .kept = window});
+void Route::crop(const Window& window, bool needs_centres) {
+  add({.kind = Move::Kind::crop,
+       .output = window.size(),
+       .kept = window,
+       .needs_centres = needs_centres});
 }
 
 void Route::mirror() {
@@ -98,13 +104,17 @@ void Route::pad(Size output, const Window& place, PadMode mode, std::span<const 
   add({.kind = Move::Kind::pad, .output = output, .kept = place, .mode = mode, .fill = fill});
 }
 
-void Route::rotate(double angle, Resample filter, std::span<const double> fill) {
-  if (angle == 0) return;
-  add({.kind = Move::Kind::rotate,
+void Route::warp(const Projection& projection, Resample filter, std::span<const double> fill) {
+  if (projection == Projection()) return;
+  add({.kind = Move::Kind::warp,
        .output = size_,
        .filter = filter,
-       .angle = angle,
+       .projection = projection,
        .fill = fill});
+}
+
+void Route::distort(const Distortion& distortion, Resample filter) {
+  add({.kind = Move::Kind::distort, .output = size_, .filter = filter, .distortion = distortion});
 }
 
 void Route::orient(int orientation) {

@@ -6,13 +6,15 @@
 
 #include "headrace/transformers.h"
 #include "src/image/axis_filter.h"
+#include "src/image/distortion.h"
+#include "src/image/projection.h"
 #include "src/image/view.h"
 
 namespace headrace::detail {
 
 /// One of the few operations that every geometric transformer is made of.
 struct Move {
-  enum class Kind { crop, mirror, upside_down, transpose, resample, pad, rotate };
+  enum class Kind { crop, mirror, upside_down, transpose, resample, pad, warp, distort };
 
   Kind kind = Kind::crop;
   Size input{};
@@ -26,8 +28,11 @@ struct Move {
   bool may_reduce = false;
   int reduction = 1;
   PadMode mode = PadMode::constant;
-  /// For a rotation: in radians, anticlockwise.
-  double angle = 0;
+  /// For a crop: whether a box whose centre it leaves out is lost.
+  bool needs_centres = false;
+  /// For a warp.
+  Projection projection{};
+  Distortion distortion{};
   /// What no input covers: one value, or one for each channel. The step owns them.
   std::span<const double> fill{};
   /// The part of the output that later moves need; `Route::trace_back` sets it.
@@ -62,13 +67,14 @@ class Route {
   /// For the moves that are added from now on.
   void set_stage(std::size_t stage) { stage_ = stage; }
 
-  void crop(const Window& window);
+  void crop(const Window& window, bool needs_centres = false);
   void mirror();
   void upside_down();
   void transpose();
   void resample(Size output, Resample filter, bool may_reduce = false);
   void pad(Size output, const Window& place, PadMode mode, std::span<const double> fill);
-  void rotate(double angle, Resample filter, std::span<const double> fill);
+  void warp(const Projection& projection, Resample filter, std::span<const double> fill);
+  void distort(const Distortion& distortion, Resample filter);
 
   /// Adds a move of another route, which was made on an image of this one's size.
   void add(Move move);

@@ -25,6 +25,14 @@ inline bool have_same_proportions(Size one, Size other) {
   return std::abs(difference) < std::max({one.height, one.width, other.height, other.width});
 }
 
+/// A place in an image whose pixel (row, column) spans x from column to column + 1, and y likewise.
+struct Point {
+  double x = 0;
+  double y = 0;
+
+  bool operator==(const Point&) const = default;
+};
+
 /// A stretch of rows or columns, from `begin` up to, but without, `end`.
 struct Range {
   int begin = 0;

@@ -6,7 +6,8 @@
 #include "src/image/padding.h"
 #include "src/image/paint.h"
 #include "src/image/pick_pixels.h"
-#include "src/image/rotation.h"
+#include "src/image/warp.h"
+#include "src/image/write_pixels.h"
 
 namespace headrace::detail {
 namespace {
@@ -82,9 +83,18 @@ ImageView pad_window(const ImageView& image, const Move& move, Scratch& scratch)
   return view_of(canvas);
 }
 
-ImageView rotate_window(const ImageView& image, const Move& move, Scratch& scratch) {
+ImageView warp_window(const ImageView& image, const Move& move, Scratch& scratch) {
   const Canvas canvas = blank_canvas(image.channels, move.wanted.size(), scratch);
-  rotate(image, move, move.wanted, canvas);
+  warp_bytes(move, image, canvas, scratch);
+  return view_of(canvas);
+}
+
+ImageView distort_window(const ImageView& image, const Move& move, Scratch& scratch) {
+  const Canvas whole = blank_canvas(image.channels, image.size, scratch);
+  write_pixels(image, whole.elements<std::uint8_t>());
+  const Canvas canvas = blank_canvas(image.channels, move.wanted.size(), scratch);
+  scratch.charge(DistortionField::bytes_per_pixel * image.size.area());
+  DistortionField(move.distortion, image.size).apply(whole.data, move.filter, move.wanted, canvas);
   return view_of(canvas);
 }
 
@@ -102,8 +112,10 @@ ImageView make_move(const Move& move, const ImageView& window, Scratch& scratch)
       return resample(window, move, scratch);
     case Move::Kind::pad:
       return pad_window(window, move, scratch);
-    case Move::Kind::rotate:
-      return rotate_window(window, move, scratch);
+    case Move::Kind::warp:
+      return warp_window(window, move, scratch);
+    case Move::Kind::distort:
+      return distort_window(window, move, scratch);
     case Move::Kind::crop:
       break;  // `trace_back` has already narrowed the window.
   }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "src/base/core/elements.h"
+#include "src/image/pick_pixels.h"
 
 namespace headrace::detail {
 namespace {
@@ -46,6 +47,7 @@ void write_pixels(const ImageView& image, std::uint8_t* output) {
       std::memcpy(line, input, count);
       return;
     }
+    if (step == -1) return copy_backwards(input, count, line);
 #pragma GCC unroll 8
     for (std::int64_t i = 0; i < count; ++i) line[i] = input[i * step];
   });

@@ -18,17 +18,15 @@ Tensor mapped_coordinates(const Tensor& numbers, const PlacedStep& step, const S
 
   const Size before = image != nullptr ? image->before : Size{};
   const Size after = image != nullptr ? image->route.size() : Size{};
-  const bool is_geometric = step.as<GeometricStep>() != nullptr;
-  std::vector<Box> boxes;
-  kept.clear();
-  for (Box box : read_boxes(numbers, step.input.box_format, before)) {
-    if (is_geometric) box = clipped(box, before);
-    // Turning a line would give it an area.
-    const bool had_area = box.has_area();
-    for (const Move& move : moves) box = moved(box, move);
-    kept.push_back(!step.loses_rows || (had_area && box.has_area()));
-    if (kept.back()) boxes.push_back(box);
+  std::vector<Box> boxes = read_boxes(numbers, step.input.box_format, before);
+  if (step.as<GeometricStep>() != nullptr) {
+    for (Box& box : boxes) box = clipped(box, before);
   }
+  for (const Move& move : moves) move_boxes(boxes, move);
+  const auto is_lost = [&](const Box& box) { return step.loses_rows && !box.has_area(); };
+  kept.clear();
+  for (const Box& box : boxes) kept.push_back(!is_lost(box));
+  std::erase_if(boxes, is_lost);
   const Tensor result = write_boxes(boxes, step.output.box_format, after, step.output.dtype);
   return step.output.shape.size() == 1 ? result.reshape({4}) : result;
 }

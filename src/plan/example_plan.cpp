@@ -29,7 +29,8 @@ Fusion fusion_of(const PlacedStep& step) {
 /// Whether a step reads or changes a slot.
 bool touches(const PlacedStep& step, std::size_t slot) {
   const bool reads_from = step.action == Action::copy || step.action == Action::restore_padding;
-  return step.result_in(slot) != nullptr || (reads_from && step.from == slot);
+  const bool is_given = std::ranges::count(step.given, slot, &SlotSpec::slot) > 0;
+  return step.result_in(slot) != nullptr || is_given || (reads_from && step.from == slot);
 }
 
 /// Whether it gives a source the same result in every epoch, whatever the other sources do.
@@ -82,7 +83,7 @@ void ExamplePlan::keep_needed_steps(std::size_t step_count) {
 
     if (has_slot) needs_slot[step.slot] = true;
     if (step.branch) needs_step[step.branch->step] = true;
-    // All of a function's results have their slots, and what it is given is among them.
+    for (const SlotSpec& given : step.given) needs_slot[given.slot] = true;
     for (const SlotSpec& result : step.results) needs_slot[result.slot] = true;
     if (!step.from) continue;
     const bool is_slot = step.action == Action::copy || step.action == Action::restore_padding;

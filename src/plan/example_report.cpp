@@ -1,6 +1,7 @@
 // What an `ExamplePlan` can tell of itself, for the profile and the trainer.
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -41,11 +42,14 @@ std::vector<Pass> cut_into_passes(std::span<const PlannedStep* const> steps) {
 
 std::string passes_text(std::span<const PlannedStep* const> steps) {
   std::vector<std::string> texts;
+  std::optional<std::size_t> last_part;
   for (const Pass& pass : cut_into_passes(steps)) {
     std::vector<std::string> names;
     for (const PlannedStep* step : pass.steps) {
       const PlacedStep& placed = *step->placed;
       if (placed.operation == nullptr || placed.action == Action::restore_padding) continue;
+      if (placed.operation->is_part() && std::exchange(last_part, placed.stage) == placed.stage)
+        continue;
       names.push_back((placed.branch ? "maybe " : "") + placed.operation->name());
     }
     if (names.empty()) continue;

@@ -109,9 +109,7 @@ Tensor oriented_coordinates(const PlanInput& input, Tensor numbers, const Stored
   if (!input.is_upright && !all_fit(boxes, image.size()) && all_fit(boxes, turn.size())) {
     fail_in_doubt(input, image, "fits only the turned image");
   }
-  for (Box& box : boxes) {
-    for (const Move& move : turn.moves()) box = moved(box, move);
-  }
+  for (const Move& move : turn.moves()) move_boxes(boxes, move);
   const Tensor turned = write_boxes(boxes, spec.box_format, turn.size(), DType::float64);
   return in_final_type(turned.reshape(numbers.shape()), input);
 }

@@ -62,15 +62,24 @@ bool StepRunner::try_without_pixels(const PlannedStep& step) const {
     if (placed.action == Action::move && !source(step.slot).start_shape().empty()) move(step);
     return true;
   }
-  if (step.fusion == Fusion::none || state_.slots[step.slot].is_blocked) return false;
+  if (step.fusion == Fusion::none) return is_skipped(placed);
+  if (state_.slots[step.slot].is_blocked || !placed.given.empty()) return false;
   if (placed.action == Action::follow && !state_.steps[*placed.from].is_done) return false;
   if (!source(step.slot).admits(step)) return false;
   defer(step);
   return true;
 }
 
+bool StepRunner::is_skipped(const PlacedStep& step) const {
+  // A step must see an image that it might refuse: one that is empty, or of unknown channels.
+  return step.action == Action::apply && channels_of(step.input.shape) > 0 &&
+         std::ranges::count(source(step.slot).start_shape(), 0) == 0 &&
+         static_cast<const Step&>(*step.operation).skips(call(step));
+}
+
 void StepRunner::block(const PlacedStep& step) const {
   for (const SlotSpec& result : step.results) state_.slots[result.slot].is_blocked = true;
+  for (const SlotSpec& given : step.given) state_.slots[given.slot].is_blocked = true;
   if (step.action != Action::apply_to_example) state_.slots[step.slot].is_blocked = true;
   if (step.action == Action::restore_padding) state_.slots[*step.from].is_blocked = true;
 }
@@ -87,6 +96,10 @@ void StepRunner::finish(const PlannedStep& step, Scratch& scratch, Laps& laps) c
     return;
   }
   if (step.fusion != Fusion::none && !own.admits(step)) own.settle(scratch, laps);
+  for (const auto& [slot, spec] : placed.given) {
+    state.boxes =
+        read_boxes(source(slot).settle(scratch, laps), spec.box_format, own.route().size());
+  }
   if (own.admits(step)) return defer(step);
   if (placed.action == Action::apply) return apply(placed, scratch, laps);
 
@@ -119,7 +132,9 @@ void StepRunner::move(const PlannedStep& step) const {
       fail<BadImage>("{}: the image is empty", placed.operation->name());
     }
     route.set_stage(placed.stage);
-    static_cast<const GeometricStep&>(*placed.operation).extend(route, call(placed));
+    StepCall drawing = call(placed);
+    if (!placed.given.empty()) drawing.boxes = state_.steps[step.number].boxes;
+    static_cast<const GeometricStep&>(*placed.operation).extend(route, drawing);
   }
   if (!step.is_followed) return;
   StepState& drawn = state_.steps[step.number];

@@ -21,6 +21,7 @@ class StepRunner {
  private:
   bool is_taken(const PlacedStep& step) const;
   bool try_without_pixels(const PlannedStep& step) const;
+  bool is_skipped(const PlacedStep& step) const;
   void block(const PlacedStep& step) const;
 
   /// For a step that its source admits.

@@ -20,6 +20,8 @@ struct StepState {
   /// For a move: the image's size before it, and what was drawn.
   Size before;
   Route route;
+  /// For a move that is given boxes.
+  std::vector<Box> boxes;
   /// For boxes: whether each was kept.
   std::vector<bool> kept;
 };

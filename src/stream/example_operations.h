@@ -45,7 +45,7 @@ class Branching : public Operation {
   using Operation::Operation;
 
   /// The image's index. Throws `UsageError`.
-  virtual std::size_t select(const Schema& schema) const = 0;
+  std::size_t select(const Schema& schema) const;
   virtual const std::vector<View>& views() const = 0;
 };
 

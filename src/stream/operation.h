@@ -32,6 +32,9 @@ class Operation : public std::enable_shared_from_this<Operation> {
   /// sources' layout what this does, such as moving the channels first. Null if it does nothing so.
   virtual std::shared_ptr<const Operation> stand_in() const { return nullptr; }
 
+  /// Whether it is one of several that make up the transformer before it, and share its stage.
+  virtual bool is_part() const { return false; }
+
   /// Whether it declares some sources to be masks.
   virtual bool names_masks() const { return false; }
 

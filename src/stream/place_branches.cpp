@@ -85,6 +85,19 @@ void name_view(Schema& view, const std::string& image, const std::string& name,
 
 }  // namespace
 
+std::size_t Branching::select(const Schema& schema) const {
+  const std::vector<std::size_t> images = named_or_images(schema);
+  if (images.size() != 1) {
+    fail<UsageError>("{}: it takes one image, and got {}; name one in which_sources", name(),
+                     images.size());
+  }
+  if (!has_picture_axes(schema.sources[images[0]])) {
+    fail<UsageError>("{}: expected (channel, height, width) or (height, width), got '{}'", name(),
+                     to_string(schema.sources[images[0]]));
+  }
+  return images[0];
+}
+
 void Placer::place_nested(const Pipeline& pipeline, const Operation& outer) {
   for (const Transformer& transformer : pipeline.transformers()) {
     const std::shared_ptr<const Operation>& operation = Access::impl(transformer);

@@ -47,7 +47,9 @@ void Placer::place_geometry(const PlacedStep& begun) {
     bring_channels_first(image, begun);
     const SourceSpec before = spec(image);
     PlacedStep follower = begun;
-    follower.from = move_picture(image, SourceKind::image, begun);
+    PlacedStep leader = begun;
+    if (step.needs_boxes()) leader.given = {boxes_of(image, step)};
+    follower.from = move_picture(image, SourceKind::image, leader);
     for (std::size_t source = 0; source < source_count(); ++source) {
       if (std::ranges::count(images, source) > 0) continue;
       if (image_of(spec(source), segment_.schema) != &spec(image) && !is_stray(source)) continue;
@@ -62,6 +64,17 @@ void Placer::place_geometry(const PlacedStep& begun) {
     }
   }
   for (const std::size_t mask : masks) move_picture(mask, SourceKind::mask, begun);
+}
+
+SlotSpec Placer::boxes_of(std::size_t image, const Operation& step) {
+  for (std::size_t source = 0; source < source_count(); ++source) {
+    if (spec(source).kind != SourceKind::boxes) continue;
+    if (image_of(spec(source), segment_.schema) == &spec(image)) {
+      return {history(source).slot, spec(source)};
+    }
+  }
+  fail<UsageError>("{}: it goes by an image's boxes, and '{}' has none", step.name(),
+                   spec(image).name);
 }
 
 void Placer::take_as_mask(std::size_t source) {

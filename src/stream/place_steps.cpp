@@ -36,8 +36,9 @@ SourceSpec redeclared(SourceSpec added, const SourceSpec& old) {
 }  // namespace
 
 PlacedStep Placer::begin(const std::shared_ptr<const Operation>& operation) {
-  const auto [stage, is_new] = stages_.try_emplace(operation.get(), stream_.stages.size());
-  if (is_new) stream_.stages.push_back(operation->name());
+  const std::size_t next_stage = stream_.stages.size() - (operation->is_part() ? 1 : 0);
+  const auto [stage, is_new] = stages_.try_emplace(operation.get(), next_stage);
+  if (is_new && !operation->is_part()) stream_.stages.push_back(operation->name());
   return {.operation = operation,
           .branch = branch_,
           .occurrence = stream_.occurrences[operation->name()]++,

@@ -97,6 +97,34 @@ class ClassBalanced final : public Sampling {
   std::vector<std::vector<std::size_t>> members_;
 };
 
+class Repeated final : public Sampling {
+ public:
+  explicit Repeated(const RepeatedScheme& scheme) : Sampling(scheme), repeats_(scheme.repeats) {
+    if (repeats_ == 0) fail<UsageError>("repeated scheme: repeats must be at least 1");
+  }
+
+  std::shared_ptr<const Ordering> bind(const Reader& reader) const override {
+    if (reader.size() == 0) fail<UsageError>("repeated scheme: the data set has no examples");
+    return shared_from_this();
+  }
+
+  std::string text() const override { return fmt::format("repeated({})", repeats_); }
+
+  void fill(const Epoch& epoch, std::size_t first_position,
+            std::span<std::size_t> indices) const override {
+    for (std::size_t& index : indices) {
+      const std::size_t place = first_position++ / repeats_;
+      const Permutation order(
+          epoch.dataset_size,
+          Random(epoch.seed, "repeated_scheme", {epoch.number, place / epoch.dataset_size}));
+      index = order(place % epoch.dataset_size);
+    }
+  }
+
+ private:
+  std::size_t repeats_;
+};
+
 }  // namespace
 }  // namespace detail
 
@@ -104,5 +132,7 @@ Scheme::Scheme(const WeightedScheme& scheme) : impl_(std::make_shared<detail::We
 
 Scheme::Scheme(const ClassBalancedScheme& scheme)
     : impl_(std::make_shared<detail::ClassBalanced>(scheme)) {}
+
+Scheme::Scheme(const RepeatedScheme& scheme) : impl_(std::make_shared<detail::Repeated>(scheme)) {}
 
 }  // namespace headrace

@@ -70,7 +70,7 @@ struct PlacedStep {
   std::uint64_t occurrence = 0;
   /// Its number in `StreamDescription::stages`.
   std::size_t stage = 0;
-  /// For `apply_to_example`: what it is given, and what it gives.
+  /// For `apply_to_example`: what it is given, and what it gives. A move may be given boxes.
   std::vector<SlotSpec> given{};
   std::vector<SlotSpec> results{};
   /// For `map_coordinates`: whether boxes that are left without an area are removed.

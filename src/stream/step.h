@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "headrace/random.h"
 #include "headrace/schema.h"
 #include "src/base/core/bytes.h"
+#include "src/image/coordinates.h"
 #include "src/image/route.h"
 #include "src/stream/operation.h"
 #include "src/stream/reader.h"
@@ -39,6 +41,8 @@ struct StepCall {
   std::uint64_t occurrence;
   /// The source that it works on, with the kind that the step takes it for.
   const SourceSpec& source;
+  /// The image's, for a step that `needs_boxes`.
+  std::span<const Box> boxes{};
 };
 
 /// An operation on one source of one example. It needs only its plain form, `apply`, which defines
@@ -66,6 +70,9 @@ class Step : public Operation {
 
   /// The plain form, on a whole tensor that it may change.
   virtual Tensor apply(Tensor input, const StepCall& call) const = 0;
+
+  /// Whether its draws leave this example as it is. The steps around it then stay in one pass.
+  virtual bool skips(const StepCall& /*call*/) const { return false; }
 
   /// Whether it gives an example the same result in every epoch, so that a cache may keep that.
   virtual bool is_deterministic() const { return false; }
@@ -135,6 +142,9 @@ class GeometricStep : public ImageStep {
 
   /// Whether some of the image may be left out of its result.
   virtual bool cuts_off() const { return false; }
+
+  /// Whether its moves depend on where the image's boxes are.
+  virtual bool needs_boxes() const { return false; }
 
   /// Whether its draws would put a mask of another size than its image in another place.
   bool needs_equal_sizes() const { return !is_deterministic(); }

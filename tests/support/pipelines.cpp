@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "headrace/transformers.h"
+#include "headrace/colour_transformers.h"
+#include "headrace/geometry_transformers.h"
+#include "headrace/policies.h"
 
 namespace headrace::testing {
 namespace {
@@ -28,7 +30,7 @@ Pipeline random_link(Random& random, int channels) {
   const auto width = static_cast<int>(random.integer(1, 48));
   const auto filter = static_cast<Resample>(random.integer(0, 2));
   const MinimumImageDimensions upscale(height, width, {.resample = filter});
-  switch (random.integer(0, 19)) {
+  switch (random.integer(0, 25)) {
     case 0:
       return Resize(height, width, {.resample = filter});
     case 1:
@@ -66,6 +68,21 @@ Pipeline random_link(Random& random, int channels) {
       if (channels != 3) return {};
       return Cast(DType::uint8) | ColorJitter({0.4, 0.4, 0.4, 0.1}) |
              Grayscale({.probability = 0.5});
+    case 19:
+      return RandomAffine(
+          {180.0, {0.3}, {0.3, 3}, 40.0, 20.0, filter, random_levels(random, channels)});
+    case 20:
+      return RandomPerspective({1, 0.9, filter, random_levels(random, channels)});
+    case 21:
+      return GridDistortion(3, 0.5, {.resample = filter}) | ElasticDistortion(9, 2);
+    case 22:
+      return ResizeLongestSide(height, {.resample = Resample::lanczos}) |
+             PadToMultiple(7, {.placement = Placement::center});
+    case 23:
+      return ScaleJitter(height, width) | RandomZoomOut({.scale = {1, 2}});
+    case 24:
+      if (channels != 1 && channels != 3) return {};
+      return Cast(DType::uint8) | RandAugment(3, 20, {.resample = filter}) | Solarize(99, {0.5});
     default:
       return Mapping([](Tensor image) { return image; });
   }

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "src/base/random/beta.h"
+#include "src/base/random/distributions.h"
 #include "tests/support/errors.h"
 #include "tests/support/streams.h"
 

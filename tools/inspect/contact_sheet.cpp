@@ -6,6 +6,7 @@
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
 #include "src/stream/description.h"
+#include "src/stream/kinds.h"
 #include "tools/inspect/sheet.h"
 
 namespace headrace {
@@ -70,12 +71,20 @@ ShownSource choose_shown(const StreamDescription& stream, const std::string& nam
       to_string(first));
 }
 
-/// A class by its number and name, the likeliest of a row of class weights, or a plain number.
+/// A class by its number and name, tags, the likeliest of a row of class weights, or a plain
+/// number.
 std::string label_text(const Tensor& target, const std::vector<std::string>& classes) {
   return visit_dtype(target.dtype(), [&]<typename T>(T /*zero*/) -> std::string {
     const std::span<const T> values = target.values<T>();
     if (values.size() > 1 && values.size() == classes.size()) {
+      std::string tags;
+      for (std::size_t tag = 0; tag < values.size(); ++tag) {
+        if (static_cast<double>(values[tag]) == 1)
+          tags += (tags.empty() ? "" : ", ") + classes[tag];
+      }
       const std::size_t label = std::ranges::max_element(values) - values.begin();
+      if (static_cast<double>(values[label]) == 0 || tags.size() > classes[label].size())
+        return tags;
       return fmt::format("{} {}", label, classes[label]);
     }
     if (values.size() != 1) return "";
@@ -86,6 +95,20 @@ std::string label_text(const Tensor& target, const std::vector<std::string>& cla
     }
     return number;
   });
+}
+
+std::string label_or_caption(const Batch& batch, std::size_t row, const Schema& schema) {
+  std::string text;
+  for (std::size_t source = 0; source < schema.sources.size(); ++source) {
+    const SourceSpec& spec = schema.sources[source];
+    const Tensor values = row_tensor(batch.sources()[source], row);
+    if (spec.name == "targets" && owner_of(spec, SourceKind::boxes, schema) == nullptr) {
+      return label_text(values, schema.classes);
+    }
+    if (spec.kind != SourceKind::text || spec.dtype != DType::uint8) continue;
+    text.assign(values.values<std::uint8_t>().begin(), values.values<std::uint8_t>().end());
+  }
+  return text;
 }
 
 void check_sheet_options(const ContactSheetOptions& options) {
@@ -118,15 +141,14 @@ std::vector<std::uint8_t> contact_sheet(const DataStream& stream,
               static_cast<int>(options.cell_size)};
   for (const Batch& batch : Loader(stream, options.loader)) {
     const std::vector<std::string> keys = batch.keys();
-    const auto targets = std::ranges::find(batch.sources(), "targets", &Source::name);
     for (std::size_t row = 0; row < batch.size() && sheet.cells.size() < options.examples; ++row) {
       Tensor image = row_tensor(batch.sources()[shown.index], row);
       if (shown.unflattened) image = image.reshape(*shown.unflattened);
       SheetCell& cell = sheet.cells.emplace_back();
       cell.thumbnail = make_thumbnail(image, sheet.cell_size);
       cell.key = keys[row];
-      if (targets != batch.sources().end())
-        cell.label = label_text(row_tensor(*targets, row), stream.schema().classes);
+      cell.overlay = make_overlay(batch, row, stream.schema(), spec, cell.thumbnail);
+      cell.label = label_or_caption(batch, row, stream.schema());
     }
     if (sheet.cells.size() == options.examples) break;
   }

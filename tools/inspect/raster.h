@@ -17,6 +17,8 @@ class Raster {
   Raster(Size size, Scratch& scratch)
       : size_(size), pixels_(scratch.allocate<std::uint8_t>(3 * size.area())) {}
 
+  Size size() const { return size_; }
+
   std::uint8_t* at(std::int64_t row, std::int64_t column = 0) const {
     return pixels_.data() + 3 * (row * size_.width + column);
   }

@@ -47,14 +47,18 @@ Shades shades_for(const Sheet& sheet) {
   return {all.lowest, all.highest > all.lowest ? all.highest : all.lowest + 1};
 }
 
-std::string first_letters(std::string_view text, std::size_t room) {
-  const std::string letters = letters_of(text);
-  return letters.size() <= room ? letters : letters.substr(0, room - 2) + "..";
-}
-
-std::string last_letters(std::string_view text, std::size_t room) {
-  const std::string letters = letters_of(text);
-  return letters.size() <= room ? letters : ".." + letters.substr(letters.size() - (room - 2));
+/// As much of the start or the end of a text as fits a width.
+std::string fitted_letters(std::string_view text, int width, bool keeps_end) {
+  std::string letters = letters_of(text);
+  // No letter is narrower than a pixel.
+  std::size_t count = std::min<std::size_t>(letters.size(), width);
+  const auto cut = [&] {
+    if (count == letters.size()) return letters;
+    return keeps_end ? ".." + letters.substr(letters.size() - count)
+                     : letters.substr(0, count) + "..";
+  };
+  while (count > 0 && opencv().text_width(cut()) > width) --count;
+  return cut();
 }
 
 void draw_thumbnail(const Raster& raster, int top, int left, const Thumbnail& thumbnail,
@@ -68,16 +72,14 @@ void draw_thumbnail(const Raster& raster, int top, int left, const Thumbnail& th
 
 /// The label, with the size beside it if there is room, and the key below.
 void draw_caption(const Raster& raster, int top, int left, const SheetCell& cell, int width) {
-  const std::size_t room = width / letter_size.width;
-  const std::string label = first_letters(cell.label, room);
+  const std::string label = fitted_letters(cell.label, width, false);
   draw_letters(raster, top, left, label, label_colour);
   const Size original = cell.thumbnail.original;
   const std::string size = fmt::format("{}x{}", original.height, original.width);
-  if (label.size() + size.size() < room) {
-    draw_letters(raster, top, left + width - std::ssize(size) * letter_size.width, size,
-                 note_colour);
+  if (opencv().text_width(label + ' ' + size) <= width) {
+    draw_letters(raster, top, left + width - opencv().text_width(size), size, note_colour);
   }
-  draw_letters(raster, top + letter_size.height, left, last_letters(cell.key, room), note_colour);
+  draw_letters(raster, top + line_height, left, fitted_letters(cell.key, width, true), note_colour);
 }
 
 }  // namespace
@@ -86,12 +88,13 @@ std::vector<std::uint8_t> draw_sheet(const Sheet& sheet) {
   const int side = sheet.cell_size;
   const int count = static_cast<int>(sheet.cells.size());
   const int columns = std::min(sheet.columns, count);
-  const Size pitch{side + caption_gap + 2 * letter_size.height + sheet_gap, side + sheet_gap};
-  const int head = 2 * sheet_gap + letter_size.height;
+  const Size pitch{side + caption_gap + 2 * line_height + sheet_gap, side + sheet_gap};
+  const int head = 2 * sheet_gap + line_height;
   const Shades shades = shades_for(sheet);
-  const std::string title = letters_of(
-      fmt::format("{}; black is {:.3g} and white {:.3g}", sheet.title, shades.black, shades.white));
-  const int title_width = std::min<std::size_t>(title.size(), 200) * letter_size.width;
+  const std::string title = fitted_letters(
+      fmt::format("{}; black is {:.3g} and white {:.3g}", sheet.title, shades.black, shades.white),
+      1200, false);
+  const int title_width = opencv().text_width(title);
   const Size size{head + (count + columns - 1) / columns * pitch.height,
                   sheet_gap + std::max(columns * pitch.width, title_width + sheet_gap)};
 
@@ -99,15 +102,16 @@ std::vector<std::uint8_t> draw_sheet(const Sheet& sheet) {
   Scratch scratch(unlimited, Use::scratch);
   const Raster raster(size, scratch);
   raster.fill(paper_colour);
-  draw_letters(raster, sheet_gap, sheet_gap, title.substr(0, title_width / letter_size.width),
-               label_colour);
+  draw_letters(raster, sheet_gap, sheet_gap, title, label_colour);
   for (int index = 0; index < count; ++index) {
     const SheetCell& cell = sheet.cells[index];
     const int top = head + index / columns * pitch.height;
     const int left = sheet_gap + index % columns * pitch.width;
     const Size shown = cell.thumbnail.size;
-    draw_thumbnail(raster, top + side - shown.height, left + (side - shown.width) / 2,
-                   cell.thumbnail, shades);
+    const Window place =
+        Window::whole(shown).shifted(top + side - shown.height, left + (side - shown.width) / 2);
+    draw_thumbnail(raster, place.rows.begin, place.columns.begin, cell.thumbnail, shades);
+    draw_overlay(raster, place, cell.overlay);
     draw_caption(raster, top + side + caption_gap, left, cell, side);
   }
   return encode_png({raster.at(0), raster.at(size.height)}, size);

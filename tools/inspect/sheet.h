@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/inspect/thumbnail.h"
+#include "tools/inspect/overlay.h"
 
 namespace headrace::detail {
 
@@ -11,6 +11,7 @@ struct SheetCell {
   Thumbnail thumbnail;
   std::string label;
   std::string key;
+  Overlay overlay;
 };
 
 struct Sheet {

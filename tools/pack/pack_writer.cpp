@@ -14,6 +14,8 @@
 #include "src/base/random/permutation.h"
 #include "src/plan/cache/records.h"
 #include "src/stream/declarations.h"
+#include "src/stream/description.h"
+#include "src/stream/example_operations.h"
 #include "src/stream/failure.h"
 #include "src/stream/step.h"
 #include "tools/pack/record_writer.h"
@@ -44,6 +46,54 @@ class EncodeStep final : public RecordStep {
   std::optional<int> jpeg_quality_;
 };
 
+/// Encodes what a pipeline has made of a source, where `EncodeStep` takes the stored record.
+class EncodeResultStep final : public Step {
+ public:
+  EncodeResultStep(const SourceSpec& source, const PackOptions& options)
+      : Step("pack", {source.name}), encoder_(source, options) {}
+
+  SourceSpec output(SourceSpec input) const override { return encoder_.output(std::move(input)); }
+  Tensor apply(Tensor input, const StepCall& call) const override {
+    return encoder_.apply(std::move(input), call);
+  }
+
+ private:
+  EncodeStep encoder_;
+};
+
+/// One example a batch, so that a bad one leaves an empty batch in its place.
+DataStream stream_to_pack(const Dataset& dataset, const PackOptions& options) {
+  const bool is_plain = options.pipeline.transformers().empty();
+  const DataStream stream =
+      DataStream(is_plain ? as_stored(dataset) : dataset, SequentialScheme{.batch_size = 1},
+                 {.on_error = options.on_error}) |
+      options.pipeline;
+  const std::vector<Segment>& segments = Access::impl(stream)->segments;
+  if (segments.size() > 1 || segments[0].regrouping) {
+    throw UsageError(
+        "pack: its pipeline must work on one example at a time; mix, pad and filter when loading");
+  }
+  for (const PlacedStep& placed : segments[0].steps) {
+    const auto* step = placed.as<Step>();
+    const bool may_draw =
+        step != nullptr ? !step->is_deterministic()
+                        : placed.as<Choice>() != nullptr || placed.as<ExampleStep>() != nullptr;
+    if (!may_draw) continue;
+    fail<UsageError>(
+        "pack: {} may differ from epoch to epoch, and the pack would keep one result; apply it "
+        "when loading",
+        placed.operation->name());
+  }
+  return stream;
+}
+
+/// What a pipeline gives is upright, so a declaration about EXIF's turns no longer holds.
+Schema schema_to_pack(const DataStream& stream) {
+  Schema schema = stream.schema();
+  for (SourceSpec& source : schema.sources) source.is_upright.reset();
+  return schema;
+}
+
 /// As in a table with a row that lacks its label. Only a record can mark such a value.
 bool has_bad_value(const Reader& reader, std::size_t source) {
   Budget unlimited(std::numeric_limits<std::size_t>::max());
@@ -62,8 +112,10 @@ bool has_bad_value(const Reader& reader, std::size_t source) {
 }
 
 /// With its tables at their final size, and still to be filled.
-Catalog start_catalog(const Reader& reader, OnError on_error) {
-  Catalog catalog{.schema = reader.schema(), .table = facts_to_pack(reader)};
+Catalog start_catalog(const Reader& reader, const DataStream& stream, const PackOptions& options) {
+  const bool is_plain = options.pipeline.transformers().empty();
+  Catalog catalog{.schema = is_plain ? reader.schema() : schema_to_pack(stream)};
+  if (is_plain) catalog.table = facts_to_pack(reader);
   for (std::size_t index = 0; index < reader.size(); ++index) {
     catalog.keys += reader.key(index);
     catalog.key_ends.push_back(catalog.keys.size());
@@ -71,8 +123,9 @@ Catalog start_catalog(const Reader& reader, OnError on_error) {
   for (const SourceSpec& spec : catalog.schema.sources) {
     const std::size_t source = catalog.columns.size();
     Catalog::Column& column = catalog.columns.emplace_back();
-    column.is_inline = is_as_small_as_a_label(spec) &&
-                       (on_error == OnError::fail || !has_bad_value(reader, source));
+    column.is_inline =
+        is_as_small_as_a_label(spec) &&
+        (options.on_error == OnError::fail || (is_plain && !has_bad_value(reader, source)));
     if (column.is_inline) column.example_bytes = byte_count(spec.dtype, spec.shape);
     column.values.resize(reader.size() * column.example_bytes);
     column.places.resize(column.is_inline ? 0 : reader.size());
@@ -90,18 +143,15 @@ Dataset in_random_order(const Dataset& dataset) {
 class PackWriter {
  public:
   PackWriter(const Dataset& dataset, const std::filesystem::path& path, const PackOptions& options)
-      : dataset_(dataset),
+      : stream_(stream_to_pack(dataset, options)),
         reader_(*Access::impl(dataset)),
         options_(options),
         file_(path),
-        catalog_(start_catalog(reader_, options.on_error)),
+        catalog_(start_catalog(reader_, stream_, options)),
         report_{.examples = dataset.size(), .bytes = catalog_.serialise().size()} {}
 
   PackReport write() {
-    // One example a batch, so that a bad one leaves an empty batch in its place.
-    const DataStream stream(as_stored(dataset_), SequentialScheme{.batch_size = 1},
-                            {.on_error = options_.on_error});
-    Loader loader(stream | encoders(),
+    Loader loader(stream_ | encoders(),
                   {.workers = options_.workers,
                    .memory_budget = options_.memory_budget,
                    .on_bad_example = [this](const BadExample& bad) { note_bad(bad); }});
@@ -124,8 +174,13 @@ class PackWriter {
     Pipeline pipeline;
     for (std::size_t source = 0; source < catalog_.columns.size(); ++source) {
       if (catalog_.columns[source].is_inline) continue;
-      pipeline |= Access::make<Transformer>(
-          std::make_shared<const EncodeStep>(catalog_.schema.sources[source], options_));
+      const SourceSpec& spec = catalog_.schema.sources[source];
+      if (options_.pipeline.transformers().empty()) {
+        pipeline |= Access::make<Transformer>(std::make_shared<const EncodeStep>(spec, options_));
+      } else {
+        pipeline |=
+            Access::make<Transformer>(std::make_shared<const EncodeResultStep>(spec, options_));
+      }
     }
     return pipeline;
   }
@@ -166,7 +221,7 @@ class PackWriter {
     return std::get<ArrayRecord>(reader_.fetch_whole(index, source, scratch_)).data;
   }
 
-  const Dataset& dataset_;
+  DataStream stream_;
   const Reader& reader_;
   const PackOptions& options_;
   AtomicFile file_;

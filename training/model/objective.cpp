@@ -36,6 +36,19 @@ void check_values(std::span<const float> values, bool are_shares, const Batch& b
   }
 }
 
+/// Tags have a one for each of any number of classes, which a softmax cannot learn.
+void check_one_class_each(std::span<const float> shares, const Batch& batch) {
+  const std::size_t classes = shares.size() / std::max<std::size_t>(batch.size(), 1);
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    const std::ptrdiff_t ones = std::ranges::count(shares.subspan(row * classes, classes), 1.0F);
+    if (ones < 2) continue;
+    fail<DataError>(
+        "trainer: example {} has {} classes at once, and this loss needs one; for tags among three "
+        "or more classes, use binary_cross_entropy",
+        batch.keys()[row], ones);
+  }
+}
+
 void take_softmax(std::span<float> values) {
   const float largest = std::ranges::max(values);
   double sum = 0;
@@ -54,7 +67,10 @@ Objective::Objective(const Schema& schema, std::optional<Loss> loss)
   if (!schema.contains("targets")) {
     fail<UsageError>("trainer: the data has no labels; it needs a source called 'targets'");
   }
-  const bool has_classes = !schema.classes.empty();
+  const SourceSpec& targets = schema["targets"];
+  const bool are_tags = loss_ == Loss::binary_cross_entropy && schema.classes.size() > 2 &&
+                        targets.dtype == DType::float32;
+  const bool has_classes = !schema.classes.empty() && !are_tags;
   if (loss_ == Loss::cross_entropy || (loss_ == Loss::binary_cross_entropy && has_classes)) {
     take_classes(schema);
   } else {
@@ -86,7 +102,7 @@ void Objective::take_classes(const Schema& schema) {
 }
 
 void Objective::take_values(const Schema& schema) {
-  if (!schema.classes.empty()) {
+  if (!schema.classes.empty() && loss_ != Loss::binary_cross_entropy) {
     fail<UsageError>("trainer: {} is for numbers, but the targets are classes; use cross_entropy",
                      to_string(loss_));
   }
@@ -133,6 +149,7 @@ SourceView Objective::read(const Batch& batch) const {
     const std::size_t length = classes_.empty() ? values_ : classes_.size();
     view.values = checked_source(batch, "targets", DType::float32, length).values<float>();
     check_values(view.values, loss_ != Loss::mse && loss_ != Loss::mae, batch);
+    if (!classes_.empty()) check_one_class_each(view.values, batch);
   }
   return view;
 }

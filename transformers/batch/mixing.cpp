@@ -4,7 +4,7 @@
 #include "headrace/batch_transformers.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
-#include "src/base/random/beta.h"
+#include "src/base/random/distributions.h"
 #include "src/image/shape.h"
 #include "src/stream/batch_operations.h"
 #include "src/stream/kinds.h"
@@ -51,7 +51,10 @@ class MixStep : public BatchStep {
         Option("probability", options.probability, "The chance that a batch is mixed."),
         Option("classes", options.classes,
                "The number of classes, where the data does not name them."),
-        sources_option(options.which_sources)};
+        sources_option(options.which_sources),
+        Option("label_smoothing", options.label_smoothing,
+               "The share of each class number's probability that is spread evenly over all "
+               "classes.")};
   }
 
   MixStep(std::string name, const MixOptions& options)
@@ -60,6 +63,7 @@ class MixStep : public BatchStep {
       fail<UsageError>("{}: alpha must be from 1e-6 to 1e6, got {}", this->name(), options.alpha);
     }
     checked_probability(this->name(), options.probability);
+    checked_number(this->name(), "label_smoothing", options.label_smoothing, {0, 1});
   }
 
   Schema output(Schema schema) const final {
@@ -70,6 +74,11 @@ class MixStep : public BatchStep {
     }
     if (which_sources().empty()) require_all_mixed(schema);
     const std::optional<std::size_t> targets = blended_targets(schema);
+    if (options_.label_smoothing > 0 &&
+        (!targets || schema.sources[*targets].dtype != DType::int64)) {
+      fail<UsageError>("{}: label_smoothing needs targets that are still int64 class numbers",
+                       name());
+    }
     if (!targets) return schema;
     SourceSpec& spec = schema.sources[*targets];
     if (is_float32_or_64(spec.dtype) && spec.has_fixed_shape()) return schema;
@@ -149,14 +158,16 @@ class MixStep : public BatchStep {
   Tensor probabilities(const Tensor& labels, std::int64_t classes, BatchCall& call) const {
     const Shape shape = {labels.shape()[0], classes};
     call.memory.charge(byte_count(DType::float32, shape));
-    Tensor result(DType::float32, shape);
+    Tensor result = uninitialised_tensor(DType::float32, shape);
+    const double spread = options_.label_smoothing / static_cast<double>(classes);
+    std::ranges::fill(result.values<float>(), spread);
     for (std::size_t row = 0; row < call.rows; ++row) {
       const std::int64_t label = labels.values<std::int64_t>()[row];
       if (label < 0 || label >= classes) {
         fail<DataError>("{}: {}: the label {} is not among the {} classes", call.origin(row),
                         name(), label, classes);
       }
-      result.values<float>()[row * classes + label] = 1;
+      result.values<float>()[row * classes + label] = 1 - options_.label_smoothing + spread;
     }
     return result;
   }

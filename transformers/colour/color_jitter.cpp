@@ -3,7 +3,6 @@
 
 #include "headrace/transformers.h"
 #include "src/image/colour_changes.h"
-#include "src/image/shape.h"
 #include "transformers/colour/occasional.h"
 
 namespace headrace {
@@ -44,7 +43,8 @@ class ColorJitterStep final : public OccasionalStep {
   explicit ColorJitterStep(const ColorJitterOptions& options)
       : OccasionalStep("color_jitter", options) {
     for (const Property& property : properties) {
-      const Bounds bounds = bounds_for(property, options.*property.option);
+      const Bounds bounds = checked_jitter(name(), property.name, options.*property.option,
+                                           property.neutral, property.limits);
       if (bounds != Bounds{property.neutral, property.neutral})
         changes_.push_back({&property, bounds});
     }
@@ -60,25 +60,8 @@ class ColorJitterStep final : public OccasionalStep {
     Bounds bounds;
   };
 
-  Bounds bounds_for(const Property& property, const Jitter& jitter) const {
-    if (const auto* bounds = std::get_if<Bounds>(&jitter)) {
-      return checked_bounds(name(), property.name, *bounds, property.limits);
-    }
-    const double reach = std::get<double>(jitter);
-    const double most = property.limits.high - property.neutral;
-    if (!(reach >= 0 && reach <= most)) {
-      fail<UsageError>("color_jitter: {} must be from 0 to {}, got {}", property.name, most, reach);
-    }
-    return {std::max(property.neutral - reach, property.limits.low), property.neutral + reach};
-  }
-
   Shape output_shape(const SourceSpec& image) const override {
-    if (image.dtype != DType::uint8) {
-      fail<UsageError>("color_jitter: expected uint8, got '{}'; put it before what converts that",
-                       to_string(image));
-    }
-    require_grey_or_rgb(name(), channels_of(image.shape));
-    return image.shape;
+    return shape_of_colour_bytes(name(), image);
   }
 
   Tensor change(Tensor image, Random& draws) const override {

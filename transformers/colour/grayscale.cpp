@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <concepts>
 
 #include "headrace/transformers.h"
 #include "src/image/colour_changes.h"
@@ -13,17 +14,11 @@ int usual_grey_channels(double probability) {
   return probability == 1 ? 1 : 3;
 }
 
-template <typename T>
-void write_luma(std::span<const T> rgb, std::span<T> luma) {
+template <std::floating_point T>
+void write_real_luma(std::span<const T> rgb, std::span<T> luma) {
   const std::size_t count = luma.size();
-  const T* red = rgb.data();
-  T* output = luma.data();
   for (std::size_t i = 0; i < count; ++i) {
-    if constexpr (std::is_floating_point_v<T>) {
-      output[i] = 0.299 * red[i] + 0.587 * red[count + i] + 0.114 * red[2 * count + i];
-    } else {
-      output[i] = luma_of(red[i], red[count + i], red[2 * count + i]);
-    }
+    luma[i] = 0.299 * rgb[i] + 0.587 * rgb[count + i] + 0.114 * rgb[2 * count + i];
   }
 }
 
@@ -72,9 +67,9 @@ class GrayscaleStep final : public OccasionalStep {
     } else if (image.dtype() == DType::uint8) {
       write_luma(input.values<std::uint8_t>(), luma.values<std::uint8_t>());
     } else if (image.dtype() == DType::float32) {
-      write_luma(input.values<float>(), luma.values<float>());
+      write_real_luma(input.values<float>(), luma.values<float>());
     } else {
-      write_luma(input.values<double>(), luma.values<double>());
+      write_real_luma(input.values<double>(), luma.values<double>());
     }
     for (int channel = 1; channel < channels_; ++channel) {
       std::ranges::copy(luma.bytes(), result[channel].bytes().begin());

@@ -5,10 +5,22 @@
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
+#include "src/image/colour_changes.h"
+#include "src/image/shape.h"
 #include "src/stream/step.h"
 #include "transformers/common/options.h"
 
 namespace headrace::detail {
+
+/// The shape of a source that must be uint8, of one channel or RGB.
+inline Shape shape_of_colour_bytes(std::string_view step, const SourceSpec& image) {
+  if (image.dtype != DType::uint8) {
+    fail<UsageError>("{}: expected uint8, got '{}'; put it before what converts that", step,
+                     to_string(image));
+  }
+  require_grey_or_rgb(step, channels_of(image.shape));
+  return image.shape;
+}
 
 /// A step that changes a whole image, with some probability.
 class OccasionalStep : public ImageStep {
@@ -25,6 +37,10 @@ class OccasionalStep : public ImageStep {
     Random draws = random(call);
     if (draws.uniform() >= probability_) return input;
     return change(std::move(input), draws);
+  }
+
+  bool skips(const StepCall& call) const final {
+    return probability_ < 1 && random(call).uniform() >= probability_;
   }
 
   bool only_augments() const override { return true; }

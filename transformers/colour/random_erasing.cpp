@@ -1,35 +1,11 @@
-#include <cmath>
-
 #include "headrace/transformers.h"
-#include "src/base/core/portable_math.h"
+#include "src/base/random/distributions.h"
 #include "src/image/paint.h"
 #include "transformers/colour/occasional.h"
 
 namespace headrace {
 namespace detail {
 namespace {
-
-/// Standard normal values, by Marsaglia's polar method, which makes two at a time.
-class NormalDraws {
- public:
-  double operator()(Random& draws) {
-    has_spare_ = !has_spare_;
-    if (!has_spare_) return spare_;
-    while (true) {
-      const double x = 2 * draws.uniform() - 1;
-      const double y = 2 * draws.uniform() - 1;
-      const double square = x * x + y * y;
-      if (square >= 1 || square == 0) continue;
-      const double stretch = std::sqrt(-2 * portable::log(square) / square);
-      spare_ = y * stretch;
-      return x * stretch;
-    }
-  }
-
- private:
-  bool has_spare_ = false;
-  double spare_ = 0;
-};
 
 template <typename T>
 void paint_noise(const Canvas& canvas, const Window& window, Random& draws) {

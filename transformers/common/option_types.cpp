@@ -12,7 +12,8 @@
 namespace headrace::detail {
 namespace {
 
-constexpr std::array<std::string_view, 3> resample_names = {"nearest", "bilinear", "bicubic"};
+constexpr std::array<std::string_view, 4> resample_names = {"nearest", "bilinear", "bicubic",
+                                                            "lanczos"};
 
 template <typename Item, typename ItemText>
 std::string joined_text(const std::vector<Item>& items, const ItemText& item_text) {

@@ -40,7 +40,8 @@ Option masks_option(std::vector<std::string>& masks) {
 
 Option resample_option(Resample& resample) {
   return {"resample", resample,
-          "Pillow's filter. When shrinking, all but nearest are antialiased."};
+          "Pillow's filter. In a resize all but nearest are antialiased, and only a resize takes "
+          "lanczos."};
 }
 
 Option probability_option(double& probability) {
@@ -48,8 +49,7 @@ Option probability_option(double& probability) {
 }
 
 double checked_probability(std::string_view step, double probability) {
-  if (probability >= 0 && probability <= 1) return probability;
-  fail<UsageError>("{}: probability must be from 0 to 1, got {}", step, probability);
+  return checked_number(step, "probability", probability, {0, 1});
 }
 
 Bounds checked_bounds(std::string_view step, std::string_view name, Bounds bounds, Bounds limits) {
@@ -63,6 +63,25 @@ Bounds checked_positive(std::string_view step, std::string_view name, Bounds bou
   const auto [low, high] = bounds;
   if (0 < low && low <= high && std::isfinite(high)) return bounds;
   fail<UsageError>("{}: {} must be [low, high] above 0, got [{}, {}]", step, name, low, high);
+}
+
+Bounds checked_jitter(std::string_view step, std::string_view name, const Jitter& jitter,
+                      double neutral, Bounds limits) {
+  if (const auto* bounds = std::get_if<Bounds>(&jitter))
+    return checked_bounds(step, name, *bounds, limits);
+  const double reach =
+      checked_number(step, name, std::get<double>(jitter), {0, limits.high - neutral});
+  return {std::max(neutral - reach, limits.low), neutral + reach};
+}
+
+int checked_odd(std::string_view step, std::string_view name, int number, int largest) {
+  if (number > 0 && number <= largest && number % 2 == 1) return number;
+  fail<UsageError>("{}: {} must be odd, from 1 to {}, got {}", step, name, largest, number);
+}
+
+Resample checked_warp_filter(std::string_view step, Resample filter) {
+  if (filter != Resample::lanczos) return filter;
+  fail<UsageError>("{}: only a resize can use lanczos; use bicubic", step);
 }
 
 std::vector<double> checked_values(std::string_view step, std::string_view name,

@@ -10,6 +10,7 @@
 
 #include "headrace/schema.h"
 #include "headrace/transformers.h"
+#include "src/base/core/fail.h"
 #include "transformers/common/declaration.h"
 
 namespace headrace::detail {
@@ -27,6 +28,24 @@ Bounds checked_bounds(std::string_view step, std::string_view name, Bounds bound
 
 /// The same for bounds that must be above 0.
 Bounds checked_positive(std::string_view step, std::string_view name, Bounds bounds);
+
+/// The bounds of a jitter, which as one number is a reach either way from `neutral`.
+Bounds checked_jitter(std::string_view step, std::string_view name, const Jitter& jitter,
+                      double neutral, Bounds limits);
+
+/// The number must be within `limits`.
+template <typename Number>
+Number checked_number(std::string_view step, std::string_view name, Number number, Bounds limits) {
+  if (limits.low <= number && number <= limits.high) return number;
+  fail<UsageError>("{}: {} must be from {} to {}, got {}", step, name, limits.low, limits.high,
+                   number);
+}
+
+/// The same for a number that must also be odd.
+int checked_odd(std::string_view step, std::string_view name, int number, int largest);
+
+/// For a step that takes any filter but `lanczos`.
+Resample checked_warp_filter(std::string_view step, Resample filter);
 
 /// There must be at least one, and all finite.
 std::vector<double> checked_values(std::string_view step, std::string_view name,

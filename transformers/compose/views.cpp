@@ -1,7 +1,6 @@
 #include "headrace/branches.h"
 #include "src/base/core/fail.h"
 #include "src/stream/example_operations.h"
-#include "src/stream/kinds.h"
 #include "transformers/common/options.h"
 
 namespace headrace {
@@ -36,19 +35,6 @@ class ViewsOperation final : public Branching {
         views_.push_back({pipelines[index], name});
       }
     }
-  }
-
-  std::size_t select(const Schema& schema) const override {
-    const std::vector<std::size_t> images = named_or_images(schema);
-    if (images.size() != 1) {
-      fail<UsageError>("views: it takes one image, and got {}; name one in which_sources",
-                       images.size());
-    }
-    if (!has_picture_axes(schema.sources[images[0]])) {
-      fail<UsageError>("views: expected (channel, height, width) or (height, width), got '{}'",
-                       to_string(schema.sources[images[0]]));
-    }
-    return images[0];
   }
 
   const std::vector<View>& views() const override { return views_; }

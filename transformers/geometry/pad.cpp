@@ -1,16 +1,12 @@
 #include <algorithm>
-#include <array>
 
 #include "headrace/transformers.h"
 #include "src/base/core/fail.h"
-#include "transformers/geometry/filling.h"
+#include "transformers/geometry/enlarging.h"
 
 namespace headrace {
 namespace detail {
 namespace {
-
-constexpr std::array<std::string_view, 4> pad_mode_names = {"constant", "edge", "reflect",
-                                                            "symmetric"};
 
 struct Margins {
   int top;
@@ -19,7 +15,7 @@ struct Margins {
   int right;
 };
 
-class PadStep final : public Filling {
+class PadStep final : public Enlarging {
  public:
   static OptionTable one_margin(int& margin, PadOptions& options) {
     return after({Option("margin", margin).required()}, options);
@@ -46,36 +42,17 @@ class PadStep final : public Filling {
   }
 
   PadStep(Margins margins, const PadOptions& options)
-      : Filling("pad", options), margins_(margins), mode_(options.mode) {
+      : Enlarging("pad", options), margins_(margins) {
     const auto [least, most] =
         std::minmax({margins.top, margins.bottom, margins.left, margins.right});
     if (least < 0 || most > most_pixels) {
       fail<UsageError>("pad: a margin must be from 0 to {}, got {}", most_pixels,
                        least < 0 ? least : most);
     }
-    if (mode_ != PadMode::constant &&
-        (options.fill != PadOptions().fill || options.mask_fill != 0)) {
-      fail<UsageError>("pad: a fill goes only with mode=constant");
-    }
-  }
-
-  void extend(Route& route, const StepCall& call) const override {
-    const Window place = Window::whole(route.size()).shifted(margins_.top, margins_.left);
-    route.pad(output_size(route.size()), place, mode_, fill_for(call.source));
-  }
-
-  bool is_deterministic() const override { return true; }
-  bool counts_pixels() const override { return true; }
-  bool keeps_values(const SourceSpec& /*source*/) const override {
-    return mode_ != PadMode::constant;
   }
 
  private:
-  static OptionTable after(OptionTable margins, PadOptions& options) {
-    margins.emplace_back("mode", options.mode, choice_of<PadMode>(pad_mode_names),
-                         "As in `numpy.pad`. Only `constant` takes a fill.");
-    return joined(std::move(margins), fill_table(options));
-  }
+  Size corner_for(Size /*added*/) const override { return {margins_.top, margins_.left}; }
 
   Size output_size(Size input) const override {
     if (input == unknown_size) return input;
@@ -84,7 +61,6 @@ class PadStep final : public Filling {
   }
 
   Margins margins_;
-  PadMode mode_;
 };
 
 template <typename... Variables>

@@ -1,13 +1,12 @@
 #include "headrace/transformers.h"
-#include "src/base/core/access.h"
 #include "src/base/core/fail.h"
-#include "transformers/geometry/filling.h"
+#include "transformers/geometry/warping.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
-class RotationStep final : public Filling {
+class RotationStep final : public Warping {
  public:
   static OptionTable table(Random2DRotationOptions& options) {
     return joined(
@@ -20,7 +19,7 @@ class RotationStep final : public Filling {
   }
 
   explicit RotationStep(const Random2DRotationOptions& options)
-      : Filling("random_2d_rotation", options, options.resample),
+      : Warping("random_2d_rotation", options),
         angle_{options.minimum_rotation.value_or(-options.maximum_rotation),
                options.maximum_rotation} {
     // Pi rounded up at any decimal place passes.
@@ -30,27 +29,13 @@ class RotationStep final : public Filling {
                      angle_.low, angle_.high);
   }
 
-  void extend(Route& route, const StepCall& call) const override {
-    Random draws = random(call);
-    route.rotate(draw_within(draws, angle_), filter_for(call.source), fill_for(call.source));
-  }
-
   bool is_deterministic() const override { return angle_.low == angle_.high; }
-  bool only_augments() const override { return true; }
-  bool cuts_off() const override { return true; }
-  bool keeps_values(const SourceSpec& /*source*/) const override { return false; }
-
-  std::shared_ptr<const Operation> for_evaluation() const override {
-    return is_deterministic() ? shared_from_this() : nullptr;
-  }
-
-  std::shared_ptr<const Operation> stand_in() const override {
-    return Access::impl(
-        RandomFlip({.probability = 0, .which_sources = which_sources(), .masks = masks()}));
-  }
 
  private:
-  Size output_size(Size input) const override { return input; }
+  Projection draw(Size image, const StepCall& call) const override {
+    Random draws = random(call);
+    return rotation(image, draw_within(draws, angle_));
+  }
 
   Bounds angle_;
 };

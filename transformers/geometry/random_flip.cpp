@@ -1,9 +1,9 @@
 #include <array>
 
 #include "headrace/transformers.h"
-#include "src/base/core/access.h"
 #include "src/stream/step.h"
 #include "transformers/common/options.h"
+#include "transformers/geometry/augmenting.h"
 
 namespace headrace {
 namespace detail {
@@ -39,8 +39,7 @@ class RandomFlipStep final : public GeometricStep {
   }
 
   std::shared_ptr<const Operation> stand_in() const override {
-    return Access::impl(
-        RandomFlip({.probability = 0, .which_sources = which_sources(), .masks = masks()}));
+    return idle_geometry(which_sources(), masks());
   }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "src/base/core/fail.h"
 #include "src/stream/step.h"
 #include "transformers/common/options.h"
@@ -38,6 +40,13 @@ class Resampling : public GeometricStep {
                         "transformer must be the source's first.");
     }
     return rows;
+  }
+
+  /// An image's size with `length` in place of its side `side`. The other is rounded down, as in
+  /// torchvision, but not to nothing.
+  Size scaled(Size image, double length, double side) const {
+    return grown_size(std::max(1.0, length * image.height / side),
+                      std::max(1.0, length * image.width / side));
   }
 
   void resample(Route& route, Size size, const StepCall& call) const {

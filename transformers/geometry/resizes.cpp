@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "headrace/transformers.h"
+#include "headrace/geometry_transformers.h"
 #include "transformers/geometry/resampling.h"
 
 namespace headrace {
@@ -72,10 +72,25 @@ class ToShorterSide final : public Resizing {
  private:
   Size output_size(Size input) const override {
     if (input == unknown_size) return input;
-    // The longer side is rounded down, as in torchvision.
-    const double shorter = std::min(input.height, input.width);
-    const double length = length_;
-    return grown_size(length * input.height / shorter, length * input.width / shorter);
+    return scaled(input, length_, std::min(input.height, input.width));
+  }
+
+  int length_;
+};
+
+class ToLongerSide final : public Resizing {
+ public:
+  static OptionTable table(int& length, ResizeOptions& options) {
+    return joined({Option("length", length).required()}, filter_table(options));
+  }
+
+  ToLongerSide(int length, const ResizeOptions& options)
+      : Resizing("resize_longest_side", options), length_(checked({length, length}).height) {}
+
+ private:
+  Size output_size(Size input) const override {
+    if (input == unknown_size) return input;
+    return scaled(input, length_, std::max(input.height, input.width));
   }
 
   int length_;
@@ -102,6 +117,12 @@ Declaration declare_resize() {
           choose_resize_form};
 }
 
+Declaration declare_resize_longest_side() {
+  return declare<ToLongerSide>(
+      "ResizeLongestSide",
+      "Resamples an image so that its longer side has a length. The other is rounded down.");
+}
+
 }  // namespace detail
 
 MinimumImageDimensions::MinimumImageDimensions(int height, int width,
@@ -114,5 +135,8 @@ Resize::Resize(int height, int width, const ResizeOptions& options)
 
 Resize::Resize(int shorter_side, const ResizeOptions& options)
     : Transformer(detail::make_operation<detail::ToShorterSide>(shorter_side, options)) {}
+
+ResizeLongestSide::ResizeLongestSide(int length, const ResizeOptions& options)
+    : Transformer(detail::make_operation<detail::ToLongerSide>(length, options)) {}
 
 }  // namespace headrace

@@ -14,6 +14,13 @@ inline std::string lower_case(std::string_view name) {
   return lower;
 }
 
+/// Without the spaces, tabs and line ends at its start and end.
+inline std::string_view without_spaces(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text = text.substr(0, text.find_last_not_of(spaces) + 1);
+  return text.empty() ? text : text.substr(text.find_first_not_of(spaces));
+}
+
 /// Many short texts end to end, which takes a third of the memory of separate strings.
 class Strings {
  public:

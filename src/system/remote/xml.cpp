@@ -20,7 +20,7 @@ struct Expat {
     return expat;
   }
 
-  SharedLibrary library{{HEADRACE_EXPAT_SONAME, "reading S3's replies", "libexpat1"}};
+  SharedLibrary library{{HEADRACE_EXPAT_SONAME, "reading XML", "libexpat1"}};
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define HEADRACE_SYMBOL(name) decltype(&::name) name = library.find<decltype(::name)>(#name)

@@ -15,8 +15,8 @@ struct XmlElement {
   std::string operator[](std::string_view child) const;
 };
 
-/// The root of one of S3's replies, without attributes. It has no name if the text is not XML, has
-/// a document type or nests over 16 deep. libexpat is loaded on first use.
+/// The root of a short document in UTF-8, without attributes. It has no name if the text is not
+/// XML, has a document type or nests over 16 deep. libexpat is loaded on first use.
 XmlElement read_xml(std::string_view text);
 
 }  // namespace headrace::detail

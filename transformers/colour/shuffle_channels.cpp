@@ -1,0 +1,37 @@
+#include <algorithm>
+
+#include "transformers/colour/in_place.h"
+
+namespace headrace {
+namespace detail {
+namespace {
+
+/// `order` is from 0 to below 6. Its remainders by 3 and by 2 each choose one swap.
+void shuffle_channels(const Canvas& image, double order) {
+  if (image.channels == 1) return;
+  const auto swap = [&](int one, int other) {
+    const auto plane = [&](int channel) { return image.data + channel * image.size.area(); };
+    if (one != other) std::swap_ranges(plane(one), plane(one + 1), plane(other));
+  };
+  swap(2, static_cast<int>(order) % 3);
+  swap(1, static_cast<int>(order) % 2);
+}
+
+class ShuffleChannelsStep final : public InPlaceStep {
+ public:
+  explicit ShuffleChannelsStep(const ColorOptions& options)
+      : InPlaceStep("shuffle_channels", options, shuffle_channels, {0, 6}) {}
+};
+
+}  // namespace
+
+Declaration declare_shuffle_channels() {
+  return declare<ShuffleChannelsStep>("ShuffleChannels", "Puts the channels in a random order.");
+}
+
+}  // namespace detail
+
+ShuffleChannels::ShuffleChannels(const ColorOptions& options)
+    : Transformer(detail::make_operation<detail::ShuffleChannelsStep>(options)) {}
+
+}  // namespace headrace
