@@ -14,9 +14,11 @@ ROOT = Path(__file__).parents[1]
 WIDTH, HEIGHT = 128, 96
 GAP = 8
 MODES = ["constant", "edge", "reflect", "symmetric"]
-FILTERS = ["nearest", "bilinear", "bicubic"]
+FILTERS = ["nearest", "bilinear", "bicubic", "lanczos"]
+DULL = "color_jitter(contrast=[0.3, 0.3])"
+WHEEL = [36, 42, 84, 90]
 
-# Each picture shows the scene and then what these pipelines make of it, each in a later epoch.
+# Each picture shows the scene and then what these pipelines make of it, each with another seed.
 PICTURES = {
     "resize": [f"resize(12, 16) | resize(96, 128, {name})" for name in FILTERS],
     "random_fixed_size_crop": ["random_fixed_size_crop(64, 64)"] * 6,
@@ -29,6 +31,33 @@ PICTURES = {
     "grayscale": ["grayscale(3)"],
     "gaussian_blur": [f"gaussian_blur(13, {sigma})" for sigma in [0.5, 1, 2, 4]],
     "random_erasing": ["random_erasing(1)"] * 2 + ["random_erasing(1, noise=true)"] * 2,
+    "resize_longest_side": ["resize_longest_side(96)", "resize_longest_side(48)"],
+    "random_resize": ["random_resize(32, 96)"] * 4,
+    "scale_jitter": ["scale_jitter(96, 96, [0.3, 1.3])"] * 4,
+    "pad_to": [
+        f"resize(60, 80) | {text}"
+        for text in ["pad_to_size(96, 96, center)", "pad_if_smaller(96, 40)", "pad_to_multiple(32)"]
+    ],
+    "random_zoom_out": ["random_zoom_out(1) | resize(96)"] * 4,
+    "random_iou_crop": ["random_iou_crop(overlaps=[0.1, 0.3])"] * 5,
+    "five_crop": ["five_crop(64, 64)"],
+    "ten_crop": ["ten_crop(48, 48)"],
+    "random_affine": ["random_affine(20, 0.1, [0.7, 1.2], 20, resample=bilinear)"] * 4,
+    "random_perspective": ["random_perspective(probability=1)"] * 4,
+    "elastic_distortion": ["elastic_distortion(60, 6)"] * 4,
+    "grid_distortion": ["grid_distortion(4, 0.5)"] * 4,
+    "solarize": [f"solarize({threshold})" for threshold in [224, 128, 64]],
+    "posterize": [f"posterize({bits})" for bits in [3, 2, 1]],
+    "equalize": [DULL, f"{DULL} | equalize", f"{DULL} | autocontrast", f"{DULL} | clahe(8, 4)"],
+    "invert": ["invert"],
+    "sharpness": [f"sharpness({factor})" for factor in [0, 3, 8]],
+    "shuffle_channels": ["shuffle_channels"] * 4,
+    "median_blur": [f"median_blur({side})" for side in [3, 7, 13]],
+    "motion_blur": ["motion_blur(11)"] * 4,
+    "trivial_augment": ["trivial_augment(bilinear)"] * 5,
+    "rand_augment": ['rand_augment("rand-m9-mstd0.5-inc1-p1")'] * 5,
+    "auto_augment": ["auto_augment"] * 5,
+    "aug_mix": ["aug_mix(7)"] * 5,
 }
 MIXES = {
     "mixup": "resize(96, 128) | cast(float32) | mixup | cast(uint8)",
@@ -59,12 +88,26 @@ def draw_mill() -> Image.Image:
     return scene.reduce(4)
 
 
-def transform(program: Path, data: Path, pipeline: str, epoch: int) -> Image.Image:
+def transform(program: Path, data: Path, pipeline: str, seed: int) -> list[Image.Image]:
+    """Each view of the first example."""
     with tempfile.TemporaryDirectory() as out:
-        flags = ["--out", out, "--pipeline", pipeline, "--epochs", str(epoch + 1)]
+        flags = ["--out", out, "--pipeline", pipeline, "--seed", str(seed), "--batch-size", "2"]
         subprocess.run([program, "export", data, *flags], check=True, capture_output=True)
-        pixels = np.load(Path(out) / "features.npy")[epoch * len(list(data.iterdir()))]
-    return Image.fromarray(pixels.transpose(1, 2, 0))
+        views = []
+        for path in sorted(Path(out).glob("features*.npy")):
+            shapes = path.with_name(f"{path.stem}_shapes.npy")
+            if path.stem.endswith("_shapes"):
+                continue
+            values = np.load(path)
+            pixels = values.reshape(np.load(shapes)[0]) if shapes.exists() else values[0]
+            views.append(Image.fromarray(pixels.transpose(1, 2, 0)))
+    return views
+
+
+def results_of(program: Path, data: Path, pipelines: list[str]) -> list[Image.Image]:
+    return [
+        view for seed, text in enumerate(pipelines) for view in transform(program, data, text, seed)
+    ]
 
 
 def side_by_side(images: list[Image.Image]) -> Image.Image:
@@ -84,16 +127,19 @@ def draw_pictures(program: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     scene = draw_mill()
     with tempfile.TemporaryDirectory() as folder:
-        data = Path(folder)
-        scene.save(data / "mill.png")
+        data = Path(folder) / "scenes.npz"
+        np.savez(data, features=np.asarray(scene)[None], boxes=np.float32([[WHEEL]]))
         for name, pipelines in PICTURES.items():
-            results = [transform(program, data, text, i) for i, text in enumerate(pipelines)]
-            save_strip([scene, *results], out / f"{name}.png")
+            alone = [
+                text if "iou" in text else f"filter_sources(features) | {text}"
+                for text in pipelines
+            ]
+            save_strip([scene, *results_of(program, data, alone)], out / f"{name}.png")
         # Each is mixed with the one before it, so the first shows a part of the second.
-        scene.transpose(Image.ROTATE_180).convert("L").save(data / "other.png")
+        other = scene.transpose(Image.ROTATE_180).convert("L").convert("RGB")
+        np.savez(data, features=np.stack([np.asarray(scene), np.asarray(other)]))
         for name, pipeline in MIXES.items():
-            results = [transform(program, data, pipeline, epoch) for epoch in range(4)]
-            save_strip([scene, *results], out / f"{name}.png")
+            save_strip([scene, *results_of(program, data, [pipeline] * 4)], out / f"{name}.png")
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ foreach(file IN LISTS command_tests)
   cmake_path(GET file STEM stem)
   # These compare values and add no threads to those that other tests run.
   if(HEADRACE_SANITIZERS MATCHES thread
-     AND stem MATCHES "augmentations|pillow|archives|arrays|limits")
+     AND stem MATCHES "augmentations|pillow|levels|peer_transformers|archives|arrays|limits")
     continue()
   endif()
   add_test(NAME cli.${stem} COMMAND ${HEADRACE_TEST_PYTHON} -B -m pytest --quiet ${file})

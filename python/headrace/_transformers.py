@@ -10,9 +10,76 @@ from headrace._handle import Names
 from headrace._pipeline import Transformer
 from headrace._schema import BoxFormat, SourceKind
 
-Resample = Literal["nearest", "bilinear", "bicubic"]
+Resample = Literal["nearest", "bilinear", "bicubic", "lanczos"]
 # A number is drawn from low to high. One number stands for both.
 Bounds = tuple[float, float] | float
+
+
+@dataclass(frozen=True)
+class AugMix(Transformer):
+    """Blends an image with the results of several chains of changes, as torchvision does.
+
+    Args:
+        severity: From 1 to 10.
+        depth: The changes in each chain.
+        alpha: Of the distributions that the shares are drawn from.
+        all_operations: Whether brightness, saturation, contrast and sharpness are among the
+            changes.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        fill: For the bare pixels: one value, or one for each channel.
+        which_sources: The sources to change.
+    """
+
+    _name = "aug_mix"
+    severity: int = 3
+    _: KW_ONLY
+    chains: int = 3
+    depth: Bounds = (1, 3)
+    alpha: float = 1
+    all_operations: bool = True
+    resample: Resample = "bilinear"
+    fill: float | Sequence[float] = 0
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class AutoAugment(Transformer):
+    """Makes one of 25 learnt pairs of changes, as torchvision does.
+
+    Args:
+        policy: The data set for which it was learnt.
+        resample: For shears, shifts and turns. By default nearest; or for timm's policies,
+            bilinear.
+        fill: For the pixels that those leave bare. By default 0; or for timm's policies, 128.
+        mask_fill: For those of masks.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "auto_augment"
+    policy: Literal["imagenet", "cifar10", "svhn"] = "imagenet"
+    _: KW_ONLY
+    resample: Resample | None = None
+    fill: float | Sequence[float] = ()
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class Autocontrast(Transformer):
+    """Stretches each channel so that it goes from 0 to 255.
+
+    Args:
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "autocontrast"
+    probability: float = 1
+    _: KW_ONLY
+    which_sources: Names = ()
 
 
 @dataclass(frozen=True)
@@ -90,7 +157,8 @@ class CenterResizedCrop(Transformer):
     """Cuts out the largest centred window with the result's proportions, and resamples it.
 
     Args:
-        resample: Pillow's filter. When shrinking, all but nearest are antialiased.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
         which_sources: The sources to change.
         masks: More sources that move with the images, and are never blended.
         reduced_decode: Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where that is no smaller than
@@ -133,6 +201,27 @@ class ChannelsLast(Transformer):
 
     _name = "channels_last"
     _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class Clahe(Transformer):
+    """OpenCV's contrast-limited equalization of each tile.
+
+    Of RGB, it changes the lightness in CIELAB.
+
+    Args:
+        clip_limit: How many times its even share a level may count.
+        tiles: Down, and across.
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "clahe"
+    clip_limit: Bounds = (1, 4)
+    tiles: int = 8
+    _: KW_ONLY
+    probability: float = 1
     which_sources: Names = ()
 
 
@@ -199,6 +288,8 @@ class CutMix(Transformer):
         probability: The chance that a batch is mixed.
         classes: The number of classes, where the data does not name them.
         which_sources: The sources to change.
+        label_smoothing: The share of each class number's probability that is spread evenly over all
+            classes.
     """
 
     _name = "cut_mix"
@@ -207,6 +298,7 @@ class CutMix(Transformer):
     probability: float = 1
     classes: int = 0
     which_sources: Names = ()
+    label_smoothing: float = 0
 
 
 @dataclass(frozen=True)
@@ -253,6 +345,45 @@ class Decode(Transformer):
 
 
 @dataclass(frozen=True)
+class ElasticDistortion(Transformer):
+    """Displaces each pixel by `alpha` times uniform noise from -1 to 1 that is blurred by `sigma`.
+
+    Args:
+        alpha: The pixels for each unit of the blurred noise.
+        sigma: The blur's standard deviation, in pixels.
+        probability: The chance that an image is changed.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "elastic_distortion"
+    alpha: float
+    sigma: float
+    _: KW_ONLY
+    probability: float = 1
+    resample: Resample = "bilinear"
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class Equalize(Transformer):
+    """Spreads each channel's levels so that all are about equally common.
+
+    Args:
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "equalize"
+    probability: float = 1
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
 class FilterSources(Transformer):
     """Keeps these sources, in the stream's order.
 
@@ -261,6 +392,22 @@ class FilterSources(Transformer):
 
     _name = "filter_sources"
     sources: Names
+
+
+@dataclass(frozen=True)
+class FiveCrop(Transformer):
+    """Replaces an image by five views: its top left, top right, bottom left and bottom right
+    corners, and its middle.
+
+    Args:
+        which_sources: The image, where there are several.
+    """
+
+    _name = "five_crop"
+    height: int
+    width: int
+    _: KW_ONLY
+    which_sources: Names = ()
 
 
 @dataclass(frozen=True)
@@ -314,6 +461,30 @@ class Grayscale(Transformer):
 
 
 @dataclass(frozen=True)
+class GridDistortion(Transformer):
+    """Cuts an image into rows and columns, and stretches each at random.
+
+    Args:
+        cells: Down, and across.
+        limit: The share by which each may stretch, up to 0.5.
+        probability: The chance that an image is changed.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "grid_distortion"
+    cells: int
+    limit: float
+    _: KW_ONLY
+    probability: float = 1
+    resample: Resample = "bilinear"
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
 class HashBuckets(Transformer):
     """Adds an id for each column: one for a missing cell, or else one of `buckets` by a hash.
 
@@ -329,11 +500,44 @@ class HashBuckets(Transformer):
 
 
 @dataclass(frozen=True)
+class Invert(Transformer):
+    """Makes an image its negative.
+
+    Args:
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "invert"
+    probability: float = 1
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class MedianBlur(Transformer):
+    """Gives each pixel the median of a square.
+
+    Args:
+        kernel_size: The square's side, which is odd.
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "median_blur"
+    kernel_size: int
+    probability: float = 1
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
 class MinimumImageDimensions(Transformer):
     """Enlarges an image, keeping its proportions, until it is at least `height` by `width`.
 
     Args:
-        resample: Pillow's filter. When shrinking, all but nearest are antialiased.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
         which_sources: The sources to change.
         masks: More sources that move with the images, and are never blended.
     """
@@ -358,6 +562,8 @@ class Mixup(Transformer):
         probability: The chance that a batch is mixed.
         classes: The number of classes, where the data does not name them.
         which_sources: The sources to change.
+        label_smoothing: The share of each class number's probability that is spread evenly over all
+            classes.
     """
 
     _name = "mixup"
@@ -365,6 +571,26 @@ class Mixup(Transformer):
     _: KW_ONLY
     probability: float = 1
     classes: int = 0
+    which_sources: Names = ()
+    label_smoothing: float = 0
+
+
+@dataclass(frozen=True)
+class MotionBlur(Transformer):
+    """Gives each pixel the mean along a line.
+
+    Args:
+        length: The line's, in pixels, which is odd.
+        degrees: Its direction, anticlockwise from the horizontal.
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "motion_blur"
+    length: int
+    _: KW_ONLY
+    degrees: Bounds = (0, 180)
+    probability: float = 1
     which_sources: Names = ()
 
 
@@ -448,6 +674,82 @@ class Pad(Transformer):
 
 
 @dataclass(frozen=True)
+class PadIfSmaller(Transformer):
+    """Pads each side of an image that is shorter than the size's.
+
+    Args:
+        placement: Where the image lies.
+        mode: As in `numpy.pad`. Only `constant` takes a fill.
+        fill: For the bare pixels: one value, or one for each channel.
+        mask_fill: For those of masks, such as the class that the loss ignores.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "pad_if_smaller"
+    height: int
+    width: int
+    _: KW_ONLY
+    placement: Literal["top_left", "center"] = "top_left"
+    mode: Literal["constant", "edge", "reflect", "symmetric"] = "constant"
+    fill: float | Sequence[float] = 0
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class PadToMultiple(Transformer):
+    """Pads each side of an image to the next multiple of a length.
+
+    Args:
+        placement: Where the image lies.
+        mode: As in `numpy.pad`. Only `constant` takes a fill.
+        fill: For the bare pixels: one value, or one for each channel.
+        mask_fill: For those of masks, such as the class that the loss ignores.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "pad_to_multiple"
+    length: int
+    _: KW_ONLY
+    placement: Literal["top_left", "center"] = "top_left"
+    mode: Literal["constant", "edge", "reflect", "symmetric"] = "constant"
+    fill: float | Sequence[float] = 0
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class PadToSize(Transformer):
+    """Pads an image to a size.
+
+    A larger one is an error.
+
+    Args:
+        placement: Where the image lies.
+        mode: As in `numpy.pad`. Only `constant` takes a fill.
+        fill: For the bare pixels: one value, or one for each channel.
+        mask_fill: For those of masks, such as the class that the loss ignores.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "pad_to_size"
+    height: int
+    width: int
+    _: KW_ONLY
+    placement: Literal["top_left", "center"] = "top_left"
+    mode: Literal["constant", "edge", "reflect", "symmetric"] = "constant"
+    fill: float | Sequence[float] = 0
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
 class Padding(Transformer):
     """Makes a ragged source dense, by filling each varying axis up to the batch's longest.
 
@@ -465,12 +767,75 @@ class Padding(Transformer):
 
 
 @dataclass(frozen=True)
+class Posterize(Transformer):
+    """Keeps the highest `bits` of each level.
+
+    Args:
+        bits: From 0 to 8.
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "posterize"
+    bits: int
+    probability: float = 1
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+class RandAugment(Transformer):
+    """Makes several changes of one strength: as torchvision does, or given timm's text, as timm
+    does.
+
+    Call `RandAugment(operations, magnitude)` or `RandAugment(config)`.
+
+    Args:
+        operations: How many changes an image gets.
+        magnitude: Their strength, from 0 to 30.
+        config: timm's text, such as rand-m9-mstd0.5-inc1.
+        resample: For shears, shifts and turns. By default nearest; or for timm's policies,
+            bilinear.
+        fill: For the pixels that those leave bare. By default 0; or for timm's policies, 128.
+        mask_fill: For those of masks.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "rand_augment"
+
+    def __init__(
+        self,
+        *values: int | str,
+        operations: int | None = None,
+        magnitude: int | None = None,
+        config: str | None = None,
+        resample: Resample | None = None,
+        fill: float | Sequence[float] = (),
+        mask_fill: float = 0,
+        which_sources: Names = (),
+        masks: Names = (),
+    ) -> None:
+        options = {
+            "operations": operations,
+            "magnitude": magnitude,
+            "config": config,
+            "resample": resample,
+            "fill": fill,
+            "mask_fill": mask_fill,
+            "which_sources": which_sources,
+            "masks": masks,
+        }
+        self._build(options, values)
+
+
+@dataclass(frozen=True)
 class Random2DRotation(Transformer):
     """Turns an image about its centre by a random angle, and keeps its size.
 
     Args:
         maximum_rotation: In radians, and anticlockwise.
-        resample: Pillow's filter. When shrinking, all but nearest are antialiased.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
         minimum_rotation: By default, as far the other way.
         fill: For the bare pixels: one value, or one for each channel.
         mask_fill: For those of masks, such as the class that the loss ignores.
@@ -483,6 +848,36 @@ class Random2DRotation(Transformer):
     _: KW_ONLY
     resample: Resample = "nearest"
     minimum_rotation: float | None = None
+    fill: float | Sequence[float] = 0
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class RandomAffine(Transformer):
+    """Shears, scales and turns an image about its centre, shifts it, and keeps its size.
+
+    Args:
+        degrees: Clockwise. One number is a reach either way.
+        translate: The furthest shift, as shares of the width and the height.
+        shear_x: In degrees. One number is a reach either way.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        fill: For the bare pixels: one value, or one for each channel.
+        mask_fill: For those of masks, such as the class that the loss ignores.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "random_affine"
+    degrees: Bounds = 0
+    translate: float | Sequence[float] = 0
+    scale: Bounds = (1, 1)
+    shear_x: Bounds = 0
+    shear_y: Bounds = 0
+    _: KW_ONLY
+    resample: Resample = "nearest"
     fill: float | Sequence[float] = 0
     mask_fill: float = 0
     which_sources: Names = ()
@@ -549,13 +944,88 @@ class RandomFlip(Transformer):
 
 
 @dataclass(frozen=True)
+class RandomIouCrop(Transformer):
+    """SSD's crop: a window that overlaps one of the image's boxes well enough.
+
+    Boxes whose centres lie outside it are removed.
+
+    Args:
+        scale: Each of the window's sides over the image's.
+        ratio: Its width over its height.
+        overlaps: One is drawn, and some box's intersection over union with the window must reach
+            it. With 1, the image stays whole.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "random_iou_crop"
+    _: KW_ONLY
+    scale: Bounds = (0.3, 1)
+    ratio: Bounds = (0.5, 2)
+    overlaps: float | Sequence[float] = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class RandomPerspective(Transformer):
+    """Shows an image as if from another side, and keeps its size.
+
+    Args:
+        distortion: How far each corner may move inwards, as a share of the way to the middle.
+        probability: The chance that an image is changed.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        fill: For the bare pixels: one value, or one for each channel.
+        mask_fill: For those of masks, such as the class that the loss ignores.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "random_perspective"
+    distortion: float = 0.5
+    probability: float = 0.5
+    _: KW_ONLY
+    resample: Resample = "bilinear"
+    fill: float | Sequence[float] = 0
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class RandomResize(Transformer):
+    """Resamples an image so that its shorter side has a length from `minimum` to `maximum`.
+
+    Args:
+        step: The lengths that can be drawn are this far apart.
+        longest_side: The image is made smaller where its longer side would pass this.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "random_resize"
+    minimum: int
+    maximum: int
+    _: KW_ONLY
+    step: int = 1
+    longest_side: int | None = None
+    resample: Resample = "bilinear"
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
 class RandomResizedCrop(Transformer):
     """Cuts out a window of random size, shape and place, as torchvision does, and resamples it.
 
     Args:
         scale: The window's share of the image's area.
         ratio: Its width over its height; the logarithm is drawn uniformly.
-        resample: Pillow's filter. When shrinking, all but nearest are antialiased.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
         which_sources: The sources to change.
         masks: More sources that move with the images, and are never blended.
         reduced_decode: Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where that is no smaller than
@@ -575,6 +1045,29 @@ class RandomResizedCrop(Transformer):
     reduced_decode: bool = False
 
 
+@dataclass(frozen=True)
+class RandomZoomOut(Transformer):
+    """Puts an image at a random place on a larger canvas.
+
+    Args:
+        probability: The chance that an image is changed.
+        scale: The result's sides over the image's.
+        fill: For the bare pixels: one value, or one for each channel.
+        mask_fill: For those of masks, such as the class that the loss ignores.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "random_zoom_out"
+    probability: float = 0.5
+    _: KW_ONLY
+    scale: Bounds = (1, 4)
+    fill: float | Sequence[float] = 0
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
+
+
 class Resize(Transformer):
     """Resamples an image to a size, or so that its shorter side has a length.
 
@@ -582,7 +1075,8 @@ class Resize(Transformer):
 
     Args:
         shorter_side: Keeps the proportions; the longer side is rounded down.
-        resample: Pillow's filter. When shrinking, all but nearest are antialiased.
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
         which_sources: The sources to change.
         masks: More sources that move with the images, and are never blended.
         reduced_decode: Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where that is no smaller than
@@ -616,6 +1110,31 @@ class Resize(Transformer):
 
 
 @dataclass(frozen=True)
+class ResizeLongestSide(Transformer):
+    """Resamples an image so that its longer side has a length.
+
+    The other is rounded down.
+
+    Args:
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+        reduced_decode: Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where that is no smaller than
+            the result. It is faster, and changes the pixels slightly. The transformer must be the
+            source's first.
+    """
+
+    _name = "resize_longest_side"
+    length: int
+    _: KW_ONLY
+    resample: Resample = "bilinear"
+    which_sources: Names = ()
+    masks: Names = ()
+    reduced_decode: bool = False
+
+
+@dataclass(frozen=True)
 class ScaleAndShift(Transformer):
     """Gives `value * scale + shift` as float32, computed in double and rounded once.
 
@@ -626,6 +1145,76 @@ class ScaleAndShift(Transformer):
     _name = "scale_and_shift"
     scale: float
     shift: float
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class ScaleJitter(Transformer):
+    """Resamples an image to a random multiple of the size at which it just fits `height` by
+    `width`.
+
+    Args:
+        resample: Pillow's filter. In a resize all but nearest are antialiased, and only a resize
+            takes lanczos.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "scale_jitter"
+    height: int
+    width: int
+    _: KW_ONLY
+    scale: Bounds = (0.1, 2)
+    resample: Resample = "bilinear"
+    which_sources: Names = ()
+    masks: Names = ()
+
+
+@dataclass(frozen=True)
+class Sharpness(Transformer):
+    """A `factor` of 0 smooths an image, 1 leaves it, and more sharpens it.
+
+    Args:
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "sharpness"
+    factor: Bounds
+    probability: float = 1
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class ShuffleChannels(Transformer):
+    """Puts the channels in a random order.
+
+    Args:
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "shuffle_channels"
+    probability: float = 1
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class Solarize(Transformer):
+    """Inverts the levels from `threshold` on.
+
+    Args:
+        threshold: From 0 to 256.
+        probability: The chance that an image is changed.
+        which_sources: The sources to change.
+    """
+
+    _name = "solarize"
+    threshold: float
+    probability: float = 1
     _: KW_ONLY
     which_sources: Names = ()
 
@@ -661,6 +1250,43 @@ class StandardizeTargets(Transformer):
     _name = "standardize_targets"
     mean: float | None = None
     deviation: float | None = None
+
+
+@dataclass(frozen=True)
+class TenCrop(Transformer):
+    """The views of `FiveCrop`, and then those of the mirrored image.
+
+    Args:
+        which_sources: The image, where there are several.
+    """
+
+    _name = "ten_crop"
+    height: int
+    width: int
+    _: KW_ONLY
+    which_sources: Names = ()
+
+
+@dataclass(frozen=True)
+class TrivialAugment(Transformer):
+    """torchvision's `TrivialAugmentWide`: one change, of any strength.
+
+    Args:
+        resample: For shears, shifts and turns. By default nearest; or for timm's policies,
+            bilinear.
+        fill: For the pixels that those leave bare. By default 0; or for timm's policies, 128.
+        mask_fill: For those of masks.
+        which_sources: The sources to change.
+        masks: More sources that move with the images, and are never blended.
+    """
+
+    _name = "trivial_augment"
+    _: KW_ONLY
+    resample: Resample | None = None
+    fill: float | Sequence[float] = ()
+    mask_fill: float = 0
+    which_sources: Names = ()
+    masks: Names = ()
 
 
 @dataclass(frozen=True)

@@ -203,8 +203,7 @@ TEST(RepeatedScheme, GivesEachExampleSeveralTimesInARowAndOthersNextEpoch) {
   std::array<std::set<std::size_t>, 2> epochs;
   for (std::set<std::size_t>& seen : epochs) {
     std::vector<std::size_t> order;
-    for (const Batch& batch : loader)
-      order.insert(order.end(), batch.indices().begin(), batch.indices().end());
+    for (const Delivered& example : take_epoch(loader)) order.push_back(std::stoul(example.key));
     ASSERT_EQ(order.size(), 30U);
     for (std::size_t place = 0; place < order.size(); ++place)
       EXPECT_EQ(order[place], order[place / 3 * 3]);

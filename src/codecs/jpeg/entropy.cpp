@@ -65,22 +65,22 @@ class BlockReader {
     read_dc(tables.dc(component), dc);
     block[0] = dc;
     const HuffmanTable& table = tables.ac(component);
-    // The end of a block and a run of zeros write a zero where there is one, which saves a branch.
     std::size_t place = 0;
-    while (place < 63) {
-      const Pair& pair = table.pair(bits_);
+    while (true) {
+      // Two pairs take at most 48 bits, so one refill serves both and leaves a window.
+      const Pair& first = table.pair(bits_);
       refill();
-      const std::size_t middle = place + pair.first_advance;
-      if (middle < 63) [[likely]] {
-        block[coefficient_places[middle]] = pair.first_value;
-        place = middle + pair.second.advance;
-        block[coefficient_places[place]] = take_value(pair.second);
-      } else {
-        // A long code, or the second symbol could be the next block's.
-        const Symbol symbol = long_symbol(table);
-        place += symbol.advance;
-        block[coefficient_places[place]] = take_value(symbol);
+      if (take_pair(first, place, block) &&
+          (place >= 63 || take_pair(table.pair(bits_), place, block))) [[likely]] {
+        if (place >= 63) break;
+        continue;
       }
+      // A long code, or the second symbol could be the next block's.
+      refill();
+      const Symbol symbol = long_symbol(table);
+      place += symbol.advance;
+      block[coefficient_places[place]] = take_value(symbol);
+      if (place >= 63) break;
     }
     last_places_ |= place;
   }
@@ -99,6 +99,18 @@ class BlockReader {
   HWY_INLINE void consume(std::uint64_t count) {
     bits_ <<= count;
     count_ -= count;
+  }
+
+  /// The end of a block and a run of zeros write a zero where there is one, which saves a branch.
+  HWY_INLINE bool take_pair(const Pair& pair, std::size_t& place,
+                            std::int16_t* HWY_RESTRICT block) {
+    const std::size_t middle = place + pair.first_advance;
+    if (middle >= 63) [[unlikely]]
+      return false;
+    block[coefficient_places[middle]] = pair.first_value;
+    place = middle + pair.second.advance;
+    block[coefficient_places[place]] = take_value(pair.second);
+    return true;
   }
 
   HWY_INLINE Symbol long_symbol(const HuffmanTable& table) {
