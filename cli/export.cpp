@@ -156,7 +156,8 @@ void go_to_batch(Loader& loader, std::size_t batch, std::size_t epochs) {
 
 void run_export(const ExportFlags& flags) {
   const DataFlags& data = flags.data;
-  const bool shuffle = flags.shuffle || data.block_shuffle || data.balance_classes;
+  const bool shuffle =
+      flags.shuffle || data.block_shuffle || data.balance_classes || data.repeats > 1;
   const DataStream stream =
       open_stream(data, shuffle ? shuffled_scheme(data) : SequentialScheme{data.batch_size});
   BadExamples bad;

@@ -73,8 +73,7 @@ namespace {
   }
   fail<DataError>(
       "{}: it is no supported data set; expected an image or a folder of them, a pack, a ZIP or "
-      "tar "
-      "archive, a CSV or TSV table, or COCO's, LIBSVM, NumPy, IDX, CIFAR or Fuel's HDF5 files; "
+      "tar archive, a CSV or TSV table, or COCO's, LIBSVM, NumPy, IDX, CIFAR or Fuel's HDF5 files; "
       "--format and --separator say how to read text",
       path.native());
 }
@@ -102,10 +101,14 @@ constexpr std::array named_formats = {Format{"zip", detail::try_open_archive_fol
                                       Format{"web_dataset", detail::try_open_tar},
                                       Format{"web_dataset", detail::try_open_archive_folder},
                                       Format{"npy", detail::try_open_zip},
+                                      Format{"masks", detail::try_open_metadata_folder},
+                                      Format{"captions", detail::try_open_metadata_folder},
                                       Format{"masks", detail::try_open_annotated_folder},
                                       Format{"yolo", detail::try_open_annotated_folder},
                                       Format{"voc", detail::try_open_annotated_folder},
                                       Format{"captions", detail::try_open_annotated_folder},
+                                      Format{"masks", detail::try_open_image_list},
+                                      Format{"captions", detail::try_open_image_list},
                                       Format{"image_list", detail::try_open_metadata_folder},
                                       Format{"image_folder", open_with<ImageFolder>},
                                       Format{"libsvm", open_with<LibsvmDataset>},

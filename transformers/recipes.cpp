@@ -33,8 +33,9 @@ constexpr auto recipes = std::to_array<Recipe>({
     {"torchvision", 224, 256, "random_resized_crop({size}, {size}) | random_flip | {floats}",
      bilinear_centre},
     {"torchvision_v2", 224, 232,
-     "random_resized_crop({size}, {size}) | random_flip | trivial_augment(bilinear) | {floats}"
-     " | random_erasing(0.1) | one_of(mixup(0.2), cut_mix)",
+     "random_resized_crop({fewer}, {fewer}) | random_flip | trivial_augment(bilinear) | {floats}"
+     " | random_erasing(0.1) | one_of(mixup(0.2, label_smoothing=0.1), "
+     "cut_mix(label_smoothing=0.1))",
      bilinear_centre},
     {"timm", 224, 256,
      "random_resized_crop({size}, {size}) | random_flip | color_jitter(0.4, 0.4, 0.4) | {floats}",
@@ -51,8 +52,8 @@ constexpr auto recipes = std::to_array<Recipe>({
      " | {floats} | one_of(mixup(0.8), cut_mix)",
      bicubic_centre},
     {"mae", 224, 256,
-     "random_resized_crop({size}, {size}, scale=[0.2, 1], resample=bicubic) | random_flip | "
-     "{floats}",
+     "random_resized_crop({size}, {size}, scale=[0.2, 1], resample=bicubic) | random_flip"
+     " | {floats}",
      bicubic_centre},
     {"simclr", 224, 256,
      "views(random_resized_crop({size}, {size}, resample=bicubic) | random_flip"
@@ -60,8 +61,8 @@ constexpr auto recipes = std::to_array<Recipe>({
      " | gaussian_blur({tenth}, probability=0.5), counts=2) | {floats}",
      bicubic_centre},
     {"dino", 224, 96,
-     "views(random_resized_crop({size}, {size}, scale=[0.4, 1], resample=bicubic) | {dino} | "
-     "gaussian_blur(13),"
+     "views(random_resized_crop({size}, {size}, scale=[0.4, 1], resample=bicubic) | {dino}"
+     " | gaussian_blur(13),"
      " random_resized_crop({size}, {size}, scale=[0.4, 1], resample=bicubic) | {dino}"
      " | gaussian_blur(13, probability=0.1) | solarize(128, 0.2),"
      " random_resized_crop({resize}, {resize}, scale=[0.05, 0.4], resample=bicubic) | {dino}"
@@ -77,8 +78,8 @@ constexpr auto recipes = std::to_array<Recipe>({
      "resize({resize}) | {floats}"},
     {"detection", 0, 0, "random_flip | scale_and_shift(1/255, 0)", only_scaled},
     {"detection_multiscale", 0, 0,
-     "random_resize(480, 800, step=32, longest_side=1333) | random_flip | scale_and_shift(1/255, "
-     "0)",
+     "random_resize(480, 800, step=32, longest_side=1333) | random_flip"
+     " | scale_and_shift(1/255, 0)",
      only_scaled},
     {"detection_lsj", 1024, 0,
      "scale_jitter({size}, {size}) | pad_if_smaller({size}, {size}, fill=[123, 117, 104])"
@@ -101,7 +102,7 @@ std::string recipe_text(const Recipe& recipe, const RecipeOptions& options) {
       fmt::runtime(options.evaluation ? recipe.evaluation : recipe.training),
       fmt::arg("size", size), fmt::arg("resize", resize), fmt::arg("half", resize / 2),
       fmt::arg("twice", 2 * resize), fmt::arg("usual", size * 256 / 224),
-      fmt::arg("tenth", size / 10 | 1),
+      fmt::arg("fewer", size * 176 / 224), fmt::arg("tenth", size / 10 | 1),
       fmt::arg(
           "floats",
           "scale_and_shift(1/255, 0) | normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])"),

@@ -19,7 +19,8 @@ AUGMENTED = {
     "rotate": f"{CROP} | random_2d_rotation(0.5236,bilinear) | {FLOATS}",
     "simclr": f"views({SIMCLR_VIEW}, counts=2) | {FLOATS}",
     "dino": "recipe(dino)",
-    "modern": "recipe(torchvision_v2, size=224)",
+    "modern": f"{CROP} | trivial_augment(bilinear) | {FLOATS} | random_erasing(0.1)"
+    " | one_of(mixup(0.2), cut_mix)",
 }
 PIPELINES = PLAIN | AUGMENTED
 

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "datasets/annotated/box_files.h"
-#include "datasets/common/choose_split.h"
+#include "datasets/annotated/paired_splits.h"
+#include "datasets/annotated/yaml_names.h"
 #include "datasets/common/files.h"
 #include "datasets/common/held_column.h"
 #include "datasets/common/passed_over.h"
@@ -76,55 +77,27 @@ ChosenSet choose_set(const fs::path& folder, const PairedFolder& paired,
       folder.native(), list_text(patterns));
 }
 
-/// Pascal VOC's lists in `ImageSets` give each split's pictures by their stems.
-std::map<std::string, std::set<std::string>> listed_splits(const fs::path& folder,
-                                                           std::string_view format,
-                                                           std::vector<std::string>& files,
-                                                           const OpenOptions& options) {
-  const std::string place = format == "masks" ? "/ImageSets/Segmentation/" : "/ImageSets/Main/";
-  std::map<std::string, std::set<std::string>> splits;
-  std::erase_if(files, [&](const std::string& path) {
-    const std::string_view name = stem_of(path);
-    const std::string split(name == "trainval" ? name : usual_split_name(name));
-    if (split.empty() || !('/' + path).ends_with(fmt::format("{}{}.txt", place, name)))
-      return false;
-    const std::string text = read_short_text(folder / path, options);
-    for (const std::string_view line : lines_of(text)) splits[split].emplace(line);
-    return true;
-  });
-  return splits;
-}
-
-/// The numbers of the pictures in the split that is asked for.
-std::vector<std::size_t> choose_pictures(const fs::path& folder, PairedFolder& paired,
-                                         const ChosenSet& chosen, const OpenOptions& options,
-                                         Account& account) {
-  const auto listed = listed_splits(folder, chosen.format, paired.others, options);
-  const auto has_split = [&](const auto& file) {
-    return !paired.pictures[file.first].split.empty();
+/// To YOLO a picture without a file has no objects, but only among pictures that have files.
+void pass_over_unannotated(const PairedFolder& paired, const ChosenSet& chosen,
+                           std::vector<std::size_t>& pictures, Account& account) {
+  const AnnotationSet& set = chosen.named->second;
+  const auto folder_of = [&](std::size_t picture) {
+    const std::string_view path = paired.pictures[picture].path;
+    return path.substr(0, path.rfind('/') + 1);
   };
-  const bool has_split_folders =
-      listed.empty() && std::ranges::all_of(chosen.named->second.files, has_split);
-  std::set<std::string_view> available;
-  for (const auto& [split, stems] : listed) available.insert(split);
-  for (const PairedFolder::Picture& picture : paired.pictures) {
-    if (has_split_folders && !picture.split.empty()) available.insert(picture.split);
+  std::set<std::string_view> annotated;
+  if (chosen.format == "yolo") {
+    for (const auto& [picture, path] : set.files) annotated.insert(folder_of(picture));
   }
-  if (available.empty()) available.insert("train");
-  const std::string split = choose_usual_split(folder, options, available);
-  account = account_of_split(std::string(chosen.format), split, available);
-
-  std::vector<std::size_t> pictures;
-  for (std::size_t number = 0; number < paired.pictures.size(); ++number) {
-    const auto& [path, own_split] = paired.pictures[number];
-    if (has_split_folders && own_split.empty()) paired.others.push_back(path);
-    if (has_split_folders && own_split != split) continue;
-    if (listed.empty() || listed.at(split).contains(std::string(stem_of(path))))
-      pictures.push_back(number);
-  }
-  if (pictures.empty())
-    fail<DataError>("{}: the split '{}' lists none of its pictures", folder.native(), split);
-  return pictures;
+  const auto lacking = std::ranges::stable_partition(pictures, [&](std::size_t picture) {
+    return set.files.contains(picture) || annotated.contains(folder_of(picture));
+  });
+  if (lacking.empty()) return;
+  account.passed_over.push_back(
+      {fmt::format("{} of {} pictures, such as {}, for want of a file in {}", lacking.size(),
+                   pictures.size(), paired.pictures[lacking[0]].path, chosen.named->first),
+       "--task none reads all of them, without annotations"});
+  pictures.erase(lacking.begin(), lacking.end());
 }
 
 Annotations read_annotations(const ChosenFiles& files, const ChosenSet& chosen,
@@ -147,8 +120,9 @@ Annotations read_annotations(const ChosenFiles& files, const ChosenSet& chosen,
   }
   Strings paths;
   for (const std::size_t picture : files.pictures) paths.push_back(files.set.files.at(picture));
-  const SourceKind kind =
-      has_word(chosen.named->first, "depth") ? SourceKind::depth : SourceKind::mask;
+  const SourceKind kind = std::ranges::any_of(words_in_pattern(chosen.named->first), is_depth_word)
+                              ? SourceKind::depth
+                              : SourceKind::mask;
   return {
       {picture_files(std::string(to_string(kind)), kind, files.folder, std::move(paths), options)}};
 }
@@ -156,6 +130,12 @@ Annotations read_annotations(const ChosenFiles& files, const ChosenSet& chosen,
 }  // namespace
 
 std::optional<Dataset> try_open_annotated_folder(const fs::path& path, const OpenOptions& options) {
+  if (has_extension(path.native(), ".yaml") && is_file(path, options) &&
+      !yaml_names(read_short_text(path, options), path).empty()) {
+    OpenOptions as_yolo = options;
+    as_yolo.format = "yolo";
+    return try_open_annotated_folder(absolute_path(path).parent_path(), as_yolo);
+  }
   if (!is_folder(path, options)) return std::nullopt;
   const TableTask task = options.table.task;
   const bool is_named = !options.format.empty();
@@ -164,27 +144,28 @@ std::optional<Dataset> try_open_annotated_folder(const fs::path& path, const Ope
   if (!is_named && (wants_labels || !seems_paired(path, options))) return std::nullopt;
   PairedFolder paired = pair_files(path, is_named, options);
   const ChosenSet chosen = choose_set(path, paired, options);
+  if (chosen.named == nullptr && is_named) {
+    fail<DataError>(
+        "{}: no file in it annotates a picture in the format '{}'; each must have its picture's "
+        "name, but for the extension and an ending such as _mask, and a mask without such an "
+        "ending "
+        "must be in a folder such as masks, or that of --target; or open a list of the pairs",
+        path.native(), options.format);
+  }
   if (chosen.named == nullptr) return std::nullopt;
 
   Account account;
-  std::vector<std::size_t> pictures = choose_pictures(path, paired, chosen, options, account);
+  std::vector<std::size_t> pictures =
+      pictures_of_split(path, paired, chosen.named->second, chosen.format, options, account);
   const auto& [pattern, set] = *chosen.named;
-  const auto lacks_file = [&files = set.files](std::size_t picture) {
-    return !files.contains(picture);
+  const auto has_file = [&files = set.files](std::size_t picture) {
+    return files.contains(picture);
   };
-  const std::size_t lacking = std::ranges::count_if(pictures, lacks_file);
   // A test split often has no annotations at all.
-  const bool is_read = task != TableTask::none && lacking < pictures.size();
+  const bool is_read = task != TableTask::none && std::ranges::any_of(pictures, has_file);
   Annotations annotations;
   if (is_read) {
-    if (lacking > 0 && chosen.format != "yolo") {
-      const std::string& first = paired.pictures[*std::ranges::find_if(pictures, lacks_file)].path;
-      account.passed_over.push_back(
-          {fmt::format("{} of {} pictures, such as {}, for want of a file in {}", lacking,
-                       pictures.size(), first, pattern),
-           "--task none reads all of them, without annotations"});
-      std::erase_if(pictures, lacks_file);
-    }
+    pass_over_unannotated(paired, chosen, pictures, account);
     annotations = read_annotations({path, set, pictures}, chosen, paired.others, options);
   }
   account.target = options.table.target.empty() && is_read ? pattern : options.table.target;

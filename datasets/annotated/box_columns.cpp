@@ -28,9 +28,12 @@ BoxColumns::BoxColumns(SourceSpec boxes, const std::vector<std::string>& names,
   boxes.name = "boxes";
   boxes.shape = {varying, 4};
   boxes.kind = SourceKind::boxes;
+  // Tools for labelling show a picture as its EXIF orientation turns it.
+  boxes.is_upright = true;
   boxes_ = std::make_shared<HeldColumn<float>>(std::move(boxes));
   std::iota(numbers_.begin(), numbers_.end(), 0);
-  if (options.classes.empty()) return;
+  // Roboflow may give two classes one name.
+  if (classes_ == names) return;
   std::map<std::string_view, std::int64_t> known;
   for (const std::string& name : classes_) known.emplace(name, &name - classes_.data());
   std::ranges::transform(names, numbers_.begin(), [&](const std::string& name) {

@@ -101,13 +101,19 @@ void check_outlines(const fs::path& path, const CocoFile::Image& image,
   }
 }
 
-Annotations read_boxes_and_masks(const fs::path& path, CocoFile& coco, const IdIndex& images,
-                                 const OpenOptions& options, Account& account) {
+/// It sorts the categories by their ids first.
+std::vector<std::string> class_names(CocoFile& coco) {
   std::ranges::stable_sort(coco.categories, {},
                            [](const auto& category) { return as_whole_number(category.id); });
-  const IdIndex categories(coco.categories, "category", path);
   std::vector<std::string> names(coco.categories.size());
   std::ranges::transform(coco.categories, names.begin(), &CocoFile::Category::name);
+  return names;
+}
+
+Annotations read_boxes_and_masks(const fs::path& path, CocoFile& coco, const IdIndex& images,
+                                 const OpenOptions& options, Account& account) {
+  const std::vector<std::string> names = class_names(coco);
+  const IdIndex categories(coco.categories, "category", path);
 
   std::vector<std::vector<LabelledBox>> boxes(coco.images.size());
   std::vector<std::vector<Outline>> outlines(coco.images.size());
@@ -132,6 +138,7 @@ Annotations read_boxes_and_masks(const fs::path& path, CocoFile& coco, const IdI
   BoxColumns columns({.box_format = BoxFormat::xywh}, names, options, path);
   for (const std::vector<LabelledBox>& own : boxes) columns.add(own);
   Annotations annotations = columns.annotations();
+  for (const CocoFile::Image& image : coco.images) annotations.sizes.push_back(image.size);
   if (!has_masks) return annotations;
   const auto masks = std::make_shared<InstanceMasks>();
   for (std::size_t image = 0; image < coco.images.size(); ++image) {
@@ -226,7 +233,12 @@ std::optional<Dataset> try_open_coco(const fs::path& path, const OpenOptions& op
   }
   Account account = account_of_split({}, chosen, available);
   account.target = options.table.target;
-  return open_coco(own[0], {}, options, account);
+  OpenOptions numbered = options;
+  if (options.classes.empty() && chosen != "train" && files.contains("train")) {
+    CocoFile training = read_coco_file(files["train"][0], options);
+    numbered.classes = class_names(training);
+  }
+  return open_coco(own[0], {}, numbered, account);
 }
 
 }  // namespace headrace::detail

@@ -54,13 +54,20 @@ ParsedPath parse_path(std::string_view path, std::string_view target) {
   const std::string_view stem = stem_of(path);
   parsed.stem = stem.substr(0, ending_start(stem));
   parsed.ending = stem.substr(parsed.stem.size());
+  std::vector<std::string_view> folders;
   for (std::size_t slash = path.find('/'); slash != std::string_view::npos;
        slash = path.find('/')) {
-    const std::string_view folder = path.substr(0, slash);
+    folders.push_back(path.substr(0, slash));
     path.remove_prefix(slash + 1);
+  }
+  // Beside "images" or "labels", a name such as "no_mask" has no role.
+  const bool has_plain_role = std::ranges::any_of(folders, is_picture_word) ||
+                              std::ranges::any_of(folders, is_annotation_word);
+  const auto is_role = has_plain_role ? is_annotation_word : has_annotation_word;
+  for (const std::string_view folder : folders) {
     const std::string_view split = parse_split_name(folder).split;
     if (!split.empty()) parsed.split = split;
-    if (folder == target || has_annotation_word(folder)) {
+    if (folder == target || is_role(folder)) {
       parsed.roles.push_back(folder);
     } else if (split.empty() && !has_picture_word(folder)) {
       parsed.plain.push_back(folder);
@@ -154,9 +161,10 @@ bool seems_paired(const fs::path& folder, const OpenOptions& options) {
              (has_picture_word(name) || (is_split(name) && is_split(*annotations)));
     };
     if (annotations != names.end() && std::ranges::any_of(names, holds_pictures)) return true;
-    if (names.empty()) break;
     const auto training =
         std::ranges::find(names, std::optional<std::string_view>("train"), split_in_name);
+    // Several other folders may be classes, of which only some have masks.
+    if (training == names.end() && names.size() != 1) break;
     within /= training != names.end() ? *training : names[0];
   }
   return false;

@@ -39,17 +39,32 @@ VocObject parse_voc_object(const XmlElement& element, std::string_view path) {
   return object;
 }
 
-std::vector<VocObject> parse_voc(std::string_view text, std::string_view path) {
+struct VocFile {
+  /// Empty where a tool left it out.
+  Size size{};
+  std::vector<VocObject> objects{};
+};
+
+Size parse_voc_size(const XmlElement& element) {
+  const auto length = [&](const char* name) {
+    const double number = parse_cell_number(without_spaces(element[name])).value_or(0);
+    return number > 0 && number <= most_pixels ? static_cast<int>(number) : 0;
+  };
+  return {length("height"), length("width")};
+}
+
+VocFile parse_voc(std::string_view text, std::string_view path) {
   const XmlElement root = read_xml(without_spaces(text));
   if (root.name != "annotation") {
     fail<DataError>("{}: expected whole XML with Pascal VOC's element 'annotation', and no DOCTYPE",
                     path);
   }
-  std::vector<VocObject> objects;
+  VocFile file;
   for (const XmlElement& child : root.children) {
-    if (child.name == "object") objects.push_back(parse_voc_object(child, path));
+    if (child.name == "object") file.objects.push_back(parse_voc_object(child, path));
+    if (child.name == "size") file.size = parse_voc_size(child);
   }
-  return objects;
+  return file;
 }
 
 }  // namespace
@@ -60,10 +75,10 @@ bool is_voc(std::string_view text) {
 }
 
 Annotations read_voc(const ChosenFiles& files, const OpenOptions& options) {
-  const auto objects = parse_each(files, options, parse_voc);
+  const auto parsed = parse_each(files, options, parse_voc);
   std::set<std::string_view> found;
-  for (const auto& [picture, own] : objects) {
-    for (const VocObject& object : own) found.insert(object.name);
+  for (const auto& [picture, own] : parsed) {
+    for (const VocObject& object : own.objects) found.insert(object.name);
   }
   const std::vector<std::string> names(found.begin(), found.end());
   BoxColumns columns({}, names, options, files.folder);
@@ -72,7 +87,7 @@ Annotations read_voc(const ChosenFiles& files, const OpenOptions& options) {
   for (const std::size_t picture : files.pictures) {
     std::vector<LabelledBox> boxes;
     std::vector<std::uint8_t> flags;
-    for (const VocObject& object : objects.at(picture)) {
+    for (const VocObject& object : parsed.at(picture).objects) {
       boxes.push_back(
           {object.corners, std::ranges::lower_bound(names, object.name) - names.begin()});
       flags.push_back(object.is_difficult ? 1 : 0);
@@ -82,6 +97,8 @@ Annotations read_voc(const ChosenFiles& files, const OpenOptions& options) {
   }
   Annotations annotations = columns.annotations();
   annotations.sources.push_back(difficult);
+  for (const std::size_t picture : files.pictures)
+    annotations.sizes.push_back(parsed.at(picture).size);
   return annotations;
 }
 

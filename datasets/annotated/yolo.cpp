@@ -6,6 +6,7 @@
 
 #include "datasets/annotated/box_columns.h"
 #include "datasets/annotated/box_files.h"
+#include "datasets/annotated/yaml_names.h"
 #include "datasets/common/files.h"
 #include "datasets/text/rows.h"
 #include "src/base/core/fail.h"
@@ -14,8 +15,8 @@
 namespace headrace::detail {
 namespace {
 
-/// Nothing, unless it is five numbers of which the first is a class's.
-std::optional<LabelledBox> parse_yolo_line(std::string_view line) {
+/// Takes five numbers from a line, of which the first is a class's.
+std::optional<LabelledBox> take_yolo_box(std::string_view& line) {
   std::array<double, 5> numbers{};
   for (double& number : numbers) {
     const std::string_view word = line.substr(0, line.find_first_of(" \t"));
@@ -23,7 +24,7 @@ std::optional<LabelledBox> parse_yolo_line(std::string_view line) {
     number = parse_cell_number(word).value_or(std::nan(""));
     if (!(std::abs(number) < most_numbered_classes)) return std::nullopt;
   }
-  if (!line.empty() || numbers[0] < 0 || numbers[0] != std::floor(numbers[0])) return std::nullopt;
+  if (numbers[0] < 0 || numbers[0] != std::floor(numbers[0])) return std::nullopt;
   LabelledBox box{.label = static_cast<std::int64_t>(numbers[0])};
   std::copy(numbers.begin() + 1, numbers.end(), box.numbers.begin());
   return box;
@@ -35,7 +36,13 @@ std::vector<LabelledBox> parse_yolo(std::string_view text, std::string_view path
   for (const std::string_view line : lines_of(text)) {
     ++number;
     if (line.empty()) continue;
-    const std::optional<LabelledBox> box = parse_yolo_line(line);
+    std::string_view rest = line;
+    const std::optional<LabelledBox> box = take_yolo_box(rest);
+    if (box && !rest.empty()) {
+      fail_at_line(path, number,
+                   "it has more than a box, and YOLO's outlines, keypoints and scores are not "
+                   "read; export boxes or COCO's JSON, or give --task none for the pictures alone");
+    }
     if (!box) {
       fail_at_line(
           path, number,
@@ -53,54 +60,6 @@ std::vector<LabelledBox> parse_yolo(std::string_view text, std::string_view path
   return boxes;
 }
 
-/// A plain or quoted YAML word, without a comment after it.
-std::string yaml_word(std::string_view text) {
-  text = without_spaces(text);
-  if (text.starts_with('"') || text.starts_with('\''))
-    return std::string(text.substr(1, text.find(text[0], 1) - 1));
-  return std::string(without_spaces(text.substr(0, text.find(" #"))));
-}
-
-/// From "[cat, 'dog, small']" on.
-std::vector<std::string> yaml_list(std::string_view text) {
-  std::vector<std::string> names;
-  while (!text.empty() && text[0] != ']') {
-    text = without_spaces(text.substr(1));
-    const std::size_t closing =
-        text.starts_with('"') || text.starts_with('\'') ? text.find(text[0], 1) : 0;
-    const std::string_view item = text.substr(0, text.find_first_of(",]", closing));
-    if (!item.empty()) names.push_back(yaml_word(item));
-    text.remove_prefix(item.size());
-  }
-  return names;
-}
-
-/// The key `names` of Ultralytics' `data.yaml`: a list in brackets, or lines of "- cat" or "0:
-/// cat".
-std::vector<std::string> yaml_names(const std::string& text, const std::string& path) {
-  const std::vector<std::string_view> lines = lines_of(text);
-  auto line =
-      std::ranges::find_if(lines, [](std::string_view one) { return one.starts_with("names:"); });
-  if (line == lines.end()) return {};
-  const std::string_view rest =
-      without_spaces(std::string_view(text).substr(line->data() + 6 - text.data()));
-  if (rest.starts_with('[')) return yaml_list(rest);
-  std::vector<std::string> names;
-  while (++line != lines.end()) {
-    if (line->empty() || line->starts_with('#')) continue;
-    const std::string start = line->starts_with('-') ? "-" : std::to_string(names.size()) + ':';
-    if (line->starts_with(start)) {
-      names.push_back(yaml_word(line->substr(start.size())));
-    } else if (line->front() >= '0' && line->front() <= '9') {
-      fail_at_line(path, line - lines.begin() + 1,
-                   "expected the classes in the order of their numbers, from 0");
-    } else {
-      break;
-    }
-  }
-  return names;
-}
-
 std::vector<std::string> yolo_names(const std::filesystem::path& path, const OpenOptions& options) {
   const std::string text = read_short_text(path, options);
   if (has_extension(path.native(), ".yaml") || has_extension(path.native(), ".yml"))
@@ -112,8 +71,8 @@ std::vector<std::string> yolo_names(const std::filesystem::path& path, const Ope
 }  // namespace
 
 bool starts_as_yolo(std::string_view text) {
-  const std::vector<std::string_view> lines = lines_of(without_spaces(text));
-  return !lines.empty() && parse_yolo_line(lines[0]).has_value();
+  std::vector<std::string_view> lines = lines_of(without_spaces(text));
+  return !lines.empty() && take_yolo_box(lines[0]).has_value();
 }
 
 bool may_name_yolo_classes(std::string_view path) {
@@ -149,8 +108,7 @@ Annotations read_yolo(const ChosenFiles& files, std::span<const std::string> nam
       while (std::ssize(names) <= box.label) names.push_back(std::to_string(names.size()));
     }
   }
-  BoxColumns columns({.box_format = BoxFormat::relative_cxcywh, .is_upright = true}, names, options,
-                     files.folder);
+  BoxColumns columns({.box_format = BoxFormat::relative_cxcywh}, names, options, files.folder);
   for (const std::size_t picture : files.pictures) columns.add(boxes[picture]);
   return columns.annotations();
 }

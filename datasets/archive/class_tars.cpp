@@ -25,19 +25,18 @@ std::string without_digits(std::string name) {
   return name;
 }
 
-/// Names that differ only in their numbers are those of shards, unless they are such as "n01440764"
-/// and start their images' names.
-bool are_named_as_classes(const std::vector<std::string>& names, const ListedShards& listed) {
+/// Shards differ only in their numbers, or in the two letters that `split` ends them with.
+/// ImageNet's classes are such as "n01440764".
+bool are_named_as_classes(const std::vector<std::string>& names) {
   std::set<std::string> different;
-  bool start_their_images = true;
-  for (std::size_t shard = 0; shard < names.size(); ++shard) {
-    const std::string letters = without_digits(names[shard]);
+  for (const std::string& name : names) {
+    std::string letters = without_digits(name);
     if (letters.empty() || std::ranges::any_of(words_in_name(letters), is_part_word)) return false;
-    different.insert(letters);
-    start_their_images &=
-        !listed[shard].empty() && listed[shard][0].name.starts_with(names[shard] + '_');
+    const std::size_t gap = letters.find_last_of("_-.");
+    if (gap != std::string::npos && gap + 3 >= letters.size()) letters.resize(gap);
+    different.insert(letters == "n" ? name : letters);
   }
-  return start_their_images || different.size() == names.size();
+  return different.size() == names.size();
 }
 
 }  // namespace
@@ -76,7 +75,7 @@ void name_classes_after_tars(const Shards& shards, ListedShards& listed,
   };
   const bool is_said = options.classes.empty() ? options.table.task == TableTask::classes
                                                : std::ranges::all_of(names, is_class);
-  if (!is_said && !are_named_as_classes(names, listed)) return;
+  if (!is_said && !are_named_as_classes(names)) return;
   for (std::size_t shard = 0; shard < names.size(); ++shard) {
     for (TarMember& member : listed[shard]) member.name = names[shard] + '/' + member.name;
   }

@@ -5,6 +5,7 @@
 #include "headrace/paths.h"
 #include "src/base/core/current.h"
 #include "src/codecs/formats.h"
+#include "src/image/bad_image.h"
 #include "src/stream/declarations.h"
 #include "src/system/files/file_watch.h"
 #include "src/system/remote/location.h"
@@ -17,15 +18,26 @@ bool is_web_address(const std::filesystem::path& path) {
   return is_url(path) && split_url(path.native()).is_http();
 }
 
+void expect_size(const ImageHeader& header, Size annotated) {
+  const auto [height, width] = header.size;
+  const Size upright = header.orientation >= 5 ? Size{width, height} : header.size;
+  if (annotated.area() == 0 || annotated == upright) return;
+  fail<BadImage>(
+      "it is {}x{}, and its annotations were made on a picture of {}x{}{}", upright.height,
+      upright.width, annotated.height, annotated.width,
+      annotated == header.size ? "; remove its EXIF orientation, which they ignore" : "");
+}
+
 class ImageFiles final : public Column {
  public:
   ImageFiles(SourceSpec spec, const std::filesystem::path& root, Strings paths,
-             const OpenOptions& options, ImageCheck check)
+             const OpenOptions& options, ImageCheck check = {}, std::vector<Size> sizes = {})
       : Column(std::move(spec)),
         storage_(storage_of(options)),
         root_(absolute_path(root) / ""),
         paths_(std::move(paths)),
-        check_(std::move(check)) {}
+        check_(std::move(check)),
+        sizes_(std::move(sizes)) {}
 
   std::size_t count() const { return paths_.size(); }
   std::string key(std::size_t index) const { return without_secrets(paths_[index]); }
@@ -43,7 +55,9 @@ class ImageFiles final : public Column {
     if (check_.on_open) check_.on_open(index, *file, [&] { return origin(index); });
     check_image_file_size(file->size());
     const std::optional<Bytes> bytes = fetch.read({file.get(), 0, file->size()});
-    return bytes ? Record(EncodedImage{*bytes}) : Pending{};
+    if (!bytes) return Pending{};
+    if (!sizes_.empty()) expect_size(read_image_header(*bytes, fetch.scratch()), sizes_[index]);
+    return EncodedImage{*bytes};
   }
 
  private:
@@ -65,6 +79,7 @@ class ImageFiles final : public Column {
   bool is_on_web_ = is_web_address(root_);
   Strings paths_;
   ImageCheck check_;
+  std::vector<Size> sizes_;
 };
 
 }  // namespace
@@ -91,15 +106,15 @@ std::shared_ptr<const Column> picture_files(std::string name, SourceKind kind,
                                             const OpenOptions& options) {
   SourceSpec spec = image_spec(std::move(name));
   spec.kind = kind;
-  return std::make_shared<ImageFiles>(std::move(spec), root, std::move(paths), options,
-                                      ImageCheck());
+  return std::make_shared<ImageFiles>(std::move(spec), root, std::move(paths), options);
 }
 
 Dataset open_image_files(const std::filesystem::path& root, Strings paths,
                          std::optional<Labels> labels, Account account, const OpenOptions& options,
                          ImageCheck check, Annotations annotations) {
-  const auto images = std::make_shared<ImageFiles>(image_spec("features"), root, std::move(paths),
-                                                   options, std::move(check));
+  const auto images =
+      std::make_shared<ImageFiles>(image_spec("features"), root, std::move(paths), options,
+                                   std::move(check), std::move(annotations.sizes));
   annotations.sources.insert(annotations.sources.begin(), images);
   return with_kinds_of_files(
       make_dataset({.rows = images->count(),

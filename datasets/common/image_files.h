@@ -11,6 +11,7 @@
 #include "headrace/datasets.h"
 #include "src/base/core/function_ref.h"
 #include "src/base/core/strings.h"
+#include "src/image/view.h"
 
 namespace headrace::detail {
 
@@ -39,6 +40,9 @@ struct Annotations {
   std::vector<std::shared_ptr<const Column>> sources{};
   /// Those of `targets`, if that is among them.
   std::vector<std::string> classes{};
+  /// The size of the upright picture that each example's were made on. Where one is not empty, a
+  /// picture of another size is a bad example.
+  std::vector<Size> sizes{};
 };
 
 /// A source of more image files, such as masks. Its type and channels will be its first file's.

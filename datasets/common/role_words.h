@@ -28,6 +28,10 @@ inline bool is_annotation_word(std::string_view word) {
       " targets captions ");
 }
 
+inline bool is_depth_word(std::string_view word) {
+  return is_among(word, " depth disparity ");
+}
+
 inline bool has_picture_word(std::string_view name) {
   return std::ranges::any_of(words_in_name(name), is_picture_word);
 }

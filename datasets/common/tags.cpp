@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "src/base/core/strings.h"
+
 namespace headrace::detail {
 namespace {
 
@@ -32,6 +34,20 @@ bool is_bracketed(std::string_view label) {
 /// No class has such a name.
 bool is_written_as_list(std::string_view label) {
   return label.find_first_of(is_bracketed(label) ? ",|" : "|") != std::string_view::npos;
+}
+
+/// As one-hot vectors, boxes and captions are: lists of as many numbers each, or of sentences.
+bool may_be_other_lists(std::span<const std::string> labels) {
+  const std::size_t length = split_tags(labels[0], false).size();
+  const auto is_vector = [&](const std::string& label) {
+    const bool has_letters = label.find_first_not_of("[]0123456789.,|-+e ") != std::string::npos;
+    return !has_letters && length > 1 && split_tags(label, false).size() == length;
+  };
+  const auto has_sentence = [](const std::string& label) {
+    const auto is_sentence = [](std::string_view tag) { return std::ranges::count(tag, ' ') > 3; };
+    return std::ranges::any_of(split_tags(label, false), is_sentence);
+  };
+  return std::ranges::all_of(labels, is_vector) || std::ranges::all_of(labels, has_sentence);
 }
 
 }  // namespace
@@ -67,7 +83,8 @@ std::optional<std::size_t> find_several_tags(std::span<const std::string> labels
 }
 
 bool are_plainly_tags(std::span<const std::string> labels) {
-  if (!labels.empty() && std::ranges::all_of(labels, is_bracketed)) return true;
+  if (!labels.empty() && std::ranges::all_of(labels, is_bracketed))
+    return !may_be_other_lists(labels);
   if (!find_several_tags(labels)) return false;
   std::map<Tags, std::vector<std::string_view>> orders;
   return std::ranges::any_of(labels, [&](const std::string& label) {
@@ -82,14 +99,18 @@ bool has_tag_separator(std::string_view label) {
 }
 
 std::vector<std::string_view> split_tags(std::string_view label, bool at_spaces) {
+  std::string_view separators = at_spaces ? " " : ",;|";
   if (is_bracketed(label)) label = label.substr(1, label.size() - 2);
+  // A name may have a comma where bars divide the names.
+  if (label.find('|') != std::string_view::npos) separators = "|";
   std::vector<std::string_view> tags;
-  while (!label.empty()) {
-    const std::string_view part = label.substr(0, label.find_first_of(at_spaces ? " " : ",;|"));
-    label.remove_prefix(std::min(part.size() + 1, label.size()));
-    const std::size_t first = part.find_first_not_of(" '\"");
-    if (first != std::string_view::npos)
-      tags.push_back(part.substr(first, part.find_last_not_of(" '\"") + 1 - first));
+  while (!(label = without_spaces(label)).empty()) {
+    const bool is_quoted = label[0] == '"' || label[0] == '\'';
+    const std::string_view ends = is_quoted ? label.substr(0, 1) : separators;
+    if (is_quoted) label.remove_prefix(1);
+    const std::string_view tag = label.substr(0, label.find_first_of(ends));
+    label.remove_prefix(std::min(tag.size() + 1, label.size()));
+    if (!without_spaces(tag).empty()) tags.push_back(without_spaces(tag));
   }
   return tags;
 }

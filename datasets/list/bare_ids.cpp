@@ -71,16 +71,44 @@ std::vector<NearbyImages> find_nearby_images(const Storage& storage, const fs::p
   return found;
 }
 
-/// For each of the first columns, its first cells, without the row that may be a header.
-std::vector<std::vector<std::string>> first_cells(TableReader& table) {
-  std::vector<std::vector<std::string>> columns(most_columns_seen);
+struct FirstCells {
+  std::size_t column = 0;
+  /// In the row that may be a header.
+  std::string name{};
+  std::vector<std::string> cells{};
+};
+
+std::vector<FirstCells> first_cells(TableReader& table) {
+  std::vector<FirstCells> columns;
   TableRow row;
   for (std::size_t rows = 0; rows <= most_rows_seen && table.read(row); ++rows) {
-    for (std::size_t at = 0; rows > 0 && at < std::min(row.cells.size(), columns.size()); ++at) {
-      if (!row.cells[at].empty()) columns[at].push_back(row.cells[at]);
+    for (std::size_t at = 0; at < std::min(row.cells.size(), most_columns_seen); ++at) {
+      if (at == columns.size()) {
+        columns.push_back({at, row.cells[at]});
+      } else if (!row.cells[at].empty()) {
+        columns[at].cells.push_back(row.cells[at]);
+      }
     }
   }
   return columns;
+}
+
+bool is_small_number(const std::string& id) {
+  return id.size() < 6 && parse_cell_number(id).has_value();
+}
+
+/// Any column that counts the rows matches pictures that are numbered, so its name must tell.
+enum class IdSign { own_cells, named_for_images, named_id, none };
+
+IdSign sign_of_ids(const FirstCells& column) {
+  if (!std::ranges::all_of(column.cells, is_small_number)) return IdSign::own_cells;
+  const auto is_named = [&](std::string_view words) {
+    const auto is_one = [&](std::string_view word) { return is_among(word, words); };
+    return std::ranges::any_of(words_in_name(column.name), is_one);
+  };
+  if (is_named(" image imageid img photo picture file filename name "))
+    return IdSign::named_for_images;
+  return is_named(" id ") || is_small_number(column.name) ? IdSign::named_id : IdSign::none;
 }
 
 /// The first of a column's different cells, if it may hold ids. Ages would match "20.jpg", and
@@ -91,10 +119,7 @@ std::vector<std::string> possible_ids(const std::vector<std::string>& cells) {
   for (const std::string& cell : cells) {
     if (seen.insert(cell).second && ids.size() < most_ids_tried) ids.push_back(cell);
   }
-  const auto is_number = [](const std::string& id) {
-    return id.size() < 6 && parse_cell_number(id).has_value();
-  };
-  const bool may_be_ids = std::ranges::all_of(ids, is_number)
+  const bool may_be_ids = std::ranges::all_of(ids, is_small_number)
                               ? seen.size() == cells.size()
                               : ids.size() == most_ids_tried || 2 * seen.size() > cells.size();
   return may_be_ids && ids.size() > 1 ? ids : std::vector<std::string>();
@@ -113,15 +138,26 @@ bool have_images(const std::vector<std::string>& ids, const fs::path& folder,
   return true;
 }
 
+std::string words_of(const NearbyImages* images) {
+  std::string words = images->folder;
+  std::ranges::replace(words, '/', ' ');
+  return words;
+}
+
+/// Each split may number its images from 0, so that small numbers match another's by chance.
+void expect_same_split(const fs::path& table, const NearbyImages& images) {
+  const std::optional<std::string_view> own = split_in_name(table.filename().native());
+  if (!own || split_in_name(words_of(&images)).value_or(*own) == *own) return;
+  fail<DataError>(
+      "{}: its ids match the images in '{}', which is named for another split; name their folder "
+      "with --root, or give --format table to read the table without them",
+      table.native(), images.folder.native());
+}
+
 /// Of several, not those of annotations, nor of another split than the table is named for.
 const NearbyImages& choose_folder(const fs::path& table, std::vector<const NearbyImages*> matches) {
   const auto keep_only = [&](const auto& is_likely) {
     if (std::ranges::any_of(matches, is_likely)) std::erase_if(matches, std::not_fn(is_likely));
-  };
-  const auto words_of = [](const NearbyImages* images) {
-    std::string words = images->folder;
-    std::ranges::replace(words, '/', ' ');
-    return words;
   };
   keep_only([&](const NearbyImages* images) { return !has_annotation_word(words_of(images)); });
   if (const std::optional<std::string_view> split = split_in_name(table.filename().native())) {
@@ -157,9 +193,11 @@ std::optional<BareIds> find_bare_ids(const fs::path& path, const fs::path& root,
       find_nearby_images(*storage_of(options), top, root.empty() ? 2 : 0);
   if (nearby.empty()) return std::nullopt;
   TableReader table(path, options.table.separator, options);
-  const std::vector<std::vector<std::string>> columns = first_cells(table);
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    const std::vector<std::string> ids = possible_ids(columns[column]);
+  std::vector<FirstCells> columns = first_cells(table);
+  std::ranges::stable_sort(columns, {}, sign_of_ids);
+  for (const FirstCells& column : columns) {
+    if (sign_of_ids(column) == IdSign::none) break;
+    const std::vector<std::string> ids = possible_ids(column.cells);
     std::vector<const NearbyImages*> matches(ids.empty() ? 0 : nearby.size());
     run_waiting_tasks(matches.size(), [&](std::size_t index) {
       const auto& [folder, extensions] = nearby[index];
@@ -168,7 +206,8 @@ std::optional<BareIds> find_bare_ids(const fs::path& path, const fs::path& root,
     std::erase(matches, nullptr);
     if (matches.empty()) continue;
     const NearbyImages& images = choose_folder(path, matches);
-    return with_extensions({column, top / images.folder, *images.extensions.begin()}, path,
+    if (std::ranges::all_of(ids, is_small_number)) expect_same_split(path, images);
+    return with_extensions({column.column, top / images.folder, *images.extensions.begin()}, path,
                            options);
   }
   return std::nullopt;

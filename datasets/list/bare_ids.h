@@ -17,7 +17,11 @@ struct BareIds {
   std::string extension{};
   std::unordered_map<std::string, std::string> extensions{};
 
-  bool has_image(const std::string& id) const { return extensions.contains(id); }
+  /// An id whose image is missing must not pass for the column's name.
+  bool is_id(const std::string& cell) const {
+    const bool has_digit = cell.find_first_of("0123456789") != std::string::npos;
+    return extensions.contains(cell) || (has_digit && cell.find(' ') == std::string::npos);
+  }
 
   void add_extension(std::string& id) const {
     const auto own = extensions.find(id);

@@ -73,7 +73,7 @@ std::optional<Dataset> try_list(const fs::path& path, const OpenOptions& options
   TableReader table(path, options.table.separator, options);
   const auto heading = table.read_heading([&](const TableRow& row) {
     return reading.ids->column < row.cells.size() &&
-           reading.ids->has_image(row.cells[reading.ids->column]);
+           reading.ids->is_id(row.cells[reading.ids->column]);
   });
   return heading ? std::optional(open_rows(table, *heading, options, reading)) : std::nullopt;
 }

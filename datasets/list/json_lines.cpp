@@ -35,7 +35,7 @@ std::string scalar_text(const JsonRow& value) {
 std::string cell_text(const JsonRow& value) {
   if (!value.is_array()) return scalar_text(value);
   std::string cell = "[";
-  for (const JsonRow& item : value) cell += (cell.size() > 1 ? "|" : "") + scalar_text(item);
+  for (const JsonRow& item : value) cell += scalar_text(item) + '|';
   return cell + ']';
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "datasets/common/image_files.h"
 #include "datasets/common/role_words.h"
@@ -71,36 +72,40 @@ SourceKind kind_of_pictures(const TableHeading& heading, std::size_t column) {
   std::string path = heading.first_row.cells[column];
   std::ranges::replace(path, '/', ' ');
   for (const std::string& words : {name, path}) {
-    const auto is_depth = [](std::string_view word) { return is_among(word, " depth disparity "); };
-    if (std::ranges::any_of(words_in_name(words), is_depth)) return SourceKind::depth;
+    if (std::ranges::any_of(words_in_name(words), is_depth_word)) return SourceKind::depth;
     if (has_annotation_word(words)) return SourceKind::mask;
     if (has_picture_word(name)) return SourceKind::image;
   }
   return SourceKind::unknown;
 }
 
-/// Beside labels, only masks and depth maps are read. A second column of paths may also just repeat
-/// the first, or give its address on the web.
+bool holds_maps(const TableHeading& heading, std::size_t column) {
+  const SourceKind kind = kind_of_pictures(heading, column);
+  return kind == SourceKind::mask || kind == SourceKind::depth;
+}
+
+/// A second column of paths may just repeat the first, or give its address on the web.
 void find_pictures(const TableHeading& heading, const std::vector<std::size_t>& paths,
-                   ListColumns& columns) {
+                   bool wants_maps, ListColumns& columns) {
+  if (columns.label && std::ranges::count(paths, *columns.label) > 0) {
+    columns.pictures = {{*columns.label, kind_of_pictures(heading, *columns.label)}};
+    columns.label.reset();
+    return;
+  }
   const std::string& path = heading.first_row.cells[columns.path];
-  const bool is_target = columns.label && std::ranges::count(paths, *columns.label) > 0;
   for (const std::size_t column : paths) {
     const std::string& other = heading.first_row.cells[column];
-    const bool is_copy = path.ends_with(other) || other.ends_with(path) ||
-                         is_listed_url(other) != is_listed_url(path);
-    const SourceKind kind = kind_of_pictures(heading, column);
-    const bool is_map = kind == SourceKind::mask || kind == SourceKind::depth;
+    if (other == path || is_listed_url(other) != is_listed_url(path)) continue;
+    const bool is_copy = path.ends_with(other) || other.ends_with(path);
     const bool is_read =
-        is_target ? column == columns.label : !is_copy && (is_map || !columns.label);
-    if (is_read) columns.pictures.emplace_back(column, kind);
+        holds_maps(heading, column) ? wants_maps || !columns.label : !is_copy && !columns.label;
+    if (is_read) columns.pictures.emplace_back(column, kind_of_pictures(heading, column));
   }
-  if (is_target) columns.label.reset();
 }
 
 bool is_flag(std::string_view cell) {
   const std::optional<double> number = parse_cell_number(cell);
-  return number && (*number == 0 || std::abs(*number) == 1);
+  return cell.empty() || (number && (*number == 0 || std::abs(*number) == 1));
 }
 
 /// The one of `others` that is no row number, if there is one.
@@ -123,17 +128,20 @@ std::optional<std::size_t> remaining_column(const RowReader& table, const TableH
   return others.empty() ? std::nullopt : std::optional(others[0]);
 }
 
-void find_caption(const TableHeading& heading, TableTask task, std::span<const std::size_t> others,
-                  ListColumns& columns) {
+void find_caption(const TableHeading& heading, const OpenOptions& options,
+                  std::span<const std::size_t> others, ListColumns& columns) {
   const std::optional<std::size_t> named = column_named(heading.header, others, caption_headers);
-  if (!named || named == columns.label || (!columns.label && task != TableTask::automatic)) return;
-  if (!heading.first_row.cells[*named].starts_with('[')) columns.caption = named;
+  if (!named || named == columns.label || heading.first_row.cells[*named].starts_with('[')) return;
+  const bool wants_labels =
+      columns.label || options.table.task != TableTask::automatic || !options.classes.empty();
+  if (!wants_labels || options.format == "captions") columns.caption = named;
 }
 
 void find_flags(const TableHeading& heading, std::span<const std::size_t> others,
                 ListColumns& columns) {
   for (const std::size_t column : others) {
     if (column_named(heading.header, {&column, 1}, row_number_headers)) continue;
+    if (is_part_word(heading.column_name(column))) continue;
     if (is_flag(heading.first_row.cells[column])) columns.flags.push_back(column);
   }
   if (columns.flags.size() < 2) columns.flags.clear();
@@ -156,8 +164,9 @@ void align_header(const RowReader& table, TableHeading& heading) {
 }
 
 ListColumns find_columns(const RowReader& table, const TableHeading& heading,
-                         const ImageListOptions& options, TableTask task,
+                         const ImageListOptions& names, const OpenOptions& options,
                          std::optional<std::size_t> ids) {
+  const TableTask task = options.table.task;
   const auto& [header, first_row] = heading;
   std::vector<std::size_t> paths;
   std::vector<std::size_t> others;
@@ -167,9 +176,11 @@ ListColumns find_columns(const RowReader& table, const TableHeading& heading,
   for (std::size_t column = 0; column < first_row.cells.size(); ++column) {
     (column == ids || is_path(first_row.cells[column]) ? paths : others).push_back(column);
   }
+  const auto is_map = [&](std::size_t column) { return holds_maps(heading, column); };
+  std::ranges::stable_partition(paths, std::not_fn(is_map));
   const std::size_t usual_path = column_named(header, paths, path_headers).value_or(paths[0]);
   ListColumns columns{
-      column_asked_for(table, heading, "--path-column", options.path_column).value_or(usual_path),
+      column_asked_for(table, heading, "--path-column", names.path_column).value_or(usual_path),
       std::nullopt, column_named(header, others, split_headers)};
   // "set" or "dataset" may as well say where a photograph came from.
   if (columns.split && plain_name(header.cells[*columns.split]) != "split" &&
@@ -178,15 +189,17 @@ ListColumns find_columns(const RowReader& table, const TableHeading& heading,
   }
   if (columns.split) std::erase(others, *columns.split);
   if (task != TableTask::none) {
-    columns.label = column_asked_for(table, heading, "--target", options.label_column);
+    columns.label = column_asked_for(table, heading, "--target", names.label_column);
     if (!columns.label) columns.label = column_named(header, others, label_headers);
     columns.is_label_named = columns.label.has_value();
-    find_caption(heading, task, others, columns);
+    find_caption(heading, options, others, columns);
     if (!columns.label && task == TableTask::tags) find_flags(heading, others, columns);
-    if (!columns.label && !columns.caption && columns.flags.empty()) {
+    const bool has_maps = task == TableTask::automatic && options.classes.empty() &&
+                          paths.size() > 1 && is_map(paths.back()) && !is_map(paths[0]);
+    if (!columns.label && !columns.caption && !has_maps && columns.flags.empty()) {
       columns.label = remaining_column(table, heading, others);
     }
-    find_pictures(heading, paths, columns);
+    find_pictures(heading, paths, options.format == "masks", columns);
   }
   for (std::size_t column = 0; column < first_row.cells.size(); ++column) {
     if (column == columns.path || column == columns.label || column == columns.split) continue;

@@ -33,11 +33,11 @@ struct ListColumns {
 /// paths at the start. This moves the names over their columns.
 void align_header(const RowReader& table, TableHeading& heading);
 
-/// By `options`, else by the usual names, else by what is left. The first row must have an image's
+/// By `names`, else by the usual names, else by what is left. The first row must have an image's
 /// path, unless `ids` is the column of their bare names. Throws if the labels could be in any of
-/// several columns.
+/// several columns. Beside labels, masks and captions are read only if they are the format.
 ListColumns find_columns(const RowReader& table, const TableHeading& heading,
-                         const ImageListOptions& options, TableTask task,
+                         const ImageListOptions& names, const OpenOptions& options,
                          std::optional<std::size_t> ids = {});
 
 }  // namespace headrace::detail

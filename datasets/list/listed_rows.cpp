@@ -69,7 +69,7 @@ std::string flagged_tags(const RowReader& table, const TableHeading& heading,
     const std::size_t column = columns.flags[tag];
     const std::optional<double> flag = parse_cell_number(row.cells[column]);
     if (flag == 1) tags += std::to_string(tag) + '|';
-    if (flag == 1 || flag == 0 || flag == -1) continue;
+    if (flag == 1 || flag == 0 || flag == -1 || row.cells[column].empty()) continue;
     table.fail_at(row.first_line, fmt::format("expected 1, 0 or -1 for the tag {}, got {}",
                                               quoted_cell(heading.column_name(column)),
                                               quoted_cell(row.cells[column])));
@@ -77,9 +77,12 @@ std::string flagged_tags(const RowReader& table, const TableHeading& heading,
   return tags;
 }
 
-std::string split_of_path(std::string_view path) {
-  const std::string_view split = usual_split_name(path.substr(0, path.find('/')));
-  return std::string(split.empty() ? "train" : split);
+std::string split_of_path(const fs::path& path) {
+  for (const fs::path& folder : path.parent_path()) {
+    const std::string_view split = usual_split_name(folder.native());
+    if (!split.empty()) return std::string(split);
+  }
+  return "train";
 }
 
 void add_annotations(const RowReader& table, const ListColumns& columns, TableRow& row,
@@ -145,9 +148,8 @@ void refuse_repeated_images(const ListedRows& list, const RowReader& table) {
     if (list.contents[first] == list.contents[row]) continue;
     table.fail_at(list.lines[row],
                   fmt::format("{} is on line {} too, with other cells, as in a list of boxes or "
-                              "tags; give --task tags to join "
-                              "the rows' labels, or if each row is an example of its own, say what "
-                              "its label is with --task",
+                              "tags; give --task tags to join the rows' labels, or if each row is "
+                              "an example of its own, say what its label is with --task",
                               quoted_cell(without_secrets(list.paths[row])), list.lines[first]));
   }
 }
@@ -174,7 +176,7 @@ ListedRows with_rows_joined(const ListedRows& list) {
       joined.paths.push_back(list.paths[row]);
       joined.lines.push_back(list.lines[row]);
       labels.emplace_back(list.labels[row]);
-    } else {
+    } else if (labels[place->second] != list.labels[row]) {
       labels[place->second].append("|").append(list.labels[row]);
     }
   }
@@ -269,7 +271,7 @@ Dataset open_rows(RowReader& table, TableHeading heading, const OpenOptions& opt
   const TableTask task = options.table.task;
   align_header(table, heading);
   ListColumns columns =
-      find_columns(table, heading, reading.options, task,
+      find_columns(table, heading, reading.options, options,
                    reading.ids ? std::optional(reading.ids->column) : std::nullopt);
   ListedSplits splits = read_list(table, heading, columns, reading);
   std::set<std::string_view> available;
@@ -296,7 +298,8 @@ Dataset open_rows(RowReader& table, TableHeading heading, const OpenOptions& opt
     targets = targets_of_split(splits, split, table, column, options);
     if (targets.labels || !targets.classes().empty()) account.target = column;
   }
-  if (task == TableTask::automatic && options.classes.empty() && !columns.caption) {
+  if (task == TableTask::automatic && options.classes.empty() &&
+      (columns.label || !columns.caption)) {
     refuse_repeated_images(list, table);
   }
   std::vector<std::string> unread;

@@ -12,8 +12,7 @@
 namespace headrace {
 
 struct PolicyOptions {
-  /// For shears, shifts and turns. By default nearest; or for timm's policies and `AugMix`,
-  /// bilinear.
+  /// For shears, shifts and turns. By default nearest; or for timm's policies, bilinear.
   std::optional<Resample> resample{};
   /// For the pixels that those leave bare. By default 0; or for timm's policies, 128.
   std::vector<double> fill{};

@@ -62,8 +62,9 @@ struct ClassBalancedScheme {
   std::size_t examples_per_epoch = 0;
 };
 
-/// Repeated augmentation: a shuffled order in which each example comes several times in a row, each
-/// time with its own draws. An epoch so has only some of the examples, and the next has others.
+/// Repeated augmentation: a shuffled order in which each batch's examples come in several batches
+/// in a row, each time with their own draws. Ranks so get the copies in one step, and a mix never
+/// pairs an image with itself. An epoch has only some of the examples, and the next has others.
 struct RepeatedScheme {
   std::size_t batch_size = 128;
   /// Leaves out an epoch's last batch when it is short.

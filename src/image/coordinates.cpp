@@ -95,11 +95,12 @@ class PointMap {
   Box around(const Box& box) const {
     constexpr double far = std::numeric_limits<double>::infinity();
     Box result{{far, far}, {-far, -far}};
-    const auto add = [&](Point point) {
-      const auto [x, y] = (*this)(point);
-      result.low = {std::min(result.low.x, x), std::min(result.low.y, y)};
-      result.high = {std::max(result.high.x, x), std::max(result.high.y, y)};
+    const auto cover = [&](Point place) {
+      result.low = {std::min(result.low.x, place.x), std::min(result.low.y, place.y)};
+      result.high = {std::max(result.high.x, place.x), std::max(result.high.y, place.y)};
     };
+    const auto add = [&](Point point) { cover((*this)(point)); };
+    if (field_) field_->for_each_pixel_from(box.low, box.high, cover);
     // Only a distortion bends a box's sides, so that its corners do not bound it.
     const int parts = field_ ? 32 : 1;
     for (int part = 0; part <= parts; ++part) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "headrace/random.h"
 #include "src/base/core/elements.h"
@@ -63,6 +64,7 @@ DistortionField::DistortionField(const Distortion& distortion, Size image) : siz
   std::size_t pixel = 0;
   for (const float row : down) {
     for (const float column : across) {
+      reach_ = std::max({reach_, std::abs(columns_[pixel]), std::abs(rows_[pixel])});
       columns_[pixel] += column;
       rows_[pixel++] += row;
     }
@@ -101,16 +103,62 @@ Point DistortionField::displacement_at(Point point) const {
   return {blended(columns_) - x, blended(rows_) - y};
 }
 
+Window DistortionField::pixels_near(Point low, Point high) const {
+  const auto around = [&](double first, double last, int length) {
+    const auto pixel = [&](double at) {
+      return static_cast<int>(std::clamp(at, 0.0, length - 1.0));
+    };
+    return Range{pixel(first - reach_ - 1), pixel(last + reach_ + 1) + 1};
+  };
+  return {around(low.y, high.y, size_.height), around(low.x, high.x, size_.width)};
+}
+
+void DistortionField::for_each_pixel_from(Point low, Point high,
+                                          FunctionRef<void(Point)> visit) const {
+  const auto reflected = [](double at, int length) {
+    return length - std::abs(length - std::abs(at));
+  };
+  const Window near = pixels_near(low, high);
+  for (int row = near.rows.begin; row < near.rows.end; ++row) {
+    for (int column = near.columns.begin; column < near.columns.end; ++column) {
+      const std::int64_t pixel = std::int64_t{row} * size_.width + column;
+      const double x = reflected(columns_[pixel] + 0.5, size_.width);
+      const double y = reflected(rows_[pixel] + 0.5, size_.height);
+      if (x > low.x && x < high.x && y > low.y && y < high.y) visit({column + 0.5, row + 0.5});
+    }
+  }
+}
+
+Point DistortionField::nearest_to(Point point) const {
+  const Window near = pixels_near(point, point);
+  Point best = point;
+  double least = std::numeric_limits<double>::infinity();
+  for (int row = near.rows.begin; row < near.rows.end; ++row) {
+    for (int column = near.columns.begin; column < near.columns.end; ++column) {
+      const std::int64_t pixel = std::int64_t{row} * size_.width + column;
+      const double miss =
+          std::abs(columns_[pixel] + 0.5 - point.x) + std::abs(rows_[pixel] + 0.5 - point.y);
+      if (miss >= least) continue;
+      least = miss;
+      best = {column + 0.5, row + 0.5};
+    }
+  }
+  return best;
+}
+
 Point DistortionField::moved(Point point) const {
   if (!std::isfinite(point.x) || !std::isfinite(point.y)) return point;
   // The field goes the other way. Half steps towards the place that comes from `point` converge
   // wherever the image is not folded, nor shrunk four times.
   Point place = point;
+  double miss = 0;
   for (int step = 0; step < 48; ++step) {
     const Point displacement = displacement_at(place);
-    place = {(place.x + point.x - displacement.x) / 2, (place.y + point.y - displacement.y) / 2};
+    const Point error{point.x - displacement.x - place.x, point.y - displacement.y - place.y};
+    place = {place.x + error.x / 2, place.y + error.y / 2};
+    miss = std::abs(error.x) + std::abs(error.y);
   }
-  return place;
+  return miss < 0.5 ? place : nearest_to(point);
 }
 
 }  // namespace headrace::detail

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "headrace/transformers.h"
+#include "src/base/core/function_ref.h"
 #include "src/image/paint.h"
 #include "src/image/view.h"
 
@@ -33,14 +34,25 @@ class DistortionField {
   void apply(const std::byte* image, Resample filter, const Window& window,
              const Canvas& canvas) const;
 
-  /// Where a place in the image goes.
+  /// Where a place in the image goes. Where the image is folded, it is one of several.
   Point moved(Point point) const;
 
+  /// Visits the centre of each pixel of the result that comes from between two corners, and that a
+  /// fold or a reflection may have put outside what `moved` makes of their outline.
+  void for_each_pixel_from(Point low, Point high, FunctionRef<void(Point)> visit) const;
+
  private:
+  Window pixels_near(Point low, Point high) const;
+
   /// How far a place in the result is from where it comes from.
   Point displacement_at(Point point) const;
 
+  /// The centre of the result's pixel that comes from nearest to a place in the image.
+  Point nearest_to(Point point) const;
+
   Size size_;
+  /// The furthest that the noise moves a pixel along either axis.
+  float reach_ = 0;
   /// For each pixel of the result, a column and a row of the image, with fractions.
   std::vector<float> columns_;
   std::vector<float> rows_;

@@ -32,10 +32,6 @@ inline bool is_inside(Point point, Size image) {
   return (within(point.x, image.width) & within(point.y, image.height)) != 0;
 }
 
-inline double between(const std::array<double, 1>& values, double /*fraction*/) {
-  return values[0];
-}
-
 inline double between(const std::array<double, 2>& values, double fraction) {
   return values[0] + (values[1] - values[0]) * fraction;
 }

@@ -99,6 +99,7 @@ void StepRunner::finish(const PlannedStep& step, Scratch& scratch, Laps& laps) c
   for (const auto& [slot, spec] : placed.given) {
     state.boxes =
         read_boxes(source(slot).settle(scratch, laps), spec.box_format, own.route().size());
+    for (Box& box : state.boxes) box = clipped(box, own.route().size());
   }
   if (own.admits(step)) return defer(step);
   if (placed.action == Action::apply) return apply(placed, scratch, laps);

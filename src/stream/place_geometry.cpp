@@ -43,12 +43,15 @@ void Placer::place_geometry(const PlacedStep& begun) {
     return std::ranges::count(masks, source) > 0 &&
            (own == nullptr || std::ranges::count(images, index_of(*own)) == 0);
   };
+  // All images go by the same boxes, from before any has moved, and so move alike.
+  std::vector<SlotSpec> boxes;
+  if (step.needs_boxes() && !images.empty()) boxes = {boxes_of(images, step)};
   for (const std::size_t image : images) {
     bring_channels_first(image, begun);
     const SourceSpec before = spec(image);
     PlacedStep follower = begun;
     PlacedStep leader = begun;
-    if (step.needs_boxes()) leader.given = {boxes_of(image, step)};
+    leader.given = boxes;
     follower.from = move_picture(image, SourceKind::image, leader);
     for (std::size_t source = 0; source < source_count(); ++source) {
       if (std::ranges::count(images, source) > 0) continue;
@@ -66,15 +69,16 @@ void Placer::place_geometry(const PlacedStep& begun) {
   for (const std::size_t mask : masks) move_picture(mask, SourceKind::mask, begun);
 }
 
-SlotSpec Placer::boxes_of(std::size_t image, const Operation& step) {
+SlotSpec Placer::boxes_of(std::span<const std::size_t> images, const Operation& step) {
   for (std::size_t source = 0; source < source_count(); ++source) {
     if (spec(source).kind != SourceKind::boxes) continue;
-    if (image_of(spec(source), segment_.schema) == &spec(image)) {
+    const SourceSpec* image = image_of(spec(source), segment_.schema);
+    if (image != nullptr && std::ranges::count(images, index_of(*image)) > 0) {
       return {history(source).slot, spec(source)};
     }
   }
   fail<UsageError>("{}: it goes by an image's boxes, and '{}' has none", step.name(),
-                   spec(image).name);
+                   spec(images[0]).name);
 }
 
 void Placer::take_as_mask(std::size_t source) {

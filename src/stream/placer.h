@@ -39,7 +39,7 @@ class Placer {
 
   // In place_geometry.cpp.
   void place_geometry(const PlacedStep& begun);
-  SlotSpec boxes_of(std::size_t image, const Operation& step);
+  SlotSpec boxes_of(std::span<const std::size_t> images, const Operation& step);
   void take_as_mask(std::size_t source);
   std::size_t move_picture(std::size_t source, SourceKind kind, PlacedStep placed);
   void move_coordinates(std::size_t source, PlacedStep step);

@@ -99,7 +99,8 @@ class ClassBalanced final : public Sampling {
 
 class Repeated final : public Sampling {
  public:
-  explicit Repeated(const RepeatedScheme& scheme) : Sampling(scheme), repeats_(scheme.repeats) {
+  explicit Repeated(const RepeatedScheme& scheme)
+      : Sampling(scheme), repeats_(scheme.repeats), group_(scheme.batch_size) {
     if (repeats_ == 0) fail<UsageError>("repeated scheme: repeats must be at least 1");
   }
 
@@ -108,12 +109,13 @@ class Repeated final : public Sampling {
     return shared_from_this();
   }
 
-  std::string text() const override { return fmt::format("repeated({})", repeats_); }
+  std::string text() const override { return fmt::format("repeated({}, {})", repeats_, group_); }
 
   void fill(const Epoch& epoch, std::size_t first_position,
             std::span<std::size_t> indices) const override {
     for (std::size_t& index : indices) {
-      const std::size_t place = first_position++ / repeats_;
+      const std::size_t position = first_position++;
+      const std::size_t place = position / group_ / repeats_ * group_ + position % group_;
       const Permutation order(
           epoch.dataset_size,
           Random(epoch.seed, "repeated_scheme", {epoch.number, place / epoch.dataset_size}));
@@ -123,6 +125,8 @@ class Repeated final : public Sampling {
 
  private:
   std::size_t repeats_;
+  /// The examples that come before any of them comes again.
+  std::size_t group_;
 };
 
 }  // namespace

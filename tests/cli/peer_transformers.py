@@ -8,6 +8,7 @@ Each result is saved under its kind and the pipeline text that says the same in 
 import json
 import random
 import sys
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -29,6 +30,12 @@ def planes(image):
 
 def timm_policy(config):
     return rand_augment_transform(config, {"interpolation": Image.BILINEAR})
+
+
+def exact_linspace(first, last, count):
+    """PyTorch's own makes a shift of 16 pixels 15.999999, and so 15, on some processors."""
+    steps = torch.arange(count, dtype=torch.float64)
+    return (first * (count - 1 - steps) + last * steps) / (count - 1)
 
 
 # These have few enough results to meet them all.
@@ -67,7 +74,7 @@ def affine(resample, *parts):
 
 FIXED = {
     "resize_longest_side(50)": v2.Resize(None, max_size=50),
-    "random_resize(40, 40, longest_side=50)": v2.Resize(40, max_size=50),
+    "random_resize(41, 41, longest_side=53)": v2.RandomShortestSize([41], 53),
     "pad_to_size(70, 101, center, fill=3)": v2.Pad((10, 5, 11, 5), 3),
     "pad_if_smaller(10, 99, mode=reflect)": v2.Pad((0, 0, 19, 0), padding_mode="reflect"),
     "pad_to_multiple(32)": v2.Pad((0, 0, 16, 4)),
@@ -132,8 +139,9 @@ def main(given, made):
         Image.fromarray(data[name].transpose(1, 2, 0)) for name in ("picture", "small")
     )
     results = with_opencv(data) | with_coco(data)
-    for text, (policy, count) in FINITE.items():
-        results[f"finite:{text}"] = [planes(policy(small)) for _ in range(count)]
+    with mock.patch("torch.linspace", exact_linspace):
+        for text, (policy, count) in FINITE.items():
+            results[f"finite:{text}"] = [planes(policy(small)) for _ in range(count)]
     for text, policy in ENDLESS.items():
         results[f"endless:{text}"] = [planes(policy(small)) for _ in range(DRAWS)]
     boxes = tv_tensors.BoundingBoxes(data["box"], format="XYXY", canvas_size=(60, 80))

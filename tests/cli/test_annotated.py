@@ -35,9 +35,7 @@ def numbers(arrays, source="features", scale=10):
 
 @pytest.fixture
 def classes(headrace):
-    return lambda *arguments: json.loads(headrace("inspect", *arguments, "--json").stdout)[
-        "account"
-    ]["classes"]
+    return lambda *given: json.loads(headrace("inspect", *given, "--json").stdout)["classes"]
 
 
 PAIRS = {
@@ -96,7 +94,8 @@ def voc_object(name, corners, difficult=0, inner=""):
         f"<{tag}> {at} </{tag}>"
         for tag, at in zip(["xmin", "ymin", "xmax", "ymax"], corners, strict=True)
     )
-    return f"<object><name>{name}</name>{inner}<difficult>{difficult}</difficult><bndbox>{box}</bndbox></object>"
+    start = f"<name>{name}</name>{inner}<difficult>{difficult}</difficult>"
+    return f"<object>{start}<bndbox>{box}</bndbox></object>"
 
 
 def test_pascal_voc_has_its_boxes_its_splits_and_a_choice(export, refusal, classes, tmp_path):
@@ -132,6 +131,7 @@ def test_pascal_voc_has_its_boxes_its_splits_and_a_choice(export, refusal, class
 YOLO_NAMES = {
     "data.yaml": ["nc: 2", "names: [cat, 'dog, small'] # two"],
     "mapped.yaml": ["names:", "  0: cat # pet", '  1: "dog, small"', "download: none"],
+    "flow.yaml": ["names: {0: 'cat',", r'  1: "dog\x2C\u0020small"}'],
     "listed.yml": ["names:", "- cat", "- dog, small"],
     "labels/classes.txt": ["cat", "dog, small", ""],
 }
@@ -155,13 +155,101 @@ def test_yolos_boxes_come_in_pixels_with_their_names(export, refusal, classes, t
     assert arrays["boxes"].reshape(-1, 4).tolist() == [[4, 3, 12, 9], [0, 0, 8, 6]]
     assert arrays["targets"].tolist() == [1, 0]
     assert classes(tmp_path) == ["cat", "dog, small"]
+    if names.endswith(".yaml"):
+        assert export(tmp_path / names)["keys"] == arrays["keys"]
     for line, problem in [
         ("0 8 6 4 4", "in pixels"),
-        ("0 .1 .1 .2 .2 .3 .3", "line 2: expected a class"),
+        ("0 .1 .1 .2 .2 .3 .3", "line 2: it has more than a box"),
+        ("cat .5 .5 .1 .1", "line 2: expected a class"),
         ("2 .5 .5 .1 .1", "only 2 classes"),
     ]:
         write(tmp_path / "labels/train/2.txt", "0 .5 .5 .1 .1", line)
         assert problem in refusal(tmp_path)
+
+
+def write_yolo(folder, names):
+    for number, name in enumerate(names):
+        save(folder / f"images/{name}.jpg", number)
+        write(folder / f"labels/{name}.txt", "0 .5 .5 .5 .5")
+
+
+def test_a_word_in_a_folders_name_gives_it_no_role_beside_plain_ones(export, tmp_path):
+    write_yolo(tmp_path / "Face Mask Data", ["no_mask/0", "with_mask/1"])
+    assert export(tmp_path)["boxes"].size == 8
+
+
+def test_boxes_are_for_the_upright_picture_of_the_stated_size(export, refusal, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    save(tmp_path / "JPEGImages/0.jpg")
+    Image.new("RGB", (32, 24)).save(tmp_path / "JPEGImages/0.jpg", exif=exif)
+
+    def annotate(height, width):
+        size = f"<size><width>{width}</width><height>{height}</height></size>"
+        xml = f"<annotation>{size}{voc_object('cat', [3, 4, 12, 11])}</annotation>"
+        write(tmp_path / "Annotations/0.xml", xml)
+        coco = {
+            "images": [
+                {"id": 0, "file_name": "JPEGImages/0.jpg", "height": height, "width": width}
+            ],
+            "annotations": [{"image_id": 0, "category_id": 0, "bbox": [2, 3, 10, 8]}],
+            "categories": [{"id": 0, "name": "cat"}],
+        }
+        write(tmp_path / "coco.json", json.dumps(coco))
+
+    for data in (tmp_path, tmp_path / "coco.json"):
+        annotate(32, 24)
+        assert export(data)["boxes"].ravel().tolist() == [2, 3, 12, 11]
+        annotate(16, 12)
+        assert "it is 32x24, and its annotations were made on a picture of 16x12" in refusal(data)
+        annotate(24, 32)
+        assert "remove its EXIF orientation" in refusal(data)
+
+
+def test_stray_pictures_join_no_split(export, headrace, tmp_path):
+    write_yolo(tmp_path / "a", ["train/0", "train/1", "train/2", "val/3", "extra"])
+    assert numbers(export(tmp_path / "a")) == [0, 1, 2]
+    assert numbers(export(tmp_path / "a", "--split", "val")) == [3]
+    write_yolo(tmp_path / "b", ["0", "1"])
+    save(tmp_path / "b/test/2.jpg", 2)
+    save(tmp_path / "b/runs/plot.png", 3)
+    assert numbers(export(tmp_path / "b")) == [0, 1]
+    assert numbers(export(tmp_path / "b", "--split", "test")) == [2]
+    assert "such as runs/plot.png" in headrace("inspect", tmp_path / "b").stderr
+
+
+@pytest.mark.parametrize(
+    ("training", "line"),
+    [
+        ("train.txt", "./images/{}.jpg"),
+        ("train.txt", "C:\\my data\\images\\{}.jpg"),
+        ("lists/trainval.txt", "{} 1 1 1"),
+    ],
+)
+def test_lists_divide_a_folder_into_splits(export, headrace, tmp_path, training, line):
+    write_yolo(tmp_path, ["a", "b", "c"])
+    write(tmp_path / training, line.format("c"), line.format("a"), end="\r\n")
+    write((tmp_path / training).with_stem("test"), line.format("b"), "gone")
+    assert "such as 'gone', which name no picture" in headrace("inspect", tmp_path).stderr
+    assert numbers(export(tmp_path)) == [0, 2]
+    assert numbers(export(tmp_path, "--split", "test")) == [1]
+
+
+def test_cocos_classes_keep_their_numbers_in_each_split(export, tmp_path):
+    def write_split(split, categories):
+        save(tmp_path / split / "0.jpg")
+        coco = {
+            "images": [{"id": 0, "file_name": "0.jpg"}],
+            "annotations": [{"image_id": 0, "category_id": 2, "bbox": [1, 2, 3, 4]}],
+            "categories": [{"id": id_, "name": name} for id_, name in categories.items()],
+        }
+        write(tmp_path / split / "_annotations.coco.json", json.dumps(coco))
+
+    for training, valid in [({1: "cat", 2: "dog"}, {2: "dog"}), ({1: "hole", 2: "hole"},) * 2]:
+        write_split("train", training)
+        write_split("valid", valid)
+        for split in ("train", "valid"):
+            assert export(tmp_path, "--split", split)["targets"].ravel().tolist() == [1]
 
 
 def write_coco(folder, split, annotations):
@@ -198,7 +286,7 @@ def test_cocos_boxes_masks_and_classes_follow_a_crop_and_a_pack(
     write_coco(tmp_path, "val", [runs])
     arrays = export(tmp_path)
     assert (numbers(arrays), arrays["image_id"].tolist()) == ([0, 1, 2], [7, 8, 9])
-    assert arrays["boxes"].tolist() == [[0, 0, 2, 12], [10, 2, 14, 8]]
+    assert arrays["boxes"].reshape(-1, 4).tolist() == [[0, 0, 2, 12], [10, 2, 14, 8]]
     assert classes(tmp_path, "--split", "val") == ["car", "dog"]
     assert "1 of the annotations, which mark crowds" in headrace("inspect", tmp_path).stderr
 
@@ -210,7 +298,8 @@ def test_cocos_boxes_masks_and_classes_follow_a_crop_and_a_pack(
         export(tmp_path / "coco.hrp", *crop),
         export(tmp_path / "cut.hrp"),
     ):
-        assert (cut["boxes"].tolist(), cut["targets"].tolist()) == ([[8, 2, 12, 8]], [1])
+        assert cut["boxes"].ravel().tolist() == [8, 2, 12, 8]
+        assert cut["targets"].ravel().tolist() == [1]
         mask = cut["masks"].reshape(12, 12)
         assert mask[2:8, 8:].all()
         assert not mask[:, :7].any()
@@ -266,18 +355,45 @@ def test_a_list_pairs_images_with_masks(export, tmp_path):
         "mask,image,class",
         *(f"{n}.png,{n}.jpg,{'ab'[n % 2]}" for n in range(3)),
     )
-    for name in ("pairs.csv", "pairs.txt", "both.csv"):
+    write(tmp_path / "turned.csv", "mask_path,img_path", *(f"{n}.png,{n}.jpg" for n in range(3)))
+    for name in ("pairs.csv", "pairs.txt", "turned.csv"):
         arrays = export(tmp_path / name)
         assert numbers(arrays) == numbers(arrays, "mask", 1) == [0, 1, 2]
-    assert arrays["targets"].tolist() == [0, 1, 0]
+    assert export(tmp_path / "both.csv").keys() == {"keys", "features", "targets"}
+    both = export(tmp_path / "both.csv", "--format", "masks")
+    assert (numbers(both, "mask", 1), both["targets"].tolist()) == ([0, 1, 2], [0, 1, 0])
+
+    save(tmp_path / "4.png", 4)
+    save_mask(tmp_path / "mask_4.png", 4)
+    write(tmp_path / "alike.csv", "image,mask", "4.png,mask_4.png")
+    assert numbers(export(tmp_path / "alike.csv"), "mask", 1) == [4]
+
+
+def test_beside_labels_a_caption_is_read_only_when_asked_for(export, refusal, tmp_path):
+    save(tmp_path / "0.jpg")
+    data = tmp_path / "list.csv"
+    write(data, "image,label,text", "0.jpg,a,x")
+    assert export(data).keys() == {"keys", "features", "targets"}
+    assert export(data, "--format", "captions")["caption"].tobytes() == b"x"
+    write(data, "image,label,text", "0.jpg,a,x", "0.jpg,b,y")
+    assert "is on line 2 too" in refusal(data, "--format", "captions")
 
 
 TAGS = {
     "spaces.csv": (["image,labels", "0.png,rust scab", "1.png,rust", "2.png,"], ["--task", "tags"]),
+    "twice.csv": (
+        ["image,labels", "0.png,rust scab", "1.png,rust", "1.png,rust", "2.png,"],
+        ["--task", "tags"],
+    ),
     "bars.csv": (["image,genres", "0.png,scab|rust", "1.png,rust", "2.png,"], []),
     "python.csv": (
         ["image,labels", "0.png,\"['rust', 'scab']\"", "1.png,['rust']", "2.png,[]"],
         [],
+    ),
+    "numpy.csv": (["image,labels", "0.png,['rust' 'scab']", "1.png,['rust']", "2.png,[]"], []),
+    "blanks.csv": (
+        ["image,fold,rust,scab", "0.png,0,1,1.0", "1.png,1,1,", "2.png,2,,0"],
+        ["--task", "tags"],
     ),
     "rows.csv": (
         ["image,tag", "0.png,rust", "1.png,rust", "0.png,scab", "2.png,"],
@@ -304,6 +420,17 @@ def test_tags_become_a_vector_of_ones_and_zeros(export, classes, tmp_path, name)
     assert classes(tmp_path / name, *flags) == ["rust", "scab"]
 
 
+@pytest.mark.parametrize(
+    "cells", [[[0, 1, 0], [1, 0, 0]], [["a cat on a mat, asleep"], ["a dog in the snow", "a dog"]]]
+)
+def test_lists_of_other_things_are_not_taken_for_tags(refusal, tmp_path, cells):
+    for number in range(2):
+        save(tmp_path / f"{number}.png")
+    rows = [{"file_name": f"{n}.png", "labels": cell} for n, cell in enumerate(cells)]
+    write(tmp_path / "list.jsonl", *map(json.dumps, rows))
+    assert "--task" in refusal(tmp_path / "list.jsonl")
+
+
 def test_tags_are_trained_with_a_loss_for_each(headrace, tmp_path):
     for number in range(4):
         save(tmp_path / f"{number}.png", number)
@@ -328,6 +455,27 @@ def test_bare_ids_find_their_images_whatever_their_extensions(export, refusal, t
     assert numbers(export(tmp_path / "labels.csv", "--root", tmp_path / "small")) == [9] * 6
 
 
+def test_a_column_that_counts_rows_names_no_images(export, tmp_path):
+    for number in range(6):
+        save(tmp_path / f"{number}.png", number)
+    rows = [f"{number},{5 - number},{'ab'[number % 2]}" for number in range(6)]
+    write(tmp_path / "list.csv", ",image_id,label", *rows)
+    assert numbers(export(tmp_path / "list.csv")) == [5, 4, 3, 2, 1, 0]
+    write(tmp_path / "sales.csv", "day,visits,label", *rows)
+    assert "features" not in export(tmp_path / "sales.csv")
+
+
+def test_bare_numbers_take_no_other_splits_images_and_lose_no_row(export, refusal, tmp_path):
+    for number in range(1, 9):
+        save(tmp_path / f"train/{number}.jpg", number)
+    rows = [f"{number},{'ab'[number % 2]}" for number in range(1, 9)]
+    write(tmp_path / "test.csv", *rows)
+    assert "named for another split" in refusal(tmp_path / "test.csv")
+    assert len(export(tmp_path / "test.csv", "--root", tmp_path / "train")["keys"]) == 8
+    write(tmp_path / "train.csv", "0,z", *rows)
+    assert "0.jpg: cannot open" in refusal(tmp_path / "train.csv")
+
+
 @pytest.mark.parametrize("name", ["metadata.csv", "metadata.jsonl"])
 def test_hugging_faces_metadata_gives_the_labels_and_keeps_the_splits(export, tmp_path, name):
     def write_list(path, rows):
@@ -346,11 +494,14 @@ def test_hugging_faces_metadata_gives_the_labels_and_keeps_the_splits(export, tm
     write_list(
         tmp_path / "above" / name, [(f"{split}/{file}", label) for split, file, label in files]
     )
+    write_list(
+        tmp_path / name, [(f"./above/{split}/{file}", label) for split, file, label in files]
+    )
     for wanted in ("train", "test"):
         write_list(
             tmp_path / "within" / wanted / name, [row[1:] for row in files if row[0] == wanted]
         )
-    for layout in ("within", "above"):
+    for layout in ("within", "above", ""):
         assert export(tmp_path / layout)["targets"].tolist() == [1, 0]
         test = export(tmp_path / layout, "--split", "test")
         assert (numbers(test), test["targets"].tolist()) == ([2], [1])
@@ -375,16 +526,16 @@ def test_a_tar_for_each_class_is_labelled_and_numbered_shards_are_not(export, cl
             [(f"n0{kind}_{n}.JPEG", files[n]) for n in range(2)],
         )
         write_tar(tmp_path / f"words/{word}.tar", [(f"{n}.png", files[n]) for n in range(2)])
-        write_tar(
-            tmp_path / f"shards/pets-{kind}.tar", [(f"{kind}{n}.png", files[n]) for n in range(2)]
-        )
+        for name in (f"shards/pets-{kind}", f"videos/clip{kind}", f"pieces/pets_a{word[0]}"):
+            write_tar(tmp_path / f"{name}.tar", [(f"clip{kind}_{n}.png", files[n]) for n in (0, 1)])
     inner = sorted((tmp_path / "imagenet").iterdir())
     write_tar(tmp_path / "all.tar", [(path.name, path.read_bytes()) for path in inner])
     for name in ("imagenet", "words", "all.tar"):
         arrays = export(tmp_path / name)
         assert (numbers(arrays), arrays["targets"].tolist()) == ([0, 1, 2, 3], [0, 0, 1, 1])
     assert classes(tmp_path / "all.tar") == ["n00", "n01"]
-    assert "targets" not in export(tmp_path / "shards")
+    for name in ("shards", "videos", "pieces"):
+        assert "targets" not in export(tmp_path / name)
 
 
 def test_one_image_is_a_data_set(export, tmp_path):
@@ -418,7 +569,7 @@ def test_a_pack_keeps_what_a_fixed_pipeline_made_and_refuses_a_random_one(
         export(pets, "--pipeline", f"resize(32) | {crop}"),
     )
     assert all(np.array_equal(packed[name], direct[name]) for name in direct)
-    for text in (crop, "trivial_augment", "cut_mix"):
+    for text in (crop, "trivial_augment", "resize(8, 8) | cut_mix"):
         assert (
             "when loading"
             in headrace("pack", pets, tmp_path / "no.hrp", "--pipeline", text, status=2).stderr

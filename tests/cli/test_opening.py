@@ -194,21 +194,14 @@ def test_a_dot_in_a_folders_name_is_no_extension(inspect, tmp_path):
     assert inspect(pictures(tmp_path, ["1.Gull/a", "2.Tern/a"]))["classes"] == ["1.Gull", "2.Tern"]
 
 
-def test_metadata_beside_folders_is_asked_about(inspect, refusal, tmp_path):
+def test_metadata_gives_the_labels_unless_it_is_parquet(inspect, refusal, tmp_path):
     pictures(tmp_path, ["train/monday/1.png", "train/tuesday/2.png"])
     metadata = tmp_path / "train/metadata.csv"
     metadata.write_text("file_name,label\nmonday/1.png,dog\ntuesday/2.png,cat\n")
-    assert f"{metadata} may give the labels; open that file" in refusal(tmp_path)
-    assert inspect(metadata)["classes"] == ["cat", "dog"]
+    assert inspect(tmp_path)["classes"] == inspect(metadata)["classes"] == ["cat", "dog"]
+    parquet = metadata.rename(metadata.with_suffix(".parquet"))
+    assert f"{parquet} may give the labels; save that as a CSV" in refusal(tmp_path)
     assert inspect(tmp_path, "--task", "classes")["classes"] == ["monday", "tuesday"]
-
-
-def test_archives_of_classes_say_to_unpack_them(headrace, refusal, tmp_path):
-    for name in ["cat", "dog"]:
-        write_tar(tmp_path / f"{name}.tar", {f"{name}_1.jpg": JPEG})
-    assert "unpack each into a folder" in headrace("train", tmp_path, status=1).stderr
-    outer = write_tar(tmp_path / "all", {"cat.tar": (tmp_path / "cat.tar").read_bytes()})
-    assert "such as cat.tar, and no images; unpack it" in refusal(outer)
 
 
 # Labels
@@ -241,7 +234,6 @@ DOUBTFUL_LABELS = {
     "30 different labels for 30": [f"user{n}" for n in range(30)],
     "'rust scab' looks like several tags": ["rust", "scab", "rust scab", "healthy"] * 3,
     "'16 0' looks like several tags": ["16", "0", "16 0", "5"] * 3,
-    "'Comedy|Drama' looks like": ["Comedy|Drama", "Horror"] * 3,
 }
 
 
@@ -408,10 +400,10 @@ def test_a_target_of_one_class_is_named(headrace, tmp_path):
 
 
 @pytest.mark.parametrize("text", ["image,label\n{},{}\n", "image,mask,width\n{},{},3\n", "{} {}\n"])
-def test_a_list_of_pairs_is_refused(export, refusal, tmp_path, text):
+def test_a_list_of_pairs_has_masks_and_no_labels(export, tmp_path, text):
     paths = ["images/1.jpg", "masks/1.png"]
     (pictures(tmp_path, paths) / "pairs").write_text(text.format(*paths))
-    assert "pairs of images are not read" in refusal(tmp_path / "pairs")
+    assert export(tmp_path / "pairs").keys() == {"keys", "features", "mask"}
     assert export(tmp_path / "pairs", "--task", "none")["keys"] == paths[:1]
 
 
@@ -425,11 +417,11 @@ def test_a_list_of_boxes_is_refused_but_a_repeated_row_is_not(export, refusal, t
 
 
 @pytest.mark.parametrize("form", ["train/IMG_{}", "jpeg/train/{}", "{}"])
-def test_bare_ids_beside_their_images_are_no_table(export, refusal, tmp_path, form):
+def test_bare_ids_beside_their_images_are_no_table(export, tmp_path, form):
     pictures(tmp_path, [form.format(n) + ".jpg" for n in range(6)])
     rows = [f"{form.format(n).split('/')[-1]},{30 + n // 2},{n % 2}\n" for n in range(6)]
     (tmp_path / "train.csv").write_text("name,age,target\n" + "".join(rows))
-    assert "add the extension '.jpg'" in refusal(tmp_path / "train.csv")
+    assert export(tmp_path / "train.csv")["keys"][5] == form.format(5).split("/")[-1] + ".jpg"
     assert export(tmp_path / "train.csv", "--format", "table")["targets"].tolist() == [0, 1] * 3
 
 

@@ -145,7 +145,7 @@ def test_each_result_of_a_policy_is_one_of_the_peers_and_as_likely(ours, theirs)
         distances = np.array(
             [np.abs(known.astype(np.int16) - each).mean(axis=1) for each in results]
         )
-        # torchvision's strengths are float32, which can move a pixel that lies on an edge.
+        # The last bit of a shear can move a pixel that lies on an edge.
         assert distances.min(axis=1).max() < 0.7, text
         assert distances.min(axis=0)[counts > len(expected) / 100].max() < 0.7, text
         shares = np.bincount(distances.argmin(axis=1), our_counts, len(known)) / DRAWS

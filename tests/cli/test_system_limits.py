@@ -50,7 +50,6 @@ def closed_pipe():
         "profile {digits} --trace",
         "profile {digits} --html",
         "profile {digits} --csv",
-        "inspect {digits} --sheet",
     ],
 )
 def test_a_full_disk_is_named_and_leaves_the_earlier_file(
@@ -64,6 +63,17 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_file(
     assert f"{tmp_path}/out: cannot write: File too large" in error
     assert contents(tmp_path) == {"out": b"earlier"}
     error = headrace(*words, "/dev/full", status=1).stderr
+    assert "/dev/full: cannot write: No space left on device" in error
+
+
+def test_a_sheet_that_does_not_fit_leaves_the_earlier_one(headrace, digits, tmp_path):
+    """OpenCV is loaded from a file in memory, so a limit on the size of files stops that first."""
+    (tmp_path / "out").write_text("earlier")
+    line = ("inspect", digits, "--sheet")
+    full = limit(resource.RLIMIT_FSIZE, 100)
+    assert "File too large" in headrace(*line, tmp_path / "out", status=1, preexec_fn=full).stderr
+    assert contents(tmp_path) == {"out": b"earlier"}
+    error = headrace(*line, "/dev/full", status=1).stderr
     assert "/dev/full: cannot write: No space left on device" in error
 
 

@@ -41,7 +41,8 @@ TEST_F(Opening, TheAccountSaysWhatWasUnderstood) {
             "sources     features: uint8 (3, ?, ?), image\n"
             "            targets: int64 (), label\n"
             "classes     2: cat, dog\n"
-            "passed over the file train/cat/1.txt\n");
+            "passed over the file train/cat/1.txt; --format captions or --format yolo reads one "
+            "beside each image\n");
 }
 
 TEST_F(Opening, PartsDeclarationsAndJoinsKeepTheAccount) {

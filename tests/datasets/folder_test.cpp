@@ -236,7 +236,7 @@ TEST_F(Folder, UnclearLayoutsAreRefused) {
   EXPECT_ERROR(DataError, "dog/1.jpg is in a class's folder and 7.jpg is not", labels());
   EXPECT_ERROR(UsageError, "the data is not divided", labels({.split = "test"}));
   EXPECT_ERROR(IoError, "absent: cannot open", open(folder_ / "absent"));
-  EXPECT_ERROR(DataError, "no supported data set", open(folder_ / "7.jpg"));
+  EXPECT_ERROR(DataError, "no supported data set", open(folder_.write("7.bin", {"\0\1", 2})));
   EXPECT_ERROR(DataError, "rows.libsvm: it is empty", open(folder_.write("rows.libsvm", "")));
 }
 

@@ -118,7 +118,7 @@ class ContactSheet : public ::testing::Test {
 
   /// The pixel at a place within the first cell.
   static Colour colour_at(const detail::ImageView& sheet, int row, int column) {
-    const std::uint8_t* pixel = sheet.at(0, 27 + row, 8 + column);
+    const std::uint8_t* pixel = sheet.at(0, 29 + row, 8 + column);
     return {pixel[0], pixel[1], pixel[2]};
   }
 
@@ -160,13 +160,25 @@ TEST_F(ContactSheet, TheSourceIsTheFirstWithImagesOrTheOneNamed) {
 
 TEST_F(ContactSheet, TheOptionsDecideItsSize) {
   const DataStream stream = stream_of({{"features", Tensor(DType::uint8, {60, 1, 3, 3})}});
-  EXPECT_EQ(draw(stream).size, (detail::Size{27 + 6 * 161, 8 + 8 * 136}));
+  EXPECT_EQ(draw(stream).size, (detail::Size{29 + 6 * 165, 8 + 8 * 136}));
   EXPECT_EQ(draw(stream, {.examples = 21, .columns = 10, .cell_size = 40}).size,
-            (detail::Size{27 + 3 * 73, 8 + 10 * 48}));
+            (detail::Size{29 + 3 * 77, 8 + 10 * 48}));
   EXPECT_ERROR(UsageError, "1 to 4096 examples", draw(stream, {.examples = 0}));
   EXPECT_ERROR(UsageError, "1 or more columns", draw(stream, {.columns = 0}));
   EXPECT_ERROR(UsageError, "cell_size", draw(stream, {.cell_size = 100000}));
   EXPECT_ERROR(UsageError, "budget", draw(stream, {.loader = {.memory_budget = 1}}));
+}
+
+TEST_F(ContactSheet, MasksAreTintedAndBoxesOutlined) {
+  const Tensor black(DType::uint8, {1, 3, 2, 2});
+  const Tensor mask(std::vector<std::uint8_t>{0, 0, 0, 1}, {1, 2, 2});
+  const Tensor boxes(std::vector<float>{0, 0, 1, 1}, {1, 1, 4});
+  const auto sheet = draw(stream_of({{"features", black}, {"mask", mask}, {"boxes", boxes}}));
+  EXPECT_EQ(colour_at(sheet, 100, 100), (Colour{106, 47, 0}));
+  EXPECT_EQ(colour_at(sheet, 63, 30), (Colour{213, 94, 0}));
+  EXPECT_EQ(colour_at(sheet, 30, 63), (Colour{213, 94, 0}));
+  EXPECT_EQ(colour_at(sheet, 30, 30), (Colour{0, 0, 0}));
+  EXPECT_EQ(colour_at(sheet, 64, 30), (Colour{0, 0, 0}));
 }
 
 TEST_F(ContactSheet, ACaptionHasTheExamplesOwnClass) {

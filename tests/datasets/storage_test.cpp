@@ -214,11 +214,11 @@ TEST_F(StoredData, RefusesAListedImageThatWasReplaced) {
   }
 }
 
-TEST_F(StoredData, IsRefusedAsATableOfBareIds) {
+TEST_F(StoredData, MayBeListedByBareIds) {
   storage_->put("s3://b/ids.csv", "id,label\nfirst,x\nsecond,y\n");
   storage_->put("s3://b/train/first.pgm", picture('a'));
   storage_->put("s3://b/train/second.pgm", picture('b'));
-  EXPECT_ERROR(DataError, "its ids name images", open("s3://b/ids.csv", options_));
+  EXPECT_EQ(open("s3://b/ids.csv", options_).key(1), "second.pgm");
 }
 
 TEST_F(StoredData, KeepsAListedAddressesSignatureOutOfErrors) {

@@ -57,7 +57,7 @@ TEST(Options, TheRegistryDescribesThem) {
   const OptionDescription& filter = resize->forms[1].at(1);
   EXPECT_EQ(std::tie(filter.name, filter.is_positional, filter.default_text),
             std::tuple("resample", false, "bilinear"));
-  EXPECT_THAT(filter.choices, ::testing::ElementsAre("nearest", "bilinear", "bicubic"));
+  EXPECT_THAT(filter.choices, ::testing::ElementsAre("nearest", "bilinear", "bicubic", "lanczos"));
   EXPECT_THAT(filter.doc, HasSubstr("antialiased"));
 }
 

@@ -114,6 +114,43 @@ TEST(RecipeParts, MasksAndBoxesStayOnTheirObject) {
   }
 }
 
+TEST(RecipeParts, ABoxCoversItsMaskThoughTheImageIsFoldedOrSeenFromAside) {
+  for (const char* text : {"elastic_distortion(120, 3, resample=nearest)",
+                           "center_crop(20, 26) | random_perspective(1, 1, nearest)"}) {
+    for (const Delivered& example : load_all(marked_images(300), parse_pipeline(text))) {
+      const std::array<float, 4> painted = box_around_ones(example.sources[1]);
+      if (painted[2] == 0) continue;
+      const auto box = example.sources[2].values<float>();
+      ASSERT_EQ(box.size(), 4U) << text;
+      EXPECT_LT(std::max({box[0] - painted[0], box[1] - painted[1], painted[2] - box[2],
+                          painted[3] - box[3]}),
+                1.1)
+          << text;
+    }
+  }
+}
+
+TEST(Policies, MoveAMaskThatIsNamedAndKeepItsClasses) {
+  for (const Delivered& example : load_all(
+           marked_images(60), parse_pipeline("trivial_augment(which_sources=[features, mask])"))) {
+    EXPECT_LE(std::ranges::max(example.sources[1].values<std::uint8_t>()), 1);
+  }
+}
+
+TEST(RandomIouCrop, CropsAPairAlikeAndKeepsABoxThatReachesOutside) {
+  const auto copies = [](const Tensor& one) {
+    return RaggedTensor::from_rows(std::vector(500, one));
+  };
+  const Dataset data = ArrayDataset({{"image_left", copies(make_picture(32, 32, 1))},
+                                     {"image_right", copies(make_picture(32, 32, 1))},
+                                     {"boxes", copies(box_rows({-16, -16, 24, 24}))}});
+  for (const Delivered& example :
+       load_all(data, parse_pipeline("declare(boxes, belongs_to=image_left) | random_iou_crop"))) {
+    EXPECT_EQ(example.sources[0], example.sources[1]);
+    EXPECT_EQ(example.sources[2].shape(), (Shape{1, 4}));
+  }
+}
+
 TEST(RandomIouCrop, KeepsJustTheBoxesWhoseCentresItHoldsWithTheirLabels) {
   const auto copies = [](const Tensor& one) {
     return RaggedTensor::from_rows(std::vector(200, one));
@@ -198,15 +235,15 @@ TEST(LabelSmoothing, SpreadsItsShareOverAllClasses) {
   EXPECT_EQ(targets, Tensor(std::vector<float>{0.05, 0.85, 0.05, 0.05}, {4}));
 }
 
-TEST(RepeatedScheme, GivesEachExampleSeveralTimesInARowAndOthersNextEpoch) {
-  Loader loader({numbers(30), RepeatedScheme{.batch_size = 7}});
+TEST(RepeatedScheme, RepeatsEachBatchsExamplesAndHasOthersNextEpoch) {
+  Loader loader({numbers(30), RepeatedScheme{.batch_size = 5}});
   std::array<std::set<std::size_t>, 2> epochs;
   for (std::set<std::size_t>& seen : epochs) {
     std::vector<std::size_t> order;
     for (const Delivered& example : take_epoch(loader)) order.push_back(std::stoul(example.key));
     ASSERT_EQ(order.size(), 30U);
     for (std::size_t place = 0; place < order.size(); ++place)
-      EXPECT_EQ(order[place], order[place / 3 * 3]);
+      EXPECT_EQ(order[place], order[place / 15 * 15 + place % 5]);
     seen.insert(order.begin(), order.end());
     EXPECT_EQ(seen.size(), 10U);
   }

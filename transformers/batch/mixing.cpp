@@ -74,13 +74,12 @@ class MixStep : public BatchStep {
     }
     if (which_sources().empty()) require_all_mixed(schema);
     const std::optional<std::size_t> targets = blended_targets(schema);
-    if (options_.label_smoothing > 0 &&
-        (!targets || schema.sources[*targets].dtype != DType::int64)) {
+    if (!targets) return schema;
+    SourceSpec& spec = schema.sources[*targets];
+    if (options_.label_smoothing > 0 && spec.dtype != DType::int64) {
       fail<UsageError>("{}: label_smoothing needs targets that are still int64 class numbers",
                        name());
     }
-    if (!targets) return schema;
-    SourceSpec& spec = schema.sources[*targets];
     if (is_float32_or_64(spec.dtype) && spec.has_fixed_shape()) return schema;
     if (spec.dtype != DType::int64 || !(spec.shape.empty() || spec.shape == Shape{1})) {
       fail<UsageError>(

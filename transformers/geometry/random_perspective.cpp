@@ -1,9 +1,22 @@
+#include <algorithm>
+#include <array>
+
 #include "headrace/geometry_transformers.h"
 #include "transformers/geometry/warping.h"
 
 namespace headrace {
 namespace detail {
 namespace {
+
+/// The image reaches a pixel past torchvision's corners. Boxes that cross the horizon there would
+/// turn inside out.
+bool is_before_horizon(Size image, const Projection& view) {
+  const Projection::Term divisor = view.inverse().divisor;
+  const double width = image.width;
+  const double height = image.height;
+  return std::ranges::all_of(std::array<Point, 3>{{{width, 0}, {width, height}, {0, height}}},
+                             [&](Point corner) { return divisor.at(corner) * divisor.offset > 0; });
+}
 
 class RandomPerspectiveStep final : public Warping {
  public:
@@ -42,7 +55,9 @@ class RandomPerspectiveStep final : public Warping {
                            {right - across(), bottom - down()},
                            {across(), bottom - down()}}};
       if (moved == own) break;
-      if (is_convex(moved)) return perspective(own, moved);
+      if (!is_convex(moved)) continue;
+      const Projection view = perspective(own, moved);
+      if (is_before_horizon(image, view)) return view;
     }
     return {};
   }

@@ -44,10 +44,12 @@ class RandomResizeStep final : public Resampling {
 
  private:
   Size size_at(std::int64_t step, Size input) const {
-    const Size size =
-        scaled(input, minimum_ + step * options_.step, std::min(input.height, input.width));
-    const int longer = std::max(size.height, size.width);
-    return scaled(size, std::min(longer, options_.longest_side.value_or(longer)), longer);
+    const auto [shorter, longer] = std::minmax(input.height, input.width);
+    const std::int64_t length = minimum_ + step * options_.step;
+    const bool is_capped =
+        options_.longest_side && length * longer > std::int64_t{*options_.longest_side} * shorter;
+    return is_capped ? scaled(input, *options_.longest_side, longer)
+                     : scaled(input, length, shorter);
   }
 
   Size output_size(Size input) const override {

@@ -1,5 +1,8 @@
 #include "transformers/policies/policy.h"
 
+#include <algorithm>
+
+#include "src/stream/kinds.h"
 #include "transformers/colour/occasional.h"
 #include "transformers/geometry/warping.h"
 
@@ -35,8 +38,21 @@ class PolicyWarp final : public Warping {
 
 class PolicyRecolouring final : public ImageStep {
  public:
-  PolicyRecolouring(std::string name, PolicyPart part, std::vector<std::string> which_sources)
-      : ImageStep(std::move(name), std::move(which_sources)), part_(std::move(part)) {}
+  PolicyRecolouring(std::string name, PolicyPart part, const PolicyOptions& options)
+      : ImageStep(std::move(name), options.which_sources),
+        part_(std::move(part)),
+        masks_(options.masks) {}
+
+  /// Annotations may be among the named sources, for the policy's warps to move.
+  std::vector<std::size_t> select(const Schema& schema) const override {
+    std::vector<std::size_t> images = ImageStep::select(schema);
+    std::erase_if(images, [&](std::size_t index) {
+      const SourceSpec& source = schema.sources[index];
+      return is_pixel_map(source) || has_coordinates(source) ||
+             std::ranges::count(masks_, source.name) > 0;
+    });
+    return images;
+  }
 
   Tensor apply(Tensor image, const StepCall& call) const override {
     const Canvas canvas = Canvas::of(image);
@@ -56,6 +72,7 @@ class PolicyRecolouring final : public ImageStep {
   }
 
   PolicyPart part_;
+  std::vector<std::string> masks_;
 };
 
 }  // namespace
@@ -71,8 +88,8 @@ Policy::Policy(const std::string& name, int changes, const Draw& draw, const Pol
   for (int number = 0; number < 2 * changes; number += 2) {
     steps_[0] |= Access::make<Transformer>(
         std::make_shared<const PolicyWarp>(name, PolicyPart{draw, number}, warping));
-    steps_[0] |= Access::make<Transformer>(std::make_shared<const PolicyRecolouring>(
-        name, PolicyPart{draw, number + 1}, options.which_sources));
+    steps_[0] |= Access::make<Transformer>(
+        std::make_shared<const PolicyRecolouring>(name, PolicyPart{draw, number + 1}, options));
   }
 }
 

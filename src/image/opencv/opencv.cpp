@@ -18,7 +18,8 @@ const OpenCv* load_opencv() {
   const std::string_view bytes = opencv_module();
   const int file = memfd_create("headrace-opencv", MFD_CLOEXEC);
   std::string cause;
-  if (file < 0 || write(file, bytes.data(), bytes.size()) != std::ssize(bytes)) {
+  if (file < 0 || ftruncate(file, std::ssize(bytes)) != 0 ||
+      write(file, bytes.data(), bytes.size()) != std::ssize(bytes)) {
     cause = std::generic_category().message(errno);
   } else if (void* library = dlopen(fmt::format("/proc/self/fd/{}", file).c_str(), RTLD_LAZY)) {
     // The file stays open. Its number is now the library's name, which no other may be given.

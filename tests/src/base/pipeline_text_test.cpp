@@ -99,7 +99,7 @@ TEST(PipelineText, EachMistakeGetsItsColumnAndTheNearestName) {
       {"@random_crop(2, 2)", "'random_fixed_size_crop'"},
       {"@RandomFlip", "did you mean 'random_flip'?"},
       {"@cutmix", "did you mean 'cut_mix'?"},
-      {"@zzz", "out of batch, bucketize, cast, center_crop"},
+      {"@zzz", "out of aug_mix, auto_augment, autocontrast, batch"},
       {"resize(2, 2, @resampel=nearest)", "did you mean 'resample'?"},
       {"resize(@hieght=2, widht=2)", "did you mean 'height'?"},
       {"resize(2, 2, @cubic)", "did you mean 'bicubic'?"},
