@@ -115,15 +115,15 @@ Window DistortionField::pixels_near(Point low, Point high) const {
 
 void DistortionField::for_each_pixel_from(Point low, Point high,
                                           FunctionRef<void(Point)> visit) const {
-  const auto reflected = [](double at, int length) {
-    return length - std::abs(length - std::abs(at));
+  const auto reflected = [](double pixel, int length) {
+    return length - 1 - std::abs(length - 1 - std::abs(pixel));
   };
   const Window near = pixels_near(low, high);
   for (int row = near.rows.begin; row < near.rows.end; ++row) {
     for (int column = near.columns.begin; column < near.columns.end; ++column) {
       const std::int64_t pixel = std::int64_t{row} * size_.width + column;
-      const double x = reflected(columns_[pixel] + 0.5, size_.width);
-      const double y = reflected(rows_[pixel] + 0.5, size_.height);
+      const double x = reflected(columns_[pixel], size_.width) + 0.5;
+      const double y = reflected(rows_[pixel], size_.height) + 0.5;
       if (x > low.x && x < high.x && y > low.y && y < high.y) visit({column + 0.5, row + 0.5});
     }
   }

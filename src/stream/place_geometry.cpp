@@ -34,7 +34,7 @@ SourceSpec as_float_coordinates(SourceSpec source, BoxFormat format) {
 void Placer::place_geometry(const PlacedStep& begun) {
   const GeometricStep& step = *begun.as<GeometricStep>();
   for (const std::size_t source : step.named_masks(segment_.schema)) take_as_mask(source);
-  const std::vector<std::size_t> images = step.select(segment_.schema);
+  std::vector<std::size_t> images = step.select(segment_.schema);
   std::vector<std::size_t> masks = step.named_masks(segment_.schema);
 
   // A mask that is named, and whose own image stays, follows the first that moves.
@@ -43,9 +43,13 @@ void Placer::place_geometry(const PlacedStep& begun) {
     return std::ranges::count(masks, source) > 0 &&
            (own == nullptr || std::ranges::count(images, index_of(*own)) == 0);
   };
-  // All images go by the same boxes, from before any has moved, and so move alike.
   std::vector<SlotSpec> boxes;
-  if (step.needs_boxes() && !images.empty()) boxes = {boxes_of(images, step)};
+  if (step.needs_boxes() && !images.empty()) {
+    // All images go by the same boxes, so the one that takes those with it moves last.
+    boxes = {boxes_of(images, step)};
+    const std::size_t owner = index_of(*image_of(boxes[0].spec, segment_.schema));
+    std::ranges::stable_partition(images, [&](std::size_t image) { return image != owner; });
+  }
   for (const std::size_t image : images) {
     bring_channels_first(image, begun);
     const SourceSpec before = spec(image);

@@ -236,7 +236,8 @@ TEST_F(Folder, UnclearLayoutsAreRefused) {
   EXPECT_ERROR(DataError, "dog/1.jpg is in a class's folder and 7.jpg is not", labels());
   EXPECT_ERROR(UsageError, "the data is not divided", labels({.split = "test"}));
   EXPECT_ERROR(IoError, "absent: cannot open", open(folder_ / "absent"));
-  EXPECT_ERROR(DataError, "no supported data set", open(folder_.write("7.bin", {"\0\1", 2})));
+  const std::string program = std::string("\177ELF") + std::string(60, '\0');
+  EXPECT_ERROR(DataError, "no supported data set", open(folder_.write("program", program)));
   EXPECT_ERROR(DataError, "rows.libsvm: it is empty", open(folder_.write("rows.libsvm", "")));
 }
 
