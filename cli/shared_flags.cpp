@@ -98,7 +98,8 @@ void add_data_flags(CLI::App& command, DataFlags& flags) {
   CLI::Option* balanced =
       command.add_flag("--balance-classes", flags.balance_classes, "Draw each class equally often")
           ->excludes(by_blocks);
-  add_count(command, "--repeats", flags.repeats, 1, "Times in a row that an example is augmented")
+  add_count(command, "--repeats", flags.repeats, 1,
+            "Batches in a row that have the same examples, augmented anew")
       ->excludes(by_blocks)
       ->excludes(balanced);
 }
