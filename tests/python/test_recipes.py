@@ -44,7 +44,8 @@ def test_opencv_is_mapped_on_first_use_and_starts_no_thread():
 import os, pathlib, headrace as hr, numpy as np
 data = hr.ArrayDataset({"features": np.zeros((2, 3, 600, 600), np.uint8)})
 for text in ["random_affine(10) | equalize", "clahe | median_blur(5) | elastic_distortion(9, 3)"]:
-    loader = hr.Loader(hr.DataStream(data, hr.SequentialScheme()) | hr.parse_pipeline(text), workers=1)
+    stream = hr.DataStream(data, hr.SequentialScheme()) | hr.parse_pipeline(text)
+    loader = hr.Loader(stream, workers=1)
     list(loader)
     maps = pathlib.Path("/proc/self/maps").read_text()
     print("opencv" in maps, len(os.listdir("/proc/self/task")))

@@ -32,7 +32,8 @@ constexpr int coefficient_place(int row, int column) {
 }
 
 /// Where each coefficient is from its block's start, by its place in the zigzag. A damaged run can
-/// pass the 64th; as in libjpeg, its coefficient is then the last.
+/// pass the 64th; as in libjpeg, its coefficient is then the last. The very last entry
+/// is the DC term again, for `HuffmanTable::Symbol::to_dc`.
 inline constexpr std::array<std::uint8_t, 256> coefficient_places = [] {
   std::array<std::uint8_t, 256> places{};
   std::size_t next = 0;
@@ -45,6 +46,7 @@ inline constexpr std::array<std::uint8_t, 256> coefficient_places = [] {
     }
   }
   for (; next < places.size(); ++next) places[next] = places[63];
+  places.back() = places[0];
   return places;
 }();
 

@@ -34,8 +34,8 @@ JpegFormat with_tables(JpegFormat format, Decompressor& jpeg) {
 
 /// libjpeg finds a common JPEG's coefficients, but does not transform them, because a reduced part
 /// must have the pixels that the indexed file gives.
-std::optional<ImageView> decode_coefficients(const JpegHeader& header, const JpegPart& part,
-                                             Damage damage, Scratch& scratch) {
+ImageView decode_coefficients(const JpegHeader& header, const JpegPart& part, Damage damage,
+                              Scratch& scratch) {
   Decompressor jpeg(header.file, damage);
   // libjpeg would go on to refuse a stray marker, which it never reaches when it makes the pixels.
   if (damage == Damage::accepted && !jpeg.has_several_scans()) jpeg.end_with_first_scan();
@@ -54,7 +54,11 @@ std::optional<ImageView> decode_coefficients(const JpegHeader& header, const Jpe
     }
   };
   const McuGrid& grid = header.format.grid;
-  const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
+  const JpegFormat format = with_tables(header.format, jpeg);
+  BlockDecoder blocks(format, part, 1, scratch);
+  const auto [rows, columns] = blocks.mcus();
+  const CoefficientRows coefficients = blocks.coefficients(0);
+  for (int row = rows.begin; row < rows.end; ++row) {
     const int down = grid.mcu.height / DCTSIZE;
     const int across = grid.mcu.width / DCTSIZE;
     for (int i = 0; i < down; ++i) {
@@ -64,9 +68,29 @@ std::optional<ImageView> decode_coefficients(const JpegHeader& header, const Jpe
     for (int i = 1; i < grid.components; ++i) {
       copy_blocks(i, row, columns.begin, columns.length(), coefficients.chroma[i - 1]);
     }
-    return true;
+    blocks.transform(0, row);
+  }
+  return blocks.finish(scratch);
+}
+
+bool decode_rows(const EntropyDecoder& decoder, Scan& scan, BlockDecoder& blocks) {
+  const auto [rows, columns] = blocks.mcus();
+  for (int row = rows.begin; row < rows.end; ++row) {
+    if (!scan.read(decoder, row, columns, blocks.coefficients(0))) return false;
+    blocks.transform(0, row);
+  }
+  return scan.finish(decoder);
+}
+
+bool decode_rows_interleaved(const EntropyDecoder& decoder, const Scan& scan, BlockDecoder& blocks,
+                             Scratch& scratch) {
+  std::array<Scan, interleaved_streams> scans;
+  scans.fill(scan);
+  const auto find_run = [&](int stream, int row, Range columns) {
+    const std::int64_t mcu = std::int64_t{row} * decoder.grid.count().width + columns.begin;
+    return scans[stream].lend(decoder, mcu, columns.length());
   };
-  return decode_blocks(with_tables(header.format, jpeg), part, read_mcus, scratch);
+  return decode_interleaved(decoder, scan.jump_spacing(), find_run, blocks, scratch);
 }
 
 }  // namespace
@@ -77,7 +101,7 @@ ImageView JpegDecoder::decode(const JpegHeader& header, const JpegPart& part, Jp
     if (const auto pixels = decode_scan(header, part, *scan, check, scratch)) return *pixels;
     if (check.damage == Damage::refused) fail_as_damaged(find_damage(header, scratch));
   }
-  if (part.reduction > 1) return *decode_coefficients(header, part, check.damage, scratch);
+  if (part.reduction > 1) return decode_coefficients(header, part, check.damage, scratch);
   return decode_partially(header, part.window, scratch, check.damage);
 }
 
@@ -104,13 +128,14 @@ std::optional<ImageView> JpegDecoder::decode_scan(const JpegHeader& header, cons
     checked.entry_points = scan.note_entry_points(check.room, scratch);
   }
   const EntropyDecoder decoder{tables_, header.format.grid};
-  const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
-    return scan.read(decoder, row, columns, coefficients);
-  };
-  const std::optional<ImageView> pixels = decode_blocks(header.format, part, read_mcus, scratch);
-  if (!pixels || !scan.finish(decoder)) return std::nullopt;
+  const Window mcus = decoder.grid.mcus_for(part.at_full_scale(decoder.grid.image));
+  const bool interleaves = suits_interleaving(decoder.grid, mcus, scan.jump_spacing());
+  BlockDecoder blocks(header.format, part, interleaves ? interleaved_streams : 1, scratch);
+  const bool is_sound = interleaves ? decode_rows_interleaved(decoder, scan, blocks, scratch)
+                                    : decode_rows(decoder, scan, blocks);
+  if (!is_sound) return std::nullopt;
   check.result = checked;
-  return pixels;
+  return blocks.finish(scratch);
 }
 
 }  // namespace headrace::detail

@@ -67,7 +67,7 @@ class BlockReader {
     const HuffmanTable& table = tables.ac(component);
     std::size_t place = 0;
     while (true) {
-      // Two pairs take at most 48 bits, so one refill serves both and leaves a window.
+      // Two pairs take at most 50 bits, so one refill serves both and leaves a window.
       const Pair& first = table.pair(bits_);
       refill();
       if (take_pair(first, place, block) &&

@@ -31,6 +31,8 @@ bool HuffmanTable::assign(Bytes specification, Kind kind) {
   if (valid_ && kind == Kind::ac) {
     fill_leaps();
     fill_pairs();
+  } else if (valid_) {
+    fill_dc_pairs();
   }
   return valid_;
 }
@@ -39,11 +41,11 @@ HuffmanTable::Symbol HuffmanTable::make_symbol(int code, int length, bool is_pos
   const std::uint8_t value = specification_[code + symbol_offset_[length]];
   const int zeros = value >> 4;
   const int size = value & 15;
-  const bool ends_block = kind_ == Kind::ac && size == 0 && zeros != 15;
+  const int advance = size == 0 && zeros != 15 ? Symbol::ends_block : zeros + 1;
   const unsigned excess =
       (static_cast<unsigned>(code) << size) + (is_positive ? 0 : (1U << size) - 1);
   return {static_cast<std::uint8_t>(length + size),
-          static_cast<std::uint8_t>(ends_block ? Symbol::ends_block : zeros + 1),
+          static_cast<std::uint8_t>(kind_ == Kind::dc ? Symbol::to_dc : advance),
           static_cast<std::uint16_t>(-excess)};
 }
 
@@ -79,28 +81,36 @@ HuffmanTable::CodeLengths HuffmanTable::code_lengths() const {
 
 void HuffmanTable::fill_pairs() {
   const CodeLengths lengths = code_lengths();
-  for (std::size_t index = 0; index < pairs_.size(); ++index) {
-    const std::size_t window = index << (window_bits - pair_bits);
+  for (std::size_t window = 0; window < pairs_.size(); ++window) {
     // A value's first bit must be in the window too, for its sign.
     const auto is_known = [&](int used) {
       const std::size_t rest = (window << used) % symbols_.size();
       const int bits = symbols_[rest].bits;
-      return bits != 0 && used + std::min(bits, lengths[rest] + 1) <= pair_bits;
+      return bits != 0 && used + std::min(bits, lengths[rest] + 1) <= window_bits;
     };
     const Symbol first = symbols_[window];
-    Pair& pair = pairs_[index];
+    Pair& pair = pairs_[window];
     if (!is_known(0)) {
       pair = {};
     } else if (first.advance == Symbol::ends_block || !is_known(first.bits)) {
-      pair = {first, 1, 0};
+      pair = {first, 1};
       --pair.second.advance;
     } else {
       const std::size_t taken = window >> (window_bits - first.bits);
-      pair = {symbols_[(window << first.bits) % symbols_.size()], first.advance,
+      pair = {symbols_[(window << first.bits) % symbols_.size()], first.advance, 0,
               static_cast<std::int16_t>(taken + first.offset)};
       pair.second.offset -= taken << pair.second.bits;
       pair.second.bits += first.bits;
     }
+    pair.minus_bits = static_cast<std::int8_t>(-pair.second.bits);
+  }
+}
+
+void HuffmanTable::fill_dc_pairs() {
+  for (std::size_t index = 0; index < std::size_t{1} << dc_window_bits; ++index) {
+    const Symbol symbol = symbols_[index];
+    pairs_[index] =
+        symbol.bits != 0 ? Pair{symbol, 0, static_cast<std::int8_t>(-symbol.bits)} : Pair{};
   }
 }
 
@@ -127,11 +137,13 @@ void HuffmanTable::fill_leaps() {
 HuffmanTable::Symbol HuffmanTable::any_symbol(std::uint64_t bits) const {
   const int window = symbol_window();
   if (const Symbol symbol = symbols_[bits >> (64 - window)]; symbol.bits != 0) return symbol;
-  for (int length = window; length <= longest_code; ++length) {
-    const int code = static_cast<int>(bits >> (64 - length));
-    if (code < code_end_[length]) return make_symbol(code, length, (bits << length) >> 63 != 0);
+  // Counting takes no branch that could be mispredicted.
+  int length = window;
+  for (int shorter = window; shorter <= longest_code; ++shorter) {
+    length += static_cast<int>(bits >> (64 - shorter)) >= code_end_[shorter] ? 1 : 0;
   }
-  return {};
+  if (length > longest_code) return {};
+  return make_symbol(static_cast<int>(bits >> (64 - length)), length, (bits << length) >> 63 != 0);
 }
 
 bool ScanTables::assign(std::span<const HuffmanSpecification> components) {

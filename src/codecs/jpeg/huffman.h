@@ -13,16 +13,17 @@ class HuffmanTable {
  public:
   enum class Kind { dc, ac };
 
-  /// The bits that index the look-up tables. Every entry is about as likely as any other, so all
-  /// the tables that decoding uses should fit the first-level cache together.
+  /// The bits that index the look-up tables. Every entry is about as likely as any other, and with
+  /// more the tables of luma and chroma would not fit the first-level cache together.
   static constexpr int window_bits = 11;
   static constexpr int dc_window_bits = 8;
-  static constexpr int pair_bits = 10;
 
   /// One code, with the value that follows it.
   struct Symbol {
     /// The `advance` of a symbol that ends its block.
     static constexpr int ends_block = 128;
+    /// That of a DC symbol. No AC symbol reaches so far.
+    static constexpr int to_dc = 255;
 
     /// Of the code and the value together; 0 if they are no code.
     std::uint8_t bits = 0;
@@ -40,6 +41,8 @@ class HuffmanTable {
     Symbol second;
     /// Past any block's end, where not even one code is short.
     std::uint8_t first_advance = Symbol::ends_block;
+    /// `second.bits` negated, which saves the decoder two instructions.
+    std::int8_t minus_bits = 0;
     std::int16_t first_value = 0;
   };
 
@@ -63,7 +66,10 @@ class HuffmanTable {
   /// The same for a code of either kind and any length.
   Symbol any_symbol(std::uint64_t bits) const;
 
-  const Pair& pair(std::uint64_t bits) const { return pairs_[bits >> (64 - pair_bits)]; }
+  const Pair& pair(std::uint64_t bits) const { return pairs_[bits >> (64 - window_bits)]; }
+
+  /// For a DC table they each have one symbol, and are indexed by `dc_window_bits`.
+  const Pair* pairs() const { return pairs_.data(); }
 
   Leap leap(std::uint64_t bits) const { return leaps_[bits >> (64 - window_bits)]; }
 
@@ -76,6 +82,7 @@ class HuffmanTable {
   bool fill_symbols();
   void fill_leaps();
   void fill_pairs();
+  void fill_dc_pairs();
   CodeLengths code_lengths() const;
 
   std::vector<std::uint8_t> specification_;
@@ -86,7 +93,7 @@ class HuffmanTable {
   std::array<int, 17> symbol_offset_{};
   std::array<Symbol, 1 << window_bits> symbols_{};
   std::array<Leap, 1 << window_bits> leaps_{};
-  std::array<Pair, 1 << pair_bits> pairs_{};
+  std::array<Pair, 1 << window_bits> pairs_{};
 };
 
 /// The tables of a scan's components. For one thread at a time, unless it is const.

@@ -110,6 +110,20 @@ std::optional<ScanCursor> entry_before(const IndexedJpeg& jpeg, int row, int mcu
   return cursor;
 }
 
+bool decode_runs(const EntropyDecoder& decoder, FindRun find_run, BlockDecoder& blocks) {
+  const auto [rows, columns] = blocks.mcus();
+  for (int row = rows.begin; row < rows.end; ++row) {
+    for (Range rest = columns; rest.length() > 0;) {
+      const auto [cursor, count] = find_run(0, row, rest);
+      const Range run = Range{rest.begin, rest.begin + count}.shifted(-columns.begin);
+      if (cursor == nullptr || !decoder.decode(*cursor, run, blocks.coefficients(0))) return false;
+      rest.begin += count;
+    }
+    blocks.transform(0, row);
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<IndexedJpeg> index_jpeg(const JpegHeader& header, Scratch& scratch) {
@@ -135,19 +149,20 @@ std::optional<IndexedJpeg> index_jpeg(const JpegHeader& header, Scratch& scratch
 
 ImageView decode_indexed(const IndexedJpeg& jpeg, const JpegPart& part, Scratch& scratch) {
   const EntropyDecoder decoder{standard_tables(), jpeg.format->grid};
-  const auto read_mcus = [&](int row, Range columns, const CoefficientRows& coefficients) {
-    for (int mcu = columns.begin; mcu < columns.end;) {
-      const Range run{mcu, std::min(columns.end, (mcu / tile_width + 1) * tile_width)};
-      std::optional<ScanCursor> cursor = entry_before(jpeg, row, mcu);
-      if (!cursor || !decoder.skip(*cursor, mcu % tile_width % jpeg.spacing)) return false;
-      if (!decoder.decode(*cursor, run.shifted(-columns.begin), coefficients)) return false;
-      mcu = run.end;
-    }
-    return true;
+  std::array<ScanCursor, interleaved_streams> cursors;
+  const auto find_run = [&](int stream, int row, Range columns) -> McuRun {
+    const int within_tile = columns.begin % tile_width;
+    const std::optional<ScanCursor> entry = entry_before(jpeg, row, columns.begin);
+    if (!entry || !decoder.skip(cursors[stream] = *entry, within_tile % jpeg.spacing)) return {};
+    return {&cursors[stream], std::min(columns.length(), tile_width - within_tile)};
   };
-  const std::optional<ImageView> pixels = decode_blocks(*jpeg.format, part, read_mcus, scratch);
-  if (!pixels) throw BadImage("its indexed JPEG data is damaged");
-  return *pixels;
+  const Window mcus = decoder.grid.mcus_for(part.at_full_scale(decoder.grid.image));
+  const bool interleaves = suits_interleaving(decoder.grid, mcus, 1);
+  BlockDecoder blocks(*jpeg.format, part, interleaves ? interleaved_streams : 1, scratch);
+  const bool is_sound = interleaves ? decode_interleaved(decoder, 1, find_run, blocks, scratch)
+                                    : decode_runs(decoder, find_run, blocks);
+  if (!is_sound) throw BadImage("its indexed JPEG data is damaged");
+  return blocks.finish(scratch);
 }
 
 }  // namespace headrace::detail

@@ -10,9 +10,9 @@
 namespace headrace::detail {
 namespace {
 
-/// Entry points this far apart take half a percent of the data's size, and a row of a photograph's
-/// MCUs is about as long.
-constexpr std::uint64_t bytes_per_entry_point = 2048;
+/// Entry points this far apart take 2% of the data's size, and a row of a photograph's MCUs has a
+/// few.
+constexpr std::uint64_t bytes_per_entry_point = 512;
 
 /// Flat colour ends the data with a byte or two of zeros, but not with this many.
 constexpr std::size_t zeros_of_wiped_data = 8;
@@ -151,6 +151,12 @@ bool Scan::has_only_padding_left(const EntropyDecoder& decoder) const {
 bool Scan::skip_to(const EntropyDecoder& decoder, std::int64_t mcu) {
   if (is_checked_) jump_towards(mcu);
   return walk_to(decoder, mcu, [&](std::int64_t count) { return decoder.skip(cursor_, count); });
+}
+
+McuRun Scan::lend(const EntropyDecoder& decoder, std::int64_t mcu, int count) {
+  if (!skip_to(decoder, mcu)) return {};
+  reached_ = std::min(mcu + count, interval_end_);
+  return {&cursor_, static_cast<int>(reached_ - mcu)};
 }
 
 bool Scan::read(const EntropyDecoder& decoder, int row, Range columns,

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "src/codecs/jpeg/entropy.h"
+#include "src/codecs/jpeg/interleaved.h"
 #include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
@@ -34,11 +35,18 @@ class Scan {
   bool read(const EntropyDecoder& decoder, int row, Range columns,
             const CoefficientRows& coefficients);
 
+  /// Goes on to an MCU of data that has been checked, and leaves up to `count` from there on for
+  /// the caller to decode.
+  McuRun lend(const EntropyDecoder& decoder, std::int64_t mcu, int count);
+
   /// Goes on to an MCU, counted from the first, or to the end. These three return false on damage.
   bool skip_to(const EntropyDecoder& decoder, std::int64_t mcu);
   bool finish(const EntropyDecoder& decoder) { return is_checked_ || skip_to(decoder, mcus_); }
 
   const ScanCursor& cursor() const { return cursor_; }
+
+  /// The MCUs from one place that it can jump to until the next.
+  std::int64_t jump_spacing() const { return is_checked_ ? spacing_ : mcus_; }
 
   /// What was wrong, for a message.
   std::string_view damage() const { return damage_; }

@@ -7,6 +7,7 @@
 
 #include "src/codecs/formats.h"
 #include "src/codecs/jpeg/decoder.h"
+#include "src/codecs/jpeg/entropy.h"
 #include "src/codecs/jpeg/indexed.h"
 #include "src/image/bad_image.h"
 #include "src/image/write_pixels.h"
@@ -234,13 +235,40 @@ TEST_F(DamagedJpeg, WindowsFromEntryPointsEqualThoseFromAWholePass) {
     for (int windows = 0; windows < 10; ++windows) {
       const auto top = static_cast<int>(random_.integer(0, size.height - 9));
       const auto left = static_cast<int>(random_.integer(0, size.width - 30));
-      const Window window{{top, top + 9}, {left, left + 30}};
+      // Large ones are decoded as several streams.
+      const Window window = windows % 2 == 0
+                                ? Window{{top, top + 9}, {left, left + 30}}
+                                : Window{{top / 3, size.height}, {left / 3, left / 4 + 180}};
       JpegCheck fresh;
-      ASSERT_EQ(decode(file, window, kept), decode(file, window, fresh)) << trial;
+      const auto expected = decode(file, window, fresh);
+      on_each_instruction_set([&] { EXPECT_EQ(decode(file, window, kept), expected) << trial; });
     }
     scratch_.reset();
   }
   EXPECT_GT(points, 200);
+}
+
+TEST_F(DamagedJpeg, TilesOfNoiseAreRefusedOrDecodedWithinTheirBytes) {
+  const JpegFile file = encode_jpeg(make_picture(64, 600, 1), {.across = 1, .down = 1});
+  int refused = 0;
+  for (int trial = 0; trial < 60; ++trial) {
+    IndexedJpeg jpeg = *index_jpeg(read_jpeg_header(file), scratch_);
+    std::vector<Bytes> tiles(jpeg.tiles.begin(), jpeg.tiles.end());
+    Bytes& tile = tiles[trial % tiles.size()];
+    // The sanitizer sees any read past this copy. Its first entry point stays.
+    std::vector<std::uint8_t> noise(tile.size() + scan_padding);
+    for (std::uint8_t& byte : noise) byte = trial % 3 == 0 ? 0xFF * (trial % 2) : random_() % 256;
+    std::copy_n(tile.begin(), 10, noise.begin());
+    tile = {noise.data(), tile.size()};
+    jpeg.tiles = tiles;
+    try {
+      EXPECT_EQ(decode_indexed(jpeg, Window::whole({64, 600}), scratch_).size, (Size{64, 600}));
+    } catch (const BadImage&) {
+      ++refused;
+    }
+    scratch_.reset();
+  }
+  EXPECT_GE(refused, 20);
 }
 
 TEST(CheckedJpegs, EveryExampleGetsItsShareWithinTheCap) {
