@@ -250,7 +250,6 @@ TEST_F(DamagedJpeg, WindowsFromEntryPointsEqualThoseFromAWholePass) {
 
 TEST_F(DamagedJpeg, TilesOfNoiseAreRefusedOrDecodedWithinTheirBytes) {
   const JpegFile file = encode_jpeg(make_picture(64, 600, 1), {.across = 1, .down = 1});
-  int refused = 0;
   for (int trial = 0; trial < 60; ++trial) {
     IndexedJpeg jpeg = *index_jpeg(read_jpeg_header(file), scratch_);
     std::vector<Bytes> tiles(jpeg.tiles.begin(), jpeg.tiles.end());
@@ -261,14 +260,15 @@ TEST_F(DamagedJpeg, TilesOfNoiseAreRefusedOrDecodedWithinTheirBytes) {
     std::copy_n(tile.begin(), 10, noise.begin());
     tile = {noise.data(), tile.size()};
     jpeg.tiles = tiles;
+    const bool has_no_code = trial % 6 == 3;
     try {
       EXPECT_EQ(decode_indexed(jpeg, Window::whole({64, 600}), scratch_).size, (Size{64, 600}));
-    } catch (const BadImage&) {
-      ++refused;
+      EXPECT_FALSE(has_no_code) << trial;
+    } catch (const BadImage& error) {
+      EXPECT_THAT(error.what(), HasSubstr("damaged"));
     }
     scratch_.reset();
   }
-  EXPECT_GE(refused, 20);
 }
 
 TEST(CheckedJpegs, EveryExampleGetsItsShareWithinTheCap) {
