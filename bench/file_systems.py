@@ -79,7 +79,7 @@ def report_folder(results: FolderResults, flags: Namespace) -> None:
         first = [run.rate_over(0, epoch) for run in runs]
         return first, [run.rate_over(epoch, EPOCHS * epoch) for run in runs]
 
-    local_first, local_later = map(statistics.median, rates_of(results.runs[LOCAL]))
+    local_first, local_later = (statistics.median(each) for each in rates_of(results.runs[LOCAL]))
 
     def row(name: str, first: list[float], later: list[float], remark: str) -> dict[str, str]:
         return {

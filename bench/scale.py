@@ -3,6 +3,7 @@
 
 from argparse import Namespace
 from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
 from harness import command, page_cache
@@ -94,7 +95,7 @@ def benchmark(data: DataSets, flags: Namespace) -> object:
     def folder() -> Path:
         return data.copies(min(flags.examples))
 
-    parts = {
+    parts: dict[str, Callable[[], object]] = {
         "examples": lambda: many_examples(data, flags),
         "workers": lambda: many_workers(
             folder(), flags.workers, flags.example_ms / 1000, flags.worker_batches

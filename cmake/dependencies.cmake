@@ -22,7 +22,7 @@ headrace_find_package(libtiff-dev TIFF 4.5)
 headrace_find(libheif-dev path HEIF_INCLUDE_DIR libheif/heif.h)
 headrace_find(libheif-dev library HEIF_LIBRARY heif)
 
-# src/image/opencv/opencv.h says why these are the static libraries.
+# src/image/opencv.h says why these are the static libraries.
 headrace_find(libopencv-imgproc-dev path OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4)
 headrace_find(libopencv-imgproc-dev library OPENCV_IMGPROC_ARCHIVE libopencv_imgproc.a)
 headrace_find(libopencv-core-dev library OPENCV_CORE_ARCHIVE libopencv_core.a)

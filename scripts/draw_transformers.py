@@ -128,7 +128,7 @@ def draw_pictures(program: Path, out: Path) -> None:
     scene = draw_mill()
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder) / "scenes.npz"
-        np.savez(data, features=np.asarray(scene)[None], boxes=np.float32([[WHEEL]]))
+        np.savez(data, features=np.asarray(scene)[None], boxes=np.array([[WHEEL]], np.float32))
         for name, pipelines in PICTURES.items():
             alone = [
                 text if "iou" in text else f"filter_sources(features) | {text}"

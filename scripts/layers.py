@@ -13,7 +13,7 @@ BLOCKS = {
     "src": """
         base/core base/text base/random
         system/machine system/threads system/memory system/files system/remote system/disk_cache
-        image
+        image image/opencv
         codecs/common codecs/jpeg codecs
         stream stream/table
         plan/cache plan plan/batches

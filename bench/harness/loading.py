@@ -124,7 +124,9 @@ class Loading:
         contenders = from_memory(self._folder, contenders)
         if TURBOLOADER in peers:
             tar = made_once(self._folder.with_suffix(".tar"), partial(write_tar, self._folder))
-            contenders += from_memory(tar, [self._peer(TURBOLOADER, "loader", workload, tar, FOLDER)])
+            contenders += from_memory(
+                tar, [self._peer(TURBOLOADER, "loader", workload, tar, FOLDER)]
+            )
         return contenders
 
     def _from_caches(self, workload: str) -> list[Contender]:

@@ -84,7 +84,13 @@ class Tuning:
             self.version = sample.remark
 
 
-DALI = Peer("dali", "DALI", "On the CPU. It decodes only the window of a single view. crop32 leaves out the upscale. Its" " jitter is one matrix, and NumPy mixes its batches", tuple(PIPELINES),)
+DALI = Peer(
+    "dali",
+    "DALI",
+    "On the CPU. It decodes only the window of a single view. crop32 leaves out the upscale. Its"
+    " jitter is one matrix, and NumPy mixes its batches",
+    tuple(PIPELINES),
+)
 TF = Peer(
     "tf",
     "tf.data",
@@ -143,4 +149,7 @@ LITDATA = Peer("litdata", "LitData", "As PyTorch, from chunks of 64 MB that it c
 WEBDATASET = Peer("webdataset", "WebDataset", "As PyTorch, from shards that curl streams")
 
 # Those that compare.py runs. The last two above are for object storage.
-PEERS = {peer.key: peer for peer in [DALI, TF, TORCH, ALBUMENTATIONS, TURBOLOADER, MLX, SPDL, FFCV, NUMPY]}
+PEERS = {
+    peer.key: peer
+    for peer in [DALI, TF, TORCH, ALBUMENTATIONS, TURBOLOADER, MLX, SPDL, FFCV, NUMPY]
+}

@@ -76,7 +76,11 @@ def simclr(jpeg: Any) -> list[Any]:
 def dino(jpeg: Any) -> list[Any]:
     image, cubic = fn.decoders.image(jpeg), types.INTERP_CUBIC
     return [
-        view(fn.random_resized_crop(image, size=side, random_area=share, interp_type=cubic), 0.2, *chances)
+        view(
+            fn.random_resized_crop(image, size=side, random_area=share, interp_type=cubic),
+            0.2,
+            *chances,
+        )
         for side, share, *chances in peer.DINO_VIEWS
     ]
 

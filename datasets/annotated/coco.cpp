@@ -55,7 +55,7 @@ class IdIndex {
 /// COCO itself has "annotations/instances_val2017.json" and "val2017".
 fs::path find_coco_images(const fs::path& path, const std::string& first,
                           const OpenOptions& options) {
-  const fs::path own = absolute_path(path).parent_path();
+  fs::path own = absolute_path(path).parent_path();
   const fs::path above = own.parent_path();
   const std::string stem = path.stem();
   const std::string split = stem.substr(stem.rfind('_') + 1);

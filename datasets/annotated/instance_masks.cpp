@@ -5,7 +5,7 @@
 #include "datasets/annotated/box_columns.h"
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
-#include "src/image/opencv/opencv.h"
+#include "src/image/opencv.h"
 
 namespace headrace::detail {
 namespace {

@@ -31,7 +31,8 @@ std::string take_double_quoted(std::string_view& text, const std::string& path) 
   std::size_t at = 1;
   for (; at < text.size() && text[at] != '"'; ++at) {
     json += text[at];
-    if (text[at] != '\\' || ++at == text.size()) continue;
+    if (text[at] != '\\' || at + 1 == text.size()) continue;
+    ++at;
     json += text[at] == 'x' ? "u00" : text.substr(at, 1);
   }
   text.remove_prefix(std::min(at + 1, text.size()));

@@ -39,7 +39,7 @@ std::size_t shared_folder_length(const Shards& shards) {
 
 /// `top_length` letters of each shard's path give way to `folder`.
 fs::path index_path(const std::string& shard, const fs::path& folder, std::size_t top_length) {
-  const std::string beside = shard + std::string(index_extension);
+  std::string beside = shard + std::string(index_extension);
   if (folder.empty() && is_remote(shard)) {
     fail<UsageError>(
         "{}: an index cannot be written to a URL; write the indexes to a local folder with --out, "

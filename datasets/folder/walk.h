@@ -19,7 +19,7 @@ class StorageTree final : public ImageTree {
   /// `options` must outlive it.
   explicit StorageTree(const OpenOptions& options) : options_(options) {}
 
-  TreeFolder list(const std::filesystem::path& folder) const override;
+  TreeFolder list(const std::filesystem::path& path) const override;
   bool walk(const std::filesystem::path& root, VisitFile visit) const override;
   void list_ahead(const std::filesystem::path& root, std::size_t levels) const override;
 

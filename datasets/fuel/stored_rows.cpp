@@ -50,7 +50,7 @@ void StoredRows::check(const Chunk& chunk) const {
 }
 
 std::optional<Chunk> StoredRows::chunk_of(std::uint64_t row, const Fetch& fetch) const {
-  if (layout_.only_chunk) return *layout_.only_chunk;
+  if (layout_.only_chunk) return layout_.only_chunk;
   using State = KnownChunk::State;
   KnownChunk& slot = chunks_[row / layout_.rows_per_chunk];
   if (slot.state == State::known) return slot.chunk;

@@ -70,7 +70,7 @@ ImageCheck refusing_replaced_images(const std::filesystem::path& root, const Str
       const auto& [folder, its_rows] = *folders[index];
       note_listed_versions(*storage, folder, its_rows, paths, *versions);
     });
-  } catch (const IoError&) {
+  } catch (const IoError&) {  // NOLINT(bugprone-empty-catch)
     // A web server lists nothing, and a bucket may forbid it. Reading needs neither.
   }
   check.on_open = [versions](std::size_t row, const ByteSource& file,

@@ -9,7 +9,7 @@
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/blur.h"
-#include "src/image/opencv/opencv.h"
+#include "src/image/opencv.h"
 
 namespace headrace::detail {
 namespace {

@@ -283,7 +283,7 @@ bool Scheduler::compute_one(Lock& lock, Outcome& outcome) {
   lock.lock();
   --workers_busy_;
   queue_.return_workspace(std::move(workspace));
-  finish(std::move(task), outcome, lock.taken_at());
+  finish(task, outcome, lock.taken_at());
   if (!queue_.has_compute()) settle();
   return true;
 }
@@ -303,7 +303,7 @@ bool Scheduler::read_one(Lock& lock, Outcome& outcome) {
   outcome = worker_.read(task);
   lock.lock();
   --readers_busy_;
-  finish(std::move(task), outcome, lock.taken_at());
+  finish(task, outcome, lock.taken_at());
   if (!queue_.has_read()) settle();
   return true;
 }
@@ -323,9 +323,9 @@ void Scheduler::read_block(Lock& lock) {
   settle();
 }
 
-void Scheduler::finish(Task task, Outcome& outcome, double now) {
+void Scheduler::finish(const Task& task, Outcome& outcome, double now) {
   meter_.finish(task, outcome, now);
-  queue_.finish(std::move(task), outcome);
+  queue_.finish(task, outcome);
   // That was work from before a restart, whose memory a feed may be waiting for.
   if (queue_.window().empty()) note_room();
 }

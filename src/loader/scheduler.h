@@ -85,7 +85,7 @@ class Scheduler {
   bool compute_one(Lock& lock, Outcome& outcome);
   bool read_one(Lock& lock, Outcome& outcome);
   void read_block(Lock& lock);
-  void finish(Task task, Outcome& outcome, double now);
+  void finish(const Task& task, Outcome& outcome, double now);
 
   /// After any change: advances the queue, and notes who has something to do.
   void settle();

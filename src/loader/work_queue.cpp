@@ -218,7 +218,7 @@ bool WorkQueue::lacks_memory() const {
          (wants_to_read() && !has_room_to_read());
 }
 
-void WorkQueue::finish(Task task, Outcome& outcome) {
+void WorkQueue::finish(const Task& task, Outcome& outcome) {
   learn(task, outcome);
   --running_;
   if (task.stage == Task::Stage::read) {

@@ -60,7 +60,7 @@ class WorkQueue {
 
   /// Every task that was taken comes back to one of these. It takes the deferred tasks out of
   /// `outcome`.
-  void finish(Task task, Outcome& outcome);
+  void finish(const Task& task, Outcome& outcome);
   void finish(const BlockTask& task, const Outcome& outcome);
 
   /// Drops all work, to begin again at `place`; see `BatchWindow::restart`.

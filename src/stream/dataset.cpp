@@ -12,8 +12,8 @@ namespace headrace {
 namespace {
 
 using detail::Access;
+using detail::ExamplePlace;
 using detail::fail;
-using detail::Location;
 using detail::make_view;
 using detail::Reader;
 
@@ -71,7 +71,7 @@ Dataset subset(const Dataset& dataset, std::size_t begin, std::size_t end) {
     fail<UsageError>("subset: {}:{} is not within the {} examples", begin, end, dataset.size());
   }
   return make_view(dataset, end - begin, dataset.schema(), [dataset, begin](std::size_t index) {
-    return Location{*Access::impl(dataset), begin + index};
+    return ExamplePlace{*Access::impl(dataset), begin + index};
   });
 }
 
@@ -82,7 +82,7 @@ Dataset subset(const Dataset& dataset, std::vector<std::size_t> indices) {
   }
   const std::size_t size = indices.size();
   auto locate = [dataset, kept = std::move(indices)](std::size_t index) {
-    return Location{*Access::impl(dataset), kept[index]};
+    return ExamplePlace{*Access::impl(dataset), kept[index]};
   };
   return make_view(dataset, size, dataset.schema(), std::move(locate));
 }
@@ -98,19 +98,19 @@ Dataset concatenate(const std::vector<Dataset>& parts) {
   return make_view(starts.back(), schema, detail::joined_account(parts),
                    [parts, starts](std::size_t index) {
                      const auto part = std::ranges::upper_bound(starts, index) - starts.begin() - 1;
-                     return Location{*Access::impl(parts[part]), index - starts[part]};
+                     return ExamplePlace{*Access::impl(parts[part]), index - starts[part]};
                    });
 }
 
 Dataset ignore_orientation(const Dataset& dataset) {
   return make_view(dataset, dataset.size(), dataset.schema(), [dataset](std::size_t index) {
-    return Location{*Access::impl(dataset), index, /*ignores_orientation=*/true};
+    return ExamplePlace{*Access::impl(dataset), index, /*ignores_orientation=*/true};
   });
 }
 
 Dataset accept_damage(const Dataset& dataset) {
   return make_view(dataset, dataset.size(), dataset.schema(), [dataset](std::size_t index) {
-    return Location{.reader = *Access::impl(dataset), .index = index, .accepts_damage = true};
+    return ExamplePlace{.reader = *Access::impl(dataset), .index = index, .accepts_damage = true};
   });
 }
 

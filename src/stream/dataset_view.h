@@ -12,7 +12,7 @@
 namespace headrace::detail {
 
 /// Where an example of a `DatasetView` is.
-struct Location {
+struct ExamplePlace {
   const Reader& reader;
   std::size_t index;
   bool ignores_orientation = false;
@@ -27,17 +27,17 @@ class DatasetView final : public Reader {
       : Reader(size, std::move(schema), std::move(account)), locate_(std::move(locate)) {}
 
   std::string key(std::size_t index) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     return found.reader.key(found.index);
   }
 
   std::string origin(std::size_t index) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     return found.reader.origin(found.index);
   }
 
   Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     const Record record = found.reader.fetch(found.index, source, fetch);
     if (is_pending(record)) return record;
     // A declaration gives a source the type of its first file.
@@ -50,7 +50,7 @@ class DatasetView final : public Reader {
   }
 
   void prefetch(std::size_t index, std::size_t source) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     found.reader.prefetch(found.index, source);
   }
 
@@ -61,24 +61,24 @@ class DatasetView final : public Reader {
   }
 
   bool ignores_orientation(std::size_t index) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     return found.ignores_orientation || found.reader.ignores_orientation(found.index);
   }
 
   bool accepts_damage(std::size_t index) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     return found.accepts_damage || found.reader.accepts_damage(found.index);
   }
 
   bool is_packed() const override { return size() > 0 && locate_(0).reader.is_packed(); }
 
   const TableFacts* table(std::size_t index) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     return found.reader.table(found.index);
   }
 
   std::optional<Extent> extent(std::size_t index) const override {
-    const Location found = locate_(index);
+    const ExamplePlace found = locate_(index);
     return found.reader.extent(found.index);
   }
 

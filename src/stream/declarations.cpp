@@ -45,7 +45,7 @@ void fit_to_file(SourceSpec& spec, const ImageHeader& header) {
 
 Dataset with_schema(const Dataset& dataset, const Schema& schema) {
   return make_view(dataset, dataset.size(), schema, [dataset](std::size_t index) {
-    return Location{*Access::impl(dataset), index};
+    return ExamplePlace{*Access::impl(dataset), index};
   });
 }
 

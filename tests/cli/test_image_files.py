@@ -265,7 +265,10 @@ def test_what_cannot_be_decoded_is_named(errors, folder):
         "empty.jpg": (b"", "the file is empty"),
         "page.jpg": (b"<!DOCTYPE html>", "it is an HTML or XML document"),
         "phone.heic": (b"\0\0\0\x18ftypheic", "the HEIF cannot be decoded"),
-        "note.png": (b"hello", "it is not a JPEG, PNG, BMP, GIF, WebP, TIFF, HEIC, AVIF or PNM image"),
+        "note.png": (
+            b"hello",
+            "it is not a JPEG, PNG, BMP, GIF, WebP, TIFF, HEIC, AVIF or PNM image",
+        ),
         "nested.bmp": (bmp(4, 4, 0, bytes(9), coding=5), "compression 5 is not supported"),
         "long-run.bmp": (bmp(4, 4, 8, b"\x09\0\0\1", coding=1, tables=bytes(4)), "a run passes"),
         "float.tif": (saved(picture(4, 4).convert("F"), "tiff"), "floating-point samples"),

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/image/opencv/opencv.h"
+#include "src/image/opencv.h"
 #include "tools/inspect/raster.h"
 
 namespace headrace::detail {

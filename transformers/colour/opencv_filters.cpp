@@ -1,7 +1,7 @@
 // The transformers that OpenCV carries out.
 
 #include "src/base/core/portable_math.h"
-#include "src/image/opencv/opencv.h"
+#include "src/image/opencv.h"
 #include "transformers/colour/in_place.h"
 
 namespace headrace {

@@ -153,7 +153,9 @@ ImageView decode_indexed(const IndexedJpeg& jpeg, const JpegPart& part, Scratch&
   const auto find_run = [&](int stream, int row, Range columns) -> McuRun {
     const int within_tile = columns.begin % tile_width;
     const std::optional<ScanCursor> entry = entry_before(jpeg, row, columns.begin);
-    if (!entry || !decoder.skip(cursors[stream] = *entry, within_tile % jpeg.spacing)) return {};
+    if (!entry) return {};
+    cursors[stream] = *entry;
+    if (!decoder.skip(cursors[stream], within_tile % jpeg.spacing)) return {};
     return {&cursors[stream], std::min(columns.length(), tile_width - within_tile)};
   };
   const Window mcus = decoder.grid.mcus_for(part.at_full_scale(decoder.grid.image));

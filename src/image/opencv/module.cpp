@@ -10,7 +10,7 @@
 #include <opencv2/core/utility.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "src/image/opencv/opencv.h"
+#include "src/image/opencv.h"
 
 // With these, the linker leaves out OpenCV's thread pools. The loader's workers are the threads.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

@@ -55,7 +55,7 @@ std::optional<ArrayRecord> ArrayShelf::find(std::size_t example) const {
   }
   if (has_elements_in_cells_) return ArrayRecord{cell + 1, shape_};
   const std::byte* copy = nullptr;
-  std::memcpy(&copy, cell + 1, sizeof copy);
+  std::memcpy(static_cast<void*>(&copy), cell + 1, sizeof copy);
   const std::span shape(reinterpret_cast<const std::int64_t*>(copy), shape_.size());
   return ArrayRecord{copy + shape.size_bytes(), shape};
 }
@@ -72,7 +72,7 @@ void ArrayShelf::keep(std::size_t example, const ArrayRecord& record) {
   } else {
     const std::byte* copy = copy_with_shape(record);
     if (copy == nullptr) return;
-    std::memcpy(cell + 1, &copy, sizeof copy);
+    std::memcpy(cell + 1, static_cast<const void*>(&copy), sizeof copy);
   }
   state_of(cell).store(CellState::kept, std::memory_order_release);
 }

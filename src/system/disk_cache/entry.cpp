@@ -58,8 +58,8 @@ Digest Digest::random() {
 std::optional<Digest> Digest::from_name(std::string_view text) {
   if (text.size() != 32) return std::nullopt;
   Digest digest;
-  std::from_chars(text.data(), text.data() + 16, digest.high, 16);
-  std::from_chars(text.data() + 16, text.data() + 32, digest.low, 16);
+  std::from_chars(text.begin(), text.begin() + 16, digest.high, 16);
+  std::from_chars(text.begin() + 16, text.end(), digest.low, 16);
   return digest.name() == text ? std::optional(digest) : std::nullopt;
 }
 

@@ -235,9 +235,8 @@ HttpReply http_get(const HttpRequest& request, ReplyReader& reader) {
 
 std::optional<std::uint64_t> decimal_number(std::string_view text) {
   std::int64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end || number < 0) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || stop != text.data() + text.size() || number < 0) return std::nullopt;
   return number;
 }
 

@@ -12,9 +12,10 @@ struct Libcurl {
 
   SharedLibrary library;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define HEADRACE_SYMBOL(name) \
   decltype(&::curl_##name) name = library.find<decltype(::curl_##name)>("curl_" #name)
+  // NOLINTEND(bugprone-macro-parentheses)
   HEADRACE_SYMBOL(easy_cleanup);
   HEADRACE_SYMBOL(easy_getinfo);
   HEADRACE_SYMBOL(easy_init);

@@ -101,7 +101,7 @@ class RemoteStorage final : public Storage {
   }
 
   std::optional<FileInfo> describe_http(const Url& url) const {
-    const FileInfo folder{FileInfo::Kind::folder};
+    FileInfo folder{FileInfo::Kind::folder};
     // A query may well name a file, as in "/download/?id=7".
     if (names_folder(url) && url.query.empty()) return folder;
     try {
@@ -113,7 +113,7 @@ class RemoteStorage final : public Storage {
   }
 
   std::optional<FileInfo> describe_s3(const Url& url) const {
-    const FileInfo folder{FileInfo::Kind::folder};
+    FileInfo folder{FileInfo::Kind::folder};
     if (names_folder(url)) return is_s3_folder(*s3_, url) ? std::optional(folder) : std::nullopt;
     std::optional<FileInfo> file;
     std::exception_ptr refusal;

@@ -87,7 +87,7 @@ TEST_F(SlowPack, WorkersStopTryingWhileReadsWaitAndReadAgainOnceTheyDoNot) {
 }
 
 TEST_F(SlowPack, GivesTheSameBytesWhicheverReadsWait) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const std::vector<Scheme> schemes = {SequentialScheme{.batch_size = 7},
                                        ShuffledScheme{.batch_size = 16},
                                        BlockShuffledScheme{13, false, 8, 5}};

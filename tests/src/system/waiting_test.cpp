@@ -73,6 +73,7 @@ TEST(LocalStorage, MoreDescriptorsAreOfTheSameFileWhateverHasItsName) {
   dynamic_cast<detail::LocalFile&>(*file).add_descriptors(3);
   EXPECT_EQ(descriptors(), before + 3);
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (int thread = 0; thread < 8; ++thread) {
     threads.emplace_back([&] {
       std::string text(3, ' ');

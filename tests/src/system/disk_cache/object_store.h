@@ -137,7 +137,7 @@ class DiskCache : public ::testing::Test {
  protected:
   static constexpr std::size_t KiB = 1 << 10;
   static constexpr std::size_t MiB = 1 << 20;
-  static inline const std::string pack = "s3://bucket/data.hrp";
+  const std::string pack = "s3://bucket/data.hrp";
 
   std::shared_ptr<const Storage> new_cache(std::uint64_t cap = 64 * MiB) const {
     return with_disk_cache(store, {cap, folder.path()});
@@ -195,7 +195,7 @@ class DiskCache : public ::testing::Test {
 
   TempFolder folder;
   std::shared_ptr<ObjectStore> store = std::make_shared<ObjectStore>();
-  std::mt19937_64 random{1};
+  std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed)
 };
 
 }  // namespace headrace::testing

@@ -55,7 +55,7 @@ TEST_F(Http, ReadsAnyRangeOverOneConnection) {
   const auto file = open_file();
   EXPECT_EQ(file->size(), content.size());
   EXPECT_EQ(file->version(), "one");
-  std::minstd_rand draw(1);
+  std::minstd_rand draw(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 50; ++round) {
     const std::size_t offset = draw() % content.size();
     expect_part(*file, offset, draw() % (content.size() - offset + 1));
@@ -302,6 +302,7 @@ TEST_F(Http, ConnectionsTakeAtMostHalfOfTheDescriptors) {
 TEST_F(Http, ManyThreadsReadOneFile) {
   const auto file = open_file();
   std::vector<std::jthread> threads;
+  threads.reserve(16);
   for (std::size_t thread = 0; thread < 16; ++thread) {
     threads.emplace_back([&, thread] {
       for (std::size_t part = 1; part < 10; ++part) expect_part(*file, part * 9'000 + thread, 999);

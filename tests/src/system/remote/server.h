@@ -74,9 +74,11 @@ class Server {
 
 /// Hides the user's own settings, and leads requests for other hosts to a closed port on loopback.
 class RemoteTest : public ::testing::Test {
+ public:
+  ~RemoteTest() override;
+
  protected:
   RemoteTest();
-  ~RemoteTest() override;
 
   /// Until the test ends.
   void set_variable(const std::string& name, const std::string& value);

@@ -1,4 +1,4 @@
-#include "src/image/opencv/opencv.h"
+#include "src/image/opencv.h"
 
 #include <cerrno>
 #include <mutex>
