@@ -2,8 +2,8 @@
 """Whether memory and the time for an example stay level as the data and the workers grow."""
 
 from argparse import Namespace
-from dataclasses import dataclass
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import command, page_cache

@@ -45,7 +45,10 @@ const CocoJson& member(const CocoJson& entry, const char* key) {
 std::string id_in(const CocoJson& entry, const char* key) {
   const CocoJson& id = member(entry, key);
   if (!id.is_number() && !id.is_string()) fail<BadEntry>("it has no '{}'", key);
-  return id.dump();
+  // pandas makes 7 into 7.0.
+  std::string text = id.dump();
+  if (id.is_number_float() && text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
 }
 
 std::string text_in(const CocoJson& entry, const char* key) {

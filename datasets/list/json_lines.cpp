@@ -66,7 +66,9 @@ std::optional<std::string_view> JsonLines::Lines::next(bool is_probe) {
 
 bool JsonLines::lists_images(const std::filesystem::path& path, const OpenOptions& options) {
   Lines lines{{path, options}};
-  const std::string_view first = lines.next(true).value_or("");
+  std::string_view first = lines.next(true).value_or("");
+  // After a comment or a title, it is still no table. Reading it names that line.
+  if (!first.starts_with('{')) first = lines.next(true).value_or("");
   if (!first.starts_with('{')) return false;
   const JsonRow row = JsonRow::parse(first, nullptr, /*allow_exceptions=*/false);
   return row.is_object() && std::ranges::any_of(row, [](const JsonRow& value) {

@@ -277,7 +277,7 @@ def test_cocos_boxes_masks_and_classes_follow_a_crop_and_a_pack(
         "segmentation": [[10, 2, 14, 2, 14, 8, 10, 8]],
     }
     runs = {
-        "image_id": 9,
+        "image_id": 9.0,
         "category_id": 3,
         "bbox": [0, 0, 2, 12],
         "segmentation": {"counts": [0, 24, 168], "size": [12, 16]},
@@ -429,6 +429,11 @@ def test_lists_of_other_things_are_not_taken_for_tags(refusal, tmp_path, cells):
     rows = [{"file_name": f"{n}.png", "labels": cell} for n, cell in enumerate(cells)]
     write(tmp_path / "list.jsonl", *map(json.dumps, rows))
     assert "--task" in refusal(tmp_path / "list.jsonl")
+
+
+def test_json_lines_below_a_comment_are_not_taken_for_a_table(refusal, tmp_path):
+    write(tmp_path / "list.jsonl", "// notes", *['{"file_name": "0.png", "label": "a"}'] * 3)
+    assert "line 1: expected one whole JSON object" in refusal(tmp_path / "list.jsonl")
 
 
 def test_tags_are_trained_with_a_loss_for_each(headrace, tmp_path):

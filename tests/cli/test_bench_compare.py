@@ -44,8 +44,10 @@ def test_each_result_is_set_beside_the_fastest_like_peer_and_missing_peers_are_n
     summary = re.findall(
         r"^\| (\S+) +\| (\w*) +\| [\d,]+ +\| (\S+: \d+)? +\|", tables, re.MULTILINE
     )
+    augmented = ["jitter", "rotate", "simclr", "dino", "modern"]
     assert {(workload, form): peer for workload, form, peer in summary if peer} == {
         **{(workload, "folder"): "DALI: 200" for workload in ["crop32", "resize64", "imagenet"]},
+        **{(workload, "folder"): "DALI: 200" for workload in augmented},
         **{(workload, "cached"): "NumPy: 900" for workload in ["crop32", "resize64"]},
         **{(workload, ""): "TensorFlow: 100" for workload in ["sparse-ftrl", "queue"]},
     }

@@ -43,7 +43,8 @@ def compiled_targets(build, target):
 
 
 def test_a_host_compiles_only_what_it_links(host):
-    assert compiled_targets(host, "all") == {"app", "headrace_data", "headrace_hdf5"}
+    embedded = {"headrace_hdf5", "headrace_opencv"}
+    assert compiled_targets(host, "all") == {"app", "headrace_data", *embedded}
     assert compiled_targets(host, "train_mlp") >= {"headrace_data", "headrace_train"}
 
 
