@@ -195,7 +195,9 @@ void look_up_levels(std::span<std::uint8_t> levels, const LevelTable& table) {
     auto entries = hn::Zero(bytes);
     // A shuffle looks up 16 entries, and gives zero for a place whose top bit is set.
     for (std::size_t first = 0; first < table.size(); first += 16) {
-      const auto own = hn::SaturatedAdd(places, hn::Set(bytes, 128 - 16));
+      const auto raised = hn::SaturatedAdd(places, hn::Set(bytes, 128 - 16));
+      // Only x86 ignores the bits between.
+      const auto own = hn::And(raised, hn::Set(bytes, 128 + 15));
       entries = hn::Or(entries, hn::TableLookupBytesOr0(hn::LoadDup128(bytes, &table[first]), own));
       places = hn::Sub(places, hn::Set(bytes, 16));
     }

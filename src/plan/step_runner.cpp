@@ -62,7 +62,10 @@ bool StepRunner::try_without_pixels(const PlannedStep& step) const {
     if (placed.action == Action::move && !source(step.slot).start_shape().empty()) move(step);
     return true;
   }
-  if (step.fusion == Fusion::none) return is_skipped(placed);
+  if (step.fusion == Fusion::none) {
+    return placed.action == Action::apply && !state_.slots[step.slot].is_blocked &&
+           is_skipped(placed);
+  }
   if (state_.slots[step.slot].is_blocked || !placed.given.empty()) return false;
   if (placed.action == Action::follow && !state_.steps[*placed.from].is_done) return false;
   if (!source(step.slot).admits(step)) return false;
@@ -95,6 +98,7 @@ void StepRunner::finish(const PlannedStep& step, Scratch& scratch, Laps& laps) c
     own = source(*placed.from);
     return;
   }
+  if (step.fusion == Fusion::none && is_skipped(placed)) return;
   if (step.fusion != Fusion::none && !own.admits(step)) own.settle(scratch, laps);
   for (const auto& [slot, spec] : placed.given) {
     state.boxes =

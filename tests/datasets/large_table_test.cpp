@@ -80,7 +80,9 @@ TEST_F(LargeTable, IsScannedWithOneReadForManyRows) {
   const Dataset part = split(data).valid;
   EXPECT_LT(reads_per_row([&] { fit(choose_preprocessing(data).pipeline, data); }), 0.2);
   EXPECT_LT(reads_per_row([&] { fit(Standardize(), part); }), 0.1);
-  EXPECT_LT(reads_per_row([&] { Loader(DataStream(data, SequentialScheme{})).state(); }), 0.1);
+  // The small budget keeps the rows that the loader reads ahead meanwhile few.
+  const DataStream stream(data, SequentialScheme{.batch_size = 1});
+  EXPECT_LT(reads_per_row([&] { Loader(stream, {.memory_budget = 4096}).state(); }), 0.1);
 }
 
 TEST_F(LargeTable, OfLibsvmIsScannedWithOneReadForManyRows) {

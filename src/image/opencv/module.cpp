@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ int cv::getNumberOfCPUs() {
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
+// These are there only in a program that looks for leaks.
+extern "C" [[gnu::weak]] void __lsan_disable();
+extern "C" [[gnu::weak]] void __lsan_enable();
+
 /// Stands for the functions of other libraries that module.cmake lists.
 extern "C" void headrace_never_called() {
   throw std::logic_error("OpenCV needs a library that Headrace's copy of it lacks");
@@ -47,10 +52,20 @@ std::vector<cv::Mat> planes_of(const Canvas& image) {
   return planes;
 }
 
+/// OpenCV makes its tables for CIELAB once, and keeps no pointer to some of them.
+void make_lab_tables() {
+  if (__lsan_disable != nullptr) __lsan_disable();
+  cv::Mat pixel = cv::Mat::zeros(1, 1, CV_8UC3);
+  cv::cvtColor(pixel, pixel, cv::COLOR_RGB2Lab);
+  if (__lsan_enable != nullptr) __lsan_enable();
+}
+
 void clahe(const Canvas& image, double clip_limit, int tiles) {
   std::vector<cv::Mat> planes = planes_of(image);
   cv::Mat pixels;
   if (image.channels == 3) {
+    static std::once_flag has_tables;
+    std::call_once(has_tables, make_lab_tables);
     cv::merge(planes, pixels);
     cv::cvtColor(pixels, pixels, cv::COLOR_RGB2Lab);
     cv::split(pixels, planes.data());
