@@ -94,7 +94,8 @@ class S3Server:
             # Reads then come from the page cache, so that the disk's speed is no part of a test.
             "MINIO_API_ODIRECT": "off",
         }
-        line = [install(), "server", "--quiet", "--address", self.host, self.folder / "objects"]
+        objects = self.folder / "objects"
+        line = [str(install()), "server", "--quiet", "--address", self.host, str(objects)]
         log = self.folder / "log"
         with log.open("wb") as output:
             self.process = subprocess.Popen(line, env=settings, stdout=output, stderr=output)
