@@ -52,4 +52,5 @@ foreach(file IN LISTS command_tests)
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
 
+add_subdirectory(frameworks)
 add_subdirectory(fuzz)
