@@ -4,6 +4,7 @@
 #include <array>
 
 #include "flag_kinds.h"
+#include "headrace/sizes.h"
 #include "label_flags.h"
 #include "table_flags.h"
 

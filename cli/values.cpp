@@ -1,9 +1,7 @@
 #include "values.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
-#include <cmath>
 #include <string>
 
 #include <fmt/format.h>
@@ -41,22 +39,6 @@ double parse_number(std::string_view flag, std::string_view text, double least, 
     fail_value(flag, fmt::format("a number from {} to {}", least, most), text);
   }
   return number;
-}
-
-std::size_t parse_size(std::string_view flag, std::string_view text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  std::string unit(text.substr(digits));
-  for (char& letter : unit) letter = std::toupper(static_cast<unsigned char>(letter));
-  double bytes = 0;
-  bool valid = read_all(text.substr(0, digits), bytes);
-  if (const std::size_t power = std::string_view("KMGT").find(unit[0]);
-      power != std::string::npos) {
-    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
-    unit.erase(0, unit.substr(1) == "IB" ? 2 : 1);
-  }
-  valid &= (unit.empty() || unit == "B") && bytes < 0x1p60;
-  if (!valid) fail_value(flag, "a size such as 64M or 2G", text);
-  return static_cast<std::size_t>(std::ceil(bytes));
 }
 
 std::size_t parse_choice(std::string_view flag, std::string_view text,

@@ -20,9 +20,6 @@ std::uint64_t parse_count(std::string_view flag, std::string_view text, std::uin
 /// A number from `least` to `most`.
 double parse_number(std::string_view flag, std::string_view text, double least, double most);
 
-/// Bytes, as "4096", "64M" or "1.5G"; the units are powers of 1,024.
-std::size_t parse_size(std::string_view flag, std::string_view text);
-
 /// The index of `text` among `names`.
 std::size_t parse_choice(std::string_view flag, std::string_view text,
                          const std::vector<std::string_view>& names);

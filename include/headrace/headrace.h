@@ -35,6 +35,7 @@
 #include "headrace/schema.h"
 #include "headrace/scheme.h"
 #include "headrace/shard_index.h"
+#include "headrace/sizes.h"
 #include "headrace/storage.h"
 #include "headrace/stream.h"
 #include "headrace/table_transformers.h"

@@ -1,5 +1,7 @@
 #include "convert.h"
 
+#include "headrace/sizes.h"
+
 namespace headrace::python {
 
 void fail_type(const char* name, const char* expected, nb::handle value) {
@@ -39,6 +41,20 @@ nb::object field_of(nb::handle record, const char* field, const char* name) {
     fail_type(name, ("something with '" + std::string(field) + "'").c_str(), record);
   }
   return record.attr(field);
+}
+
+std::size_t size_from(nb::handle value, const char* name) {
+  if (nb::isinstance<nb::str>(value))
+    return parse_size(name, from_python<std::string>(value, name));
+  if (PyIndex_Check(value.ptr()) == 0) {
+    fail_type(name, "a whole number of bytes, or a size such as '64M'", value);
+  }
+  return from_python<std::size_t>(value, name);
+}
+
+nb::object in_pythons_words(const std::string& text, bool is_error) {
+  return call(from_package("_wording").attr("in_python"),
+              nb::make_tuple(to_python(text), is_error));
 }
 
 bool Convert<bool>::in(nb::handle value, const char* name) {

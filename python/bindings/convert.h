@@ -48,6 +48,12 @@ nb::dict entries_of(nb::handle mapping, const char* name);
 /// A dictionary's entry, or any other object's attribute.
 nb::object field_of(nb::handle record, const char* field, const char* name);
 
+/// A number of bytes, or text such as "64M".
+std::size_t size_from(nb::handle value, const char* name);
+
+/// The library's text, with Python's arguments in place of the command's flags.
+nb::object in_pythons_words(const std::string& text, bool is_error);
+
 /// Bytes that are not text.
 struct Bytes {
   std::string value;

@@ -63,6 +63,8 @@ void bind_profile(nb::module_& module) {
 
 void bind_loader(nb::module_& module) {
   module.def("available_memory", &available_memory);
+  module.def("size_in_bytes",
+             [](const char* name, nb::handle size) { return size_from(size, name); });
   const nb::class_<LoopPlace> place(module, "Place");
   nb::class_<Own<Loader>> loader(module, "Loader");
   define(module, "loader", {"stream", "options"},

@@ -22,20 +22,60 @@ struct Fields;
 template <typename T>
 struct Choices;
 
+/// How one member of a struct is converted: by its type, unless it is listed below.
+template <auto member>
+struct Member {
+  template <typename T>
+  static void read(T& field, nb::handle value, const char* name) {
+    field = from_python<T>(value, name);
+  }
+  static nb::object out(const auto& field) { return to_python(field); }
+};
+
+struct SizeMember {
+  static void read(std::unsigned_integral auto& field, nb::handle value, const char* name) {
+    field = size_from(value, name);
+  }
+  static nb::object out(std::size_t field) { return to_python(field); }
+};
+
+/// Text that may name options.
+struct AdviceMember {
+  static void read(std::string& field, nb::handle value, const char* name) {
+    field = from_python<std::string>(value, name);
+  }
+  static nb::object out(const std::string& field) { return in_pythons_words(field, false); }
+};
+
+#define HEADRACE_MEMBER(member, Conversion) \
+  template <>                               \
+  struct Member<&member> : Conversion {}  // NOLINT(bugprone-macro-parentheses)
+HEADRACE_MEMBER(DiskCacheOptions::bytes, SizeMember);
+HEADRACE_MEMBER(InspectOptions::memory_budget, SizeMember);
+HEADRACE_MEMBER(LoaderOptions::cache_bytes, SizeMember);
+HEADRACE_MEMBER(LoaderOptions::memory_budget, SizeMember);
+HEADRACE_MEMBER(PackOptions::memory_budget, SizeMember);
+HEADRACE_MEMBER(TableOptions::memory_limit, SizeMember);
+HEADRACE_MEMBER(BadExample::error, AdviceMember);
+HEADRACE_MEMBER(PassedOver::remedy, AdviceMember);
+HEADRACE_MEMBER(Verdict::advice, AdviceMember);
+#undef HEADRACE_MEMBER
+
 template <typename T>
   requires requires { Fields<T>::class_name; }
 struct Convert<T> {
   static T in(nb::handle record, const char* name) {
     T result;
-    Fields<T>::each(result, [&]<typename Field>(const char* field, Field& value) {
-      value = from_python<Field>(field_of(record, field, name), field);
+    Fields<T>::each(result, [&](const char* field, auto& value, auto member) {
+      member.read(value, field_of(record, field, name), field);
     });
     return result;
   }
   static nb::object out(const T& record) {
     nb::dict fields;
-    Fields<T>::each(
-        record, [&](const char* field, const auto& value) { fields[field] = to_python(value); });
+    Fields<T>::each(record, [&](const char* field, const auto& value, auto member) {
+      fields[field] = member.out(value);
+    });
     return call(from_package(Fields<T>::class_name), nb::tuple(), fields);
   }
 };
@@ -63,16 +103,17 @@ struct Convert<T> {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define HEADRACE_EACH(Macro, data, ...) \
   BOOST_PP_SEQ_FOR_EACH(Macro, data, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
-#define HEADRACE_FIELD(_, record, field) visit(BOOST_PP_STRINGIZE(field), record.field);
+#define HEADRACE_FIELD(_, Type, field) \
+  visit(BOOST_PP_STRINGIZE(field), record.field, Member<&Type::field>());
 #define HEADRACE_CHOICE(_, Type, choice) {BOOST_PP_STRINGIZE(choice), Type::choice},
 
-#define HEADRACE_RECORD(Type, ...)                       \
-  template <>                                            \
-  struct Fields<Type> {                                  \
-    static constexpr const char* class_name = #Type;     \
-    static void each(auto& record, const auto& visit) {  \
-      HEADRACE_EACH(HEADRACE_FIELD, record, __VA_ARGS__) \
-    }                                                    \
+#define HEADRACE_RECORD(Type, ...)                      \
+  template <>                                           \
+  struct Fields<Type> {                                 \
+    static constexpr const char* class_name = #Type;    \
+    static void each(auto& record, const auto& visit) { \
+      HEADRACE_EACH(HEADRACE_FIELD, Type, __VA_ARGS__)  \
+    }                                                   \
   }
 
 #define HEADRACE_CHOICES(Type, ...)                                               \

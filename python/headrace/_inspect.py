@@ -100,7 +100,7 @@ def inspect(
     dataset: Dataset,
     *,
     workers: int = 0,
-    memory_budget: int = 0,
+    memory_budget: int | str = 0,
     on_progress: Callable[[int], object] | None = None,
 ) -> InspectReport:
     """Reads every example and decodes all of every image. What is bad is reported, not raised.
@@ -160,7 +160,7 @@ def pack(
     jpeg_quality: int | None = None,
     on_error: Literal["fail", "skip"] = "fail",
     workers: int = 0,
-    memory_budget: int = 0,
+    memory_budget: int | str = 0,
     on_progress: Callable[[int], object] | None = None,
     shuffle: bool = False,
     pipeline: Pipeline | str = "",

@@ -1,14 +1,16 @@
 """Runs a stream in the background."""
 
-from collections.abc import Callable, Iterator
-from typing import Final
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from typing import ClassVar, Final
 
 from headrace import _core
 from headrace._batch import Batch, wrap_batch
-from headrace._errors import BadExample
+from headrace._errors import BadExample, UsageError
 from headrace._handle import callback, checked
 from headrace._profile import BatchProfile, Profile, Trace, Verdict, native_trace
 from headrace._stream import DataStream, runnable
+from headrace._wording import renamed
 
 KiB: Final = 1 << 10
 MiB: Final = 1 << 20
@@ -30,36 +32,51 @@ class Loader:
 
     `workers` decode and transform; 0 means one for each core. `memory_budget` is the bytes that
     reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or what the work turns
-    out to need. `cache_bytes` are kept from one epoch for the next, apart from the budget.
+    out to need. `cache_bytes` are kept from one epoch for the next, apart from the budget. Either
+    size may be text, such as "64M".
 
     The `on_` functions are told of each batch, of each lasting fall in throughput, and of each
     example that `on_error` left out, on the consumer's thread just before it gets the batch.
     """
+
+    # For a subclass that serves another front: its names for these arguments, in advice and errors.
+    _argument_names: ClassVar[Mapping[str, str]] = {}
 
     def __init__(
         self,
         stream: DataStream,
         *,
         workers: int = 0,
-        memory_budget: int = 0,
-        cache_bytes: int = 0,
+        memory_budget: int | str = 0,
+        cache_bytes: int | str = 0,
         on_batch: Callable[[BatchProfile], object] | None = None,
         on_collapse: Callable[[Verdict], object] | None = None,
         on_bad_example: Callable[[BadExample], object] | None = None,
         trace: Trace | None = None,
     ) -> None:
         self._stream = stream
+        names = self._argument_names
+        alarm = callback(on_collapse)
+
+        def tell_of_collapse(verdict: Verdict) -> None:
+            if alarm is not None:
+                alarm(_with_names(verdict, names))
+
         # It keeps the functions, to which C++ refers only weakly.
         self._options = {
             "workers": workers,
             "memory_budget": memory_budget,
             "cache_bytes": cache_bytes,
             "on_batch": callback(on_batch),
-            "on_collapse": callback(on_collapse),
+            "on_collapse": None if alarm is None else tell_of_collapse,
             "on_bad_example": callback(on_bad_example),
             "trace": native_trace(trace),
         }
-        self._native = _core.loader(runnable(stream), self._options)
+        try:
+            self._native = _core.loader(runnable(stream), self._options)
+        except (TypeError, UsageError) as error:
+            error.args = (renamed(str(error), names),)
+            raise
 
     def __iter__(self) -> Iterator[Batch]:
         return _Loop(self)
@@ -101,7 +118,9 @@ class Loader:
 
     def profile(self) -> Profile:
         """What it has done so far."""
-        return self._native.profile()
+        profile = self._native.profile()
+        verdict = _with_names(profile.verdict, self._argument_names)
+        return dataclasses.replace(profile, verdict=verdict)
 
     def close(self) -> None:
         """Cancels the work, and waits for the reads and functions already running.
@@ -139,6 +158,10 @@ class _Loop(Iterator[Batch]):
         if batch is None:
             raise StopIteration
         return wrap_batch(batch)
+
+
+def _with_names(verdict: Verdict, names: Mapping[str, str]) -> Verdict:
+    return dataclasses.replace(verdict, advice=renamed(verdict.advice, names))
 
 
 def native_loader(loader: Loader) -> _core.Loader:

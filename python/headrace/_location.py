@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from headrace import _core
 from headrace._errors import UsageError
 from headrace._fsspec import FsspecStorage, is_filesystem
 from headrace._handle import PathLike
@@ -21,10 +22,10 @@ _OWN_SCHEMES = {"s3", "http", "https"}
 class DiskCacheOptions:
     """Keeps what is read on a local disk, for later epochs, later runs and other processes.
 
-    The `folder`, by default `~/.cache/headrace`, holds `bytes` at most.
+    The `folder`, by default `~/.cache/headrace`, holds `bytes` at most, as in "100G".
     """
 
-    bytes: int
+    bytes: int | str
     folder: PathLike = ""
 
 
@@ -35,8 +36,8 @@ class FileSystem(Protocol):
 
 
 StorageLike = Storage | RemoteStorage | FileSystem | None
-# A number is the bytes.
-DiskCacheLike = DiskCacheOptions | int | None
+# A number or text is the size.
+DiskCacheLike = DiskCacheOptions | int | str | None
 
 
 def is_url(path: str) -> bool:
@@ -49,9 +50,10 @@ def access_options(
     """A part of the options for opening. C++ can use the storage for as long as they are kept."""
     handle = _handle_for([_text_of(path) for path in paths if path], storage)
     if isinstance(disk_cache, bool):
-        raise TypeError("disk_cache: expected its size in bytes, as in 100 * headrace.GiB")
+        raise TypeError("disk_cache: expected its size, as in '100G'")
     if not isinstance(disk_cache, DiskCacheOptions):
-        disk_cache = DiskCacheOptions(0 if disk_cache is None else disk_cache)
+        size = 0 if disk_cache is None else _core.size_in_bytes("disk_cache", disk_cache)
+        disk_cache = DiskCacheOptions(size)
     return {"storage": handle and handle._native, "kept": handle, "disk_cache": disk_cache}
 
 

@@ -42,7 +42,7 @@ BatchLayout::BatchLayout(const StreamDescription& stream) {
 void fail_budget_too_small(std::size_t budget, std::size_t batch_bytes) {
   fail<UsageError>(
       "loader: the memory budget of {} cannot hold one batch, which needs {} bytes ({}); raise the "
-      "budget, or make the batches smaller",
+      "budget (--memory-budget), or make the batches smaller",
       size_text(budget), batch_bytes, size_text(batch_bytes));
 }
 

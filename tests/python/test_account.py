@@ -12,7 +12,7 @@ def test_the_account_is_data_and_text(tmp_path):
     assert (account.format, account.target, account.examples) == ("npy", "y", 2)
     assert account.schema == dataset.schema
     assert [passed.what for passed in account.passed_over] == ["the array 'age'"]
-    assert "passed over the array 'age'; --target" in str(account)
+    assert "passed over the array 'age'; target= reads" in str(account)
     assert hr.inspect(dataset).account == hr.account(dataset)
 
 
