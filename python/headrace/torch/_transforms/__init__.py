@@ -1,7 +1,8 @@
 """Converts torchvision's and timm's transforms to pipelines, without importing either library.
 
-`rules` recognises a transform by its exact type and reads its attributes. The rule for that type,
-in one of the other modules, adds native steps to a `Value`: what the transforms have made so far.
+`recognition` names a transform's exact type and reads its attributes, and `rules` passes those to
+the rule for that type. The rule adds native steps to a `Value`, which is what the transforms before
+it have made, or raises a `Refusal`. A new transform takes one function with `@rule`.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,17 @@ from typing import Literal
 import headrace as hr
 
 # Importing a module registers its rules.
-from headrace.torch._transforms import containers, crops, resizes, tensors  # noqa: F401
+from headrace.torch._transforms import (  # noqa: F401
+    colours,
+    containers,
+    crops,
+    erasing,
+    policies,
+    resizes,
+    tensors,
+    timm_policy,
+    warps,
+)
 from headrace.torch._transforms.refusal import NotConvertible
 from headrace.torch._transforms.rules import apply
 from headrace.torch._transforms.value import Form, Value
@@ -36,7 +47,7 @@ def translate(transform: object, mode: Literal["RGB", "L"] = "RGB") -> Translati
     """Does what `convert` does, and also says what type the transform returns."""
     if mode not in _CHANNELS:
         raise hr.UsageError(f"convert: expected the mode 'RGB' or 'L', got {mode!r}")
-    result = apply(transform, Value(channels=_CHANNELS[mode])).computed()
+    result = apply(transform, Value.pillow(_CHANNELS[mode])).computed()
     return Translation(hr.Pipeline(result.steps), result.form)
 
 

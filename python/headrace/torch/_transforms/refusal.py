@@ -4,6 +4,9 @@ from typing import Any
 
 import headrace as hr
 
+WHILE_PILLOW = "put it before the transform that makes a tensor"
+ON_THE_BATCH = "leave it out, or apply it to each batch in the training loop"
+
 
 class NotConvertible(hr.UsageError):
     """A transform has no native equal.
@@ -23,7 +26,10 @@ class NotConvertible(hr.UsageError):
 
 
 class Refusal(Exception):
-    """What a rule raises. `apply` puts the transform's name before `predicate`."""
+    """What a rule raises. `apply` makes it a `NotConvertible`, by naming the transform.
+
+    `predicate` follows that name, as in "has a max_size".
+    """
 
     def __init__(self, predicate: str, advice: str) -> None:
         super().__init__(predicate, advice)

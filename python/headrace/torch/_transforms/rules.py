@@ -1,32 +1,65 @@
 """Finds the rule for a transform, and hands it the transform's attributes."""
 
 import inspect
-import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-import torch
+from typing import TypeVar
 
 import headrace as hr
-from headrace.torch._transforms.refusal import NotConvertible, Refusal
+from headrace.torch._transforms.recognition import attributes_of, key_of, require_attributes
+from headrace.torch._transforms.refusal import ON_THE_BATCH, NotConvertible, Refusal
 from headrace.torch._transforms.value import Value
 
 Rule = Callable[..., Value]
 _Rule = TypeVar("_Rule", bound=Rule)
 
-# By "LIBRARY.Class". The first prefix of a class's module that matches gives its library.
 _RULES: dict[str, Rule] = {}
-_LIBRARIES = {
-    "torchvision.transforms.v2.": "v2",
-    "torchvision.transforms.": "v1",
-    "timm.data.": "timm",
-    "torch.nn.modules.": "nn",
+
+# The others of v1 and timm give a `tv_tensors.Image` back or a plain tensor, as their draws fall.
+_MAY_TAKE_AN_IMAGE = {
+    "v1.Compose",
+    "v1.Normalize",
+    "v1.RandomApply",
+    "v1.RandomChoice",
+    "v1.RandomOrder",
+    "timm.MaybePILToTensor",
+    "timm.MaybeToTensor",
 }
-_MODULE_ATTRIBUTES = frozenset(vars(torch.nn.Module()))
+
+_OWN_CODE = (
+    "is code of your own, which Headrace cannot see into",
+    "write it with torchvision's transforms, or apply it to each batch in the training loop",
+)
+_SEVERAL_IMAGES = ("gives several images", "use Headrace's five_crop or ten_crop on its data sets")
+
+# What to say of the classes that come near to a native transformer, by name.
+_NEAR_MISSES = {
+    "AugMixAugment": ("is timm's AugMix, which Headrace lacks", "use a 'rand-...' policy"),
+    "AutoAugment": ("is timm's, whose strengths Headrace lacks", "use torchvision's AutoAugment"),
+    "ElasticTransform": (
+        "fills the edges, where Headrace's elastic_distortion reflects the image",
+        ON_THE_BATCH,
+    ),
+    "FiveCrop": _SEVERAL_IMAGES,
+    "Lambda": _OWN_CODE,
+    "RandomShortestSize": (
+        "rounds its sides otherwise than Headrace's random_resize",
+        "use RandomResize, or a RandomChoice of Resize",
+    ),
+    "ResizeKeepRatio": (
+        "rounds its sides otherwise than Headrace's resize",
+        "use crop_mode 'squash', or 'center' with a square size, and train_crop_mode 'rrc'",
+    ),
+    "TenCrop": _SEVERAL_IMAGES,
+    "TrimBorder": ("has no native equal", "leave crop_border_pixels out"),
+}
 
 
 def rule(*names: str) -> Callable[[_Rule], _Rule]:
-    """Registers the rule for classes such as "v2.Resize". A bare name means v1's and v2's."""
+    """Registers the rule for classes such as "v2.Resize". A bare name means v1's and v2's.
+
+    A rule takes a `Value` and gives the next. Its other parameters are the class's attributes, all
+    of them, and may include `library`, which gets "v1", "v2", "timm" or "nn".
+    """
 
     def register(function: _Rule) -> _Rule:
         for name in names:
@@ -39,30 +72,52 @@ def rule(*names: str) -> Callable[[_Rule], _Rule]:
 
 def apply(transform: object, value: Value) -> Value:
     """What `transform` makes of `value`."""
-    kind = type(transform)
     try:
-        function = _RULES.get(_key_of(kind))
-        if function is None:
-            raise Refusal("has no native equal", "leave it out")
-        attributes: dict[str, Any] = {
-            name: content
-            for name, content in vars(transform).items()
-            if name not in _MODULE_ATTRIBUTES and name != "_log_ratio"
-        }
-        if set(attributes) != set(list(inspect.signature(function).parameters)[1:]):
-            raise Refusal("has other attributes than expected", "use another version")
-        return function(value, **attributes)
+        return _apply(transform, value)
     except Refusal as refusal:
-        raise NotConvertible(f"{kind.__name__} {refusal.predicate}", refusal.advice) from None
+        obstacle, advice = refusal.predicate, refusal.advice
     except NotConvertible:
         raise
     except hr.UsageError as error:
-        raise NotConvertible(f"{kind.__name__}: {error}", "change that argument") from None
+        obstacle, advice = f"does not fit Headrace's transformer ({error})", "change its arguments"
+    except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+        # An attribute may hold anything, and PyTorch must still get its turn with the transform.
+        obstacle, advice = f"has an attribute that cannot be read ({error!r})", "build it anew"
+    is_named = inspect.isroutine(transform) or inspect.isclass(transform)
+    name = getattr(transform if is_named else type(transform), "__name__", "a function")
+    raise NotConvertible(f"{name} {obstacle}", advice)
 
 
-def _key_of(kind: type) -> str:
-    if getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind:
-        for prefix, library in _LIBRARIES.items():
-            if kind.__module__.startswith(prefix):
-                return f"{library}.{kind.__name__}"
-    return ""
+def _apply(transform: object, value: Value) -> Value:
+    key = key_of(type(transform))
+    if key is None or key not in _RULES:
+        raise Refusal(*_why_unknown(transform))
+    library = key.partition(".")[0]
+    if value.form == "image" and library in ("v1", "timm") and key not in _MAY_TAKE_AN_IMAGE:
+        raise Refusal(
+            "is not of v2, and is given a tv_tensors.Image",
+            "use v2's transforms throughout, or put v2.ToPureTensor() before it",
+        )
+    _, *parameters = inspect.signature(_RULES[key]).parameters
+    attributes = attributes_of(transform, value.form)
+    require_attributes(attributes, set(parameters) - {"library"})
+    if "library" in parameters:
+        attributes["library"] = library
+    return _RULES[key](value, **attributes)
+
+
+def _why_unknown(transform: object) -> tuple[str, str]:
+    kind = type(transform)
+    if inspect.isclass(transform):
+        return "is a class", "call it, to make a transform"
+    if not callable(transform):
+        return "is not a transform", "give one of torchvision's or timm's"
+    if key_of(kind) is not None:
+        return _NEAR_MISSES.get(kind.__name__, ("has no native equal", ON_THE_BATCH))
+    for base in kind.__mro__:
+        if key_of(base) in _RULES:
+            return (
+                f"is a subclass of {base.__name__}, and may differ",
+                f"use {base.__name__} itself",
+            )
+    return _OWN_CODE
