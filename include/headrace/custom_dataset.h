@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -19,8 +20,8 @@ class ExampleReader {
   virtual std::size_t size() const = 0;
   virtual Schema schema() const = 0;
 
-  /// Gives an index the same example every time, and may be asked more than once an epoch. For an
-  /// image, a mask or a depth map, a vector of uint8 is taken as a file, and decoded to the
+  /// Should give an index the same example every time, and may be asked more than once an epoch.
+  /// For an image, a mask or a depth map, a vector of uint8 is taken as a file, and decoded to the
   /// source's type and channels.
   /// `stop` signals that the example is no longer wanted. Throw `DataError` for an example that
   /// `on_error` may leave out; anything else reaches the consumer, nested in a `DataError`.
@@ -34,10 +35,19 @@ class ExampleReader {
   virtual bool blocks() const { return true; }
 };
 
+struct CustomDatasetOptions {
+  /// Stands for it in profiles; by default the reader's class.
+  std::string name{};
+  /// Whether an index gives the same example every time. If you do not say, a loader's cache serves
+  /// an example only once two epochs have given the same, and serves none once any has differed.
+  std::optional<bool> deterministic{};
+};
+
 /// A data set over a reader of your own.
 class CustomDataset : public Dataset {
  public:
-  explicit CustomDataset(std::shared_ptr<const ExampleReader> reader);
+  explicit CustomDataset(std::shared_ptr<const ExampleReader> reader,
+                         const CustomDatasetOptions& options = {});
 };
 
 }  // namespace headrace

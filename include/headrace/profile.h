@@ -104,10 +104,13 @@ struct CacheProfile {
   std::size_t bytes = 0;
   std::uint64_t hits = 0;
   std::uint64_t misses = 0;
+  /// The name of a `CustomDataset` that is not cached, because it is not deterministic.
+  std::string refused{};
 };
 
-/// What limits throughput; `unknown` until a batch has been delivered.
-enum class Cause { unknown, storage, decode, transformer, consumer, budget };
+/// What limits throughput; `unknown` until a batch has been delivered. `dataset` is a
+/// `CustomDataset`, and `loader` is one that a `LoopProfiler` watches from outside.
+enum class Cause { unknown, storage, decode, transformer, consumer, budget, dataset, loader };
 
 std::string to_string(Cause cause);
 
@@ -128,7 +131,7 @@ struct ThroughputChange {
 /// What limits throughput now, which is since its latest change.
 struct Verdict {
   Cause cause = Cause::unknown;
-  /// The name of the stage to look at.
+  /// The name of the stage, or of the user's data set or loader, to look at.
   std::string bottleneck{};
   /// Sentences for people: what was found, and the next thing to try. Do not parse them.
   std::string finding{};
@@ -173,6 +176,9 @@ struct Profile {
   std::string plan{};
   /// How long the lock that all workers share has been held, which no number of them can shorten.
   double lock_seconds = 0;
+  /// Whether it is a `LoopProfiler`'s, which has only the verdict, the epochs, the waits and the
+  /// consumer's times.
+  bool is_from_outside = false;
 };
 
 /// Writes a short report.

@@ -35,6 +35,7 @@ struct Convert<ReadExample> {
 };
 
 HEADRACE_HANDLE(std::stop_token);
+HEADRACE_RECORD(CustomDatasetOptions, name, deterministic);
 HEADRACE_RECORD(MappingOptions, name, dtype, shape, which_sources, adds);
 HEADRACE_RECORD(FilterOptions, name, which_sources);
 HEADRACE_RECORD(GeneratorOptions, capacity);
@@ -83,8 +84,8 @@ class PythonReader final : public ExampleReader {
 };
 
 Dataset make_custom_dataset(std::size_t size, const Schema& schema, const Get& get,
-                            const Keys& keys, bool blocks) {
-  return CustomDataset(std::make_shared<PythonReader>(size, schema, get, keys, blocks));
+                            const Keys& keys, bool blocks, const CustomDatasetOptions& options) {
+  return CustomDataset(std::make_shared<PythonReader>(size, schema, get, keys, blocks), options);
 }
 
 template <typename Value>
@@ -140,7 +141,7 @@ void bind_user_code(nb::module_& module) {
   define(module, "mapping", {"function", "options"}, &make_mapping<Tensor>);
   define(module, "example_mapping", {"function", "options"}, &make_mapping<Example>);
   define(module, "filter", {"function", "options"}, &make_filter);
-  define(module, "custom_dataset", {"size", "schema", "get", "keys", "blocks"},
+  define(module, "custom_dataset", {"size", "schema", "get", "keys", "blocks", "options"},
          &make_custom_dataset);
 }
 

@@ -23,6 +23,7 @@ from headrace._errors import DataError, UsageError
 from headrace._handle import Handle, Names
 from headrace._pipeline import Transformer
 from headrace._schema import Schema, SourceSpec, shape_of, varying
+from headrace._torchvision import refuse_transform, watched
 
 
 class _Context:
@@ -77,6 +78,8 @@ class Mapping(Transformer):
 
     Workers call it concurrently, ahead of the consumer and at times twice for one example, so its
     result must depend on its arguments alone.
+
+    A transform of torchvision's or timm's is refused: `headrace.torch.convert` takes those.
     """
 
     def __init__(
@@ -92,6 +95,8 @@ class Mapping(Transformer):
         adds: Iterable[SourceSpec] = (),
     ) -> None:
         own_name = _name_of(function, "mapping")
+        refuse_transform(function)
+        function = watched(function)
         added = list(adds)
         declared = None if dtype is None else as_dtype(dtype)
 
@@ -160,9 +165,14 @@ class CustomDataset(Dataset):
     all must be like the first, whose tuple holds `features` and `targets`. For an image, a mask
     or a depth map, `bytes` are a file, which is decoded without the GIL.
 
-    The reader must give an index the same example every time. Raise `DataError` for an example that
-    `on_error` may leave out. `keys` name the examples in batches and errors. If the reader `blocks`
-    on a disk or a network, a loader makes many calls at a time, apart from its workers.
+    Raise `DataError` for an example that `on_error` may leave out. `keys` name the examples in
+    batches and errors, and `name`, by default the reader's class, names the data set in profiles.
+    If the reader `blocks` on a disk or a network, a loader makes many calls at a time, apart from
+    its workers.
+
+    `deterministic` says whether an index gives the same example every time, as it must for a run to
+    repeat. If you do not say, a loader's cache serves an example only once two epochs have given
+    the same, and serves none once any has differed.
     """
 
     def __init__(
@@ -173,6 +183,8 @@ class CustomDataset(Dataset):
         classes: Sequence[str] = (),
         keys: Iterable[str] = (),
         blocks: bool = True,
+        name: str | None = None,
+        deterministic: bool | None = None,
     ) -> None:
         found = schema or _schema_of_first(reader)
         declared = Schema(found.sources, tuple(classes) or found.classes)
@@ -188,7 +200,8 @@ class CustomDataset(Dataset):
         names = list(keys)
         if names and len(names) != len(reader):
             raise UsageError(f"custom data set: {len(names)} keys for {len(reader)} examples")
-        self._adopt(_core.custom_dataset(len(reader), declared, get, names, blocks), [get])
+        options = {"name": name or type(reader).__name__, "deterministic": deterministic}
+        self._adopt(_core.custom_dataset(len(reader), declared, get, names, blocks, options), [get])
 
 
 def _schema_of_first(reader: ExampleReader) -> Schema:

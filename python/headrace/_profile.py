@@ -10,7 +10,9 @@ from headrace import _core
 from headrace._errors import BadExample
 from headrace._handle import Handle, PathLike, native_of
 
-Cause = Literal["unknown", "storage", "decode", "transformer", "consumer", "budget"]
+Cause = Literal[
+    "unknown", "storage", "decode", "transformer", "consumer", "budget", "dataset", "loader"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,12 +101,16 @@ class ReadProfile:
 
 @dataclass(frozen=True, kw_only=True)
 class CacheProfile:
-    """The cache's bytes, and the examples that it had and lacked."""
+    """The cache's bytes, and the examples that it had and lacked.
+
+    `refused` names a `CustomDataset` that is not cached, because it is not deterministic.
+    """
 
     capacity: int
     bytes: int
     hits: int
     misses: int
+    refused: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,7 +151,10 @@ class Curve:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Profile:
-    """What a loader has done so far. It prints as a short report, and a notebook shows plots."""
+    """What a loader has done so far. It prints as a short report, and a notebook shows plots.
+
+    One that `is_from_outside` has only the verdict, the epochs, the waits and the consumer's times.
+    """
 
     verdict: Verdict
     epochs: list[EpochProfile]
@@ -166,6 +175,7 @@ class Profile:
     bad: list[BadExample]
     plan: str
     lock_seconds: float
+    is_from_outside: bool = False
 
     def to_html(self, *, title: str = "Headrace profile", curves: Sequence[Curve] = ()) -> str:
         """A whole page, with plots, that needs no network and no scripts."""

@@ -148,11 +148,14 @@ void ExampleMaker::fill_row(PendingBatch& batch, std::size_t row, const PlacedEx
 StoredForm ExampleMaker::stored_form(const PlacedExample& example,
                                      std::span<const Loaded> records) const {
   using Form = Situation::Form;
+  const CustomCode* code = example.reader.custom(example.index).code;
+  const CustomTraits* custom = code != nullptr ? &code->traits() : nullptr;
   if (std::ranges::any_of(records, &Loaded::is_hit)) return {};
-  if (example.reader.is_packed()) {
+  if (custom == nullptr && example.reader.is_packed()) {
     return {Form::pack, example.reader.extent(example.index).value_or(Extent{}).size};
   }
   StoredForm stored{Form::arrays};
+  stored.custom = custom;
   const std::span<const PlanInput> inputs = plans_.back().inputs();
   for (std::size_t number = 0; number < inputs.size(); ++number) {
     const Loaded& loaded = records.last(inputs.size())[number];
@@ -184,6 +187,8 @@ void ExampleMaker::report(Profile& profile) const {
   }
   profile.cache.capacity = cache_->capacity();
   profile.cache.bytes = cache_->bytes();
+  if (const CustomTraits* refused = cache_->determinism().refused())
+    profile.cache.refused = refused->name;
 }
 
 }  // namespace headrace::detail

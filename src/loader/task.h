@@ -75,6 +75,8 @@ struct Task {
 struct StoredForm {
   Situation::Form form = Situation::Form::in_memory;
   std::size_t bytes = 0;
+  /// Set if the example came from a user's own data set.
+  const CustomTraits* custom = nullptr;
 };
 
 /// What came of running a task.

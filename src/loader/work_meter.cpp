@@ -1,5 +1,7 @@
 #include "src/loader/work_meter.h"
 
+#include <algorithm>
+
 namespace headrace::detail {
 
 void WorkMeter::observe(const PoolState& state, double now) {
@@ -30,9 +32,17 @@ void WorkMeter::finish(const Task& task, Outcome& outcome, double now) {
   history.making.end = std::max(history.making.end, now);
 
   for (const TimedExample& example : outcome.slow_examples) slowest_.add(example);
-  if (outcome.stored.bytes == 0) return;
-  latest_stored_ = outcome.stored;
-  stored_bytes_ += static_cast<double>(outcome.stored.bytes);
+  note(outcome.stored);
+}
+
+void WorkMeter::note(const StoredForm& stored) {
+  if (stored.custom != nullptr && std::ranges::count(customs_, stored.custom) == 0) {
+    customs_.push_back(stored.custom);
+  }
+  if (stored.bytes == 0) return;
+  has_other_data_ |= stored.custom == nullptr;
+  latest_stored_ = stored;
+  stored_bytes_ += static_cast<double>(stored.bytes);
   ++stored_samples_;
 }
 
@@ -70,6 +80,8 @@ void WorkMeter::report(Profile& profile, const std::vector<std::string>& stage_n
 }
 
 void WorkMeter::describe(Situation& situation, std::size_t examples) const {
+  for (const CustomTraits* custom : customs_) situation.customs.push_back(*custom);
+  situation.has_other_data = has_other_data_;
   if (stored_samples_ == 0) return;
   situation.form = latest_stored_.form;
   situation.stored_bytes =

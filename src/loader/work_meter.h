@@ -44,6 +44,8 @@ class WorkMeter {
   void describe(Situation& situation, std::size_t examples) const;
 
  private:
+  void note(const StoredForm& stored);
+
   IdleMeter idle_;
   Costs totals_;
   Slowest slowest_;
@@ -54,6 +56,8 @@ class WorkMeter {
   StoredForm latest_stored_;
   double stored_bytes_ = 0;
   std::uint64_t stored_samples_ = 0;
+  std::vector<const CustomTraits*> customs_;
+  bool has_other_data_ = false;
 };
 
 }  // namespace headrace::detail

@@ -144,6 +144,7 @@ std::vector<const PlacedStep*> ExamplePlan::prefix_ends() const {
 }
 
 void ExamplePlan::add_cache_places(const Reader& reader, Cache& cache) {
+  if (cache.capacity() > 0) determinism_ = &cache.determinism();
   for (PlanInput& input : inputs_) {
     const PlannedStep* end = prefix_end(input.slot);
     if (end == nullptr && reader.is_in_memory(input.slot)) continue;

@@ -102,11 +102,15 @@ class ExamplePlan {
                      Scratch& scratch, ExampleState& state) const;
   void find_windows(ExampleState& state) const;
   void decode(std::span<const Loaded> records, Workspace& workspace) const;
+  bool fetch_inputs(const PlacedExample& example, const Fetch& fetch, bool may_use_cache,
+                    std::span<Loaded> records) const;
   void fill_cache(const PlacedExample& example, std::span<const Loaded> records,
                   Workspace& workspace) const;
 
   const Segment* segment_;
   Options options_;
+  /// Null unless there is a cache with room.
+  DeterminismCheck* determinism_ = nullptr;
   std::vector<PlanInput> inputs_;
   std::vector<PlannedStep> steps_;
   std::vector<SlotSpec> outputs_;

@@ -42,15 +42,35 @@ class TensorRelease {
 
 bool ExamplePlan::fetch(const PlacedExample& example, const Fetch& fetch,
                         std::span<Loaded> records) const {
+  const CustomExample custom =
+      determinism_ != nullptr ? example.reader.custom(example.index) : CustomExample();
+  if (custom.code == nullptr) return fetch_inputs(example, fetch, true, records);
+
+  if (!fetch_inputs(example, fetch, determinism_->may_serve(example, custom), records))
+    return false;
+  const std::span<Loaded> fetched = records.first(inputs_.size());
+  if (std::ranges::all_of(fetched, &Loaded::is_hit)) return true;
+  if (determinism_->admit(example, custom, fetch)) return true;
+  for (Loaded& loaded : fetched) {
+    if (loaded.is_miss()) loaded.from = Loaded::From::reader_past_cache;
+  }
+  return true;
+}
+
+bool ExamplePlan::fetch_inputs(const PlacedExample& example, const Fetch& fetch, bool may_use_cache,
+                               std::span<Loaded> records) const {
   using From = Loaded::From;
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     const Cache::Shelf* shelf = inputs_[number].shelf;
-    if (const CacheEntry* entry = shelf != nullptr ? shelf->find(example.index) : nullptr) {
+    const CacheEntry* entry =
+        may_use_cache && shelf != nullptr ? shelf->find(example.index) : nullptr;
+    if (entry != nullptr) {
       records[number] = {entry->record, From::cache, entry->is_prefix_result ? entry : nullptr};
       continue;
     }
     const ArrayShelf* arrays = inputs_[number].arrays;
-    if (const auto array = arrays != nullptr ? arrays->find(example.index) : std::nullopt) {
+    if (const auto array =
+            may_use_cache && arrays != nullptr ? arrays->find(example.index) : std::nullopt) {
       records[number] = {*array, From::cache};
       continue;
     }

@@ -39,7 +39,7 @@ class Advisor {
     }
     const bool waits = sums_.costs.storage_reads > 0;
     if (data_.form == Form::image_files) offer_pack();
-    if (data_.form == Form::arrays) {
+    if (data_.form == Form::arrays && may_keep_examples()) {
       offers_.push_back(fmt::format("pack the data ({}; photographs take far less with {})",
                                     size_text(data_.stored_bytes), "`--jpeg-quality 90`"));
     }
@@ -56,6 +56,17 @@ class Advisor {
     return join(fmt::format(
         "move the data to faster storage, or use `--disk-cache {}` if it is on a network",
         flag_size(cache_factor * data_.stored_bytes)));
+  }
+
+  std::string for_dataset() {
+    if (data_.form == Form::image_files) offer_pack();
+    offer_cache(data_.prefix_bytes > 0 ? std::min(data_.prefix_bytes, indexed_bytes())
+                                       : indexed_bytes());
+    if (!std::ranges::all_of(data_.customs, &CustomTraits::blocks)) offer_workers();
+    offers_.emplace_back(
+        "have the data set do less: leave decoding and augmenting to the pipeline's transformers, "
+        "which run on all the workers");
+    return join({});
   }
 
   std::string for_decode() {
@@ -88,14 +99,23 @@ class Advisor {
     return data_.stored_bytes * (data_.form == Form::image_files ? index_factor : 1);
   }
 
+  /// A pack or a cache would freeze whatever a user's data set draws.
+  bool may_keep_examples() const {
+    const auto is_declared = [](const CustomTraits& custom) {
+      return custom.is_deterministic == true;
+    };
+    return std::ranges::all_of(data_.customs, is_declared);
+  }
+
   void offer_pack() {
+    if (!may_keep_examples()) return;
     offers_.push_back(fmt::format("pack the data ({})", size_text(indexed_bytes())));
   }
 
   void offer_cache(double contents) {
     const double bytes = cache_factor * contents;
     const auto capacity = static_cast<double>(data_.cache_capacity);
-    if (bytes <= 0) return;
+    if (bytes <= 0 || !may_keep_examples()) return;
     if (bytes <= capacity) {
       cache_will_help_ = sums_.costs.cache_misses > sums_.examples / 10;
     } else if (bytes <= capacity + static_cast<double>(data_.available_memory)) {
@@ -130,6 +150,8 @@ std::string advise(const Blame& blame, const BatchSums& sums, const Situation& s
   switch (blame.cause) {
     case Cause::storage:
       return advisor.for_storage();
+    case Cause::dataset:
+      return advisor.for_dataset();
     case Cause::decode:
       return advisor.for_decode();
     case Cause::transformer:
@@ -138,6 +160,7 @@ std::string advise(const Blame& blame, const BatchSums& sums, const Situation& s
       return fmt::format("Allow `--memory-budget {}`.",
                          flag_size(std::max(situation.ample_budget, 2 * situation.budget)));
     case Cause::consumer:
+    case Cause::loader:
     case Cause::unknown:
       break;
   }

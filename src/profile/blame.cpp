@@ -5,9 +5,6 @@
 namespace headrace::detail {
 namespace {
 
-/// A consumer that waits for less of its time than this is served well enough.
-constexpr double tolerable_wait_share = 0.1;
-
 /// Workers that are idle for this share of their time are not what limits the loader, even though
 /// their busiest stage may take longer.
 constexpr double telling_idle_share = 0.25;

@@ -5,6 +5,9 @@
 
 namespace headrace::detail {
 
+/// A consumer that waits for less of its time than this is served well enough.
+constexpr double tolerable_wait_share = 0.1;
+
 /// What holds some batches up.
 struct Blame {
   Cause cause = Cause::unknown;

@@ -1,6 +1,7 @@
 #include "src/profile/change_detector.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace headrace::detail {
 namespace {
@@ -8,40 +9,65 @@ namespace {
 constexpr double change_factor = 2;
 constexpr double decisive_seconds = 0.25;
 
-/// Fewer batches than this are too few to set the usual pace, or to show another.
-constexpr std::uint64_t fewest_batches = 4;
+/// Fewer bursts than this are too few to set the usual pace, or to show another.
+constexpr std::uint64_t fewest_bursts = 4;
 
-/// After this many ordinary batches, a hiccup is over, though the average may not show it yet.
+/// After this many ordinary bursts, a hiccup is over, though the average may not show it yet.
 constexpr std::uint64_t longest_quiet = 16;
 
 }  // namespace
 
 bool ChangeDetector::add(const BatchSample& sample, std::uint64_t number) {
-  const double pace =
-      std::max(sample.consumer, sample.costs.worker_seconds() / static_cast<double>(workers_));
-  if (sample.is_cold_start) {
-    cold_starts_.add(sample, pace);
+  if (viewpoint_ == Viewpoint::inside) {
+    const double workers_share = sample.costs.worker_seconds() / static_cast<double>(workers_);
+    return add(Burst(sample, number, std::max(sample.consumer, workers_share)));
+  }
+  if (number == 0) first_wait_ = sample.wait;
+  const double pace = sample.wait + sample.consumer;
+  if (latest_ && latest_->takes(sample, pace, workers_)) {
+    latest_->add(sample, pace);
     return false;
   }
+  const std::optional<Burst> ended = std::exchange(latest_, Burst(sample, number, pace));
+  return ended && add(*ended);
+}
+
+bool ChangeDetector::is_suspect(const Burst& burst) const {
+  if (bursts_ <= fewest_bursts) return false;
+  if (burst.mean_pace() < threshold(false)) return true;
+  // A run starts with the calm after its first batch, and its slowest wait is held apart. Both make
+  // it seem faster than it is, until it is several times as long as a burst.
+  const std::uint64_t calm = burst.batches().batches() - 1;
+  const bool has_history = stretches_.back().usual().batches > (fewest_bursts + 1) * calm;
+  return has_history && burst.mean_pace() > threshold(true);
+}
+
+bool ChangeDetector::add(const Burst& burst) {
+  if (burst.is_cold_start()) {
+    cold_starts_.add(burst.batches());
+    return false;
+  }
+  ++bursts_;
+  const double pace = burst.mean_pace();
   if (!suspicion_) {
-    const bool is_slower = pace > threshold(true);
-    if (stretches_.back().batches() < fewest_batches || (!is_slower && pace >= threshold(false))) {
-      stretches_.back().add(sample, pace);
+    if (!is_suspect(burst)) {
+      stretches_.back().add(burst.batches());
       return false;
     }
-    suspicion_ = {Stretch(number), is_slower};
+    const bool is_slower = pace > threshold(true);
+    suspicion_ = {Stretch(burst.start_of_change(is_slower)), is_slower};
   }
 
   const bool is_slower = suspicion_->is_slower;
   const double limit = threshold(is_slower);
   if (!is_slower && pace > threshold(true)) {
-    // It is this batch that may begin a collapse.
+    // It is this burst that may begin a collapse.
     stretches_.back().add(suspicion_->stretch);
     suspicion_.reset();
-    return add(sample, number);
+    return add(burst);
   }
   const bool is_telling = is_slower ? pace > limit : pace < limit;
-  suspicion_->stretch.add(sample, pace);
+  suspicion_->stretch.add(burst.batches());
   suspicion_->telling += is_telling ? 1 : 0;
   suspicion_->quiet = is_telling ? 0 : suspicion_->quiet + 1;
 
@@ -63,7 +89,7 @@ ChangeDetector::Finding ChangeDetector::judge(const Suspicion& suspicion, double
   if ((excess > 0) != suspicion.is_slower || suspicion.quiet > longest_quiet) {
     return Finding::dismissed;
   }
-  if (suspicion.telling < fewest_batches) return Finding::open;
+  if (suspicion.telling < fewest_bursts) return Finding::open;
   if (!suspicion.is_slower) {
     // Where slow batches come in bursts, the calm between two of them is no rise.
     const double needed = std::max(decisive_seconds, 2 * stretches_.back().usual_peak());
@@ -73,7 +99,19 @@ ChangeDetector::Finding ChangeDetector::judge(const Suspicion& suspicion, double
   const BatchSums& usual = stretch.usual();
   const double allowed = threshold * static_cast<double>(usual.batches);
   const bool is_felt = usual.wait + usual.consumer - allowed / change_factor >= decisive_seconds;
-  return is_felt && usual.pace - allowed >= decisive_seconds ? Finding::confirmed : Finding::open;
+  const double lost = usual.pace - allowed;
+  if (!is_felt || lost < decisive_seconds) return Finding::open;
+  return has_unseen_workers() ? judge_by_stalls(stretch, lost) : Finding::confirmed;
+}
+
+ChangeDetector::Finding ChangeDetector::judge_by_stalls(const Stretch& slow, double lost) const {
+  const Stretch& before = stretches_.back();
+  // Workers that are out of step stall irregularly, and a few stalls in a row are chance.
+  if (lost < 2 * before.usual_peak()) return Finding::open;
+  // All that the run had gained on this pace may have been made during the wait for its start.
+  const double gained =
+      slow.usual().mean_pace() * static_cast<double>(before.batches()) - before.pace();
+  return gained < 2 * first_wait_ ? Finding::dismissed : Finding::confirmed;
 }
 
 double ChangeDetector::threshold(bool is_slower) const {
@@ -84,7 +122,9 @@ double ChangeDetector::threshold(bool is_slower) const {
 std::deque<Stretch> ChangeDetector::stretches() const {
   std::deque<Stretch> stretches = stretches_;
   if (suspicion_) stretches.back().add(suspicion_->stretch);
-  if (stretches.back().batches() == 0) stretches.back() = cold_starts_;
+  Stretch cold_starts = cold_starts_;
+  if (latest_) (latest_->is_cold_start() ? cold_starts : stretches.back()).add(latest_->batches());
+  if (stretches.back().batches() == 0) stretches.back() = cold_starts;
   return stretches;
 }
 

@@ -45,11 +45,13 @@ void Recorder::add_bad(const BadExample& example) {
   }
 }
 
+std::deque<Stretch> Recorder::stretches() const {
+  const std::lock_guard lock(mutex_);
+  return changes_.stretches();
+}
+
 Verdict Recorder::verdict(const Situation& situation) const {
-  std::unique_lock lock(mutex_);
-  const std::deque<Stretch> stretches = changes_.stretches();
-  lock.unlock();
-  return reach_verdict(stretches, situation);
+  return reach_verdict(stretches(), situation);
 }
 
 void Recorder::report(Profile& profile, NameExample name) const {

@@ -18,7 +18,8 @@ using NameExample = FunctionRef<SlowExample(const TimedExample&)>;
 /// seconds from the loader's start. The consumer writes it, and any thread may report it.
 class Recorder {
  public:
-  explicit Recorder(std::size_t workers) : changes_(workers) {}
+  explicit Recorder(std::size_t workers, Viewpoint viewpoint = Viewpoint::inside)
+      : changes_(workers, viewpoint) {}
 
   void begin_epoch(std::uint64_t epoch, double now);
   void end_epoch(double now);
@@ -31,6 +32,7 @@ class Recorder {
   /// Only for the consumer's thread.
   std::uint64_t batches() const { return batches_; }
 
+  std::deque<Stretch> stretches() const;
   Verdict verdict(const Situation& situation) const;
 
   /// Fills in the epochs, the distributions, the timeline and the bad examples.

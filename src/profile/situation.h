@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "src/stream/custom_code.h"
+
 namespace headrace::detail {
 
 /// What advice rests on, besides the timings. Sizes are in bytes, and for all the examples.
@@ -14,6 +16,9 @@ struct Situation {
   std::vector<std::string> stages{};
   /// What gives the examples, as in "the generator", unless they are read from a data set.
   std::string feed{};
+  /// The user's own data sets that examples have come from, and whether others were read too.
+  std::vector<CustomTraits> customs{};
+  bool has_other_data = false;
   Form form = Form::in_memory;
   double stored_bytes = 0;
   /// After the pipeline's deterministic prefix, if that moves pixels and gives one size; else 0.

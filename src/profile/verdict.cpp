@@ -1,8 +1,9 @@
 #include "src/profile/verdict.h"
 
+#include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/base/text/figures.h"
 #include "src/base/text/sizes.h"
@@ -11,8 +12,8 @@
 namespace headrace {
 
 std::string to_string(Cause cause) {
-  static constexpr std::array names = {"unknown",     "storage",  "decode",
-                                       "transformer", "consumer", "budget"};
+  static constexpr std::array names = {"unknown",  "storage", "decode",  "transformer",
+                                       "consumer", "budget",  "dataset", "loader"};
   return names.at(static_cast<std::size_t>(cause));
 }
 
@@ -31,8 +32,32 @@ double storage_share(const BatchSums& sums) {
   return sums.per_example(static_cast<double>(sums.costs.storage_reads));
 }
 
+/// Reading from a user's own data set is that code's time, whatever it does.
+Blame with_custom_code(Blame blame, const BatchSums& sums, const Situation& situation) {
+  const bool is_all_cached = sums.costs.cache_hits > 0 && sums.costs.cache_misses == 0;
+  if (blame.cause != Cause::storage || situation.customs.empty() || is_all_cached) return blame;
+  return {Cause::dataset, blame.stage};
+}
+
+std::string custom_subject(const Situation& situation) {
+  std::vector<std::string> parts;
+  for (const CustomTraits& custom : situation.customs) {
+    const std::string name = fmt::format("'{}'", custom.name);
+    if (std::ranges::count(parts, name) == 0) parts.push_back(name);
+  }
+  if (situation.has_other_data) parts.emplace_back("other data");
+  return fmt::format("The data set {}{}", parts.size() > 1 ? "made of " : "",
+                     fmt::join(parts, " and "));
+}
+
+std::string bottleneck_of(const Blame& blame, const Situation& situation) {
+  if (blame.cause == Cause::consumer) return "consumer";
+  return blame.cause == Cause::dataset ? situation.customs[0].name : situation.stages[blame.stage];
+}
+
 std::string subject_of(const Blame& blame, const Situation& situation) {
   if (blame.cause == Cause::consumer) return "The consumer";
+  if (blame.cause == Cause::dataset) return custom_subject(situation);
   if (blame.stage == read_stage) {
     return situation.feed.empty() ? "Reads" : "Input from " + situation.feed;
   }
@@ -65,8 +90,7 @@ std::string collapse_text(const ThroughputChange& change, const Blame& blame,
                 ? " and now wait for storage"
                 : fmt::format(", and {} now wait for storage", percent_text(storage_share(after)));
   }
-  return text + fmt::format(". Throughput fell from {} to {} examples/s.",
-                            rounded_text(change.before), rounded_text(change.after));
+  return text + ". " + change_text(change, "examples");
 }
 
 std::string storage_text(const BatchSums& sums) {
@@ -94,7 +118,7 @@ std::string steady_text(const Blame& blame, const BatchSums& sums, const Situati
     return percent_text(seconds / sums.costs.worker_seconds());
   };
   std::string text;
-  if (blame.cause == Cause::storage && !situation.feed.empty()) {
+  if (blame.cause == Cause::dataset || (blame.cause == Cause::storage && !situation.feed.empty())) {
     text = fmt::format("{} sets the pace, at {} an example", subject_of(blame, situation),
                        seconds_text(read_seconds(sums)));
   } else if (blame.cause == Cause::storage) {
@@ -112,34 +136,46 @@ std::string steady_text(const Blame& blame, const BatchSums& sums, const Situati
 
 }  // namespace
 
+ThroughputChange change_between(const Stretch& before, const Stretch& after) {
+  return {after.first_batch(), examples_per_second(before.usual()),
+          examples_per_second(after.usual())};
+}
+
+std::string change_text(const ThroughputChange& change, std::string_view unit) {
+  const std::string figures = fmt::format("from {} to {} {}/s", rounded_text(change.before),
+                                          rounded_text(change.after), unit);
+  return change.is_collapse()
+             ? fmt::format("Throughput fell {}.", figures)
+             : fmt::format("Throughput rose {} at batch {}.", figures, change.batch);
+}
+
 Verdict reach_verdict(const std::deque<Stretch>& stretches, const Situation& situation) {
   const BatchSums& now = stretches.back().usual();
   if (now.batches == 0) return {.finding = "No batch has been delivered yet."};
 
   Verdict verdict;
-  Blame blame = blame_for_pace(now);
+  Blame blame = with_custom_code(blame_for_pace(now), now, situation);
   verdict.finding = steady_text(blame, now, situation);
   for (std::size_t i = 1; i < stretches.size(); ++i) {
     const BatchSums& before = stretches[i - 1].usual();
     const BatchSums& after = stretches[i].usual();
-    ThroughputChange& change = verdict.changes.emplace_back(ThroughputChange{
-        stretches[i].first_batch(), examples_per_second(before), examples_per_second(after)});
-    const Blame culprit = change.is_collapse()
-                              ? blame_for_difference(after, before, situation.workers)
-                              : blame_for_difference(before, after, situation.workers);
+    ThroughputChange& change =
+        verdict.changes.emplace_back(change_between(stretches[i - 1], stretches[i]));
+    const BatchSums& slow = change.is_collapse() ? after : before;
+    const BatchSums& fast = change.is_collapse() ? before : after;
+    const Blame culprit =
+        with_custom_code(blame_for_difference(slow, fast, situation.workers), slow, situation);
     change.cause = culprit.cause;
     if (&after != &now) continue;
     if (change.is_collapse()) {
       blame = culprit;
       verdict.finding = collapse_text(change, blame, before, after, situation);
     } else {
-      verdict.finding = fmt::format("Throughput rose from {} to {} examples/s at batch {}. {}",
-                                    rounded_text(change.before), rounded_text(change.after),
-                                    change.batch, verdict.finding);
+      verdict.finding = change_text(change, "examples") + " " + verdict.finding;
     }
   }
   verdict.cause = blame.cause;
-  verdict.bottleneck = blame.cause == Cause::consumer ? "consumer" : situation.stages[blame.stage];
+  verdict.bottleneck = bottleneck_of(blame, situation);
   verdict.advice = advise(blame, now, situation);
   return verdict;
 }

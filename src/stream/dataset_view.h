@@ -77,6 +77,11 @@ class DatasetView final : public Reader {
     return found.reader.table(found.index);
   }
 
+  CustomExample custom(std::size_t index) const override {
+    const ExamplePlace found = locate_(index);
+    return found.reader.custom(found.index);
+  }
+
   std::optional<Extent> extent(std::size_t index) const override {
     const ExamplePlace found = locate_(index);
     return found.reader.extent(found.index);

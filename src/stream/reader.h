@@ -15,6 +15,7 @@
 #include "src/base/core/keys.h"
 #include "src/base/core/rows.h"
 #include "src/image/view.h"
+#include "src/stream/custom_code.h"
 #include "src/stream/fetch.h"
 
 namespace headrace::detail {
@@ -116,6 +117,9 @@ class Reader : public Keys {
 
   /// What the table that an example comes from knows; null for other data.
   virtual const TableFacts* table(std::size_t /*index*/) const { return nullptr; }
+
+  /// The user's code that gives an example, if any does.
+  virtual CustomExample custom(std::size_t /*index*/) const { return {}; }
 
   /// Where all that is read for an example lies, if neighbours lie side by side in one file.
   virtual std::optional<Extent> extent(std::size_t /*index*/) const { return std::nullopt; }

@@ -33,8 +33,8 @@ class FunctionReader final : public ExampleReader {
 };
 
 Dataset custom(const FunctionReader::Get& get, bool blocks = true,
-               const Schema& schema = pair_schema()) {
-  return CustomDataset(std::make_shared<FunctionReader>(schema, blocks, get));
+               const Schema& schema = pair_schema(), const CustomDatasetOptions& options = {}) {
+  return CustomDataset(std::make_shared<FunctionReader>(schema, blocks, get), options);
 }
 
 TEST(CustomDataset, IsAskedOnceForAllOfAnExamplesSources) {
@@ -82,11 +82,32 @@ TEST(CustomDataset, MayGiveImageFilesWhichAreFusedCachedAndPacked) {
       false, schema);
   const auto crops = [](const Dataset& data) {
     return run(DataStream(data, ShuffledScheme{5}) | RandomFixedSizeCrop(8, 8),
-               {.cache_bytes = 1_MiB}, 2);
+               {.cache_bytes = 1_MiB}, 4);
   };
   EXPECT_EQ(crops(files), crops(pixels));
   const TempFolder folder;
   EXPECT_EQ(crops(packed(files, folder / "files.hrp")), crops(pixels));
+}
+
+TEST(CustomDataset, ThatVariesIsNeverServedFromTheCacheAndIsNamedByItsClass) {
+  for (const bool blocks : {false, true}) {
+    std::atomic<std::size_t> calls = 0;
+    const auto get = [&](std::size_t index, auto&) {
+      return pair_of(++calls % 50 == 0 ? 99 : index);
+    };
+    Loader loader({custom(get, blocks), ShuffledScheme{5}}, {.workers = 3, .cache_bytes = 1_MiB});
+    for (int epoch = 0; epoch < 6; ++epoch) EXPECT_EQ(take_epoch(loader).size(), 12);
+    EXPECT_EQ(loader.profile().cache.hits, 0);
+    EXPECT_EQ(loader.profile().cache.refused, "FunctionReader");
+  }
+}
+
+TEST(CustomDataset, ThatIsDeclaredDeterministicIsCachedUnchecked) {
+  std::atomic<int> calls = 0;
+  const Dataset data = custom([&](std::size_t index, auto&) { return ++calls, pair_of(index); },
+                              false, pair_schema(), {.deterministic = true});
+  run({data, SequentialScheme{12}}, {.workers = 1, .cache_bytes = 1_MiB}, 20);
+  EXPECT_EQ(calls, 12);
 }
 
 TEST(CustomDataset, SaysWithDataErrorWhatMayBeSkipped) {

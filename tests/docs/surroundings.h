@@ -12,6 +12,7 @@ namespace hr = headrace;
 using namespace hr::literals;
 
 extern hr::Dataset data;
+extern std::shared_ptr<const hr::ExampleReader> reader;
 extern hr::Schema schema;
 extern hr::Scheme scheme;
 extern hr::Pipeline pipeline;

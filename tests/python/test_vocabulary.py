@@ -154,7 +154,7 @@ def test_a_loader_gives_the_bytes_that_the_command_exports(pets, tmp_path):
         (lambda: numbers(2, batch_size=-1), hr.UsageError, "batch_size: expected at least 0"),
         (lambda: numbers(2, batch_size=1.5), TypeError, "batch_size: expected a whole number"),
         (lambda: hr.Loader(numbers(2), workers=2**70), hr.UsageError, "workers: expected at most"),
-        (lambda: hr.Loader(numbers(2), memory_budget="1G"), TypeError, "memory_budget: expected"),
+        (lambda: hr.Loader(numbers(2), memory_budget=1.5), TypeError, "memory_budget: expected"),
         (lambda: hr.Loader(numbers(2), on_batch=3), TypeError, "callable"),
         (lambda: hr.Loader([1]), TypeError, "stream: expected a DataStream"),
         (lambda: hr.DataStream("a", hr.ShuffledScheme()), TypeError, "headrace.open for a path"),

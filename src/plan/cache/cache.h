@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "src/plan/cache/array_shelf.h"
+#include "src/plan/cache/determinism_check.h"
 #include "src/plan/cache/slabs.h"
 #include "src/stream/reader.h"
 
@@ -68,7 +69,8 @@ class Cache {
     std::atomic<bool> prefers_prefix_ = false;
   };
 
-  Cache(std::size_t capacity, std::size_t examples) : slabs_(capacity), examples_(examples) {}
+  Cache(std::size_t capacity, std::size_t examples)
+      : slabs_(capacity), examples_(examples), determinism_(slabs_, examples) {}
 
   std::size_t capacity() const { return slabs_.capacity(); }
   std::size_t bytes() const { return slabs_.bytes(); }
@@ -77,9 +79,13 @@ class Cache {
   Shelf* add_shelf();
   ArrayShelf* add_array_shelf(const SourceSpec& stored);
 
+  /// Decides for the examples of a user's own data set whether they are kept and served.
+  DeterminismCheck& determinism() { return determinism_; }
+
  private:
   Slabs slabs_;
   std::size_t examples_;
+  DeterminismCheck determinism_;
   std::deque<Shelf> shelves_;
   std::deque<ArrayShelf> array_shelves_;
   /// For the shelves' samples.

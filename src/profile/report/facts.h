@@ -16,4 +16,15 @@ struct Fact {
 /// A profile's totals, as the lines that every report has; those that do not apply are left out.
 std::vector<Fact> facts_of(const Profile& profile);
 
+/// One of the times that each batch has, with a short name and a long one.
+struct NamedTimes {
+  std::string_view label;
+  std::string_view title;
+  const Distribution* distribution;
+  double BatchProfile::*of_batch;
+};
+
+/// Those that the profile has measured.
+std::vector<NamedTimes> times_of(const Profile& profile);
+
 }  // namespace headrace::detail

@@ -85,10 +85,9 @@ std::string summary_section(const Profile& profile) {
     html += fmt::format("<tr><th>{}</th>{}</tr>", label, name_cell(text));
   }
   html += R"(</table><p><table class="figures"><tr><th><th>p50<th>p90<th>p99<th>max</tr>)";
-  for (const auto& [name, times] : {std::pair{"the consumer's wait", &profile.batch_wait_ms},
-                                    {"request to ready", &profile.batch_ready_ms},
-                                    {"the consumer's own time", &profile.consumer_ms}}) {
-    html += fmt::format("<tr>{}{}</tr>", name_cell(name),
+  for (const NamedTimes& named : times_of(profile)) {
+    const Distribution* times = named.distribution;
+    html += fmt::format("<tr>{}{}</tr>", name_cell(named.title),
                         time_cells({times->p50, times->p90, times->p99, times->max}, 1e-3));
   }
   return section("The run", html + "</table>");
@@ -130,8 +129,9 @@ std::string plan_section(std::string_view plan) {
 std::string body_of(const Profile& profile, const std::vector<Curve>& curves) {
   std::string html = verdict_section(profile.verdict);
   for (const Plot& plot : curve_plots(curves)) html += figure_of(plot);
-  return html + figure_of(latency_plot(profile)) + summary_section(profile) +
-         stage_section(profile.stages) + figure_of(histogram_plot(profile)) +
+  html += figure_of(latency_plot(profile)) + summary_section(profile);
+  if (profile.is_from_outside) return html + figure_of(histogram_plot(profile));
+  return html + stage_section(profile.stages) + figure_of(histogram_plot(profile)) +
          figure_of(queue_plot(profile)) + figure_of(memory_plot(profile)) +
          figure_of(origin_plot(profile)) + slowest_section(profile.slowest) +
          plan_section(profile.plan);

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "src/profile/report/facts.h"
+
 namespace headrace::detail {
 namespace {
 
@@ -42,13 +44,15 @@ Plot::Line outline(std::string name, const Distribution& times) {
 }  // namespace
 
 Plot latency_plot(const Profile& profile) {
-  Plot plot =
-      timeline_plot(profile, "Latency over time, in ms",
-                    {over_time(profile, "the consumer's wait", &BatchProfile::wait_ms),
-                     over_time(profile, "request to ready", &BatchProfile::ready_ms),
-                     over_time(profile, "the consumer's own time", [](const auto& batch) {
-                       return batch.number == 0 && batch.batches == 1 ? NAN : batch.consumer_ms;
-                     })});
+  Plot plot = timeline_plot(profile, "Latency over time, in ms", {});
+  for (const NamedTimes& times : times_of(profile)) {
+    plot.lines.push_back(
+        over_time(profile, std::string(times.title), [&](const BatchProfile& batch) {
+          const bool is_first = batch.number == 0 && batch.batches == 1;
+          return is_first && times.of_batch == &BatchProfile::consumer_ms ? NAN
+                                                                          : batch.*times.of_batch;
+        }));
+  }
   plot.y_scale = Axis::Scale::logarithmic;
   plot.is_wide = true;
   for (const ThroughputChange& change : profile.verdict.changes) {
@@ -59,13 +63,14 @@ Plot latency_plot(const Profile& profile) {
 }
 
 Plot histogram_plot(const Profile& profile) {
-  return {.title = "Batches by latency",
-          .x_label = "ms",
-          .x_scale = Axis::Scale::logarithmic,
-          .y_scale = Axis::Scale::whole_numbers,
-          .lines = {outline("wait", profile.batch_wait_ms),
-                    outline("request to ready", profile.batch_ready_ms),
-                    outline("own time", profile.consumer_ms)}};
+  Plot plot{.title = "Batches by latency",
+            .x_label = "ms",
+            .x_scale = Axis::Scale::logarithmic,
+            .y_scale = Axis::Scale::whole_numbers};
+  for (const NamedTimes& times : times_of(profile)) {
+    plot.lines.push_back(outline(std::string(times.title), *times.distribution));
+  }
+  return plot;
 }
 
 Plot queue_plot(const Profile& profile) {
@@ -92,9 +97,10 @@ Plot origin_plot(const Profile& profile) {
     return std::max(0.0, 100 - share(&BatchProfile::storage_reads)(batch) -
                              share(&BatchProfile::cache_hits)(batch));
   };
+  const bool has_read = profile.reads.from_page_cache + profile.reads.from_storage > 0;
   return timeline_plot(
       profile, "Where examples came from, in %",
-      {over_time(profile, "page cache or memory", rest),
+      {over_time(profile, has_read ? "page cache or memory" : "the data set", rest),
        over_time(profile, "storage", share(&BatchProfile::storage_reads)),
        over_time(profile, "the loader's cache", share(&BatchProfile::cache_hits))});
 }

@@ -71,10 +71,10 @@ void write_report(std::ostream& out, const Profile& profile) {
               fmt::format("{}: {}, most of it in {}", printable_text(example.key),
                           seconds_text(example.ms / 1e3), example.stage));
   }
-  write_stages(out, profile.stages);
-  write_row(out, "batch wait", percentiles_text(profile.batch_wait_ms));
-  write_row(out, "ready after", percentiles_text(profile.batch_ready_ms));
-  write_row(out, "consumer", percentiles_text(profile.consumer_ms));
+  if (!profile.is_from_outside) write_stages(out, profile.stages);
+  for (const NamedTimes& times : times_of(profile)) {
+    write_row(out, times.label, percentiles_text(*times.distribution));
+  }
   if (!profile.timeline.empty()) {
     out << fmt::format("{:<12}{}\n", "over time", sparkline(profile.timeline));
   }

@@ -228,6 +228,34 @@ TEST_F(Verdicts, APackIsNotOfferedWhereWholeImagesAreDecoded) {
   EXPECT_EQ(verdict().advice, "Allow `--cache 384M`, or use all the cores with `--workers 8`.");
 }
 
+TEST_F(Verdicts, AUsersDataSetIsBlamedByNameInASteadyRunAndInACollapse) {
+  situation.customs = {{.name = "Scans"}};
+  deliver(20, {.read = 50});
+  EXPECT_EQ(verdict().cause, Cause::dataset);
+  EXPECT_EQ(verdict().bottleneck, "Scans");
+  EXPECT_THAT(verdict().finding, HasSubstr("The data set 'Scans' sets the pace, at 390 µs"));
+  deliver(20, {.read = 1000});
+  EXPECT_EQ(verdict().changes.at(0).cause, Cause::dataset);
+  EXPECT_THAT(verdict().finding, HasSubstr("The data set 'Scans' became 20 times slower"));
+  situation.has_other_data = true;
+  EXPECT_THAT(verdict().finding, HasSubstr("The data set made of 'Scans' and other data"));
+}
+
+TEST_F(Verdicts, OnlyADataSetThatIsDeclaredDeterministicIsOfferedACacheOrAPack) {
+  situation.prefix_bytes = 300_MiB;
+  situation.prefix_end = 4;
+  for (const Timings& timings :
+       {Timings{.read = 20}, Timings{.decode = 300}, Timings{.mine = 3000}}) {
+    deliver(30, timings);
+    for (const std::optional<bool> declared : {std::optional<bool>(), {false}, {true}}) {
+      situation.customs = {{.name = "Scans", .is_deterministic = declared}};
+      const std::string advice = verdict().advice;
+      EXPECT_EQ(advice.find("cache") != std::string::npos, declared == true) << advice;
+      EXPECT_TRUE(declared == true || advice.find("ack the data") == std::string::npos) << advice;
+    }
+  }
+}
+
 TEST_F(Verdicts, ThereIsNoneBeforeTheFirstBatchAndOneAfterIt) {
   EXPECT_EQ(verdict().cause, Cause::unknown);
   deliver(1, {});

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "src/stream/fetch.h"
+
+namespace headrace::detail {
+
+/// What the user has said of a data set of their own.
+struct CustomTraits {
+  std::string name{};
+  /// Whether an index gives the same example every time; unknown unless it was declared.
+  std::optional<bool> is_deterministic{};
+  bool blocks = true;
+  std::size_t size = 0;
+};
+
+/// The user's code behind a `CustomDataset`. Any threads may call it.
+class CustomCode {
+ public:
+  virtual ~CustomCode() = default;
+
+  virtual const CustomTraits& traits() const = 0;
+
+  /// Of all the sources of an example that has just been fetched through `fetch`.
+  virtual std::uint32_t checksum(std::size_t index, const Fetch& fetch) const = 0;
+
+  /// Asks the user's code for an example once more, and gives the checksum of all its sources.
+  virtual std::uint32_t checksum_anew(std::size_t index) const = 0;
+};
+
+/// An example, by its index in the user's own data set. `code` is null for any other data.
+struct CustomExample {
+  const CustomCode* code = nullptr;
+  std::size_t index = 0;
+};
+
+}  // namespace headrace::detail
