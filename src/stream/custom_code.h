@@ -4,10 +4,16 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "src/stream/fetch.h"
 
 namespace headrace::detail {
+
+class Reader;
+
+/// What changes one read in ten passes this many comparisons about once in a million times.
+constexpr std::size_t fewest_matches = 128;
 
 /// What the user has said of a data set of their own.
 struct CustomTraits {
@@ -37,5 +43,9 @@ struct CustomExample {
   const CustomCode* code = nullptr;
   std::size_t index = 0;
 };
+
+/// For an `operation` that stores one result for each index. It reads some examples of each user's
+/// data set twice, unless that is declared either way, and throws `UsageError` if one varies.
+void require_deterministic(const Reader& reader, std::string_view operation);
 
 }  // namespace headrace::detail

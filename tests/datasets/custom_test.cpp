@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "src/base/core/access.h"
+#include "src/stream/reader.h"
 #include "tests/support/errors.h"
 #include "tests/support/images.h"
 #include "tests/support/packs.h"
@@ -108,6 +110,24 @@ TEST(CustomDataset, ThatIsDeclaredDeterministicIsCachedUnchecked) {
                               false, pair_schema(), {.deterministic = true});
   run({data, SequentialScheme{12}}, {.workers = 1, .cache_bytes = 1_MiB}, 20);
   EXPECT_EQ(calls, 12);
+}
+
+TEST(CustomDataset, ThatVariesIsRefusedByWhatStoresOneResultUnlessItIsDeclared) {
+  const auto check = [](const Dataset& data) {
+    detail::require_deterministic(*detail::Access::impl(data), "pack");
+  };
+  std::size_t calls = 0;
+  const auto varying = [&](std::size_t index, auto&) {
+    return pair_of(++calls % 10 == 0 ? 99 : index);
+  };
+  const Dataset steady = custom([](std::size_t index, auto&) {
+    if (index == 3) throw DataError("its row is null");
+    return pair_of(index);
+  });
+  EXPECT_NO_THROW(check(steady));
+  EXPECT_NO_THROW(check(custom(varying, true, pair_schema(), {.deterministic = true})));
+  EXPECT_ERROR(UsageError, "pack: the data set 'FunctionReader' gives different results",
+               check(concatenate({steady, subset(custom(varying), 4, 5), steady})));
 }
 
 TEST(CustomDataset, SaysWithDataErrorWhatMayBeSkipped) {

@@ -7,9 +7,6 @@
 namespace headrace::detail {
 namespace {
 
-/// What changes one read in ten passes this many comparisons about once in a million times.
-constexpr std::size_t fewest_matches = 128;
-
 /// A kept example is read again once in this many epochs.
 constexpr std::size_t epochs_between_checks = 16;
 
