@@ -150,6 +150,11 @@ std::vector<std::string> distinct_names(const TableRow& header, std::size_t widt
 
 }  // namespace
 
+void TableFrame::refuse(std::size_t line, std::string_view cause) const {
+  if (counts_rows) fail<DataError>("{}: {}", path, cause);
+  fail_at_line(path, line, cause);
+}
+
 TableRow TableFrame::for_each_row(const TextBlock& block,
                                   FunctionRef<void(const TableRow&)> take) const {
   TableRow row{.first_line = block.first_line};

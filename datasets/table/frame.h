@@ -27,8 +27,13 @@ struct TableFrame {
   /// The first line past the data.
   std::size_t end_line = std::numeric_limits<std::size_t>::max();
   std::vector<PassedOver> passed_over{};
+  /// For a table that is no text, and so has only its path, its names and a header of them.
+  bool counts_rows = false;
 
   bool has_header() const { return !header.cells.empty(); }
+
+  /// Throws a `DataError` for the table's shape, which shows at `line` if it has lines.
+  [[noreturn]] void refuse(std::size_t line, std::string_view cause) const;
 
   /// Calls `take` for a block's rows of data, each with at least a cell for every column, and
   /// returns the last of them. Throws `DataError` for a ragged row.

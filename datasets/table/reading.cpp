@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "datasets/table/table_survey.h"
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
 #include "src/base/text/cells.h"
+#include "src/base/text/dates.h"
 #include "src/base/text/escape.h"
 #include "src/base/text/unicode.h"
 
@@ -63,7 +63,7 @@ CellNumbers cells_by_name(const TableFrame& frame, const TableLayout& layout,
     } else if (cells.size() == layout.target) {
       cells.emplace_back();
     } else {
-      fail_at_line(frame.path, frame.header.first_line,
+      frame.refuse(frame.header.first_line,
                    "the header lacks the training data's column " + quoted_cell(column.name));
     }
   }
@@ -81,7 +81,7 @@ CellNumbers cells_by_position(const TableFrame& frame, const TableLayout& layout
   const std::size_t wanted = layout.columns.size();
   const bool lacks_target = layout.target && frame.names.size() + 1 == wanted;
   if (frame.names.size() != wanted && !lacks_target) {
-    fail_at_line(frame.path, frame.width_line,
+    frame.refuse(frame.width_line,
                  fmt::format("expected {} cells, as the training data has, got {}", wanted,
                              frame.names.size()));
   }
@@ -93,12 +93,12 @@ CellNumbers cells_by_position(const TableFrame& frame, const TableLayout& layout
 
 /// Finds the types of the columns but the target, or checks them if they `are_known`.
 void settle_types(TableLayout& layout, bool are_known, const TableSurvey& survey,
-                  const std::string& path, const TableOptions& options) {
+                  const TableFrame& frame, const TableOptions& options) {
   for (std::size_t number = 0; number < layout.columns.size(); ++number) {
     TableLayout::Column& column = layout.columns[number];
     if (column.is_text || number == layout.target) continue;
     const ColumnSurvey& found = survey.columns[number];
-    const ColumnOrigin origin{path, column.name};
+    const ColumnOrigin origin{frame.path, column.name, "", frame.counts_rows};
     if (!are_known) {
       column.is_date = found.is_mostly_dates();
       column.is_text = !column.is_date && found.is_text(origin, options.decimal_mark);
@@ -132,6 +132,10 @@ DecimalMarks usual_marks(const TableSurvey& survey, const TableLayout& layout, c
 
 }  // namespace
 
+double TableReading::Column::number_in(const std::string& text) const {
+  return is_date ? read_date(text).by(is_day_first) : read_number(text).by(decimal_mark);
+}
+
 Schema TableReading::schema() const {
   Schema result;
   const auto add = [&](const char* name, DType dtype, const std::vector<Column>& columns) {
@@ -149,8 +153,8 @@ Schema TableReading::schema() const {
   return result;
 }
 
-TableReading choose_reading(TableFrame& frame, const BlockParser& parser,
-                            const OpenOptions& options, const TableLayout* known) {
+TableReading choose_reading(TableFrame& frame, SurveyRows survey_rows, const OpenOptions& options,
+                            const TableLayout* known) {
   const TableOptions& table = options.table;
   TableReading reading{known != nullptr ? *known : start_layout(frame, options)};
   TableLayout& layout = reading.layout;
@@ -162,9 +166,9 @@ TableReading choose_reading(TableFrame& frame, const BlockParser& parser,
                                 : cells_by_position(frame, layout);
   if (layout.target && table.task == TableTask::none) cells[*layout.target].reset();
 
-  const TableSurvey survey = survey_table(frame, parser, layout, cells, table, known != nullptr);
+  const TableSurvey survey = survey_rows(layout, cells);
   reading.rows = survey.rows;
-  settle_types(layout, known != nullptr, survey, frame.path, table);
+  settle_types(layout, known != nullptr, survey, frame, table);
   const DecimalMarks marks = table.decimal_mark
                                  ? DecimalMarks{table.decimal_mark}
                                  : usual_marks(survey, layout, frame.dialect.separator);
@@ -173,7 +177,7 @@ TableReading choose_reading(TableFrame& frame, const BlockParser& parser,
   for (std::size_t number = 0; number < layout.columns.size(); ++number) {
     TableLayout::Column& column = layout.columns[number];
     const ColumnSurvey& found = survey.columns[number];
-    const ColumnOrigin origin{frame.path, column.name};
+    const ColumnOrigin origin{frame.path, column.name, "", frame.counts_rows};
     if (number == layout.target) continue;
     TableReading::Column read{*cells[number], number, column.is_date, column.has_na_word};
     if (column.is_date) {
@@ -197,7 +201,8 @@ TableReading choose_reading(TableFrame& frame, const BlockParser& parser,
     } else {
       reading.target_column = {*cells[*layout.target], *layout.target, false, column.has_na_word};
       reading.target = TargetReader(
-          found, survey.labels, {frame.path, column.name, options, known, column.is_text, marks});
+          found, survey.labels,
+          {frame.path, column.name, options, known, column.is_text, marks, frame.counts_rows});
       layout.classes = reading.target->classes();
       if (known == nullptr) column.is_text = reading.target->is_text();
       reading.account.target = column.name;

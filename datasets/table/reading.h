@@ -3,8 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "datasets/table/frame.h"
-#include "datasets/table/targets.h"
+#include "datasets/table/table_survey.h"
 
 namespace headrace::detail {
 
@@ -18,6 +17,9 @@ struct TableReading {
     bool has_na_word = false;
     bool is_day_first = false;
     char decimal_mark = '.';
+
+    /// For a column of numbers or dates. NaN if the cell is none.
+    double number_in(const std::string& text) const;
   };
 
   TableLayout layout{};
@@ -32,10 +34,12 @@ struct TableReading {
   Schema schema() const;
 };
 
-/// Goes through the whole file, to find the columns' types or to check those of `known`. It ends
-/// `frame` above a row of totals. Throws `DataError`, or `UsageError` for options that name no
-/// column.
-TableReading choose_reading(TableFrame& frame, const BlockParser& parser,
-                            const OpenOptions& options, const TableLayout* known);
+/// Goes through all the rows, as `survey_table` does for a file. It may note more in the layout.
+using SurveyRows = FunctionRef<TableSurvey(TableLayout& layout, const CellNumbers& cells)>;
+
+/// Finds the columns' types, or checks those of `known`. Throws `DataError`, or `UsageError` for
+/// options that name no column.
+TableReading choose_reading(TableFrame& frame, SurveyRows survey_rows, const OpenOptions& options,
+                            const TableLayout* known);
 
 }  // namespace headrace::detail

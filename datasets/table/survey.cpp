@@ -35,6 +35,7 @@ void Sightings::add(std::size_t its_line, std::string_view its_cell, std::size_t
 }
 
 void ColumnOrigin::refuse(std::size_t line, std::string_view cause) const {
+  if (counts_rows) fail<DataError>("{}, row {}: {}{}", path, line - 1, cause, note);
   fail_at_line(path, line, std::string(cause) + note);
 }
 
@@ -56,6 +57,15 @@ void ColumnSurvey::add(const std::string& cell, std::size_t line) {
   if (!std::isnan(date.either())) ++dates_;
   if (words_++ == 0) one_word_ = cell;
   has_other_words_ = has_other_words_ || cell != one_word_;
+}
+
+void ColumnSurvey::add_stored(bool is_date, std::size_t line) {
+  ++cells_;
+  const std::string_view cell = is_date ? "(a date)" : "(a number)";
+  seen_[is_date ? not_by_point : not_month_first].add(line, cell);
+  seen_[is_date ? not_by_comma : not_day_first].add(line, cell);
+  words_ += is_date ? 1 : 0;
+  dates_ += is_date ? 1 : 0;
 }
 
 void ColumnSurvey::add_number(std::string_view cell, double number) {
@@ -92,6 +102,7 @@ void ColumnSurvey::merge(const ColumnSurvey& other) {
   dates_ += other.dates_;
   has_other_words_ |= other.has_other_words_ || (other.words_ > 0 && other.one_word_ != one_word_);
   has_fractions_ |= other.has_fractions_;
+  has_fixed_point_ |= other.has_fixed_point_;
   has_long_ids_ |= other.has_long_ids_;
   has_na_ |= other.has_na_;
   has_quoted_na_ |= other.has_quoted_na_;
@@ -105,6 +116,7 @@ void ColumnSurvey::merge(const ColumnSurvey& other) {
 }
 
 const Sightings& ColumnSurvey::misses(std::optional<char> mark) const {
+  if (has_fixed_point_) mark = '.';
   const bool is_comma = mark ? mark == ',' : seen_[not_by_comma].count < seen_[not_by_point].count;
   return seen_[is_comma ? not_by_comma : not_by_point];
 }
@@ -161,6 +173,7 @@ std::optional<char> ColumnSurvey::own_mark() const {
 }
 
 char ColumnSurvey::choose_mark(const ColumnOrigin& origin, const DecimalMarks& marks) const {
+  if (has_fixed_point_) return '.';
   if (const std::optional<char> own = own_mark()) return *own;
   constexpr std::string_view question =
       "a fraction or thousands; say which with decimal_mark (--decimal-mark . or --decimal-mark ,)";

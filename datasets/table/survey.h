@@ -28,6 +28,8 @@ struct ColumnOrigin {
   std::string name;
   /// What ends each of them.
   std::string note{};
+  /// For a table that is no text: its line 1 is called row 0, as that example's key is.
+  bool counts_rows = false;
 
   /// Throws `DataError`.
   [[noreturn]] void refuse(std::size_t line, std::string_view cause) const;
@@ -47,6 +49,12 @@ class ColumnSurvey {
   void add(const std::string& cell, std::size_t line);
   void add_missing(std::string_view cell, bool is_quoted);
   void merge(const ColumnSurvey& other);
+
+  /// For cells that are stored as numbers or as dates, and not as text.
+  void add_stored(bool is_date, std::size_t line);
+
+  /// Says that its cells were spelt by Headrace, and so have a decimal point whatever others have.
+  void fix_decimal_point() { has_fixed_point_ = true; }
 
   std::size_t size() const { return cells_; }
   bool is_empty() const { return cells_ == 0; }
@@ -113,6 +121,7 @@ class ColumnSurvey {
   std::string one_word_;
   bool has_other_words_ = false;
   bool has_fractions_ = false;
+  bool has_fixed_point_ = false;
   bool has_long_ids_ = false;
   bool has_na_ = false;
   bool has_quoted_na_ = false;

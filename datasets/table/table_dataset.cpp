@@ -1,20 +1,17 @@
-// A CSV or TSV file. A first pass finds the types, and a second stores rows of one width: eight
-// bytes for each number, then for each text's key, and then for the target.
+// A CSV or TSV file. A first pass finds the types, and a second stores the rows.
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "datasets/common/files.h"
-#include "datasets/table/reading.h"
-#include "datasets/table/stored_table.h"
 #include "datasets/table/table_options.h"
+#include "datasets/table/table_rows.h"
 #include "datasets/text/table_reader.h"
 #include "headrace/datasets.h"
 #include "headrace/tables.h"
-#include "src/base/core/access.h"
 #include "src/base/core/fail.h"
-#include "src/base/text/dates.h"
+#include "src/base/text/cells.h"
 #include "src/stream/table/batch_columns.h"
 #include "src/system/machine/cores.h"
 
@@ -22,57 +19,15 @@ namespace headrace {
 namespace detail {
 namespace {
 
-constexpr std::size_t cell_bytes = 8;
-
-/// For the distinct cells of all text columns, which share it equally.
-constexpr std::size_t most_word_bytes = 64_MiB;
-constexpr std::size_t bytes_beside_word = 64;
-
-std::size_t row_bytes(const TableReading& reading) {
-  return cell_bytes * (reading.numbers.size() + reading.texts.size() + (reading.target ? 1 : 0));
-}
-
-class TableRows final : public StoredTable {
- public:
-  TableRows(const TableReading& reading, const std::string& path, TableFacts facts, RowStore rows)
-      : StoredTable(reading.rows, reading.schema(), reading.account,
-                    reading.target ? reading.target->origin() : ColumnOrigin{path, ""},
-                    std::move(facts), std::move(rows)) {
-    for (const SourceSpec& spec : schema().sources) {
-      starts_.push_back(starts_.back() + byte_count(DType::int64, spec.shape));
-    }
-  }
-
-  Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const override {
-    const auto cells = rows().read(index * starts_.back() + starts_[source],
-                                   starts_[source + 1] - starts_[source], fetch);
-    if (!cells) return Pending{};
-    const Shape& shape = schema().sources[source].shape;
-    return shape.empty() ? target_record(*cells, target()) : ArrayRecord{*cells, shape};
-  }
-
-  void prefetch(std::size_t index, std::size_t source) const override {
-    rows().prefetch(index * starts_.back() + starts_[source]);
-  }
-
-  std::optional<Extent> extent(std::size_t index) const override {
-    return rows().extent(index * starts_.back(), starts_.back());
-  }
-
- private:
-  /// Where each source starts in a row, and where the row ends.
-  std::vector<std::size_t> starts_ = {0};
-};
-
 class TableConversion {
  public:
   TableConversion(const TableFrame& frame, const TableReading& reading, const TableOptions& options)
       : frame_(frame),
         reading_(reading),
-        expects_known_words_(expects_known_words(options)),
+        options_(options),
         store_(reading.rows * row_bytes(reading), row_bytes(reading), options.memory_limit,
                frame.path),
-        words_(reading.texts.size()) {}
+        words_(reading.texts.size(), KeptWords(reading.texts.size())) {}
 
   Dataset run(const BlockParser& parser) {
     std::vector<Part> parts(parser.slots());
@@ -82,13 +37,8 @@ class TableConversion {
     };
     parser.run(parse, [&](std::size_t slot) { gather(parts[slot]); });
     store_.expect_whole();
-    TableFacts facts{.layout = reading_.layout, .expects_known_words = expects_known_words_};
-    for (std::size_t text = 0; text < words_.size(); ++text) {
-      const std::string& name = reading_.layout.columns[reading_.texts[text].number].name;
-      if (has_room(words_[text])) facts.words[name] = std::move(words_[text].words);
-    }
-    return Access::make<Dataset>(std::make_shared<const TableRows>(
-        reading_, frame_.path, std::move(facts), std::move(store_)));
+    return stored_table(reading_, frame_.path, table_facts(reading_, words_, options_),
+                        std::move(store_));
   }
 
  private:
@@ -97,15 +47,6 @@ class TableConversion {
     std::vector<std::uint64_t> cells;
     std::vector<Words> new_words;
   };
-
-  struct KeptWords {
-    Words words;
-    std::size_t bytes = 0;
-  };
-
-  bool has_room(const KeptWords& kept) const {
-    return kept.bytes <= most_word_bytes / words_.size();
-  }
 
   void convert(const TableRow& row, Part& part) const {
     const auto is_absent = [&](const TableReading::Column& column) {
@@ -128,8 +69,7 @@ class TableConversion {
   }
 
   double value_of(const std::string& cell, const TableReading::Column& column) const {
-    const double value = column.is_date ? read_date(cell).by(column.is_day_first)
-                                        : read_number(cell).by(column.decimal_mark);
+    const double value = column.number_in(cell);
     if (std::isnan(value)) fail_changed(frame_.path);
     return value;
   }
@@ -138,9 +78,7 @@ class TableConversion {
     const std::string unusual = is_usually_spelt(cell) ? "" : usual_spelling(cell);
     const std::string& word = unusual.empty() ? cell : unusual;
     const std::uint64_t key = text_key(word);
-    if (has_room(words_[text]) && !words_[text].words.contains(key)) {
-      part.new_words[text].try_emplace(key, word);
-    }
+    if (words_[text].wants(key)) part.new_words[text].try_emplace(key, word);
     return key;
   }
 
@@ -148,18 +86,14 @@ class TableConversion {
     store_.append(std::as_bytes(std::span(part.cells)));
     part.cells.clear();
     for (std::size_t text = 0; text < words_.size(); ++text) {
-      KeptWords& kept = words_[text];
-      for (const auto& [key, word] : part.new_words[text]) {
-        if (kept.words.try_emplace(key, word).second) kept.bytes += bytes_beside_word + word.size();
-      }
+      for (const auto& [key, word] : part.new_words[text]) words_[text].add(key, word);
       part.new_words[text].clear();
-      if (!has_room(kept)) kept.words = Words();
     }
   }
 
   const TableFrame& frame_;
   const TableReading& reading_;
-  bool expects_known_words_;
+  const TableOptions& options_;
   RowStore store_;
   /// One for each text column. Only `gather` changes them, and no block is parsed meanwhile.
   std::vector<KeptWords> words_;
@@ -168,13 +102,7 @@ class TableConversion {
 Dataset open_table(const std::filesystem::path& path, OpenOptions options) {
   const std::optional<TableLayout> layout = known_layout(path, options, false);
   const TableLayout* known = layout ? &*layout : nullptr;
-  if (layout) {
-    if (!options.table.has_quotes) options.table.has_quotes = layout->has_quotes;
-    std::vector<std::string>& missing = options.table.missing;
-    for (const std::string& mark : layout->missing) {
-      if (std::ranges::count(missing, mark) == 0) missing.push_back(mark);
-    }
-  }
+  if (layout) read_cells_alike(*layout, options.table);
   TableFrame frame = find_frame(path, options, known);
   // Each worker keeps a survey of every column.
   const std::size_t most_workers = 1 + 100'000 / frame.names.size();
@@ -182,7 +110,10 @@ Dataset open_table(const std::filesystem::path& path, OpenOptions options) {
   const auto quoting =
       frame.dialect.has_quotes ? std::optional(frame.dialect.separator) : std::nullopt;
   const BlockParser parser(path, options, quoting, std::min(workers, most_workers));
-  const TableReading reading = choose_reading(frame, parser, options, known);
+  const auto survey = [&](TableLayout& found, const CellNumbers& cells) {
+    return survey_table(frame, parser, found, cells, options.table, known != nullptr);
+  };
+  const TableReading reading = choose_reading(frame, survey, options, known);
   return TableConversion(frame, reading, options.table).run(parser);
 }
 

@@ -1,5 +1,7 @@
 #include "datasets/table/table_options.h"
 
+#include <algorithm>
+
 #include "datasets/common/choose_split.h"
 #include "headrace/tables.h"
 #include "src/base/core/access.h"
@@ -37,6 +39,13 @@ std::optional<TableLayout> known_layout(const std::filesystem::path& path,
                     format_name(is_libsvm), format_name(layout.is_libsvm()));
   }
   return layout;
+}
+
+void read_cells_alike(const TableLayout& layout, TableOptions& options) {
+  if (!options.has_quotes) options.has_quotes = layout.has_quotes;
+  for (const std::string& mark : layout.missing) {
+    if (std::ranges::count(options.missing, mark) == 0) options.missing.push_back(mark);
+  }
 }
 
 void expect_table_options_met(const Dataset& dataset, const std::filesystem::path& path,

@@ -13,6 +13,9 @@ namespace headrace::detail {
 std::optional<TableLayout> known_layout(const std::filesystem::path& path,
                                         const OpenOptions& options, bool is_libsvm);
 
+/// Adds to `options` the training data's marks of missing cells, and its rule for quotes.
+void read_cells_alike(const TableLayout& layout, TableOptions& options);
+
 /// For data that was not parsed as a table, such as a pack: throws unless it is as `options` ask.
 void expect_table_options_met(const Dataset& dataset, const std::filesystem::path& path,
                               const TableOptions& options);

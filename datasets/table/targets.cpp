@@ -106,8 +106,12 @@ std::size_t choose_target(std::span<const std::string> names, std::string_view p
     if (is_rival || is_target_name(names[column])) found.push_back(column);
   }
   if (found.size() == 1) return found[0];
+  refuse_rival_targets(path, names[found[0]], names[found.back()]);
+}
+
+void refuse_rival_targets(std::string_view path, std::string_view first, std::string_view second) {
   fail<DataError>("{}: the target could be the column {} or {}; say which with target (--target)",
-                  path, quoted_cell(names[found[0]]), quoted_cell(names[found.back()]));
+                  path, quoted_cell(first), quoted_cell(second));
 }
 
 void LabelSurvey::add(const std::string& cell, std::size_t line) {
@@ -144,9 +148,9 @@ ArrayRecord target_record(const std::byte* stored, const ColumnOrigin& origin) {
 
 TargetReader::TargetReader(const ColumnSurvey& column, const LabelSurvey& labels,
                            const Setting& setting)
-    : origin_{setting.path, setting.name.empty() ? "label" : setting.name},
+    : origin_{setting.path, setting.name.empty() ? "label" : setting.name, "", setting.counts_rows},
       classes_(setting.options.classes) {
-  const auto& [path, name, options, known, is_forced_text, marks] = setting;
+  const auto& [path, name, options, known, is_forced_text, marks, counts_rows] = setting;
   if (!name.empty()) {
     const bool hides_na = column.has_na() && !column.is_mostly_numbers();
     origin_.note =

@@ -20,6 +20,10 @@ bool is_target_name(std::string_view name);
 /// The column that has such a name, or else the last. Throws `DataError` if another is as likely.
 std::size_t choose_target(std::span<const std::string> names, std::string_view path);
 
+/// Throws that `DataError`.
+[[noreturn]] void refuse_rival_targets(std::string_view path, std::string_view first,
+                                       std::string_view second);
+
 /// The ways in which a target column's cells are spelt, until there are too many for classes.
 class LabelSurvey {
  public:
@@ -62,6 +66,8 @@ class TargetReader {
     const TableLayout* known;
     bool is_forced_text = false;
     DecimalMarks marks{};
+    /// As `ColumnOrigin`'s.
+    bool counts_rows = false;
   };
 
   /// Chooses the task and the classes. Throws `DataError` for a cell that does not suit them.
