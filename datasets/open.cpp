@@ -4,8 +4,10 @@
 
 #include "datasets/common/files.h"
 #include "datasets/common/task.h"
+#include "datasets/parquet/parquet.h"
 #include "datasets/table/table_options.h"
 #include "headrace/account.h"
+#include "headrace/arrow.h"
 #include "headrace/datasets.h"
 #include "headrace/tables.h"
 #include "src/base/core/fail.h"
@@ -118,7 +120,7 @@ constexpr std::array named_formats = {Format{"zip", detail::try_open_archive_fol
 Dataset open_named(const std::filesystem::path& path, const OpenOptions& options) {
   std::vector<Format> all(formats.begin(), formats.end());
   all.insert(all.end(), named_formats.begin(), named_formats.end());
-  std::set<std::string_view> names;
+  std::set<std::string_view> names = {"parquet"};
   for (const auto& [name, try_open] : all) {
     if (name == "metadata_folder" || name == "annotated_folder") continue;
     names.insert(name);
@@ -139,20 +141,26 @@ Dataset open_named(const std::filesystem::path& path, const OpenOptions& options
                 path.native());
 }
 
-Dataset open_any(const std::filesystem::path& path, const OpenOptions& options) {
+/// Parquet is not among `formats`, since it needs a decoder and has options of its own.
+Dataset open_any(const std::filesystem::path& path, const OpenOptions& options,
+                 const detail::ParquetReading& parquet) {
   if (!detail::describe(path, options)) refuse_missing(path, options);
+  if (options.format == "parquet") return open_parquet(path, options, parquet);
   if (!options.format.empty()) return open_named(path, options);
+  if (detail::is_plainly_parquet(path, options)) return open_parquet(path, options, parquet);
   for (const auto& [name, try_open] : formats) {
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
   }
-  if (detail::is_folder(path, options)) return ImageFolder(path, options);
-  refuse_format(path, options);
+  if (!detail::is_folder(path, options)) refuse_format(path, options);
+  if (detail::holds_parquet(path, options)) return open_parquet(path, options, parquet);
+  return ImageFolder(path, options);
 }
 
 /// The readers that have targets to choose from have heeded the option, or failed.
 void expect_options_met(const Dataset& dataset, const std::filesystem::path& path,
                         TableOptions table) {
   const Account found = account(dataset);
+  if (found.format == "parquet") return;
   if (found.format != "pack" && !table_layout(dataset).empty()) return;
   const bool has_choice =
       found.format == "image_list" || found.format == "npy" || found.format == "web_dataset";
@@ -164,13 +172,23 @@ void expect_options_met(const Dataset& dataset, const std::filesystem::path& pat
 }  // namespace
 
 Dataset open(const std::filesystem::path& path, const OpenOptions& options) {
+  return open_with_parquet(path, {}, options);
+}
+
+Dataset open_with_parquet(const std::filesystem::path& path, const ParquetDecoder& decoder,
+                          const OpenOptions& options, const ArrowOptions& arrow) {
   const detail::Opening opening(path, options);
   const std::filesystem::path& located = opening.path();
   std::optional<Dataset> dataset;
   if (!detail::describe(located, opening.options())) {
     dataset = detail::try_open_shard_pattern(path, located, options);
   }
-  if (!dataset) dataset = open_any(located, opening.options());
+  if (!dataset) dataset = open_any(located, opening.options(), {decoder, arrow});
+  const bool has_arrow_options = !arrow.columns.empty() || arrow.as_table || !arrow.root.empty();
+  if (has_arrow_options && account(*dataset).format != "parquet") {
+    fail<UsageError>("{}: columns, as_table and root are for Parquet, and its format is {}",
+                     located.native(), account(*dataset).format);
+  }
   expect_options_met(*dataset, located, options.table);
   return detail::with_task(*dataset, located, options);
 }

@@ -23,6 +23,7 @@ BLOCKS = {
     "datasets": """
         common containers text
         cifar custom folder fuel fuel/library idx annotated list numpy pack archive table
+        arrow parquet
         .
     """,
     "transformers": "common geometry colour values batch table compose policies .",

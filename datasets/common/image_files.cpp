@@ -28,13 +28,12 @@ void expect_size(const ImageHeader& header, Size annotated) {
       annotated == header.size ? "; remove its EXIF orientation, which they ignore" : "");
 }
 
-class ImageFiles final : public Column {
+class FileColumn final : public Column {
  public:
-  ImageFiles(SourceSpec spec, const std::filesystem::path& root, Strings paths,
+  FileColumn(SourceSpec spec, const std::filesystem::path& root, Strings paths,
              const OpenOptions& options, ImageCheck check = {}, std::vector<Size> sizes = {})
       : Column(std::move(spec)),
-        storage_(storage_of(options)),
-        root_(absolute_path(root) / ""),
+        files_(root, options),
         paths_(std::move(paths)),
         check_(std::move(check)),
         sizes_(std::move(sizes)) {}
@@ -50,33 +49,21 @@ class ImageFiles final : public Column {
     const std::string whole = path(index);
     const UnwrittenSince unwritten{whole, check_.labelled_at};
     const Current<const UnwrittenSince> refusing_later_writes(unwritten);
-    const std::unique_ptr<ByteSource> file = open(whole, fetch);
+    const std::unique_ptr<ByteSource> file = files_.open(whole, fetch);
     if (file == nullptr) return Pending{};
     if (check_.on_open) check_.on_open(index, *file, [&] { return origin(index); });
     check_image_file_size(file->size());
     const std::optional<Bytes> bytes = fetch.read({file.get(), 0, file->size()});
     if (!bytes) return Pending{};
+    if (check_.on_read) check_.on_read(*bytes, fetch.scratch());
     if (!sizes_.empty()) expect_size(read_image_header(*bytes, fetch.scratch()), sizes_[index]);
     return EncodedImage{*bytes};
   }
 
  private:
-  std::string path(std::size_t index) const {
-    const std::string_view listed = paths_[index];
-    if (is_whole_path(listed)) return std::string(listed);
-    return is_on_web_ ? path_within(root_, listed) : root_ + std::string(listed);
-  }
+  std::string path(std::size_t index) const { return files_.whole_path(paths_[index]); }
 
-  std::unique_ptr<ByteSource> open(const std::string& path, const Fetch& fetch) const {
-    if (!is_listed_url(path)) return fetch.open_whole(*storage_, path);
-    const Location location = locate(path, storage_);
-    return fetch.open_whole(*location.storage, location.path);
-  }
-
-  std::shared_ptr<const Storage> storage_;
-  /// Absolute, so that a change of working folder does no harm.
-  std::string root_;
-  bool is_on_web_ = is_web_address(root_);
+  ListedFiles files_;
   Strings paths_;
   ImageCheck check_;
   std::vector<Size> sizes_;
@@ -101,19 +88,35 @@ std::string without_secrets(std::string_view path) {
   return is_listed_url(path) ? shown_path(path) : std::string(path);
 }
 
+ListedFiles::ListedFiles(const std::filesystem::path& root, const OpenOptions& options)
+    : storage_(storage_of(options)),
+      root_(absolute_path(root) / ""),
+      is_on_web_(is_web_address(root_)) {}
+
+std::string ListedFiles::whole_path(std::string_view listed) const {
+  if (is_whole_path(listed)) return std::string(listed);
+  return is_on_web_ ? path_within(root_, listed) : root_ + std::string(listed);
+}
+
+std::unique_ptr<ByteSource> ListedFiles::open(const std::string& path, const Fetch& fetch) const {
+  if (!is_listed_url(path)) return fetch.open_whole(*storage_, path);
+  const Location location = locate(path, storage_);
+  return fetch.open_whole(*location.storage, location.path);
+}
+
 std::shared_ptr<const Column> picture_files(std::string name, SourceKind kind,
                                             const std::filesystem::path& root, Strings paths,
                                             const OpenOptions& options) {
   SourceSpec spec = image_spec(std::move(name));
   spec.kind = kind;
-  return std::make_shared<ImageFiles>(std::move(spec), root, std::move(paths), options);
+  return std::make_shared<FileColumn>(std::move(spec), root, std::move(paths), options);
 }
 
 Dataset open_image_files(const std::filesystem::path& root, Strings paths,
                          std::optional<Labels> labels, Account account, const OpenOptions& options,
                          ImageCheck check, Annotations annotations) {
   const auto images =
-      std::make_shared<ImageFiles>(image_spec("features"), root, std::move(paths), options,
+      std::make_shared<FileColumn>(image_spec("features"), root, std::move(paths), options,
                                    std::move(check), std::move(annotations.sizes));
   annotations.sources.insert(annotations.sources.begin(), images);
   return with_kinds_of_files(

@@ -26,6 +26,23 @@ std::string without_secrets(std::string_view path);
 /// Where a listed path that is not whole leads from `folder`. In a web address it is escaped.
 std::string path_within(const std::filesystem::path& folder, std::string_view path);
 
+/// Opens the files that a list names, from `root` unless their paths are whole.
+class ListedFiles {
+ public:
+  ListedFiles(const std::filesystem::path& root, const OpenOptions& options);
+
+  std::string whole_path(std::string_view listed) const;
+
+  /// For a whole path. Null if that would have to wait, and `fetch` may not.
+  std::unique_ptr<ByteSource> open(const std::string& path, const Fetch& fetch) const;
+
+ private:
+  std::shared_ptr<const Storage> storage_;
+  /// Absolute, so that a change of working folder does no harm.
+  std::string root_;
+  bool is_on_web_;
+};
+
 /// For images whose labels are kept apart from them, and would be wrong for another picture.
 struct ImageCheck {
   /// No local one may be written to after this.
@@ -33,6 +50,8 @@ struct ImageCheck {
   /// Is given each image as it is opened, with a function that names it, and may throw.
   std::function<void(std::size_t index, const ByteSource& file, FunctionRef<std::string()> name)>
       on_open{};
+  /// Is given each image's bytes, and may throw.
+  std::function<void(Bytes file, Scratch& scratch)> on_read{};
 };
 
 /// The sources that come after the images.

@@ -25,6 +25,7 @@ std::string remedy_for(std::string_view extension) {
   for (const std::string_view known : {".csv", ".tsv", ".zip", ".tar", ".npy", ".npz", ".hdf5"}) {
     if (extension == known) return "open such a file itself to read it";
   }
+  if (extension == ".parquet") return "in Python, format=\"parquet\" reads such files";
   if (extension == ".xml") return "--format voc reads Pascal VOC's boxes";
   if (extension == ".txt") return "--format captions or --format yolo reads one beside each image";
   return {};

@@ -3,6 +3,7 @@
 // The whole loader (`headrace::data`). The trainer is in <headrace/train.h>.
 
 #include "headrace/account.h"
+#include "headrace/arrow.h"
 #include "headrace/batch.h"
 #include "headrace/batch_transformers.h"
 #include "headrace/branches.h"
@@ -22,6 +23,7 @@
 #include "headrace/interruption.h"
 #include "headrace/literals.h"
 #include "headrace/loader.h"
+#include "headrace/loop_profiler.h"
 #include "headrace/pack.h"
 #include "headrace/paths.h"
 #include "headrace/pipeline.h"
