@@ -1,17 +1,11 @@
 #include "define.h"
 #include "module.h"
-#include "storage.h"
+#include "open_options.h"
 
 namespace headrace::python {
 
-HEADRACE_CHOICES(TableTask, automatic, classes, regression, none, tags);
-HEADRACE_RECORD(TableOptions, target, task, text_columns, missing, has_header, separator,
-                decimal_mark, layout, memory_limit, workers, usual_missing, day_first, has_quotes,
-                skip_totals, allow_unknown_words);
-HEADRACE_RECORD(DiskCacheOptions, bytes, folder);
-HEADRACE_RECORD(OpenOptions, split, classes, storage, table, format, encoding, first_label,
-                disk_cache);
 HEADRACE_RECORD(ImageListOptions, path_column, label_column, root);
+HEADRACE_RECORD(ImageFilesOptions, as_pillow);
 HEADRACE_RECORD(DeclareOptions, kind, box_format, belongs_to, is_upright);
 HEADRACE_RECORD(SplitOptions, valid_fraction, seed, stratify, groups);
 HEADRACE_RECORD(KFoldOptions, folds, seed, stratify, groups);
@@ -49,13 +43,15 @@ void bind_formats(nb::module_& module) {
   const auto define_format = [&](const char* name, auto opener) {
     define<slow>(module, name, {"path", "options"}, opener);
   };
-  define_format("open", &headrace::open);
   define_format("image_folder", &open_as<ImageFolder, Path, OpenOptions>);
   define_format("dogs_vs_cats", &open_as<DogsVsCats, Path, OpenOptions>);
   define_format("table_dataset", &open_as<TableDataset, Path, OpenOptions>);
   define_format("libsvm_dataset", &open_as<LibsvmDataset, Path, OpenOptions>);
   define<slow>(module, "image_list", {"file", "options", "options"},
                &open_as<ImageList, Path, OpenOptions, ImageListOptions>);
+  define<slow>(
+      module, "image_files", {"paths", "targets", "options", "options"},
+      &open_as<ImageFiles, Words, std::vector<std::int64_t>, OpenOptions, ImageFilesOptions>);
   define<slow>(module, "web_dataset", {"shards", "options", "extra_fields"},
                &open_as<WebDataset, std::vector<Path>, OpenOptions, Words>);
   define<slow>(module, "npy_dataset", {"features", "targets", "options"},

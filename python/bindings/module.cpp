@@ -27,6 +27,7 @@ NB_MODULE(_core, module) {
   bind_arrays(module);
   bind_storage(module);
   bind_datasets(module);
+  bind_arrow(module);
   bind_streams(module);
   bind_user_code(module);
   bind_queues(module);

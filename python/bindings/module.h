@@ -10,6 +10,7 @@ void bind_errors();
 void bind_arrays(nb::module_& module);
 void bind_storage(nb::module_& module);
 void bind_datasets(nb::module_& module);
+void bind_arrow(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_user_code(nb::module_& module);
 void bind_queues(nb::module_& module);

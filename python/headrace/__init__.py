@@ -14,6 +14,7 @@
 
 from headrace import _core, layers
 from headrace._arrays import RaggedArray
+from headrace._arrow import ArrowDataset
 from headrace._batch import Batch
 from headrace._branches import OneOf, Sometimes, Views
 from headrace._checkpoint import (
@@ -38,6 +39,7 @@ from headrace._datasets import (
     DogsVsCats,
     H5PYDataset,
     IdxDataset,
+    ImageFiles,
     ImageFolder,
     ImageList,
     NpyDataset,
@@ -116,6 +118,7 @@ from headrace._schemes import (
     BlockShuffledScheme,
     ClassBalancedScheme,
     RepeatedScheme,
+    RequestedScheme,
     Scheme,
     SequentialScheme,
     ShuffledScheme,
@@ -210,6 +213,7 @@ from headrace._transformers import (
     Unpack,
     Vocabulary,
 )
+from headrace._watch import Profiled, profile
 
 __version__ = _core.version
 # Within one, a seed gives the same shuffles, splits and draws in every release.
@@ -221,6 +225,7 @@ __all__ = [
     "Adam",
     "AdamW",
     "ArrayDataset",
+    "ArrowDataset",
     "AugMix",
     "AutoAugment",
     "Autocontrast",
@@ -288,6 +293,7 @@ __all__ = [
     "HashBuckets",
     "HistogramBin",
     "IdxDataset",
+    "ImageFiles",
     "ImageFolder",
     "ImageList",
     "InspectReport",
@@ -330,6 +336,7 @@ __all__ = [
     "Posterize",
     "Preprocessing",
     "Profile",
+    "Profiled",
     "Queue",
     "RaggedArray",
     "RandAugment",
@@ -349,6 +356,7 @@ __all__ = [
     "RemoteStorage",
     "Rename",
     "RepeatedScheme",
+    "RequestedScheme",
     "Resample",
     "Resize",
     "ResizeLongestSide",
@@ -419,6 +427,7 @@ __all__ = [
     "parse_model",
     "parse_optimizer",
     "parse_pipeline",
+    "profile",
     "random_version",
     "recipe",
     "restore",

@@ -4,21 +4,23 @@ import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, SupportsIndex, overload
+from typing import Any, Literal, SupportsIndex, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headrace import _core
+from headrace import _core, _parquet
 from headrace._arrays import RaggedArray, own_sources
-from headrace._handle import Handle, Names, PathLike, native_of, wrap
+from headrace._arrow_data import ArrowData, arrow_options, open_arrow
+from headrace._handle import Names, PathLike, native_of, wrap
 from headrace._location import DiskCacheLike, StorageLike, access_options
+from headrace._pickling import Remade, made_by, remaking
 from headrace._schema import Schema
 
 Task = Literal["automatic", "classes", "regression", "none", "tags"]
 
 
-class Dataset(Handle[_core.Dataset]):
+class Dataset(Remade[_core.Dataset]):
     """Examples that can be read in any order. Any number of threads and loaders may share one.
 
     `dataset[index]` reads an example, as a dictionary by source name, and a loop reads them all.
@@ -53,11 +55,13 @@ class Dataset(Handle[_core.Dataset]):
         if isinstance(index, slice):
             begin, end, step = index.indices(len(self))
             if step == 1:
-                return wrap(Dataset, _core.subset(self._native, begin, max(begin, end)), self)
+                part = wrap(Dataset, _core.subset(self._native, begin, max(begin, end)), self)
+                return made_by(part, operator.getitem, self, index)
             index = np.arange(begin, end, step)
         if np.ndim(index) > 0:
             rows = rows_asked_for(index, len(self))
-            return wrap(Dataset, _core.subset_at(self._native, rows), self)
+            part = wrap(Dataset, _core.subset_at(self._native, rows), self)
+            return made_by(part, operator.getitem, self, rows)
         example = self._native.example(_row(index, len(self)))
         return {name: values if values.ndim else values[()] for name, values in example.items()}
 
@@ -79,7 +83,7 @@ class Dataset(Handle[_core.Dataset]):
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
-    """How to read a CSV, TSV or LIBSVM file. What is left empty is found from the file.
+    """How to read a CSV, TSV or LIBSVM file, or a frame. What is left empty is found from it.
 
     `target` is a column, by the header's names or as "c0", "c1" and so on. It and `task`
     serve other data too, where `target` names a list's column, a NumPy array or a shard's field.
@@ -126,8 +130,9 @@ def open_options(
     }
 
 
+@remaking
 def open(
-    path: PathLike,
+    path: PathLike | ArrowData,
     *,
     split: str = "",
     classes: Sequence[str] = (),
@@ -137,8 +142,14 @@ def open(
     first_label: int | None = None,
     storage: StorageLike = None,
     disk_cache: DiskCacheLike = None,
+    columns: Names = (),
+    as_table: bool | None = None,
+    root: PathLike = "",
 ) -> Dataset:
     """Opens a file or folder in any supported format, recognised by its content.
+
+    It also takes a data frame, or anything else that `ArrowDataset` does. `columns`, `as_table` and
+    `root` are for those and for Parquet, which needs pyarrow.
 
     `split` is the part to open where the data has several; by default `train`, or all of undivided
     data. For labels given by name, `classes` has them in label order, in place of the sorted names
@@ -150,10 +161,17 @@ def open(
     `RemoteStorage`, one of fsspec's file systems or a `Storage` of your own. `disk_cache` is the
     bytes to keep on a local disk, or `DiskCacheOptions`. The data set classes take both too.
     """
-    access = access_options([path], storage, disk_cache)
+    is_path = isinstance(path, str | bytes | os.PathLike)
+    places = [cast(PathLike, path), root] if is_path else [root]
+    access = access_options(places, storage, disk_cache)
     options = open_options(access, split, classes, table, format, encoding, first_label)
+    arrow = arrow_options(columns, as_table, root)
+    if is_path:
+        native = _core.open(places[0], _parquet.decode, options, arrow)
+    else:
+        native = open_arrow(path, options, arrow)
     dataset = object.__new__(Dataset)
-    dataset._adopt(_core.open(path, options), [access])
+    dataset._adopt(native, [access])
     return dataset
 
 
@@ -222,6 +240,32 @@ class ImageList(Dataset):
             access, split, classes, table, encoding=encoding, first_label=first_label
         )
         self._adopt(_core.image_list(file, options, listing), [access])
+
+
+class ImageFiles(Dataset):
+    """The image files at `paths`, which are their keys. `targets` has a label for each, or none.
+
+    With `as_pillow`, each has the pixels of `Image.open(path).convert("RGB")`, which applies no
+    orientation and accepts damage. Where that cannot be promised, as for 16 bits, it is a bad one.
+    """
+
+    def __init__(
+        self,
+        paths: Iterable[PathLike],
+        targets: ArrayLike = (),
+        *,
+        classes: Sequence[str] = (),
+        as_pillow: bool = False,
+        storage: StorageLike = None,
+        disk_cache: DiskCacheLike = None,
+    ) -> None:
+        if isinstance(paths, str | os.PathLike):
+            raise TypeError("paths: expected one for each image; use ImageFolder for a folder")
+        listed = [os.fsdecode(path) for path in paths]
+        access = access_options(listed[:1], storage, disk_cache)
+        options = open_options(access, classes=classes)
+        labels = np.asarray(targets).tolist()
+        self._adopt(_core.image_files(listed, labels, options, {"as_pillow": as_pillow}), [access])
 
 
 class WebDataset(Dataset):
