@@ -42,7 +42,7 @@ def exact_linspace(first, last, count):
 FINITE = {
     "trivial_augment(bilinear)": (v2.TrivialAugmentWide(interpolation=BILINEAR), 12000),
     "rand_augment(1, 17, fill=9)": (v2.RandAugment(1, 17, fill=9), 600),
-    'rand_augment("rand-m7-n1-p1")': (timm_policy("rand-m7-n1-p1"), 600),
+    'rand_augment("rand-m7-n1-p1-inc0")': (timm_policy("rand-m7-n1-p1-inc0"), 600),
     'rand_augment("rand-m13-mmax20-n1-inc1")': (timm_policy("rand-m13-mmax20-n1-inc1"), 1200),
 }
 ENDLESS = {

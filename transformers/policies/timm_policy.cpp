@@ -46,8 +46,7 @@ bool TimmPolicy::set(std::string_view key, double value) {
   } else if (key == "mmax") {
     most_magnitude_ = checked({1, 100});
   } else if (key == "inc" && is_whole) {
-    // timm tests the text, and so takes "inc0" for yes.
-    increases_ = true;
+    increases_ = value != 0;
   } else {
     return false;
   }
