@@ -113,6 +113,20 @@ class ImageList : public Dataset {
                      const ImageListOptions& list_options = {});
 };
 
+struct ImageFilesOptions {
+  /// Gives the pixels of Pillow's `Image.open(path).convert("RGB")`, which applies no orientation
+  /// and accepts damage. Where that cannot be promised, as for 16 bits, the example is a bad one.
+  bool as_pillow = false;
+};
+
+/// The image files at `paths`, which are their keys. `targets` has a label for each, or is empty.
+/// They count the options' `classes`, if it has any.
+class ImageFiles : public Dataset {
+ public:
+  explicit ImageFiles(const std::vector<std::string>& paths, std::vector<std::int64_t> targets = {},
+                      const OpenOptions& options = {}, const ImageFilesOptions& files_options = {});
+};
+
 /// Tar shards in the WebDataset convention, read in place and in any order. The sources are a
 /// sample's images, `.npy` arrays and `.cls` label, and the bytes of `extra_fields`, such as "txt".
 class WebDataset : public Dataset {

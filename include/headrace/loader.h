@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "headrace/batch.h"
 #include "headrace/profile.h"
@@ -38,6 +39,9 @@ struct LoaderOptions {
   std::function<void(const BadExample&)> on_bad_example{};
   /// Gets a span for each piece of work.
   std::optional<Trace> trace{};
+  /// Gives the memory for a batch's dense sources, such as pinned memory, aligned to 64 bytes.
+  /// Workers call it once a batch, so it should keep what comes back for reuse.
+  std::function<std::shared_ptr<std::byte>(std::size_t bytes)> allocate_batch{};
 };
 
 /// The bytes that this process could still take without swapping or passing its own or its
@@ -68,6 +72,11 @@ class Loader {
   /// Starts an epoch without waiting. The iterator equals `end()` until `++` gets the first batch,
   /// so you still have it if that batch throws.
   Iterator before_begin();
+
+  /// With a `RequestedScheme`: adds a batch of these examples to the loop that `before_begin`
+  /// started, and sets to work on it. The loop ends when it is advanced with none left, so stay a
+  /// few ahead. The batch's draws depend on the stream's seed, on `draws` and on the row alone.
+  void request(std::vector<std::size_t> indices, std::uint64_t draws);
 
   /// The epoch that the next loop delivers, counted from 0.
   std::uint64_t next_epoch() const;

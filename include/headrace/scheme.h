@@ -74,6 +74,13 @@ struct RepeatedScheme {
   std::size_t examples_per_epoch = 0;
 };
 
+/// Batches whose examples you choose as the loop goes, with `Loader::request`. The stream is
+/// sequential.
+struct RequestedScheme {
+  /// The most examples in a request.
+  std::size_t batch_size = 128;
+};
+
 /// Any one of the schemes above; they convert to it.
 class Scheme {
  public:
@@ -83,6 +90,7 @@ class Scheme {
   Scheme(const WeightedScheme& scheme);
   Scheme(const ClassBalancedScheme& scheme);
   Scheme(const RepeatedScheme& scheme);
+  Scheme(const RequestedScheme& scheme);
 
  private:
   friend struct detail::Access;

@@ -82,6 +82,10 @@ class DataStream {
   std::size_t batches_per_epoch() const;
   std::size_t examples_per_epoch() const;
 
+  /// Which of the data set's examples are in one of this rank's batches, before any bad one is left
+  /// out. For a sequential stream, a `UsageError`.
+  std::vector<std::size_t> indices(std::uint64_t epoch, std::size_t batch) const;
+
  protected:
   explicit DataStream(std::shared_ptr<const detail::StreamDescription> impl);
 

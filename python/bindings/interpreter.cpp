@@ -114,13 +114,6 @@ void refuse_if_exiting() {
   if (has_exit_begun && !is_main_thread()) throw Cancelled("the interpreter is exiting");
 }
 
-void check_signals() {
-  refuse_if_exiting();
-  if (!is_main_thread()) return;  // Python runs its handlers nowhere else.
-  const WithGil gil;
-  if (PyErr_CheckSignals() != 0) throw PythonError(nb::python_error());
-}
-
 std::string summary_of(const nb::python_error& error) {
   const nb::object lines = call(nb::module_::import_("traceback").attr("format_exception_only"),
                                 nb::make_tuple(error.value()));
@@ -219,6 +212,13 @@ WithGil::WithGil() {
 
 WithGil::~WithGil() {
   PyEval_SaveThread();
+}
+
+void check_signals() {
+  refuse_if_exiting();
+  if (!is_main_thread()) return;  // Python runs its handlers nowhere else.
+  const WithGil gil;
+  if (PyErr_CheckSignals() != 0) throw PythonError(nb::python_error());
 }
 
 WithoutGil::WithoutGil() : check_(check_signals), state_(PyEval_SaveThread()) {}

@@ -80,6 +80,10 @@ class WithGil {
   Activity activity_;
 };
 
+/// For a thread without the GIL: throws what a signal's handler raises, or at the interpreter's
+/// exit.
+void check_signals();
+
 /// Releases the GIL. The library's waits then obey Ctrl-C, and end if the interpreter exits.
 class WithoutGil {
  public:

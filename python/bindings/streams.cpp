@@ -17,6 +17,7 @@ HEADRACE_RECORD(ShuffledScheme, batch_size, drop_last);
 HEADRACE_RECORD(BlockShuffledScheme, batch_size, drop_last, block_size, blocks_mixed, allow_sorted);
 HEADRACE_RECORD(WeightedScheme, batch_size, drop_last, weights, examples_per_epoch);
 HEADRACE_RECORD(RepeatedScheme, batch_size, drop_last, repeats, examples_per_epoch);
+HEADRACE_RECORD(RequestedScheme, batch_size);
 HEADRACE_RECORD(ClassBalancedScheme, batch_size, drop_last, examples_per_epoch);
 HEADRACE_CHOICES(Remainder, keep, pad, drop, allow_empty);
 HEADRACE_RECORD(Shard, rank, count, remainder);
@@ -94,6 +95,7 @@ void bind_schemes(nb::module_& module) {
   define(module, "block_shuffled_scheme", {"scheme"}, &scheme_of<BlockShuffledScheme>);
   define(module, "weighted_scheme", {"scheme"}, &scheme_of<WeightedScheme>);
   define(module, "repeated_scheme", {"scheme"}, &scheme_of<RepeatedScheme>);
+  define(module, "requested_scheme", {"scheme"}, &scheme_of<RequestedScheme>);
   define(module, "class_balanced_scheme", {"scheme"}, &scheme_of<ClassBalancedScheme>);
 }
 
@@ -105,7 +107,6 @@ void bind_streams(nb::module_& module) {
   constexpr Runs quick = Runs::with_gil;
   const nb::class_<DataStream> stream(module, "DataStream");
   define<quick>(stream, "schema", [](const DataStream& self) { return self.schema(); });
-  define<quick>(stream, "pipeline", [](const DataStream& self) { return self.pipeline(); });
   define<quick>(stream, "batch_size", [](const DataStream& self) { return self.batch_size(); });
   define<quick>(stream, "is_sequential",
                 [](const DataStream& self) { return self.is_sequential(); });
@@ -113,6 +114,10 @@ void bind_streams(nb::module_& module) {
                 [](const DataStream& self) { return self.batches_per_epoch(); });
   define<quick>(stream, "examples_per_epoch",
                 [](const DataStream& self) { return self.examples_per_epoch(); });
+  define<quick>(stream, "indices", {"self", "epoch", "batch"},
+                [](const DataStream& self, std::uint64_t epoch, std::size_t batch) {
+                  return self.indices(epoch, batch);
+                });
   define(stream, "then", {"self", "pipeline"},
          [](const DataStream& self, const Pipeline& pipeline) { return self | pipeline; });
   // A scheme may read every label.

@@ -4,8 +4,11 @@ import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar, Final
 
+from numpy.typing import ArrayLike
+
 from headrace import _core
 from headrace._batch import Batch, wrap_batch
+from headrace._datasets import Dataset, rows_asked_for
 from headrace._errors import BadExample, UsageError
 from headrace._handle import callback, checked
 from headrace._profile import BatchProfile, Profile, Trace, Verdict, native_trace
@@ -41,6 +44,8 @@ class Loader:
 
     # For a subclass that serves another front: its names for these arguments, in advice and errors.
     _argument_names: ClassVar[Mapping[str, str]] = {}
+    # For such a subclass: gives a batch's memory, as a dictionary of one array of so many bytes.
+    _allocate: Callable[[int], object] | None = None
 
     def __init__(
         self,
@@ -73,7 +78,7 @@ class Loader:
             "trace": native_trace(trace),
         }
         try:
-            self._native = _core.loader(runnable(stream), self._options)
+            self._native = _core.loader(runnable(stream), self._options, self._allocate)
         except (TypeError, UsageError) as error:
             error.args = (renamed(str(error), names),)
             raise
@@ -103,6 +108,16 @@ class Loader:
     def set_epoch(self, epoch: int, first_batch: int = 0) -> None:
         """Makes the next loop deliver `epoch`, from `first_batch` on, and ends any under way."""
         self._native.set_epoch(epoch, first_batch)
+
+    def request(self, indices: ArrayLike, draws: int) -> None:
+        """With a `RequestedScheme`: adds a batch of these examples to the loop that `iter` began.
+
+        The loop ends when it has none left, so stay a few ahead. The batch's random draws depend on
+        the stream's seed, on `draws` and on the row alone.
+        """
+        source = self._stream._source
+        size = len(source) if isinstance(source, Dataset) else 0
+        self._native.request(rows_asked_for(indices, size), draws)
 
     def state(self) -> str:
         """The place after the last batch delivered, as JSON that is the same on every rank."""
@@ -149,12 +164,14 @@ class Loader:
 class _Loop(Iterator[Batch]):
     """One epoch. It can go on after an error, which a Python generator could not."""
 
-    def __init__(self, loader: Loader) -> None:
+    def __init__(self, loader: Loader, timeout: float = 0) -> None:
+        """A wait of more than `timeout` seconds raises `Cancelled`, unless that is 0."""
         self._loader = loader
+        self._timeout = timeout
         self._place = loader._native.begin()
 
     def __next__(self) -> Batch:
-        batch = self._loader._native.next(self._place)
+        batch = self._loader._native.next(self._place, self._timeout)
         if batch is None:
             raise StopIteration
         return wrap_batch(batch)

@@ -94,3 +94,14 @@ class RepeatedScheme(Scheme):
 
     def _native(self) -> _core.Scheme:
         return _core.repeated_scheme(self)
+
+
+@dataclass(frozen=True)
+class RequestedScheme(Scheme):
+    """Batches of up to `batch_size` examples, which you choose with `Loader.request`.
+
+    The stream is sequential.
+    """
+
+    def _native(self) -> _core.Scheme:
+        return _core.requested_scheme(self)

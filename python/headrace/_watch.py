@@ -64,9 +64,12 @@ class Profiled(Generic[Item]):
         return self._profiler.profile()
 
     def _begin_epoch(self) -> "_Epoch[Item]":
-        began = perf_counter()
         loader: Any = self._loader
-        batches = iter(loader if _is_iterable(loader) else loader())
+        return self._watch_epoch(lambda: iter(loader if _is_iterable(loader) else loader()))
+
+    def _watch_epoch(self, begin: Callable[[], Iterator[Item]]) -> "_Epoch[Item]":
+        began = perf_counter()
+        batches = begin()
         self._profiler.begin_epoch(began)
         return _Epoch(self, batches, waited=perf_counter() - began)
 

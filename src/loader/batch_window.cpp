@@ -41,11 +41,17 @@ bool BatchWindow::is_head(const PendingBatch& batch) const {
   return !empty() && entries_.front().batch.get() == &batch;
 }
 
+void BatchWindow::request(std::shared_ptr<const BatchRequest> request) {
+  requests_.push_back(std::move(request));
+}
+
 void BatchWindow::admit() {
   if (setting_.stream->feed != nullptr) return;
   Budget& budget = setting_.budget;
   const std::size_t bytes = setting_.layout.bytes;
-  lacks_memory_ = !has_unclaimed_rows() && !is_full();
+  const auto request = entries_.size() < requests_.size() ? requests_[entries_.size()] : nullptr;
+  const bool is_known = request != nullptr || !setting_.stream->ordering->takes_requests();
+  lacks_memory_ = is_known && !has_unclaimed_rows() && !is_full();
   if (!lacks_memory_) return;
   // The head may take anything. Later batches leave some room for the reads that will fill them.
   const std::size_t taken = std::min(budget.limit(), bytes + budget.reserve());
@@ -54,8 +60,8 @@ void BatchWindow::admit() {
   auto lease = budget.try_take_past_reserve(bytes, Use::stored);
   if (!lease) return;
   lacks_memory_ = false;
-  append(std::make_shared<PendingBatch>(setting_, next_, std::move(*lease), buffers_, as_bytes_,
-                                        stop_.get_token()));
+  append(std::make_shared<PendingBatch>(setting_, next_, request, std::move(*lease), buffers_,
+                                        as_bytes_, stop_.get_token()));
   if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
 }
 
@@ -124,6 +130,7 @@ void BatchWindow::count_finished(const PendingBatch& batch, std::size_t rows) {
 std::shared_ptr<PendingBatch> BatchWindow::pop() {
   std::shared_ptr<PendingBatch> head = std::move(entries_.front().batch);
   entries_.pop_front();
+  if (!requests_.empty()) requests_.pop_front();
   --complete_;
   head->leave_budget();
   return head;
@@ -139,6 +146,7 @@ void BatchWindow::evict_all_but_head() {
 
 std::stop_source BatchWindow::restart(BatchPlace place) {
   entries_.clear();
+  requests_.clear();
   complete_ = unclaimed_ = 0;
   lacks_memory_ = false;
   next_ = place;

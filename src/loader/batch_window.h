@@ -42,6 +42,9 @@ class BatchWindow {
   /// Whether the latest `admit` would have begun a batch, had there been the memory.
   bool lacks_memory() const { return lacks_memory_; }
 
+  /// For a stream that takes requests, whose batches are begun only once they are asked for.
+  void request(std::shared_ptr<const BatchRequest> request);
+
   /// Without a feed: begins the next batch, if the last one is all handed out and there is room.
   void admit();
 
@@ -92,6 +95,8 @@ class BatchWindow {
   std::shared_ptr<BufferPool> buffers_;
   std::vector<std::size_t> as_bytes_;
   std::deque<Entry> entries_;
+  /// From the head's on.
+  std::deque<std::shared_ptr<const BatchRequest>> requests_;
   BatchPlace next_;
   /// The entries with rows that have not been handed out.
   std::size_t unclaimed_ = 0;

@@ -22,7 +22,8 @@ LoaderOptions share_of(const LoaderOptions& options, const StreamDescription& st
   return {.workers = options.workers,
           .memory_budget = budget == 0 ? 0 : std::max<std::size_t>(budget / (inner + 1), 1),
           .cache_bytes = options.cache_bytes / std::max<std::size_t>(inner, 1),
-          .trace = options.trace};
+          .trace = options.trace,
+          .allocate_batch = options.allocate_batch};
 }
 
 }  // namespace
@@ -88,6 +89,7 @@ void Engine::go_to(BatchPlace place) {
   sample_ = {};
   place_ = after_delivered_ = place;
   has_ended_ = false;
+  requests_ = 0;
 }
 
 std::uint64_t Engine::begin_loop(const ByteTables& as_bytes) {
@@ -103,7 +105,28 @@ std::uint64_t Engine::begin_loop(const ByteTables& as_bytes) {
   return loop_;
 }
 
+void Engine::request(BatchRequest request) {
+  const StreamDescription& stream = description();
+  if (!stream.ordering->takes_requests()) {
+    fail<UsageError>("request: the stream has an order of its own; give it a RequestedScheme");
+  }
+  if (!is_looping_ || has_ended_)
+    fail<UsageError>("request: no loop is under way; begin one first");
+  const std::size_t most = stream.ordering->grouping().batch_size;
+  if (request.indices.size() > most) {
+    fail<UsageError>("request: it has {} examples, and the scheme's batch_size is {}",
+                     request.indices.size(), most);
+  }
+  for (const std::size_t index : request.indices) {
+    if (index < stream.reader->size()) continue;
+    fail<UsageError>("request: there is no example {} among the {}", index, stream.reader->size());
+  }
+  scheduler_.request(std::make_shared<const BatchRequest>(std::move(request)));
+  ++requests_;
+}
+
 std::optional<Parcel> Engine::take_parcel(const std::stop_token& stop) {
+  has_ended_ |= description().ordering->takes_requests() && place_.index == requests_;
   if (has_ended_) return std::nullopt;
   scheduler_.wait_for_head(stop);  // An interruption leaves the place as it is.
   if (feeder_) {

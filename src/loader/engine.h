@@ -37,6 +37,9 @@ class Engine {
   /// Returns the loop's number, for `next`. `as_bytes` are some of `Scheduler::byte_tables`.
   std::uint64_t begin_loop(const ByteTables& as_bytes = {});
 
+  /// Adds a batch to the latest loop.
+  void request(BatchRequest request);
+
   std::uint64_t latest_loop() const { return loop_; }
 
   /// Nothing at the end of the epoch, or after `set_epoch`. Throws `Cancelled` after a stop, and
@@ -79,6 +82,8 @@ class Engine {
   /// The scheduler's next batch, and whether it belongs to a later loop.
   BatchPlace place_;
   bool has_ended_ = false;
+  /// The batches that the latest loop has requested.
+  std::size_t requests_ = 0;
   /// For saved states. It stays behind `place_` when the consumer gets an error for a batch.
   BatchPlace after_delivered_;
   /// The next batch's so far. After a regrouping, it starts with its share of earlier costs.

@@ -45,6 +45,10 @@ Loader::Iterator Loader::before_begin() {
   return {engine, engine.begin_loop()};
 }
 
+void Loader::request(std::vector<std::size_t> indices, std::uint64_t draws) {
+  checked(impl_)->request({std::move(indices), draws});
+}
+
 std::uint64_t Loader::next_epoch() const {
   return checked(impl_)->next_epoch();
 }

@@ -3,8 +3,19 @@
 #include <algorithm>
 
 #include "src/base/core/elements.h"
+#include "src/base/core/fail.h"
 
 namespace headrace::detail {
+namespace {
+
+std::shared_ptr<std::byte> users_buffer(const BatchSetting& setting) {
+  std::shared_ptr<std::byte> buffer = setting.allocate(std::max(setting.layout.bytes, alignment));
+  if (buffer == nullptr) throw std::bad_alloc();
+  if (reinterpret_cast<std::uintptr_t>(buffer.get()) % alignment == 0) return buffer;
+  fail<UsageError>("loader: allocate_batch gave memory that is not aligned to {} bytes", alignment);
+}
+
+}  // namespace
 
 std::size_t Arrival::bytes() const {
   if (!parcel) return 0;
@@ -13,12 +24,15 @@ std::size_t Arrival::bytes() const {
   return sum;
 }
 
-PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
+PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place,
+                           std::shared_ptr<const BatchRequest> request, Lease lease,
                            std::shared_ptr<BufferPool> buffers, std::vector<std::size_t> as_bytes,
                            std::stop_token stop)
     : setting_(setting),
       place_(place),
-      span_(setting.stream->shares.span(place)),
+      request_(std::move(request)),
+      span_(request_ ? Shares::Span{0, request_->indices.size()}
+                     : setting.stream->shares.span(place)),
       lease_(std::move(lease)),
       buffers_(std::move(buffers)),
       buffer_(buffers_->take_spare()),
@@ -44,7 +58,7 @@ void PendingBatch::allocate() {
   const std::lock_guard lock(mutex_);
   if (is_allocated_) return;
   try {
-    if (buffer_ == nullptr) buffer_ = buffers_->take();
+    if (buffer_ == nullptr) buffer_ = setting_.allocate ? users_buffer(setting_) : buffers_->take();
   } catch (const std::bad_alloc&) {
     fail_out_of_memory(setting_.budget.limit(), setting_.layout.bytes);
   }
@@ -144,7 +158,8 @@ void PendingBatch::assemble() {
     indices.push_back(indices_[row]);
     positions.push_back(row);
   }
-  Parcel parcel{{{}, positions.size(), setting_.stream->reader, std::move(indices)}, place_.epoch};
+  Parcel parcel{{{}, positions.size(), setting_.stream->reader, std::move(indices)},
+                epoch_of_draws()};
   for (std::size_t source = 0; source < setting_.layout.slots.size(); ++source) {
     parcel.contents.sources.push_back(assemble_source(source, positions));
   }

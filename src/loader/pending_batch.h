@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -31,6 +32,14 @@ struct BatchSetting {
   Budget& budget;
   PagePool& pages;
   FileWatch& files;
+  /// If there is one, batches get their memory from it, and not from the window's pool.
+  std::function<std::shared_ptr<std::byte>(std::size_t bytes)> allocate;
+};
+
+/// A batch whose examples the consumer chose.
+struct BatchRequest {
+  std::vector<std::size_t> indices;
+  std::uint64_t draws;
 };
 
 /// One example of a ragged source, until its batch is put together.
@@ -58,8 +67,10 @@ class PendingBatch {
   };
 
   /// `as_bytes` are the float32 sources that it has as uint8, at the front of their usual places.
-  /// This is quick: what takes time is left to `allocate`.
-  PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
+  /// `request` is null where the stream has its own order. This is quick: what takes time is left
+  /// to `allocate`.
+  PendingBatch(const BatchSetting& setting, BatchPlace place,
+               std::shared_ptr<const BatchRequest> request, Lease lease,
                std::shared_ptr<BufferPool> buffers, std::vector<std::size_t> as_bytes,
                std::stop_token stop);
 
@@ -72,6 +83,11 @@ class PendingBatch {
 
   BatchPlace place() const { return place_; }
   std::size_t rows() const { return span_.rows; }
+
+  const BatchRequest* request() const { return request_.get(); }
+
+  /// With a row's position, it keys the row's draws.
+  std::uint64_t epoch_of_draws() const { return request_ ? request_->draws : place_.epoch; }
 
   /// The first row's position in its epoch.
   std::size_t first_position() const { return span_.first_position; }
@@ -123,6 +139,7 @@ class PendingBatch {
 
   const BatchSetting& setting_;
   BatchPlace place_;
+  std::shared_ptr<const BatchRequest> request_;
   Shares::Span span_;
   Lease lease_;
   /// Both are null for a feed's batch, and once the batch is put together.

@@ -78,7 +78,8 @@ Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
     : workers_(choose_workers(options)),
       budget_(make_budget(options.memory_budget, BatchLayout(*stream).bytes, loaders)),
       pages_(std::make_shared<PagePool>(budget_)),
-      setting_{stream, BatchLayout(*stream), Tail(*stream), budget_, *pages_, files_},
+      setting_{stream, BatchLayout(*stream),  Tail(*stream), budget_, *pages_,
+               files_, options.allocate_batch},
       worker_(setting_, options),
       queue_(setting_, workers_),
       meter_(workers_),
@@ -103,7 +104,16 @@ Scheduler::~Scheduler() {
 
 void Scheduler::seek(BatchPlace place) {
   Lock lock(*this);
-  if (stream().feed != nullptr || queue_.window().head_place() != place) restart(place, lock);
+  const bool has_own_order = stream().feed == nullptr && !stream().ordering->takes_requests();
+  if (!has_own_order || queue_.window().head_place() != place) restart(place, lock);
+}
+
+void Scheduler::request(std::shared_ptr<const BatchRequest> request) {
+  Lock lock(*this);
+  guard(lock, [&] {
+    queue_.window().request(std::move(request));
+    settle();
+  });
 }
 
 void Scheduler::give_as_bytes(const ByteTables& tables) {

@@ -31,8 +31,11 @@ class Scheduler {
   const Tail& tail() const { return setting_.tail; }
   std::size_t workers() const { return workers_; }
 
-  /// Makes `place` the next batch; the work so far is kept only if it already is, and not a feed's.
+  /// Makes `place` the next batch. The work so far is kept only if it already is, and was neither
+  /// fed nor requested.
   void seek(BatchPlace place);
+
+  void request(std::shared_ptr<const BatchRequest> request);
 
   /// For the sources that it can give as bytes.
   const ByteTables& byte_tables() const { return worker_.maker().byte_tables(); }

@@ -249,21 +249,27 @@ Outcome Worker::read(const BlockTask& task) const {
 
 void Worker::find_examples(const Task& task) const {
   task.batch->allocate();
-  const std::uint64_t epoch = task.batch->place().epoch;
+  const std::span<std::size_t> indices = task.batch->indices().subspan(task.first_row, task.rows);
+  if (const BatchRequest* request = task.batch->request(); request && task.substitute == 0) {
+    std::ranges::copy(std::span(request->indices).subspan(task.first_row, task.rows),
+                      indices.begin());
+    return;
+  }
+  const std::uint64_t epoch = task.batch->epoch_of_draws();
   std::size_t position = task.batch->first_position() + task.first_row;
   if (task.substitute > 0) {
     // Drawing a position, not an example, keeps to the scheme's weights.
     Random random(stream_.options.seed, "substitute", {epoch, position, task.substitute});
     position = random.integer(0, stream_.epoch_size() - 1);
   }
-  stream_.find_examples(epoch, position, task.batch->indices().subspan(task.first_row, task.rows));
+  stream_.find_examples(epoch, position, indices);
 }
 
 PlacedExample Worker::example_at(PendingBatch& batch, std::size_t row) const {
   return {.reader = *stream_.reader,
           .index = batch.indices()[row],
           .seed = stream_.options.seed,
-          .epoch = batch.place().epoch,
+          .epoch = batch.epoch_of_draws(),
           .position = batch.first_position() + row,
           .stop = batch.stop()};
 }

@@ -14,6 +14,7 @@ StreamDescription::StreamDescription(std::shared_ptr<const Reader> data,
       options(chosen),
       shares(epoch_size(), ordering->grouping(), options.shard) {
   start_from(reader->schema());
+  if (ordering->takes_requests()) become_sequential("the requested scheme");
 }
 
 Grouping StreamDescription::grouping() const {

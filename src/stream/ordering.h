@@ -42,6 +42,9 @@ class Ordering : public std::enable_shared_from_this<Ordering> {
   /// for the data's own order. Otherwise 0.
   virtual std::size_t window_size() const { return 0; }
 
+  /// Whether the consumer says which examples each batch has.
+  virtual bool takes_requests() const { return false; }
+
  private:
   Grouping grouping_;
 };

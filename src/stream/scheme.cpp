@@ -123,6 +123,25 @@ class BlockShuffled final : public Ordering {
   std::size_t window_size_ = 0;
 };
 
+/// An epoch without end. Its own order serves only to draw substitutes for bad examples.
+class Requested final : public Ordering {
+ public:
+  using Ordering::Ordering;
+
+  std::string text() const override { return "requested"; }
+
+  bool takes_requests() const override { return true; }
+
+  std::size_t epoch_size(std::size_t /*dataset_size*/) const override {
+    return std::size_t{1} << 62;
+  }
+
+  void fill(const Epoch& epoch, std::size_t first_position,
+            std::span<std::size_t> indices) const override {
+    for (std::size_t& index : indices) index = first_position++ % epoch.dataset_size;
+  }
+};
+
 }  // namespace
 }  // namespace detail
 
@@ -134,5 +153,8 @@ Scheme::Scheme(const ShuffledScheme& scheme)
 
 Scheme::Scheme(const BlockShuffledScheme& scheme)
     : impl_(std::make_shared<detail::BlockShuffled>(scheme)) {}
+
+Scheme::Scheme(const RequestedScheme& scheme)
+    : impl_(std::make_shared<detail::Requested>(scheme.batch_size, false)) {}
 
 }  // namespace headrace

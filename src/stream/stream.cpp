@@ -54,6 +54,18 @@ std::size_t DataStream::examples_per_epoch() const {
   return impl_->shares.examples();
 }
 
+std::vector<std::size_t> DataStream::indices(std::uint64_t epoch, std::size_t batch) const {
+  impl_->require_length("indices", "has no order to tell");
+  if (batch >= impl_->shares.batches()) {
+    fail<UsageError>("indices: an epoch has {} batches, so there is no batch {}",
+                     impl_->shares.batches(), batch);
+  }
+  const detail::Shares::Span span = impl_->shares.span({epoch, batch});
+  std::vector<std::size_t> found(span.rows);
+  impl_->find_examples(epoch, span.first_position, found);
+  return found;
+}
+
 DataStream operator|(const DataStream& stream, const Pipeline& pipeline) {
   auto longer = std::make_shared<StreamDescription>(*Access::impl(stream));
   for (const Transformer& transformer : pipeline.transformers()) longer->append(transformer);

@@ -13,6 +13,7 @@
 #include "src/base/core/fail.h"
 #include "src/base/random/permutation.h"
 #include "src/plan/cache/records.h"
+#include "src/stream/custom_code.h"
 #include "src/stream/declarations.h"
 #include "src/stream/description.h"
 #include "src/stream/example_operations.h"
@@ -251,6 +252,7 @@ PackReport pack(const Dataset& dataset, const std::filesystem::path& path,
   if (std::filesystem::file_size(path, absent) > 0 && !absent && !detail::is_pack(path)) {
     fail<UsageError>("pack: {} is no pack, so it is not replaced; remove it first", path.native());
   }
+  detail::require_deterministic(*detail::Access::impl(dataset), "pack");
   const Dataset ordered = options.shuffle ? detail::in_random_order(dataset) : dataset;
   return detail::PackWriter(ordered, path, options).write();
 }
