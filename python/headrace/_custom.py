@@ -20,7 +20,8 @@ from headrace._batch import Batch, native_batch
 from headrace._datasets import Dataset
 from headrace._dtypes import as_dtype
 from headrace._errors import DataError, UsageError
-from headrace._handle import Handle, Names
+from headrace._handle import Names
+from headrace._pickling import Remade
 from headrace._pipeline import Transformer
 from headrace._schema import Schema, SourceSpec, shape_of, varying
 from headrace._torchvision import refuse_transform, watched
@@ -223,7 +224,7 @@ def _spec_of(name: str, value: Any) -> SourceSpec:
     return SourceSpec(name, np.float32 if is_python_float else array.dtype, array.shape)
 
 
-class Generator(Handle[_core.Generator]):
+class Generator(Remade[_core.Generator]):
     """Examples from your function, for a `DataStream`.
 
     Each loop over a loader calls `function` anew on a thread of its own, and the epoch ends when

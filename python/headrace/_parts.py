@@ -11,6 +11,7 @@ from headrace._arrays import Array
 from headrace._datasets import Dataset, native_dataset, rows_asked_for
 from headrace._errors import UsageError
 from headrace._handle import checked, wrap
+from headrace._pickling import made_by, remaking
 from headrace._schema import BoxFormat, SourceKind
 
 
@@ -29,16 +30,19 @@ def subset(dataset: Dataset, begin: ArrayLike, end: int | None = None) -> Datase
     """
     native = native_dataset(dataset)
     if end is None:
-        return wrap(Dataset, _core.subset_at(native, rows_asked_for(begin, len(dataset))), dataset)
-    return wrap(Dataset, _core.subset(native, begin, end), dataset)
+        return dataset[rows_asked_for(begin, len(dataset))]
+    part = wrap(Dataset, _core.subset(native, begin, end), dataset)
+    return made_by(part, subset, dataset, begin, end)
 
 
 def concatenate(parts: Iterable[Dataset]) -> Dataset:
     """The examples of each part in turn; the parts must agree on sources, types and classes."""
     datasets = [checked(Dataset, part, "parts") for part in parts]
-    return wrap(Dataset, _core.concatenate([part._native for part in datasets]), *datasets)
+    whole = wrap(Dataset, _core.concatenate([part._native for part in datasets]), *datasets)
+    return made_by(whole, concatenate, datasets)
 
 
+@remaking
 def declare(
     dataset: Dataset,
     source: str,
@@ -62,11 +66,13 @@ def declare(
     return wrap(Dataset, declared, dataset)
 
 
+@remaking
 def ignore_orientation(dataset: Dataset) -> Dataset:
     """The same examples, with images not turned or mirrored as their EXIF orientation says."""
     return wrap(Dataset, _core.ignore_orientation(native_dataset(dataset)), dataset)
 
 
+@remaking
 def accept_damage(dataset: Dataset) -> Dataset:
     """The same examples, but a damaged JPEG has the wrong pixels that Pillow gives it."""
     return wrap(Dataset, _core.accept_damage(native_dataset(dataset)), dataset)
@@ -87,6 +93,7 @@ class Split(NamedTuple):
     valid: Dataset
 
 
+@remaking
 def split(
     dataset: Dataset,
     *,
@@ -106,6 +113,7 @@ def split(
     return Split(*(wrap(Dataset, part, dataset) for part in parts))
 
 
+@remaking
 def k_fold(
     dataset: Dataset,
     *,

@@ -1,13 +1,15 @@
 """Transformers in the order in which they apply."""
 
+import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from headrace import _core, _text
-from headrace._handle import Handle, kept_by, wrap
+from headrace._handle import kept_by, wrap
+from headrace._pickling import Remade, made_by
 
 
-class Pipeline(Handle[_core.Pipeline]):
+class Pipeline(Remade[_core.Pipeline]):
     """Transformers in the order in which they apply. `|` joins them, and takes text too.
 
     `str` gives text that `parse_pipeline` reads back, unless it has your own functions.
@@ -16,13 +18,15 @@ class Pipeline(Handle[_core.Pipeline]):
     def __init__(self, transformers: Iterable["Pipeline | str"] = ()) -> None:
         parts = [as_pipeline(part) for part in transformers]
         self._adopt(_core.join([part._native for part in parts]), kept_by(parts))
+        made_by(self, Pipeline, parts if self._kept else ())
 
     def for_evaluation(self) -> "Pipeline":
         """The same pipeline for validation data.
 
         Random crops are centred, and other randomness is left out. Your functions stay as they are.
         """
-        return wrap(Pipeline, self._native.for_evaluation(), self)
+        pipeline = wrap(Pipeline, self._native.for_evaluation(), self)
+        return made_by(pipeline, operator.call, operator.methodcaller("for_evaluation"), self)
 
     def __or__(self, following: "Pipeline | str") -> "Pipeline":
         return Pipeline([self, following])
@@ -34,9 +38,7 @@ class Pipeline(Handle[_core.Pipeline]):
         return f"<{type(self).__name__} {self}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._kept:
-            raise TypeError("a pipeline with your own functions cannot be pickled")
-        return parse_pipeline, (str(self),)
+        return super().__reduce__() if self._kept else (parse_pipeline, (str(self),))
 
 
 class Transformer(Pipeline):

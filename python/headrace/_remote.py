@@ -6,7 +6,8 @@ from datetime import datetime
 
 from headrace import _core
 from headrace._errors import UsageError
-from headrace._handle import Handle, PathLike, checked
+from headrace._handle import PathLike, checked
+from headrace._pickling import Remade
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class S3Credentials:
             raise UsageError("expires_at: expected a time with a time zone, such as datetime.UTC")
 
 
-class RemoteStorage(Handle[_core.Storage]):
+class RemoteStorage(Remade[_core.Storage]):
     """Reads `s3://`, `http://` and `https://` addresses, as opening one does by default.
 
     What is left empty comes from AWS's environment variables and files. `endpoint` is that of a

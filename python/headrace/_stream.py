@@ -1,14 +1,16 @@
 """Immutable descriptions of batches."""
 
+import operator
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from headrace import _core
 from headrace._custom import Generator
 from headrace._datasets import Dataset
 from headrace._errors import OnError, UsageError
-from headrace._handle import Handle, checked, kept_by, native_of, wrap
+from headrace._handle import checked, kept_by, native_of, wrap
+from headrace._pickling import Remade, made_by
 from headrace._pipeline import Pipeline, as_pipeline
 from headrace._queues import Queue
 from headrace._schema import Schema
@@ -31,7 +33,7 @@ class Shard:
     remainder: Literal["keep", "pad", "drop", "allow_empty"] = "keep"
 
 
-class DataStream(Handle[_core.DataStream]):
+class DataStream(Remade[_core.DataStream]):
     """Which examples, in which order, transformed how. `|` adds transformers; a `Loader` runs it.
 
     `seed` decides the shuffles and every transformer's draws. For a bad example, "skip" shortens
@@ -40,6 +42,11 @@ class DataStream(Handle[_core.DataStream]):
     """
 
     _shard: Shard
+    # What it was made of, before any transformer. A `Merge` has no source.
+    _source: Dataset | Generator | Queue | None = None
+    _scheme: Scheme
+    _options: dict[str, Any]
+    _pipeline: Pipeline = Pipeline()
 
     def __init__(
         self,
@@ -69,6 +76,7 @@ class DataStream(Handle[_core.DataStream]):
         else:
             native = _core.queue_stream(source._native, scheme, options)
         self._adopt(native, source._kept)
+        self._source, self._scheme, self._options = source, scheme, options
 
     @property
     def schema(self) -> Schema:
@@ -78,7 +86,7 @@ class DataStream(Handle[_core.DataStream]):
     @property
     def pipeline(self) -> Pipeline:
         """The transformers so far."""
-        return wrap(Pipeline, self._native.pipeline(), self)
+        return self._pipeline
 
     @property
     def shard(self) -> Shard:
@@ -105,11 +113,18 @@ class DataStream(Handle[_core.DataStream]):
         """For this rank, and counting bad examples. For a sequential stream, a `UsageError`."""
         return self._native.examples_per_epoch()
 
+    def indices(self, epoch: int, batch: int) -> list[int]:
+        """Which examples are in one of this rank's batches, before any bad one is left out."""
+        return self._native.indices(epoch, batch)
+
     def __or__(self, pipeline: Pipeline | str) -> "DataStream":
         following = as_pipeline(pipeline)
         longer = wrap(DataStream, self._native.then(following._native), self, following)
-        longer._shard = self._shard
-        return longer
+        longer._shard, longer._options = self._shard, self._options
+        longer._pipeline = self._pipeline | following
+        if self._source is not None:
+            longer._source, longer._scheme = self._source, self._scheme
+        return made_by(longer, operator.or_, self, following)
 
     def __repr__(self) -> str:
         return f"<DataStream of batches of {self.batch_size}; {self.schema}>"
@@ -127,7 +142,15 @@ class Merge(DataStream):
         options = {"seed": seed, "shard": Shard(), "on_error": on_error, "verify": False}
         parts = [checked(DataStream, stream, "streams") for stream in streams]
         self._adopt(_core.merge([part._native for part in parts], options), kept_by(parts))
-        self._shard = parts[0].shard
+        self._shard, self._options = parts[0].shard, options
+
+
+def rearranged(stream: DataStream, scheme: Scheme | None = None, **options: Any) -> DataStream:
+    """The same examples and transformers, with another scheme or other options."""
+    if stream._source is None:
+        raise UsageError("a Merge has the order of its streams")
+    bare = DataStream(stream._source, scheme or stream._scheme, **stream._options | options)
+    return bare | stream.pipeline
 
 
 def runnable(stream: DataStream) -> _core.DataStream:

@@ -10,6 +10,7 @@ from headrace import _core
 from headrace._datasets import Dataset, TableOptions, native_dataset, open_options
 from headrace._handle import PathLike, wrap
 from headrace._location import DiskCacheLike, StorageLike, access_options
+from headrace._pickling import made_by
 from headrace._pipeline import Pipeline, as_pipeline
 
 
@@ -73,7 +74,8 @@ def target_scale(fitted: Pipeline | str) -> TargetScale:
 def fit(pipeline: Pipeline | str, train: Dataset) -> Pipeline:
     """The pipeline with each unfitted transformer fitted. Its text holds all that was learnt."""
     unfitted = as_pipeline(pipeline)
-    return wrap(Pipeline, _core.fit(unfitted._native, native_dataset(train)), unfitted)
+    fitted = wrap(Pipeline, _core.fit(unfitted._native, native_dataset(train)), unfitted)
+    return made_by(fitted, fit, unfitted, train) if fitted._kept else fitted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -56,8 +56,6 @@ def test_views_and_choices_take_transformers_text_and_functions():
     del brighten
     batch = first_batch(hr.ArrayDataset({"features": np.zeros((2, 3, 8, 8), np.uint8)}), views)
     assert (batch["a"].min(), batch["b"].shape) == (1, (2, 3, 4, 4))
-    with pytest.raises(TypeError, match="cannot be pickled"):
-        pickle.dumps(views)
     choice = hr.OneOf(hr.Mixup(), hr.CutMix(), weights=[1, 3])
     assert str(pickle.loads(pickle.dumps(choice))) == "one_of(mixup, cut_mix, weights=[1, 3])"
 

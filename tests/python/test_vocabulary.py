@@ -196,7 +196,10 @@ def test_all_that_is_public_has_a_docstring():
 
 def test_a_public_module_defines_no_name_that_it_does_not_offer():
     package = CHECKOUT / "python/headrace"
-    files = [file for file in package.rglob("*.py") if not re.match(r"_(?!_init)", file.name)]
+    is_private = re.compile(r"/_(?!_init)").search
+    files = [
+        file for file in package.rglob("*.py") if not is_private(str(file)[len(str(package)) :])
+    ]
     assert len(files) > 10
     for file in files:
         body = ast.parse(file.read_text()).body
