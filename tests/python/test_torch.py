@@ -1,3 +1,4 @@
+import contextlib
 import io
 import itertools
 import json
@@ -5,6 +6,8 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import headrace as hr
@@ -94,13 +97,50 @@ def test_a_source_of_a_type_that_pytorch_lacks_is_named():
     assert epoch(DataLoader(data, 2, transform=hr.Cast(np.int32))) == [[1, 2]]
 
 
-def test_memory_is_pinned_only_where_there_is_a_gpu(monkeypatch):
+def test_with_a_gpu_the_workers_write_into_pytorchs_pinned_blocks(monkeypatch):
+    """Ordinary memory stands in for pinned memory."""
+    blocks, empty = [], torch.empty
+
+    def pinned(*shape, pin_memory=False, **options):
+        tensor = empty(*shape, **options)
+        blocks.extend([tensor] if pin_memory else [])
+        return tensor
+
+    monkeypatch.setattr(torch, "empty", pinned)
     monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: -tensor)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert epoch(DataLoader(numbers(3), 3, pin_memory=True)) == [[0, 1, 2]]
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert epoch(DataLoader(numbers(3), 3, pin_memory=True)) == [[0, -1, -2]]
-    assert epoch(DataLoader(numbers(3), 3)) == [[0, 1, 2]]
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "device", contextlib.nullcontext)
+    data = hr.ArrayDataset({"x": [1, 2, 3], "words": hr.RaggedArray.from_rows([[4], [5, 6], [7]])})
+    for has_gpu, pins in [(False, True), (True, False)]:
+        monkeypatch.setattr(torch.cuda, "is_available", lambda has_gpu=has_gpu: has_gpu)
+        assert len(list(DataLoader(data, 3, pin_memory=pins))) == 1
+        assert not blocks
+
+    ((x, words),) = DataLoader(data, 3, pin_memory=True)
+    assert (x.tolist(), [row.tolist() for row in words]) == ([1, 2, 3], [[-4], [-5, -6], [-7]])
+    assert x.storage()._cdata in [block.storage()._cdata for block in blocks]
+
+
+def test_batches_go_to_the_device_one_ahead_and_the_state_stays_behind():
+    assert [x.device.type for (x,) in DataLoader(numbers(4), 2, device="meta")] == ["meta"] * 2
+    loader, resumed = DataLoader(numbers(6), 2, device="cpu"), DataLoader(numbers(6), 2)
+    next(iter(loader))
+    resumed.load_state_dict(loader.state_dict())
+    assert epoch(resumed) == [[2, 3], [4, 5]]
+
+    loop = iter(DataLoader([1, 2, None], device="cpu"))
+    assert [next(loop).item(), next(loop).item()] == [1, 2]
+    with pytest.raises(TypeError, match="NoneType"):
+        next(loop)
+
+
+def test_a_batch_that_is_late_times_out():
+    is_over = threading.Event()
+    stuck = hr.Mapping(lambda values: is_over.wait() and values)
+    for sampler in [None, [0]]:
+        with pytest.raises(RuntimeError, match=r"timed out after 0\.05 seconds"):
+            list(DataLoader(numbers(1), sampler=sampler, transform=stuck, timeout=0.05))
+    is_over.set()
 
 
 def test_set_epoch_chooses_the_shuffle():
@@ -200,30 +240,40 @@ def test_a_stream_or_a_scheme_may_stand_for_the_arguments():
         DataLoader("photographs")
 
 
-def test_pytorchs_other_keywords_are_taken_only_if_they_leave_the_batches_alone():
-    harmless = {"persistent_workers": True, "prefetch_factor": 4, "timeout": 0, "collate_fn": None}
-    assert epoch(DataLoader(numbers(2), 2, num_workers=2, **harmless)) == [[0, 1]]
-    with pytest.raises(hr.UsageError, match=r"collate_fn.*Padding"):
-        DataLoader(numbers(2), collate_fn=list)
-    with pytest.raises(hr.UsageError, match="always makes batches"):
-        DataLoader(numbers(2), batch_size=None)
-    with pytest.raises(TypeError, match="DistributedSampler"):
-        DataLoader(numbers(2), 2, sampler=torch.utils.data.SequentialSampler(range(2)))
+def test_headraces_data_takes_all_of_pytorchs_arguments():
+    harmless = {"persistent_workers": True, "prefetch_factor": 4, "in_order": False}
+    assert epoch(DataLoader(numbers(2), 2, **harmless)) == [[0, 1]]
+    assert epoch(DataLoader(numbers(5), 2, sampler=[4, 0, 4])) == [[4, 0], [4]]
+    assert epoch(DataLoader(numbers(5), batch_sampler=[[1], [3, 2]])) == [[1], [3, 2]]
+    assert epoch(DataLoader(numbers(2), batch_size=None)) == [0, 1]
+    for workers in [0, 1]:
+        assert list(DataLoader(numbers(3), 2, num_workers=workers, collate_fn=len)) == [2, 1]
+    shuffled = epoch(DataLoader(numbers(9), 9, True, generator=torch.Generator().manual_seed(7)))
+    assert shuffled == epoch(DataLoader(numbers(9), 9, True, seed=7))
+    assert [list(DataLoader(numbers(9), 9, True, seed=7).sampler)] == shuffled
     with pytest.raises(hr.UsageError, match="budget"):
-        DataLoader(numbers(2), 2, memory_budget=1)
+        list(DataLoader(numbers(2), 2, memory_budget=1))
+    with pytest.raises(hr.UsageError, match="decides `shard`"):
+        DataLoader(numbers(2), sampler=[0], shard=hr.Shard())
+    with pytest.raises(hr.UsageError, match="regroups"):
+        list(DataLoader(numbers(2), sampler=[0], transform=hr.Filter(bool)))
 
 
-def test_no_rank_gets_all_of_the_data_by_mistake(monkeypatch):
-    monkeypatch.setenv("RANK", "1")
-    monkeypatch.setenv("WORLD_SIZE", "2")
-    with pytest.raises(hr.UsageError, match="init_process_group"):
-        DataLoader(numbers(4))
-
-    for name, value in {"is_initialized": True, "get_rank": 1, "get_world_size": 2}.items():
+def join_group(monkeypatch, rank, count):
+    for name, value in {"is_initialized": True, "get_rank": rank, "get_world_size": count}.items():
         monkeypatch.setattr(torch.distributed, name, lambda value=value: value)
+
+
+def test_headraces_data_is_sharded_whenever_the_group_starts(monkeypatch):
     whole = hr.DataStream(numbers(4), hr.SequentialScheme(2))
-    with pytest.raises(hr.UsageError, match="distributed_shard"):
-        DataLoader(whole)
+    loaders = [DataLoader(numbers(4), 2), DataLoader(whole)]
+    assert [epoch(loader) for loader in loaders] == [[[0, 1], [2, 3]]] * 2
+    monkeypatch.setenv("RANK", "0")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert [epoch(loader) for loader in loaders] == [[[0, 1]]] * 2
+    join_group(monkeypatch, 1, 2)
+    assert [(len(loader), epoch(loader)) for loader in loaders] == [(1, [[2, 3]])] * 2
+
     assert epoch(DataLoader(whole, shard=hr.Shard())) == [[0, 1], [2, 3]]
     share = hr.DataStream(numbers(4), hr.SequentialScheme(2), shard=distributed_shard())
     assert epoch(DataLoader(share)) == [[2, 3]]
@@ -232,6 +282,62 @@ def test_no_rank_gets_all_of_the_data_by_mistake(monkeypatch):
         DataLoader(anothers)
     with pytest.raises(hr.UsageError, match="count=2"):
         DataLoader(whole | hr.Unpack(), shard=distributed_shard())
+
+
+ROWS = [(np.float32([0]), number) for number in range(12)]
+
+
+def labels(loader):
+    return [number for _, y in loader for number in y.tolist()]
+
+
+def test_pytorchs_data_is_sharded_and_seeded_only_as_in_pytorch(monkeypatch):
+    join_group(monkeypatch, 0, 4)
+    orders = []
+    for kind, seed in [(torch.utils.data.DataLoader, 1), (DataLoader, 1), (DataLoader, 2)]:
+        torch.manual_seed(seed)
+        orders.append(labels(kind(ROWS, 5, shuffle=True)))
+    assert orders[0] == orders[1] != orders[2]
+    assert sorted(orders[2]) == list(range(12))
+    assert labels(DataLoader(ROWS, shard=distributed_shard())) == [0, 4, 8]
+
+
+def test_a_state_in_a_schemes_order_resumes_on_pytorchs_data():
+    first, second = DataLoader(ROWS, 5, shuffle=True, seed=1), DataLoader(ROWS, 5, shuffle=True)
+    loop = iter(first)
+    next(loop)
+    second.load_state_dict(first.state_dict())
+    assert labels(second) + labels(second) == labels(loop) + labels(first)
+
+
+class Seeking:
+    """It is right only if one thread at a time calls it, and keeps the result."""
+
+    def __init__(self):
+        self.buffer = np.zeros(1, np.float32)
+
+    def __len__(self):
+        return 64
+
+    def __getitem__(self, index):
+        self.buffer[0] = index
+        time.sleep(0.0002)
+        return self.buffer, index
+
+
+def test_pytorchs_data_is_called_on_one_thread_at_a_time():
+    loader = DataLoader(Seeking(), 8, num_workers=4, transform=hr.ScaleAndShift(2, 0))
+    assert [x for batch, _ in loader for x in batch[:, 0].tolist()] == list(range(0, 128, 2))
+    assert "one thread at a time" in loader.explain()
+
+
+def test_what_pytorch_runs_is_profiled_and_may_hold_anything():
+    rows = [{"name": f"row {number}", "is_odd": number % 2 == 1} for number in range(4)]
+    loader = DataLoader(rows, 4, num_workers=1)
+    (batch,) = loader
+    assert (batch["name"][3], batch["is_odd"].dtype) == ("row 3", torch.bool)
+    assert [each.examples for each in loader.profile().epochs] == [4]
+    assert "PyTorch: everything, in 1 worker process" in loader.explain()
 
 
 def test_importing_headrace_leaves_pytorch_alone():

@@ -1,0 +1,300 @@
+"""The loader: its arguments, and which order and which iterator each loop gets."""
+
+import copy
+import functools
+import inspect
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import torch
+
+import headrace as hr
+from headrace.torch import _accelerate, _samplers, _scheme_order
+from headrace.torch._choose_order import choose_order
+from headrace.torch._engine import Engine, Settings
+from headrace.torch._iterators import NativeExamples, NativeIterator
+from headrace.torch._loops import SamplerLoop, Watcher
+from headrace.torch._plan import Planner
+from headrace.torch._requests import Engines
+from headrace.torch._sampler_order import Followed, SamplerOrder
+from headrace.torch._scheme_order import SchemeOrder, SchemeSampler
+from headrace.torch._transforms import convert
+
+_Base: Any = torch.utils.data.DataLoader
+_PYTORCHS = tuple(inspect.signature(_Base.__init__).parameters)[1:]
+_OF_THE_ORDER = ("batch_size", "shuffle", "sampler", "batch_sampler", "drop_last")
+_OF_PROCESSES = ("multiprocessing_context", "persistent_workers", "prefetch_factor")
+_OF_THE_ENGINE = (
+    *("workers", "memory_budget", "cache_bytes"),
+    *("on_batch", "on_collapse", "on_bad_example", "trace"),
+)
+_OWN = ("transform", "seed", "shard", "on_error", "sources", "device", *_OF_THE_ENGINE)
+
+
+class DataLoader(_Base):  # type: ignore[misc]
+    """PyTorch's loader, which runs the data sets and transforms that it recognises natively.
+
+    Given one of PyTorch's data sets, it means what PyTorch's loader means. `explain` tells which
+    part is native. There, `num_workers` counts threads, and 0 means one for each core.
+
+    Given one of Headrace's, or a whole `DataStream`, it gives tuples of tensors, and each rank its
+    own share. `sampler` may then be a scheme, in place of `batch_size`, `shuffle` and `drop_last`.
+
+    Args:
+        transform: For Headrace's data: a pipeline, its text, or torchvision's or timm's transform.
+        seed: Decides the shuffles and the draws of Headrace's data; by default 1.
+        shard: This process's share of it; by default `distributed_shard()`.
+        on_error: "skip" or "substitute" leaves out bad examples.
+        sources: The members of each tuple, in order.
+        device: Each batch is copied there while the loop works on the one before.
+
+    The arguments after those are `headrace.Loader`'s, and any others are PyTorch's.
+    """
+
+    # Lightning makes a loader anew from the attributes that are named as these parameters are.
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int | None = 1,
+        shuffle: bool | None = None,
+        sampler: Any = None,
+        batch_sampler: Any = None,
+        num_workers: int = 0,
+        collate_fn: Callable[[Any], Any] | None = None,
+        pin_memory: bool = False,
+        drop_last: bool = False,
+        timeout: float = 0,
+        worker_init_fn: Callable[[int], object] | None = None,
+        multiprocessing_context: Any = None,
+        generator: Any = None,
+        *,
+        transform: Any = None,
+        seed: int | None = None,
+        shard: hr.Shard | None = None,
+        on_error: hr.OnError | None = None,
+        sources: Sequence[str] | None = None,
+        device: Any = None,
+        workers: int | None = None,
+        memory_budget: int | str | None = None,
+        cache_bytes: int | str | None = None,
+        on_batch: Callable[[hr.BatchProfile], object] | None = None,
+        on_collapse: Callable[[hr.Verdict], object] | None = None,
+        on_bad_example: Callable[[hr.BadExample], object] | None = None,
+        trace: hr.Trace | None = None,
+        **keywords: Any,
+    ) -> None:
+        given = dict(locals())
+        if isinstance(dataset, str | os.PathLike):
+            raise TypeError("dataset: expected a data set; use headrace.open for a path")
+        self.__dict__.update({name: given[name] for name in _OWN})
+        pytorchs = {name: given[name] for name in _PYTORCHS if name in given} | keywords
+
+        has_scheme = isinstance(sampler, hr.Scheme)
+        has_sampler = batch_sampler is not None or not (sampler is None or has_scheme)
+        asks_for_scheme = not has_sampler and (has_scheme or seed is not None or shard is not None)
+        options = {name: given[name] for name in _OF_THE_ENGINE if given[name]}
+        self._settings = Settings(_pipeline(transform), seed, shard, on_error, sources, options)
+        self._planner = Planner(dataset, self._settings, asks_for_scheme)
+        self._sampler_order, self._engines, self._watcher = SamplerOrder(), Engines(), Watcher()
+        self._scheme_order: SchemeOrder | None = None
+
+        if self._planner.is_own:
+            # The engine has threads, whatever is said of processes.
+            ignored = {"in_order", *(() if num_workers else _OF_PROCESSES)}
+            pytorchs = {name: value for name, value in pytorchs.items() if name not in ignored}
+        if asks_for_scheme or (self._planner.is_own and not has_sampler):
+            self._scheme_order = choose_order(
+                dataset,
+                self._planner,
+                self._settings,
+                sampler,
+                batch_size,
+                shuffle,
+                drop_last,
+                generator,
+            )
+            size = batch_size and self._scheme_order.stream_as_given.batch_size
+            drops = isinstance(sampler, hr.Scheme) and sampler.drop_last
+            pytorchs |= {"batch_size": size, "shuffle": None, "drop_last": drop_last or drops}
+            pytorchs["sampler"] = SchemeSampler(self._scheme_order)
+        super().__init__(**pytorchs)
+
+        samplers = list(_samplers.chain(_samplers.outermost(self)))
+        if shard is not None and not any(isinstance(each, SchemeSampler) for each in samplers):
+            raise hr.UsageError("DataLoader: a sampler decides `shard`; leave that out")
+        if not isinstance(dataset, torch.utils.data.IterableDataset):
+            _samplers.let_hear_epoch(samplers[-1], dataset)
+        _accelerate.follow(self)
+
+    def __len__(self) -> int:
+        """The batches in an epoch. Of Headrace's data, every rank has as many."""
+        order = self._order_in_use()
+        if order is None:
+            return int(super().__len__())
+        if order.stream.is_sequential:
+            raise TypeError("a loader of a sequential stream has no length")
+        return order.stream.batches_per_epoch
+
+    def __bool__(self) -> bool:
+        return self._scheme_order is not None or bool(len(self))
+
+    def __iter__(self) -> Iterator[Any]:
+        order = self._order_in_use()
+        if order is not None:
+            return order.loop(self, self._settings.sources_of(order.stream_as_given.schema))
+        return SamplerLoop(self._begin_loop, self._sampler_order, self.device)
+
+    def explain(self) -> str:
+        """Which part of the work is native, what stopped the rest, and what to change."""
+        if isinstance(self.dataset, hr.DataStream) and self._scheme_order is not None:
+            return f"Native: the stream, {self._scheme_order.stream_as_given.pipeline}"
+        return self._planner.plan(self).text(self.num_workers)
+
+    def profile(self) -> hr.Profile:
+        """Where the time has gone, and whether the loader or your loop is the slower."""
+        order, requests = self._order_in_use(), self._engines.latest
+        if order is not None:
+            return (order.latest or order.idle_engine(self)).profile()
+        if requests is not None and requests.engine is not None:
+            return requests.engine.profile()
+        return self._watcher.of(self)._profiler.profile()
+
+    def set_epoch(self, epoch: int) -> None:
+        """Tells the next loop, and its sampler, which epoch it is. Without it, epochs count up.
+
+        A state that was loaded for that very epoch keeps its place.
+        """
+        self._sampler_order.set_epoch(epoch)
+        _samplers.tell_epoch(_samplers.outermost(self), epoch)
+        if self._scheme_order is not None:
+            self._scheme_order.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place after the last batch delivered, in plain values. One rank's serves all."""
+        order = self._order_in_use()
+        if order is not None and not order.stream.is_sequential:
+            return order.state(self)
+        if order is not None:
+            self._sampler_order.set_epoch(order.next_epoch)
+        return self._sampler_order.state()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Makes the next loop deliver the rest of the saved epoch, without loading its start."""
+        order = self._order_in_use()
+        if state.get("format") == _scheme_order.STATE_FORMAT:
+            order = order or self._take_scheme_order()
+            if order is not None:
+                return order.load(self, state)
+            if state.get("examples"):
+                warnings.warn("DataLoader: its sampler starts the saved epoch again", stacklevel=2)
+            return self.set_epoch(state["epoch"])
+        self._sampler_order.load(state, _samplers.outermost(self), self._length())
+        if order is not None and self._sampler_order.is_resuming:
+            raise hr.UsageError("loader state: it is from within the epoch of another sampler")
+        if order is not None:
+            order.set_epoch(self._sampler_order.next_epoch)
+
+    def _take_scheme_order(self) -> SchemeOrder | None:
+        """A state of a scheme's order goes on in that order, if the loader has no other."""
+        kinds = torch.utils.data
+        is_usual = type(self.sampler) in (kinds.RandomSampler, kinds.SequentialSampler)
+        if is_usual and self.batch_size is not None and self._collates_as_usual():
+            shuffle = isinstance(self.sampler, kinds.RandomSampler)
+            self._planner = Planner(self.dataset, self._settings, has_scheme=True)
+            self._scheme_order = choose_order(
+                self.dataset,
+                self._planner,
+                self._settings,
+                None,
+                self.batch_size,
+                shuffle,
+                self.drop_last,
+            )
+        return self._order_in_use()
+
+    def _collates_as_usual(self) -> bool:
+        return bool(self._auto_collation and self.collate_fn is torch.utils.data.default_collate)
+
+    def _order_in_use(self) -> SchemeOrder | None:
+        """With a `collate_fn`, a scheme serves only as the sampler of PyTorch's iterator."""
+        return self._scheme_order if self._collates_as_usual() else None
+
+    def _length(self) -> int | None:
+        if isinstance(self.dataset, torch.utils.data.IterableDataset):
+            return None
+        try:
+            return len(self)
+        except (TypeError, NotImplementedError):
+            return None
+
+    def _begin_loop(self) -> Iterator[Any]:
+        can_skip = not isinstance(self.dataset, torch.utils.data.IterableDataset)
+        self._sampler_order.begin(_samplers.outermost(self), self._length(), can_skip)
+        return self._watcher.of(self)._watch_epoch(super().__iter__)
+
+    # PyTorch's `__iter__` and its iterators ask for these two.
+
+    @property
+    def _index_sampler(self) -> Any:
+        return Followed(_samplers.outermost(self), self._sampler_order)
+
+    def _get_iterator(self) -> Any:
+        plan = self._planner.plan(self)
+        self._engines.latest = None
+        if plan.work is None:
+            return super()._get_iterator()
+        if not plan.left_to_pytorch:
+            start = self._engine_starter()
+            return NativeIterator(self, plan.work, self._sampler_order, self._engines, start)
+        examples = NativeExamples(self.dataset, plan.work, self._engines, self._engine_options())
+        twin = copy.copy(self)
+        twin.__dict__["dataset"] = examples
+        iterator = _Base._get_iterator(twin)
+        examples.base_seed = iterator._base_seed
+        return iterator
+
+    def _engine_options(self) -> dict[str, Any]:
+        return {"workers": self.num_workers, **self._settings.options}
+
+    def _engine_starter(self) -> Callable[[hr.DataStream], Engine]:
+        return functools.partial(Engine, pins=self.pin_memory, options=self._engine_options())
+
+    # accelerate asks for these two.
+
+    @property
+    def _is_accelerate_prepared(self) -> bool:
+        """It is asked just before `prepare`, and so also if accelerate was imported late."""
+        _accelerate.follow(self)
+        return False
+
+    def _rebuilt_as(self, plain: Any) -> "DataLoader":
+        """The same loader, with the sampler that accelerate has put into `plain`."""
+        outer = _samplers.outermost(plain)
+        if outer is _samplers.outermost(self):
+            return self
+        own = {name: getattr(self, name) for name in _OWN}
+        if type(outer).__name__ == "BatchSamplerShard" and self._scheme_order is not None:
+            whole = SchemeSampler(self._scheme_order.unsharded())
+            outer.batch_sampler = torch.utils.data.BatchSampler(
+                whole, self.batch_size, self.drop_last
+            )
+        names = [name for name in _PYTORCHS if name not in _OF_THE_ORDER]
+        pytorchs = {name: getattr(plain, name) for name in names}
+        if isinstance(self.dataset, hr.DataStream):
+            # accelerate needs the data set's length, to drop what it has repeated.
+            pytorchs["dataset"] = self.dataset._source
+        is_batched = plain.batch_sampler is not None
+        order = {"batch_sampler": outer} if is_batched else {"sampler": outer, "batch_size": None}
+        rebuilt = DataLoader(**pytorchs, **own, **order)
+        rebuilt._planner = self._planner
+        return rebuilt
+
+
+def _pipeline(transform: Any) -> hr.Pipeline:
+    if transform is None:
+        return hr.Pipeline()
+    return (
+        hr.Pipeline([transform]) if isinstance(transform, hr.Pipeline | str) else convert(transform)
+    )

@@ -1,0 +1,62 @@
+"""What a script holds of a loop in a sampler's order."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import headrace as hr
+from headrace.torch._sampler_order import Place, SamplerOrder
+from headrace.torch._tensors import on_device
+
+
+class SamplerLoop(Iterator[Any]):
+    """Counts the batches that the script has had, which are fewer than those that were made."""
+
+    _batches: Iterator[Any] | None = None
+
+    def __init__(self, begin: Callable[[], Any], order: SamplerOrder, device: Any) -> None:
+        self._begin, self._order, self._device = begin, order, device
+        # Lightning begins a resumed loop before it tells the sampler which epoch it is.
+        if not order.was_loaded:
+            self._start()
+
+    def _start(self) -> Iterator[Any]:
+        batches = self._begin()
+        self._iterator = batches._batches
+        self._place: Place = self._order.latest or Place()
+        self._batches = batches if self._device is None else on_device(batches, self._device)
+        return self._batches
+
+    def __len__(self) -> int:
+        if self._batches is None:
+            self._start()
+        return len(self._iterator)
+
+    def __getattr__(self, name: str) -> Any:
+        """Those of PyTorch's iterator, such as `_shutdown_workers`."""
+        return getattr(vars(self).get("_iterator"), name)
+
+    def __next__(self) -> Any:
+        try:
+            batch = next(self._start() if self._batches is None else self._batches)
+        except StopIteration:
+            self._place.length = self._place.batches
+            raise
+        self._place.batches += 1
+        self._order.latest = self._place
+        return batch
+
+
+class Watcher:
+    """Times a loader's loops from outside, for when its engine is in no process or in many."""
+
+    def __init__(self) -> None:
+        self._profiled: hr.Profiled[Any] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Watcher, ()
+
+    def of(self, loader: Any) -> hr.Profiled[Any]:
+        # In a cycle, the loader's persistent workers would outlive its use.
+        self._profiled = self._profiled or hr.Profiled(weakref.proxy(loader))
+        return self._profiled
