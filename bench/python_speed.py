@@ -12,16 +12,14 @@ from pathlib import Path
 
 from harness import command, page_cache
 from harness.data import DataSets
-from harness.programs import BATCH_SIZE, BIN, BenchmarkError, consume
+from harness.programs import BATCH_SIZE, consume, python_package
 from harness.race import Contender, Sample, print_standings, race
 from harness.workloads import PIPELINES
-
-PACKAGE = BIN.parent / "python"
 
 
 def consume_in_python(pack: Path, pipeline: str, warm_up_seconds: float, seconds: float) -> float:
     """What bench_consumer does, and it takes each batch's arrays."""
-    sys.path.insert(0, os.fspath(PACKAGE))
+    sys.path.insert(0, os.fspath(python_package()))
     import headrace as hr
 
     scheme = hr.ShuffledScheme(BATCH_SIZE, drop_last=True)
@@ -43,8 +41,6 @@ def consume_in_python(pack: Path, pipeline: str, warm_up_seconds: float, seconds
 
 
 def benchmark(data: DataSets, flags: Namespace) -> object:
-    if not any(PACKAGE.glob("headrace/_core.*.so")):
-        raise BenchmarkError(f"{PACKAGE} has no package: scripts/build-python")
     pack = data.pack_of(data.copies(flags.examples))
     page_cache.warm(pack)
     pipeline = PIPELINES[flags.workload]

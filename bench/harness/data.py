@@ -88,6 +88,18 @@ class DataSets:
 
         return made_once(self.folder / f"links-{examples}-to-{distinct}", make)
 
+    def class_folders(self, examples: int) -> Path:
+        """The copies again, in a folder for each class, as torchvision wants them."""
+        originals = self.copies(examples)
+
+        def make(folder: Path) -> None:
+            for file in originals.iterdir():
+                own = folder / file.name.partition(".")[0]
+                own.mkdir(parents=True, exist_ok=True)
+                (own / file.name).hardlink_to(file)
+
+        return made_once(self.folder / f"classes-{examples}", make)
+
     def shards(self, examples: int) -> Path:
         """A folder of WebDataset's tar files, with labels that mean nothing."""
 

@@ -132,3 +132,11 @@ def index(shards: Path) -> None:
 
 def export(data: Path, pipeline: str, out: Path, *flags: str) -> None:
     output_of(built("headrace"), "export", data, "--pipeline", pipeline, "--out", out, *flags)
+
+
+def python_package() -> Path:
+    """The folder to import `headrace` from."""
+    folder = BIN.parent / "python"
+    if not any(folder.glob("headrace/_core.*.so")):
+        raise BenchmarkError(f"{folder} has no package: scripts/build-python")
+    return folder
