@@ -4,7 +4,10 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import torch
+
 import headrace as hr
+from headrace._other_loaders import examples_in
 from headrace.torch._sampler_order import Place, SamplerOrder
 from headrace.torch._tensors import on_device
 
@@ -57,6 +60,14 @@ class Watcher:
         return Watcher, ()
 
     def of(self, loader: Any) -> hr.Profiled[Any]:
-        # In a cycle, the loader's persistent workers would outlive its use.
-        self._profiled = self._profiled or hr.Profiled(weakref.proxy(loader))
+        if self._profiled is None:
+            count = _collated_examples if loader._collates_as_usual() else None
+            # In a cycle, the loader's persistent workers would outlive its use.
+            self._profiled = hr.Profiled(weakref.proxy(loader), examples=count)
         return self._profiled
+
+
+def _collated_examples(batch: Any) -> int:
+    """Every tensor from `default_collate` has a row for each example, so the first is enough."""
+    first = batch[0] if type(batch) is list and batch else batch
+    return int(first.shape[0]) if type(first) is torch.Tensor else examples_in(batch, None)
