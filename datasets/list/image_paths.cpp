@@ -35,7 +35,7 @@ Dataset open_paths(const std::vector<std::string>& paths, std::vector<std::int64
   }
   ImageCheck check;
   if (files_options.as_pillow) check.on_read = expect_pillows_pixels;
-  const Dataset files = open_image_files(".", std::move(listed), std::move(labels),
+  const Dataset files = open_image_files(files_options.root, std::move(listed), std::move(labels),
                                          {.format = "image files"}, options, std::move(check));
   return files_options.as_pillow ? accept_damage(ignore_orientation(files)) : files;
 }

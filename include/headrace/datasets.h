@@ -114,6 +114,8 @@ class ImageList : public Dataset {
 };
 
 struct ImageFilesOptions {
+  /// What relative paths start from.
+  std::filesystem::path root = ".";
   /// Gives the pixels of Pillow's `Image.open(path).convert("RGB")`, which applies no orientation
   /// and accepts damage. Where that cannot be promised, as for 16 bits, the example is a bad one.
   bool as_pillow = false;

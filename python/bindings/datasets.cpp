@@ -5,7 +5,7 @@
 namespace headrace::python {
 
 HEADRACE_RECORD(ImageListOptions, path_column, label_column, root);
-HEADRACE_RECORD(ImageFilesOptions, as_pillow);
+HEADRACE_RECORD(ImageFilesOptions, root, as_pillow);
 HEADRACE_RECORD(DeclareOptions, kind, box_format, belongs_to, is_upright);
 HEADRACE_RECORD(SplitOptions, valid_fraction, seed, stratify, groups);
 HEADRACE_RECORD(KFoldOptions, folds, seed, stratify, groups);

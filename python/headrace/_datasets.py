@@ -245,8 +245,9 @@ class ImageList(Dataset):
 class ImageFiles(Dataset):
     """The image files at `paths`, which are their keys. `targets` has a label for each, or none.
 
-    With `as_pillow`, each has the pixels of `Image.open(path).convert("RGB")`, which applies no
-    orientation and accepts damage. Where that cannot be promised, as for 16 bits, it is a bad one.
+    Relative paths start from `root`. With `as_pillow`, each image has the pixels of
+    `Image.open(path).convert("RGB")`, which applies no orientation and accepts damage. Where that
+    cannot be promised, as for 16 bits, it is a bad one.
     """
 
     def __init__(
@@ -255,6 +256,7 @@ class ImageFiles(Dataset):
         targets: ArrayLike = (),
         *,
         classes: Sequence[str] = (),
+        root: PathLike = ".",
         as_pillow: bool = False,
         storage: StorageLike = None,
         disk_cache: DiskCacheLike = None,
@@ -262,10 +264,11 @@ class ImageFiles(Dataset):
         if isinstance(paths, str | os.PathLike):
             raise TypeError("paths: expected one for each image; use ImageFolder for a folder")
         listed = [os.fsdecode(path) for path in paths]
-        access = access_options(listed[:1], storage, disk_cache)
+        access = access_options([root, *listed[:1]], storage, disk_cache)
         options = open_options(access, classes=classes)
         labels = np.asarray(targets).tolist()
-        self._adopt(_core.image_files(listed, labels, options, {"as_pillow": as_pillow}), [access])
+        reading = {"root": root, "as_pillow": as_pillow}
+        self._adopt(_core.image_files(listed, labels, options, reading), [access])
 
 
 class WebDataset(Dataset):

@@ -1,5 +1,6 @@
 """Pickles a handle as the call that made it, so that another process makes it anew."""
 
+import copy
 import functools
 import inspect
 import operator
@@ -15,7 +16,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 # The parameters that may name files, which the other process must find from any working folder.
-_PLACES = {"features", "file", "folder", "path", "paths", "root", "shards", "targets"}
+_PLACES = {"features", "file", "folder", "path", "root", "shards", "targets"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class _Call:
 
     def __reduce__(self) -> tuple[Any, ...]:
         call = inspect.signature(self.function).bind(*self.values, **self.keywords)
+        call.apply_defaults()
         if self.function.__module__ == "headrace" and call.arguments.get("storage") is None:
             for name in _PLACES & call.arguments.keys():
                 call.arguments[name] = self._absolute(call.arguments[name])
@@ -46,7 +48,14 @@ def _call(function: Callable[..., object], *values: object, **keywords: object) 
         working_folder = os.getcwd()
     except FileNotFoundError:
         working_folder = ""  # It has been removed, so no path starts from it.
-    return _Call(function, values, keywords, working_folder)
+    kept = {name: _as_it_is_now(value) for name, value in keywords.items()}
+    return _Call(function, tuple(map(_as_it_is_now, values)), kept, working_folder)
+
+
+def _as_it_is_now(value: object) -> object:
+    """The caller may go on to change its list or its frame, which the handle would not notice."""
+    is_container = type(value) in (list, dict) or type(value).__name__ == "DataFrame"
+    return copy.copy(value) if is_container else value
 
 
 class Remade(Handle[Native]):
@@ -63,13 +72,17 @@ class Remade(Handle[Native]):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        check = {"examples": len(self)} if isinstance(self, Sized) else None
-        return *self._made_by.__reduce__(), check
+        is_subclass = not type(self).__module__.startswith("headrace")
+        own = vars(self).keys() - {"_native", "_kept", "_made_by"} if is_subclass else ()
+        examples = len(self) if isinstance(self, Sized) else None
+        state = {"examples": examples, "attributes": {name: vars(self)[name] for name in own}}
+        return *self._made_by.__reduce__(), state
 
-    def __setstate__(self, check: Mapping[str, int]) -> None:
-        if isinstance(self, Sized) and len(self) != check["examples"]:
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state["attributes"])
+        if isinstance(self, Sized) and len(self) != state["examples"]:
             raise DataError(
-                f"data set: it had {check['examples']} examples when it was pickled, "
+                f"data set: it had {state['examples']} examples when it was pickled, "
                 f"and its files now have {len(self)}"
             )
 

@@ -80,3 +80,22 @@ def test_files_that_have_changed_in_number_are_refused(pets, tmp_path):
     with pytest.raises(hr.DataError, match=r"had 12 examples .* now have 11"):
         pickle.loads(pickled)
     assert len(copy.copy(data)) == len(copy.deepcopy(data)) == 12
+
+
+class Pets(hr.DogsVsCats):
+    pass
+
+
+def test_a_copy_has_the_keys_and_labels_that_the_original_was_made_with(pets, monkeypatch):
+    monkeypatch.chdir(pets)
+    paths, labels = ["cat.0.jpg", "dog.0.jpg"], [0, 1]
+    data = hr.ImageFiles(paths, targets=labels)
+    paths.reverse()
+    labels.clear()
+    monkeypatch.chdir("/")
+    copied = again(data)
+    assert (copied.key(1), copied[1]["targets"]) == ("dog.0.jpg", 1)
+
+    own = Pets(pets)
+    own.note = "kept"
+    assert (type(again(own)), again(own).note) == (Pets, "kept")

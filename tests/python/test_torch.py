@@ -225,6 +225,7 @@ def test_a_state_of_version_1_gives_the_example_that_a_rank_was_keeping_back():
 def test_a_stream_or_a_scheme_may_stand_for_the_arguments():
     stream = hr.DataStream(numbers(3), hr.SequentialScheme(2))
     assert epoch(DataLoader(stream, transform="scale_and_shift(2, 0)")) == [[0, 2], [4]]
+    assert epoch(DataLoader(stream, batch_size=None)) == [[0, 1], [2]]
     weighted = hr.WeightedScheme(3, weights=[0, 1, 0])
     assert epoch(DataLoader(numbers(3), sampler=weighted)) == [[1, 1, 1]]
 
@@ -243,6 +244,10 @@ def test_a_stream_or_a_scheme_may_stand_for_the_arguments():
 def test_headraces_data_takes_all_of_pytorchs_arguments():
     harmless = {"persistent_workers": True, "prefetch_factor": 4, "in_order": False}
     assert epoch(DataLoader(numbers(2), 2, **harmless)) == [[0, 1]]
+    assert epoch(DataLoader(numbers(2), 2, num_workers=1, prefetch_factor=None)) == [[0, 1]]
+    assert len(list(DataLoader(ROWS, 6, seed=1, **harmless))) == 2
+    shares = [DataLoader(numbers(17), 8, collate_fn=len, shard=hr.Shard(n, 2)) for n in range(2)]
+    assert [(len(each), list(each)) for each in shares] == [(2, [8, 1]), (2, [7, 1])]
     assert epoch(DataLoader(numbers(5), 2, sampler=[4, 0, 4])) == [[4, 0], [4]]
     assert epoch(DataLoader(numbers(5), batch_sampler=[[1], [3, 2]])) == [[1], [3, 2]]
     assert epoch(DataLoader(numbers(2), batch_size=None)) == [0, 1]
@@ -254,7 +259,7 @@ def test_headraces_data_takes_all_of_pytorchs_arguments():
     with pytest.raises(hr.UsageError, match="budget"):
         list(DataLoader(numbers(2), 2, memory_budget=1))
     with pytest.raises(hr.UsageError, match="decides `shard`"):
-        DataLoader(numbers(2), sampler=[0], shard=hr.Shard())
+        DataLoader(numbers(2), sampler=[0], shard=hr.Shard(0, 2))
     with pytest.raises(hr.UsageError, match="regroups"):
         list(DataLoader(numbers(2), sampler=[0], transform=hr.Filter(bool)))
 

@@ -9,7 +9,7 @@ import headrace as hr
 from headrace.torch import _samplers
 from headrace.torch._engine import Engine
 from headrace.torch._requests import Engines, Requests, Work
-from headrace.torch._sampler_order import SamplerOrder
+from headrace.torch._sampler_order import Place, SamplerOrder
 
 # A sampler whose order is settled is read this many examples ahead, to keep slow storage busy.
 _EXAMPLES_AHEAD = 2048
@@ -36,6 +36,8 @@ class NativeIterator(torch.utils.data.dataloader._BaseDataLoaderIter):  # type: 
         self._work, self._order, self._engines, self._start_engine = work, order, engines, start
         self._is_settled = _samplers.is_settled(loader.batch_sampler)
         self._batches_ahead = loader.num_workers and loader.num_workers * loader.prefetch_factor
+        if loader.num_workers > 0:
+            super()._reset(loader, first_iter=True)  # PyTorch starts the sampler twice then.
         self._begin_epoch()
 
     def __del__(self) -> None:
@@ -48,8 +50,7 @@ class NativeIterator(torch.utils.data.dataloader._BaseDataLoaderIter):  # type: 
         self._begin_epoch()
 
     def _begin_epoch(self) -> None:
-        place = self._order.latest
-        assert place is not None
+        place = self._order.starting or Place()
         place.draws = place.draws or str(self._base_seed)
         self._seed = (int(place.draws) << _BITS_OF_BATCH) + place.batches
         self._has_asked_all = False

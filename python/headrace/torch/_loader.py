@@ -19,7 +19,7 @@ from headrace.torch._loops import SamplerLoop, Watcher
 from headrace.torch._plan import Planner
 from headrace.torch._requests import Engines
 from headrace.torch._sampler_order import Followed, SamplerOrder
-from headrace.torch._scheme_order import SchemeOrder, SchemeSampler
+from headrace.torch._scheme_order import SchemeBatches, SchemeOrder, SchemeSampler
 from headrace.torch._transforms import convert
 
 _Base: Any = torch.utils.data.DataLoader
@@ -88,7 +88,10 @@ class DataLoader(_Base):  # type: ignore[misc]
         given = dict(locals())
         if isinstance(dataset, str | os.PathLike):
             raise TypeError("dataset: expected a data set; use headrace.open for a path")
-        self.__dict__.update({name: given[name] for name in _OWN})
+        self._own = {name: given[name] for name in _OWN if given[name] is not None}
+        self._device = device
+        for name, value in self._own.items():
+            self.__dict__.setdefault(name, value)  # A subclass may have a use for the name.
         pytorchs = {name: given[name] for name in _PYTORCHS if name in given} | keywords
 
         has_scheme = isinstance(sampler, hr.Scheme)
@@ -100,10 +103,11 @@ class DataLoader(_Base):  # type: ignore[misc]
         self._sampler_order, self._engines, self._watcher = SamplerOrder(), Engines(), Watcher()
         self._scheme_order: SchemeOrder | None = None
 
-        if self._planner.is_own:
+        if self._planner.is_own or asks_for_scheme:
             # The engine has threads, whatever is said of processes.
-            ignored = {"in_order", *(() if num_workers else _OF_PROCESSES)}
-            pytorchs = {name: value for name, value in pytorchs.items() if name not in ignored}
+            for name in ["in_order", *_OF_PROCESSES]:
+                if name == "in_order" or not num_workers or pytorchs.get(name) is None:
+                    pytorchs.pop(name, None)
         if asks_for_scheme or (self._planner.is_own and not has_sampler):
             self._scheme_order = choose_order(
                 dataset,
@@ -115,17 +119,20 @@ class DataLoader(_Base):  # type: ignore[misc]
                 drop_last,
                 generator,
             )
-            size = batch_size and self._scheme_order.stream_as_given.batch_size
+            has_batches = batch_size is not None or has_scheme or isinstance(dataset, hr.DataStream)
+            size = self._scheme_order.stream_as_given.batch_size if has_batches else None
             drops = isinstance(sampler, hr.Scheme) and sampler.drop_last
             pytorchs |= {"batch_size": size, "shuffle": None, "drop_last": drop_last or drops}
             pytorchs["sampler"] = SchemeSampler(self._scheme_order)
         super().__init__(**pytorchs)
 
-        samplers = list(_samplers.chain(_samplers.outermost(self)))
-        if shard is not None and not any(isinstance(each, SchemeSampler) for each in samplers):
+        if self._scheme_order is not None and self.batch_sampler is not None:
+            batches = SchemeBatches(self.sampler, self.batch_size, self.drop_last)
+            self.__dict__["batch_sampler"] = batches
+        if shard is not None and shard.count > 1 and self._scheme_sampler() is None:
             raise hr.UsageError("DataLoader: a sampler decides `shard`; leave that out")
         if not isinstance(dataset, torch.utils.data.IterableDataset):
-            _samplers.let_hear_epoch(samplers[-1], dataset)
+            _samplers.let_hear_epoch(self)
         _accelerate.follow(self)
 
     def __len__(self) -> int:
@@ -144,7 +151,7 @@ class DataLoader(_Base):  # type: ignore[misc]
         order = self._order_in_use()
         if order is not None:
             return order.loop(self, self._settings.sources_of(order.stream_as_given.schema))
-        return SamplerLoop(self._begin_loop, self._sampler_order, self.device)
+        return SamplerLoop(self._begin_loop, self._sampler_order, self._device)
 
     def explain(self) -> str:
         """Which part of the work is native, what stopped the rest, and what to change."""
@@ -167,7 +174,7 @@ class DataLoader(_Base):  # type: ignore[misc]
         A state that was loaded for that very epoch keeps its place.
         """
         self._sampler_order.set_epoch(epoch)
-        _samplers.tell_epoch(_samplers.outermost(self), epoch)
+        _samplers.tell_epoch(self, epoch)
         if self._scheme_order is not None:
             self._scheme_order.set_epoch(epoch)
 
@@ -190,11 +197,17 @@ class DataLoader(_Base):  # type: ignore[misc]
             if state.get("examples"):
                 warnings.warn("DataLoader: its sampler starts the saved epoch again", stacklevel=2)
             return self.set_epoch(state["epoch"])
-        self._sampler_order.load(state, _samplers.outermost(self), self._length())
-        if order is not None and self._sampler_order.is_resuming:
+        place = self._sampler_order.load(state)
+        if order is not None and place.batches > 0:
             raise hr.UsageError("loader state: it is from within the epoch of another sampler")
-        if order is not None:
-            order.set_epoch(self._sampler_order.next_epoch)
+        if place.sampler_epoch is not None:
+            _samplers.tell_epoch(self, place.sampler_epoch)
+        elif order is not None or self._scheme_sampler() is not None:
+            self.set_epoch(place.epoch)
+
+    def _scheme_sampler(self) -> SchemeSampler | None:
+        samplers = _samplers.chain(_samplers.outermost(self))
+        return next((each for each in samplers if isinstance(each, SchemeSampler)), None)
 
     def _take_scheme_order(self) -> SchemeOrder | None:
         """A state of a scheme's order goes on in that order, if the loader has no other."""
@@ -218,8 +231,9 @@ class DataLoader(_Base):  # type: ignore[misc]
         return bool(self._auto_collation and self.collate_fn is torch.utils.data.default_collate)
 
     def _order_in_use(self) -> SchemeOrder | None:
-        """With a `collate_fn`, a scheme serves only as the sampler of PyTorch's iterator."""
-        return self._scheme_order if self._collates_as_usual() else None
+        """With a `collate_fn`, or a subclass's batch sampler, a scheme is only a sampler."""
+        is_usual = type(self.batch_sampler) in (SchemeBatches, torch.utils.data.BatchSampler)
+        return self._scheme_order if is_usual and self._collates_as_usual() else None
 
     def _length(self) -> int | None:
         if isinstance(self.dataset, torch.utils.data.IterableDataset):
@@ -231,8 +245,12 @@ class DataLoader(_Base):  # type: ignore[misc]
 
     def _begin_loop(self) -> Iterator[Any]:
         can_skip = not isinstance(self.dataset, torch.utils.data.IterableDataset)
-        self._sampler_order.begin(_samplers.outermost(self), self._length(), can_skip)
-        return self._watcher.of(self)._watch_epoch(super().__iter__)
+        order = self._sampler_order
+        order.starting = order.begin(_samplers.told_epoch(self), self._length(), can_skip)
+        try:
+            return self._watcher.of(self)._watch_epoch(super().__iter__)
+        finally:
+            order.starting = None
 
     # PyTorch's `__iter__` and its iterators ask for these two.
 
@@ -269,17 +287,22 @@ class DataLoader(_Base):  # type: ignore[misc]
         _accelerate.follow(self)
         return False
 
-    def _rebuilt_as(self, plain: Any) -> "DataLoader":
-        """The same loader, with the sampler that accelerate has put into `plain`."""
+    def _rebuilt_as(self, plain: Any, dispatches: bool) -> "DataLoader":
+        """The same loader, with the sampler that accelerate has put into `plain`.
+
+        If it `dispatches`, one rank reads for all.
+        """
         outer = _samplers.outermost(plain)
-        if outer is _samplers.outermost(self):
+        if outer is _samplers.outermost(self) and not dispatches:
             return self
-        own = {name: getattr(self, name) for name in _OWN}
-        if type(outer).__name__ == "BatchSamplerShard" and self._scheme_order is not None:
-            whole = SchemeSampler(self._scheme_order.unsharded())
-            outer.batch_sampler = torch.utils.data.BatchSampler(
-                whole, self.batch_size, self.drop_last
-            )
+        shards = type(outer).__name__ == "BatchSamplerShard"
+        if self._scheme_order is not None and (shards or dispatches):
+            sampler = SchemeSampler(self._scheme_order.unsharded())
+            whole = SchemeBatches(sampler, self.batch_size or 1, self.drop_last)
+            if outer is _samplers.outermost(self):
+                outer = whole
+            else:
+                outer.batch_sampler = whole
         names = [name for name in _PYTORCHS if name not in _OF_THE_ORDER]
         pytorchs = {name: getattr(plain, name) for name in names}
         if isinstance(self.dataset, hr.DataStream):
@@ -287,7 +310,7 @@ class DataLoader(_Base):  # type: ignore[misc]
             pytorchs["dataset"] = self.dataset._source
         is_batched = plain.batch_sampler is not None
         order = {"batch_sampler": outer} if is_batched else {"sampler": outer, "batch_size": None}
-        rebuilt = DataLoader(**pytorchs, **own, **order)
+        rebuilt = DataLoader(**pytorchs, **self._own, **order)
         rebuilt._planner = self._planner
         return rebuilt
 

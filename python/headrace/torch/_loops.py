@@ -8,14 +8,16 @@ import torch
 
 import headrace as hr
 from headrace._other_loaders import examples_in
+from headrace.torch._engine import TimedOut
 from headrace.torch._sampler_order import Place, SamplerOrder
-from headrace.torch._tensors import on_device
+from headrace.torch._tensors import OnDevice
 
 
 class SamplerLoop(Iterator[Any]):
     """Counts the batches that the script has had, which are fewer than those that were made."""
 
     _batches: Iterator[Any] | None = None
+    _failures = 0
 
     def __init__(self, begin: Callable[[], Any], order: SamplerOrder, device: Any) -> None:
         self._begin, self._order, self._device = begin, order, device
@@ -27,7 +29,7 @@ class SamplerLoop(Iterator[Any]):
         batches = self._begin()
         self._iterator = batches._batches
         self._place: Place = self._order.latest or Place()
-        self._batches = batches if self._device is None else on_device(batches, self._device)
+        self._batches = batches if self._device is None else OnDevice(batches, self._device)
         return self._batches
 
     def __len__(self) -> int:
@@ -45,7 +47,14 @@ class SamplerLoop(Iterator[Any]):
         except StopIteration:
             self._place.length = self._place.batches
             raise
-        self._place.batches += 1
+        except TimedOut:
+            raise
+        except Exception:
+            self._failures += 1
+            raise
+        # A state that is saved just after an error is still before the batch that failed.
+        self._place.batches += 1 + self._failures
+        self._failures = 0
         self._order.latest = self._place
         return batch
 

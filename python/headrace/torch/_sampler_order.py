@@ -13,7 +13,7 @@ import torch
 
 import headrace as hr
 from headrace.torch import _samplers
-from headrace.torch._scheme_order import distributed_shard
+from headrace.torch._scheme_order import distributed_shard, warn_if_earlier
 
 STATE_FORMAT = "headrace sampler state"
 _VERSION = 1
@@ -45,23 +45,36 @@ class SamplerOrder:
         self.latest: Place | None = None
         # Whether a state has been loaded since the last loop, and whether from within an epoch.
         self.was_loaded = self.is_resuming = False
+        # While the loader makes a loop's iterator. A subclass may make others, that start afresh.
+        self.starting: Place | None = None
 
     def set_epoch(self, epoch: int) -> None:
         """A state that was loaded for that very epoch keeps its place."""
         if epoch != self.next_epoch:
             self.next_epoch, self.latest, self.is_resuming = epoch, None, False
 
-    def begin(self, sampler: Any, length: int | None, can_skip: bool) -> Place:
-        """The place of a new loop, which is past its start if it resumes another."""
-        told, saved = _samplers.told_epoch(sampler), self.latest if self.is_resuming else None
+    def begin(self, told: int | None, length: int | None, can_skip: bool) -> Place:
+        """The place of a new loop, which is past its start if it resumes another.
+
+        `told` is the epoch that the sampler has been told.
+        """
+        saved = self.latest if self.is_resuming else None
         place = Place(self.next_epoch, 0, length, distributed_shard().rank, told)
-        if saved is not None and saved.sampler_epoch != told:
+        if saved is None:
+            pass
+        elif None not in (told, saved.sampler_epoch) and told != saved.sampler_epoch:
+            warn_if_earlier(told, saved.sampler_epoch)
             place.epoch += 1
-        elif saved is not None and not can_skip:
-            warnings.warn("DataLoader: an iterable starts its saved epoch again", stacklevel=4)
-        elif saved is not None and saved.rank == place.rank:
-            place = dataclasses.replace(saved, length=length)
-        elif saved is not None:
+        elif not can_skip or saved.length != length:
+            cause = (
+                f"it had {saved.length} batches, not {length}"
+                if can_skip
+                else "it is an iterable's"
+            )
+            warnings.warn(f"DataLoader: the saved epoch starts again: {cause}", stacklevel=4)
+        elif saved.rank == place.rank:
+            place = saved
+        else:
             place.batches = saved.batches
         self.next_epoch, self.latest = place.epoch + 1, place
         self.was_loaded = self.is_resuming = False
@@ -73,17 +86,11 @@ class SamplerOrder:
             place = Place(place.epoch + 1)
         return {"format": STATE_FORMAT, "version": _VERSION, **dataclasses.asdict(place)}
 
-    def load(self, state: Mapping[str, Any], sampler: Any, length: int | None) -> None:
+    def load(self, state: Mapping[str, Any]) -> Place:
         place = _read(state)
-        if place.batches > 0 and place.length != length:
-            raise hr.UsageError(
-                f"loader state: its epoch has {place.length} batches, and this loader's {length}; "
-                "resume with the same data, batch size and number of ranks, or between epochs"
-            )
         self.next_epoch, self.was_loaded, self.is_resuming = place.epoch, True, place.batches > 0
         self.latest = place if self.is_resuming else None
-        if self.is_resuming and place.sampler_epoch is not None:
-            _samplers.tell_epoch(sampler, place.sampler_epoch)
+        return place
 
 
 def _read(state: Mapping[str, Any]) -> Place:
@@ -115,12 +122,21 @@ class Followed:
         return len(self.sampler)
 
     def __iter__(self) -> Iterator[Any]:
-        place = self._order.latest or Place()
-        return self._resume(place) if place.batches > 0 else self._follow(iter(self.sampler), place)
+        place = self._order.starting or Place()
+        if place.batches > 0:
+            return self._resume(place)
+        place.generators = self._generator_states()
+        batches = iter(self.sampler)
+        return self._follow(batches, place, has_drawn=place.generators != self._generator_states())
 
-    def _follow(self, batches: Iterator[Any], place: Place) -> Iterator[Any]:
+    def _generator_states(self) -> list[str]:
         states = (bytes(each.get_state().numpy()) for each in _samplers.generators(self.sampler))
-        place.generators = [base64.b64encode(state).decode() for state in states]
+        return [base64.b64encode(state).decode() for state in states]
+
+    def _follow(self, batches: Iterator[Any], place: Place, has_drawn: bool) -> Iterator[Any]:
+        """Most samplers draw only when they are asked for their first batch."""
+        if not has_drawn:
+            place.generators = self._generator_states()
         for indices in batches:
             if place.first_batch is None:
                 place.first_batch = _digest(indices)

@@ -1,6 +1,5 @@
 """What can be told of a sampler from outside."""
 
-import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,23 +44,36 @@ def generators(sampler: Any) -> list[Any]:
     return [torch.default_generator, *(each for each in own if isinstance(each, torch.Generator))]
 
 
-def told_epoch(sampler: Any) -> int | None:
-    epochs = (getattr(each, "epoch", None) for each in chain(sampler))
-    return next((epoch for epoch in epochs if isinstance(epoch, int)), None)
+def told_epoch(loader: Any) -> int | None:
+    """What `set_epoch` has last told the loader's sampler, if that can be seen."""
+    for sampler in [*chain(outermost(loader)), loader.sampler]:
+        listener = getattr(sampler, "set_epoch", None)
+        epoch = getattr(listener if isinstance(listener, _EpochNote) else sampler, "epoch", None)
+        if listener is not None and isinstance(epoch, int):
+            return epoch
+    return None
 
 
-def tell_epoch(sampler: Any, epoch: int) -> None:
-    listener = next((each for each in chain(sampler) if hasattr(each, "set_epoch")), None)
-    if listener is not None:
-        listener.set_epoch(epoch)
+def tell_epoch(loader: Any, epoch: int) -> None:
+    samplers = [*chain(outermost(loader)), loader.sampler]
+    listeners = (sampler.set_epoch for sampler in samplers if hasattr(sampler, "set_epoch"))
+    next(listeners, _EpochNote())(epoch)
 
 
-def let_hear_epoch(sampler: Any, dataset: Any) -> None:
+class _EpochNote:
+    """A `set_epoch` that only remembers."""
+
+    epoch = 0
+
+    def __call__(self, epoch: int) -> None:
+        self.epoch = epoch
+
+
+def let_hear_epoch(loader: Any) -> None:
     """Lightning tells only a sampler which epoch begins, and a resumed loader must know.
 
     An epoch that Lightning cut short would otherwise be finished in place of the next. accelerate
     tells either the sampler or the data set, so one that listens keeps the news.
     """
-    is_pytorchs = type(sampler).__module__ == "torch.utils.data.sampler"
-    if is_pytorchs and not hasattr(sampler, "set_epoch") and not hasattr(dataset, "set_epoch"):
-        sampler.set_epoch = functools.partial(setattr, sampler, "epoch")
+    if not any(hasattr(each, "set_epoch") for each in (loader.sampler, loader.dataset)):
+        getattr(loader.sampler, "__dict__", {})["set_epoch"] = _EpochNote()

@@ -1,7 +1,9 @@
 """Loops in the order of one of Headrace's schemes, which each rank takes its own share of."""
 
+import itertools
 import json
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
@@ -10,7 +12,7 @@ import torch
 import headrace as hr
 from headrace._stream import rearranged
 from headrace.torch._engine import Engine, TimedLoop
-from headrace.torch._tensors import on_device
+from headrace.torch._tensors import OnDevice
 
 STATE_FORMAT = "headrace loader state"
 
@@ -29,6 +31,16 @@ def distributed_shard(
     else:
         rank, count = 0, 1
     return hr.Shard(rank, count, remainder=remainder)
+
+
+def warn_if_earlier(told: Any, saved: Any) -> None:
+    """accelerate's and Fabric's wrappers count from 0 again, which would drop a loaded place."""
+    if told < saved:
+        warnings.warn(
+            f"DataLoader: its state is from within epoch {saved}, but it was told to begin epoch "
+            f"{told}; call set_epoch({saved}) on what wraps it",
+            stacklevel=4,
+        )
 
 
 class SchemeOrder:
@@ -81,6 +93,8 @@ class SchemeOrder:
 
     def set_epoch(self, epoch: int) -> None:
         """A state that was loaded for that very epoch keeps its place."""
+        if self._saved is not None and self._saved["examples"] > 0:
+            warn_if_earlier(epoch, self.next_epoch)
         if epoch != self.next_epoch:
             self.next_epoch, self._saved = epoch, None
         self._state_behind = None
@@ -93,13 +107,15 @@ class SchemeOrder:
         engine = self.idle_engine(loader)
         self._idle = None
         self.begin_epoch()
-        is_ahead = loader.device is not None and not engine.stream.is_sequential
+        is_ahead = loader._device is not None and not engine.stream.is_sequential
         self._state_behind = engine.state() if is_ahead else None
         batches = TimedLoop(engine, loader.timeout)
         # The tuple of sources, and the state after it.
         items = ((engine.tensors(each, sources), is_ahead and engine.state()) for each in batches)
         try:
-            for batch, state in items if loader.device is None else on_device(items, loader.device):
+            for batch, state in (
+                items if loader._device is None else OnDevice(items, loader._device)
+            ):
                 self.latest, self._state_behind = engine, state or None
                 yield batch
         finally:
@@ -155,12 +171,19 @@ class SchemeSampler(torch.utils.data.DistributedSampler):  # type: ignore[misc]
         self.order = order
 
     def __iter__(self) -> Iterator[int]:
+        return itertools.chain.from_iterable(self.batches())
+
+    def batches(self) -> Iterator[list[int]]:
         stream, epoch = self.order.stream, self.order.begin_epoch()
         for batch in range(stream.batches_per_epoch):
-            yield from stream.indices(epoch, batch)
+            yield stream.indices(epoch, batch)
 
     def __len__(self) -> int:
         return self.order.stream.examples_per_epoch
+
+    @property
+    def epoch(self) -> int:
+        return self.order.next_epoch
 
     @property
     def num_replicas(self) -> int:
@@ -172,3 +195,18 @@ class SchemeSampler(torch.utils.data.DistributedSampler):  # type: ignore[misc]
 
     def set_epoch(self, epoch: int) -> None:
         self.order.set_epoch(epoch)
+
+
+class SchemeBatches(torch.utils.data.BatchSampler):  # type: ignore[misc]
+    """Keeps the scheme's own batches, of which every rank has as many.
+
+    Lightning may make one around a sampler of its own.
+    """
+
+    def __iter__(self) -> Iterator[list[int]]:
+        is_scheme = isinstance(self.sampler, SchemeSampler)
+        yield from self.sampler.batches() if is_scheme else super().__iter__()
+
+    def __len__(self) -> int:
+        is_scheme = isinstance(self.sampler, SchemeSampler)
+        return int(self.sampler.order.stream.batches_per_epoch if is_scheme else super().__len__())

@@ -1,5 +1,6 @@
 """Tensors over the engine's buffers, in pinned memory if wanted, and their way to a device."""
 
+import collections
 import threading
 import weakref
 from collections.abc import Iterator
@@ -64,20 +65,30 @@ class PinnedMemory:
         return plain.pin_memory()  # A ragged source, or one that a step on batches has copied.
 
 
-def on_device(items: Iterator[Item], device: Any) -> Iterator[Item]:
-    """Gives each item with its tensors on the device, where the next one is already on its way."""
-    copier = _Copier(torch.device(device))
-    waiting: list[tuple[Item, Any]] = []
-    try:
-        for item in items:
-            waiting.append(copier.start(item))
-            if len(waiting) > 1:
-                yield copier.finish(*waiting.pop(0))
-    except Exception:
-        # The batch before the one that failed is good.
-        yield from (copier.finish(*each) for each in waiting)
-        raise
-    yield from (copier.finish(*each) for each in waiting)
+class OnDevice(Iterator[Item]):
+    """Gives each item with its tensors on the device, where the next one is already on its way.
+
+    An error comes in its item's turn, and the loop can go on after it if that of `items` can.
+    """
+
+    def __init__(self, items: Iterator[Item], device: Any) -> None:
+        self._items = items
+        self._copier = _Copier(torch.device(device))
+        self._copying: collections.deque[tuple[Item, Any]] = collections.deque()
+        # What comes after those.
+        self._errors: list[Exception] = []
+
+    def __next__(self) -> Item:
+        while len(self._copying) < 2 and not self._errors:
+            try:
+                self._copying.append(self._copier.start(next(self._items)))
+            except StopIteration:
+                self._errors.append(StopIteration())  # A new one refers to no frame.
+            except Exception as error:
+                self._errors.append(error)
+        if not self._copying:
+            raise self._errors.pop()
+        return self._copier.finish(*self._copying.popleft())
 
 
 class _Copier:

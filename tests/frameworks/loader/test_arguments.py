@@ -5,10 +5,12 @@ import inspect
 import itertools
 import pickle
 
+import headrace as hr
 import pytest
 import torch
 from headrace.torch import DataLoader
 from pair import assert_same, compare, is_native, labels, numbered
+from timm.data.loader import MultiEpochsDataLoader, _RepeatSampler
 from torch.utils import data as pytorch
 
 
@@ -112,3 +114,31 @@ def test_batches_are_pinned_or_on_the_gpu(folder):
     moved = list(DataLoader(numbered(folder), 5, pin_memory=True, device="cuda"))
     assert all(x.is_cuda for x, _ in moved)
     assert_same([[x.cpu(), y.cpu()] for x, y in moved], expected)
+
+
+def test_a_subclass_keeps_its_attributes_and_may_make_iterators_itself(folder):
+    class Own(DataLoader):
+        def __init__(self, *values):
+            self.transform = "mine"
+            super().__init__(*values)
+            self.device = "meta"
+
+    loader = Own(numbered(folder), 12)
+    assert labels(loader._get_iterator()) == [[*range(12)], [*range(12, 23)]]
+    assert (next(iter(loader))[0].device.type, loader.transform) == ("cpu", "mine")
+    assert len(labels(loader._get_iterator())) == 2
+
+
+def test_timms_endless_loader_works_on_headraces_data():
+    endless = {name: vars(MultiEpochsDataLoader)[name] for name in ["__len__", "__iter__"]}
+
+    class Endless(DataLoader):
+        def __init__(self, *values):
+            super().__init__(*values)
+            self.__dict__["batch_sampler"] = _RepeatSampler(self.batch_sampler)
+            self.iterator = super().__iter__()
+
+        __len__, __iter__ = endless["__len__"], endless["__iter__"]
+
+    loader = Endless(hr.ArrayDataset({"x": [0, 1, 2]}), 2)
+    assert [x.tolist() for _ in range(2) for (x,) in loader] == [[0, 1], [2]] * 2

@@ -15,19 +15,28 @@ from torch.utils import data as pytorch
 ROWS = [(torch.zeros(1), index) for index in range(23)]
 
 
+class Eager:
+    def __len__(self):
+        return 5
+
+    def __iter__(self):
+        return iter(torch.randperm(20).view(5, 4).tolist())
+
+
 @pytest.mark.parametrize(
     "options",
     [
         lambda: {"shuffle": True},
         lambda: {"shuffle": True, "num_workers": 1, "device": "cpu"},
         lambda: {"shuffle": True, "generator": torch.Generator().manual_seed(2)},
+        lambda: {"batch_size": 1, "batch_sampler": Eager()},
         lambda: {"sampler": pytorch.DistributedSampler(range(23), 1, 0)},
     ],
 )
 @pytest.mark.parametrize("is_native", [True, False])
 def test_the_rest_of_the_epoch_is_that_of_the_unbroken_run(folder, options, is_native):
     data = numbered(folder, AUGMENTED) if is_native else ROWS
-    first, second = DataLoader(data, 5, **options()), DataLoader(data, 5, **options())
+    first, second = (DataLoader(data, **{"batch_size": 5} | options()) for _ in range(2))
     first.set_epoch(3)
     loop = iter(first)
     list(itertools.islice(loop, 2))
@@ -67,8 +76,6 @@ def test_the_committed_state_resumes():
 
 def test_a_state_that_does_not_fit_is_refused():
     state = state_after_one(DataLoader(ROWS, 5))
-    with pytest.raises(hr.UsageError, match="has 5 batches, and this loader's 4"):
-        DataLoader(ROWS, 6).load_state_dict(state)
     for damage, message in [({"batches": "1"}, "damaged"), ({"version": 2}, "version 2")]:
         with pytest.raises(hr.DataError, match=message):
             DataLoader(ROWS, 5).load_state_dict(state | damage)
@@ -97,5 +104,46 @@ def test_an_order_that_cannot_be_had_again_is_told():
         assert len(list(loader)) == 4
     loader = DataLoader(Counting())
     loader.load_state_dict(state_after_one(loader))
-    with pytest.warns(UserWarning, match="starts its saved epoch again"):
+    with pytest.warns(UserWarning, match="starts again: it is an iterable"):
         assert [int(each) for each in loader] == [0, 1, 2]
+
+
+def test_an_epoch_of_another_length_or_an_earlier_one_starts_whole_with_a_warning():
+    saver = DataLoader(ROWS, 5)
+    saver.set_epoch(2)
+    state = state_after_one(saver)
+    loader = DataLoader(ROWS, 6)
+    loader.load_state_dict(state)
+    with pytest.warns(UserWarning, match="had 5 batches, not 4"):
+        assert len(list(loader)) == 4
+    saver.load_state_dict(state)
+    saver.sampler.set_epoch(0)
+    with pytest.warns(UserWarning, match="within epoch 2"):
+        assert len(list(saver)) == 5
+
+
+@pytest.mark.parametrize("device", [None, "cpu"])
+def test_a_batch_that_failed_is_passed_over_once_the_loop_has_gone_on(device):
+    rows = [0, None, 2, 3]
+    loader = DataLoader(rows, device=device)
+    loop = iter(loader)
+    next(loop)
+    with pytest.raises(TypeError, match="NoneType"):
+        next(loop)
+    assert loader.state_dict()["batches"] == 1
+    assert (int(next(loop)), loader.state_dict()["batches"]) == (2, 3)
+
+
+@pytest.mark.parametrize("is_within_epoch", [False, True])
+def test_headraces_data_with_a_collate_fn_resumes_in_its_own_epoch(is_within_epoch):
+    def make():
+        data = hr.ArrayDataset({"x": [*range(17)]})
+        return DataLoader(data, 4, True, collate_fn=lambda rows: [int(x) for (x,) in rows])
+
+    first, second = make(), make()
+    list(first)
+    loop = first
+    if is_within_epoch:
+        next(loop := iter(first))
+    second.load_state_dict(first.state_dict())
+    assert list(second) + list(second) == list(loop) + list(first)

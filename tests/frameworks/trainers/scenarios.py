@@ -139,6 +139,10 @@ def resume_within_an_epoch(make):
     return resumed(make, {"every_n_train_steps": 1}, f"step={steps_per_epoch() + 1}")
 
 
+def resume_within_the_first_epoch(make):
+    return resumed(make, {"every_n_train_steps": 1}, "step=1")
+
+
 def accelerate_training(make):
     loaders = make(batch_size=4, shuffle=True), make(batch_size=4)
     # Only now, since a script may make its loaders first.
@@ -166,6 +170,10 @@ def accelerate_training(make):
         make(batch_size=4), torch.device("meta"), put_on_device=True
     )
     report["device"] = next(iter(on_meta))[0].device.type
+    dispatched = accelerate.data_loader.prepare_data_loader(
+        make(batch_size=4), torch.device("cpu"), put_on_device=True, dispatch_batches=True
+    )
+    report["dispatched"] = [y.tolist() for _, y in dispatched]
     return report
 
 
@@ -177,6 +185,7 @@ SCENARIOS = [
     resume_between_epochs,
     resume_after_a_limited_epoch,
     resume_within_an_epoch,
+    resume_within_the_first_epoch,
     accelerate_training,
 ]
 

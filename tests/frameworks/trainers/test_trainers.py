@@ -69,6 +69,8 @@ def test_a_run_that_is_resumed_within_an_epoch_goes_on_as_the_unbroken_one(ranks
         unbroken, resumed = rank["resume_within_an_epoch"][loader]
         assert resumed["trained"] == {"1": unbroken["trained"]["1"][1:]}
         assert resumed["weights"] == unbroken["weights"]
+        unbroken, resumed = rank["resume_within_the_first_epoch"][loader]
+        assert resumed["trained"]["0"] == unbroken["trained"]["0"][1:]
 
 
 @pytest.mark.parametrize("loader", OWN)
@@ -105,4 +107,5 @@ def test_accelerate_shards_accumulates_and_gathers(ranks, loader):
     for rank, report in zip(ranks, reports, strict=True):
         theirs = rank["accelerate_training"]["through_pytorch"]
         assert (report["gathered"], report["device"]) == (EVERY, "meta")
-        assert (report["steps"], report["length"]) == (theirs["steps"], theirs["length"])
+        for name in ["steps", "length", "dispatched"]:
+            assert report[name] == theirs[name]
