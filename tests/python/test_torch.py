@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import io
 import itertools
 import json
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from pathlib import Path
 
 import headrace as hr
@@ -373,3 +375,16 @@ def test_two_processes_under_torchrun_train_on_each_example_once(tmp_path):
     assert (first["weights"], first["state"]) == (second["weights"], second["state"])
     for report in [first, second]:
         assert sum(report["epochs"][-1]["losses"]) < sum(report["epochs"][0]["losses"])
+
+
+def test_a_data_set_that_is_forced_in_is_used_and_a_dropped_loader_lets_go_of_it():
+    loader, data = DataLoader(numbers(64), 64, sampler=[5]), Seeking()
+    object.__setattr__(loader, "dataset", data)
+    gc.disable()
+    try:
+        assert labels(loader) == [5]
+        alive = weakref.ref(data)
+        del loader, data
+        assert alive() is None
+    finally:
+        gc.enable()

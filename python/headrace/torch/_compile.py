@@ -94,7 +94,7 @@ def _probe(folder: Files) -> None:
         try:
             files[index]
         except (hr.DataError, hr.IoError) as error:
-            refusals.append(error)
+            refusals.append(str(error))
     if 2 * len(refusals) > len(paths):
         raise NotConvertible(
             f"most files are left to Pillow, as {refusals[0]}",

@@ -16,7 +16,7 @@ from headrace.torch._choose_order import choose_order
 from headrace.torch._engine import Engine, Settings
 from headrace.torch._iterators import NativeExamples, NativeIterator
 from headrace.torch._loops import SamplerLoop, Watcher
-from headrace.torch._plan import Planner
+from headrace.torch._plan import Plan, Planner
 from headrace.torch._requests import Engines
 from headrace.torch._sampler_order import Followed, SamplerOrder
 from headrace.torch._scheme_order import SchemeBatches, SchemeOrder, SchemeSampler
@@ -89,7 +89,7 @@ class DataLoader(_Base):  # type: ignore[misc]
         if isinstance(dataset, str | os.PathLike):
             raise TypeError("dataset: expected a data set; use headrace.open for a path")
         self._own = {name: given[name] for name in _OWN if given[name] is not None}
-        self._device = device
+        self._given_dataset, self._device = dataset, device
         for name, value in self._own.items():
             self.__dict__.setdefault(name, value)  # A subclass may have a use for the name.
         pytorchs = {name: given[name] for name in _PYTORCHS if name in given} | keywords
@@ -157,7 +157,7 @@ class DataLoader(_Base):  # type: ignore[misc]
         """Which part of the work is native, what stopped the rest, and what to change."""
         if isinstance(self.dataset, hr.DataStream) and self._scheme_order is not None:
             return f"Native: the stream, {self._scheme_order.stream_as_given.pipeline}"
-        return self._planner.plan(self).text(self.num_workers)
+        return self._plan().text(self.num_workers)
 
     def profile(self) -> hr.Profile:
         """Where the time has gone, and whether the loader or your loop is the slower."""
@@ -204,6 +204,13 @@ class DataLoader(_Base):  # type: ignore[misc]
             _samplers.tell_epoch(self, place.sampler_epoch)
         elif order is not None or self._scheme_sampler() is not None:
             self.set_epoch(place.epoch)
+
+    def _plan(self) -> Plan:
+        """PyTorch forbids setting `dataset`, and some programs find a way."""
+        if self.dataset is not self._given_dataset:
+            self._given_dataset = self.dataset
+            self._planner = Planner(self.dataset, self._settings, has_scheme=False)
+        return self._planner.plan(self)
 
     def _scheme_sampler(self) -> SchemeSampler | None:
         samplers = _samplers.chain(_samplers.outermost(self))
@@ -259,7 +266,7 @@ class DataLoader(_Base):  # type: ignore[misc]
         return Followed(_samplers.outermost(self), self._sampler_order)
 
     def _get_iterator(self) -> Any:
-        plan = self._planner.plan(self)
+        plan = self._plan()
         self._engines.latest = None
         if plan.work is None:
             return super()._get_iterator()

@@ -70,7 +70,9 @@ class Planner:
         try:
             _check_worker_init(loader)
             return self._with_pytorchs_part(loader, self._compiled_work(), None)
-        except NotConvertible as obstacle:
+        except NotConvertible as error:
+            # Not the error itself, whose traceback would keep the loader and its workers alive.
+            obstacle = NotConvertible(error.obstacle, error.advice)
             skips = self._settings.on_error not in (None, "fail")
             if skips or _NEED_THE_ENGINE & self._settings.options.keys():
                 return self._with_pytorchs_part(loader, self.work(), obstacle)
