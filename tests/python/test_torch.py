@@ -136,6 +136,14 @@ def test_batches_go_to_the_device_one_ahead_and_the_state_stays_behind():
         next(loop)
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_batches_are_pinned_or_on_the_gpu():
+    assert all(x.is_pinned() for (x,) in DataLoader(numbers(50), 5, pin_memory=True))
+    moved = list(DataLoader(numbers(50), 5, pin_memory=True, device="cuda"))
+    assert all(x.is_cuda for (x,) in moved)
+    assert epoch(moved) == epoch(DataLoader(numbers(50), 5))
+
+
 def test_a_batch_that_is_late_times_out():
     is_over = threading.Event()
     stuck = hr.Mapping(lambda values: is_over.wait() and values)

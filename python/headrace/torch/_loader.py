@@ -156,7 +156,8 @@ class DataLoader(_Base):  # type: ignore[misc]
     def explain(self) -> str:
         """Which part of the work is native, what stopped the rest, and what to change."""
         if isinstance(self.dataset, hr.DataStream) and self._scheme_order is not None:
-            return f"Native: the stream, {self._scheme_order.stream_as_given.pipeline}"
+            steps = str(self._scheme_order.stream_as_given.pipeline)
+            return ", ".join(filter(None, ["Native: the stream", steps]))
         return self._plan().text(self.num_workers)
 
     def profile(self) -> hr.Profile:

@@ -107,15 +107,6 @@ def test_a_loader_that_has_run_can_be_copied(folder, duplicate):
     assert is_native(twin.explain())
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_batches_are_pinned_or_on_the_gpu(folder):
-    expected = list(DataLoader(numbered(folder), 5))
-    assert all(x.is_pinned() for x, _ in DataLoader(numbered(folder), 5, pin_memory=True))
-    moved = list(DataLoader(numbered(folder), 5, pin_memory=True, device="cuda"))
-    assert all(x.is_cuda for x, _ in moved)
-    assert_same([[x.cpu(), y.cpu()] for x, y in moved], expected)
-
-
 def test_a_subclass_keeps_its_attributes_and_may_make_iterators_itself(folder):
     class Own(DataLoader):
         def __init__(self, *values):
