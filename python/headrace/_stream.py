@@ -145,11 +145,12 @@ class Merge(DataStream):
         self._shard, self._options = parts[0].shard, options
 
 
-def rearranged(stream: DataStream, scheme: Scheme | None = None, **options: Any) -> DataStream:
-    """The same examples and transformers, with another scheme or other options."""
+def rearranged(stream: DataStream, data: Dataset | None = None, **options: Any) -> DataStream:
+    """The same scheme and transformers, with other data or other options."""
     if stream._source is None:
         raise UsageError("a Merge has the order of its streams")
-    bare = DataStream(stream._source, scheme or stream._scheme, **stream._options | options)
+    source = stream._source if data is None else data
+    bare = DataStream(source, stream._scheme, **stream._options | options)
     return bare | stream.pipeline
 
 

@@ -325,6 +325,21 @@ def test_a_state_in_a_schemes_order_resumes_on_pytorchs_data():
     assert labels(second) + labels(second) == labels(loop) + labels(first)
 
 
+def test_a_released_state_of_headraces_data_inside_a_subset_resumes():
+    def make(start=3):
+        data = hr.ArrayDataset({"features": np.arange(30.0), "targets": np.arange(30)})
+        return DataLoader(torch.utils.data.Subset(data, range(start, start + 17)), 4, shuffle=True)
+
+    sample = Path(__file__).parents[1] / "samples/loader-state-version-1-subset.json"
+    unbroken, resumed, later = make(), make(), make()
+    unbroken.set_epoch(1)
+    resumed.load_state_dict(json.loads(sample.read_text()))
+    later.load_state_dict(resumed.state_dict())
+    assert labels(resumed) == labels(later) == labels(unbroken)[4:]
+    with pytest.raises(hr.UsageError, match="other data"):
+        make(start=4).load_state_dict(json.loads(sample.read_text()))
+
+
 class Seeking:
     """It is right only if one thread at a time calls it, and keeps the result."""
 

@@ -31,6 +31,7 @@ def follow(loader: Any) -> None:
         construct(self, *values, **keywords)
         origin = _origin_of(self.base_dataloader)
         if origin is not None:
+            _samplers.leave_epoch_to_dataset(origin)
             dispatches = type(self).__name__ == "DataLoaderDispatcher"
             self.base_dataloader = origin._rebuilt_as(self.base_dataloader, dispatches)
             self.dl_state_dict = self.base_dataloader.state_dict()

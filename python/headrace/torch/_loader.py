@@ -13,6 +13,7 @@ import torch
 import headrace as hr
 from headrace.torch import _accelerate, _samplers, _scheme_order
 from headrace.torch._choose_order import choose_order
+from headrace.torch._compile import called_in_python
 from headrace.torch._engine import Engine, Settings
 from headrace.torch._iterators import NativeExamples, NativeIterator
 from headrace.torch._loops import SamplerLoop, Watcher
@@ -194,7 +195,7 @@ class DataLoader(_Base):  # type: ignore[misc]
         if state.get("format") == _scheme_order.STATE_FORMAT:
             order = order or self._take_scheme_order()
             if order is not None:
-                return order.load(self, state)
+                return self._load_scheme_state(order, state)
             if state.get("examples"):
                 warnings.warn("DataLoader: its sampler starts the saved epoch again", stacklevel=2)
             return self.set_epoch(state["epoch"])
@@ -205,6 +206,16 @@ class DataLoader(_Base):  # type: ignore[misc]
             _samplers.tell_epoch(self, place.sampler_epoch)
         elif order is not None or self._scheme_sampler() is not None:
             self.set_epoch(place.epoch)
+
+    def _load_scheme_state(self, order: SchemeOrder, state: Mapping[str, Any]) -> None:
+        """0.1.0 read Headrace's data inside PyTorch's wrappers through Python, with other keys."""
+        try:
+            order.load(self, state)
+        except hr.UsageError as error:
+            is_wrapped = not isinstance(self.dataset, hr.Dataset | hr.DataStream)
+            if not (self._planner.is_own and is_wrapped and "other data" in str(error)):
+                raise
+            order.load(self, state, called_in_python(self.dataset))
 
     def _plan(self) -> Plan:
         """PyTorch forbids setting `dataset`, and some programs find a way."""
@@ -254,6 +265,9 @@ class DataLoader(_Base):  # type: ignore[misc]
     def _begin_loop(self) -> Iterator[Any]:
         can_skip = not isinstance(self.dataset, torch.utils.data.IterableDataset)
         order = self._sampler_order
+        saved = order.latest.sampler_epoch if order.is_resuming and order.latest else None
+        if saved is not None and (_samplers.told_epoch(self) or 0) < saved:
+            _samplers.tell_epoch(self, saved)  # Fabric and accelerate count from 0 again.
         order.starting = order.begin(_samplers.told_epoch(self), self._length(), can_skip)
         try:
             return self._watcher.of(self)._watch_epoch(super().__iter__)

@@ -1,6 +1,7 @@
 """Decides which part of a loader's work is native, and puts that into words."""
 
 import functools
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,12 @@ from headrace.torch._transforms import NotConvertible
 
 # With one of these, a data set that cannot be compiled is called by the engine.
 _NEED_THE_ENGINE = {"cache_bytes", "on_bad_example", "on_batch", "on_collapse", "trace"}
+
+_FRAMEWORKS = ("lightning.", "lightning_fabric.", "timm.", "transformers.")
+_SEEDING = {
+    *("torch", "utils", "data", "np", "numpy", "random", "int", "get_worker_info", "id"),
+    *("seed", "initial_seed", "manual_seed", "get_state"),
+}
 
 
 @dataclass(frozen=True)
@@ -126,12 +133,25 @@ class Planner:
 
 
 def _check_worker_init(loader: Any) -> None:
-    """The engine has no use for one that seeds, but one may also change its worker's data set."""
-    function = loader.worker_init_fn
-    while isinstance(function, functools.partial):
-        function = function.func
-    code = getattr(function, "__code__", None)
-    if function is not None and loader.num_workers and (not code or "dataset" in code.co_names):
+    """The engine has no use for one that seeds, but any other may change its worker's data set."""
+    if loader.worker_init_fn and loader.num_workers and not _only_seeds(loader.worker_init_fn):
         raise NotConvertible(
-            "`worker_init_fn` may change the data set", "change it before making the loader"
+            "`worker_init_fn` may do more than set seeds",
+            "leave it out: native transforms follow PyTorch's seed by themselves",
         )
+
+
+def _only_seeds(function: Any) -> bool:
+    """Whether it is a framework's, or its code names nothing but seeds and numbers."""
+    if isinstance(function, functools.partial):
+        given = [*function.args, *function.keywords.values()]
+        return _only_seeds(function.func) and all(isinstance(each, int | str) for each in given)
+    if not inspect.isfunction(function):
+        return False
+    if function.__module__.startswith(_FRAMEWORKS):
+        return True
+    numbers = {name for name, value in function.__globals__.items() if isinstance(value, int)}
+    captured = inspect.getclosurevars(function).nonlocals.values()
+    has_inner_code = any(inspect.iscode(each) for each in function.__code__.co_consts)
+    names = set(function.__code__.co_names) - numbers
+    return names <= _SEEDING and not has_inner_code and not any(map(callable, captured))

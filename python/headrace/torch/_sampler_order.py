@@ -13,7 +13,7 @@ import torch
 
 import headrace as hr
 from headrace.torch import _samplers
-from headrace.torch._scheme_order import distributed_shard, warn_if_earlier
+from headrace.torch._scheme_order import distributed_shard
 
 STATE_FORMAT = "headrace sampler state"
 _VERSION = 1
@@ -63,7 +63,6 @@ class SamplerOrder:
         if saved is None:
             pass
         elif None not in (told, saved.sampler_epoch) and told != saved.sampler_epoch:
-            warn_if_earlier(told, saved.sampler_epoch)
             place.epoch += 1
         elif not can_skip or saved.length != length:
             cause = (

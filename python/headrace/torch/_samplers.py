@@ -69,11 +69,34 @@ class _EpochNote:
         self.epoch = epoch
 
 
+class _Holder:
+    """Stands for a list or a range, which takes no attributes."""
+
+    def __init__(self, sampler: Any) -> None:
+        self.sampler, self.set_epoch = sampler, _EpochNote()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.sampler)
+
+    def __len__(self) -> int:
+        return len(self.sampler)
+
+
 def let_hear_epoch(loader: Any) -> None:
     """Lightning tells only a sampler which epoch begins, and a resumed loader must know.
 
-    An epoch that Lightning cut short would otherwise be finished in place of the next. accelerate
-    tells either the sampler or the data set, so one that listens keeps the news.
+    An epoch that Lightning cut short would otherwise be finished in place of the next.
     """
-    if not any(hasattr(each, "set_epoch") for each in (loader.sampler, loader.dataset)):
-        getattr(loader.sampler, "__dict__", {})["set_epoch"] = _EpochNote()
+    if hasattr(loader.sampler, "set_epoch"):
+        return
+    if hasattr(loader.sampler, "__dict__"):
+        loader.sampler.__dict__["set_epoch"] = _EpochNote()
+    elif loader.batch_sampler is not None:
+        loader.batch_sampler.sampler = _Holder(loader.sampler)
+
+
+def leave_epoch_to_dataset(loader: Any) -> None:
+    """accelerate tells a data set the epoch only if the sampler does not listen."""
+    for sampler in chain(outermost(loader)) if hasattr(loader.dataset, "set_epoch") else ():
+        if isinstance(getattr(sampler, "set_epoch", None), _EpochNote):
+            del sampler.set_epoch

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
@@ -33,16 +32,6 @@ def distributed_shard(
     return hr.Shard(rank, count, remainder=remainder)
 
 
-def warn_if_earlier(told: Any, saved: Any) -> None:
-    """accelerate's and Fabric's wrappers count from 0 again, which would drop a loaded place."""
-    if told < saved:
-        warnings.warn(
-            f"DataLoader: its state is from within epoch {saved}, but it was told to begin epoch "
-            f"{told}; call set_epoch({saved}) on what wraps it",
-            stacklevel=4,
-        )
-
-
 class SchemeOrder:
     """A stream's epochs, and the place in them.
 
@@ -57,6 +46,8 @@ class SchemeOrder:
         self.has_fixed_shard = has_fixed_shard or stream.is_sequential
         self._takes_saved_seed = takes_saved_seed
         self.next_epoch = 0
+        # Those before a loaded state, where the framework's count leaves them out.
+        self._epochs_unheard = 0
         # A state that the next loop starts from.
         self._saved: dict[str, Any] | None = None
         # For the next loop, and for the last batch. They differ only where loops overlap.
@@ -93,11 +84,15 @@ class SchemeOrder:
 
     def set_epoch(self, epoch: int) -> None:
         """A state that was loaded for that very epoch keeps its place."""
-        if self._saved is not None and self._saved["examples"] > 0:
-            warn_if_earlier(epoch, self.next_epoch)
         if epoch != self.next_epoch:
             self.next_epoch, self._saved = epoch, None
-        self._state_behind = None
+        self._state_behind, self._epochs_unheard = None, 0
+
+    def hear_epoch(self, epoch: int) -> None:
+        """From a framework. Fabric and accelerate count from 0 again after a state is loaded."""
+        unheard = self._epochs_unheard if self._saved is None else max(self.next_epoch - epoch, 0)
+        self.set_epoch(epoch + unheard)
+        self._epochs_unheard = unheard
 
     def begin_epoch(self) -> int:
         self.next_epoch, self._saved = self.next_epoch + 1, None
@@ -129,15 +124,18 @@ class SchemeOrder:
         state: dict[str, Any] = json.loads(self._state_behind or engine.state())
         return state
 
-    def load(self, loader: Any, state: Mapping[str, Any]) -> None:
-        saved = dict(state)
+    def load(self, loader: Any, state: Mapping[str, Any], data: hr.Dataset | None = None) -> None:
+        """`data` replaces the stream's. A state that is refused changes nothing."""
+        saved, stream = dict(state), self.stream
         seed = str(saved.get("seed"))
-        if self._takes_saved_seed and seed.isdecimal():
-            self._stream = rearranged(self._stream, seed=int(seed))
-        if saved.get("version") == 1 and self.stream.shard.remainder == "keep":
+        options = {"seed": int(seed)} if self._takes_saved_seed and seed.isdecimal() else {}
+        if options or data is not None:
+            stream = rearranged(stream, data, **options)
+        if saved.get("version") == 1 and stream.shard.remainder == "keep":
             saved["kept_back"] = _kept_back_in_version_1(saved)
-        engine = self.idle_engine(loader)
+        engine = loader._engine_starter()(stream)
         engine.restore(json.dumps(saved))
+        self._stream, self._idle, self.latest = stream, engine, engine
         self.next_epoch, self._saved, self._state_behind = engine.next_epoch, saved, None
 
     def idle_engine(self, loader: Any) -> Engine:
@@ -194,7 +192,7 @@ class SchemeSampler(torch.utils.data.DistributedSampler):  # type: ignore[misc]
         return self.order.stream.shard.rank
 
     def set_epoch(self, epoch: int) -> None:
-        self.order.set_epoch(epoch)
+        self.order.hear_epoch(epoch)
 
 
 class SchemeBatches(torch.utils.data.BatchSampler):  # type: ignore[misc]

@@ -234,6 +234,12 @@ def shrink(_):
     torch.utils.data.get_worker_info().dataset.transform = v1.Compose([PLAIN, v1.CenterCrop(2)])
 
 
-def test_a_worker_init_fn_that_changes_the_data_set_is_obeyed(folder):
-    options = {"batch_size": 23, "num_workers": 1, "worker_init_fn": shrink}
-    assert "worker_init_fn" in compare(numbered(folder), lambda: options, epochs=1)
+def seed_worker(number):
+    np.random.seed(torch.initial_seed() % 2**32 + number)
+
+
+@pytest.mark.parametrize("function", [shrink, lambda number: shrink(number), seed_worker])
+def test_a_worker_init_fn_is_obeyed_unless_it_only_seeds(folder, function):
+    options = {"batch_size": 23, "num_workers": 1, "worker_init_fn": function}
+    explanation = compare(numbered(folder), lambda: options, epochs=1)
+    assert is_native(explanation) == (function is seed_worker)

@@ -108,7 +108,7 @@ def test_an_order_that_cannot_be_had_again_is_told():
         assert [int(each) for each in loader] == [0, 1, 2]
 
 
-def test_an_epoch_of_another_length_or_an_earlier_one_starts_whole_with_a_warning():
+def test_an_epoch_of_another_length_starts_whole_with_a_warning():
     saver = DataLoader(ROWS, 5)
     saver.set_epoch(2)
     state = state_after_one(saver)
@@ -116,10 +116,6 @@ def test_an_epoch_of_another_length_or_an_earlier_one_starts_whole_with_a_warnin
     loader.load_state_dict(state)
     with pytest.warns(UserWarning, match="had 5 batches, not 4"):
         assert len(list(loader)) == 4
-    saver.load_state_dict(state)
-    saver.sampler.set_epoch(0)
-    with pytest.warns(UserWarning, match="within epoch 2"):
-        assert len(list(saver)) == 5
 
 
 @pytest.mark.parametrize("device", [None, "cpu"])
@@ -147,3 +143,16 @@ def test_headraces_data_with_a_collate_fn_resumes_in_its_own_epoch(is_within_epo
         next(loop := iter(first))
     second.load_state_dict(first.state_dict())
     assert list(second) + list(second) == list(loop) + list(first)
+
+
+class Told(pytorch.TensorDataset):
+    def set_epoch(self, epoch):
+        self.epoch = epoch
+
+
+@pytest.mark.parametrize("sampler", [None, range(23)])
+def test_lightning_can_tell_any_loader_that_a_later_epoch_begins(sampler):
+    loader = DataLoader(Told(torch.zeros(23)), 5, sampler=sampler)
+    loader.load_state_dict(state_after_one(loader))
+    loader.batch_sampler.sampler.set_epoch(1)
+    assert len(list(loader)) == 5

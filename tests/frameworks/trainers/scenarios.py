@@ -173,8 +173,35 @@ def accelerate_training(make):
     dispatched = accelerate.data_loader.prepare_data_loader(
         make(batch_size=4), torch.device("cpu"), put_on_device=True, dispatch_batches=True
     )
+    listening = make(batch_size=4)
+    told = report["told"] = []
+    if isinstance(listening.dataset, datasets.ImageFolder):
+        listening.dataset.set_epoch = told.append
+        list(accelerator.prepare(listening))
     report["dispatched"] = [y.tolist() for _, y in dispatched]
     return report
+
+
+def resume_in_a_wrapper(make):
+    """What is left of epoch 1, unbroken and after loading, under Fabric and under accelerate."""
+    import accelerate
+
+    if make is through_pytorch:
+        return None  # It has no state.
+    fabric = lightning.Fabric(
+        accelerator="cpu", strategy="ddp" if RANKS > 1 else "auto", devices=RANKS
+    )
+    fabric.launch()
+    reports = []
+    for wrap in [fabric.setup_dataloaders, accelerate.Accelerator(cpu=True).prepare]:
+        first, second = (wrap(make(batch_size=4, shuffle=True)) for _ in range(2))
+        list(first)
+        loop = iter(first)
+        next(loop)
+        saver, loader = (getattr(each, "_dataloader", each) for each in (first, second))
+        loader.load_state_dict(saver.state_dict())
+        reports.append([[y.tolist() for _, y in each] for each in (loop, second)])
+    return reports
 
 
 SCENARIOS = [
@@ -187,6 +214,7 @@ SCENARIOS = [
     resume_within_an_epoch,
     resume_within_the_first_epoch,
     accelerate_training,
+    resume_in_a_wrapper,
 ]
 
 if __name__ == "__main__":

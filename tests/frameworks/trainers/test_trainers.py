@@ -109,3 +109,10 @@ def test_accelerate_shards_accumulates_and_gathers(ranks, loader):
         assert (report["gathered"], report["device"]) == (EVERY, "meta")
         for name in ["steps", "length", "dispatched"]:
             assert report[name] == theirs[name]
+
+
+@pytest.mark.parametrize("loader", ["compiled", *OWN])
+def test_a_loaded_place_holds_in_wrappers_that_count_epochs_from_0(ranks, loader):
+    for rank in ranks:
+        for unbroken, resumed in rank["resume_in_a_wrapper"][loader]:
+            assert resumed == unbroken != []
