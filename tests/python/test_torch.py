@@ -330,7 +330,7 @@ def test_a_released_state_of_headraces_data_inside_a_subset_resumes():
         data = hr.ArrayDataset({"features": np.arange(30.0), "targets": np.arange(30)})
         return DataLoader(torch.utils.data.Subset(data, range(start, start + 17)), 4, shuffle=True)
 
-    sample = Path(__file__).parents[1] / "samples/loader-state-version-1-subset.json"
+    sample = Path(__file__).parents[1] / "samples/subset-state-version-1.json"
     unbroken, resumed, later = make(), make(), make()
     unbroken.set_epoch(1)
     resumed.load_state_dict(json.loads(sample.read_text()))
