@@ -164,6 +164,21 @@ cublasStatus_t multiply(cublasHandle_t handle, cublasOperation_t on_a, cublasOpe
   });
 }
 
+cublasStatus_t multiply_each(cublasHandle_t handle, cublasOperation_t on_a, cublasOperation_t on_b,
+                             int m, int n, int k, const float* alpha, const float* a, int lda,
+                             long long a_step, const float* b, int ldb, long long b_step,
+                             const float* beta, float* c, int ldc, long long c_step, int count) {
+  cublasStatus_t status = in_cublas("cublasSgemmStridedBatched", handle, [&](Machine&) {
+    require(count == 1 || c_step >= std::int64_t{ldc} * (n - 1) + m,
+            "needs results that do not overlap");
+  });
+  for (int each = 0; each < count && status == CUBLAS_STATUS_SUCCESS; ++each) {
+    status = multiply(handle, on_a, on_b, m, n, k, alpha, a + each * a_step, lda, b + each * b_step,
+                      ldb, beta, c + each * c_step, ldc);
+  }
+  return status;
+}
+
 /// The compiler checks each double against the declaration in NVIDIA's header.
 template <typename Declared>
 void* as_symbol(std::type_identity_t<Declared>* function) {
@@ -186,7 +201,8 @@ void* double_named(std::string_view name) {
       HEADRACE_DOUBLE(cublasSetStream, set_stream),
       HEADRACE_DOUBLE(cublasSetWorkspace, set_workspace),
       HEADRACE_DOUBLE(cublasSetMathMode, set_math_mode),
-      HEADRACE_DOUBLE(cublasSgemm, multiply)};
+      HEADRACE_DOUBLE(cublasSgemm, multiply),
+      HEADRACE_DOUBLE(cublasSgemmStridedBatched, multiply_each)};
   return symbols.at(name);
 }
 

@@ -57,6 +57,8 @@ struct CublasFunctions {
   decltype(&cublasSetWorkspace) set_workspace = HEADRACE_FIND_SYMBOL(from, cublasSetWorkspace);
   decltype(&cublasSetMathMode) set_math_mode = HEADRACE_FIND_SYMBOL(from, cublasSetMathMode);
   decltype(&cublasSgemm) multiply = HEADRACE_FIND_SYMBOL(from, cublasSgemm);
+  decltype(&cublasSgemmStridedBatched) multiply_each =
+      HEADRACE_FIND_SYMBOL(from, cublasSgemmStridedBatched);
 };
 
 }  // namespace headrace::detail::gpu

@@ -9,6 +9,14 @@
 
 namespace headrace::detail::gpu {
 
+/// Several products of one shape, whose matrices lie these numbers of floats apart.
+struct ProductSeries {
+  std::size_t count = 1;
+  std::size_t left_step = 0;
+  std::size_t right_step = 0;
+  std::size_t result_step = 0;
+};
+
 /// Matrix products in float32, by cuBLAS.
 class Products {
  public:
@@ -16,6 +24,10 @@ class Products {
 
   /// The factors may be row-major or column-major, and the result is row-major.
   void multiply(ConstMatrix left, ConstMatrix right, Write write, Matrix result) const;
+
+  /// The matrices are those of the first product. No two results may overlap.
+  void multiply_each(const ProductSeries& series, ConstMatrix left, ConstMatrix right, Write write,
+                     Matrix result) const;
 
  private:
   void check(cublasStatus_t status, std::string_view action) const;
