@@ -32,7 +32,7 @@ BLOCKS = {
         math math/optimizers
         backend backend/cpu backend/cuda/kernels backend/cuda backend/cuda/absent
         backend/cuda/nvidia backend/devices backend/check
-        model/graph model
+        model/graph model model/layers model/ready_made
         execution execution/stages execution/distributed
         run run/checkpoint
     """,

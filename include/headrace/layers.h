@@ -12,8 +12,9 @@ struct Access;
 struct LinkedLayer;
 }  // namespace detail
 
-/// A layer and all that feeds it, as an immutable handle. It gives a float32 vector an example, and
-/// any number of other layers may read that. `Model(layer)` makes it a model's output.
+/// A layer and all that feeds it, as an immutable handle. For each example it gives a float32
+/// vector, or a grid of (patches, channels), which any number of other layers may read.
+/// `Model(layer)` makes it a model's output.
 class Layer {
  private:
   friend struct detail::Access;
@@ -22,12 +23,40 @@ class Layer {
   std::shared_ptr<const detail::LinkedLayer> impl_;
 };
 
+/// Which of a grid's axes a dense layer mixes. A vector has only channels.
+enum class DenseAxis { channels, patches };
+
 struct DenseOptions {
   /// The number of outputs; 0 means as many as the loss needs.
   int width = 0;
   bool bias = true;
-  /// Its parameters are "NAME.weight" and "NAME.bias". The default is its number among the dense,
-  /// bias, activation and dropout layers, as in PyTorch's `nn.Sequential`.
+  /// Its parameters are "NAME.weight" and "NAME.bias". The default is its number, as in PyTorch's
+  /// `nn.Sequential`; inputs, embeddings, `concat` and `add` do not count.
+  std::string name{};
+  DenseAxis axis = DenseAxis::channels;
+};
+
+struct PatchOptions {
+  /// The side of a square, which must divide the image's height and width.
+  int size = 8;
+  /// If above 0, a dense layer takes each patch to this many channels. Its "NAME.weight" and
+  /// "NAME.bias" are those of `nn.Conv2d(channels, width, size, stride=size)`.
+  int width = 0;
+  std::string name{};
+};
+
+struct LayerNormOptions {
+  /// Added to the variance.
+  double epsilon = 1e-5;
+  /// Its parameters are "NAME.weight" and "NAME.bias".
+  std::string name{};
+};
+
+struct BatchNormOptions {
+  double epsilon = 1e-5;
+  /// How far each step moves the running statistics towards its batch's.
+  double momentum = 0.1;
+  /// It has "NAME.weight" and "NAME.bias", and "NAME.running_mean" and "NAME.running_var".
   std::string name{};
 };
 
@@ -54,20 +83,38 @@ struct EmbeddingOptions {
 /// Bad options are a `UsageError` at once; widths are checked when a `Trainer` meets the schema.
 namespace layers {
 
-/// A float32 source of a fixed shape, taken as flat.
+/// A float32 source of a fixed shape, taken as flat by all but `patches`.
 Layer input(const std::string& source);
+
+/// Cuts an `input` of images into a grid of squares, row by row, in the order of `nn.Unfold`.
+Layer patches(const Layer& images, const PatchOptions& options = {});
 
 /// Looks up the int64 source `ids` in a table.
 Layer embedding(const std::string& ids, const EmbeddingOptions& options = {});
 
+/// On a grid, the same weights serve each patch, or along the patches each channel.
 Layer dense(const Layer& layer, const DenseOptions& options = {});
 
 /// Adds the parameter "NAME.bias", which starts at zero. The default name is as a dense layer's.
 Layer bias(const Layer& layer, const std::string& name = {});
 
+/// Standardises a vector, or each patch of a grid, over its channels, as `nn.LayerNorm` does.
+Layer layer_norm(const Layer& layer, const LayerNormOptions& options = {});
+
+/// Standardises each channel over the batch and the patches, as `nn.BatchNorm1d` does. Outside
+/// training, and while it is frozen, it uses its running statistics.
+Layer batch_norm(const Layer& layer, const BatchNormOptions& options = {});
+
+/// Makes a grid a vector: each channel's mean over the patches.
+Layer mean_pool(const Layer& layer);
+
+/// Makes a grid a vector: its patches end to end.
+Layer flatten(const Layer& layer);
+
+/// The parts must be vectors.
 Layer concat(const std::vector<Layer>& parts);
 
-/// The terms need equal widths.
+/// The terms need equal shapes.
 Layer add(const std::vector<Layer>& terms);
 
 Layer relu(const Layer& layer);

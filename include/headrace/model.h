@@ -60,8 +60,25 @@ class WideDeep : public Model {
   explicit WideDeep(const std::vector<int>& hidden_widths, const MlpOptions& options = {});
 };
 
-/// Reads text such as "linear", "mlp(512, 256)", "wide_deep(100, 50)" or "input(features) |
-/// dense(64) | gelu | dense"; a mistake is a `UsageError` that shows its place.
+struct MixerOptions {
+  int patch_size = 8;
+  /// The channels of each patch.
+  int width = 48;
+  int blocks = 3;
+  /// The hidden widths of a block's two MLPs.
+  int patch_hidden = 64;
+  int channel_hidden = 96;
+};
+
+/// An MLP over the patches of an image, which must not be flattened. Each block mixes the patches
+/// and then the channels. Its parameters have the names and shapes of timm's `MlpMixer`.
+class Mixer : public Model {
+ public:
+  explicit Mixer(const MixerOptions& options = {});
+};
+
+/// Reads text such as "linear", "mlp(512, 256)", "mixer", "wide_deep(100, 50)" or "input(features)
+/// | dense(64) | gelu | dense"; a mistake is a `UsageError` that shows its place.
 Model parse_model(std::string_view text);
 
 /// Text that `parse_model` reads back to an equal model, whichever way it was made.

@@ -8,7 +8,11 @@ namespace headrace::python {
 
 HEADRACE_HANDLE(Layer);
 HEADRACE_CHOICES(Pooling, concat, sum, mean);
-HEADRACE_RECORD(DenseOptions, width, bias, name);
+HEADRACE_CHOICES(DenseAxis, channels, patches);
+HEADRACE_RECORD(DenseOptions, width, bias, name, axis);
+HEADRACE_RECORD(PatchOptions, size, width, name);
+HEADRACE_RECORD(LayerNormOptions, epsilon, name);
+HEADRACE_RECORD(BatchNormOptions, epsilon, momentum, name);
 HEADRACE_RECORD(EmbeddingOptions, width, rows, pooling, weights, sparse, initial_deviation, name);
 
 void bind_models(nb::module_& module) {
@@ -18,6 +22,11 @@ void bind_models(nb::module_& module) {
   define<quick>(module, "embedding_layer", {"ids", "options"}, &layers::embedding);
   define<quick>(module, "dense_layer", {"layer", "options"}, &layers::dense);
   define<quick>(module, "bias_layer", {"layer", "name"}, &layers::bias);
+  define<quick>(module, "patches_layer", {"images", "options"}, &layers::patches);
+  define<quick>(module, "layer_norm_layer", {"layer", "options"}, &layers::layer_norm);
+  define<quick>(module, "batch_norm_layer", {"layer", "options"}, &layers::batch_norm);
+  define<quick>(module, "mean_pool_layer", {"layer"}, &layers::mean_pool);
+  define<quick>(module, "flatten_layer", {"layer"}, &layers::flatten);
   define<quick>(module, "concat_layer", {"parts"}, &layers::concat);
   define<quick>(module, "add_layer", {"terms"}, &layers::add);
   define<quick>(module, "relu_layer", {"layer"}, &layers::relu);

@@ -67,7 +67,7 @@ from headrace._inspect import (
 )
 from headrace._loader import GiB, KiB, Loader, MiB, available_memory
 from headrace._location import DiskCacheOptions
-from headrace._models import LinearModel, Mlp, Model, WideDeep, parse_model
+from headrace._models import LinearModel, Mixer, Mlp, Model, WideDeep, parse_model
 from headrace._optimizers import (
     Adagrad,
     Adam,
@@ -312,6 +312,7 @@ __all__ = [
     "Merge",
     "MiB",
     "MinimumImageDimensions",
+    "Mixer",
     "Mixup",
     "Mlp",
     "Model",

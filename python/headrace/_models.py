@@ -52,6 +52,27 @@ class WideDeep(_Deep):
     _name = "wide_deep"
 
 
+class Mixer(Model):
+    """An MLP over the patches of an image, which must not be flattened.
+
+    Each block mixes the patches and then the channels, through these hidden widths. Its parameters
+    have the names and shapes of timm's `MlpMixer`.
+    """
+
+    def __init__(
+        self,
+        *,
+        patch_size: int = 8,
+        width: int = 48,
+        blocks: int = 3,
+        patch_hidden: int = 64,
+        channel_hidden: int = 96,
+    ) -> None:
+        options = {"patch_size": patch_size, "width": width, "blocks": blocks}
+        options |= {"patch_hidden": patch_hidden, "channel_hidden": channel_hidden}
+        self._keep(build(_core.parse_model, "mixer", options))
+
+
 def parse_model(text: str) -> Model:
     """Reads text such as "mlp(512, 256)" or "input(features) | dense(64) | gelu | dense"."""
     return written(Model, _core.parse_model(text))

@@ -11,13 +11,18 @@ from headrace import _core, _handle
 __all__ = [
     "Layer",
     "add",
+    "batch_norm",
     "bias",
     "concat",
     "dense",
     "dropout",
     "embedding",
+    "flatten",
     "gelu",
     "input",
+    "layer_norm",
+    "mean_pool",
+    "patches",
     "relu",
     "sigmoid",
     "tanh",
@@ -25,7 +30,7 @@ __all__ = [
 
 
 class Layer(_handle.Handle[_core.Layer]):
-    """A layer and all that feeds it. It gives a float32 vector an example, to any other layers."""
+    """A layer and all that feeds it. It gives a vector, or a grid of (patches, channels)."""
 
     def __init__(self) -> None:
         raise TypeError("a Layer comes from one of the functions in headrace.layers")
@@ -40,8 +45,18 @@ def _native(layer: Layer) -> _core.Layer:
 
 
 def input(source: str) -> Layer:
-    """A float32 source of a fixed shape, taken as flat."""
+    """A float32 source of a fixed shape, taken as flat by all but `patches`."""
     return _layer(_core.input_layer(source))
+
+
+def patches(images: Layer, size: int = 8, *, width: int = 0, name: str = "") -> Layer:
+    """Cuts an `input` of images into a grid of squares, in the order of `nn.Unfold`.
+
+    With a `width`, a dense layer takes each patch to that many channels. Its parameters are those
+    of `nn.Conv2d(channels, width, size, stride=size)`.
+    """
+    options = {"size": size, "width": width, "name": name}
+    return _layer(_core.patches_layer(_native(images), options))
 
 
 def embedding(
@@ -66,12 +81,19 @@ def embedding(
     return _layer(_core.embedding_layer(ids, options))
 
 
-def dense(layer: Layer, width: int = 0, *, bias: bool = True, name: str = "") -> Layer:
+def dense(
+    layer: Layer,
+    width: int = 0,
+    *,
+    bias: bool = True,
+    name: str = "",
+    axis: Literal["channels", "patches"] = "channels",
+) -> Layer:
     """Has the parameters "NAME.weight" and "NAME.bias", named by default as in `nn.Sequential`.
 
-    A `width` of 0 means as many as the loss needs.
+    A `width` of 0 means as many as the loss needs. On a grid it mixes the values along `axis`.
     """
-    options = {"width": width, "bias": bias, "name": name}
+    options = {"width": width, "bias": bias, "name": name, "axis": axis}
     return _layer(_core.dense_layer(_native(layer), options))
 
 
@@ -80,13 +102,36 @@ def bias(layer: Layer, *, name: str = "") -> Layer:
     return _layer(_core.bias_layer(_native(layer), name))
 
 
+def layer_norm(layer: Layer, *, epsilon: float = 1e-5, name: str = "") -> Layer:
+    """Standardises a vector, or each patch of a grid, over its channels, as `nn.LayerNorm` does."""
+    return _layer(_core.layer_norm_layer(_native(layer), {"epsilon": epsilon, "name": name}))
+
+
+def batch_norm(
+    layer: Layer, *, epsilon: float = 1e-5, momentum: float = 0.1, name: str = ""
+) -> Layer:
+    """Standardises each channel over the batch and the patches, as `nn.BatchNorm1d` does."""
+    options = {"epsilon": epsilon, "momentum": momentum, "name": name}
+    return _layer(_core.batch_norm_layer(_native(layer), options))
+
+
+def mean_pool(layer: Layer) -> Layer:
+    """Makes a grid a vector: each channel's mean over the patches."""
+    return _layer(_core.mean_pool_layer(_native(layer)))
+
+
+def flatten(layer: Layer) -> Layer:
+    """Makes a grid a vector: its patches end to end."""
+    return _layer(_core.flatten_layer(_native(layer)))
+
+
 def concat(parts: Iterable[Layer]) -> Layer:
     """The parts' vectors, end to end."""
     return _layer(_core.concat_layer([_native(part) for part in parts]))
 
 
 def add(terms: Iterable[Layer]) -> Layer:
-    """The sum of terms of equal widths."""
+    """The sum of terms of equal shapes."""
     return _layer(_core.add_layer([_native(term) for term in terms]))
 
 

@@ -37,6 +37,7 @@ class ByteBackend final : public Backend {
   }
   void fill(float value, std::span<float> to) override { cpu_->fill(value, to); }
   void wait() override { cpu_->wait(); }
+  GridOperations& grids() override { return cpu_->grids(); }
   void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending, Matrix output) override {
     cpu_->dense(weight, input, ending, output);
   }

@@ -30,6 +30,37 @@ inline Batch random_batch(std::size_t examples, std::size_t width, int classes,
   return batch_of(noise(examples * width, seed), labels);
 }
 
+inline Schema image_schema() {
+  return schema_of({2, 4, 6}, 3);
+}
+
+/// Examples `first` to `end` of an endless set of `image_schema`.
+inline Batch image_batch(std::int64_t first, std::int64_t end) {
+  std::vector<float> pixels;
+  Labels labels;
+  for (std::int64_t example = first; example < end; ++example) {
+    for (const float value : noise(48, example)) pixels.push_back(value);
+    labels.push_back(example % 3);
+  }
+  return Batch({{"features", Tensor(pixels, {end - first, 2, 4, 6})},
+                {"targets", Tensor(labels, {end - first})}});
+}
+
+inline Model small_mixer() {
+  return Mixer({.patch_size = 2, .width = 5, .blocks = 2, .patch_hidden = 3, .channel_hidden = 7});
+}
+
+/// The layers on grids where they cannot be fused, or only in part.
+inline Model unfused_grids() {
+  return parse_model(
+      "input(features) | patches(2) | dense(5) | tanh | dense(4, axis=patches) | batch_norm | "
+      "keep(a) | layer_norm | keep(b) | dense(5, bias=false) | keep(c) | add([a, b, c]) | keep(d) "
+      "| "
+      "dense(3) | sigmoid | dense(5) | keep(e) | add([e, d]) | keep(f) | mean_pool | keep(g) | "
+      "take(f) | layer_norm | gelu | dense(2) | flatten | layer_norm | keep(h) | concat([g, h]) | "
+      "dense");
+}
+
 /// Points in a square, labelled by whether their coordinates have the same sign.
 inline Batch exclusive_or(std::size_t examples, std::uint64_t seed) {
   const std::vector<float> points = noise(2 * examples, seed);

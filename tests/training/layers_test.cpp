@@ -35,9 +35,11 @@ Model tangle() {
 void expect_finite_differences(const Model& model, const Schema& schema, const Batch& batch,
                                double reach) {
   Trainer stepped(model, schema, {.optimizer = Sgd({1})});
-  Trainer probed(model, schema);
+  // Its steps change no weight, and give the loss of training.
+  Trainer probed(model, schema, {.optimizer = Sgd({0})});
   stepped.step(batch);
   for (const std::string& name : probed.parameter_names()) {
+    if (name.find(".running_") != std::string::npos) continue;
     const Tensor before = probed.parameter(name);
     const Tensor after = stepped.parameter(name);
     for (std::size_t place = 0; place < before.size(); ++place) {
@@ -45,7 +47,8 @@ void expect_finite_differences(const Model& model, const Schema& schema, const B
         Tensor moved = before.clone();
         moved.values<float>()[place] += offset;
         probed.set_parameter(name, moved);
-        return probed.evaluate(batch).loss;
+        probed.step(batch);
+        return *probed.take_loss();
       };
       const double slope = (loss_at(reach) - loss_at(-reach)) / (2 * reach);
       const double gradient = before.values<float>()[place] - after.values<float>()[place];
@@ -63,6 +66,13 @@ TEST(Layers, StepAlongGradientsThatEqualFiniteDifferences) {
   for (const Model& model :
        {tangle(), parse_model("linear"), parse_model("wide_deep(4, embedding_width=2)")}) {
     expect_finite_differences(model, table_schema(), table_batch(0, 9), 3e-3);
+  }
+}
+
+TEST(Layers, OnGridsStepAlongGradientsThatEqualFiniteDifferences) {
+  for (const Model& model :
+       {small_mixer(), unfused_grids(), parse_model("input(features) | batch_norm | dense")}) {
+    expect_finite_differences(model, image_schema(), image_batch(0, 19), 2e-3);
   }
 }
 

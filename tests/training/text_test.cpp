@@ -14,6 +14,10 @@ TEST(ModelText, ReadsBackWhatItPrints) {
         "input(features) | dense(64) | gelu | dropout(0.1) | dense(bias=false, name=last) | bias",
         "embedding(x, width=2, rows=5000000000, pooling=sum, weights=w)",
         "embedding(x, sparse=false, initial_deviation=0.5, name=table) | tanh",
+        "mixer(patch_size=4, width=8, blocks=1, patch_hidden=2, channel_hidden=3)",
+        "input(x) | patches(4, width=8, name=stem) | layer_norm | dense(3, axis=patches) | flatten",
+        "input(x) | patches(2) | batch_norm(eps=0.001, momentum=0.5) | layer_norm(eps=1) | "
+        "mean_pool",
         "input(x) | keep(v0) | relu | keep(v1) | take(v0) | sigmoid | keep(v2) | add([v1, v2])"}) {
     EXPECT_EQ(to_string(parse_model(text)), text);
   }
@@ -36,6 +40,12 @@ TEST(ModelText, MistakesAreExplained) {
   EXPECT_ERROR(UsageError, "cannot be negative", parse_model("input(x) | dense(-1)"));
   EXPECT_ERROR(UsageError, "a whole number", parse_model("embedding(x, rows=-1)"));
   EXPECT_ERROR(UsageError, "the name of a source", parse_model("input | dense"));
+  EXPECT_ERROR(UsageError, "blocks must be at least 1", parse_model("mixer(blocks=0)"));
+  EXPECT_ERROR(UsageError, "at most 99 blocks", parse_model("mixer(blocks=2000000000)"));
+  EXPECT_ERROR(UsageError, "straight after input", parse_model("input(x) | relu | patches"));
+  EXPECT_ERROR(UsageError, "size must be at least 1", parse_model("input(x) | patches(0)"));
+  EXPECT_ERROR(UsageError, "eps must be", parse_model("input(x) | layer_norm(eps=0)"));
+  EXPECT_ERROR(UsageError, "momentum must be", parse_model("input(x) | batch_norm(momentum=2)"));
   std::string deep = "input(x)";
   while (deep.size() < 10'000) deep += " | relu";
   EXPECT_ERROR(UsageError, "at most 1000 layers deep", parse_model(deep));

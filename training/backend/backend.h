@@ -12,7 +12,9 @@
 #include "headrace/loss.h"
 #include "training/backend/batch_view.h"
 #include "training/math/activations.h"
+#include "training/math/batch_norm.h"
 #include "training/math/dropout.h"
+#include "training/math/grids.h"
 #include "training/math/matrix.h"
 #include "training/math/optimizers/registry.h"
 
@@ -28,9 +30,6 @@ struct Trainable {
   /// From one row to the next, if a table's arrays are interleaved; otherwise 0.
   std::size_t row_stride = 0;
 };
-
-/// Whether a result replaces what its place holds, or is added to that.
-enum class Write { replace, add };
 
 /// Makes a layer's sums its output: activation(sum + the row's bias).
 struct Ending {
@@ -75,6 +74,32 @@ struct Tally {
 enum class Phase { forward, backward, optimizer };
 inline constexpr std::array<std::string_view, 3> phase_names = {"forward", "backward", "optimizer"};
 using PhaseSeconds = std::array<double, phase_names.size()>;
+
+/// The part of a back end that works on grids of patches and channels, under the same rules. Each
+/// `..._gradients` follows its forward operation, with the same description and input.
+class GridOperations {
+ public:
+  virtual ~GridOperations() = default;
+
+  /// `images` is column-major, as a batch's features are.
+  virtual void cut_patches(const PatchCut& cut, ConstMatrix images, Matrix output) = 0;
+
+  virtual void axis_mlp(const AxisMlp& mlp, ConstMatrix input, float* output) = 0;
+  virtual void axis_mlp_gradients(const AxisMlp& mlp, ConstMatrix input, const float* from,
+                                  const AxisMlpGradients& to) = 0;
+
+  virtual void layer_norm(const LayerNorm& norm, ConstMatrix input, float* output) = 0;
+  virtual void layer_norm_gradients(const LayerNorm& norm, ConstMatrix input, const float* from,
+                                    const NormGradients& to) = 0;
+
+  virtual void batch_norm(const BatchNorm& norm, ConstMatrix input, float* output) = 0;
+  virtual void batch_norm_gradients(const BatchNorm& norm, ConstMatrix input, const float* from,
+                                    const BatchNormGradients& to) = 0;
+
+  /// Each channel's mean over the patches.
+  virtual void mean_pool(std::size_t patches, const float* input, Matrix output) = 0;
+  virtual void mean_pool_gradients(std::size_t patches, ConstMatrix from, GradientPlace to) = 0;
+};
 
 /// One device's memory and arithmetic. Operations take effect in the order of the calls, but may
 /// return before they have: only downloads, `sum_of_squares` and `wait` wait. One thread at a time
@@ -123,6 +148,8 @@ class Backend {
   /// The most floats that a sparse table's row and its states may take, to be kept side by side.
   /// `embed` and `update_rows` then meet rows with gaps.
   virtual std::size_t widest_interleaved_row() const { return 0; }
+
+  virtual GridOperations& grids() = 0;
 
   /// output = ending(weight * input).
   virtual void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending,

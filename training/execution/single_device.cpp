@@ -19,6 +19,7 @@ ConstMatrix SingleDevice::forward(const BatchView& batch, std::optional<std::uin
 }
 
 void SingleDevice::step(const BatchView& batch, const UpdateStep& step, TallySink sink) {
+  pass_.step_examples = batch.examples;
   forward(batch, step.number);
   network_.loss(loss_, 1.0F / batch.examples, pass_);
   // On the CPU this batch's loss is known by now, so a bad one never reaches the weights.

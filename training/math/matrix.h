@@ -40,4 +40,19 @@ struct MatrixView {
 using Matrix = MatrixView<float>;
 using ConstMatrix = MatrixView<const float>;
 
+/// Whether a result replaces what its place holds, or is added to that.
+enum class Write { replace, add };
+
+/// Where a gradient goes. It is null if nothing learns from that gradient.
+struct GradientPlace {
+  float* values = nullptr;
+  Write write = Write::replace;
+
+  HEADRACE_ANY_DEVICE bool is_wanted() const { return values != nullptr; }
+
+  HEADRACE_ANY_DEVICE void put(std::size_t index, float value) const {
+    if (is_wanted()) values[index] = write == Write::add ? values[index] + value : value;
+  }
+};
+
 }  // namespace headrace::detail

@@ -66,12 +66,12 @@ const Tensor& checked_source(const Batch& batch, std::string_view name, DType dt
   return source;
 }
 
-ModelInput::ModelInput(const LayerSpec& layer, const Schema& schema) : layer_(layer) {
-  const SourceSpec& source = source_named(schema.sources, layer.source, "trainer");
-  if (layer.kind == LayerSpec::Kind::embedding) {
-    take_ids(source, schema);
+ModelInput::ModelInput(const InputLayer& layer, const Schema& schema)
+    : layer_(layer), source_(source_named(schema.sources, layer.source, "trainer")) {
+  if (layer.is_embedding) {
+    take_ids(source_, schema);
   } else {
-    length_ = feature_count(source);
+    length_ = feature_count(source_);
   }
 }
 
@@ -80,15 +80,14 @@ void ModelInput::take_ids(const SourceSpec& ids, const Schema& schema) {
   if (ids.dtype != DType::int64) {
     fail<UsageError>("trainer: an embedding needs int64 ids, but the data has {}", to_string(ids));
   }
-  id_count_ = ids.id_count;
-  rows_ = options.rows > 0 ? options.rows : id_count_;
+  rows_ = options.rows > 0 ? options.rows : ids.id_count;
   if (rows_ <= 0) {
     fail<UsageError>("trainer: '{}' has no id_count; give it one, or give its embedding rows",
                      ids.name);
   }
-  if (rows_ < id_count_) {
-    fail<UsageError>("trainer: '{}' has {} ids, but its embedding has {} rows", ids.name, id_count_,
-                     rows_);
+  if (rows_ < ids.id_count) {
+    fail<UsageError>("trainer: '{}' has {} ids, but its embedding has {} rows", ids.name,
+                     ids.id_count, rows_);
   }
   if (options.pooling == Pooling::concat) {
     if (!ids.has_fixed_shape()) {
@@ -107,13 +106,19 @@ void ModelInput::take_ids(const SourceSpec& ids, const Schema& schema) {
 
 void ModelInput::check_same(const Schema& schema) const {
   const SourceSpec& source = source_named(schema.sources, layer_.source, "trainer");
-  if (source.id_count != 0 && id_count_ != 0 && source.id_count != id_count_) {
+  if (source.id_count != 0 && source_.id_count != 0 && source.id_count != source_.id_count) {
     fail<UsageError>(
         "trainer: the data's '{}' has {} ids, but the model's has {}; use the pipeline that was "
         "fitted for training",
-        source.name, source.id_count, id_count_);
+        source.name, source.id_count, source_.id_count);
   }
-  LayerSpec sized = layer_;
+  if (is_image_ &&
+      (source.shape != source_.shape || source.is_channels_last != source_.is_channels_last)) {
+    fail<UsageError>("trainer: the data has {}, but the model cuts patches from {}, channels {}",
+                     to_string(source), to_string(source_),
+                     source_.is_channels_last ? "last" : "first");
+  }
+  InputLayer sized = layer_;
   sized.embedding.rows = rows_;
   const ModelInput other(sized, schema);
   if (other.length_ != length_) {
@@ -123,7 +128,7 @@ void ModelInput::check_same(const Schema& schema) const {
 }
 
 SourceView ModelInput::read(const Batch& batch, const ByteTables& tables) const {
-  if (layer_.kind == LayerSpec::Kind::embedding) return read_ids(batch);
+  if (layer_.is_embedding) return read_ids(batch);
   const auto found = tables.find(layer_.source);
   if (found == tables.end()) {
     return {checked_source(batch, layer_.source, DType::float32, *length_).values<float>()};
@@ -163,7 +168,7 @@ void ModelInput::check_range(const SourceView& view, const Batch& batch) const {
 void ModelInput::blame_for_loss(const SourceView& view, const Batch& batch) const {
   const auto bad = std::ranges::find_if(view.values, [](float x) { return !std::isfinite(x); });
   if (bad == view.values.end()) return;
-  const bool are_weights = layer_.kind == LayerSpec::Kind::embedding;
+  const bool are_weights = layer_.is_embedding;
   fail<DataError>("trainer: the loss is not finite, and example {} has the value {} in '{}'",
                   key_at(bad - view.values.begin(), view, batch), *bad,
                   are_weights ? layer_.embedding.weights : layer_.source);

@@ -6,26 +6,39 @@
 #include <string>
 
 #include "headrace/batch.h"
+#include "headrace/layers.h"
 #include "headrace/schema.h"
 #include "src/plan/byte_table.h"
 #include "training/backend/batch_view.h"
-#include "training/model/graph/graph.h"
 
 namespace headrace::detail {
+
+/// What an input or an embedding reads.
+struct InputLayer {
+  std::string source{};
+  bool is_embedding = false;
+  EmbeddingOptions embedding{};
+};
 
 /// The sources that an input or an embedding reads.
 class ModelInput {
  public:
   /// Sources that do not suit the layer are a `UsageError` with the remedy.
-  ModelInput(const LayerSpec& layer, const Schema& schema);
+  ModelInput(const InputLayer& layer, const Schema& schema);
 
-  const LayerSpec& layer() const { return layer_; }
+  const InputLayer& layer() const { return layer_; }
 
   /// The floats or ids in an example; nothing for bags that vary.
   std::optional<std::size_t> length() const { return length_; }
 
   /// The rows of an embedding's table.
   std::int64_t rows() const { return rows_; }
+
+  /// The source, for a layer that goes by its axes. Other data must then have the same ones.
+  const SourceSpec& take_as_image() {
+    is_image_ = true;
+    return source_;
+  }
 
   /// Throws a `UsageError` unless other data has sources that mean the same.
   void check_same(const Schema& schema) const;
@@ -42,10 +55,11 @@ class ModelInput {
   SourceView read_ids(const Batch& batch) const;
   void check_range(const SourceView& view, const Batch& batch) const;
 
-  LayerSpec layer_;
+  InputLayer layer_;
+  SourceSpec source_;
+  bool is_image_ = false;
   std::optional<std::size_t> length_;
   std::int64_t rows_ = 0;
-  std::int64_t id_count_ = 0;
 };
 
 /// A dense source with `length` elements of `dtype` an example; any other is a `UsageError`.

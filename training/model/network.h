@@ -19,6 +19,8 @@ struct NetworkPass {
     Buffer output{};
     /// Before the activation, if its slope needs them.
     Buffer sums{};
+    /// The operation's own.
+    Buffer kept{};
     /// Null where no parameter would learn from it.
     Buffer gradient{};
     bool has_gradient = false;
@@ -28,8 +30,9 @@ struct NetworkPass {
   BatchView batch{};
   /// The training step that it belongs to; without one, dropout does nothing.
   std::optional<std::uint64_t> step{};
-  /// The place of its first example in that step's whole batch.
+  /// The place of its first example in that step's whole batch, and the size of that batch.
   std::size_t first_example = 0;
+  std::size_t step_examples = 0;
 
   // The network's own.
   std::vector<NodeValues> nodes{};
@@ -52,6 +55,8 @@ class Network {
           std::uint64_t seed, std::size_t stage = 0);
 
   const NetworkPlan& plan() const { return plan_; }
+  Backend& backend() const { return backend_; }
+  std::uint64_t seed() const { return seed_; }
 
   /// By its place in the plan; it must belong to this stage.
   const Parameter& parameter(std::size_t place) const { return *parameters_[place]; }
@@ -66,6 +71,7 @@ class Network {
   /// A node's output or gradient, whether it is this stage's or an earlier one's that this reads.
   Matrix values_of(std::size_t place, const NetworkPass& pass) const;
   Matrix gradient_of(std::size_t place, const NetworkPass& pass) const;
+  Slope slope_of(std::size_t place, const NetworkPass& pass) const;
 
   /// Computes this stage's nodes; those that it reads from earlier stages must be in place.
   void forward(NetworkPass& pass);
@@ -82,9 +88,10 @@ class Network {
 
   /// The two halves of `backward`. The second may follow long after the first, but before `update`.
   void backward_to_inputs(NetworkPass& pass);
-  void backward_to_parameters(const NetworkPass& pass);
+  void backward_to_parameters(NetworkPass& pass);
 
-  /// Follows a step's last backward pass, and returns the values of all that has been gathered.
+  /// Follows a step's last backward pass, and returns the values of all that has been gathered,
+  /// but for running averages.
   std::span<const std::span<float>> complete_gradients();
 
   /// Follows `complete_gradients`: applies the gradients, and drops them.
@@ -93,16 +100,9 @@ class Network {
   void drop_gradients();
 
  private:
-  void forward_node(std::size_t place, NetworkPass& pass);
   void node_to_inputs(std::size_t place, NetworkPass& pass);
-  void node_to_parameters(std::size_t place, const NetworkPass& pass,
-                          const BackwardOptions& options);
-
+  void node_to_parameters(std::size_t place, NetworkPass& pass, const BackwardOptions& options);
   Matrix by_example(std::size_t place, const Buffer& buffer, const NetworkPass& pass) const;
-  ConstMatrix output_of(std::size_t place, const NetworkPass& pass) const;
-  Slope slope_of(std::size_t place, const NetworkPass& pass) const;
-  DropoutMask mask_of(std::size_t place, const NetworkPass& pass) const;
-  bool learns(std::optional<std::size_t> place) const;
 
   NetworkPlan plan_;
   Backend& backend_;

@@ -19,6 +19,16 @@ double draw_from(ParameterSpec::Draw distribution, Random& random) {
   return radius * std::cos(2 * std::numbers::pi * random.uniform());
 }
 
+/// SGD with a weight decay of 1 moves a weight towards minus its gradient.
+Learning averaging(double momentum, bool is_frozen) {
+  const auto rule = [momentum](const UpdateStep& /*step*/) -> UpdateRule {
+    return SgdRule({.learning_rate = momentum, .weight_decay = 1}, {});
+  };
+  return {std::make_shared<const OptimizerDescription>(
+              OptimizerDescription{.text = "running average", .rule = rule}),
+          is_frozen ? 0.0 : 1.0};
+}
+
 }  // namespace
 
 template <typename Next>
@@ -38,12 +48,14 @@ Parameter::Parameter(ParameterSpec spec, Learning learning, Backend& backend, st
       learning_(std::move(learning)),
       backend_(backend),
       count_(element_count(spec_.shape)) {
+  if (spec_.momentum) learning_ = averaging(*spec_.momentum, is_frozen());
   const std::size_t states = is_frozen() ? 0 : learning_.optimizer->states.size();
   allocate(states);
   Random random(seed, "initial " + spec_.name, {});
-  if (spec_.spread > 0) {
-    generate(weights(),
-             [&] { return static_cast<float>(draw_from(spec_.draw, random) * spec_.spread); });
+  if (spec_.spread > 0 || spec_.centre != 0) {
+    generate(weights(), [&] {
+      return static_cast<float>(spec_.centre + draw_from(spec_.draw, random) * spec_.spread);
+    });
   }
   for (std::size_t place = 0; place < states; ++place) {
     const float initial = learning_.optimizer->states[place].initial;
@@ -71,7 +83,7 @@ void Parameter::allocate(std::size_t states) {
 
 Matrix Parameter::matrix_at(float* first) const {
   const std::size_t rows = spec_.shape[0];
-  const std::size_t width = spec_.shape.size() > 1 ? spec_.shape[1] : 1;
+  const std::size_t width = count_ / rows;
   return {first, rows, width, std::max(width, trainable_.row_stride)};
 }
 
@@ -111,7 +123,7 @@ void Parameter::adopt_weights(const UpdateStep& next) const {
   std::visit(adopt_all, rule(next));
 }
 
-Parameter::GradientPlace Parameter::next_gradient() {
+GradientPlace Parameter::next_gradient() {
   if (!gradient_) gradient_ = backend_.allocate(count_);
   return {gradient_.get(), std::exchange(has_gradient_, true) ? Write::add : Write::replace};
 }

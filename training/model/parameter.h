@@ -33,7 +33,7 @@ class Parameter {
   /// A frozen parameter has no states.
   const Trainable& trainable() const { return trainable_; }
 
-  /// A bias has one column.
+  /// It has a row for each place on the first axis, so a bias has one column.
   Matrix matrix() const { return matrix_at(trainable_.weights); }
 
   WeightArray weights() const { return {backend_, matrix()}; }
@@ -46,11 +46,6 @@ class Parameter {
 
   /// Makes the step `next` go on from the weights as they are, whatever its optimizer remembers.
   void adopt_weights(const UpdateStep& next) const;
-
-  struct GradientPlace {
-    float* values = nullptr;
-    Write write = Write::replace;
-  };
 
   /// Where a backward pass must put its share of the gradient; for a table, `count` more rows. They
   /// allocate only for more than ever before.

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "training/backend/check/trial.h"
 
@@ -94,14 +93,6 @@ void check_parameter_gradients(Trial& trial, const Operand& from, const LayerInp
   trial.expect("dense_update", weight, [&](std::size_t row, std::size_t column) {
     return plus_gradient(weight.at(row, column), -0.5, row, column);
   });
-}
-
-double plain_activation(Activation activation, double sum) {
-  if (activation == Activation::relu) return std::max(sum, 0.0);
-  if (activation == Activation::tanh) return std::tanh(sum);
-  if (activation == Activation::sigmoid) return 1 / (1 + std::exp(-sum));
-  if (activation == Activation::gelu) return sum * std::erfc(-sum / std::numbers::sqrt2) / 2;
-  return sum;
 }
 
 void check_activation(Trial& trial, Activation activation, MatrixSize size) {

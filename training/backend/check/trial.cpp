@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <limits>
+#include <numbers>
 #include <utility>
 
 #include "headrace/error.h"
@@ -22,6 +23,14 @@ Estimate PlainSum::estimate() const {
   // The worst case grows with the terms, but those of random signs stay far below it.
   const double roundings = std::min<std::size_t>(terms_, 30) + 2;
   return {value_, roundings * magnitude_ * std::numeric_limits<float>::epsilon()};
+}
+
+double plain_activation(Activation activation, double sum) {
+  if (activation == Activation::relu) return std::max(sum, 0.0);
+  if (activation == Activation::tanh) return std::tanh(sum);
+  if (activation == Activation::sigmoid) return 1 / (1 + std::exp(-sum));
+  if (activation == Activation::gelu) return sum * std::erfc(-sum / std::numbers::sqrt2) / 2;
+  return sum;
 }
 
 KernelCheck Trial::run(std::string_view name, std::string_view ran_on,
@@ -97,6 +106,9 @@ std::vector<KernelCheck> check_kernels(Backend& backend, CheckSize size, std::st
       {"dense layers", check::check_products},
       {"activations", check::check_activations},
       {"copies and dropout", check::check_copies},
+      {"patches and pooling", check::check_patches},
+      {"norms", check::check_norms},
+      {"dense layers on grids", check::check_axis_mlps},
       {"losses and metrics", check::check_losses},
       {"embeddings", check::check_embeddings},
       {"merging rows", check::check_merges},

@@ -93,10 +93,15 @@ inline double kept(Write write, float old_value) {
   return write == Write::add ? old_value : 0;
 }
 
+double plain_activation(Activation activation, double sum);
+
 void check_transfers(Trial& trial);
 void check_products(Trial& trial);
 void check_activations(Trial& trial);
 void check_copies(Trial& trial);
+void check_patches(Trial& trial);
+void check_norms(Trial& trial);
+void check_axis_mlps(Trial& trial);
 void check_losses(Trial& trial);
 void check_embeddings(Trial& trial);
 void check_merges(Trial& trial);

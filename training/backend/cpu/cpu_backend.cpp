@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "training/backend/cpu/grids.h"
 #include "training/backend/cpu/phase_clock.h"
 #include "training/backend/cpu/products.h"
 #include "training/backend/cpu/tables.h"
@@ -13,14 +14,6 @@
 
 namespace headrace::detail {
 namespace {
-
-/// What each operation holds while it runs.
-struct CpuOperation {
-  CpuOperation(PhaseClock& clock, Phase phase) : span(clock, phase) {}
-
-  PhaseClock::Span span;
-  FlushDenormals flush;
-};
 
 Epilogue writing(Write write, float* output) {
   if (write == Write::add) return AddSums{output};
@@ -54,6 +47,8 @@ class CpuBackend final : public Backend {
 
   /// One cache line, so that a step waits for memory once for each row, and not for each state too.
   std::size_t widest_interleaved_row() const override { return 16; }
+
+  GridOperations& grids() override { return grids_; }
 
   void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending, Matrix output) override {
     const CpuOperation operation(clock_, Phase::forward);
@@ -237,6 +232,7 @@ class CpuBackend final : public Backend {
   TableOperations tables_{kernels_, tasks_};
   GrowingArray<double> partial_sums_;
   PhaseClock clock_;
+  CpuGrids grids_{kernels_, tasks_, clock_};
   Tally tally_;
 };
 

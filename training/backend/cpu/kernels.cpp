@@ -13,24 +13,15 @@
 #include <hwy/highway.h>
 
 #include "src/system/machine/stopwatch.h"
+#include "training/backend/cpu/axis_mlp-inl.h"
 #include "training/backend/cpu/epilogues-inl.h"
+#include "training/backend/cpu/grids-inl.h"
 #include "training/backend/cpu/sparse_sums-inl.h"
+#include "training/backend/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::detail::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Tag = hn::ScalableTag<float>;
-using Vector = hn::Vec<Tag>;
-
-constexpr Tag tag;
-constexpr std::size_t lanes = hn::MaxLanes(tag);
-
-/// A tile's sums take 24 of AVX-512's 32 registers, and 12 of the 16 that older sets have.
-constexpr std::size_t tile_vectors = lanes == 16 ? 4 : 2;
-constexpr std::size_t panel_width = tile_vectors * lanes;
 
 /// The terms between two requests for a cache line: a burst of them would stall the arithmetic.
 constexpr std::size_t terms_per_fetch = lanes == 16 ? 1 : 4;
@@ -42,24 +33,6 @@ constexpr std::size_t later_floats_per_term = panel_width / tiles_that_fetch;
 
 /// The wider a tile, the fewer loads it needs for each multiplication; a list always needs one.
 constexpr double densest_to_list = lanes == 16 ? 0.35 : 0.6;
-
-/// Each round moves one bit of an element's column number to its row number.
-template <typename Row>
-HWY_INLINE void transpose(Row (&square)[lanes]) {
-  if constexpr (lanes > 1) {
-#pragma GCC unroll 4
-    for (std::size_t round = 1; round < lanes; round *= 2) {
-      Row next[lanes];
-#pragma GCC unroll 8
-      for (std::size_t pair = 0; pair < lanes / 2; ++pair) {
-        next[pair] = ConcatEven(tag, square[2 * pair + 1], square[2 * pair]);
-        next[pair + lanes / 2] = ConcatOdd(tag, square[2 * pair + 1], square[2 * pair]);
-      }
-#pragma GCC unroll 16
-      for (std::size_t row = 0; row < lanes; ++row) square[row] = next[row];
-    }
-  }
-}
 
 /// Where an element of a matrix of `rows` rows goes when it is packed.
 std::size_t packed_place(std::size_t rows, std::size_t row, std::size_t column) {
@@ -290,7 +263,7 @@ void sum_rows(const ConstMatrix& matrix, Write write, float* sums) {
     for (; column + lanes <= matrix.columns; column += lanes) {
       parts = hn::Add(parts, hn::LoadU(tag, values + column));
     }
-    float sum = hn::GetLane(hn::SumOfLanes(tag, parts));
+    float sum = sum_of_lanes(parts);
     for (; column < matrix.columns; ++column) sum += values[column];
     sums[row] = write == Write::add ? sums[row] + sum : sum;
   }
@@ -316,9 +289,17 @@ void finish_part(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows,
 }
 
 Kernels kernels() {
-  return {panel_width,    densest_to_list,   pack,
-          multiply,       multiply_nonzeros, sum_rows,
-          sum_of_squares, finish_part,       hwy::TargetName(HWY_TARGET)};
+  return {
+      .panel_width = panel_width,
+      .densest_to_list = densest_to_list,
+      .pack = pack,
+      .multiply = multiply,
+      .multiply_nonzeros = multiply_nonzeros,
+      .sum_rows = sum_rows,
+      .sum_of_squares = sum_of_squares,
+      .finish = finish_part,
+      .grids = {lanes, cut_patches, layer_norm, layer_norm_gradients, axis_mlp, axis_mlp_gradients},
+      .instruction_set = hwy::TargetName(HWY_TARGET)};
 }
 
 }  // namespace

@@ -9,16 +9,10 @@
 #include <vector>
 
 #include "training/backend/backend.h"
+#include "training/backend/cpu/grid_kernels.h"
+#include "training/backend/cpu/stripe.h"
 
 namespace headrace::detail {
-
-/// Half-open.
-struct Stripe {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  std::size_t size() const { return end - begin; }
-};
 
 /// Writes ending(sum).
 struct StoreSums {
@@ -131,6 +125,8 @@ struct Kernels {
   /// Treats part of a row-major matrix as a product's sums. It may be the epilogue's own output.
   void (*finish)(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows,
                  Stripe columns) = nullptr;
+
+  GridKernels grids{};
 
   std::string_view instruction_set{};
 };

@@ -4,6 +4,7 @@
 
 #include "src/profile/trace_log.h"
 #include "training/backend/backend.h"
+#include "training/backend/cpu/denormals.h"
 
 namespace headrace::detail {
 
@@ -54,6 +55,14 @@ class PhaseClock {
   std::shared_ptr<TraceLog> trace_;
   bool is_wanted_ = false;
   PhaseSeconds seconds_{};
+};
+
+/// What each operation holds while it runs.
+struct CpuOperation {
+  CpuOperation(PhaseClock& clock, Phase phase) : span(clock, phase) {}
+
+  PhaseClock::Span span;
+  FlushDenormals flush;
 };
 
 }  // namespace headrace::detail

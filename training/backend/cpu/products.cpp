@@ -8,9 +8,6 @@
 namespace headrace::detail {
 namespace {
 
-/// As `fewest_shared_elements`, for multiplications.
-constexpr std::size_t fewest_shared_products = 1 << 20;
-
 /// Listing the nonzero terms takes about as long as multiplying by this many columns saves.
 constexpr std::size_t fewest_columns_to_list = 128;
 

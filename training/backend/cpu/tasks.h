@@ -10,19 +10,14 @@
 
 namespace headrace::detail {
 
-inline std::size_t parts_in(std::size_t count, std::size_t part_size) {
-  return (count + part_size - 1) / part_size;
-}
-
-inline Stripe part_of(std::size_t count, std::size_t part_size, std::size_t part) {
-  return {part * part_size, std::min((part + 1) * part_size, count)};
-}
-
 /// Tasks are small, because a worker may leave for the loader or come back at any time.
 inline constexpr std::size_t elements_per_task = 1 << 14;
 
 /// Waking a worker takes microseconds, so an operation that is about as quick stays on one thread.
 inline constexpr std::size_t fewest_shared_elements = 1 << 16;
+
+/// The same for multiplications.
+inline constexpr std::size_t fewest_shared_products = 1 << 20;
 
 /// The threads of a CPU back end. No task adds to another's results, so it does not matter which
 /// thread runs which. The caller's thread must flush denormals already.

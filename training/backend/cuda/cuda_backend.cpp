@@ -6,6 +6,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include "training/backend/cuda/axis_mlps.h"
 #include "training/backend/cuda/clipper.h"
 #include "training/backend/cuda/phase_events.h"
 #include "training/backend/cuda/products.h"
@@ -26,7 +27,7 @@ class ProfilerRange {
   ~ProfilerRange() { nvtxRangePop(); }
 };
 
-class CudaBackend final : public Backend {
+class CudaBackend final : public Backend, public GridOperations {
  public:
   /// Within the context's scope.
   CudaBackend(const Context& context, PhaseListener listener)
@@ -144,6 +145,57 @@ class CudaBackend final : public Backend {
     queue_.launch(BiasGradientKernel{output_gradient, write, gradient});
   }
 
+  GridOperations& grids() override { return *this; }
+
+  void cut_patches(const PatchCut& cut, ConstMatrix images, Matrix output) override {
+    const Operation operation(*this, "cut_patches", Phase::forward);
+    queue_.launch(CutPatchesKernel{cut, images, output});
+  }
+
+  void axis_mlp(const AxisMlp& mlp, ConstMatrix input, float* output) override {
+    const Operation operation(*this, "axis_mlp", Phase::forward);
+    axis_mlps_.forward(mlp, input, output);
+  }
+
+  void axis_mlp_gradients(const AxisMlp& mlp, ConstMatrix input, const float* from,
+                          const AxisMlpGradients& to) override {
+    const Operation operation(*this, "axis_mlp_gradients", Phase::backward);
+    axis_mlps_.backward(mlp, input, from, to);
+  }
+
+  void layer_norm(const LayerNorm& norm, ConstMatrix input, float* output) override {
+    const Operation operation(*this, "layer_norm", Phase::forward);
+    queue_.launch(LayerNormKernel{norm, input, output});
+  }
+
+  void layer_norm_gradients(const LayerNorm& norm, ConstMatrix input, const float* from,
+                            const NormGradients& to) override {
+    const Operation operation(*this, "layer_norm_gradients", Phase::backward);
+    axis_mlps_.carry_through_norm(norm, input, from, nullptr, to);
+  }
+
+  void batch_norm(const BatchNorm& norm, ConstMatrix input, float* output) override {
+    const Operation operation(*this, "batch_norm", Phase::forward);
+    queue_.launch(BatchNormKernel{norm, input, output});
+  }
+
+  void batch_norm_gradients(const BatchNorm& norm, ConstMatrix input, const float* from,
+                            const BatchNormGradients& to) override {
+    const Operation operation(*this, "batch_norm_gradients", Phase::backward);
+    queue_.launch(BatchNormGradientsKernel{norm, input, from, to});
+  }
+
+  void mean_pool(std::size_t patches, const float* input, Matrix output) override {
+    const Operation operation(*this, "mean_pool", Phase::forward);
+    const auto by_patch = ConstMatrix::row_major(input, patches, output.rows * output.columns);
+    queue_.launch(SumColumnsKernel{by_patch, 1.0F / patches, {output.data}});
+  }
+
+  void mean_pool_gradients(std::size_t patches, ConstMatrix from, GradientPlace to) override {
+    const Operation operation(*this, "mean_pool_gradients", Phase::backward);
+    queue_.launch(SpreadKernel{from.data, from.rows * from.columns, patches, 1.0F / patches, to});
+  }
+
   void embedding_gradient(ConstMatrix output_gradient, const SourceView& ids, Pooling pooling,
                           const RowGradient& gradient) override {
     const Operation operation(*this, "embedding_gradient", Phase::backward);
@@ -244,6 +296,7 @@ class CudaBackend final : public Backend {
   WorkQueue queue_;
   PhaseEvents phases_;
   Products products_{queue_};
+  AxisMlps axis_mlps_{queue_, products_};
   BatchTransfers batches_{queue_};
   Uploads uploads_{queue_};
   Tallies tallies_{queue_};

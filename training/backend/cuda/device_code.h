@@ -9,9 +9,11 @@
 #include <cuda_runtime_api.h>
 
 #include "training/backend/cuda/kernels/embeddings.h"
+#include "training/backend/cuda/kernels/grids.h"
 #include "training/backend/cuda/kernels/layers.h"
 #include "training/backend/cuda/kernels/losses.h"
 #include "training/backend/cuda/kernels/merging.h"
+#include "training/backend/cuda/kernels/norms.h"
 #include "training/backend/cuda/kernels/updates.h"
 
 namespace headrace::detail::gpu {
@@ -21,13 +23,14 @@ struct KernelList;
 
 template <typename... Rules>
 struct KernelList<std::variant<Rules...>> {
-  using Any =
-      std::variant<FillKernel, ExpandBytesKernel, FinishKernel, SlopeKernel, CopyKernel,
-                   TransposeKernel, DropoutKernel, BiasGradientKernel, LossKernel,
-                   ManyClassesKernel, TallyKernel, GatherKernel, PoolKernel, GatherGradientKernel,
-                   PoolGradientKernel, ScatterRowsKernel, CountUpKernel, StartMergeKernel,
-                   ContinueMergeKernel, EndMergeKernel, SquaresKernel, NormKernel, ScaleKernel,
-                   UpdateKernel<Rules>..., UpdateRowsKernel<Rules>...>;
+  using Any = std::variant<
+      FillKernel, ExpandBytesKernel, FinishKernel, SlopeKernel, CopyKernel, TransposeKernel,
+      DropoutKernel, BiasGradientKernel, LossKernel, ManyClassesKernel, TallyKernel, GatherKernel,
+      PoolKernel, GatherGradientKernel, PoolGradientKernel, ScatterRowsKernel, CountUpKernel,
+      StartMergeKernel, ContinueMergeKernel, EndMergeKernel, SquaresKernel, NormKernel, ScaleKernel,
+      CutPatchesKernel, FinishLinesKernel, LineBiasGradientKernel, SumColumnsKernel, SpreadKernel,
+      LayerNormKernel, LayerNormInputKernel, LayerNormParametersKernel, BatchNormKernel,
+      BatchNormGradientsKernel, UpdateKernel<Rules>..., UpdateRowsKernel<Rules>...>;
 };
 
 using AnyKernel = KernelList<UpdateRule>::Any;

@@ -56,13 +56,12 @@ void Products::multiply_each(const ProductSeries& series, ConstMatrix left, Cons
   const BlasOperand second(left);
   const float one = 1;
   const float kept = write == Write::add ? 1 : 0;
-  check(cublas_.multiply_each(handle_.get(), first.operation, second.operation,
-                              dimension(result.columns), dimension(result.rows),
-                              dimension(left.columns), &one, right.data, dimension(first.stride),
-                              dimension(series.right_step), left.data, dimension(second.stride),
-                              dimension(series.left_step), &kept, result.data,
-                              dimension(result.row_stride), dimension(series.result_step),
-                              dimension(series.count)),
+  check(cublas_.multiply_each(
+            handle_.get(), first.operation, second.operation, dimension(result.columns),
+            dimension(result.rows), dimension(left.columns), &one, right.data,
+            dimension(first.stride), dimension(series.right_step), left.data,
+            dimension(second.stride), dimension(series.left_step), &kept, result.data,
+            dimension(result.row_stride), dimension(series.result_step), dimension(series.count)),
         "multiply matrices");
 }
 

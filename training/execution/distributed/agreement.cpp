@@ -33,11 +33,7 @@ std::uint64_t hash_of(const TrainingTask& task, const LearningRateSchedule& sche
                         spec.is_sparse, task.learning[place].optimizer->text,
                         task.learning[place].rate_multiplier);
   }
-  for (const PlanNode& node : task.plan.nodes) {
-    text += fmt::format("\n{} {} {} {} {}", static_cast<int>(node.kind),
-                        fmt::join(node.inputs, ","), static_cast<int>(node.activation),
-                        static_cast<int>(node.pooling), node.dropout_rate);
-  }
+  text += task.plan.text;
   return hash_bytes(std::as_bytes(std::span(text)));
 }
 

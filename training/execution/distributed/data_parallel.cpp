@@ -54,6 +54,7 @@ void DataParallel::step(const BatchView& batch, const UpdateStep& step, TallySin
 void DataParallel::find_gradients(const BatchView& batch, std::uint64_t step) {
   network_.drop_gradients();
   if (batch.examples > 0) {
+    pass_.step_examples = all_examples_;
     forward(batch, step);
     // Every example of every rank weighs the same, so the plain sum is the mean's gradient.
     network_.loss(loss_, 1.0F / all_examples_, pass_);

@@ -18,9 +18,8 @@ GradientBuckets::GradientBuckets(Network& network, RankGroup& ranks) : ranks_(ra
   const std::vector<PlanNode>& nodes = network.plan().nodes;
   std::size_t total = 0;
   for (std::size_t node = nodes.size(); node-- > 0;) {
-    for (const std::optional<std::size_t> place : {nodes[node].bias, nodes[node].weight}) {
-      if (!place) continue;
-      Parameter& parameter = network.parameter(*place);
+    for (std::size_t which = nodes[node].parameters.size(); which-- > 0;) {
+      Parameter& parameter = network.parameter(nodes[node].parameters[which]);
       if (parameter.is_frozen() || parameter.spec().is_table) continue;
       slots_.push_back({&parameter, total, element_count(parameter.spec().shape)});
       total += slots_.back().size;

@@ -5,28 +5,14 @@
 
 #include "src/base/core/fail.h"
 #include "training/model/groups.h"
+#include "training/model/operation.h"
 
 namespace headrace::detail {
 namespace {
 
-bool is_computed(const PlanNode& node) {
-  return node.kind != PlanNode::Kind::input;
-}
-
 /// A node's work for one example, in multiplications.
 double node_cost(const PlanNode& node, const NetworkPlan& plan) {
-  // Moving a value takes about as long as this many of a matrix product's multiplications.
-  constexpr double move = 16;
-  // Of a bag, whose size the schema does not give.
-  constexpr double usual_ids = 16;
-  const auto width = static_cast<double>(node.width);
-  if (node.kind == PlanNode::Kind::embedding) {
-    return 8 * move * width * (node.pooling == Pooling::concat ? 1 : usual_ids);
-  }
-  if (node.kind != PlanNode::Kind::dense) return 2 * move * width;
-  const PlanNode& input = plan.nodes[node.inputs[0]];
-  const double products = is_computed(input) ? 3 : 2;
-  return width * (products * static_cast<double>(input.width) + 2 * move);
+  return node.operation->cost(node, node.inputs.empty() ? nullptr : &plan.nodes[node.inputs[0]]);
 }
 
 /// Cuts the nodes, in their order, so that the costliest stage costs the least.
@@ -34,7 +20,7 @@ void balance(std::size_t stages, NetworkPlan& plan) {
   std::vector<PlanNode*> nodes;
   std::vector<double> cost_before{0};
   for (PlanNode& node : plan.nodes) {
-    if (!is_computed(node)) continue;
+    if (node.is_input()) continue;
     nodes.push_back(&node);
     cost_before.push_back(cost_before.back() + node_cost(node, plan));
   }
@@ -93,15 +79,15 @@ void place_by_hand(const StageOptions& options, NetworkPlan& plan) {
     }
     if (&node == &plan.nodes.back()) node.stage = last;
     bool is_fixed = false;
-    for (const std::optional<std::size_t> parameter : {node.weight, node.bias}) {
-      if (!parameter || !asked[*parameter]) continue;
-      const std::size_t stage = *asked[*parameter];
+    for (const std::size_t parameter : node.parameters) {
+      if (!asked[parameter]) continue;
+      const std::size_t stage = *asked[parameter];
       if (stage < node.stage || (is_fixed && stage != node.stage)) {
         const char* reason = is_fixed                      ? "its layer's weight is on"
                              : &node == &plan.nodes.back() ? "the model's output must be on"
                                                            : "it reads a layer on the later";
         fail<UsageError>("stages: '{}' cannot be on {}, since {} {}",
-                         plan.parameters[*parameter].name, options.devices[stage], reason,
+                         plan.parameters[parameter].name, options.devices[stage], reason,
                          options.devices[node.stage]);
       }
       node.stage = stage;
@@ -112,7 +98,7 @@ void place_by_hand(const StageOptions& options, NetworkPlan& plan) {
   std::vector<std::size_t> first_reader(plan.nodes.size(), last);
   for (std::size_t place = plan.nodes.size(); place-- > 0;) {
     PlanNode& node = plan.nodes[place];
-    if (is_computed(node) && !node.weight && !node.bias) node.stage = first_reader[place];
+    if (!node.is_input() && node.parameters.empty()) node.stage = first_reader[place];
     for (const std::size_t input : node.inputs) {
       first_reader[input] = std::min(first_reader[input], node.stage);
     }
@@ -129,7 +115,7 @@ void place_on_stages(const StageOptions& options, NetworkPlan& plan) {
   }
   std::vector<bool> is_used(options.devices.size());
   for (const PlanNode& node : plan.nodes) {
-    if (is_computed(node)) is_used[node.stage] = true;
+    if (!node.is_input()) is_used[node.stage] = true;
     for (const std::size_t input : node.inputs) {
       // What an activation's slope needs stays on its own stage.
       if (plan.nodes[input].stage != node.stage) plan.nodes[input].is_slope_fused = false;

@@ -32,10 +32,10 @@ Stage::Stage(const TrainingTask& task, StagePlace place, Backend& backend,
   }
   for (const PlanNode& node : task.plan.nodes) {
     if (node.stage != place.stage) continue;
-    if (node.kind == PlanNode::Kind::embedding) reads_[node.source] = true;
+    if (node.source && !node.is_input()) reads_[*node.source] = true;
     for (const std::size_t input : node.inputs) {
       const PlanNode& read = task.plan.nodes[input];
-      if (read.kind == PlanNode::Kind::input) reads_[read.source] = true;
+      if (read.is_input()) reads_[*read.source] = true;
     }
   }
 }
@@ -111,6 +111,7 @@ void Stage::forward(std::size_t microbatch, const StageJob& job, NetworkPass& pa
   pass.batch = parts_[microbatch];
   pass.step = job.step;
   pass.first_example = job.microbatches.first_example(microbatch);
+  pass.step_examples = job.microbatches.examples();
   network_.reserve(pass);
   for (StageLink* link : incoming_) receive(link->values, network_.values_of(link->node, pass));
   network_.forward(pass);

@@ -39,7 +39,7 @@ std::deque<StageLink> links_of(const NetworkPlan& plan) {
   for (const PlanNode& node : plan.nodes) {
     for (const std::size_t input : node.inputs) {
       const PlanNode& read = plan.nodes[input];
-      if (read.kind != PlanNode::Kind::input && read.stage != node.stage) {
+      if (!read.is_input() && read.stage != node.stage) {
         reads.emplace(input, node.stage);
       }
     }
@@ -66,8 +66,7 @@ class Staged final : public Executor {
                            trace);
     }
     for (const PlanNode& node : task.plan.nodes) {
-      if (node.weight) owners_[*node.weight] = node.stage;
-      if (node.bias) owners_[*node.bias] = node.stage;
+      for (const std::size_t parameter : node.parameters) owners_[parameter] = node.stage;
     }
   }
 

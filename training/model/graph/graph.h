@@ -2,29 +2,44 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "headrace/layers.h"
 #include "headrace/schema.h"
-#include "training/math/activations.h"
 
 namespace headrace::detail {
 
+class Planner;
+
+/// One of the layers that a layer reads, as the plan has it.
+struct PlannedInput {
+  std::size_t node = 0;
+  /// If so, the reader may make itself part of that node.
+  bool is_only_reader = false;
+};
+
+/// A layer on its way into a plan.
+struct PlannedLayer {
+  /// Its own, or the default.
+  const std::string& name;
+  std::span<const PlannedInput> inputs;
+};
+
 /// What one layer does, whatever it reads.
 struct LayerSpec {
-  enum class Kind { input, embedding, dense, bias, concat, add, activation, dropout };
+  /// What its default name is: its number among those with one, "embedding2" and so on, or none.
+  enum class Naming { number, embedding, none };
 
-  Kind kind = Kind::input;
+  /// As text has them, but for the name and the layers that it reads.
+  std::string call{};
+  std::vector<std::string> arguments{};
   /// What its parameters' names start with; empty for the default.
   std::string name{};
-  /// What an input or an embedding reads.
-  std::string source{};
-  DenseOptions dense{};
-  EmbeddingOptions embedding{};
-  Activation activation = Activation::none;
-  double dropout_rate = 0;
+  Naming naming = Naming::number;
+  /// Adds the layer to a plan, and returns the node that gives its output.
+  std::function<std::size_t(Planner&, const PlannedLayer&)> plan{};
 };
 
 /// What a `Layer` holds.
@@ -34,6 +49,8 @@ struct LinkedLayer {
   /// The layers on the longest way to it.
   std::size_t depth = 0;
 };
+
+Layer linked(LayerSpec spec, std::vector<Layer> inputs);
 
 struct GraphLayer {
   LayerSpec spec{};
@@ -52,9 +69,6 @@ Graph with_names(Graph graph);
 
 /// Text for `parse_layers`.
 std::string graph_text(const Graph& graph);
-
-/// Reads layers joined by "|", and returns the last.
-Layer parse_layers(std::string_view text);
 
 /// What a `Model` holds.
 struct ModelDescription {

@@ -7,38 +7,14 @@
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
 #include "src/base/text/arguments.h"
-#include "training/model/graph/graph.h"
+#include "training/model/layers/text.h"
+#include "training/model/ready_made/ready_made.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
 constexpr int usual_category_width = 8;
-
-/// The sources that ready-made models read; those that the data lacks have no name.
-struct UsualSources {
-  explicit UsualSources(const Schema& schema) {
-    const auto name_if_present = [&](const std::string& name) {
-      return schema.contains(name) && schema[name].shape != Shape{0} ? name : "";
-    };
-    features = name_if_present("features");
-    categories = name_if_present("categories");
-    bag = name_if_present("wide");
-    if (!bag.empty()) bag_weights = name_if_present("wide_weights");
-    if (!features.empty() || !categories.empty() || !bag.empty()) return;
-    // The only source beside the targets may have any name, such as Fuel's `image_features`.
-    const std::vector<SourceSpec>& all = schema.sources;
-    const bool is_alone = all.size() == 2 && schema.contains("targets");
-    features = is_alone ? all[all[0].name == "targets" ? 1 : 0].name : "features";
-  }
-
-  bool has_ids() const { return !bag.empty() || !categories.empty(); }
-
-  std::string features;
-  std::string categories;
-  std::string bag;
-  std::string bag_weights;
-};
 
 Layer wide_part(const UsualSources& sources) {
   if (!sources.has_ids()) {
@@ -115,12 +91,6 @@ std::string mlp_text(std::string_view name, const std::vector<int>& widths,
   return call_text(name, arguments);
 }
 
-std::shared_ptr<const ModelDescription> model_of(std::string text,
-                                                 std::function<Layer(const Schema&)> output) {
-  return std::make_shared<const ModelDescription>(
-      ModelDescription{std::move(text), std::move(output)});
-}
-
 template <typename Deep>
 Model build_deep(Arguments& arguments) {
   std::vector<int> widths = {arguments.integer("width")};
@@ -134,6 +104,7 @@ constexpr auto model_builders = std::to_array<Builder<Model>>({
     {"linear", [](Arguments& /*arguments*/) -> Model { return LinearModel(); }},
     {"mlp", build_deep<Mlp>},
     {"wide_deep", build_deep<WideDeep>},
+    {"mixer", read_mixer},
 });
 
 }  // namespace

@@ -1,0 +1,152 @@
+// Takes panels through the layers of an `AxisMlp`, and back. Highway includes this once for each
+// instruction set.
+
+#if defined(HEADRACE_AXIS_MLP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEADRACE_AXIS_MLP_INL_H
+#undef HEADRACE_AXIS_MLP_INL_H
+#else
+#define HEADRACE_AXIS_MLP_INL_H
+#endif
+
+#include <algorithm>
+#include <cstddef>
+
+#include <hwy/highway.h>
+
+#include "training/backend/cpu/epilogues-inl.h"
+#include "training/backend/cpu/panels-inl.h"
+#include "training/backend/cpu/small_products-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::detail::HWY_NAMESPACE {
+
+inline Tile whole_panel(const float* panel, std::size_t rows) {
+  return {panel, panel_width, {0, rows}, {0, panel_width}, panel_width};
+}
+
+/// Adds the bias to the hidden layer's panel, keeps those sums, and leaves their activations.
+inline void activate_panel(const AxisMlp& mlp, float* panel, float* kept) {
+  with_activation(mlp.activation, [&](auto activation) HWY_ATTR {
+    const Tile tile = whole_panel(panel, mlp.hidden.weight.rows);
+    for (std::size_t row = 0; row < tile.rows.end; ++row) {
+      const float bias = mlp.hidden.bias != nullptr ? mlp.hidden.bias[row] : 0;
+      for_each_sum(tile.only_row(row), [=](float sum, std::size_t place, auto...) HWY_ATTR {
+        kept[place] = sum + bias;
+        panel[place] = activated<activation.value>(sum + bias);
+      });
+    }
+  });
+}
+
+/// Works the activations out again from their sums, and carries `gradient` back through them.
+inline void deactivate_panel(const AxisMlp& mlp, const float* kept, float* panel, float* gradient) {
+  with_activation(mlp.activation, [&](auto activation) HWY_ATTR {
+    for_each_sum(whole_panel(kept, mlp.hidden.weight.rows),
+                 [=](float sum, std::size_t place, auto...) HWY_ATTR {
+                   const float output = activated<activation.value>(sum);
+                   const float saved = slope_needs_sums(activation.value) ? sum : output;
+                   gradient[place] = through_slope<activation.value>(gradient[place], saved);
+                   panel[place] = output;
+                 });
+  });
+}
+
+/// Adds each row of a panel to a vector of `sums`.
+inline void add_panel_rows(const float* panel, std::size_t rows, float* sums) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    Vector sum = hn::Load(tag, sums + row * lanes);
+    for (std::size_t column = 0; column < panel_width; column += lanes) {
+      sum = hn::Add(sum, hn::Load(tag, panel + row * panel_width + column));
+    }
+    hn::Store(sum, tag, sums + row * lanes);
+  }
+}
+
+inline float* kept_sums_of(const AxisMlpTask& task, std::size_t panel) {
+  return task.mlp.sums + panel * task.layout.hidden * panel_width;
+}
+
+inline void axis_mlp(const AxisMlpTask& task, float* output) {
+  const AxisMlp& mlp = task.mlp;
+  const AxisMlpLayout& layout = task.layout;
+  float* inputs = task.scratch + layout.input_panel;
+  float* hidden = task.scratch + layout.hidden_panel;
+  float* outputs = task.scratch + layout.output_panel;
+  for (std::size_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
+    const PanelPlaces output_places(task, panel, layout.outputs);
+    const PanelPlaces next_places(task, panel + 1, layout.inputs);
+    PanelFetcher fetcher;
+    fetcher.add(output_places, output);
+    if (panel + 1 < task.panels.end) {
+      fetcher.add(next_places, task.input.data);
+      fetcher.add_block(kept_sums_of(task, panel + 1), layout.hidden * panel_width);
+    }
+
+    fill_input_panel(task, PanelPlaces(task, panel, layout.inputs), inputs);
+    if (mlp.has_hidden()) {
+      multiply_small({mlp.hidden.weight, inputs, panel_width, Write::replace, hidden}, fetcher);
+      activate_panel(mlp, hidden, kept_sums_of(task, panel));
+    }
+    const float* before = mlp.has_hidden() ? hidden : inputs;
+    multiply_small({mlp.last.weight, before, panel_width, Write::replace, outputs}, fetcher);
+    empty_panel(output_places, outputs, mlp.last.bias, mlp.adds_input ? task.input.data : nullptr,
+                {output});
+  }
+}
+
+/// Lanes without an example have a gradient of zero throughout, and so add nothing to `sums`.
+inline void axis_mlp_gradients(const AxisMlpTask& task, const float* from, GradientPlace to,
+                               float* sums) {
+  const AxisMlp& mlp = task.mlp;
+  const AxisMlpLayout& layout = task.layout;
+  float* inputs = task.scratch + layout.input_panel;
+  float* hidden = task.scratch + layout.hidden_panel;
+  float* outputs = task.scratch + layout.output_panel;
+  float* transposed = task.scratch + layout.transposed_panel;
+  const ConstMatrix first_weight = mlp.has_hidden() ? mlp.hidden.weight : mlp.last.weight;
+  float* first_gradient = mlp.has_hidden() ? task.scratch + layout.hidden_gradient_panel : outputs;
+  std::fill_n(sums, layout.sums_size, 0);
+  for (std::size_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
+    const PanelPlaces input_places(task, panel, layout.inputs);
+    const PanelPlaces next_inputs(task, panel + 1, layout.inputs);
+    const PanelPlaces next_outputs(task, panel + 1, layout.outputs);
+    PanelFetcher fetcher;
+    fetcher.add(input_places, to.values);
+    if (panel + 1 < task.panels.end) {
+      fetcher.add(next_outputs, from);
+      fetcher.add(next_inputs, task.input.data);
+      fetcher.add_block(kept_sums_of(task, panel + 1), layout.hidden * panel_width);
+    }
+    // Adds `left` times the transpose of `right` to a weight's gradient.
+    const auto add_to_weight = [&](const float* left, const float* right, std::size_t columns,
+                                   std::size_t weight) HWY_ATTR {
+      transpose_panel(right, columns, transposed);
+      multiply_small({ConstMatrix::row_major(left, first_weight.rows, panel_width), transposed,
+                      columns, Write::add, sums + weight},
+                     fetcher);
+    };
+
+    fill_panel(PanelPlaces(task, panel, layout.outputs), from, outputs);
+    if (mlp.has_hidden()) {
+      add_panel_rows(outputs, layout.outputs, sums + layout.second_bias);
+      multiply_small(
+          {mlp.last.weight.transposed(), outputs, panel_width, Write::replace, first_gradient},
+          fetcher);
+      deactivate_panel(mlp, kept_sums_of(task, panel), hidden, first_gradient);
+      add_to_weight(hidden, outputs, layout.padded_outputs, layout.second_weight);
+    }
+    fill_input_panel(task, input_places, inputs);
+    add_panel_rows(first_gradient, first_weight.rows, sums + layout.first_bias);
+    add_to_weight(first_gradient, inputs, layout.padded_inputs, layout.first_weight);
+    if (!to.is_wanted()) continue;
+    multiply_small({first_weight.transposed(), first_gradient, panel_width, Write::replace, inputs},
+                   fetcher);
+    const bool adds_gradient = mlp.adds_input && !mlp.has_norm();
+    empty_panel(input_places, inputs, nullptr, adds_gradient ? from : nullptr, to);
+  }
+}
+
+}  // namespace headrace::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
