@@ -111,7 +111,7 @@ TEST(GpuCheck, KeepsItsOtherResultsIfTheTrainerFails) {
   // There is room for one back end's workspace, and for little else.
   const StrictMachine machine({.memory_bytes = (4 << 20) + 64});
   const std::vector<KernelCheck> checks = check_device("cuda:1");
-  ASSERT_EQ(checks.size(), 11U);
+  ASSERT_EQ(checks.size(), 14U);
   EXPECT_THAT(checks.back().name, HasSubstr("a trainer"));
   EXPECT_THAT(checks.back().failure, HasSubstr("cuda:1: out of GPU memory"));
 }

@@ -244,7 +244,7 @@ void multiply_nonzeros(const Product& product, const NonzeroTerms& nonzeros, Str
     if (nonzeros.has_any(row)) all_with_terms[count++] = row;
   }
   const std::span with_terms(all_with_terms.data(), count);
-  SparseSums<panel_width>(product, nonzeros, with_terms, columns, sums).sum_from(columns.begin);
+  SparseSums(product, nonzeros, with_terms, columns, sums).sum_from(columns.begin);
   if (count < rows.size()) std::fill_n(sums.at(count, 0), columns.size(), 0);
 
   time_epilogue(product, [&] {

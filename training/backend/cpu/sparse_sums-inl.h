@@ -13,17 +13,14 @@
 #include <hwy/highway.h>
 
 #include "training/backend/cpu/kernels.h"
+#include "training/backend/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::detail::HWY_NAMESPACE {
 
 /// One block of such a product. A row's terms are its own, so it is summed alone, across a few
 /// vectors, while their part of the panels stays in the nearest cache.
-template <std::size_t panel_width>
 class SparseSums {
-  using Tag = hwy::HWY_NAMESPACE::ScalableTag<float>;
-  static constexpr std::size_t lanes = hwy::HWY_NAMESPACE::MaxLanes(Tag());
-
  public:
   /// `sums` gets a row for each of `rows`.
   SparseSums(const Product& product, const NonzeroTerms& nonzeros,
@@ -42,8 +39,6 @@ class SparseSums {
  private:
   template <std::size_t vectors>
   HWY_NOINLINE void sum_run(std::size_t column, std::size_t run) const {
-    namespace hn = hwy::HWY_NAMESPACE;
-    const Tag tag;
     const std::size_t depth = product_.left.columns;
     const float* parts[vectors];
 #pragma GCC unroll 8

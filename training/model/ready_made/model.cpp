@@ -120,20 +120,21 @@ Model::Model(const Layer& output)
                      [output](const Schema& /*schema*/) { return output; })) {}
 
 LinearModel::LinearModel()
-    : Model(model_of("linear",
-                     [](const Schema& schema) { return linear_output(UsualSources(schema)); })) {}
+    : Model(model_of("linear", [](const Schema& schema) {
+        return detail::linear_output(UsualSources(schema));
+      })) {}
 
 Mlp::Mlp(const std::vector<int>& hidden_widths, const MlpOptions& options)
     : Model(model_of(detail::mlp_text("mlp", hidden_widths, options), [=](const Schema& schema) {
-        return deep_part(UsualSources(schema), hidden_widths, options, "");
+        return detail::deep_part(UsualSources(schema), hidden_widths, options, "");
       })) {}
 
 WideDeep::WideDeep(const std::vector<int>& hidden_widths, const MlpOptions& options)
     : Model(model_of(
           detail::mlp_text("wide_deep", hidden_widths, options), [=](const Schema& schema) {
             const UsualSources sources(schema);
-            return layers::add(
-                {wide_part(sources), deep_part(sources, hidden_widths, options, "deep.")});
+            return layers::add({detail::wide_part(sources),
+                                detail::deep_part(sources, hidden_widths, options, "deep.")});
           })) {}
 
 Model parse_model(std::string_view text) {
