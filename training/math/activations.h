@@ -14,7 +14,7 @@ namespace headrace::detail {
 enum class Activation { none, relu, tanh, sigmoid, gelu };
 
 /// e to the power of `value`, which must not be positive; below about -87 it stays at 1e-38.
-HEADRACE_ANY_DEVICE inline float exp_of_negative(float value) {
+HEADRACE_IN_LOOPS float exp_of_negative(float value) {
   value = value < -87.0F ? -87.0F : value;
   // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the lowest bits.
   constexpr float rounder = 12582912.0F;
@@ -33,12 +33,12 @@ HEADRACE_ANY_DEVICE inline float exp_of_negative(float value) {
   return series * std::bit_cast<float>((std::bit_cast<std::uint32_t>(shifted) + 127) << 23);
 }
 
-HEADRACE_ANY_DEVICE inline float sigmoid_of(float value) {
+HEADRACE_IN_LOOPS float sigmoid_of(float value) {
   const float power = exp_of_negative(-std::fabs(value));
   return (value < 0 ? power : 1) / (1 + power);
 }
 
-HEADRACE_ANY_DEVICE inline float tanh_of(float value) {
+HEADRACE_IN_LOOPS float tanh_of(float value) {
   const float power = exp_of_negative(-2 * std::fabs(value));
   const float far = std::copysign((1 - power) / (1 + power), value);
   // Near zero that difference cancels, and Taylor's series does better.
@@ -49,7 +49,7 @@ HEADRACE_ANY_DEVICE inline float tanh_of(float value) {
 }
 
 /// The normal distribution function, by Abramowitz and Stegun's formula 26.2.17.
-HEADRACE_ANY_DEVICE inline float normal_share_below(float value, float density) {
+HEADRACE_IN_LOOPS float normal_share_below(float value, float density) {
   const float base = 1 / (1 + 0.2316419F * std::fabs(value));
   float series = 1.330274429F;
   series = series * base - 1.821255978F;
@@ -60,12 +60,12 @@ HEADRACE_ANY_DEVICE inline float normal_share_below(float value, float density) 
   return value < 0 ? tail : 1 - tail;
 }
 
-HEADRACE_ANY_DEVICE inline float normal_density(float value) {
+HEADRACE_IN_LOOPS float normal_density(float value) {
   return 0.398942280F * exp_of_negative(-0.5F * value * value);
 }
 
 template <Activation activation>
-HEADRACE_ANY_DEVICE float activated(float sum) {
+HEADRACE_IN_LOOPS float activated(float sum) {
   if (activation == Activation::relu) return sum < 0 ? 0 : sum;
   if (activation == Activation::tanh) return tanh_of(sum);
   if (activation == Activation::sigmoid) return sigmoid_of(sum);
@@ -81,7 +81,7 @@ constexpr bool slope_needs_sums(Activation activation) {
 
 /// Carries a gradient back through an activation; `saved` is as `slope_needs_sums` says.
 template <Activation activation>
-HEADRACE_ANY_DEVICE float through_slope(float gradient, float saved) {
+HEADRACE_IN_LOOPS float through_slope(float gradient, float saved) {
   if (activation == Activation::relu) return saved > 0 ? gradient : 0;
   if (activation == Activation::tanh) return gradient * (1 - saved * saved);
   if (activation == Activation::sigmoid) return gradient * saved * (1 - saved);

@@ -25,7 +25,7 @@ inline Tile whole_panel(const float* panel, std::size_t rows) {
 }
 
 /// Adds the bias to the hidden layer's panel, keeps those sums, and leaves their activations.
-inline void activate_panel(const AxisMlp& mlp, float* panel, float* kept) {
+HWY_NOINLINE HWY_FLATTEN inline void activate_panel(const AxisMlp& mlp, float* panel, float* kept) {
   with_activation(mlp.activation, [&](auto activation) HWY_ATTR {
     const Tile tile = whole_panel(panel, mlp.hidden.weight.rows);
     for (std::size_t row = 0; row < tile.rows.end; ++row) {
@@ -39,7 +39,8 @@ inline void activate_panel(const AxisMlp& mlp, float* panel, float* kept) {
 }
 
 /// Works the activations out again from their sums, and carries `gradient` back through them.
-inline void deactivate_panel(const AxisMlp& mlp, const float* kept, float* panel, float* gradient) {
+HWY_NOINLINE HWY_FLATTEN inline void deactivate_panel(const AxisMlp& mlp, const float* kept,
+                                                      float* panel, float* gradient) {
   with_activation(mlp.activation, [&](auto activation) HWY_ATTR {
     for_each_sum(whole_panel(kept, mlp.hidden.weight.rows),
                  [=](float sum, std::size_t place, auto...) HWY_ATTR {

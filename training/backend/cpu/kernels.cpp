@@ -1,7 +1,6 @@
 #include "training/backend/cpu/kernels.h"
 
-// Tiles are arrays of vectors, which needs vectors of a size known when compiling.
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include "training/backend/cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "training/backend/cpu/kernels.cpp"
@@ -13,14 +12,16 @@
 #include <hwy/highway.h>
 
 #include "src/system/machine/stopwatch.h"
-#include "training/backend/cpu/axis_mlp-inl.h"
 #include "training/backend/cpu/epilogues-inl.h"
-#include "training/backend/cpu/grids-inl.h"
 #include "training/backend/cpu/sparse_sums-inl.h"
 #include "training/backend/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::detail::HWY_NAMESPACE {
+
+/// In grid_kernels.cpp.
+GridKernels grid_kernels();
+
 namespace {
 
 /// The terms between two requests for a cache line: a burst of them would stall the arithmetic.
@@ -289,17 +290,16 @@ void finish_part(const Epilogue& epilogue, const ConstMatrix& sums, Stripe rows,
 }
 
 Kernels kernels() {
-  return {
-      .panel_width = panel_width,
-      .densest_to_list = densest_to_list,
-      .pack = pack,
-      .multiply = multiply,
-      .multiply_nonzeros = multiply_nonzeros,
-      .sum_rows = sum_rows,
-      .sum_of_squares = sum_of_squares,
-      .finish = finish_part,
-      .grids = {lanes, cut_patches, layer_norm, layer_norm_gradients, axis_mlp, axis_mlp_gradients},
-      .instruction_set = hwy::TargetName(HWY_TARGET)};
+  return {.panel_width = panel_width,
+          .densest_to_list = densest_to_list,
+          .pack = pack,
+          .multiply = multiply,
+          .multiply_nonzeros = multiply_nonzeros,
+          .sum_rows = sum_rows,
+          .sum_of_squares = sum_of_squares,
+          .finish = finish_part,
+          .grids = grid_kernels(),
+          .instruction_set = hwy::TargetName(HWY_TARGET)};
 }
 
 }  // namespace

@@ -1,26 +1,24 @@
-// Patches and layer norms. Highway includes this once for each instruction set.
+#include "training/backend/cpu/grid_kernels.h"
 
-#if defined(HEADRACE_GRIDS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEADRACE_GRIDS_INL_H
-#undef HEADRACE_GRIDS_INL_H
-#else
-#define HEADRACE_GRIDS_INL_H
-#endif
+#include "training/backend/cpu/targets.h"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "training/backend/cpu/grid_kernels.cpp"
 #include <algorithm>
 #include <array>
-#include <cstdint>
 
+#include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "training/backend/cpu/grid_kernels.h"
+#include "training/backend/cpu/axis_mlp-inl.h"
 #include "training/backend/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headrace::detail::HWY_NAMESPACE {
+namespace {
 
-inline void cut_patches(const PatchCut& cut, const ConstMatrix& images, Stripe values,
-                        const Matrix& output) {
+void cut_patches(const PatchCut& cut, const ConstMatrix& images, Stripe values,
+                 const Matrix& output) {
   std::array<float*, values_to_cut> rows;
   for (std::size_t value = values.begin; value < values.end; ++value) {
     rows[value - values.begin] = output.at(cut.place_in_grid(value), 0);
@@ -75,8 +73,7 @@ struct NormRun {
   std::size_t first_value;
 };
 
-inline void layer_norm(const LayerNorm& norm, const ConstMatrix& input, Stripe runs,
-                       float* output) {
+void layer_norm(const LayerNorm& norm, const ConstMatrix& input, Stripe runs, float* output) {
   const std::size_t channels = norm.grid.channels;
   const Vector share = hn::Set(tag, 1.0F / channels);
   for (std::size_t number = runs.begin; number < runs.end; ++number) {
@@ -119,9 +116,8 @@ inline void layer_norm(const LayerNorm& norm, const ConstMatrix& input, Stripe r
   }
 }
 
-inline void layer_norm_gradients(const LayerNorm& norm, const ConstMatrix& input, Stripe runs,
-                                 const float* from, const float* addend, GradientPlace to,
-                                 float* sums) {
+void layer_norm_gradients(const LayerNorm& norm, const ConstMatrix& input, Stripe runs,
+                          const float* from, const float* addend, GradientPlace to, float* sums) {
   const std::size_t channels = norm.grid.channels;
   const Vector share = hn::Set(tag, 1.0F / channels);
   std::fill_n(sums, 2 * channels, 0);
@@ -168,7 +164,11 @@ inline void layer_norm_gradients(const LayerNorm& norm, const ConstMatrix& input
   }
 }
 
+}  // namespace
+
+GridKernels grid_kernels() {
+  return {lanes, cut_patches, layer_norm, layer_norm_gradients, axis_mlp, axis_mlp_gradients};
+}
+
 }  // namespace headrace::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif
