@@ -236,6 +236,7 @@ def model():
         m embedding(wide, width=2, rows=5, pooling=sum, weights=wide_weights) | sigmoid | dense
         m embedding(categories, width=2, sparse=false, initial_deviation=0.5, name=table) | dense
         m input(features) | keep(a) | relu | keep(b) | take(a) | keep(c) | add([b, c]) | dense
+        m input(features) | batch_norm(momentum=0.5) | layer_norm(eps=0.1) | flatten | dense
         o sgd(lr=0.5, momentum=0.9, weight_decay=0.01, nesterov=true)
         o adamw(lr=0.01, beta1=0.8, beta2=0.9, eps=1e-06, weight_decay=0.1)
         o adagrad(lr=0.1, initial_accumulator=0.5)
