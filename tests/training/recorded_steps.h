@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -97,11 +96,11 @@ inline void expect_recorded_case(Backend& backend, const nlohmann::json& file,
   EXPECT_GT(step, 0U);
 }
 
-/// Holds a back end's optimizers to the steps of PyTorch's and TensorFlow's, or skips the test.
+/// Holds a back end's optimizers to the steps of PyTorch's and TensorFlow's. In their files, arrays
+/// are row-major. A case starts from `initial_weights`, applies the dense or the sparse gradients,
+/// and lists the weights after each step. Options that it leaves out have the framework's defaults.
 inline void expect_recorded_steps(Backend& backend) {
-  const char* data = std::getenv("HEADRACE_TEST_DATA");  // NOLINT(concurrency-mt-unsafe)
-  const auto folder = std::filesystem::path(data != nullptr ? data : "") / "../reference";
-  if (data == nullptr || !exists(folder)) GTEST_SKIP() << "no reference beside HEADRACE_TEST_DATA";
+  const auto folder = std::filesystem::path(__FILE__).parent_path() / "recorded_steps";
   for (const char* name : {"optimizers-pytorch.json", "optimizers-tensorflow.json"}) {
     const auto file = nlohmann::json::parse(std::ifstream(folder / name));
     EXPECT_FALSE(file["cases"].empty());
