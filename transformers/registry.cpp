@@ -74,7 +74,8 @@
   X(trivial_augment)             \
   X(unpack)                      \
   X(views)                       \
-  X(vocabulary)
+  X(vocabulary)                  \
+  X(whiten)
 
 namespace headrace {
 namespace detail {

@@ -45,3 +45,4 @@
 #include "headrace/tensor.h"
 #include "headrace/trace.h"
 #include "headrace/transformers.h"
+#include "headrace/whiten.h"

@@ -598,6 +598,8 @@ class MotionBlur(Transformer):
 class Normalize(Transformer):
     """Gives `(value - mean) / std` as float32, computed in double and rounded once.
 
+    Without those two, `fit` finds them for each channel.
+
     Args:
         mean: One number, or one for each channel.
         std: One number, or one for each channel.
@@ -605,8 +607,8 @@ class Normalize(Transformer):
     """
 
     _name = "normalize"
-    mean: float | Sequence[float]
-    std: float | Sequence[float]
+    mean: float | Sequence[float] | None = None
+    std: float | Sequence[float] | None = None
     _: KW_ONLY
     which_sources: Names = ()
 
@@ -1318,3 +1320,26 @@ class Vocabulary(Transformer):
     max_words: int = 100000
     words: Sequence[Sequence[str]] = ()
     into: Names = ("categories", "wide")
+
+
+@dataclass(frozen=True)
+class Whiten(Transformer):
+    """Decorrelates the values of each patch, or of a vector, by ZCA.
+
+    It gives `matrix @ (values - mean)` as float32 in the input's shape, and `fit` finds those two.
+
+    Args:
+        patch_size: The side of the squares that an image is cut into. A vector is taken whole.
+        epsilon: This share of the mean variance is added to each direction's.
+        mean: Learnt: one for each value of a patch.
+        matrix: Learnt: a row for each value of the result.
+        which_sources: The sources to change.
+    """
+
+    _name = "whiten"
+    patch_size: int = 1
+    _: KW_ONLY
+    epsilon: float = 0.001
+    mean: float | Sequence[float] = ()
+    matrix: Sequence[Sequence[float]] = ()
+    which_sources: Names = ()

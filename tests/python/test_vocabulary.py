@@ -47,6 +47,7 @@ TRANSFORMERS = {
     "minimum_image_dimensions(3,4)": lambda: hr.MinimumImageDimensions(3, 4),
     "mixup": hr.Mixup,
     "motion_blur(3)": lambda: hr.MotionBlur(3),
+    "normalize": hr.Normalize,
     "normalize([1,2,3],0.5)": lambda: hr.Normalize(np.arange(1, 4), 0.5),
     "one_hot(3)": lambda: hr.OneHot(3),
     "one_of(flatten,[])": lambda: hr.OneOf(hr.Flatten(), ""),
@@ -84,6 +85,7 @@ TRANSFORMERS = {
     "unpack": hr.Unpack,
     "views(flatten)": lambda: hr.Views("flatten"),
     "vocabulary": hr.Vocabulary,
+    "whiten": hr.Whiten,
 }
 
 
@@ -124,6 +126,18 @@ def test_the_bar_joins_transformers_pipelines_and_text():
     stream = numbers(2)
     assert epoch(stream | hr.ScaleAndShift(2, 1)) == [[1, 3]]
     assert epoch(stream) == [[0, 1]]
+
+
+def test_values_are_fitted_and_a_matrix_of_ones_own_is_taken():
+    features = np.random.default_rng(0).normal(5, [1, 2, 3], (200, 3))
+    data = hr.ArrayDataset({"features": features})
+    stream = hr.DataStream(data, hr.SequentialScheme(200))
+    fitted = pickle.loads(pickle.dumps(hr.fit(hr.Normalize() | hr.Whiten(epsilon=0), data)))
+    whitened = np.array(epoch(stream | fitted)[0])
+    np.testing.assert_allclose(np.cov(whitened.T, bias=True), np.eye(3), atol=1e-5)
+    mean, matrix = np.arange(3), np.tri(3)
+    given = epoch(stream | hr.Whiten(mean=mean, matrix=matrix))[0]
+    np.testing.assert_allclose(given, (features - mean) @ matrix.T, atol=1e-5)
 
 
 def test_a_loader_gives_the_bytes_that_the_command_exports(pets, tmp_path):

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include "headrace/transformers.h"
 #include "src/base/core/elements.h"
@@ -6,35 +7,71 @@
 #include "src/image/bad_image.h"
 #include "src/image/paint.h"
 #include "src/image/shape.h"
-#include "src/stream/step.h"
+#include "src/stream/description.h"
 #include "transformers/common/options.h"
+#include "transformers/values/channel_moments.h"
+#include "transformers/values/survey.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
-class NormalizeStep final : public PointwiseStep {
+/// One number, or one for each channel; nothing until it is fitted.
+using PerChannel = std::optional<std::vector<double>>;
+
+bool is_for_unit_range(const std::vector<double>& mean, const std::vector<double>& deviation) {
+  const auto [least, most] = std::ranges::minmax(mean);
+  return least >= 0 && most > 0 && most <= 1 && std::ranges::max(deviation) <= 1;
+}
+
+class NormalizeStep final : public PointwiseStep, public FittedToSample {
  public:
-  static OptionTable table(std::vector<double>& mean, std::vector<double>& deviation,
-                           TransformerOptions& options) {
-    return {Option("mean", mean, "One number, or one for each channel.").required(),
-            Option("std", deviation, "One number, or one for each channel.").required(),
+  static OptionTable table(PerChannel& mean, PerChannel& deviation, TransformerOptions& options) {
+    return {Option("mean", mean, "One number, or one for each channel.").leading(),
+            Option("std", deviation, "One number, or one for each channel.").leading(),
             sources_option(options.which_sources)};
   }
 
-  NormalizeStep(const std::vector<double>& mean, const std::vector<double>& deviation,
+  NormalizeStep(const PerChannel& mean, const PerChannel& deviation,
                 const TransformerOptions& options)
-      : PointwiseStep("normalize", options.which_sources),
-        mean_(checked_values(name(), "mean", mean)),
-        deviation_(checked_values(name(), "std", deviation)) {
+      : PointwiseStep("normalize", options.which_sources) {
+    if (!mean && !deviation) return;
+    if (!mean || !deviation) {
+      fail<UsageError>("normalize needs '{}' too; with neither, it is fitted to the data",
+                       mean ? "std" : "mean");
+    }
+    mean_ = checked_values(name(), "mean", *mean);
+    deviation_ = checked_values(name(), "std", *deviation);
     if (std::ranges::count(deviation_, 0.0) > 0) fail<UsageError>("normalize: std must not be 0");
+  }
+
+  bool is_fitted() const override { return !mean_.empty(); }
+
+  Pipeline fitted_to(const DataStream& sample) const override {
+    const Survey survey(*this, sample, [](const Tensor& image, Random& /*draws*/) {
+      return ChannelMoments::summarize(image);
+    });
+    ChannelMoments moments(channels_of(survey.sources()[0].shape));
+    survey.run([&](std::span<const double> summary) { return moments.add(summary); });
+    const std::vector<double> mean = moments.means();
+    const std::vector<double> deviation = moments.deviations();
+    const Normalize fitted(mean, deviation, {which_sources()});
+
+    // Bytes that are all 0 or 1 give numbers that `check_for_bytes` would take for a mistake.
+    const auto holds_bytes = [&](std::size_t source) {
+      return Access::impl(sample)->segments.back().histories[source].holds_bytes;
+    };
+    if (is_for_unit_range(mean, deviation) &&
+        std::ranges::any_of(select(sample.schema()), holds_bytes)) {
+      return ScaleAndShift(1, 0, {which_sources()}) | fitted;
+    }
+    return fitted;
   }
 
   bool looks_at_channels() const override { return mean_.size() > 1 || deviation_.size() > 1; }
 
   void check_for_bytes(const SourceSpec& input) const override {
-    const auto [least, most] = std::ranges::minmax(mean_);
-    if (least < 0 || most <= 0 || most > 1 || std::ranges::max(deviation_) > 1) return;
+    if (!is_fitted() || !is_for_unit_range(mean_, deviation_)) return;
     fail<UsageError>(
         "normalize: its mean and std are for values from 0 to 1, but '{}' holds bytes, from 0 to "
         "255; put scale_and_shift(1/255, 0) before it",
@@ -42,6 +79,7 @@ class NormalizeStep final : public PointwiseStep {
   }
 
   SourceSpec output(SourceSpec input) const override {
+    expect_fitted(name());
     if (looks_at_channels()) require_channels_first(input);
     try {
       check_channels(input.shape);
@@ -85,13 +123,16 @@ class NormalizeStep final : public PointwiseStep {
 
 Declaration declare_normalize() {
   return declare<NormalizeStep>(
-      "Normalize", "Gives `(value - mean) / std` as float32, computed in double and rounded once.");
+      "Normalize",
+      "Gives `(value - mean) / std` as float32, computed in double and rounded once. Without those "
+      "two, `fit` finds them for each channel.");
 }
 
 }  // namespace detail
 
 Normalize::Normalize(const std::vector<double>& mean, const std::vector<double>& std,
                      const TransformerOptions& options)
-    : Transformer(detail::make_operation<detail::NormalizeStep>(mean, std, options)) {}
+    : Transformer(detail::make_operation<detail::NormalizeStep>(
+          detail::PerChannel(mean), detail::PerChannel(std), options)) {}
 
 }  // namespace headrace

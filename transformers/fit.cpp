@@ -1,5 +1,6 @@
 #include "src/base/core/access.h"
 #include "transformers/table/table_step.h"
+#include "transformers/values/survey.h"
 
 namespace headrace {
 namespace detail {
@@ -42,6 +43,13 @@ Pipeline fit_together(std::span<const Transformer> transformers, const Dataset& 
   return fitted;
 }
 
+/// For a transformer that is no table's, or has nothing to learn.
+Pipeline fit_alone(const Transformer& transformer, const Dataset& train, const Pipeline& before) {
+  const auto* step = dynamic_cast<const FittedToSample*>(Access::impl(transformer).get());
+  if (step == nullptr || step->is_fitted()) return transformer;
+  return step->fitted_to(sample_of(train) | before);
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -51,7 +59,8 @@ Pipeline fit(const Pipeline& pipeline, const Dataset& train) {
     const detail::TableStep* step = detail::table_step_of(rest[0]);
     const bool learns = step != nullptr && !step->is_fitted();
     const std::size_t count = learns ? detail::count_in_one_pass(rest) : 1;
-    fitted |= learns ? detail::fit_together(rest.first(count), train, fitted) : rest[0];
+    fitted |= learns ? detail::fit_together(rest.first(count), train, fitted)
+                     : detail::fit_alone(rest[0], train, fitted);
     rest = rest.subspan(count);
   }
   return fitted;
