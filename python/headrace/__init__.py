@@ -212,6 +212,7 @@ from headrace._transformers import (
     TrivialAugment,
     Unpack,
     Vocabulary,
+    Whiten,
 )
 from headrace._watch import Profiled, profile
 
@@ -402,6 +403,7 @@ __all__ = [
     "Warmup",
     "WebDataset",
     "WeightedScheme",
+    "Whiten",
     "WideDeep",
     "accept_damage",
     "account",
