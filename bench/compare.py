@@ -41,8 +41,8 @@ def benchmark(data: DataSets, flags: Namespace) -> object:
             run(workload, contenders)
 
     print_summary(results)
-    if peers and results.keys() & PIPELINES:
-        rows = [{"Peer": peer.name, "Its work": peer.differences} for peer in peers]
+    rows = [{"Peer": peer.name, "Its work": peer.differences} for peer in peers if peer.workloads]
+    if rows and results.keys() & PIPELINES:
         print_table("How the peers' loading differs from Headrace's", rows)
     if flags.plot:
         plot_headline(flags.plot, results, describe_machine())
@@ -60,6 +60,9 @@ if __name__ == "__main__":
     add("--examples", type=command.example_count, default=25_000, help="files in the data set")
     decoded = "those that a peer's cache holds at full size, at about 19 times a JPEG's bytes"
     add("--decoded-examples", type=command.example_count, default=2_500, help=decoded)
+    command.add_fashion_mnist(parser)
+    add("--adult", type=Path, help="for FTRL, a folder with UCI's adult.data and adult.test")
+    add("--adult-copies", type=command.at_least(1), default=32, help="in file-ftrl's table")
     add("--repack", action="store_true", help="makes and times the packs again")
     add("--repetitions", type=command.at_least(1), default=3, help="turns for each contender")
     add("--warm-up-seconds", type=float, default=0.5, help="before each timed stretch")

@@ -1,18 +1,20 @@
 #!/usr/bin/python3
-"""Examples a second of a deep MLP in two CPU stages, beside one stage and one device."""
+"""Examples a second of a deep MLP on Fashion-MNIST in two CPU stages, beside one and none."""
 
 from argparse import Namespace
 
 from harness import command
 from harness.programs import built
 from harness.race import Contender, print_standings, race, sample_from
+from harness.workloads import FASHION_PIXELS
 
 SCHEDULES = ("gpipe", "1f1b", "zero-bubble")
 
 
 def contender(name: str, flags: Namespace, threads: int, *stages: object) -> Contender:
-    settings = (built("bench_trainer"), "deep-mlp", threads, flags.warm_up_seconds, flags.seconds)
-    return Contender(name, lambda: sample_from(*settings, *stages))
+    workload = (built("bench_trainer"), "deep-mlp", flags.fashion_mnist, FASHION_PIXELS)
+    settings = (threads, flags.warm_up_seconds, flags.seconds)
+    return Contender(name, lambda: sample_from(*workload, *settings, *stages))
 
 
 def benchmark(flags: Namespace) -> object:
@@ -40,6 +42,7 @@ def benchmark(flags: Namespace) -> object:
 if __name__ == "__main__":
     parser = command.make_parser_without_data(__doc__)
     add = parser.add_argument
+    command.add_fashion_mnist(parser)
     add("--microbatches", type=command.at_least(1), default=8, help="in a batch of 1,024")
     add("--repetitions", type=command.at_least(1), default=5, help="turns for each contender")
     add("--warm-up-seconds", type=float, default=0.5, help="before each timed stretch")

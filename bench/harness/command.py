@@ -46,6 +46,11 @@ def make_parser(description: str) -> ArgumentParser:
     return parser
 
 
+def add_fashion_mnist(parser: ArgumentParser) -> None:
+    debian = Path("/usr/share/datasets/fashion-mnist")
+    parser.add_argument("--fashion-mnist", type=Path, default=debian, help="its IDX files' folder")
+
+
 def save(results: object, flags: Namespace) -> None:
     if flags.json:
         record = {"machine": describe_machine(), "arguments": sys.argv[1:], "results": results}

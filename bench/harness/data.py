@@ -13,7 +13,6 @@ from pathlib import Path
 
 from harness.programs import ROOT, BenchmarkError, export, output_of, pack
 from harness.report import note
-from harness.workloads import THUMBNAILS
 
 SHARD_EXAMPLES = 512
 
@@ -139,13 +138,13 @@ class DataSets:
         command = (sys.executable, ROOT / "bench/make_fuel_hdf5.py", self.copies(examples))
         return made_once(self.folder / f"fuel-{examples}.hdf5", lambda to: output_of(*command, to))
 
-    def thumbnails(self, examples: int = 8192) -> Path:
+    def crops(self, name: str, pipeline: str, examples: int) -> Path:
         """NumPy files of at least so many, shuffled, with the photographs' own labels if any."""
         epochs = math.ceil(examples / len(self._jpegs))
         shards = max(1, len(self._jpegs) // examples)
         flags = ("--shuffle", f"--epochs={epochs}", f"--shard=0/{shards}")
-        path = self.folder / f"thumbnails-{examples}"
-        return made_once(path, lambda to: export(self._photographs, THUMBNAILS, to, *flags))
+        path = self.folder / f"{name}-{examples}"
+        return made_once(path, lambda to: export(self._photographs, pipeline, to, *flags))
 
     def pack_of(self, data: Path) -> Path:
         return made_once(self.folder / f"{data.stem}.hrp", lambda to: pack(data, to))

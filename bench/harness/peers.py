@@ -145,11 +145,12 @@ NUMPY = Peer(
     "It gathers whole batches, on a thread a core, from a mapped file of pixels that are already"
     " upscaled or resized. Channels last",
 )
+VW = Peer("vw", "Vowpal Wabbit", "", workloads=())
 LITDATA = Peer("litdata", "LitData", "As PyTorch, from chunks of 64 MB that it copies to the disk")
 WEBDATASET = Peer("webdataset", "WebDataset", "As PyTorch, from shards that curl streams")
 
 # Those that compare.py runs. The last two above are for object storage.
 PEERS = {
     peer.key: peer
-    for peer in [DALI, TF, TORCH, ALBUMENTATIONS, TURBOLOADER, MLX, SPDL, FFCV, NUMPY]
+    for peer in [DALI, TF, TORCH, ALBUMENTATIONS, TURBOLOADER, MLX, SPDL, FFCV, NUMPY, VW]
 }

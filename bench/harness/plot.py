@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from harness.programs import BenchmarkError
 from harness.summary import Results, matches
+from harness.workloads import PIPELINES
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ["#d55e00", "#0072b2", "#009e73", "#56b4e9", "#e69f00", "#000000", "#cc79a7"]
@@ -52,7 +53,8 @@ def plot_headline(path: Path, results: Results, machine: str) -> None:
         place = (places[-1] if places else 0) + (1 if follows_its_like else 1.35)
         places.append(place)
         times, spread = ours.median / peer.median, [rate / peer.median for rate in ours.rates]
-        axes.barh(place, times - 1, height=0.75, left=1, color=loading if ours.form else training)
+        colour = loading if workload in PIPELINES else training
+        axes.barh(place, times - 1, height=0.75, left=1, color=colour)
         axes.plot([min(spread), max(spread)], [place, place], color="black", lw=0.8)
         label = f"{times:.0f}" if times >= 10 else f"{times:.1f}" if times >= 1 else f"{times:.2f}"
         axes.text(1.06 * max(1, *spread), place, label + TIMES, va="center", weight="bold")

@@ -26,5 +26,7 @@ PIPELINES = PLAIN | AUGMENTED
 
 CROP32 = PIPELINES["crop32"]
 
-# What photo-mlp trains on.
+# What the trainer's workloads on images train on.
 THUMBNAILS = PIPELINES["imagenet"].replace("224,224", "32,32") + " | flatten"
+MIXER_CROPS = PIPELINES["imagenet"].replace("224,224", "64,64")
+FASHION_PIXELS = "scale_and_shift(1/255,0) | flatten"

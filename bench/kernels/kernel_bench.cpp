@@ -86,7 +86,7 @@ void weight_gradient_with_adam(benchmark::State& state) {
   });
 }
 
-/// The layers of the mlp and small-mlp workloads, on one core and on all.
+/// The layers of the photo-mlp and fashion-mlp workloads, on one core and on all.
 void layer_sizes(benchmark::internal::Benchmark* benchmark) {
   benchmark->ArgNames({"inputs", "outputs", "threads"})->UseRealTime();
   for (const int threads : std::set{1, static_cast<int>(available_cores())}) {

@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import tensorflow.compat.v1 as tf
 from peer import report, timed_rate
 
-ROWS = 2**22
+ROWS = 2**18
 
 
 def steps(loss: Any, batch_size: int, *preparations: Any) -> Iterator[int]:
@@ -22,12 +23,16 @@ def steps(loss: Any, batch_size: int, *preparations: Any) -> Iterator[int]:
             yield batch_size
 
 
-def sparse_ftrl() -> Iterator[int]:
-    all_ids = tf.Variable(tf.random.uniform([256, 1024, 39], 0, ROWS, tf.int64), trainable=False)
-    ids = tf.gather(all_ids, tf.random.uniform([], 0, 256, tf.int32))
-    weights = tf.gather(tf.Variable(tf.zeros([ROWS, 1])), ids)
+def sparse_ftrl(data: str) -> Iterator[int]:
+    """The graph holds an epoch's batches, and takes them in turn."""
+    wide, targets = (np.load(f"{data}/{source}.npy") for source in ("wide", "targets"))
+    count = len(wide) // 1024
+    all_ids = tf.constant(wide[: count * 1024].reshape(count, 1024, -1))
+    all_labels = tf.constant(targets[: count * 1024].reshape(count, 1024), tf.float32)
+    turn = tf.assign_add(tf.Variable(0, trainable=False), 1) % count
+    weights = tf.gather(tf.Variable(tf.zeros([ROWS, 1])), all_ids[turn])
     losses = tf.nn.sigmoid_cross_entropy_with_logits(
-        labels=tf.cast(ids[:, 0] % 2, tf.float32), logits=tf.reduce_sum(weights, [1, 2])
+        labels=all_labels[turn], logits=tf.reduce_sum(weights, [1, 2]) + tf.Variable(0.0)
     )
     return steps(tf.reduce_mean(losses), 1024)
 
@@ -46,4 +51,5 @@ def queue_rate() -> float:
 
 if __name__ == "__main__":
     tf.disable_eager_execution()
-    report(queue_rate() if sys.argv[1] == "queue" else timed_rate(sparse_ftrl()), tf.__version__)
+    rate = queue_rate() if sys.argv[1] == "queue" else timed_rate(sparse_ftrl(sys.argv[2]))
+    report(rate, tf.__version__)
