@@ -239,6 +239,8 @@ class ScaleAndShift : public Transformer {
 /// number, or one for each channel.
 class Normalize : public Transformer {
  public:
+  /// One for `fit`, which finds each channel's mean and deviation.
+  explicit Normalize(const TransformerOptions& options = {});
   Normalize(const std::vector<double>& mean, const std::vector<double>& std,
             const TransformerOptions& options = {});
 };

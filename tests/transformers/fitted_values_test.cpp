@@ -49,7 +49,7 @@ TEST(FittedValues, ReadOnlyASampleFromAllOverSortedData) {
     ++read;
     return input;
   });
-  const Pipeline fitted = fit(count | parse_pipeline("normalize"), subset(two, sorted));
+  const Pipeline fitted = fit(count | Normalize(), subset(two, sorted));
   EXPECT_LT(read, 50'000);
   // 2,048 examples give the mean to within 0.022 deviations, as a standard error.
   EXPECT_NEAR(load_all(two, fitted).at(0).sources[0].values<float>()[0], -1, 0.1);

@@ -130,6 +130,10 @@ Declaration declare_normalize() {
 
 }  // namespace detail
 
+Normalize::Normalize(const TransformerOptions& options)
+    : Transformer(detail::make_operation<detail::NormalizeStep>(detail::PerChannel(),
+                                                                detail::PerChannel(), options)) {}
+
 Normalize::Normalize(const std::vector<double>& mean, const std::vector<double>& std,
                      const TransformerOptions& options)
     : Transformer(detail::make_operation<detail::NormalizeStep>(
