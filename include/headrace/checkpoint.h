@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "headrace/atomic_file.h"
 #include "headrace/loader.h"
@@ -41,6 +42,13 @@ void restore(Trainer& trainer, const Checkpoint& checkpoint);
 
 /// The same, and it takes the loader to its saved place.
 void restore(Trainer& trainer, Loader& loader, const Checkpoint& checkpoint);
+
+/// Sets the weights alone, for a new training on data of `schema`, which must be the trainer's. If
+/// the classes differ in number, name or order, the layers that give the outputs keep the weights
+/// that they have, and their parameters' names are returned. Any other difference in the parameters
+/// is a `UsageError`, and nothing changes.
+std::vector<std::string> start_from(Trainer& trainer, const Schema& schema,
+                                    const Checkpoint& checkpoint);
 
 /// Writes one safetensors file, which appears whole or not at all.
 void save_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& path);

@@ -4,8 +4,9 @@
 #include <string>
 #include <string_view>
 
-// The rules and the defaults are those of PyTorch's optimizers of the same names, and FTRL's are
-// TensorFlow's. On a sparse table, a step leaves alone the rows that its batch did not look up.
+// The rules and the defaults are those of PyTorch's optimizers of the same names. FTRL has
+// TensorFlow's rule, but a default rate of its own. On a sparse table, a step leaves alone the rows
+// that its batch did not look up.
 
 namespace headrace {
 

@@ -34,7 +34,9 @@ Model tangle() {
 /// kink may lie within reach.
 void expect_finite_differences(const Model& model, const Schema& schema, const Batch& batch,
                                double reach) {
-  Trainer stepped(model, schema, {.optimizer = Sgd({1})});
+  TrainerOptions options{.optimizer = Sgd({1})};
+  if (to_string(model).starts_with("wide_deep")) options.groups.push_back({"wide", Sgd({1})});
+  Trainer stepped(model, schema, options);
   Trainer probed(model, schema);
   stepped.step(batch);
   for (const std::string& name : probed.parameter_names()) {

@@ -23,6 +23,13 @@ Model small_wide_deep() {
   return WideDeep({4}, {.embedding_width = 2, .dropout = 0.25});
 }
 
+/// For both parts, so that each weight moves by its gradient.
+TrainerOptions unit_sgd(std::optional<double> max_gradient_norm = {}) {
+  return {.optimizer = Sgd({1}),
+          .groups = {{"wide", Sgd({1})}},
+          .max_gradient_norm = max_gradient_norm};
+}
+
 /// How far each weight of each parameter moves in one step.
 std::vector<std::vector<float>> moves_under(const TrainerOptions& options) {
   Trainer trainer(small_wide_deep(), table_schema(), options);
@@ -43,13 +50,15 @@ void expect_scaled(const std::vector<float>& move, std::vector<float> usual, dou
 }
 
 TrainerOptions grouped() {
-  return {
-      .optimizer = Sgd({1}),
-      .groups = {{"deep.0.weight", {}, 0}, {"deep", Sgd({2}), 0.25}, {"deep.3.bias", Sgd({3})}}};
+  return {.optimizer = Sgd({1}),
+          .groups = {{"deep.0.weight", {}, 0},
+                     {"deep", Sgd({2}), 0.25},
+                     {"deep.3.bias", Sgd({3})},
+                     {"wide", Sgd({1})}}};
 }
 
 TEST(Groups, GiveEachParameterTheOptimizerAndMultiplierOfTheLongestNameThatFits) {
-  const auto usual = moves_under({.optimizer = Sgd({1})});
+  const auto usual = moves_under(unit_sgd());
   const auto moves = moves_under(grouped());
   const std::vector<double> factors = {1, 0.5, 0, 0.5, 0.5, 3};
   ASSERT_EQ(moves.size(), factors.size());
@@ -65,6 +74,36 @@ TEST(Groups, AreDescribed) {
             "deep.0.bias (4): sgd(lr=2) at 0.25 times the rate, dense, on cpu");
 }
 
+TEST(Groups, GiveTheWidePartFtrlUnlessItHasAnOptimizerOfItsOwn) {
+  const auto wide_under = [](const std::vector<ParameterGroup>& groups, const Model& model) {
+    const Trainer trainer(model, table_schema(), {.optimizer = Sgd({1}), .groups = groups});
+    std::vector<ParameterDescription> all = trainer.describe();
+    return to_string(*std::ranges::find(all, "wide.weight", &ParameterDescription::name));
+  };
+  const Model model = small_wide_deep();
+  EXPECT_THAT(wide_under({}, model), HasSubstr("ftrl(lr=0.1, l1=0.001), sparse"));
+  EXPECT_THAT(wide_under({{"wide", {}, 0.5}}, model), HasSubstr("l1=0.001) at 0.5 times"));
+  EXPECT_THAT(wide_under({{"wide.weight", {}, 2}}, model), HasSubstr("l1=0.001) at 2 times"));
+  EXPECT_THAT(wide_under({{"wide", Adam()}}, model), HasSubstr("adam"));
+  EXPECT_THAT(wide_under({{"wide.weight", Adam()}}, model), HasSubstr("adam"));
+  EXPECT_THAT(wide_under({}, LinearModel()), HasSubstr("sgd"));
+}
+
+TEST(Groups, ACheckpointWithAdamOnTheWidePartSaysHowToRestoreIt) {
+  const TrainerOptions with_adam{.groups = {{"wide", Adam()}}};
+  const ArrayDataset data(exclusive_or(8, 1).sources(), {.classes = {"a", "b"}});
+  Loader loader(DataStream(data, SequentialScheme{}));
+  Trainer first(WideDeep({2}), data.schema(), with_adam);
+  first.train_epoch(loader);
+  const Checkpoint saved = take_checkpoint(first, loader);
+  Trainer usual(WideDeep({2}), data.schema());
+  EXPECT_ERROR(UsageError, "give the group 'wide' the optimizer that it had",
+               restore(usual, saved));
+  Trainer second(WideDeep({2}), data.schema(), with_adam);
+  restore(second, saved);
+  EXPECT_TRUE(parameters_of(second) == parameters_of(first));
+}
+
 TEST(Groups, MistakesAreExplained) {
   const auto with = [](const std::vector<ParameterGroup>& groups) {
     moves_under({.groups = groups});
@@ -75,14 +114,13 @@ TEST(Groups, MistakesAreExplained) {
 }
 
 TEST(Clipping, ScalesAllGradientsAlikeAndOnlyDown) {
-  const auto usual = moves_under({.optimizer = Sgd({1})});
+  const auto usual = moves_under(unit_sgd());
   double squares = 0;
   for (const std::vector<float>& move : usual) {
     for (const float value : move) squares += value * value;
   }
   for (const double share : {0.01, 2.0}) {
-    const auto moves =
-        moves_under({.optimizer = Sgd({1}), .max_gradient_norm = share * std::sqrt(squares)});
+    const auto moves = moves_under(unit_sgd(share * std::sqrt(squares)));
     for (std::size_t each = 0; each < moves.size(); ++each) {
       expect_scaled(moves[each], usual[each], std::min(share, 1.0));
     }
@@ -168,7 +206,7 @@ TEST(Threads, NeverChangeTheBitsOfTablesDropoutOrClipping) {
 
 TEST(Network, GathersFromPartsOfABatchTheGradientOfTheWhole) {
   const Model model = small_wide_deep();
-  const TrainerOptions options{.optimizer = Sgd({1})};
+  const TrainerOptions options = unit_sgd();
   Trainer whole(model, table_schema(), options);
   whole.step(table_batch(0, 20));
 

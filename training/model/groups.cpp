@@ -34,6 +34,23 @@ void check_holds_a_parameter(std::string_view subject, const std::string& name,
                    names.empty() ? "none" : list_text(names));
 }
 
+bool are_wide_and_deep(const std::vector<ParameterSpec>& parameters) {
+  const auto is_deep = [](const ParameterSpec& each) { return group_holds("deep", each); };
+  return find_named(parameters, "wide.weight") != nullptr &&
+         std::ranges::any_of(parameters, is_deep);
+}
+
+std::vector<ParameterGroup> with_usual_groups(const std::vector<ParameterSpec>& parameters,
+                                              std::vector<ParameterGroup> groups) {
+  if (!are_wide_and_deep(parameters)) return groups;
+  auto nearest = std::ranges::find(groups, "wide.weight", &ParameterGroup::name);
+  if (nearest == groups.end()) nearest = std::ranges::find(groups, "wide", &ParameterGroup::name);
+  ParameterGroup& wide = nearest != groups.end() ? *nearest : groups.emplace_back();
+  if (wide.name.empty()) wide.name = "wide";
+  if (!wide.optimizer) wide.optimizer = Ftrl({.learning_rate = 0.1, .l1 = 0.001});
+  return groups;
+}
+
 std::vector<Learning> assign_groups(const std::vector<ParameterSpec>& parameters,
                                     const TrainerOptions& options) {
   for (const ParameterGroup& group : options.groups) {
@@ -42,11 +59,12 @@ std::vector<Learning> assign_groups(const std::vector<ParameterSpec>& parameters
     }
     check_group(group, parameters);
   }
+  const std::vector<ParameterGroup> groups = with_usual_groups(parameters, options.groups);
   const ParameterGroup rest;
   std::vector<Learning> result;
   for (const ParameterSpec& parameter : parameters) {
     const ParameterGroup* nearest = &rest;
-    for (const ParameterGroup& group : options.groups) {
+    for (const ParameterGroup& group : groups) {
       const bool is_nearer = group.name.size() > nearest->name.size();
       if (is_nearer && group_holds(group.name, parameter)) nearest = &group;
     }

@@ -6,6 +6,8 @@
 #include "src/base/core/access.h"
 #include "src/base/core/elements.h"
 #include "src/base/core/named.h"
+#include "training/model/groups.h"
+#include "training/run/checkpoint/head.h"
 #include "training/run/training_run.h"
 
 namespace headrace {
@@ -54,6 +56,17 @@ void check_same_layout(const NamedTensors& saved, const std::vector<StoredSpec>&
   }
 }
 
+/// Whoever gave the wide part no optimizer may not know that it has one of its own.
+void check_wide_optimizer(const NamedTensors& saved, const TrainingRun& run) {
+  const std::string state = "wide.weight.linear";
+  if (!are_wide_and_deep(run.plan().parameters) || saved.contains(state)) return;
+  const std::vector<StoredSpec> ours = run.optimizer_state_specs();
+  if (find_named(ours, state) == nullptr) return;
+  fail<UsageError>(
+      "checkpoint: it is of another optimizer: its wide part did not learn by FTRL, which is the "
+      "default; give the group 'wide' the optimizer that it had");
+}
+
 void check_fits(const Trainer& trainer, const Checkpoint& checkpoint) {
   if (!checkpoint.model.empty() && checkpoint.model != to_string(trainer.model())) {
     fail<UsageError>("checkpoint: its model is {}, not {}", checkpoint.model,
@@ -66,6 +79,7 @@ void check_fits(const Trainer& trainer, const Checkpoint& checkpoint) {
   const TrainingRun& run = *Access::impl(trainer);
   check_same_layout(checkpoint.weights, run.weight_specs(), "model");
   if (checkpoint.optimizer_state.empty()) return;
+  check_wide_optimizer(checkpoint.optimizer_state, run);
   check_same_layout(checkpoint.optimizer_state, run.optimizer_state_specs(), "optimizer");
 }
 
@@ -98,6 +112,32 @@ Checkpoint take_checkpoint(const Trainer& trainer, const Loader& loader) {
 void restore(Trainer& trainer, const Checkpoint& checkpoint) {
   detail::check_fits(trainer, checkpoint);
   detail::set_all(trainer, checkpoint);
+}
+
+std::vector<std::string> start_from(Trainer& trainer, const Schema& schema,
+                                    const Checkpoint& checkpoint) {
+  const detail::TrainingRun& run = *detail::Access::impl(trainer);
+  run.check_same(schema);
+  std::vector<detail::StoredSpec> specs = run.weight_specs();
+  std::vector<std::string> head = detail::head_of(trainer.model(), schema, run);
+  const auto fits = [&](const std::string& name) {
+    const auto saved = checkpoint.weights.find(name);
+    return saved != checkpoint.weights.end() &&
+           saved->second.shape() == detail::find_named(specs, name)->shape;
+  };
+  // A file from another program has no schema, so only its shapes can tell.
+  const bool has_same_classes =
+      checkpoint.schema.sources.empty() || checkpoint.schema.classes == schema.classes;
+  if (has_same_classes && std::ranges::all_of(head, fits)) head.clear();
+
+  detail::NamedTensors weights = checkpoint.weights;
+  for (const std::string& name : head) {
+    weights.erase(name);
+    std::erase_if(specs, [&](const detail::StoredSpec& spec) { return spec.name == name; });
+  }
+  detail::check_same_layout(weights, specs, "model");
+  for (const auto& [name, tensor] : weights) trainer.set_parameter(name, tensor);
+  return head;
 }
 
 void restore(Trainer& trainer, Loader& loader, const Checkpoint& checkpoint) {
