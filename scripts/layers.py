@@ -34,7 +34,7 @@ BLOCKS = {
         backend/cuda/nvidia backend/devices backend/check
         model/graph model
         execution execution/stages execution/distributed
-        run run/checkpoint
+        run run/checkpoint run/saved run/loop
     """,
 }
 
