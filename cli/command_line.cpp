@@ -82,6 +82,10 @@ void add_model_flags(CLI::App& command, ModelFlags& model, DataFlags& flags) {
   add_source_flags(command, flags);
   add_count(command, "--batch-size", flags.batch_size, 1, "Examples in a batch");
   add_stream_flags(command, flags.stream);
+  command
+      .add_flag("--held-out", model.held_out,
+                "Only the examples of DATA that --valid-fraction or --valid-subset held out")
+      ->excludes("--subset");
 }
 
 void add_evaluate(CLI::App& app, EvaluateFlags& flags) {
@@ -95,6 +99,7 @@ void add_predict(CLI::App& app, PredictFlags& flags) {
   CLI::App& command = *app.add_subcommand("predict", "Write a saved model's predictions as CSV");
   add_model_flags(command, flags.model, flags.data);
   add_path(command, "--out", "OUT.csv", flags.out, "The file to write");
+  add_count(command, "--top", flags.top, 1, "The likeliest classes to name for each example");
   command.callback([&flags] { run_predict(flags); });
 }
 

@@ -77,17 +77,19 @@ struct ProfileFlags {
 };
 
 struct TrainFlags {
-  DataFlags data{.epochs = 10};
+  /// These two are 0 unless they were given.
+  DataFlags data{.batch_size = 0, .epochs = 0};
+  bool has_seed = false;
   std::optional<std::string> valid{};
   std::string valid_split{};
   std::string valid_subset{};
   std::optional<double> valid_fraction{};
   std::optional<std::string> valid_pipeline{};
-  std::string model = "mlp(256,128)";
-  std::string optimizer = "adam(lr=1e-3)";
+  std::optional<std::string> model{};
+  std::optional<std::string> optimizer{};
   std::optional<std::string> wide_optimizer{};
   std::optional<Loss> loss{};
-  std::string lr_schedule = "constant";
+  std::optional<std::string> lr_schedule{};
   std::optional<double> clip_norm{};
   std::string device = "auto";
   StageOptions stages{};
@@ -99,15 +101,17 @@ struct TrainFlags {
   std::optional<std::string> out{};
   bool resume = false;
   bool overwrite = false;
+  std::optional<std::string> init{};
+  std::optional<std::string> tensorboard{};
   ReportFlags reports{};
 };
-
-inline constexpr std::string_view usual_wide_optimizer = "ftrl(lr=0.1, l1=0.001)";
 
 /// For a command that runs a saved model.
 struct ModelFlags {
   std::string path{};
   std::string device = "auto";
+  /// Whether to take only the examples that the run held out.
+  bool held_out = false;
 };
 
 struct EvaluateFlags {
@@ -120,6 +124,7 @@ struct PredictFlags {
   ModelFlags model{};
   DataFlags data{};
   std::string out{};
+  std::size_t top = 1;
 };
 
 struct DevicesFlags {

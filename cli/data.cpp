@@ -67,7 +67,7 @@ bool has_quantities(const Schema& schema) {
 Dataset chosen_subset(const DataFlags& flags, const Dataset& all) {
   if (all.size() == 0) throw DataError(shown_path(flags.path) + ": there are no examples in it");
   if (flags.subset.empty()) return all;
-  const Slice slice = parse_slice("--subset", flags.subset, all.size());
+  const ExampleRange slice = parse_slice("--subset", flags.subset, all.size());
   return subset(all, slice.begin, slice.end);
 }
 
@@ -92,10 +92,6 @@ DataStream open_stream(const DataFlags& flags, const Scheme& scheme) {
   const Pipeline pipeline = parse_pipeline(flags.pipeline.value_or(""));
   const Dataset dataset = open_data(flags);
   return DataStream(dataset, scheme, flags.stream) | fit(pipeline, dataset);
-}
-
-OnError without_substitutes(OnError on_error) {
-  return on_error == OnError::substitute ? OnError::skip : on_error;
 }
 
 std::size_t known_examples(const DataStream& stream) {

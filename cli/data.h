@@ -28,9 +28,6 @@ Scheme shuffled_scheme(const DataFlags& flags);
 /// The flags' data and pipeline, batched by `scheme`. The pipeline is fitted to that data.
 DataStream open_stream(const DataFlags& flags, const Scheme& scheme);
 
-/// For measuring and predicting, where a substitute would count twice.
-OnError without_substitutes(OnError on_error);
-
 /// In an epoch; 0 for a sequential stream.
 std::size_t known_examples(const DataStream& stream);
 

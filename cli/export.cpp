@@ -6,6 +6,7 @@
 #include "bad_examples.h"
 #include "data.h"
 #include "export_folder.h"
+#include "headrace/output_folder.h"
 #include "headrace/printable.h"
 #include "interruption.h"
 #include "npy_file.h"

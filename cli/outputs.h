@@ -23,23 +23,4 @@ void protect_inputs(const std::vector<std::string>& inputs, const std::vector<Ou
 /// At most `count`; none if the file cannot be read.
 std::string first_bytes(const std::filesystem::path& path, std::size_t count);
 
-/// A folder that one command writes to at a time. A kill leaves no lock behind.
-class OutputFolder {
- public:
-  /// Makes it, with the folders above it. It is a `UsageError` if another command has it, where the
-  /// file system can tell.
-  explicit OutputFolder(std::filesystem::path path);
-  OutputFolder(const OutputFolder&) = delete;
-  OutputFolder& operator=(const OutputFolder&) = delete;
-  ~OutputFolder();
-
-  const std::filesystem::path& path() const { return path_; }
-
-  [[noreturn]] void fail_as_shared() const;
-
- private:
-  std::filesystem::path path_;
-  int descriptor_ = -1;
-};
-
 }  // namespace headrace::cli

@@ -10,16 +10,16 @@ namespace {
 
 void add_learning_flags(CLI::App& command, TrainFlags& flags) {
   add_text(command, "--model", "TEXT", flags.model,
-           "linear, mlp(...) or wide_deep(...), with hidden widths (" + flags.model + ")");
+           "linear, mlp(...) or wide_deep(...), with hidden widths (by the data)");
   add_text(command, "--optimizer", "TEXT", flags.optimizer,
-           "sgd, adagrad, rmsprop, adam, adamw or ftrl (" + flags.optimizer + ")");
+           "sgd, adagrad, rmsprop, adam, adamw or ftrl (by the data)");
   add_text(command, "--wide-optimizer", "TEXT", flags.wide_optimizer,
-           fmt::format("For the wide part (for wide_deep, {})", usual_wide_optimizer));
+           "For the wide part (for wide_deep, ftrl)");
   const auto read_loss = [&flags](const std::string& text) { flags.loss = parse_loss(text); };
   add(command, "--loss", "NAME", read_loss,
       "cross_entropy, binary_cross_entropy, mse or mae (by the targets)");
   add_text(command, "--lr-schedule", "TEXT", flags.lr_schedule,
-           "As in cosine, warmup(100) or step(1000, 0.5) (constant)");
+           "As in cosine, warmup(100) or step(1000, 0.5) (by the data)");
   add_number(command, "--clip-norm", flags.clip_norm, 1e30,
              "The largest norm of a step's gradients");
 }
@@ -42,6 +42,10 @@ void add_run_flags(CLI::App& command, TrainFlags& flags) {
       ->excludes(seconds);
   add_count(command, "--patience", flags.patience, 1,
             "Stop after this many epochs without a lower validation loss, and keep the best");
+  add_path(command, "--init", "MODEL_DIR", flags.init,
+           "Start from these weights, with a new head if the classes differ");
+  add_path(command, "--tensorboard", "DIR", flags.tensorboard,
+           "Write each epoch's figures there, for TensorBoard");
 }
 
 void add_stage_flags(CLI::App& command, StageOptions& options, CLI::Option* device) {
@@ -92,7 +96,10 @@ void add_train(CLI::App& app, TrainFlags& flags) {
   add_text(command, "--valid-pipeline", "TEXT", flags.valid_pipeline,
            "Transformers for validation (the pipeline without its randomness)");
   add_report_flags(command, flags.reports);
-  command.callback([&flags] { run_train(flags); });
+  command.callback([&flags, &command] {
+    flags.has_seed = command.count("--seed") > 0;
+    run_train(flags);
+  });
 }
 
 }  // namespace headrace::cli

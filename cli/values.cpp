@@ -95,8 +95,8 @@ StageSchedule parse_schedule(std::string_view flag, std::string_view text) {
   }
 }
 
-Slice parse_slice(std::string_view flag, std::string_view text, std::size_t size) {
-  Slice slice{0, size};
+ExampleRange parse_slice(std::string_view flag, std::string_view text, std::size_t size) {
+  ExampleRange slice{0, size};
   if (text.empty()) return slice;
   const std::size_t colon = text.find(':');
   const auto read_end = [](std::string_view part, std::size_t& end) {

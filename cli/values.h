@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/run.h"
 #include "headrace/stages.h"
 #include "headrace/stream.h"
 
@@ -35,13 +36,8 @@ std::map<std::string, std::string> parse_placement(std::string_view flag, std::s
 
 StageSchedule parse_schedule(std::string_view flag, std::string_view text);
 
-struct Slice {
-  std::size_t begin;
-  std::size_t end;
-};
-
 /// "A:B" among `size` examples, where either may be left out; all of them for empty text.
-Slice parse_slice(std::string_view flag, std::string_view text, std::size_t size);
+ExampleRange parse_slice(std::string_view flag, std::string_view text, std::size_t size);
 
 /// A `UsageError` for a URL.
 void expect_local_path(std::string_view flag, const std::string& text);
