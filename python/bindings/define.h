@@ -13,6 +13,7 @@
 
 namespace headrace {
 class Ranks;
+class SavedRun;
 class Trainer;
 }  // namespace headrace
 
@@ -27,8 +28,8 @@ enum class Runs {
 };
 
 template <typename T>
-concept ServesOneThread =
-    std::same_as<T, Loader> || std::same_as<T, Trainer> || std::same_as<T, Ranks>;
+concept ServesOneThread = std::same_as<T, Loader> || std::same_as<T, Trainer> ||
+                          std::same_as<T, Ranks> || std::same_as<T, SavedRun>;
 
 /// The parameters' names, for errors.
 template <typename... Parameters>
@@ -88,6 +89,8 @@ nb::object invoke(Result (*function)(Parameters...),
     return nb::cast(Own<Loader>(run()));
   } else if constexpr (std::same_as<Result, Trainer>) {
     return nb::cast(Own<Result>("trainer", run()));
+  } else if constexpr (std::same_as<Result, SavedRun>) {
+    return nb::cast(Own<Result>("saved run", run()));
   } else {
     return to_python(run());
   }

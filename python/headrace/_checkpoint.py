@@ -29,7 +29,7 @@ class Checkpoint:
     notes: dict[str, str] = field(default_factory=dict)
 
 
-def _row_major(checkpoint: Checkpoint) -> Checkpoint:
+def row_major(checkpoint: Checkpoint) -> Checkpoint:
     weights, state = (
         {name: as_array(values) for name, values in arrays.items()}
         for arrays in (checkpoint.weights, checkpoint.optimizer_state)
@@ -48,14 +48,23 @@ def restore(trainer: Trainer, checkpoint: Checkpoint, *, loader: Loader | None =
     If they are another model's or another optimizer's, it is a `UsageError` and nothing changes.
     """
     if loader is None:
-        trainer._native.restore(_row_major(checkpoint))
+        trainer._native.restore(row_major(checkpoint))
     else:
-        trainer._native.restore_with(native_loader(loader), _row_major(checkpoint))
+        trainer._native.restore_with(native_loader(loader), row_major(checkpoint))
+
+
+def start_from(trainer: Trainer, checkpoint: Checkpoint) -> list[str]:
+    """Sets the weights alone, for a new training.
+
+    If the classes differ in number, name or order, the layers that give the outputs keep the
+    weights that they have, and their parameters' names are returned.
+    """
+    return _core.start_from(trainer._native, trainer._schema, row_major(checkpoint))
 
 
 def save_checkpoint(checkpoint: Checkpoint, path: PathLike) -> None:
     """Writes one safetensors file, which appears whole or not at all."""
-    _core.save_checkpoint(_row_major(checkpoint), path)
+    _core.save_checkpoint(row_major(checkpoint), path)
 
 
 def load_checkpoint(path: PathLike) -> Checkpoint:

@@ -1,0 +1,211 @@
+"""A whole training, as `headrace train` does it."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from headrace import _core
+from headrace._checkpoint import Checkpoint
+from headrace._datasets import Dataset, native_dataset
+from headrace._errors import BadExample, OnError, UsageError
+from headrace._handle import PathLike, callback, checked, native_of, wrap
+from headrace._models import Model, parse_model
+from headrace._optimizers import LearningRateSchedule, Optimizer, parse_optimizer
+from headrace._pipeline import Pipeline, as_pipeline
+from headrace._ranks import Ranks
+from headrace._saved_run import loader_options, stream_options
+from headrace._schemes import Scheme
+from headrace._trainer import EpochReport, Evaluation, Loss, ParameterGroup, StageOptions
+from headrace._wording import in_python
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    """What has a default that depends on the data. The pipeline is still to be fitted."""
+
+    model: Model
+    pipeline: Pipeline
+    optimizer: Optimizer
+    learning_rate_schedule: str
+    epochs: int
+    batch_size: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class EpochResult:
+    """An epoch's training, and its validation if there is any."""
+
+    train: EpochReport
+    valid: Evaluation | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    """Every complete epoch, those before a resume too, and the `model` for `SavedRun`.
+
+    With `patience`, `best_epoch` is the index of the epoch whose weights those are.
+    """
+
+    epochs: list[EpochResult]
+    best_epoch: int | None
+    model: Checkpoint = field(repr=False)
+
+
+def _native_pipeline(pipeline: Pipeline | str | None) -> _core.Pipeline | None:
+    return None if pipeline is None else as_pipeline(pipeline)._native
+
+
+def _given(
+    model: Model | str | None,
+    pipeline: Pipeline | str | None,
+    optimizer: Optimizer | str | None,
+    schedule: LearningRateSchedule | str | None,
+    epochs: int | None,
+    batch_size: int | None,
+) -> dict[str, object]:
+    return {
+        "model": model,
+        "pipeline": _native_pipeline(pipeline),
+        "optimizer": optimizer,
+        "learning_rate_schedule": None if schedule is None else str(schedule),
+        "epochs": epochs,
+        "batch_size": batch_size,
+    }
+
+
+def choose_settings(
+    train: Dataset,
+    *,
+    model: Model | str | None = None,
+    pipeline: Pipeline | str | None = None,
+    optimizer: Optimizer | str | None = None,
+    learning_rate_schedule: LearningRateSchedule | str | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+) -> RunSettings:
+    """What you give, and for all else what `headrace.train` would choose for these examples."""
+    given = _given(model, pipeline, optimizer, learning_rate_schedule, epochs, batch_size)
+    chosen = _core.choose_settings(native_dataset(train), given)
+    return RunSettings(
+        model=parse_model(chosen[0]),
+        pipeline=wrap(Pipeline, chosen[1]) if pipeline is None else as_pipeline(pipeline),
+        optimizer=parse_optimizer(chosen[2]),
+        learning_rate_schedule=chosen[3],
+        epochs=chosen[4],
+        batch_size=chosen[5],
+    )
+
+
+def _range_of(rows: range | None) -> dict[str, int] | None:
+    if rows is None:
+        return None
+    if checked(range, rows, "valid_subset").step != 1:
+        raise UsageError(f"valid_subset: expected a range without gaps, got {rows}")
+    return {"begin": rows.start, "end": rows.stop}
+
+
+def _warn_of(notice: str) -> None:
+    if notice.startswith("warning: "):
+        warnings.warn(notice.removeprefix("warning: "), stacklevel=4)
+
+
+def train(
+    data: Dataset,
+    *,
+    model: Model | str | None = None,
+    pipeline: Pipeline | str | None = None,
+    optimizer: Optimizer | str | None = None,
+    learning_rate_schedule: LearningRateSchedule | str | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    seed: int | None = None,
+    valid: Dataset | None = None,
+    valid_fraction: float | None = None,
+    valid_subset: range | None = None,
+    valid_pipeline: Pipeline | str | None = None,
+    patience: int | None = None,
+    folder: PathLike = "",
+    resume: bool = False,
+    overwrite: bool = False,
+    checkpoint_every: int = 0,
+    checkpoint_seconds: float = 600,
+    init: PathLike = "",
+    tensorboard: PathLike = "",
+    scheme: Scheme | None = None,
+    loss: Loss | None = None,
+    groups: Sequence[ParameterGroup] = (),
+    max_gradient_norm: float | None = None,
+    device: str = "cpu",
+    stages: StageOptions | None = None,
+    ranks: Ranks | None = None,
+    workers: int = 0,
+    memory_budget: int | str = 0,
+    cache_bytes: int | str | None = None,
+    on_error: OnError = "fail",
+    on_bad_example: Callable[[BadExample], object] | None = None,
+    on_batch: Callable[[EpochReport], object] | None = None,
+    on_epoch: Callable[[EpochResult], object] | None = None,
+    on_notice: Callable[[str], object] = _warn_of,
+    should_stop: Callable[[], bool] | None = None,
+) -> RunResult:
+    """Trains a model on a data set: it validates, saves, resumes and stops early.
+
+    What is `None` comes from the run that is resumed, then from `init`, and then from
+    `choose_settings`. Validation takes other data, a random share or a range of `data`. `patience`
+    stops after so many epochs without a lower validation loss, and keeps the best weights.
+
+    `folder` gets the model, its checkpoint and the metrics: after each epoch, on Ctrl-C, and every
+    `checkpoint_every` batches or else `checkpoint_seconds`. An earlier run in it needs `resume` or
+    `overwrite`. `init` is a run or a safetensors file to start from, with a new head if the classes
+    differ. `tensorboard` is a folder for each epoch's figures.
+
+    A `scheme` takes the place of shuffling, and of `batch_size`. The cache is by default a quarter
+    of the memory available. `on_notice` gets lines about what was chosen or resumed; by default,
+    those that call for attention are warnings. If `should_stop` says so, the run saves and returns.
+    """
+    if scheme is not None:
+        if batch_size is not None:
+            raise UsageError("train: a scheme has its own batch size; leave out batch_size")
+        batch_size = checked(Scheme, scheme, "scheme").batch_size
+    options = {
+        "settings": _given(model, pipeline, optimizer, learning_rate_schedule, epochs, batch_size),
+        "seed": seed,
+        "valid": None if valid is None else native_dataset(valid),
+        "valid_fraction": valid_fraction,
+        "valid_subset": _range_of(valid_subset),
+        "valid_pipeline": _native_pipeline(valid_pipeline),
+        "patience": patience,
+        "folder": folder,
+        "resume": resume,
+        "overwrite": overwrite,
+        "checkpoint_every": checkpoint_every,
+        "checkpoint_seconds": checkpoint_seconds,
+        "init": init,
+        "tensorboard": tensorboard,
+        "scheme": None if scheme is None else scheme._native(),
+        "cache_bytes": cache_bytes,
+        # The run sets the optimizer, the seed and the schedule.
+        "trainer": {
+            "optimizer": "adam",
+            "seed": 1,
+            "threads": workers,
+            "trace": None,
+            "loss": loss,
+            "groups": groups,
+            "learning_rate_schedule": "constant",
+            "max_gradient_norm": max_gradient_norm,
+            "device": device,
+            "stages": stages or StageOptions(),
+            "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
+        },
+        "stream": stream_options(on_error),
+        "loader": loader_options(workers, memory_budget, on_bad_example),
+        "on_notice": callback(lambda notice: on_notice(in_python(notice))),
+    }
+    callbacks = {
+        "on_batch": callback(on_batch),
+        "on_epoch": callback(on_epoch),
+        "should_stop": callback(should_stop),
+    }
+    results, best_epoch, weights = _core.train(native_dataset(data), options, callbacks)
+    return RunResult(epochs=results, best_epoch=best_epoch, model=weights)
