@@ -35,5 +35,6 @@ NB_MODULE(_core, module) {
   bind_reports(module);
   bind_models(module);
   bind_trainer(module);
+  bind_runs(module);
   watch_forks_and_exit(Own<headrace::Loader>::close_all);
 }

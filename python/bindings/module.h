@@ -18,5 +18,6 @@ void bind_loader(nb::module_& module);
 void bind_reports(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_trainer(nb::module_& module);
+void bind_runs(nb::module_& module);
 
 }  // namespace headrace::python

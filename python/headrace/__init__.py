@@ -22,6 +22,7 @@ from headrace._checkpoint import (
     load_checkpoint,
     restore,
     save_checkpoint,
+    start_from,
     take_checkpoint,
 )
 from headrace._custom import (
@@ -113,6 +114,8 @@ from headrace._profile import (
 from headrace._queues import FifoQueue, Queue, RandomShuffleQueue
 from headrace._ranks import Ranks
 from headrace._remote import RemoteStorage, S3Credentials
+from headrace._run import EpochResult, RunResult, RunSettings, choose_settings, train
+from headrace._saved_run import Predictions, SavedRun
 from headrace._schema import BoxFormat, Schema, SourceKind, SourceSpec, varying
 from headrace._schemes import (
     BlockShuffledScheme,
@@ -269,6 +272,7 @@ __all__ = [
     "ElasticDistortion",
     "EpochProfile",
     "EpochReport",
+    "EpochResult",
     "Equalize",
     "Error",
     "Evaluation",
@@ -334,6 +338,7 @@ __all__ = [
     "PhaseTime",
     "Pipeline",
     "Posterize",
+    "Predictions",
     "Preprocessing",
     "Profile",
     "Profiled",
@@ -361,7 +366,10 @@ __all__ = [
     "Resize",
     "ResizeLongestSide",
     "RmsProp",
+    "RunResult",
+    "RunSettings",
     "S3Credentials",
+    "SavedRun",
     "ScaleAndShift",
     "ScaleJitter",
     "Schema",
@@ -409,6 +417,7 @@ __all__ = [
     "bfloat16",
     "check_device",
     "choose_preprocessing",
+    "choose_settings",
     "concatenate",
     "contact_sheet",
     "declare",
@@ -433,11 +442,13 @@ __all__ = [
     "restore",
     "save_checkpoint",
     "split",
+    "start_from",
     "stop_requested",
     "subset",
     "table_layout",
     "take_checkpoint",
     "target_scale",
+    "train",
     "varying",
 ]
 
