@@ -34,9 +34,14 @@ Model tangle() {
 /// kink may lie within reach.
 void expect_finite_differences(const Model& model, const Schema& schema, const Batch& batch,
                                double reach) {
-  Trainer stepped(model, schema, {.optimizer = Sgd({1})});
+  const auto learning_at = [&](double rate) {
+    TrainerOptions options{.optimizer = Sgd({rate})};
+    if (to_string(model).starts_with("wide_deep")) options.groups.push_back({"wide", Sgd({rate})});
+    return Trainer(model, schema, options);
+  };
+  Trainer stepped = learning_at(1);
   // Its steps change no weight, and give the loss of training.
-  Trainer probed(model, schema, {.optimizer = Sgd({0})});
+  Trainer probed = learning_at(0);
   stepped.step(batch);
   for (const std::string& name : probed.parameter_names()) {
     if (name.find(".running_") != std::string::npos) continue;
