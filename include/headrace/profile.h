@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "headrace/error.h"
+#include "headrace/evaluation.h"
 
 // docs/profiler.md says how to read each figure.
 
@@ -195,6 +197,8 @@ struct Curve {
 struct HtmlOptions {
   std::string title = "Headrace profile";
   std::vector<Curve> curves{};
+  /// Its metrics, its classes' figures and its confusion matrix follow the curves.
+  std::optional<Evaluation> evaluation{};
 };
 
 /// A whole page, with plots, that needs no network and no scripts.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "headrace/batch.h"
+#include "headrace/evaluation.h"
 #include "headrace/loader.h"
 #include "headrace/loss.h"
 #include "headrace/model.h"
@@ -18,6 +19,7 @@
 #include "headrace/schedules.h"
 #include "headrace/schema.h"
 #include "headrace/stages.h"
+#include "headrace/table_transformers.h"
 
 namespace headrace {
 
@@ -59,7 +61,23 @@ struct TrainerOptions {
   /// With several, `train_epoch`, `step` and `evaluate` are joint calls, which treat the batches of
   /// all ranks as one and start from rank 0's weights and optimizer state. It excludes `stages`.
   Ranks ranks{};
+  /// From 0 to 1: the part of each target that is spread evenly over the classes, as in PyTorch's
+  /// `cross_entropy`. It needs one of the two cross-entropies, and does not change `evaluate`.
+  double label_smoothing = 0;
+  /// None, or one for each class in label order, as the `weight` of PyTorch's `cross_entropy`.
+  /// `balanced_class_weights` works them out from the data. They do not change `evaluate`.
+  std::vector<double> class_weights{};
+  /// Lets a GPU's matrix products round their inputs to TF32.
+  bool tf32 = false;
 };
+
+/// The weights that give each class the same part in the loss: examples / (classes * the class's
+/// examples). A class without examples gets 1, and is not counted. It reads only the labels.
+std::vector<double> balanced_class_weights(const Dataset& dataset);
+
+/// The weights for the stream's whole data set, whatever its scheme, shard and pipeline. A stream
+/// of a generator, a queue or a `Merge` is a `UsageError`.
+std::vector<double> balanced_class_weights(const DataStream& stream);
 
 /// How one parameter learns.
 struct ParameterDescription {
@@ -102,16 +120,6 @@ struct EpochOptions {
   std::function<void(const EpochReport&)> on_batch{};
 };
 
-struct Evaluation {
-  /// The mean over the examples.
-  double loss = 0;
-  std::size_t examples = 0;
-  /// The share of examples whose own class scores highest, where targets are classes.
-  std::optional<double> accuracy{};
-  /// The area under the ROC curve, where there are two classes and both occur.
-  std::optional<double> auc{};
-};
-
 /// Holds a model's weights and fits them to batches. One thread at a time may use it. A label
 /// outside the classes or an id outside its table is a `DataError`, and a loss that is not finite
 /// is an `Error`; the step that raises either changes nothing.
@@ -135,9 +143,12 @@ class Trainer {
   /// It is apart from `step` so that a step need never wait for a device.
   std::optional<double> take_loss();
 
-  /// Measures the model on the loader's next epoch, or on one batch, and changes no weight.
+  /// Measures the model on the loader's next epoch, and changes no weight. A regression's errors
+  /// are in the units that the targets had before the pipeline's `StandardizeTargets`.
   Evaluation evaluate(Loader& loader);
-  Evaluation evaluate(const Batch& batch);
+
+  /// Measures it on one batch. If the targets are standardized, give the pipeline's `target_scale`.
+  Evaluation evaluate(const Batch& batch, const TargetScale& scale = {});
 
   /// Float32 (examples, outputs): each class's probability, each target's probability under
   /// `binary_cross_entropy` without classes, or else the model's values. It needs no `targets`.

@@ -48,6 +48,7 @@ void expect_same_training(Trainer& staged, Trainer& single) {
               Pointwise(FloatNear(2e-6), floats_of(single.predict(unseen))));
   EXPECT_NEAR(staged.evaluate(unseen).loss, single.evaluate(unseen).loss, 2e-6);
   EXPECT_EQ(staged.evaluate(unseen).accuracy, single.evaluate(unseen).accuracy);
+  EXPECT_EQ(staged.evaluate(unseen).confusion, single.evaluate(unseen).confusion);
 }
 
 void expect_stages_change_nothing(const Model& model, TrainerOptions options, std::size_t most) {

@@ -94,26 +94,30 @@ struct LossAndSlope {
   double slope = 0;
 };
 
-/// For the losses that take each output by itself.
-HEADRACE_ANY_DEVICE inline LossAndSlope loss_of_output(Loss loss, double output, double target) {
+/// For the losses that take each output by itself. Under `binary_cross_entropy`, `target` is the
+/// share of a yes, and `shares` that of a yes and a no together, which class weights move from 1.
+HEADRACE_ANY_DEVICE inline LossAndSlope loss_of_output(Loss loss, double output, double target,
+                                                       double shares) {
   const double error = output - target;
   if (loss == Loss::mse) return {error * error, 2 * error};
   if (loss == Loss::mae) return {std::fabs(error), error == 0 ? 0 : std::copysign(1.0, error)};
   if (loss == Loss::mean) return {output, 1};
   const double power = std::exp(-std::fabs(output));
   const double probability = (output < 0 ? power : 1) / (1 + power);
-  return {std::log(1 + power) + (output < 0 ? 0 : output) - output * target, probability - target};
+  const double loss_of_no = std::log(1 + power) + (output < 0 ? 0 : output);
+  return {shares * loss_of_no - output * target, shares * probability - target};
 }
 
 /// Writes the example's column of the gradient.
 HEADRACE_ANY_DEVICE inline ExampleLoss loss_of_example(Loss loss, const LossTerms& terms) {
   if (loss == Loss::cross_entropy) return cross_entropy_of(terms);
   const std::size_t first_target = terms.has_one_logit() ? 1 : 0;
+  const double shares = terms.has_one_logit() ? double{terms.target(0)} + terms.target(1) : 1;
   const double share = 1.0 / terms.outputs.rows;
   double sum = 0;
   for (std::size_t row = 0; row < terms.outputs.rows; ++row) {
     const LossAndSlope each =
-        loss_of_output(loss, terms.output(row), terms.target(first_target + row));
+        loss_of_output(loss, terms.output(row), terms.target(first_target + row), shares);
     sum += each.loss;
     *terms.gradient.at(row, terms.example) = terms.scale * share * each.slope;
   }

@@ -148,7 +148,7 @@ SourceView Objective::read(const Batch& batch) const {
   } else {
     const std::size_t length = classes_.empty() ? values_ : classes_.size();
     view.values = checked_source(batch, "targets", DType::float32, length).values<float>();
-    check_values(view.values, loss_ != Loss::mse && loss_ != Loss::mae, batch);
+    check_values(view.values, !is_regression(), batch);
     if (!classes_.empty()) check_one_class_each(view.values, batch);
   }
   return view;

@@ -23,6 +23,10 @@ class Objective {
 
   /// None, unless the outputs score classes.
   std::size_t classes() const { return classes_.size(); }
+  const std::vector<std::string>& class_names() const { return classes_; }
+
+  /// Whether the outputs estimate quantities.
+  bool is_regression() const { return loss_ == Loss::mse || loss_ == Loss::mae; }
 
   /// How many the loss needs; nothing if any number will do.
   std::optional<std::size_t> outputs() const;

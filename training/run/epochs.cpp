@@ -68,7 +68,7 @@ Evaluation detail::evaluate_on(Loader& loader, TrainingRun& run) {
   while (const std::optional<Batch> batch = loop.next()) {
     run.measure(*batch, measurements, loop.tables());
   }
-  const Evaluation result = run.summarise(measurements);
+  Evaluation result = run.summarise(measurements, target_scale(loader.stream().pipeline()));
   if (result.examples == 0) fail_without_examples(loader, "evaluate");
   return result;
 }

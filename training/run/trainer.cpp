@@ -1,5 +1,7 @@
 #include "headrace/trainer.h"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "src/base/core/elements.h"
@@ -35,12 +37,16 @@ std::optional<double> Trainer::take_loss() {
   return tally.loss / tally.examples;
 }
 
-Evaluation Trainer::evaluate(const Batch& batch) {
+Evaluation Trainer::evaluate(const Batch& batch, const TargetScale& scale) {
   Evaluation result;
   impl_->jointly([&] {
+    if (!std::isfinite(scale.deviation) || scale.deviation <= 0) {
+      detail::fail<UsageError>("trainer: the targets' deviation must be finite and above 0, not {}",
+                               scale.deviation);
+    }
     detail::Measurements measurements;
     impl_->measure(batch, measurements);
-    result = impl_->summarise(measurements);
+    result = impl_->summarise(measurements, scale);
   });
   if (result.examples == 0)
     detail::fail<UsageError>("trainer: there are no examples to evaluate on");

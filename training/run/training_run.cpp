@@ -9,6 +9,7 @@
 #include "training/backend/devices/devices.h"
 #include "training/execution/distributed/agreement.h"
 #include "training/execution/distributed/data_parallel.h"
+#include "training/execution/distributed/message.h"
 #include "training/execution/single_device.h"
 #include "training/execution/stages/staged.h"
 #include "training/model/groups.h"
@@ -54,12 +55,13 @@ std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOp
 TrainingRun::TrainingRun(const Model& model, const Schema& schema, const TrainerOptions& options,
                          std::unique_ptr<Backend> backend)
     : objective_(schema, options.loss),
+      step_targets_(objective_, options),
       schedule_(options.learning_rate_schedule),
       task_(task_for(model, schema, objective_, options)),
       ranks_(group_of(options.ranks)),
       executor_(executor_for(task_, options, std::move(backend))),
       parallel_(dynamic_cast<DataParallel*>(executor_.get())),
-      task_hash_(ranks_ != nullptr ? hash_of(task_, schedule_) : 0) {}
+      task_hash_(ranks_ != nullptr ? step_targets_.hash(hash_of(task_, schedule_)) : 0) {}
 
 void TrainingRun::jointly(FunctionRef<void()> work) {
   if (ranks_ == nullptr) return work();
@@ -106,24 +108,38 @@ const BatchView& TrainingRun::view_of(const Batch& batch, const SourceView& targ
 }
 
 std::size_t TrainingRun::step(const Batch& batch, const ByteTables& tables) {
-  const BatchView none;
-  const BatchView& view = batch.size() > 0 ? view_of(batch, objective_.read(batch), tables) : none;
+  if (batch.size() > 0) view_of(batch, objective_.read(batch), tables);
   const std::size_t examples =
-      parallel_ != nullptr ? parallel_->agree_on_batch(view.examples).value_or(0) : view.examples;
-  if (examples > 0) take_step(view, batch.size() > 0 ? &batch : nullptr);
+      parallel_ != nullptr ? parallel_->agree_on_batch(batch.size()).value_or(0) : batch.size();
+  if (examples > 0) take_step(batch.size() > 0 ? &batch : nullptr, examples);
   return examples;
 }
 
 std::optional<std::size_t> TrainingRun::step_without_batch() {
   if (parallel_ == nullptr) return std::nullopt;
   const std::optional<std::size_t> examples = parallel_->agree_on_batch(std::nullopt);
-  if (examples > 0U) take_step({}, nullptr);
+  if (examples && *examples > 0) take_step(nullptr, *examples);
   return examples;
 }
 
-void TrainingRun::take_step(const BatchView& view, const Batch* batch) {
-  executor_->step(view, next_step(), [&](const Tally& sums) { tally_ += checked(sums, batch); });
+void TrainingRun::take_step(const Batch* batch, std::size_t all_examples) {
+  if (batch == nullptr) view_ = {};
+  // Executors divide the summed loss by the number of examples, so the targets bear the rest.
+  const double mean_weight =
+      step_targets_.has_class_weights() ? weight_of_step() / all_examples : 1;
+  view_.targets = step_targets_.prepare(view_, mean_weight);
+  executor_->step(view_, next_step(), [&](const Tally& sums) { tally_ += checked(sums, batch); });
   ++steps_;
+}
+
+double TrainingRun::weight_of_step() const {
+  const double own = step_targets_.weight_of(view_);
+  if (ranks_ == nullptr) return own;
+  double sum = 0;
+  for (std::string_view message : ranks_->meet(RankGroup::Purpose::batch, as_message(own))) {
+    sum += take_value<double>(message);
+  }
+  return sum;
 }
 
 Tally TrainingRun::take_tally() {
@@ -156,17 +172,20 @@ void TrainingRun::measure(const Batch& batch, Measurements& measurements,
   if (batch.size() == 0) return;
   finish_steps();
   const SourceView targets = objective_.read(batch);
-  const bool has_margins = objective_.classes() == 2;
+  const bool has_classes = objective_.classes() > 0;
+  const bool needs_outputs = has_classes || objective_.is_regression();
   std::vector<float> values;
-  executor_->infer(view_of(batch, targets, tables), true, has_margins ? &values : nullptr);
+  executor_->infer(view_of(batch, targets, tables), true, needs_outputs ? &values : nullptr);
   measurements.tally += collect(&batch);
-  if (has_margins) add_margins(outputs_in(values), targets, measurements);
+  if (has_classes) measure_classes(outputs_in(values), targets, measurements);
+  if (objective_.is_regression()) measure_errors(outputs_in(values), targets, measurements);
 }
 
-Evaluation TrainingRun::summarise(const Measurements& measurements) const {
-  const bool has_classes = objective_.classes() > 0;
-  if (ranks_ == nullptr) return detail::summarise(measurements, has_classes);
-  return detail::summarise(joined_measurements(*ranks_, measurements), has_classes);
+Evaluation TrainingRun::summarise(const Measurements& measurements,
+                                  const TargetScale& scale) const {
+  const std::vector<std::string>& classes = objective_.class_names();
+  if (ranks_ == nullptr) return detail::summarise(measurements, classes, scale.deviation);
+  return detail::summarise(joined_measurements(*ranks_, measurements), classes, scale.deviation);
 }
 
 Tensor TrainingRun::predict(const Batch& batch) {

@@ -10,8 +10,9 @@
 
 #include "headrace/trainer.h"
 #include "training/execution/executor.h"
-#include "training/model/metrics.h"
 #include "training/model/objective.h"
+#include "training/model/step_targets.h"
+#include "training/run/measurements.h"
 
 namespace headrace::detail {
 
@@ -72,8 +73,8 @@ class TrainingRun {
   /// Adds a batch to an evaluation, and leaves the steps' tally as it is.
   void measure(const Batch& batch, Measurements& measurements, const ByteTables& tables = {});
 
-  /// Ends an evaluation, with the measurements of all ranks.
-  Evaluation summarise(const Measurements& measurements) const;
+  /// Ends an evaluation, with the measurements of all ranks. `scale` is that of the targets.
+  Evaluation summarise(const Measurements& measurements, const TargetScale& scale) const;
 
   Tensor predict(const Batch& batch);
 
@@ -96,8 +97,12 @@ class TrainingRun {
     return {.number = steps_ + 1, .rate_factor = schedule_.factor(steps_)};
   }
 
-  /// `batch` is what the view is of, or null if that is empty.
-  void take_step(const BatchView& view, const Batch* batch);
+  /// Learns from `view_`, which is of `batch`, or is empty if that is null. `all_examples` counts
+  /// those of all ranks.
+  void take_step(const Batch* batch, std::size_t all_examples);
+
+  /// With class weights, the sum of `weight_of` over the batches of all ranks. It is a joint call.
+  double weight_of_step() const;
   void copy_state_from_first_rank();
 
   /// Checks a batch that is not empty, and points into it.
@@ -112,6 +117,7 @@ class TrainingRun {
   Tally collect(const Batch* latest = nullptr);
 
   Objective objective_;
+  StepTargets step_targets_;
   LearningRateSchedule schedule_;
   TrainingTask task_;
   /// Null for a process that is alone, and so is `parallel_`, which is otherwise the executor.

@@ -5,7 +5,9 @@
 #include "headrace/profile.h"
 #include "src/base/text/escape.h"
 #include "src/base/text/figures.h"
+#include "src/profile/report/evaluation_html.h"
 #include "src/profile/report/facts.h"
+#include "src/profile/report/html_parts.h"
 #include "src/profile/report/profile_plots.h"
 
 namespace headrace {
@@ -34,6 +36,16 @@ th { color: var(--faint); font-weight: normal; }
 th, td { padding: 3px 10px 3px 0; text-align: left; border-top: 1px solid var(--rule); }
 td.name { overflow-wrap: anywhere; }
 .figures :is(th, td):not(:first-child) { text-align: right; white-space: nowrap; }
+.metrics { display: flex; flex-wrap: wrap; gap: 0 40px; color: var(--faint); }
+.metrics b { display: block; color: var(--ink); font-size: 20px; }
+.mistakes tr > :last-child { text-align: right; }
+.matrix { overflow-x: auto; font-size: 12px; }
+.matrix :is(th, td) { padding: 4px 2px; text-align: center; vertical-align: bottom; }
+.matrix th { border: 0; }
+.matrix th:first-child { width: 0; padding-right: 8px; text-align: right; }
+.matrix td { min-width: 2em; border: 1px solid var(--rule); }
+.matrix th div { max-inline-size: 9em; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.matrix tr:first-child div { margin: auto; writing-mode: vertical-rl; rotate: 180deg; }
 .bar { height: 10px; min-width: 1px; background: #0072b2; }
 figcaption span { margin-right: 14px; color: var(--faint); white-space: nowrap; }
 figcaption i { display: inline-block; width: 14px; margin: 0 5px 3px 0; border-top: 3px solid; }
@@ -46,15 +58,6 @@ polyline { fill: none; stroke: currentColor; stroke-width: 1.5; stroke-linejoin:
 .dot { stroke-width: 6; stroke-linecap: round; }
 .c0 { color: #0072b2; } .c1 { color: #d55e00; } .c2 { color: #009e73; } .c3 { color: #cc79a7; }
 )";
-
-std::string section(std::string_view title, std::string_view content, bool is_wide = false) {
-  return fmt::format("<section{}><h2>{}</h2>{}</section>\n", is_wide ? R"( class="wide")" : "",
-                     title, content);
-}
-
-std::string name_cell(std::string_view name) {
-  return fmt::format(R"(<td class="name">{}</td>)", html_text(name));
-}
 
 std::string time_cells(std::initializer_list<double> times, double seconds_per_unit) {
   std::string cells;
@@ -126,9 +129,10 @@ std::string plan_section(std::string_view plan) {
   return section("The plan", "<pre>" + html + "</pre>");
 }
 
-std::string body_of(const Profile& profile, const std::vector<Curve>& curves) {
+std::string body_of(const Profile& profile, const HtmlOptions& options) {
   std::string html = verdict_section(profile.verdict);
-  for (const Plot& plot : curve_plots(curves)) html += figure_of(plot);
+  for (const Plot& plot : curve_plots(options.curves)) html += figure_of(plot);
+  if (options.evaluation) html += evaluation_sections(*options.evaluation);
   html += figure_of(latency_plot(profile)) + summary_section(profile);
   if (profile.is_from_outside) return html + figure_of(histogram_plot(profile));
   return html + stage_section(profile.stages) + figure_of(histogram_plot(profile)) +
@@ -150,7 +154,7 @@ std::string to_html(const Profile& profile, const HtmlOptions& options) {
 {2}</main></body></html>
 )",
                      detail::html_text(options.title), detail::page_style,
-                     detail::body_of(profile, options.curves));
+                     detail::body_of(profile, options));
 }
 
 }  // namespace headrace

@@ -89,23 +89,4 @@ void agree_on_shards(RankGroup& ranks, Loader& loader) {
   }
 }
 
-Measurements joined_measurements(RankGroup& ranks, const Measurements& own) {
-  std::string sent(as_message(own.tally));
-  for (const std::vector<float>& margins : own.margins) {
-    sent += as_message(margins.size());
-    for (const float margin : margins) sent += as_message(margin);
-  }
-  Measurements all;
-  for (std::string_view message : ranks.meet(RankGroup::Purpose::metrics, sent)) {
-    all.tally += take_value<Tally>(message);
-    for (std::vector<float>& margins : all.margins) {
-      const auto count = take_value<std::size_t>(message);
-      for (std::size_t each = 0; each < count; ++each) {
-        margins.push_back(take_value<float>(message));
-      }
-    }
-  }
-  return all;
-}
-
 }  // namespace headrace::detail

@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "headrace/loader.h"
+#include "headrace/schedules.h"
 #include "training/execution/distributed/rank_group.h"
 #include "training/execution/executor.h"
-#include "training/model/metrics.h"
 
 // What ranks settle around their steps. All but the first are joint calls.
 
@@ -23,8 +23,5 @@ void copy_from_first_rank(RankGroup& ranks, const WeightArray& array);
 /// Throws a `UsageError` unless the loaders' next epochs are the ranks' shards of one, or else each
 /// rank's own.
 void agree_on_shards(RankGroup& ranks, Loader& loader);
-
-/// Those of all ranks together, with the same bits on each.
-Measurements joined_measurements(RankGroup& ranks, const Measurements& own);
 
 }  // namespace headrace::detail
