@@ -98,6 +98,32 @@ Json column_json(const ColumnReport& column) {
   return json;
 }
 
+/// Each class has its row of the confusion matrix, without the zeros.
+Json classes_json(const Evaluation& result) {
+  Json classes = Json::array();
+  for (const auto& [name, precision, recall, f1, support] : result.classes) {
+    classes.push_back({{"name", name},
+                       {"precision", precision},
+                       {"recall", recall},
+                       {"f1", f1},
+                       {"support", support},
+                       {"predicted_as", Json::object()}});
+  }
+  for (const auto& [actual, predicted, count] : result.confusion) {
+    classes[actual]["predicted_as"][result.classes[predicted].name] = count;
+  }
+  return classes;
+}
+
+Json measured_json(const Evaluation& result, const std::string& split) {
+  Json json = {{"examples", result.examples}};
+  if (!split.empty()) json["split"] = split;
+  for (const Metric& metric : metrics_of(result)) json[metric.name] = metric.value;
+  if (!result.top_k_accuracy.empty()) json["top_k_accuracy"] = result.top_k_accuracy;
+  if (!result.classes.empty()) json["classes"] = classes_json(result);
+  return json;
+}
+
 }  // namespace
 
 std::string inspection_json(const InspectReport& report) {
@@ -133,11 +159,7 @@ std::string profile_json(const Profile& profile) {
 }
 
 std::string evaluation_json(const Evaluation& result, const std::string& split) {
-  Json json = {{"examples", result.examples}, {"loss", result.loss}};
-  if (!split.empty()) json["split"] = split;
-  if (result.accuracy) json["accuracy"] = *result.accuracy;
-  if (result.auc) json["auc"] = *result.auc;
-  return report_text(json);
+  return report_text(measured_json(result, split));
 }
 
 std::string training_json(const std::vector<EpochResult>& epochs, std::optional<std::size_t> best,
@@ -150,13 +172,13 @@ std::string training_json(const std::vector<EpochResult>& epochs, std::optional<
                   {"wait_share", result.train.wait_seconds / result.train.seconds},
                   {"phases", list_of(result.train.phases)}};
     if (const auto& valid = result.valid) {
-      epoch["valid_loss"] = valid->loss;
-      if (valid->accuracy) epoch["valid_accuracy"] = *valid->accuracy;
-      if (valid->auc) epoch["valid_auc"] = *valid->auc;
+      for (const Metric& metric : metrics_of(*valid)) epoch["valid_" + metric.name] = metric.value;
     }
     json["epochs"].push_back(epoch);
   }
   if (best) json["best_epoch"] = *best + 1;
+  if (const auto kept = kept_evaluation(epochs, best))
+    json["validation"] = measured_json(*kept, "");
   for (const ParameterDescription& parameter : trainer.describe()) {
     const Tensor weights = trainer.parameter(parameter.name);
     json["parameters"].push_back({{"name", parameter.name},

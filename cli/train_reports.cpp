@@ -1,6 +1,7 @@
 #include "train_reports.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -23,6 +24,14 @@ std::string time_lines(const std::vector<EpochResult>& epochs) {
     lines += line(phase.name, phase.seconds, "on " + phase.device);
   }
   return lines;
+}
+
+std::optional<Metric> validation_metric(const EpochResult& epoch, std::string_view name) {
+  if (!epoch.valid) return std::nullopt;
+  for (const Metric& metric : metrics_of(*epoch.valid)) {
+    if (metric.name == name) return metric;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -58,15 +67,19 @@ std::string epoch_line(const EpochResult& result) {
   if (const auto& valid = result.valid) {
     line += fmt::format("  valid loss {:.4f}", valid->loss);
     if (valid->accuracy) line += fmt::format("  accuracy {:.4f}", *valid->accuracy);
+    if (valid->rmse) line += fmt::format("  RMSE {:.6g}", *valid->rmse);
   }
   return line + fmt::format("  {:.0f} examples/s\n", result.examples_per_second());
 }
 
 std::string evaluation_lines(const Evaluation& result, std::string_view loss_label) {
-  std::string text = fmt::format("{:<12}{:.4f}\n", loss_label, result.loss);
-  if (result.accuracy) text += fmt::format("{:<12}{:.4f}\n", "accuracy", *result.accuracy);
-  if (result.auc) text += fmt::format("{:<12}{:.4f}\n", "AUC", *result.auc);
-  return text;
+  return to_string(result, loss_label);
+}
+
+std::optional<Evaluation> kept_evaluation(const std::vector<EpochResult>& epochs,
+                                          std::optional<std::size_t> best) {
+  if (epochs.empty()) return std::nullopt;
+  return epochs[best.value_or(epochs.size() - 1)].valid;
 }
 
 std::string training_summary(const std::vector<EpochResult>& epochs,
@@ -77,39 +90,48 @@ std::string training_summary(const std::vector<EpochResult>& epochs,
       best ? fmt::format("{:<12}{} of {}\n", "best epoch", *best + 1, epochs.size()) : "";
   text += fmt::format("{:<12}{:.4f}\n", "train loss", shown.train.loss);
   if (shown.valid) text += evaluation_lines(*shown.valid, "valid loss");
+  if (shown.valid && !shown.valid->classes.empty()) text += '\n';
   return text + time_lines(epochs);
 }
 
 std::string metrics_csv(const std::vector<EpochResult>& epochs) {
-  const auto cell = [](std::optional<double> value) {
-    return value ? fmt::format("{}", *value) : "";
-  };
   std::string text =
-      "epoch,train_loss,valid_loss,valid_accuracy,valid_auc,seconds,examples_per_second\n";
-  for (std::size_t epoch = 0; epoch < epochs.size(); ++epoch) {
-    const auto& [train, valid] = epochs[epoch];
-    const std::string measured =
-        valid ? fmt::format("{},{},{}", valid->loss, cell(valid->accuracy), cell(valid->auc))
-              : ",,";
-    text += fmt::format("{},{},{},{:.3f},{:.0f}\n", epoch + 1, train.loss, measured, train.seconds,
-                        epochs[epoch].examples_per_second());
+      "epoch,train_loss,valid_loss,valid_accuracy,valid_auc,seconds,examples_per_second,"
+      "valid_top_5_accuracy,valid_macro_f1,valid_rmse,valid_mae,valid_r2\n";
+  for (std::size_t number = 1; number <= epochs.size(); ++number) {
+    const EpochResult& epoch = epochs[number - 1];
+    const auto add_cells = [&](std::initializer_list<std::string_view> names) {
+      for (const std::string_view name : names) {
+        const std::optional<Metric> metric = validation_metric(epoch, name);
+        text += metric ? fmt::format(",{}", metric->value) : ",";
+      }
+    };
+    text += fmt::format("{},{}", number, epoch.train.loss);
+    add_cells({"loss", "accuracy", "auc"});
+    text += fmt::format(",{:.3f},{:.0f}", epoch.train.seconds, epoch.examples_per_second());
+    add_cells({"top_5_accuracy", "macro_f1", "rmse", "mae", "r2"});
+    text += '\n';
   }
   return text;
 }
 
 std::vector<Curve> learning_curves(const std::vector<EpochResult>& epochs) {
-  std::vector<Curve> curves = {{.name = "training", .plot = "Loss"},
-                               {.name = "validation", .plot = "Loss"},
-                               {.name = "accuracy", .plot = "Validation"},
-                               {.name = "AUC", .plot = "Validation"}};
-  for (const auto& [train, valid] : epochs) {
-    curves[0].values.push_back(train.loss);
-    if (!valid) continue;
-    curves[1].values.push_back(valid->loss);
-    if (valid->accuracy) curves[2].values.push_back(*valid->accuracy);
-    if (valid->auc) curves[3].values.push_back(*valid->auc);
+  if (epochs.empty()) return {};
+  std::vector<Curve> curves = {{.name = "training", .plot = "Loss"}};
+  for (const EpochResult& epoch : epochs) curves[0].values.push_back(epoch.train.loss);
+  const std::optional<Evaluation>& last = epochs.back().valid;
+  if (!last) return curves;
+  for (const Metric& metric : metrics_of(*last)) {
+    Curve curve{.name = metric.label, .plot = "Validation"};
+    if (metric.name == "loss") curve = {.name = "validation", .plot = "Loss"};
+    if (metric.name == "rmse" || metric.name == "mae") curve.plot = "Validation error";
+    for (const EpochResult& epoch : epochs) {
+      // A run that an earlier release began lacks some, which leaves their points out.
+      const std::optional<Metric> point = validation_metric(epoch, metric.name);
+      curve.values.push_back(point ? point->value : std::nan(""));
+    }
+    curves.push_back(std::move(curve));
   }
-  std::erase_if(curves, [](const Curve& curve) { return curve.values.empty(); });
   return curves;
 }
 

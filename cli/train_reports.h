@@ -24,8 +24,12 @@ std::string chosen_device_line(const Trainer& trainer);
 /// What follows an epoch's label.
 std::string epoch_line(const EpochResult& result);
 
-/// A line for each figure.
+/// A line for each metric, and the tables of any classes.
 std::string evaluation_lines(const Evaluation& result, std::string_view loss_label);
+
+/// The validation of the weights that are kept: the `best` epoch's, or else the last's.
+std::optional<Evaluation> kept_evaluation(const std::vector<EpochResult>& epochs,
+                                          std::optional<std::size_t> best);
 
 /// The `best` epoch's results, or else the last's, and where the time went in all of them.
 std::string training_summary(const std::vector<EpochResult>& epochs,

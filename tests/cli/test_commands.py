@@ -53,7 +53,7 @@ def test_train_reports_the_figures_that_apply(headrace, pets, digits):
 
     assert set(last_epoch(digits)) == TRAINING_KEYS
     three_classes = last_epoch(digits, "--valid-split", "test")
-    assert set(three_classes) == TRAINING_KEYS | {"valid_loss", "valid_accuracy"}
+    assert set(three_classes) == TRAINING_KEYS | {"valid_loss", "valid_accuracy", "valid_macro_f1"}
     assert three_classes["valid_accuracy"] == 1
     pipeline = "resize(2, 2) | scale_and_shift(2/255, -1)"
     two_classes = last_epoch(pets, "--valid-fraction", 0.4, "--pipeline", pipeline)

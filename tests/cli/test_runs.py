@@ -117,12 +117,14 @@ def test_the_saved_weights_give_the_predictions_in_pytorchs_layout(
 
 def test_evaluate_repeats_the_runs_validation_and_metrics_has_each_epoch(headrace, pets, tmp_path):
     flags = ("--valid", pets, "--epochs", 3, "--out", tmp_path, "--json")
-    epochs = as_json(headrace("train", pets, *PETS, *flags))["epochs"]
+    trained = as_json(headrace("train", pets, *PETS, *flags))
+    epochs = trained["epochs"]
     result = as_json(headrace("evaluate", tmp_path, pets, "--batch-size", 8, "--json"))
-    assert result == {"examples": 30} | {
-        name: epochs[-1][f"valid_{name}"] for name in ("loss", "accuracy", "auc")
-    }
-    for name in ("train_loss", "valid_loss", "valid_auc"):
+    assert result == trained["validation"]
+    assert result["examples"] == 30
+    for name in ("loss", "accuracy", "auc", "macro_f1"):
+        assert result[name] == epochs[-1][f"valid_{name}"]
+    for name in ("train_loss", "valid_loss", "valid_auc", "valid_macro_f1"):
         assert column(tmp_path / "metrics.csv", name) == [epoch[name] for epoch in epochs]
 
 
@@ -167,6 +169,9 @@ def test_a_regression_predicts_in_the_files_units_from_reordered_columns(headrac
     assert set(as_json(headrace("evaluate", tmp_path / "run", sales, "--json"))) == {
         "examples",
         "loss",
+        "rmse",
+        "mae",
+        "r2",
     }
 
 
