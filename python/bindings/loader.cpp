@@ -31,7 +31,7 @@ HEADRACE_RECORD(Profile, verdict, epochs, batch_wait_ms, batch_ready_ms, consume
                 stages, slowest, reads, cache, workers, memory_budget, peak_bytes, oversized_count,
                 oversized_keys, bad_count, bad, plan, lock_seconds, is_from_outside);
 HEADRACE_RECORD(Curve, name, values, plot);
-HEADRACE_RECORD(HtmlOptions, title, curves);
+HEADRACE_RECORD(HtmlOptions, title, curves, evaluation);
 HEADRACE_HANDLE(LoopProfiler);
 HEADRACE_RECORD(LoopProfilerOptions, name, workers, batch_advice, start_advice);
 HEADRACE_RECORD(TraceOptions, most_events);

@@ -137,6 +137,11 @@ HEADRACE_CHOICES(BoxFormat, xyxy, xywh, cxcywh, yxyx, relative_xyxy, relative_xy
 HEADRACE_RECORD(SourceSpec, name, dtype, shape, is_padded, id_count, is_channels_last, columns,
                 kind, belongs_to, box_format, is_upright);
 HEADRACE_RECORD(Schema, sources, classes);
+HEADRACE_RECORD(ClassFigures, name, precision, recall, f1, support);
+HEADRACE_RECORD(ConfusionCell, actual, predicted, count);
+HEADRACE_RECORD(Evaluation, loss, examples, accuracy, auc, top_k_accuracy, macro_f1, classes,
+                confusion, rmse, mae, r2);
+HEADRACE_RECORD(TargetScale, mean, deviation);
 HEADRACE_HANDLE(Batch);
 HEADRACE_HANDLE(DataStream);
 HEADRACE_HANDLE(Dataset);

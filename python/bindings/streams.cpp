@@ -7,7 +7,6 @@
 
 namespace headrace::python {
 
-HEADRACE_RECORD(TargetScale, mean, deviation);
 HEADRACE_RECORD(ColumnChoice, name, use);
 HEADRACE_RECORD(ViewsOptions, names, counts, which_sources);
 HEADRACE_RECORD(OneOfOptions, weights);

@@ -43,13 +43,13 @@ HEADRACE_RECORD(KernelCheck, name, ran_on, values, failure);
 HEADRACE_RECORD(ParameterGroup, name, optimizer, learning_rate_multiplier);
 HEADRACE_RECORD(StageOptions, devices, placement, microbatches, schedule, first_core);
 HEADRACE_RECORD(TrainerOptions, optimizer, seed, threads, trace, loss, groups,
-                learning_rate_schedule, max_gradient_norm, device, stages, ranks);
+                learning_rate_schedule, max_gradient_norm, device, stages, ranks, label_smoothing,
+                class_weights, tf32);
 HEADRACE_RECORD(ParameterDescription, name, shape, optimizer, learning_rate_multiplier, sparse,
                 device);
 HEADRACE_RECORD(PhaseTime, name, device, seconds);
 HEADRACE_RECORD(EpochReport, loss, examples, batches, seconds, wait_seconds, phases);
 HEADRACE_RECORD(EpochOptions, on_batch);
-HEADRACE_RECORD(Evaluation, loss, examples, accuracy, auc);
 HEADRACE_RECORD(Checkpoint, weights, optimizer_state, model, loss, schema, pipeline, loader_state,
                 notes);
 
@@ -66,6 +66,16 @@ void bind_checkpoints(nb::module_& module, nb::handle trainer) {
          });
   define(module, "save_checkpoint", {"checkpoint", "path"}, &save_checkpoint);
   define(module, "load_checkpoint", {"path"}, &load_checkpoint);
+}
+
+void bind_evaluations(nb::module_& module) {
+  define(module, "evaluation_text", {"evaluation"},
+         [](const Evaluation& evaluation) { return to_string(evaluation); });
+  define(module, "evaluation_metrics", {"evaluation"}, [](const Evaluation& evaluation) {
+    std::vector<std::tuple<std::string, double>> pairs;
+    for (const Metric& each : metrics_of(evaluation)) pairs.emplace_back(each.name, each.value);
+    return pairs;
+  });
 }
 
 void bind_ranks(nb::module_& module) {
@@ -101,8 +111,10 @@ void bind_trainer(nb::module_& module) {
   define(trainer, "take_loss", [](Trainer& self) { return self.take_loss(); });
   define(trainer, "evaluate_epoch", {"self", "loader"},
          [](Trainer& self, Loader& loader) { return self.evaluate(loader); });
-  define(trainer, "evaluate_batch", {"self", "batch"},
-         [](Trainer& self, const Batch& batch) { return self.evaluate(batch); });
+  define(trainer, "evaluate_batch", {"self", "batch", "target_scale"},
+         [](Trainer& self, const Batch& batch, const std::optional<TargetScale>& scale) {
+           return self.evaluate(batch, scale.value_or(TargetScale()));
+         });
   define(trainer, "predict", {"self", "batch"},
          [](Trainer& self, const Batch& batch) { return self.predict(batch); });
   define(trainer, "loss", [](const Trainer& self) { return self.loss(); });
@@ -114,7 +126,12 @@ void bind_trainer(nb::module_& module) {
          [](Trainer& self, const std::string& name, const Tensor& values) {
            self.set_parameter(name, values);
          });
+  define(module, "balanced_class_weights", {"data"},
+         [](const Dataset& data) { return balanced_class_weights(data); });
+  define(module, "balanced_class_weights_of_stream", {"data"},
+         [](const DataStream& data) { return balanced_class_weights(data); });
   bind_checkpoints(module, trainer);
+  bind_evaluations(module);
   bind_ranks(module);
   define_function<Runs::without_gil>(module, "list_devices", {}, &list_devices);
   define<Runs::abandonably>(module, "check_device", {"device"},

@@ -8,6 +8,7 @@ from typing import Literal
 
 from headrace import _core
 from headrace._errors import BadExample
+from headrace._evaluation import Evaluation
 from headrace._handle import Handle, PathLike, native_of
 
 Cause = Literal[
@@ -177,9 +178,19 @@ class Profile:
     lock_seconds: float
     is_from_outside: bool = False
 
-    def to_html(self, *, title: str = "Headrace profile", curves: Sequence[Curve] = ()) -> str:
-        """A whole page, with plots, that needs no network and no scripts."""
-        return _core.profile_html(self, {"title": title, "curves": curves})
+    def to_html(
+        self,
+        *,
+        title: str = "Headrace profile",
+        curves: Sequence[Curve] = (),
+        evaluation: Evaluation | None = None,
+    ) -> str:
+        """A whole page, with plots, that needs no network and no scripts.
+
+        An `evaluation` adds its metrics, its classes' figures and its confusion matrix.
+        """
+        options = {"title": title, "curves": curves, "evaluation": evaluation}
+        return _core.profile_html(self, options)
 
     def __repr__(self) -> str:
         return _core.profile_text(self)

@@ -10,15 +10,21 @@ from numpy.typing import ArrayLike
 from headrace import _core
 from headrace._arrays import Array, ExampleLike, as_array
 from headrace._batch import native_batch
-from headrace._handle import callback, native_of
+from headrace._datasets import Dataset, native_dataset
+from headrace._errors import UsageError
+from headrace._evaluation import Evaluation
+from headrace._handle import callback, checked, native_of
 from headrace._loader import Loader, native_loader
 from headrace._models import Model, parse_model
 from headrace._optimizers import LearningRateSchedule, Optimizer
 from headrace._profile import Trace, native_trace
 from headrace._ranks import Ranks
 from headrace._schema import Schema
+from headrace._stream import DataStream
+from headrace._tables import TargetScale
 
 Loss = Literal["cross_entropy", "binary_cross_entropy", "mse", "mae", "mean"]
+ClassWeights = ArrayLike | Mapping[str, float] | Mapping[int, float]
 
 
 @dataclass(frozen=True)
@@ -85,14 +91,34 @@ class EpochReport:
     phases: list[PhaseTime]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Evaluation:
-    """The mean loss; `accuracy` where targets are classes; and `auc` where there are two."""
+def balanced_class_weights(data: Dataset | DataStream) -> list[float]:
+    """The `class_weights` that give each class the same part in the loss.
 
-    loss: float
-    examples: int
-    accuracy: float | None
-    auc: float | None
+    Each is examples / (classes * the class's examples). A class without examples gets 1, and is not
+    counted. A stream stands for its whole data set, whatever its scheme, shard and pipeline.
+    """
+    if isinstance(data, DataStream):
+        return _core.balanced_class_weights_of_stream(data._native)
+    return _core.balanced_class_weights(native_dataset(data))
+
+
+def _in_label_order(weights: ClassWeights | None, schema: Schema) -> ArrayLike:
+    if isinstance(weights, str):
+        raise UsageError(
+            f"class_weights: expected numbers, got {weights!r}; a trainer has no data to count, so "
+            "for balanced ones give balanced_class_weights(data)"
+        )
+    if not isinstance(weights, Mapping):
+        return () if weights is None else weights
+    classes = checked(Schema, schema, "schema").classes
+    labels: dict[str | int, int] = {name: label for label, name in enumerate(classes)}
+    labels |= {label: label for label in range(len(classes))}
+    ordered = [1.0] * len(classes)
+    for key, weight in weights.items():
+        if key not in labels:
+            raise UsageError(f"class_weights: {key!r} is not the name or the number of a class")
+        ordered[labels[key]] = weight
+    return ordered
 
 
 class Trainer:
@@ -103,6 +129,11 @@ class Trainer:
     initial weights and dropout. `threads` never changes a result; 0 means one for each core.
     `device` is "cpu", "cuda:K" or "auto", unless `stages` name devices. With several `ranks`,
     `train_epoch`, `step` and `evaluate` are joint calls, which treat the ranks' batches as one.
+
+    `label_smoothing` and `class_weights` are as in PyTorch's `cross_entropy`, and do not change
+    `evaluate`. The weights come in label order, as from `balanced_class_weights`, or as a mapping
+    from some classes' names or numbers, which leaves the others at 1. `tf32` lets a GPU's matrix
+    products round their inputs to TF32.
 
     A batch may be any mapping of source names to arrays.
     """
@@ -123,6 +154,9 @@ class Trainer:
         device: str = "cpu",
         stages: StageOptions | None = None,
         ranks: Ranks | None = None,
+        label_smoothing: float = 0,
+        class_weights: ClassWeights | None = None,
+        tf32: bool = False,
     ) -> None:
         options = {
             "optimizer": optimizer,
@@ -136,6 +170,9 @@ class Trainer:
             "device": device,
             "stages": stages or StageOptions(),
             "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
+            "label_smoothing": label_smoothing,
+            "class_weights": _in_label_order(class_weights, schema),
+            "tf32": tf32,
         }
         self._model = model if isinstance(model, Model) else parse_model(model)
         self._schema = schema
@@ -158,11 +195,19 @@ class Trainer:
         """The mean loss of the steps since this was last called or an epoch ended, if any."""
         return self._native.take_loss()
 
-    def evaluate(self, data: Loader | ExampleLike) -> Evaluation:
-        """Measures the model on a loader's next epoch, or on one batch, and changes no weight."""
-        if isinstance(data, Loader):
-            return self._native.evaluate_epoch(native_loader(data))
-        return self._native.evaluate_batch(native_batch(data, self._schema))
+    def evaluate(
+        self, data: Loader | ExampleLike, *, target_scale: TargetScale | None = None
+    ) -> Evaluation:
+        """Measures the model on a loader's next epoch, or on one batch, and changes no weight.
+
+        A regression's errors are in the units that the targets had before `StandardizeTargets`. A
+        loader knows those from its pipeline; with a batch, give the pipeline's `target_scale`.
+        """
+        if not isinstance(data, Loader):
+            return self._native.evaluate_batch(native_batch(data, self._schema), target_scale)
+        if target_scale is not None:
+            raise UsageError("evaluate: target_scale is for a batch; a loader has its pipeline's")
+        return self._native.evaluate_epoch(native_loader(data))
 
     def predict(self, batch: ExampleLike) -> Array:
         """Float32 (examples, outputs): probabilities under a cross-entropy, or else values."""
