@@ -50,6 +50,7 @@ from headrace._datasets import (
 from headrace._devices import Devices, GpuDescription, KernelCheck, check_device, list_devices
 from headrace._dtypes import bfloat16
 from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
+from headrace._evaluation import ClassFigures, ConfusionCell, Evaluation
 from headrace._fsspec import FsspecStorage
 from headrace._inspect import (
     Account,
@@ -139,13 +140,13 @@ from headrace._tables import (
 )
 from headrace._trainer import (
     EpochReport,
-    Evaluation,
     Loss,
     ParameterDescription,
     ParameterGroup,
     PhaseTime,
     StageOptions,
     Trainer,
+    balanced_class_weights,
 )
 from headrace._transformers import (
     AugMix,
@@ -247,9 +248,11 @@ __all__ = [
     "Checkpoint",
     "Clahe",
     "ClassBalancedScheme",
+    "ClassFigures",
     "ColorJitter",
     "ColumnChoice",
     "ColumnReport",
+    "ConfusionCell",
     "ContactSheet",
     "ConvertBoxes",
     "CosineDecay",
@@ -406,6 +409,7 @@ __all__ = [
     "accept_damage",
     "account",
     "available_memory",
+    "balanced_class_weights",
     "bfloat16",
     "check_device",
     "choose_preprocessing",
