@@ -1,8 +1,35 @@
-#include "train_progress.h"
+#include "training/run/loop/progress.h"
 
+#include <algorithm>
+
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-namespace headrace::cli {
+namespace headrace {
+
+EpochReport& operator+=(EpochReport& first, const EpochReport& rest) {
+  if (first.examples == 0) return first = rest;
+  const double share = static_cast<double>(rest.examples) / (first.examples + rest.examples);
+  first.loss += share * (rest.loss - first.loss);
+  first.examples += rest.examples;
+  first.batches += rest.batches;
+  first.seconds += rest.seconds;
+  first.wait_seconds += rest.wait_seconds;
+  // A resumed run may have other devices.
+  for (const PhaseTime& phase : rest.phases) {
+    const auto same = std::ranges::find_if(first.phases, [&](const PhaseTime& other) {
+      return other.name == phase.name && other.device == phase.device;
+    });
+    if (same == first.phases.end()) {
+      first.phases.push_back(phase);
+    } else {
+      same->seconds += phase.seconds;
+    }
+  }
+  return first;
+}
+
+namespace detail {
 namespace {
 
 /// Unlike a conversion, it throws for a fraction or a sign.
@@ -31,33 +58,23 @@ EpochReport report_in(const nlohmann::json& json) {
 
 nlohmann::json stored(const Evaluation& result) {
   nlohmann::json json = {{"loss", result.loss}, {"examples", result.examples}};
-  if (result.accuracy) json["accuracy"] = *result.accuracy;
-  if (result.auc) json["auc"] = *result.auc;
+  for (const auto& [name, member] : evaluation_figures) {
+    if (const std::optional<double> value = result.*member) json[name] = *value;
+  }
   return json;
 }
 
 Evaluation evaluation_in(const nlohmann::json& json) {
   Evaluation result{json.at("loss"), stored_count(json.at("examples"))};
-  if (json.contains("accuracy")) result.accuracy = json["accuracy"].get<double>();
-  if (json.contains("auc")) result.auc = json["auc"].get<double>();
+  for (const auto& [name, member] : evaluation_figures) {
+    if (json.contains(name)) result.*member = json[name].get<double>();
+  }
   return result;
 }
 
 }  // namespace
 
-EpochReport joined(EpochReport first, const EpochReport& rest) {
-  if (first.examples == 0) return rest;
-  const double share = static_cast<double>(rest.examples) / (first.examples + rest.examples);
-  first.loss += share * (rest.loss - first.loss);
-  first.examples += rest.examples;
-  first.batches += rest.batches;
-  first.seconds += rest.seconds;
-  first.wait_seconds += rest.wait_seconds;
-  add_phases(first.phases, rest.phases);
-  return first;
-}
-
-std::optional<std::size_t> best_epoch(const std::vector<EpochResult>& epochs) {
+std::optional<std::size_t> lowest_loss_epoch(const std::vector<EpochResult>& epochs) {
   std::optional<std::size_t> best;
   for (std::size_t epoch = 0; epoch < epochs.size(); ++epoch) {
     const std::optional<Evaluation>& valid = epochs[epoch].valid;
@@ -90,4 +107,22 @@ std::optional<TrainProgress> parse_progress(const std::string& text) {
   }
 }
 
-}  // namespace headrace::cli
+std::string metrics_text(const std::vector<EpochResult>& epochs) {
+  const auto cell = [](std::optional<double> value) {
+    return value ? fmt::format("{}", *value) : "";
+  };
+  std::string text =
+      "epoch,train_loss,valid_loss,valid_accuracy,valid_auc,seconds,examples_per_second\n";
+  for (std::size_t epoch = 0; epoch < epochs.size(); ++epoch) {
+    const auto& [train, valid] = epochs[epoch];
+    const std::string measured =
+        valid ? fmt::format("{},{},{}", valid->loss, cell(valid->accuracy), cell(valid->auc))
+              : ",,";
+    text += fmt::format("{},{},{},{:.3f},{:.0f}\n", epoch + 1, train.loss, measured, train.seconds,
+                        epochs[epoch].examples_per_second());
+  }
+  return text;
+}
+
+}  // namespace detail
+}  // namespace headrace
