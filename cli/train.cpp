@@ -120,17 +120,15 @@ void train_with_progress(Run& run, const Interruption& interruption, const Ranks
     if (!bar) bar.emplace(label(run.epochs().size() + 1), examples);
     bar->show(so_far.examples, fmt::format("loss {:.4f}", so_far.loss));
   };
-  const auto on_epoch = [&](const headrace::EpochResult& result) {
+  const auto on_epoch = [&](const EpochResult& result) {
     bar.reset();
-    print_over_bar(label(run.epochs().size()) + epoch_line({result.train, result.valid}));
+    print_over_bar(label(run.epochs().size()) + epoch_line(result));
   };
   run.train({on_batch, on_epoch, [&] { return interruption.requested(); }});
 }
 
 void report_training(const TrainFlags& flags, const Run& run, RunReports& reports) {
-  std::vector<EpochResult> epochs;
-  epochs.reserve(run.epochs().size());
-  for (const auto& [train, valid] : run.epochs()) epochs.push_back({train, valid});
+  const std::vector<EpochResult>& epochs = run.epochs();
   const Profile profile = run.loader().profile();
   if (flags.reports.json) {
     std::cout << training_json(epochs, run.best_epoch(), run.trainer(), profile);
@@ -138,7 +136,8 @@ void report_training(const TrainFlags& flags, const Run& run, RunReports& report
     std::cout << training_summary(epochs, run.best_epoch()) << '\n' << profile;
   }
   std::cout.flush();
-  reports.finish(profile, {"Training on " + shown_path(flags.data.path), learning_curves(epochs)});
+  reports.finish(profile, {"Training on " + shown_path(flags.data.path), learning_curves(epochs),
+                           kept_evaluation(epochs, run.best_epoch())});
 }
 
 void protect_training_data(const TrainFlags& flags) {

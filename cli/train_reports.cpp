@@ -1,6 +1,5 @@
 #include "train_reports.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -10,11 +9,7 @@ namespace {
 
 std::string time_lines(const std::vector<EpochResult>& epochs) {
   EpochReport total;
-  for (const EpochResult& epoch : epochs) {
-    total.seconds += epoch.train.seconds;
-    total.wait_seconds += epoch.train.wait_seconds;
-    add_phases(total.phases, epoch.train.phases);
-  }
+  for (const EpochResult& epoch : epochs) total += epoch.train;
   const auto line = [&](std::string_view name, double seconds, std::string_view remark) {
     return fmt::format("{:<12}{:.3f} s, {:.0f}% of training, {}\n", name, seconds,
                        100 * seconds / total.seconds, remark);
@@ -35,19 +30,6 @@ std::optional<Metric> validation_metric(const EpochResult& epoch, std::string_vi
 }
 
 }  // namespace
-
-void add_phases(std::vector<PhaseTime>& total, const std::vector<PhaseTime>& more) {
-  for (const PhaseTime& phase : more) {
-    const auto same = std::ranges::find_if(total, [&](const PhaseTime& other) {
-      return other.name == phase.name && other.device == phase.device;
-    });
-    if (same == total.end()) {
-      total.push_back(phase);
-    } else {
-      same->seconds += phase.seconds;
-    }
-  }
-}
 
 std::string chosen_device_line(const Trainer& trainer) {
   const std::vector<ParameterDescription> parameters = trainer.describe();
@@ -92,27 +74,6 @@ std::string training_summary(const std::vector<EpochResult>& epochs,
   if (shown.valid) text += evaluation_lines(*shown.valid, "valid loss");
   if (shown.valid && !shown.valid->classes.empty()) text += '\n';
   return text + time_lines(epochs);
-}
-
-std::string metrics_csv(const std::vector<EpochResult>& epochs) {
-  std::string text =
-      "epoch,train_loss,valid_loss,valid_accuracy,valid_auc,seconds,examples_per_second,"
-      "valid_top_5_accuracy,valid_macro_f1,valid_rmse,valid_mae,valid_r2\n";
-  for (std::size_t number = 1; number <= epochs.size(); ++number) {
-    const EpochResult& epoch = epochs[number - 1];
-    const auto add_cells = [&](std::initializer_list<std::string_view> names) {
-      for (const std::string_view name : names) {
-        const std::optional<Metric> metric = validation_metric(epoch, name);
-        text += metric ? fmt::format(",{}", metric->value) : ",";
-      }
-    };
-    text += fmt::format("{},{}", number, epoch.train.loss);
-    add_cells({"loss", "accuracy", "auc"});
-    text += fmt::format(",{:.3f},{:.0f}", epoch.train.seconds, epoch.examples_per_second());
-    add_cells({"top_5_accuracy", "macro_f1", "rmse", "mae", "r2"});
-    text += '\n';
-  }
-  return text;
 }
 
 std::vector<Curve> learning_curves(const std::vector<EpochResult>& epochs) {

@@ -137,7 +137,8 @@ class Run {
   /// folder, before the first step, or within an epoch of a sequential stream.
   void save();
 
-  /// Every epoch that is complete, those before a resume too.
+  /// Every epoch that is complete, those before a resume too. Only the last and the one with the
+  /// lowest loss keep their validation's `classes` and `confusion`, and no checkpoint holds those.
   const std::vector<EpochResult>& epochs() const;
 
   /// With `patience`: the index of the epoch whose weights are kept.

@@ -8,6 +8,7 @@ from headrace import _core
 from headrace._checkpoint import Checkpoint
 from headrace._datasets import Dataset, native_dataset
 from headrace._errors import BadExample, OnError, UsageError
+from headrace._evaluation import Evaluation
 from headrace._handle import PathLike, callback, checked, native_of, wrap
 from headrace._models import Model, parse_model
 from headrace._optimizers import LearningRateSchedule, Optimizer, parse_optimizer
@@ -15,7 +16,14 @@ from headrace._pipeline import Pipeline, as_pipeline
 from headrace._ranks import Ranks
 from headrace._saved_run import loader_options, stream_options
 from headrace._schemes import Scheme
-from headrace._trainer import EpochReport, Evaluation, Loss, ParameterGroup, StageOptions
+from headrace._trainer import (
+    ClassWeights,
+    EpochReport,
+    Loss,
+    ParameterGroup,
+    StageOptions,
+    in_label_order,
+)
 from headrace._wording import in_python
 
 
@@ -135,7 +143,10 @@ def train(
     loss: Loss | None = None,
     groups: Sequence[ParameterGroup] = (),
     max_gradient_norm: float | None = None,
+    label_smoothing: float = 0,
+    class_weights: ClassWeights | None = None,
     device: str = "cpu",
+    tf32: bool = False,
     stages: StageOptions | None = None,
     ranks: Ranks | None = None,
     workers: int = 0,
@@ -197,6 +208,9 @@ def train(
             "device": device,
             "stages": stages or StageOptions(),
             "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
+            "label_smoothing": label_smoothing,
+            "class_weights": in_label_order(class_weights, checked(Dataset, data, "data").schema),
+            "tf32": tf32,
         },
         "stream": stream_options(on_error),
         "loader": loader_options(workers, memory_budget, on_bad_example),

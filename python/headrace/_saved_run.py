@@ -13,10 +13,10 @@ from headrace._arrays import as_array
 from headrace._checkpoint import Checkpoint, row_major
 from headrace._datasets import Dataset, TableOptions, native_dataset
 from headrace._errors import BadExample, OnError
+from headrace._evaluation import Evaluation
 from headrace._handle import PathLike, callback, wrap
 from headrace._loader import Loader, native_loader
 from headrace._stream import Shard
-from headrace._trainer import Evaluation
 
 OnBadExample = Callable[[BadExample], object] | None
 

@@ -102,7 +102,7 @@ def balanced_class_weights(data: Dataset | DataStream) -> list[float]:
     return _core.balanced_class_weights(native_dataset(data))
 
 
-def _in_label_order(weights: ClassWeights | None, schema: Schema) -> ArrayLike:
+def in_label_order(weights: ClassWeights | None, schema: Schema) -> ArrayLike:
     if isinstance(weights, str):
         raise UsageError(
             f"class_weights: expected numbers, got {weights!r}; a trainer has no data to count, so "
@@ -171,7 +171,7 @@ class Trainer:
             "stages": stages or StageOptions(),
             "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
             "label_smoothing": label_smoothing,
-            "class_weights": _in_label_order(class_weights, schema),
+            "class_weights": in_label_order(class_weights, schema),
             "tf32": tf32,
         }
         self._model = model if isinstance(model, Model) else parse_model(model)

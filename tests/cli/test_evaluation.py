@@ -67,3 +67,15 @@ def test_each_class_has_its_figures_and_its_row_of_the_confusion(headrace, tmp_p
     assert text[text.index("class  precision") :] in trained
     page = (tmp_path / "run.html").read_text()
     assert "top-5" in page
+    assert '<td class="name">&#60;b&#62;</td>' in page
+
+
+@pytest.mark.parametrize("task", ["classes", "regression"])
+def test_a_resumed_run_keeps_its_earlier_epochs_figures(headrace, tmp_path, task):
+    train_and_predict(headrace, tmp_path, np.arange(70) % 7, "--task", task)
+    before = rows_of(tmp_path / "run/metrics.csv")
+    assert before[0]["valid_top_5_accuracy" if task == "classes" else "valid_r2"]
+    table = tmp_path / "table.csv"
+    flags = ("--task", task, "--valid", table, "--out", tmp_path / "run", "--epochs", 3)
+    headrace("train", table, *flags, "--resume")
+    assert rows_of(tmp_path / "run/metrics.csv")[:2] == before

@@ -35,3 +35,13 @@ def test_a_regression_is_measured_in_its_targets_own_units():
     assert trainer.evaluate(batch, target_scale=scale).metrics() == expected
     with pytest.raises(hr.UsageError, match="target_scale is for a batch"):
         trainer.evaluate(loader, target_scale=scale)
+
+
+def test_a_run_takes_class_weights_and_keeps_the_classes_of_its_last_and_best_epochs():
+    features = np.zeros((8, 1), np.float32)
+    data = hr.ArrayDataset({"features": features, "targets": np.arange(8) % 2}, classes=["a", "b"])
+    # It learns to favour b ever more, which the even validation data makes worse each epoch.
+    options = {"model": "linear", "optimizer": "sgd(1)", "class_weights": {"a": 0}, "epochs": 4}
+    results = [epoch.valid for epoch in hr.train(data, valid=data, **options).epochs]
+    assert [len(result.classes) for result in results] == [2, 0, 0, 2]
+    assert results[-1].confusion_matrix().tolist() == [[0, 4], [0, 4]]

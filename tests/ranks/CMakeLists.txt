@@ -4,7 +4,7 @@ if(NOT has_mpich OR HEADRACE_SANITIZERS MATCHES thread)
   return()
 endif()
 
-add_executable(rank_tests)
+add_executable(rank_tests metrics_test.cpp)
 if(TARGET cuda_double)
   target_sources(rank_tests PRIVATE gpu_test.cpp)
   target_link_libraries(rank_tests PRIVATE cuda_double)

@@ -9,7 +9,6 @@
 
 #include "src/base/core/fail.h"
 #include "src/base/core/little_endian.h"
-#include "training/run/loop/progress.h"
 
 namespace headrace::detail {
 namespace {
@@ -92,11 +91,7 @@ void EventFile::add(std::size_t epoch, const EpochResult& result) {
   add_scalar("train/loss", result.train.loss);
   add_scalar("train/examples_per_second", result.examples_per_second());
   if (const std::optional<Evaluation>& valid = result.valid) {
-    add_scalar("valid/loss", valid->loss);
-    for (const auto& [name, member] : evaluation_figures) {
-      const std::optional<double> value = (*valid).*member;
-      if (value) add_scalar(std::string("valid/") + name, *value);
-    }
+    for (const Metric& each : metrics_of(*valid)) add_scalar("valid/" + each.name, each.value);
   }
   write_event(epoch, wire_field(event_summary, WireType::counted, summary));
 }

@@ -1,6 +1,7 @@
 #include "training/run/loop/progress.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -32,6 +33,16 @@ EpochReport& operator+=(EpochReport& first, const EpochReport& rest) {
 namespace detail {
 namespace {
 
+/// Those that an evaluation may lack, by their names in checkpoints.
+constexpr auto evaluation_figures =
+    std::to_array<std::pair<const char*, std::optional<double> Evaluation::*>>(
+        {{"accuracy", &Evaluation::accuracy},
+         {"auc", &Evaluation::auc},
+         {"macro_f1", &Evaluation::macro_f1},
+         {"rmse", &Evaluation::rmse},
+         {"mae", &Evaluation::mae},
+         {"r2", &Evaluation::r2}});
+
 /// Unlike a conversion, it throws for a fraction or a sign.
 std::size_t stored_count(const nlohmann::json& json) {
   return json.get_ref<const nlohmann::json::number_unsigned_t&>();
@@ -61,6 +72,7 @@ nlohmann::json stored(const Evaluation& result) {
   for (const auto& [name, member] : evaluation_figures) {
     if (const std::optional<double> value = result.*member) json[name] = *value;
   }
+  if (!result.top_k_accuracy.empty()) json["top_k_accuracy"] = result.top_k_accuracy;
   return json;
 }
 
@@ -69,7 +81,20 @@ Evaluation evaluation_in(const nlohmann::json& json) {
   for (const auto& [name, member] : evaluation_figures) {
     if (json.contains(name)) result.*member = json[name].get<double>();
   }
+  result.top_k_accuracy = json.value("top_k_accuracy", std::vector<double>());
   return result;
+}
+
+/// A comma for each name, and after it that metric's value, if the validation has one.
+std::string metric_cells(const std::optional<Evaluation>& valid,
+                         std::initializer_list<std::string_view> names) {
+  const std::vector<Metric> metrics = valid ? metrics_of(*valid) : std::vector<Metric>();
+  std::string cells;
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(metrics, name, &Metric::name);
+    cells += found != metrics.end() ? fmt::format(",{}", found->value) : ",";
+  }
+  return cells;
 }
 
 }  // namespace
@@ -81,6 +106,17 @@ std::optional<std::size_t> lowest_loss_epoch(const std::vector<EpochResult>& epo
     if (valid && (!best || valid->loss < epochs[*best].valid->loss)) best = epoch;
   }
   return best;
+}
+
+void drop_older_classes(std::vector<EpochResult>& epochs) {
+  const std::optional<std::size_t> best = lowest_loss_epoch(epochs);
+  for (std::size_t epoch = 0; epoch + 1 < epochs.size(); ++epoch) {
+    std::optional<Evaluation>& valid = epochs[epoch].valid;
+    if (!valid || epoch == best) continue;
+    // Unlike `clear`, these give the memory back.
+    valid->classes = std::vector<ClassFigures>();
+    valid->confusion = std::vector<ConfusionCell>();
+  }
 }
 
 std::string progress_text(const TrainProgress& progress) {
@@ -108,18 +144,15 @@ std::optional<TrainProgress> parse_progress(const std::string& text) {
 }
 
 std::string metrics_text(const std::vector<EpochResult>& epochs) {
-  const auto cell = [](std::optional<double> value) {
-    return value ? fmt::format("{}", *value) : "";
-  };
   std::string text =
-      "epoch,train_loss,valid_loss,valid_accuracy,valid_auc,seconds,examples_per_second\n";
+      "epoch,train_loss,valid_loss,valid_accuracy,valid_auc,seconds,examples_per_second,"
+      "valid_top_5_accuracy,valid_macro_f1,valid_rmse,valid_mae,valid_r2\n";
   for (std::size_t epoch = 0; epoch < epochs.size(); ++epoch) {
     const auto& [train, valid] = epochs[epoch];
-    const std::string measured =
-        valid ? fmt::format("{},{},{}", valid->loss, cell(valid->accuracy), cell(valid->auc))
-              : ",,";
-    text += fmt::format("{},{},{},{:.3f},{:.0f}\n", epoch + 1, train.loss, measured, train.seconds,
-                        epochs[epoch].examples_per_second());
+    text += fmt::format("{},{}", epoch + 1, train.loss);
+    text += metric_cells(valid, {"loss", "accuracy", "auc"});
+    text += fmt::format(",{:.3f},{:.0f}", train.seconds, epochs[epoch].examples_per_second());
+    text += metric_cells(valid, {"top_5_accuracy", "macro_f1", "rmse", "mae", "r2"}) + '\n';
   }
   return text;
 }

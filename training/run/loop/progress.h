@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,15 +15,14 @@ struct TrainProgress {
   EpochReport begun{};
 };
 
-/// An evaluation's figures beside its loss, by their names in checkpoints and in TensorBoard.
-inline constexpr auto evaluation_figures =
-    std::to_array<std::pair<const char*, std::optional<double> Evaluation::*>>(
-        {{"accuracy", &Evaluation::accuracy}, {"auc", &Evaluation::auc}});
-
 /// The index of the first epoch with the lowest validation loss, if any was validated.
 std::optional<std::size_t> lowest_loss_epoch(const std::vector<EpochResult>& epochs);
 
-/// As checkpoints hold it.
+/// Drops the classes and the confusion of all epochs but the last and the one with the lowest loss.
+/// With thousands of classes they take megabytes an epoch.
+void drop_older_classes(std::vector<EpochResult>& epochs);
+
+/// As checkpoints hold it, which is without any epoch's classes and confusion.
 std::string progress_text(const TrainProgress& progress);
 std::optional<TrainProgress> parse_progress(const std::string& text);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "src/base/core/named.h"
 #include "training/run/loop/loader_state.h"
 #include "training/run/saved/adaptation.h"
@@ -9,6 +11,15 @@
 
 namespace headrace::detail {
 namespace {
+
+/// Only the range of many, since a line for people cannot hold thousands.
+std::string class_weights_text(const std::vector<double>& weights) {
+  constexpr std::size_t most_listed = 10;
+  if (weights.size() <= most_listed)
+    return fmt::format("class weights {:.4g}", fmt::join(weights, " "));
+  return fmt::format("class weights from {:.4g} to {:.4g}", std::ranges::min(weights),
+                     std::ranges::max(weights));
+}
 
 std::string setting_note(std::string_view name) {
   return fmt::format("setting.{}", name);
@@ -178,6 +189,9 @@ std::string learning_text(const TrainerOptions& options) {
   const std::string schedule = to_string(options.learning_rate_schedule);
   if (schedule != to_string(LearningRateSchedule())) text += ", schedule " + schedule;
   if (options.max_gradient_norm) text += fmt::format(", clipped at {}", *options.max_gradient_norm);
+  if (options.label_smoothing > 0)
+    text += fmt::format(", label smoothing {}", options.label_smoothing);
+  if (!options.class_weights.empty()) text += ", " + class_weights_text(options.class_weights);
   return text;
 }
 

@@ -135,6 +135,7 @@ void TrainLoop::run_epochs(const RunCallbacks& callbacks) {
     }
     progress_.begun = {};
     progress_.epochs.push_back(result);
+    drop_older_classes(progress_.epochs);
     save();
     if (!folder_ && ranks().rank() == 0 && best_epoch() == epochs().size() - 1) {
       best_ = latest_model();
