@@ -91,7 +91,11 @@ struct TrainFlags {
   std::optional<Loss> loss{};
   std::optional<std::string> lr_schedule{};
   std::optional<double> clip_norm{};
+  double label_smoothing = 0;
+  std::vector<double> class_weights{};
+  bool balances_class_weights = false;
   std::string device = "auto";
+  bool tf32 = false;
   StageOptions stages{};
   /// These two are off at 0.
   std::size_t patience = 0;

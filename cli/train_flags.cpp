@@ -10,7 +10,7 @@ namespace {
 
 void add_learning_flags(CLI::App& command, TrainFlags& flags) {
   add_text(command, "--model", "TEXT", flags.model,
-           "linear, mlp(...) or wide_deep(...), with hidden widths (by the data)");
+           "linear, mlp(WIDTHS), wide_deep(WIDTHS) or mixer (by the data)");
   add_text(command, "--optimizer", "TEXT", flags.optimizer,
            "sgd, adagrad, rmsprop, adam, adamw or ftrl (by the data)");
   add_text(command, "--wide-optimizer", "TEXT", flags.wide_optimizer,
@@ -22,6 +22,19 @@ void add_learning_flags(CLI::App& command, TrainFlags& flags) {
            "As in cosine, warmup(100) or step(1000, 0.5) (by the data)");
   add_number(command, "--clip-norm", flags.clip_norm, 1e30,
              "The largest norm of a step's gradients");
+  add_number(command, "--label-smoothing", flags.label_smoothing, 1,
+             "The part of each target that is spread over all classes");
+  const auto read_weights = [&flags](const std::string& text) {
+    flags.class_weights.clear();
+    flags.balances_class_weights = text == "balanced";
+    if (flags.balances_class_weights) return;
+    for (const std::string& weight : parse_list("--class-weights", text)) {
+      flags.class_weights.push_back(parse_number("--class-weights", weight, 0, 1e30));
+    }
+  };
+  add(command, "--class-weights", "balanced|W,...", read_weights,
+      "Each class's weight in the loss");
+  command.add_flag("--tf32", flags.tf32, "Let a GPU round the inputs of its matrix products");
 }
 
 void add_run_flags(CLI::App& command, TrainFlags& flags) {

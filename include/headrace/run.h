@@ -73,6 +73,9 @@ struct RunOptions {
   /// never stops.
   std::optional<std::size_t> patience{};
 
+  /// Gives the trainer the `balanced_class_weights` of the training examples.
+  bool balances_class_weights = false;
+
   /// Gets the model, its checkpoint and the metrics; empty saves nothing. If it holds an earlier
   /// run, that needs `resume` or `overwrite`. With nothing to resume, the run starts anew.
   std::filesystem::path folder{};

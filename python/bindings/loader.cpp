@@ -17,15 +17,9 @@ HEADRACE_HANDLE(LoopPlace);
 HEADRACE_RECORD(HistogramBin, low_ms, high_ms, count);
 HEADRACE_RECORD(Distribution, p50, p90, p99, max, total, histogram);
 HEADRACE_RECORD(EpochProfile, epoch, examples, batches, seconds);
-HEADRACE_RECORD(SlowExample, key, ms, stage);
-HEADRACE_RECORD(BatchProfile, number, epoch, batches, seconds, examples, wait_ms, longest_wait_ms,
-                ready_ms, consumer_ms, ready_batches, pending_reads, held_bytes, bytes_read,
-                storage_reads, cache_hits, slowest);
 HEADRACE_RECORD(StageProfile, name, busy_seconds, starved_seconds, blocked_seconds);
 HEADRACE_RECORD(ReadProfile, bytes, from_page_cache, from_storage);
 HEADRACE_RECORD(CacheProfile, capacity, bytes, hits, misses, refused);
-HEADRACE_CHOICES(Cause, unknown, storage, decode, transformer, consumer, budget, dataset, loader);
-HEADRACE_RECORD(ThroughputChange, batch, before, after, cause);
 HEADRACE_RECORD(Verdict, cause, bottleneck, finding, advice, changes);
 HEADRACE_RECORD(Profile, verdict, epochs, batch_wait_ms, batch_ready_ms, consumer_ms, timeline,
                 stages, slowest, reads, cache, workers, memory_budget, peak_bytes, oversized_count,
@@ -35,8 +29,6 @@ HEADRACE_RECORD(HtmlOptions, title, curves, evaluation);
 HEADRACE_HANDLE(LoopProfiler);
 HEADRACE_RECORD(LoopProfilerOptions, name, workers, batch_advice, start_advice);
 HEADRACE_RECORD(TraceOptions, most_events);
-HEADRACE_RECORD(LoaderOptions, workers, memory_budget, cache_bytes, on_batch, on_collapse,
-                on_bad_example, trace);
 
 namespace {
 

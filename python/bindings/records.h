@@ -142,6 +142,18 @@ HEADRACE_RECORD(ConfusionCell, actual, predicted, count);
 HEADRACE_RECORD(Evaluation, loss, examples, accuracy, auc, top_k_accuracy, macro_f1, classes,
                 confusion, rmse, mae, r2);
 HEADRACE_RECORD(TargetScale, mean, deviation);
+HEADRACE_HANDLE(Scheme);
+HEADRACE_CHOICES(Remainder, keep, pad, drop, allow_empty);
+HEADRACE_RECORD(Shard, rank, count, remainder);
+HEADRACE_RECORD(StreamOptions, seed, shard, on_error, verify);
+HEADRACE_RECORD(SlowExample, key, ms, stage);
+HEADRACE_RECORD(BatchProfile, number, epoch, batches, seconds, examples, wait_ms, longest_wait_ms,
+                ready_ms, consumer_ms, ready_batches, pending_reads, held_bytes, bytes_read,
+                storage_reads, cache_hits, slowest);
+HEADRACE_CHOICES(Cause, unknown, storage, decode, transformer, consumer, budget, dataset, loader);
+HEADRACE_RECORD(ThroughputChange, batch, before, after, cause);
+HEADRACE_RECORD(LoaderOptions, workers, memory_budget, cache_bytes, on_batch, on_collapse,
+                on_bad_example, trace);
 HEADRACE_HANDLE(Batch);
 HEADRACE_HANDLE(DataStream);
 HEADRACE_HANDLE(Dataset);

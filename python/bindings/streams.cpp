@@ -10,7 +10,6 @@ namespace headrace::python {
 HEADRACE_RECORD(ColumnChoice, name, use);
 HEADRACE_RECORD(ViewsOptions, names, counts, which_sources);
 HEADRACE_RECORD(OneOfOptions, weights);
-HEADRACE_HANDLE(Scheme);
 HEADRACE_RECORD(SequentialScheme, batch_size, drop_last);
 HEADRACE_RECORD(ShuffledScheme, batch_size, drop_last);
 HEADRACE_RECORD(BlockShuffledScheme, batch_size, drop_last, block_size, blocks_mixed, allow_sorted);
@@ -18,9 +17,6 @@ HEADRACE_RECORD(WeightedScheme, batch_size, drop_last, weights, examples_per_epo
 HEADRACE_RECORD(RepeatedScheme, batch_size, drop_last, repeats, examples_per_epoch);
 HEADRACE_RECORD(RequestedScheme, batch_size);
 HEADRACE_RECORD(ClassBalancedScheme, batch_size, drop_last, examples_per_epoch);
-HEADRACE_CHOICES(Remainder, keep, pad, drop, allow_empty);
-HEADRACE_RECORD(Shard, rank, count, remainder);
-HEADRACE_RECORD(StreamOptions, seed, shard, on_error, verify);
 
 namespace {
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from headrace import _core
 from headrace._checkpoint import Checkpoint
@@ -144,7 +145,7 @@ def train(
     groups: Sequence[ParameterGroup] = (),
     max_gradient_norm: float | None = None,
     label_smoothing: float = 0,
-    class_weights: ClassWeights | None = None,
+    class_weights: ClassWeights | Literal["balanced"] | None = None,
     device: str = "cpu",
     tf32: bool = False,
     stages: StageOptions | None = None,
@@ -178,6 +179,8 @@ def train(
         if batch_size is not None:
             raise UsageError("train: a scheme has its own batch size; leave out batch_size")
         batch_size = checked(Scheme, scheme, "scheme").batch_size
+    balances = isinstance(class_weights, str) and class_weights == "balanced"
+    schema = checked(Dataset, data, "data").schema
     options = {
         "settings": _given(model, pipeline, optimizer, learning_rate_schedule, epochs, batch_size),
         "seed": seed,
@@ -186,6 +189,7 @@ def train(
         "valid_subset": _range_of(valid_subset),
         "valid_pipeline": _native_pipeline(valid_pipeline),
         "patience": patience,
+        "balances_class_weights": balances,
         "folder": folder,
         "resume": resume,
         "overwrite": overwrite,
@@ -209,7 +213,7 @@ def train(
             "stages": stages or StageOptions(),
             "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
             "label_smoothing": label_smoothing,
-            "class_weights": in_label_order(class_weights, checked(Dataset, data, "data").schema),
+            "class_weights": () if balances else in_label_order(class_weights, schema),
             "tf32": tf32,
         },
         "stream": stream_options(on_error),

@@ -98,15 +98,17 @@ def test_the_sample_of_version_1_resumes_alike_with_its_flags_and_without(headra
     assert resumed("bare", "--valid-fraction", 0.25) == resumed("given", *flags)
 
 
-def test_a_linear_regression_on_few_rows_converges_by_default(headrace, tmp_path):
+@pytest.mark.parametrize("name", ["table.csv", "arrays.npz"])
+def test_a_linear_regression_on_few_rows_converges_by_default(headrace, tmp_path, name):
     rng = np.random.default_rng(1)
     x = rng.normal(size=(300, 8)) @ (np.eye(8) + 0.5) * rng.uniform(0.1, 50, 8)
     y = 150 + x / x.std(axis=0) @ rng.normal(0, 30, 8) + rng.normal(0, 20, 300)
-    table = tmp_path / "table.csv"
-    np.savetxt(table, np.c_[x, y], delimiter=",")
-    report = as_json(headrace("train", table, "--model", "linear", "--json"))
-    least = np.linalg.lstsq(np.c_[x, np.ones(300)], y, rcond=None)[1][0] / 300 / y.var()
-    assert report["epochs"][-1]["train_loss"] < 1.02 * least
+    np.savetxt(tmp_path / "table.csv", np.c_[x, y], delimiter=",")
+    np.savez(tmp_path / "arrays.npz", features=x, targets=y)
+    data, out = tmp_path / name, tmp_path / "run"
+    headrace("train", data, "--model", "linear", "--out", out)
+    least = np.sqrt(np.linalg.lstsq(np.c_[x, np.ones(300)], y, rcond=None)[1][0] / 300)
+    assert least <= as_json(headrace("evaluate", out, data, "--json"))["rmse"] < 1.01 * least
 
 
 def masked_crc(data):

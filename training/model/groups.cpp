@@ -34,15 +34,13 @@ void check_holds_a_parameter(std::string_view subject, const std::string& name,
                    names.empty() ? "none" : list_text(names));
 }
 
-bool are_wide_and_deep(const std::vector<ParameterSpec>& parameters) {
-  const auto is_deep = [](const ParameterSpec& each) { return group_holds("deep", each); };
-  return find_named(parameters, "wide.weight") != nullptr &&
-         std::ranges::any_of(parameters, is_deep);
+bool is_wide_deep(const Model& model) {
+  return to_string(model).starts_with("wide_deep(");
 }
 
-std::vector<ParameterGroup> with_usual_groups(const std::vector<ParameterSpec>& parameters,
+std::vector<ParameterGroup> with_usual_groups(const Model& model,
                                               std::vector<ParameterGroup> groups) {
-  if (!are_wide_and_deep(parameters)) return groups;
+  if (!is_wide_deep(model)) return groups;
   auto nearest = std::ranges::find(groups, "wide.weight", &ParameterGroup::name);
   if (nearest == groups.end()) nearest = std::ranges::find(groups, "wide", &ParameterGroup::name);
   ParameterGroup& wide = nearest != groups.end() ? *nearest : groups.emplace_back();
@@ -59,12 +57,11 @@ std::vector<Learning> assign_groups(const std::vector<ParameterSpec>& parameters
     }
     check_group(group, parameters);
   }
-  const std::vector<ParameterGroup> groups = with_usual_groups(parameters, options.groups);
   const ParameterGroup rest;
   std::vector<Learning> result;
   for (const ParameterSpec& parameter : parameters) {
     const ParameterGroup* nearest = &rest;
-    for (const ParameterGroup& group : groups) {
+    for (const ParameterGroup& group : options.groups) {
       const bool is_nearer = group.name.size() > nearest->name.size();
       if (is_nearer && group_holds(group.name, parameter)) nearest = &group;
     }

@@ -16,15 +16,14 @@ bool group_holds(const std::string& name, const ParameterSpec& parameter);
 void check_holds_a_parameter(std::string_view subject, const std::string& name,
                              const std::vector<ParameterSpec>& parameters);
 
-/// Whether they are named as those of `wide_deep`: "wide.weight", beside some of the group "deep".
-bool are_wide_and_deep(const std::vector<ParameterSpec>& parameters);
+bool is_wide_deep(const Model& model);
 
-/// `groups`, with FTRL for the wide part of such a model where they give that no optimizer.
-std::vector<ParameterGroup> with_usual_groups(const std::vector<ParameterSpec>& parameters,
+/// `groups`, with FTRL for the wide part of `wide_deep` where they give that no optimizer.
+std::vector<ParameterGroup> with_usual_groups(const Model& model,
                                               std::vector<ParameterGroup> groups);
 
-/// How each parameter learns, with the usual groups. A group that is repeated, holds nothing or has
-/// a bad multiplier is a `UsageError`.
+/// How each parameter learns. A group that is repeated, holds nothing or has a bad multiplier is a
+/// `UsageError`.
 std::vector<Learning> assign_groups(const std::vector<ParameterSpec>& parameters,
                                     const TrainerOptions& options);
 

@@ -18,7 +18,8 @@ namespace headrace::detail {
 namespace {
 
 TrainingTask task_for(const Model& model, const Schema& schema, const Objective& objective,
-                      const TrainerOptions& options) {
+                      TrainerOptions options) {
+  options.groups = with_usual_groups(model, options.groups);
   if (options.max_gradient_norm && !(*options.max_gradient_norm > 0)) {
     fail<UsageError>("trainer: max_gradient_norm must be above 0, not {}",
                      *options.max_gradient_norm);

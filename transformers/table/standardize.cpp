@@ -49,6 +49,16 @@ void expect_scale(std::string_view operation, double mean, double deviation) {
                    mean, deviation);
 }
 
+Transformer standardize_by(const std::vector<std::string>& columns,
+                           const std::vector<Moments>& all) {
+  StandardizeOptions options;
+  for (const Moments& moments : all) {
+    options.means.push_back(moments.scale().mean);
+    options.deviations.push_back(moments.scale().deviation);
+  }
+  return Standardize(columns, options);
+}
+
 class StandardizeLearner final : public Learner {
  public:
   StandardizeLearner(std::vector<std::string> columns, std::vector<ColumnPlace> places)
@@ -61,18 +71,37 @@ class StandardizeLearner final : public Learner {
     }
   }
 
-  Transformer fitted() override {
-    StandardizeOptions options;
-    for (const Moments& moments : moments_) {
-      options.means.push_back(moments.scale().mean);
-      options.deviations.push_back(moments.scale().deviation);
-    }
-    return Standardize(columns_, options);
-  }
+  Transformer fitted() override { return standardize_by(columns_, moments_); }
 
  private:
   std::vector<std::string> columns_;
   std::vector<ColumnPlace> places_;
+  std::vector<Moments> moments_;
+};
+
+/// The length of `features`, in data that has no columns but such a float32 vector; otherwise 0.
+std::size_t plain_vector_length(const Schema& input) {
+  if (!column_names(input, false).empty() || !column_names(input, true).empty()) return 0;
+  const SourceSpec* features = find_named(input.sources, "features");
+  if (features == nullptr || features->dtype != DType::float32) return 0;
+  return features->shape.size() == 1 && features->has_fixed_shape() ? features->shape[0] : 0;
+}
+
+class VectorLearner final : public Learner {
+ public:
+  explicit VectorLearner(std::size_t length) : moments_(length) {}
+
+  void add(const BatchContents& batch) override {
+    const auto values =
+        std::get<Tensor>(find_named(batch.sources, "features")->data).values<float>();
+    for (std::size_t place = 0; place < values.size(); ++place) {
+      if (std::isfinite(values[place])) moments_[place % moments_.size()].add(values[place]);
+    }
+  }
+
+  Transformer fitted() override { return standardize_by({}, moments_); }
+
+ private:
   std::vector<Moments> moments_;
 };
 
@@ -98,25 +127,36 @@ class StandardizeStep final : public TableStep {
     if (means.size() != deviations.size()) {
       fail<UsageError>("standardize: expected as many deviations as means");
     }
-    expect_one_for_each_column(means.size(), "a mean");
+    if (!names.empty()) expect_one_for_each_column(means.size(), "a mean");
     for (std::size_t i = 0; i < means.size(); ++i) expect_scale(name(), means[i], deviations[i]);
   }
 
   bool is_fitted() const override { return !options_.means.empty(); }
 
   std::unique_ptr<Learner> learner(const Schema& input, const Reader& /*data*/) const override {
+    if (const std::size_t length = plain_vector_length(input); length > 0 && columns().empty()) {
+      return std::make_unique<VectorLearner>(length);
+    }
     const std::vector<std::string> names = columns_or_all(input, false);
     return std::make_unique<StandardizeLearner>(names, place_numbers(input, names));
   }
 
   Schema output(Schema input) const override {
     expect_fitted();
+    if (columns().empty()) {
+      if (plain_vector_length(input) == options_.means.size()) return input;
+      fail<UsageError>(
+          "standardize: name a column for each of its {0} means, or give it float32 features of "
+          "{0} values",
+          options_.means.size());
+    }
     place_numbers(input, columns());
     widen(input, "features", DType::float32, columns());
     return input;
   }
 
   void apply(std::vector<Source>& sources, BatchCall& call) const override {
+    if (columns().empty()) return change_vectors(sources);
     const std::vector<BatchColumn> cells = cells_of(sources, call);
     Tensor added = new_rows(DType::float32, cells.size(), call);
     float* next = added.values<float>().data();
@@ -133,6 +173,18 @@ class StandardizeStep final : public TableStep {
   }
 
  private:
+  /// A value that is not finite stays, since only a table has missing cells.
+  void change_vectors(std::vector<Source>& sources) const {
+    const auto features = std::ranges::find(sources, "features", &Source::name);
+    const std::span<float> values = std::get<Tensor>(features->data).values<float>();
+    const auto& [means, deviations] = options_;
+    for (std::size_t place = 0; place < values.size(); ++place) {
+      const std::size_t own = place % means.size();
+      if (std::isfinite(values[place]))
+        values[place] = standardized(values[place], means[own], deviations[own]);
+    }
+  }
+
   StandardizeOptions options_;
 };
 

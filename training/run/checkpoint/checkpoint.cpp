@@ -59,7 +59,7 @@ void check_same_layout(const NamedTensors& saved, const std::vector<StoredSpec>&
 /// Whoever gave the wide part no optimizer may not know that it has one of its own.
 void check_wide_optimizer(const NamedTensors& saved, const TrainingRun& run) {
   const std::string state = "wide.weight.linear";
-  if (!are_wide_and_deep(run.plan().parameters) || saved.contains(state)) return;
+  if (saved.contains(state)) return;
   const std::vector<StoredSpec> ours = run.optimizer_state_specs();
   if (find_named(ours, state) == nullptr) return;
   fail<UsageError>(
@@ -79,7 +79,7 @@ void check_fits(const Trainer& trainer, const Checkpoint& checkpoint) {
   const TrainingRun& run = *Access::impl(trainer);
   check_same_layout(checkpoint.weights, run.weight_specs(), "model");
   if (checkpoint.optimizer_state.empty()) return;
-  check_wide_optimizer(checkpoint.optimizer_state, run);
+  if (is_wide_deep(trainer.model())) check_wide_optimizer(checkpoint.optimizer_state, run);
   check_same_layout(checkpoint.optimizer_state, run.optimizer_state_specs(), "optimizer");
 }
 

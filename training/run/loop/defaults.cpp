@@ -42,9 +42,8 @@ RunSettings settings_for_linear_regression(std::size_t examples, std::size_t bat
           .epochs = std::clamp(epochs, usual_epochs, most_epochs)};
 }
 
-bool is_linear_regression(const Schema& schema, const RunSettings& given) {
-  return given.model && to_string(*given.model) == "linear" && schema.classes.empty() &&
-         schema.contains("targets");
+bool is_linear_regression(const Schema& schema, const Model& model) {
+  return to_string(model) == "linear" && schema.classes.empty() && schema.contains("targets");
 }
 
 Pipeline pipeline_for_table(const Dataset& train, const OnNotice& on_notice) {
@@ -67,7 +66,14 @@ Pipeline usual_pipeline(const Dataset& train, const Model& model, const OnNotice
   } else if (features.dtype == DType::uint8) {
     pipeline = ScaleAndShift(1.0 / 255, 0);
   }
-  return reads_images(model) ? pipeline : pipeline | Flatten();
+  if (reads_images(model)) return pipeline;
+  pipeline |= Flatten();
+  // The rate that a line gets by default suits only numbers of about 1.
+  const bool is_line = is_linear_regression(train.schema(), model) && features.name == "features";
+  if (is_line && train.schema()["targets"].dtype == DType::float32) {
+    pipeline |= Standardize() | StandardizeTargets();
+  }
+  return pipeline;
 }
 
 }  // namespace
@@ -88,7 +94,7 @@ RunSettings choose_settings(const Dataset& train, const RunSettings& given,
   const bool suits_images = given.model ? reads_images(*given.model) : !given.pipeline;
   if (are_photographs(train.schema()) && suits_images) {
     fill_empty(settings, settings_for_photographs());
-  } else if (is_linear_regression(train.schema(), given)) {
+  } else if (given.model && is_linear_regression(train.schema(), *given.model)) {
     const std::size_t batch_size = given.batch_size.value_or(*usual.batch_size);
     fill_empty(settings, settings_for_linear_regression(train.size(), batch_size));
   }

@@ -25,6 +25,9 @@ void check_run_options(const RunOptions& options) {
   refuse_if(trainer.seed != usual.seed, "trainer.seed", "seed");
   refuse_if(options.stream.seed != StreamOptions().seed, "stream.seed", "seed");
   refuse_if(options.loader.cache_bytes != 0, "loader.cache_bytes", "cache_bytes");
+  if (options.balances_class_weights && !trainer.class_weights.empty()) {
+    fail<UsageError>("run: class weights are either given or balanced, not both");
+  }
   if (options.resume && options.overwrite) {
     fail<UsageError>("run: --resume and --overwrite do not go together");
   }
@@ -148,6 +151,8 @@ PreparedRun prepare_run(const Dataset& data, RunOptions options, const RunFolder
   }
   if (!parts.valid && options.patience > 0U) fail<UsageError>("--patience needs validation data");
   options.settings = choose_settings(parts.train, options.settings, options.on_notice);
+  if (options.balances_class_weights)
+    options.trainer.class_weights = balanced_class_weights(parts.train);
   options.trainer.optimizer = *options.settings.optimizer;
 
   const std::size_t batch_size = *options.settings.batch_size;

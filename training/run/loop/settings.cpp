@@ -62,6 +62,15 @@ void inherit_groups(std::vector<ParameterGroup>& groups, const Notes& settings) 
   }
 }
 
+void inherit_loss_weights(TrainerOptions& options, const Notes& settings) {
+  if (options.label_smoothing == 0)
+    read_note(settings, setting_note("label_smoothing"), options.label_smoothing);
+  if (!options.class_weights.empty()) return;
+  std::istringstream weights(note_in(settings, setting_note("class_weights")));
+  weights.imbue(std::locale::classic());
+  for (double weight = 0; weights >> weight;) options.class_weights.push_back(weight);
+}
+
 /// Reads back `learning_text`, of a run that had no group but the wide part's.
 void add_settings_in_learning_text(std::string_view text, Notes& settings) {
   const auto take_from = [&](std::string_view mark) {
@@ -107,6 +116,11 @@ Notes settings_notes(const RunOptions& options) {
   add("seed", options.seed);
   add("patience", options.patience);
   add("max_gradient_norm", options.trainer.max_gradient_norm);
+  const TrainerOptions& trainer = options.trainer;
+  if (trainer.label_smoothing > 0) add("label_smoothing", std::optional(trainer.label_smoothing));
+  if (!trainer.class_weights.empty()) {
+    notes[setting_note("class_weights")] = fmt::format("{}", fmt::join(trainer.class_weights, " "));
+  }
   if (options.valid_pipeline) {
     notes[setting_note("valid_pipeline")] = to_string(*options.valid_pipeline);
   }
@@ -162,6 +176,7 @@ void inherit_settings(RunOptions& options, const Notes& settings) {
   inherit_number(options.seed, settings, "seed");
   inherit_text(options.trainer.loss, settings, "loss", parse_loss);
   inherit_number(options.trainer.max_gradient_norm, settings, "max_gradient_norm");
+  inherit_loss_weights(options.trainer, settings);
   // Another model is an error that says so, which a group that it lacks would hide.
   if (own.model && to_string(*own.model) == note_in(settings, setting_note("model"))) {
     inherit_groups(options.trainer.groups, settings);

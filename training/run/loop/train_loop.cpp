@@ -4,11 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "src/base/core/access.h"
 #include "training/model/groups.h"
 #include "training/run/loop/loader_state.h"
 #include "training/run/loop/settings.h"
-#include "training/run/training_run.h"
 
 namespace headrace::detail {
 namespace {
@@ -27,7 +25,7 @@ TrainLoop::TrainLoop(const Dataset& data, const RunOptions& options)
       trainer_(*run_.options.settings.model, run_.train.schema(), run_.options.trainer),
       notes_(reading_notes(run_)) {
   std::vector<ParameterGroup>& groups = run_.options.trainer.groups;
-  groups = with_usual_groups(Access::impl(trainer_)->plan().parameters, groups);
+  groups = with_usual_groups(trainer_.model(), groups);
   // A resumed run gets some of them from notes, and must describe them in the same order.
   std::ranges::sort(groups, {}, &ParameterGroup::name);
   notes_[learning_note] = learning_text(run_.options.trainer);

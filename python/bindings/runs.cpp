@@ -1,9 +1,9 @@
-// Whole runs, and the models that they save. It uses the conversions that trainer.cpp and the files
-// before it define.
+// Whole runs, and the models that they save.
 
 #include "define.h"
 #include "headrace/train.h"
 #include "module.h"
+#include "training_records.h"
 
 namespace headrace::python {
 
@@ -35,8 +35,9 @@ HEADRACE_RECORD(RunSettings, model, pipeline, optimizer, learning_rate_schedule,
                 batch_size);
 HEADRACE_RECORD(ExampleRange, begin, end);
 HEADRACE_RECORD(RunOptions, settings, seed, valid, valid_fraction, valid_subset, valid_pipeline,
-                patience, folder, resume, overwrite, checkpoint_every, checkpoint_seconds, init,
-                tensorboard, scheme, cache_bytes, trainer, stream, loader, on_notice);
+                patience, balances_class_weights, folder, resume, overwrite, checkpoint_every,
+                checkpoint_seconds, init, tensorboard, scheme, cache_bytes, trainer, stream, loader,
+                on_notice);
 HEADRACE_RECORD(EpochResult, train, valid);
 HEADRACE_RECORD(RunCallbacks, on_batch, on_epoch, should_stop);
 HEADRACE_RECORD(SavedRunOptions, device, threads);
