@@ -61,7 +61,7 @@ void BatchWindow::admit() {
   if (!lease) return;
   lacks_memory_ = false;
   append(std::make_shared<PendingBatch>(setting_, next_, request, std::move(*lease), buffers_,
-                                        as_bytes_, stop_.get_token()));
+                                        form_, stop_.get_token()));
   if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
 }
 
@@ -72,8 +72,9 @@ void BatchWindow::trim_spare_memory() const {
   setting_.pages.trim(std::max(buffers_->spare_bytes(), one) - one);
 }
 
-bool BatchWindow::set_as_bytes(const std::vector<std::size_t>& sources) {
-  return std::exchange(as_bytes_, sources) != sources;
+bool BatchWindow::set_form(const BatchForm& form) {
+  const BatchForm old = std::exchange(form_, form);
+  return old.as_bytes != form.as_bytes || old.memory.lock() != form.memory.lock();
 }
 
 PendingBatch* BatchWindow::try_add(Arrival& arrival, bool is_busy) {

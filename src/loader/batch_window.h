@@ -3,7 +3,6 @@
 #include <deque>
 #include <memory>
 #include <stop_token>
-#include <vector>
 
 #include "src/loader/task.h"
 #include "src/system/memory/buffer_pool.h"
@@ -52,8 +51,8 @@ class BatchWindow {
   /// called by any thread.
   void trim_spare_memory() const;
 
-  /// For the batches that it begins from now on; see `PendingBatch`. False if nothing changes.
-  bool set_as_bytes(const std::vector<std::size_t>& sources);
+  /// For the batches that it begins from now on. False if nothing changes.
+  bool set_form(const BatchForm& form);
 
   /// Whether a feed should wait before it makes another batch.
   bool is_full() const { return entries_.size() >= most_batches_; }
@@ -93,7 +92,7 @@ class BatchWindow {
   const BatchSetting& setting_;
   std::size_t most_batches_;
   std::shared_ptr<BufferPool> buffers_;
-  std::vector<std::size_t> as_bytes_;
+  BatchForm form_;
   std::deque<Entry> entries_;
   /// From the head's on.
   std::deque<std::shared_ptr<const BatchRequest>> requests_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,12 +11,17 @@
 
 namespace headrace::detail {
 
+class BatchMemory;
+
 /// A loop over a loader's next epoch, for a consumer that computes. While it lives, the loader
 /// leaves a core to the consumer, and uses it only as that waits.
 class BusyConsumer {
  public:
   /// Those of the sources `as_bytes` that end in a table of floats come as uint8, without it.
-  BusyConsumer(Loader& loader, std::span<const std::string> as_bytes);
+  /// `memory` may be null, and gives way to the loader's `allocate_batch`. The loader goes on using
+  /// it for the next epoch, but does not keep it alive.
+  BusyConsumer(Loader& loader, std::span<const std::string> as_bytes,
+               const std::shared_ptr<BatchMemory>& memory);
   BusyConsumer(const BusyConsumer&) = delete;
   BusyConsumer& operator=(const BusyConsumer&) = delete;
   ~BusyConsumer();

@@ -92,11 +92,12 @@ void Engine::go_to(BatchPlace place) {
   requests_ = 0;
 }
 
-std::uint64_t Engine::begin_loop(const ByteTables& as_bytes) {
+std::uint64_t Engine::begin_loop(const ByteTables& as_bytes,
+                                 const std::shared_ptr<BatchMemory>& memory) {
   const BatchPlace start = next_loop_;
   ++loop_;  // First, since the wait for a feed to stop may be interrupted.
   observer_.begin_epoch(start.epoch);
-  scheduler_.give_as_bytes(as_bytes);
+  scheduler_.give_as(as_bytes, memory);
   go_to(start);
   if (feeder_ && !is_fed_) feeder_->start(start.epoch);
   is_fed_ = feeder_.has_value();

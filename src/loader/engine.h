@@ -34,8 +34,9 @@ class Engine {
   /// The state at the next loop's start, for a stream with a length.
   std::string next_loop_state();
 
-  /// Returns the loop's number, for `next`. `as_bytes` are some of `Scheduler::byte_tables`.
-  std::uint64_t begin_loop(const ByteTables& as_bytes = {});
+  /// Returns the loop's number, for `next`. The arguments are for `Scheduler::give_as`.
+  std::uint64_t begin_loop(const ByteTables& as_bytes = {},
+                           const std::shared_ptr<BatchMemory>& memory = nullptr);
 
   /// Adds a batch to the latest loop.
   void request(BatchRequest request);

@@ -88,10 +88,11 @@ Loader::Iterator& Loader::Iterator::operator++() {
   return *this;
 }
 
-detail::BusyConsumer::BusyConsumer(Loader& loader, std::span<const std::string> as_bytes)
+detail::BusyConsumer::BusyConsumer(Loader& loader, std::span<const std::string> as_bytes,
+                                   const std::shared_ptr<BatchMemory>& memory)
     : engine_(*checked(Access::impl(loader))),
       tables_(tables_among(engine_.scheduler().byte_tables(), as_bytes)),
-      loop_(engine_.begin_loop(tables_)) {
+      loop_(engine_.begin_loop(tables_, memory)) {
   engine_.scheduler().set_consumer_computes(true);
 }
 

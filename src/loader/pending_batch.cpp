@@ -26,7 +26,7 @@ std::size_t Arrival::bytes() const {
 
 PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place,
                            std::shared_ptr<const BatchRequest> request, Lease lease,
-                           std::shared_ptr<BufferPool> buffers, std::vector<std::size_t> as_bytes,
+                           std::shared_ptr<BufferPool> buffers, BatchForm form,
                            std::stop_token stop)
     : setting_(setting),
       place_(place),
@@ -35,8 +35,8 @@ PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place,
                      : setting.stream->shares.span(place)),
       lease_(std::move(lease)),
       buffers_(std::move(buffers)),
-      buffer_(buffers_->take_spare()),
-      as_bytes_(std::move(as_bytes)),
+      buffer_(form.memory.expired() ? buffers_->take_spare() : nullptr),
+      form_(std::move(form)),
       stop_(std::move(stop)),
       unfinished_(rows()),
       bytes_(setting.layout.bytes) {}
@@ -58,6 +58,7 @@ void PendingBatch::allocate() {
   const std::lock_guard lock(mutex_);
   if (is_allocated_) return;
   try {
+    if (const auto memory = form_.memory.lock()) buffer_ = memory->take(setting_.layout.bytes);
     if (buffer_ == nullptr) buffer_ = setting_.allocate ? users_buffer(setting_) : buffers_->take();
   } catch (const std::bad_alloc&) {
     fail_out_of_memory(setting_.budget.limit(), setting_.layout.bytes);
@@ -68,7 +69,7 @@ void PendingBatch::allocate() {
 }
 
 bool PendingBatch::has_as_bytes(std::size_t source) const {
-  return std::ranges::find(as_bytes_, source) != as_bytes_.end();
+  return std::ranges::find(form_.as_bytes, source) != form_.as_bytes.end();
 }
 
 std::size_t PendingBatch::example_bytes(std::size_t source) const {

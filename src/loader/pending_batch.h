@@ -18,6 +18,7 @@
 #include "src/stream/batch_place.h"
 #include "src/system/files/file_watch.h"
 #include "src/system/machine/stopwatch.h"
+#include "src/system/memory/batch_memory.h"
 #include "src/system/memory/budget.h"
 #include "src/system/memory/buffer_pool.h"
 #include "src/system/memory/page_pool.h"
@@ -34,6 +35,14 @@ struct BatchSetting {
   FileWatch& files;
   /// If there is one, batches get their memory from it, and not from the window's pool.
   std::function<std::shared_ptr<std::byte>(std::size_t bytes)> allocate;
+};
+
+/// How the consumer wants its batches.
+struct BatchForm {
+  /// The float32 sources that come as uint8, at the front of their usual places.
+  std::vector<std::size_t> as_bytes;
+  /// While it lives, it is asked before the window's pool.
+  std::weak_ptr<BatchMemory> memory;
 };
 
 /// A batch whose examples the consumer chose.
@@ -66,13 +75,11 @@ class PendingBatch {
     Costs costs{};
   };
 
-  /// `as_bytes` are the float32 sources that it has as uint8, at the front of their usual places.
   /// `request` is null where the stream has its own order. This is quick: what takes time is left
   /// to `allocate`.
   PendingBatch(const BatchSetting& setting, BatchPlace place,
                std::shared_ptr<const BatchRequest> request, Lease lease,
-               std::shared_ptr<BufferPool> buffers, std::vector<std::size_t> as_bytes,
-               std::stop_token stop);
+               std::shared_ptr<BufferPool> buffers, BatchForm form, std::stop_token stop);
 
   /// All that is left to do for it is the tail, which counts as one row.
   PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease, Arrival arrival,
@@ -145,7 +152,7 @@ class PendingBatch {
   /// Both are null for a feed's batch, and once the batch is put together.
   std::shared_ptr<BufferPool> buffers_;
   std::shared_ptr<std::byte> buffer_;
-  std::vector<std::size_t> as_bytes_;
+  BatchForm form_;
   std::stop_token stop_;
   std::atomic<std::size_t> unfinished_;
   std::atomic<bool> is_allocated_ = false;

@@ -116,14 +116,16 @@ void Scheduler::request(std::shared_ptr<const BatchRequest> request) {
   });
 }
 
-void Scheduler::give_as_bytes(const ByteTables& tables) {
-  std::vector<std::size_t> sources;
+void Scheduler::give_as(const ByteTables& tables, const std::shared_ptr<BatchMemory>& memory) {
+  BatchForm form;
+  // A feed makes its batches itself.
+  if (stream().feed == nullptr && !setting_.allocate) form.memory = memory;
   const std::vector<SourceSpec>& made = stream().segments[0].schema.sources;
   for (std::size_t source = 0; source < made.size(); ++source) {
-    if (tables.contains(made[source].name)) sources.push_back(source);
+    if (tables.contains(made[source].name)) form.as_bytes.push_back(source);
   }
   Lock lock(*this);
-  if (queue_.window().set_as_bytes(sources)) restart(queue_.window().head_place(), lock);
+  if (queue_.window().set_form(form)) restart(queue_.window().head_place(), lock);
 }
 
 void Scheduler::restart(BatchPlace place, Lock& lock) {

@@ -40,8 +40,9 @@ class Scheduler {
   /// For the sources that it can give as bytes.
   const ByteTables& byte_tables() const { return worker_.maker().byte_tables(); }
 
-  /// Takes some of those. If they are others than until now, the work so far is done again.
-  void give_as_bytes(const ByteTables& tables);
+  /// Takes some of those, and the consumer's memory, which may be null. If either is another than
+  /// until now, the work so far is done again.
+  void give_as(const ByteTables& tables, const std::shared_ptr<BatchMemory>& memory);
 
   /// Waits for the next batch. Throws `Cancelled` after a stop, and what interrupts it.
   void wait_for_head(const std::stop_token& stop);

@@ -18,6 +18,8 @@
 
 namespace headrace::detail {
 
+class BatchMemory;
+
 /// Floats in a back end's memory; they must be released before the back end is.
 using Buffer = std::shared_ptr<float>;
 
@@ -119,6 +121,10 @@ class Backend {
 
   /// Whether features had better come as bytes and a table than as floats.
   virtual bool prefers_bytes() const = 0;
+
+  /// Where batches had better be made; null if anywhere will do. `load` may go on reading such a
+  /// batch after it has returned, and keeps its memory for that long.
+  virtual std::shared_ptr<BatchMemory> batch_memory() const { return nullptr; }
 
   /// The most floats that a sparse table's row and its states may take, to be kept side by side.
   /// `embed` and `update_rows` then meet rows with gaps.

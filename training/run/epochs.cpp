@@ -36,7 +36,7 @@ EpochReport detail::train_on(Loader& loader, const EpochOptions& options, Traini
   run.take_times(earlier);
   const TimedPhases timed(run);
   const Stopwatch time;
-  BusyConsumer loop(loader, run.byte_sources());
+  BusyConsumer loop(loader, run.byte_sources(), run.batch_memory());
   EpochReport report;
   Tally sums;
   const auto add_to_report = [&](const Tally& more) {
@@ -63,7 +63,7 @@ EpochReport detail::train_on(Loader& loader, const EpochOptions& options, Traini
 
 Evaluation detail::evaluate_on(Loader& loader, TrainingRun& run) {
   run.check_loader(loader);
-  BusyConsumer loop(loader, run.byte_sources());
+  BusyConsumer loop(loader, run.byte_sources(), run.batch_memory());
   Measurements measurements;
   while (const std::optional<Batch> batch = loop.next()) {
     run.measure(*batch, measurements, loop.tables());

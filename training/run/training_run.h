@@ -49,6 +49,11 @@ class TrainingRun {
   /// The sources that had better come as bytes and a table: none, unless all the devices prefer so.
   std::vector<std::string> byte_sources() const;
 
+  /// Where the first device would like batches to be made; null if anywhere will do.
+  std::shared_ptr<BatchMemory> batch_memory() const {
+    return executor_->backends().front()->batch_memory();
+  }
+
   /// Returns the examples of all ranks; with none, it takes no step. The batch has the sources of
   /// `tables` as bytes.
   std::size_t step(const Batch& batch, const ByteTables& tables = {});
