@@ -4,15 +4,32 @@
 # loaded on first use. So nothing that links Headrace needs a toolkit, or a file beside it.
 
 option(HEADRACE_CUDA "Build the CUDA back end if nvcc is found" ON)
-set(HEADRACE_CUDA_ARCHITECTURES "80;90" CACHE STRING
-  "The compute capabilities to compile for, oldest first; later GPUs get the first one's PTX")
+set(HEADRACE_CUDA_ARCHITECTURES "$ENV{HEADRACE_CUDA_ARCHITECTURES}" CACHE STRING
+  "The compute capabilities to compile for, as in 80;90; by default one for each generation from 75")
+
+# Code for one capability also runs on the later ones with its major number.
+function(headrace_choose_architectures)
+  set(chosen ${HEADRACE_CUDA_ARCHITECTURES})
+  if(NOT chosen)
+    set(chosen 75 80 90)
+    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+      list(APPEND chosen 100 120)
+    endif()
+  endif()
+  if(NOT chosen MATCHES "^[0-9]+(;[0-9]+)*$")
+    message(FATAL_ERROR "HEADRACE_CUDA_ARCHITECTURES must be numbers, as in 80;90, not ${chosen}")
+  endif()
+  list(SORT chosen COMPARE NATURAL)
+  set_property(GLOBAL PROPERTY HEADRACE_GPU_CAPABILITIES ${chosen})
+endfunction()
 
 # What the back end's host code needs. The tests' double does too.
 function(headrace_use_cuda_headers target)
   get_property(folders GLOBAL PROPERTY HEADRACE_CUDA_INCLUDE_DIRS)
-  list(GET HEADRACE_CUDA_ARCHITECTURES 0 oldest)
+  get_property(capabilities GLOBAL PROPERTY HEADRACE_GPU_CAPABILITIES)
+  list(JOIN capabilities "," capabilities)
   target_include_directories(${target} SYSTEM PRIVATE ${folders})
-  target_compile_definitions(${target} PRIVATE HEADRACE_OLDEST_GPU=${oldest})
+  target_compile_definitions(${target} PRIVATE HEADRACE_GPU_CAPABILITIES=${capabilities})
 endfunction()
 
 function(headrace_leave_out pattern)
@@ -26,9 +43,12 @@ endfunction()
 function(headrace_add_device_code)
   set(source ${PROJECT_SOURCE_DIR}/training/backend/cuda/nvidia/device_code.cu)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/device_code.o)
-  list(GET HEADRACE_CUDA_ARCHITECTURES 0 oldest)
-  list(TRANSFORM HEADRACE_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE targets)
-  list(JOIN targets "," targets)
+  get_property(capabilities GLOBAL PROPERTY HEADRACE_GPU_CAPABILITIES)
+  list(GET capabilities -1 newest)
+  # Each from its own PTX: for sm_90 from an older one's, CUB 3.3.0 to 3.3.3 leaves out a wait.
+  list(TRANSFORM capabilities REPLACE ".+" "--generate-code=arch=compute_\\0,code=sm_\\0"
+    OUTPUT_VARIABLE targets)
+  list(JOIN capabilities ", " names)
   if(HEADRACE_WARNINGS_AS_ERRORS)
     set(strictness --Werror all-warnings)
   endif()
@@ -41,12 +61,12 @@ function(headrace_add_device_code)
       # Kernels index std::array, and flush denormals as the CPU's do. Warning 554 is wrong about a
       # conversion that a constraint removes. scripts/check-gpu has these flags too.
       --expt-relaxed-constexpr --ftz=true --diag-suppress=554
-      "--generate-code=arch=compute_${oldest},code=[${targets},compute_${oldest}]"
+      ${targets} --generate-code=arch=compute_${newest},code=compute_${newest} --threads=0
       -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
       -MD -MF ${object}.d -c ${source} -o ${object}
     DEPENDS ${source}
     DEPFILE ${object}.d
-    COMMENT "Building CUDA kernels for ${targets}"
+    COMMENT "Building CUDA kernels for the compute capabilities ${names}"
     VERBATIM)
   target_sources(headrace_train PRIVATE ${object})
 endfunction()
@@ -71,6 +91,7 @@ if(HEADRACE_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cudart_static
    AND TARGET CUDA::cublas)
   set(has_toolkit ON)
   set_property(GLOBAL PROPERTY HEADRACE_CUDA_INCLUDE_DIRS ${CUDAToolkit_INCLUDE_DIRS})
+  headrace_choose_architectures()
 endif()
 
 # NVIDIA's driver does not run under the sanitizers, which see the back end through the tests' double.

@@ -31,7 +31,7 @@ BLOCKS = {
     "training": """
         math math/optimizers
         backend backend/cpu backend/cuda/kernels backend/cuda backend/cuda/absent
-        backend/cuda/nvidia backend/devices backend/check
+        backend/cuda/nvidia backend/check backend/devices
         model/graph model
         execution execution/stages execution/distributed
         run run/checkpoint

@@ -1,7 +1,14 @@
+#include "training/backend/devices/devices.h"
+
+#include <fstream>
 #include <thread>
+
+#include <unistd.h>
 
 #include "tests/cuda/cases/strict_machine.h"
 #include "tests/training/examples.h"
+#include "training/backend/cuda/libraries.h"
+#include "training/backend/cuda/library_search.h"
 
 namespace headrace::testing {
 namespace {
@@ -37,6 +44,89 @@ TEST(GpuChoice, ByAutoIsTheFirstThatCanBeUsed) {
   for (const char* name : {"cuda:", "cuda:-1", "cuda:1x", "cuda1", "gpu", "cuda:99999999999", ""}) {
     EXPECT_ERROR(UsageError, "there is no device", small_trainer(name));
   }
+}
+
+TEST(GpuChoice, ByAutoPassesOverOneThatIsBusyFullOrWrongAndSaysWhy) {
+  MachineOptions options{.gpus = {80, 80, 80}, .busy_gpu = 0, .full_gpu = 1, .wrong_gpu = 2};
+  {
+    const StrictMachine machine(options);
+    EXPECT_EQ(device_for("auto"), "cpu");
+    const std::vector<GpuDescription> gpus = list_devices().gpus;
+    EXPECT_THAT(gpus[0].problem, HasSubstr("it is busy"));
+    EXPECT_THAT(gpus[1].problem, HasSubstr("it is full: 32 of 256 MiB are free"));
+    EXPECT_THAT(gpus[2].problem, HasSubstr("it fails a few known steps: a trained"));
+    EXPECT_ERROR(Error, "cuda:0: it is busy", small_trainer("cuda:0"));
+    EXPECT_EQ(device_for("cuda:1"), "cuda:1");
+  }
+  {
+    options.gpus.push_back(80);
+    const StrictMachine machine(options);
+    EXPECT_EQ(device_for("auto"), "cuda:3");
+  }
+  const StrictMachine machine;
+  EXPECT_EQ(device_for("auto"), "cuda:0");
+  EXPECT_EQ(list_devices().gpus[0].problem, "");
+}
+
+TEST(GpuChoice, ByAutoAmongRanksBeginsWithEachRanksOwn) {
+  const StrictMachine machine({.gpus = {80, 80, 80}, .wrong_gpu = 2});
+  EXPECT_EQ(detail::device_of_rank("auto", 2), "cuda:0");
+  EXPECT_EQ(detail::device_of_rank("auto", 1), "cuda:1");
+}
+
+TEST(GpuChoice, InAChildForkedAfterCudaHasStartedIsAnErrorWithTheRemedy) {
+  GTEST_FLAG_SET(death_test_style, "fast");
+  const StrictMachine machine;
+  auto backend = detail::make_cuda_backend(0);
+  const auto report = [&] {
+    std::cerr << message_of<Error>([&] { backend->wait(); }) << '|'
+              << message_of<Error>([] { detail::make_backend("cuda", 1); }) << '|'
+              << detail::device_of_rank("auto", 0);
+    // Were anything released through CUDA, the double would count it as gone.
+    const std::set<std::string> unreleased = machine.faults();
+    backend.reset();
+    std::_Exit(machine.faults() == unreleased ? 0 : 1);
+  };
+  EXPECT_EXIT(report(), ::testing::ExitedWithCode(0),
+              "forked after CUDA.*spawn.*cannot use cuda:0: this process was forked.*cpu$");
+  backend->wait();
+}
+
+TEST(GpuProducts, RoundToTf32OnlyIfAskedTo) {
+  const StrictMachine machine;
+  const auto square = [](bool tf32) {
+    const auto backend = detail::make_backend("auto", 1, nullptr, tf32);
+    detail::check::Trial trial(*backend, detail::CheckSize::small);
+    const auto factor = trial.operand(1, 1, {1 + 0x1p-12F});
+    auto product = trial.operand(1, 1);
+    backend->dense(factor.matrix, factor.matrix, {}, product.matrix);
+    backend->download(product.data(), product.values);
+    return product.values[0];
+  };
+  EXPECT_EQ(square(false), 1 + 0x1p-11F);
+  EXPECT_EQ(square(true), 1);
+}
+
+TEST(GpuLibraries, AreFoundWherePipCondaAndTheToolkitPutThem) {
+  const auto root =
+      std::filesystem::path(::testing::TempDir()) / ("cublas-" + std::to_string(getpid()));
+  const std::string wheels = "cu" + std::to_string(CUBLAS_VER_MAJOR);
+  std::vector<std::string> expected;
+  for (const std::string& folder :
+       {"site/nvidia/" + wheels + "/lib",
+        "venv/lib/python3.12/site-packages/nvidia/" + wheels + "/lib",
+        std::string("venv/lib/python3.12/site-packages/nvidia/cublas/lib"),
+        std::string("conda/lib"), std::string("toolkit/lib64")}) {
+    std::filesystem::create_directories(root / folder);
+    expected.push_back(root / folder / soname_of(detail::gpu::NvidiaLibrary::cublas));
+    std::ofstream(expected.back()).close();
+  }
+  std::vector<std::filesystem::path> prefixes;
+  for (const char* name : {"site", "absent", "venv", "conda", "toolkit"}) {
+    prefixes.push_back(root / name);
+  }
+  EXPECT_EQ(detail::gpu::find_cublas_files(prefixes), expected);
+  std::filesystem::remove_all(root);
 }
 
 TEST(GpuChoice, SaysSoIfCublasIsMissing) {

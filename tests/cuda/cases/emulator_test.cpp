@@ -111,8 +111,8 @@ TEST(Double, MakesTheChecksFailWithoutAnyOneOfTheWaits) {
   }
   // Stream 0 computes, and stream 1 copies batches.
   EXPECT_THAT(waits,
-              ElementsAre("cudaDeviceSynchronize", "cudaEventSynchronize on stream 0",
-                          "cudaEventSynchronize on stream 1", "cudaStreamSynchronize on stream 0",
+              ElementsAre("cudaDeviceSynchronize", "cudaEventSynchronize for all on stream 0",
+                          "cudaEventSynchronize on stream 0", "cudaEventSynchronize on stream 1",
                           "cudaStreamWaitEvent on stream 0", "cudaStreamWaitEvent on stream 1"));
   for (const std::string& wait : waits) {
     Machine machine;
@@ -140,6 +140,13 @@ TEST(Double, RefusesWhatNvidiaDoesNotPromise) {
   expect_fault("not pinned", [](const auto& queue, float* memory) {
     const float value = 1;
     queue.copy(&value, 4, memory, cudaMemcpyHostToDevice);
+  });
+  expect_fault("spins for a destination", [](const auto& queue, float* memory) {
+    float value = 1;
+    queue.copy(memory, 4, &value, cudaMemcpyDeviceToHost);
+  });
+  expect_fault("spins for an event", [](const auto& queue, float* /*memory*/) {
+    queue.wait_for(queue.context().make_event(detail::gpu::ordering_event));
   });
   expect_fault("memory on the GPU",
                [](const auto& queue, float* memory) { queue.zero(memory, 17); });

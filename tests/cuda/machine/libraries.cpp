@@ -3,6 +3,7 @@
 #include "training/backend/cuda/libraries.h"
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "headrace/error.h"
@@ -17,6 +18,7 @@ struct cublasContext {
   int gpu;
   cudaStream_t stream = nullptr;
   const void* workspace = nullptr;
+  bool has_tf32 = false;
 };
 
 namespace headrace::testing {
@@ -47,9 +49,17 @@ CUresult get_device(CUdevice* device, int number) {
   });
 }
 
-CUresult retain_context(CUcontext* context, CUdevice device) {
+CUcontext primary_context(CUdevice device) {
   static std::array<CUctx_st, 4> primary = {{{0}, {1}, {2}, {3}}};
-  *context = &primary.at(device);
+  return &primary.at(device);
+}
+
+CUresult retain_context(CUcontext* context, CUdevice device) {
+  bool is_busy = false;
+  succeeds("cuDevicePrimaryCtxRetain", Machine::Needs::nothing,
+           [&](Machine& machine) { is_busy = device == machine.options.busy_gpu; });
+  if (is_busy) return CUDA_ERROR_DEVICE_UNAVAILABLE;
+  *context = primary_context(device);
   return CUDA_SUCCESS;
 }
 
@@ -60,7 +70,7 @@ CUresult push_context(CUcontext context) {
 
 CUresult pop_context(CUcontext* context) {
   return in_driver("cuCtxPopCurrent", Machine::Needs::context, [&](Machine&) {
-    retain_context(context, Machine::gpu());
+    *context = primary_context(Machine::gpu());
     Machine::caller().contexts.pop_back();
   });
 }
@@ -115,7 +125,8 @@ cublasStatus_t set_workspace(cublasHandle_t handle, void* memory, std::size_t by
 
 cublasStatus_t set_math_mode(cublasHandle_t handle, cublasMath_t mode) {
   return in_cublas("cublasSetMathMode", handle, [&](Machine&) {
-    require(mode == CUBLAS_DEFAULT_MATH, "is emulated only in float32");
+    handle->has_tf32 = mode == CUBLAS_TF32_TENSOR_OP_MATH;
+    require(handle->has_tf32 || mode == CUBLAS_DEFAULT_MATH, "is not emulated in that mode");
   });
 }
 
@@ -135,13 +146,18 @@ detail::MatrixView<Float> blas_matrix(const Machine& machine, Float* data,
 }
 
 void multiply_plainly(float alpha, detail::ConstMatrix left, detail::ConstMatrix right, float beta,
-                      detail::Matrix result) {
+                      detail::Matrix result, bool has_tf32) {
+  // TF32 lacks the last 13 bits of a float.
+  const std::uint32_t kept = has_tf32 ? ~0x1FFFU : ~0U;
+  const auto factor = [&](const float* value) {
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(*value) & kept);
+  };
   for (std::size_t row = 0; row < result.rows; ++row) {
     for (std::size_t column = 0; column < result.columns; ++column) {
       float sum = 0;
       // cuBLAS promises no order, so this is not the CPU back end's.
       for (std::size_t term = left.columns; term-- > 0;) {
-        sum += *left.at(row, term) * *right.at(term, column);
+        sum += factor(left.at(row, term)) * factor(right.at(term, column));
       }
       float& value = *result.at(row, column);
       value = alpha * sum + (beta == 0 ? 0 : beta * value);
@@ -155,10 +171,12 @@ cublasStatus_t multiply(cublasHandle_t handle, cublasOperation_t on_a, cublasOpe
   return in_cublas("cublasSgemm", handle, [&](Machine& machine) {
     require(handle->workspace != nullptr, "may allocate without a workspace");
     require(c != a && c != b, "cannot work in place");
-    const auto run = [alpha = *alpha, beta = *beta, left = blas_matrix(machine, a, on_a, m, k, lda),
+    const float error = handle->gpu == machine.options.wrong_gpu ? 1.001F : 1;
+    const auto run = [alpha = *alpha * error, beta = *beta, has_tf32 = handle->has_tf32,
+                      left = blas_matrix(machine, a, on_a, m, k, lda),
                       right = blas_matrix(machine, b, on_b, k, n, ldb),
                       result = blas_matrix(machine, c, CUBLAS_OP_N, m, n, ldc)] {
-      multiply_plainly(alpha, left, right, beta, result);
+      multiply_plainly(alpha, left, right, beta, result, has_tf32);
     };
     machine.enqueue(handle->stream, {.run = run});
   });

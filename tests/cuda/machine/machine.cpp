@@ -120,7 +120,7 @@ void Machine::free(void* memory, int owner) {
 }
 
 std::size_t Machine::free_bytes() const {
-  std::size_t bytes = options.memory_bytes;
+  std::size_t bytes = options.memory_bytes / (gpu() == options.full_gpu ? 8 : 1);
   for (const auto& [memory, each] : allocations_) bytes -= each.owner == gpu() ? each.bytes : 0;
   return bytes;
 }

@@ -40,8 +40,6 @@ struct CUstream_st {
   bool is_destroyed = false;
   std::size_t finished = 0;
   std::deque<headrace::testing::StreamWork> pending{};
-  /// Copies to pageable memory, which arrive only when the host waits for this stream.
-  std::vector<std::function<void()>> deliveries{};
 
   headrace::testing::StreamMark end() { return {this, finished + pending.size()}; }
 };
@@ -60,12 +58,17 @@ struct MachineOptions {
   std::vector<int> gpus = {80, 86};
   std::size_t memory_bytes = 256 << 20;
   bool has_cublas = true;
+  /// A GPU that another process has to itself, one that others have all but filled, and one whose
+  /// matrix products are a little off.
+  int busy_gpu = -1;
+  int full_gpu = -1;
+  int wrong_gpu = -1;
 };
 
 struct MachineCounts {
   /// Of memory, streams, events and handles.
   std::size_t allocations = 0;
-  /// Of a whole stream or GPU.
+  /// For all that a stream or a GPU has been given.
   std::size_t synchronisations = 0;
   /// For an event that had yet to happen.
   std::size_t stalls = 0;
@@ -101,6 +104,8 @@ class Machine {
   const MachineOptions options;
   Emulator emulator{options.order};
   MachineCounts counts;
+  /// Where copies to a GPU have started in the host's memory.
+  std::set<const void*> upload_sources;
   /// The NVTX ranges that have been opened.
   std::set<std::string> ranges;
   /// The kinds of wait that have been made. One may be made to do nothing, to prove that a test

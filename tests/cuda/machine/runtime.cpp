@@ -1,7 +1,6 @@
 // The CUDA runtime's functions.
 
 #include <cstring>
-#include <memory>
 #include <utility>
 
 #include "tests/cuda/machine/machine.h"
@@ -37,15 +36,6 @@ int capability_of(const Machine& machine, int device) {
 void queue_copy(Machine& machine, void* to, const void* from, std::size_t count,
                 cudaStream_t stream) {
   machine.enqueue(stream, {.run = [=] { std::memcpy(to, from, count); }});
-}
-
-void queue_download(Machine& machine, void* to, const void* from, std::size_t count,
-                    cudaStream_t stream) {
-  machine.counts.bytes_to_host += count;
-  if (machine.holds(to, count, Machine::host)) return queue_copy(machine, to, from, count, stream);
-  const auto staged = std::make_shared<std::vector<std::byte>>(count);
-  machine.enqueue(stream, {.run = [=] { std::memcpy(staged->data(), from, count); }});
-  stream->deliveries.emplace_back([=] { std::memcpy(to, staged->data(), count); });
 }
 
 }  // namespace
@@ -139,13 +129,17 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t count, cudaMemcpy
     const auto is_on_gpu = [&](const void* at) { return machine.holds(at, count, Machine::gpu()); };
     if (kind == cudaMemcpyDeviceToHost) {
       require(is_on_gpu(from) && !is_on_gpu(to), "needs the memory that its direction names");
-      queue_download(machine, to, from, count, stream);
+      require(machine.holds(to, count, Machine::host),
+              "spins for a destination that is not pinned");
+      machine.counts.bytes_to_host += count;
+      queue_copy(machine, to, from, count, stream);
       return cudaSuccess;
     }
     if (kind == cudaMemcpyHostToDevice) {
       require(machine.holds(from, count, Machine::host),
               "may wait for a source that is not pinned");
       machine.counts.bytes_to_gpu += count;
+      machine.upload_sources.insert(from);
     } else {
       require(kind == cudaMemcpyDeviceToDevice && is_on_gpu(from), "needs a source on the GPU");
     }
@@ -180,13 +174,9 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   });
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return Machine::call(__func__, Needs::working_gpu, [&](Machine& machine) {
-    Machine::check_stream(stream);
-    ++machine.counts.synchronisations;
-    if (!machine.makes_wait("cudaStreamSynchronize", stream)) return cudaSuccess;
-    machine.reach(stream->end());
-    for (const auto& deliver : std::exchange(stream->deliveries, {})) deliver();
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  return Machine::call(__func__, Needs::working_gpu, [&](Machine& /*machine*/) {
+    require(false, "spins, and takes a core from the loader");
     return cudaSuccess;
   });
 }
@@ -240,9 +230,14 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return Machine::call(__func__, Needs::working_gpu, [&](Machine& machine) {
-    if (event->mark.is_reached()) return cudaSuccess;
+    require((event->flags & cudaEventBlockingSync) != 0, "spins for an event of that kind");
+    const StreamMark mark = event->mark;
+    const bool is_last = mark.stream != nullptr && mark.length == mark.stream->end().length;
+    if (is_last) ++machine.counts.synchronisations;
+    if (mark.is_reached()) return cudaSuccess;
     ++machine.counts.stalls;
-    if (machine.makes_wait("cudaEventSynchronize", event->mark.stream)) machine.reach(event->mark);
+    const char* name = is_last ? "cudaEventSynchronize for all" : "cudaEventSynchronize";
+    if (machine.makes_wait(name, mark.stream)) machine.reach(mark);
     return cudaSuccess;
   });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// All of this folder but devices.cpp uses only the standard library, for scripts/check-gpu.
+// This folder uses only the standard library, for scripts/check-gpu.
 
 #include <string_view>
 #include <vector>

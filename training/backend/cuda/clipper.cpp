@@ -30,10 +30,9 @@ void Clipper::clip(Gradients gradients, double max_norm) {
 
 double Clipper::sum_of_squares(Gradients gradients) {
   measure(gradients, 1);
-  GradientNorm norm{};
-  queue_.copy(norm_.get(), sizeof(norm), &norm, cudaMemcpyDeviceToHost);
+  queue_.copy(norm_.get(), sizeof(GradientNorm), norm_on_host_.get(), cudaMemcpyDeviceToHost);
   queue_.wait();
-  return norm.squares;
+  return norm_on_host_->squares;
 }
 
 void Clipper::scale(Gradients gradients, float factor) const {

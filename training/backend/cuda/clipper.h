@@ -14,7 +14,9 @@ class Clipper {
 
   /// `queue` must outlive it.
   explicit Clipper(const WorkQueue& queue)
-      : queue_(queue), norm_(queue.context().allocate<GradientNorm>(1)) {}
+      : queue_(queue),
+        norm_(queue.context().allocate<GradientNorm>(1)),
+        norm_on_host_(queue.context().allocate_pinned<GradientNorm>(1)) {}
 
   /// As the members of `Backend`.
   void clip(Gradients gradients, double max_norm);
@@ -26,6 +28,7 @@ class Clipper {
 
   const WorkQueue& queue_;
   std::shared_ptr<GradientNorm> norm_;
+  std::shared_ptr<GradientNorm> norm_on_host_;
   Scratch<double> block_sums_;
 };
 

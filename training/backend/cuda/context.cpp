@@ -1,5 +1,7 @@
 #include "training/backend/cuda/context.h"
 
+#include <pthread.h>
+
 #include "headrace/error.h"
 #include "training/backend/cuda/libraries.h"
 
@@ -10,10 +12,42 @@ std::string mebibytes(std::size_t bytes) {
   return std::to_string((bytes + (1 << 20) - 1) >> 20) + " MiB";
 }
 
+/// Only a child writes it, while it has one thread.
+bool has_inherited_driver = false;
+
+constexpr std::string_view advice_on_forks =
+    "start child processes with 'spawn' or 'forkserver', or fork before a GPU is first used";
+
 }  // namespace
 
+cudaError_t start_driver(int& gpus) {
+  if (has_inherited_driver) return cudaErrorInitializationError;
+  const cudaError_t error = cudaGetDeviceCount(&gpus);
+  if (error != cudaSuccess) {
+    cudaGetLastError();
+    return error;
+  }
+  static pthread_once_t registration = PTHREAD_ONCE_INIT;
+  pthread_once(&registration,
+               [] { pthread_atfork(nullptr, nullptr, [] { has_inherited_driver = true; }); });
+  return cudaSuccess;
+}
+
+std::string error_text(cudaError_t error) {
+  if (has_inherited_driver) {
+    return "this process was forked after CUDA had started; " + std::string(advice_on_forks);
+  }
+  if (error == cudaErrorInitializationError) {
+    // Another library, such as PyTorch, may have started CUDA in the parent.
+    return "CUDA cannot start; if this process was forked after it had, " +
+           std::string(advice_on_forks);
+  }
+  return cudaGetErrorString(error);
+}
+
 Context::Scope::Scope(const Context& context, std::nothrow_t) noexcept
-    : status_(DriverFunctions::loaded().push(context.handle_)) {}
+    : status_(has_inherited_driver ? CUDA_ERROR_NOT_INITIALIZED
+                                   : DriverFunctions::loaded().push(context.handle_)) {}
 
 Context::Scope::Scope(const Context& context) : Scope(context, std::nothrow) {
   context.check_driver(status_, "enter the GPU's context");
@@ -25,9 +59,8 @@ Context::Scope::~Scope() {
 }
 
 Context::Context(int number) : number_(number) {
-  // This initialises the driver, and makes no context.
   int count = 0;
-  check(cudaGetDeviceCount(&count), "start the driver");
+  check(start_driver(count), "start the driver");
   const DriverFunctions& driver = DriverFunctions::loaded();
   CUdevice device = 0;
   check_driver(driver.get_device(&device, number), "find the GPU");
@@ -44,19 +77,27 @@ int Context::attribute(cudaDeviceAttr which) const {
   return value;
 }
 
+Context::MemoryBytes Context::memory_bytes() const {
+  MemoryBytes bytes;
+  check(cudaMemGetInfo(&bytes.free, &bytes.total), "query the GPU");
+  return bytes;
+}
+
 void Context::fail(std::string_view problem) const {
   // CUB would take an error that is left standing for its own.
-  cudaGetLastError();
+  if (!has_inherited_driver) cudaGetLastError();
   throw Error("trainer: " + name() + ": " + std::string(problem));
 }
 
 void Context::check(cudaError_t error, std::string_view action) const {
-  if (error != cudaSuccess)
-    fail("cannot " + std::string(action) + ": " + cudaGetErrorString(error));
+  if (error != cudaSuccess) fail("cannot " + std::string(action) + ": " + error_text(error));
 }
 
 void Context::check_driver(CUresult status, std::string_view action) const {
   if (status == CUDA_SUCCESS) return;
+  if (has_inherited_driver) check(cudaErrorInitializationError, action);
+  if (status == CUDA_ERROR_DEVICE_UNAVAILABLE)
+    fail("it is busy: its compute mode keeps this process off it");
   const char* text = nullptr;
   DriverFunctions::loaded().error_text(status, &text);
   fail("cannot " + std::string(action) + ": " + (text != nullptr ? text : "unknown error"));
@@ -67,9 +108,7 @@ std::shared_ptr<void> Context::allocate_bytes(std::size_t bytes) const {
   void* memory = nullptr;
   const cudaError_t error = cudaMalloc(&memory, bytes);
   if (error == cudaErrorMemoryAllocation) {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "allocate memory");
+    const auto [free, total] = memory_bytes();
     fail("out of GPU memory: " + mebibytes(bytes) + " more are needed, and " + mebibytes(free) +
          " of " + mebibytes(total) + " are free; use a smaller model or batch");
   }

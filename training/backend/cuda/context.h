@@ -15,6 +15,13 @@ namespace headrace::detail::gpu {
 using Stream = std::shared_ptr<CUstream_st>;
 using Event = std::shared_ptr<CUevent_st>;
 
+/// Starts NVIDIA's driver, if there is one, and makes no context. It is `cudaGetDeviceCount`, but
+/// for a child that was forked after it had succeeded, where no call into CUDA is safe.
+cudaError_t start_driver(int& gpus);
+
+/// The runtime's text, or a clearer one.
+std::string error_text(cudaError_t error);
+
 /// A GPU's primary context, which other libraries in the process share, and which lasts as long as
 /// the process does. It is a cheap value. What it makes may be released by any thread at any time.
 class Context {
@@ -26,7 +33,7 @@ class Context {
   class Scope {
    public:
     explicit Scope(const Context& context);
-    /// For destructors, which may run after the driver has shut down.
+    /// For destructors, which may run after the driver has shut down, or in a forked child.
     Scope(const Context& context, std::nothrow_t) noexcept;
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
@@ -42,6 +49,13 @@ class Context {
 
   std::string name() const;
   int attribute(cudaDeviceAttr which) const;
+
+  struct MemoryBytes {
+    std::size_t free = 0;
+    std::size_t total = 0;
+  };
+
+  MemoryBytes memory_bytes() const;
 
   /// Throws an `Error` that names the GPU.
   [[noreturn]] void fail(std::string_view problem) const;

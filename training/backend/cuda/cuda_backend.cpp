@@ -29,20 +29,19 @@ class ProfilerRange {
 class CudaBackend final : public Backend {
  public:
   /// Within the context's scope.
-  CudaBackend(const Context& context, PhaseListener listener)
-      : queue_(context), phases_(queue_, std::move(listener)) {}
+  CudaBackend(const Context& context, PhaseListener listener, bool tf32)
+      : queue_(context), phases_(queue_, std::move(listener)), products_(queue_, tf32) {}
 
   std::string device() const override { return queue_.context().name(); }
 
   void upload_bytes(const void* from, std::size_t count, void* to) override {
     const Operation operation(*this, "upload", std::nullopt);
-    uploads_.upload(from, count, to);
+    staging_.upload(from, count, to);
   }
 
   void download_bytes(const void* from, std::size_t count, void* to) override {
     const Operation operation(*this, "download", std::nullopt);
-    queue_.copy(from, count, to, cudaMemcpyDeviceToHost);
-    queue_.wait();
+    staging_.download(from, count, to);
   }
 
   void copy_bytes(const void* from, std::size_t count, void* to) override {
@@ -66,6 +65,7 @@ class CudaBackend final : public Backend {
   }
 
   bool prefers_bytes() const override { return true; }
+  std::shared_ptr<BatchMemory> batch_memory() const override { return batches_.memory(); }
 
   void dense(ConstMatrix weight, ConstMatrix input, const Ending& ending, Matrix output) override {
     const Operation operation(*this, "dense", Phase::forward);
@@ -243,9 +243,9 @@ class CudaBackend final : public Backend {
 
   WorkQueue queue_;
   PhaseEvents phases_;
-  Products products_{queue_};
+  Products products_;
   BatchTransfers batches_{queue_};
-  Uploads uploads_{queue_};
+  Staging staging_{queue_};
   Tallies tallies_{queue_};
   RowMerger merger_{queue_};
   Clipper clipper_{queue_};
@@ -257,10 +257,10 @@ class CudaBackend final : public Backend {
 }  // namespace
 }  // namespace gpu
 
-std::unique_ptr<Backend> make_cuda_backend(int number, PhaseListener listener) {
+std::unique_ptr<Backend> make_cuda_backend(int number, PhaseListener listener, bool tf32) {
   const gpu::Context context(number);
   const gpu::Context::Scope scope(context);
-  return std::make_unique<gpu::CudaBackend>(context, std::move(listener));
+  return std::make_unique<gpu::CudaBackend>(context, std::move(listener), tf32);
 }
 
 }  // namespace headrace::detail

@@ -20,7 +20,7 @@ struct BlasOperand {
 
 }  // namespace
 
-Products::Products(const WorkQueue& queue) : context_(queue.context()) {
+Products::Products(const WorkQueue& queue, bool tf32) : context_(queue.context()) {
   // NVIDIA's recommended sizes. With a workspace of its own, a product allocates nothing, and its
   // algorithm does not depend on what other streams are doing.
   const bool is_hopper_or_later = context_.attribute(cudaDevAttrComputeCapabilityMajor) >= 9;
@@ -32,8 +32,8 @@ Products::Products(const WorkQueue& queue) : context_(queue.context()) {
   // Setting the stream forgets the workspace, so it comes first.
   check(cublas_.set_stream(handle, queue.stream()), "set up cuBLAS");
   check(cublas_.set_workspace(handle, workspace_.get(), bytes), "set up cuBLAS");
-  // This mode never rounds to TF32.
-  check(cublas_.set_math_mode(handle, CUBLAS_DEFAULT_MATH), "set up cuBLAS");
+  const cublasMath_t mode = tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH;
+  check(cublas_.set_math_mode(handle, mode), "set up cuBLAS");
 }
 
 void Products::multiply(ConstMatrix left, ConstMatrix right, Write write, Matrix result) const {
@@ -56,13 +56,12 @@ void Products::multiply_each(const ProductSeries& series, ConstMatrix left, Cons
   const BlasOperand second(left);
   const float one = 1;
   const float kept = write == Write::add ? 1 : 0;
-  check(cublas_.multiply_each(handle_.get(), first.operation, second.operation,
-                              dimension(result.columns), dimension(result.rows),
-                              dimension(left.columns), &one, right.data, dimension(first.stride),
-                              dimension(series.right_step), left.data, dimension(second.stride),
-                              dimension(series.left_step), &kept, result.data,
-                              dimension(result.row_stride), dimension(series.result_step),
-                              dimension(series.count)),
+  check(cublas_.multiply_each(
+            handle_.get(), first.operation, second.operation, dimension(result.columns),
+            dimension(result.rows), dimension(left.columns), &one, right.data,
+            dimension(first.stride), dimension(series.right_step), left.data,
+            dimension(second.stride), dimension(series.left_step), &kept, result.data,
+            dimension(result.row_stride), dimension(series.result_step), dimension(series.count)),
         "multiply matrices");
 }
 

@@ -20,7 +20,8 @@ struct ProductSeries {
 /// Matrix products in float32, by cuBLAS.
 class Products {
  public:
-  explicit Products(const WorkQueue& queue);
+  /// With `tf32`, the factors may be rounded to that format first.
+  Products(const WorkQueue& queue, bool tf32);
 
   /// The factors may be row-major or column-major, and the result is row-major.
   void multiply(ConstMatrix left, ConstMatrix right, Write write, Matrix result) const;

@@ -38,6 +38,7 @@ void for_each_array(std::span<BatchView> parts, const Use& use) {
 BatchTransfers::BatchTransfers(const WorkQueue& compute)
     : compute_(compute),
       copies_(compute.context()),
+      memory_(std::make_shared<PinnedBatches>(compute.context())),
       slots_{Slot(compute.context()), Slot(compute.context())} {}
 
 void BatchTransfers::load(std::span<BatchView> parts) {
@@ -49,20 +50,37 @@ void BatchTransfers::load(std::span<BatchView> parts) {
 }
 
 void BatchTransfers::send(std::span<BatchView> parts, Slot& slot) {
-  std::size_t bytes = 0;
-  for_each_array(parts, [&](auto array) { bytes += padded_count<std::byte>(array.size_bytes()); });
   copies_.wait_for(slot.copied);
-  std::byte* pinned = slot.pinned.at_least(copies_.context(), bytes);
+  slot.loans.clear();
+  std::size_t bytes = 0;
+  std::size_t staged_bytes = 0;
+  for_each_array(parts, [&](auto array) {
+    const bool is_large = array.size_bytes() >= PinnedBatches::least_bytes;
+    slot.loans.push_back(is_large ? memory_->loan_of(array.data()) : nullptr);
+    const std::size_t size = padded_count<std::byte>(array.size_bytes());
+    bytes += size;
+    if (slot.loans.back() == nullptr) staged_bytes += size;
+  });
+  std::byte* pinned = slot.pinned.at_least(copies_.context(), staged_bytes);
   std::byte* on_gpu = slot.on_gpu.at_least(copies_.context(), bytes);
-  std::size_t offset = 0;
+  copies_.follow(slot.used);
+  // On the GPU the staged arrays come first, so that one copy brings them all.
+  std::size_t next_staged = 0;
+  std::size_t next_direct = staged_bytes;
+  auto loan = slot.loans.begin();
   for_each_array(parts, [&]<typename Element>(std::span<const Element>& array) {
+    const bool is_direct = *loan++ != nullptr;
     if (array.empty()) return;
-    std::memcpy(pinned + offset, array.data(), array.size_bytes());
+    std::size_t& offset = is_direct ? next_direct : next_staged;
+    if (is_direct) {
+      copies_.copy(array.data(), array.size_bytes(), on_gpu + offset, cudaMemcpyHostToDevice);
+    } else {
+      std::memcpy(pinned + offset, array.data(), array.size_bytes());
+    }
     array = {reinterpret_cast<const Element*>(on_gpu + offset), array.size()};
     offset += padded_count<std::byte>(array.size_bytes());
   });
-  copies_.follow(slot.used);
-  copies_.copy(pinned, bytes, on_gpu, cudaMemcpyHostToDevice);
+  copies_.copy(pinned, staged_bytes, on_gpu, cudaMemcpyHostToDevice);
   copies_.record(slot.copied);
   compute_.follow(slot.copied);
 }
@@ -83,12 +101,12 @@ void BatchTransfers::expand_bytes(std::span<BatchView> parts) {
   });
 }
 
-Uploads::Uploads(const WorkQueue& queue)
+Staging::Staging(const WorkQueue& queue)
     : queue_(queue), pinned_(queue.context().allocate_pinned<std::byte>(pieces * piece_bytes)) {
   for (Event& event : copied_) event = queue.context().make_event(awaited_event);
 }
 
-void Uploads::upload(const void* from, std::size_t bytes, void* to) {
+void Staging::upload(const void* from, std::size_t bytes, void* to) {
   for (std::size_t done = 0; done < bytes; done += piece_bytes) {
     const std::size_t size = std::min(piece_bytes, bytes - done);
     std::byte* piece = pinned_.get() + next_ * piece_bytes;
@@ -97,6 +115,18 @@ void Uploads::upload(const void* from, std::size_t bytes, void* to) {
     queue_.copy(piece, size, static_cast<std::byte*>(to) + done, cudaMemcpyHostToDevice);
     queue_.record(copied_[next_]);
     next_ = (next_ + 1) % pieces;
+  }
+}
+
+void Staging::download(const void* from, std::size_t bytes, void* to) {
+  // The uploads are ahead in the queue, so all of the ring is free by the time it is written.
+  constexpr std::size_t ring_bytes = pieces * piece_bytes;
+  for (std::size_t done = 0; done < bytes; done += ring_bytes) {
+    const std::size_t size = std::min(ring_bytes, bytes - done);
+    queue_.copy(static_cast<const std::byte*>(from) + done, size, pinned_.get(),
+                cudaMemcpyDeviceToHost);
+    queue_.wait();
+    std::memcpy(static_cast<std::byte*>(to) + done, pinned_.get(), size);
   }
 }
 

@@ -20,6 +20,7 @@ class WorkQueue {
   explicit WorkQueue(const Context& context)
       : context_(context),
         stream_(context.make_stream()),
+        finished_(context.make_event(awaited_event)),
         most_blocks_(context.attribute(cudaDevAttrMultiProcessorCount) *
                      (context.attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / block_size)) {}
 
@@ -37,7 +38,7 @@ class WorkQueue {
     return blocks;
   }
 
-  /// Memory of the host must stay as it is until the copy has been made.
+  /// Memory of the host must be pinned, and stay as it is until the copy has been made.
   void copy(const void* from, std::size_t bytes, void* to, cudaMemcpyKind kind) const {
     if (bytes > 0) context_.check(cudaMemcpyAsync(to, from, bytes, kind, stream()), "copy memory");
   }
@@ -57,8 +58,12 @@ class WorkQueue {
                    "order its streams");
   }
 
-  /// These two make the host wait.
-  void wait() const { context_.check(cudaStreamSynchronize(stream()), "finish its work"); }
+  /// These two make the host sleep. `cudaStreamSynchronize` would spin, unless the context's flags
+  /// were changed, and those are the host program's too.
+  void wait() const {
+    context_.check(cudaEventRecord(finished_.get(), stream()), "finish its work");
+    wait_for(finished_);
+  }
 
   void wait_for(const Event& event) const {
     context_.check(cudaEventSynchronize(event.get()), "finish its work");
@@ -67,6 +72,7 @@ class WorkQueue {
  private:
   Context context_;
   Stream stream_;
+  Event finished_;
   std::size_t most_blocks_;
 };
 

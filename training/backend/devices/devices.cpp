@@ -9,6 +9,7 @@
 #include "src/profile/trace_log.h"
 #include "training/backend/cpu/cpu_backend.h"
 #include "training/backend/cuda/cuda_backend.h"
+#include "training/backend/devices/automatic.h"
 
 namespace headrace::detail {
 namespace {
@@ -35,8 +36,9 @@ PhaseListener phase_counters(const std::string& device, std::shared_ptr<TraceLog
   };
 }
 
-std::unique_ptr<Backend> backend_on_gpu(const GpuSurvey& survey, unsigned number,
-                                        std::shared_ptr<TraceLog> trace) {
+std::unique_ptr<Backend> backend_on_gpu(unsigned number, std::shared_ptr<TraceLog> trace,
+                                        bool tf32) {
+  const GpuSurvey survey = survey_gpus();
   if (survey.gpus.empty()) fail<Error>("trainer: cannot use cuda:{}: {}", number, survey.problem);
   if (number >= survey.gpus.size()) {
     fail<Error>("trainer: cannot use cuda:{}: the last GPU is {}", number,
@@ -46,23 +48,17 @@ std::unique_ptr<Backend> backend_on_gpu(const GpuSurvey& survey, unsigned number
   if (!gpu.problem.empty()) {
     fail<Error>("trainer: cannot use {} ({}): {}", gpu.device, gpu.name, gpu.problem);
   }
-  return make_cuda_backend(static_cast<int>(number), phase_counters(gpu.device, std::move(trace)));
+  return make_cuda_backend(static_cast<int>(number), phase_counters(gpu.device, std::move(trace)),
+                           tf32);
 }
 
 }  // namespace
 
 std::unique_ptr<Backend> make_backend(std::string_view device, std::size_t threads,
-                                      std::shared_ptr<TraceLog> trace) {
-  if (device == "auto") {
-    const GpuSurvey survey = survey_gpus();
-    for (unsigned number = 0; number < survey.gpus.size(); ++number) {
-      if (!survey.gpus[number].problem.empty()) continue;
-      return backend_on_gpu(survey, number, std::move(trace));
-    }
-    device = "cpu";
-  }
+                                      std::shared_ptr<TraceLog> trace, bool tf32) {
+  if (device == "auto") return make_backend(choose_device(0), threads, std::move(trace), tf32);
   if (const std::optional<unsigned> number = device_number(device, "cuda")) {
-    return backend_on_gpu(survey_gpus(), *number, std::move(trace));
+    return backend_on_gpu(*number, std::move(trace), tf32);
   }
   if (!device_number(device, "cpu")) {
     fail<UsageError>("trainer: there is no device '{}'; use auto, cpu, cpu:K, cuda or cuda:K",
@@ -72,7 +68,8 @@ std::unique_ptr<Backend> make_backend(std::string_view device, std::size_t threa
 }
 
 std::string device_of_rank(std::string_view device, std::size_t local_rank) {
-  if (device != "auto" && device != "cuda") return std::string(device);
+  if (device == "auto") return choose_device(local_rank);
+  if (device != "cuda") return std::string(device);
   std::vector<GpuDescription> gpus = survey_gpus().gpus;
   std::erase_if(gpus, [](const GpuDescription& gpu) { return !gpu.problem.empty(); });
   return gpus.empty() ? std::string(device) : gpus[local_rank % gpus.size()].device;

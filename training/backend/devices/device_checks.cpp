@@ -1,11 +1,11 @@
 #include "headrace/devices.h"
-
 #include "headrace/trainer.h"
 #include "src/system/machine/cores.h"
 #include "training/backend/check/trial.h"
 #include "training/backend/cpu/cpu_backend.h"
 #include "training/backend/cpu/kernels.h"
 #include "training/backend/cuda/cuda_backend.h"
+#include "training/backend/devices/automatic.h"
 #include "training/backend/devices/devices.h"
 
 namespace headrace {
@@ -74,6 +74,7 @@ KernelCheck check_trainer(const std::string& device) {
 
 Devices list_devices() {
   detail::GpuSurvey survey = detail::survey_gpus();
+  detail::add_reasons_for_passing_over(survey.gpus);
   return {.instruction_set = std::string(detail::best_kernels().instruction_set),
           .cores = detail::available_cores(),
           .gpus = std::move(survey.gpus),
