@@ -16,6 +16,6 @@ list(JOIN headrace_linked_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 
 # Loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libexpat1, libhdf5-103-1, libheif1, libnettle8, libtiff6")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS mpich)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mpich | openmpi-bin")
 
 include(CPack)

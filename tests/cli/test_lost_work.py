@@ -158,7 +158,7 @@ def test_a_launcher_that_cannot_be_joined_is_refused(headrace, digits, tmp_path,
     launched = os.environ | {count: "2", rank: "0", "SLURM_STEP_NUM_TASKS": "1"}
     error = headrace(*line, env=launched, status=1).stderr
     assert f"{count}=2" in error
-    assert "mpirun.mpich -n 2" in error
+    assert "mpirun -n 2" in error
     assert not (tmp_path / "run").exists()
     headrace(*line, env=os.environ | {count: "1", rank: "0"})
     headrace(*line, env=os.environ | {count: "2"})

@@ -1,6 +1,7 @@
 """Training under mpirun, with real ranks that talk through shared memory or the loopback."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ MPIRUN = shutil.which("mpirun.mpich")
 pytestmark = pytest.mark.skipif(
     not (MPIRUN and (BIN / "rank_tests").exists()), reason="this build has no tests with MPICH"
 )
+SANITIZED = bool(os.environ.get("HEADRACE_SANITIZERS"))
 SGD = ("--optimizer", "sgd(lr=0.05, momentum=0.9)", "--device", "cpu")
 # UCX stays on this machine, and does not patch mmap, which AddressSanitizer has taken over.
 ENVIRONMENT = os.environ | {"UCX_TLS": "self", "UCX_NET_DEVICES": "lo", "UCX_MEM_EVENTS": "no"}
@@ -223,19 +225,22 @@ def test_a_signal_to_one_rank_stops_all_and_other_ranks_resume(
     assert len(as_json(result)["epochs"]) == epochs[1]
 
 
-def test_another_mpis_launcher_is_an_error_and_no_launcher_loads_no_mpi(headrace, digits, tmp_path):
+def test_a_launcher_without_its_mpi_is_an_error_and_no_launcher_loads_no_mpi(
+    headrace, digits, tmp_path
+):
     flags = ("train", digits, "--epochs", 1, "--model", "linear", "--out", tmp_path / "run")
+    (tmp_path / "libmpi.so.40").write_text("no library")
+    broken = ENVIRONMENT | {"LD_LIBRARY_PATH": str(tmp_path)}
     for name, value in [("OMPI_COMM_WORLD_SIZE", 2), ("SLURM_STEP_NUM_TASKS", 3), ("PMIX_RANK", 1)]:
-        foreign = ENVIRONMENT | {name: str(value)}
+        foreign = broken | {name: str(value)}
         assert f"launcher says {name}={value}" in headrace(*flags, env=foreign, status=1).stderr
     assert not (tmp_path / "run").exists()
 
     (tmp_path / "libmpich.so.12").write_text("no library")
-    broken = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
     assert "package mpich" in headrace(*flags, env=broken | {"PMI_SIZE": "2"}, status=1).stderr
     loaded = headrace(*flags, env=os.environ | {"LD_DEBUG": "files"}).stderr
     assert "libtbb" in loaded
-    assert not [line for line in loaded.splitlines() if "libmpich" in line and "link map" in line]
+    assert not [line for line in loaded.splitlines() if "libmpi" in line and "link map" in line]
 
 
 def test_the_library_in_a_program_that_starts_mpi_itself(command):
@@ -243,3 +248,51 @@ def test_the_library_in_a_program_that_starts_mpi_itself(command):
         result = outcome(launcher)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("[  PASSED  ]") == 3
+
+
+@pytest.mark.skipif(SANITIZED, reason="a rank may be slower than this time limit")
+def test_the_time_limit_leaves_out_a_suspension_of_the_whole_job(command, wide_deep, tmp_path):
+    line = ["env", "HEADRACE_RANK_TIMEOUT=1.5", *command("train", *wide_deep, "--epochs", 10**9)]
+    with job(2, [*line, "--out", tmp_path]) as launcher:
+        wait_for(tmp_path / "checkpoint.safetensors", launcher)
+        first, second = (process_of_rank(launcher, rank) for rank in range(2))
+        # Rank 0 is in the middle of a wait as it is stopped, and wakes up first.
+        for process, signal_number, pause in [
+            (second, signal.SIGSTOP, 0.1),
+            (first, signal.SIGSTOP, 1.6),
+            (first, signal.SIGCONT, 0.1),
+            (second, signal.SIGCONT, 0),
+            (second, signal.SIGINT, 0),
+        ]:
+            os.kill(process, signal_number)
+            time.sleep(pause)
+        assert outcome(launcher).returncode == 128 + signal.SIGINT
+
+
+def test_a_time_limit_that_is_no_number_is_refused(command, digits):
+    with job(2, ["env", "HEADRACE_RANK_TIMEOUT=5m", *command("train", digits)]) as launcher:
+        assert (
+            "must be a number of seconds, or 0 for no limit, not '5m'" in outcome(launcher).stderr
+        )
+
+
+def test_in_slurms_interactive_shell_a_plain_command_runs_alone(command, digits):
+    """The variables are those of `srun -n 3 --pty bash`."""
+    slurm = ENVIRONMENT | {"SLURM_STEP_NUM_TASKS": "3", "SLURM_PTY_PORT": "40405"}
+    train = shlex.join(map(str, command("train", digits, "--epochs", 1, "--model", "linear")))
+
+    def run(*line):
+        ours, terminal = os.openpty()
+        with open(ours), open(terminal) as stdin:
+            options = {"env": slurm, "capture_output": True, "text": True, "timeout": 120}
+            line = ["setsid", "--wait", *line]
+            return subprocess.run(line, stdin=stdin, check=False, **options).stderr
+
+    def typed(text):
+        return run("--ctty", "bash", "--norc", "-ic", f"{text}; true")
+
+    assert "epoch 1/1" in typed(train)
+    assert "2, each with" in typed(f"{MPIRUN} -launcher fork -n 2 -env UCX_TLS self,sm {train}")
+    # These are tasks that srun has started, with a terminal and without.
+    for task in (["--ctty", "sh", "-c", f"{train}; true"], ["bash", "-mc", f"{train}; true"]):
+        assert "to run alone, put 'env -u SLURM_STEP_NUM_TASKS' before" in run(*task)

@@ -1,6 +1,10 @@
 # tests/cli/test_ranks.py runs this under mpirun. MPICH is not built for ThreadSanitizer.
-get_property(has_mpich GLOBAL PROPERTY HEADRACE_HAS_MPICH)
-if(NOT has_mpich OR HEADRACE_SANITIZERS MATCHES thread)
+# CMake's own module for MPI may choose Open MPI.
+find_path(HEADRACE_MPICH_INCLUDE_DIR mpi.h PATH_SUFFIXES mpich)
+find_library(HEADRACE_MPICH_LIBRARY mpich)
+mark_as_advanced(HEADRACE_MPICH_INCLUDE_DIR HEADRACE_MPICH_LIBRARY)
+if(NOT (HEADRACE_WITH_MPI AND HEADRACE_MPICH_INCLUDE_DIR AND HEADRACE_MPICH_LIBRARY)
+   OR HEADRACE_SANITIZERS MATCHES thread)
   return()
 endif()
 

@@ -8,6 +8,7 @@
 #include <mpi.h>
 
 #include "tests/training/examples.h"
+#include "training/execution/distributed/mpi_library.h"
 
 namespace headrace::testing {
 namespace {
@@ -19,6 +20,17 @@ using ::testing::FloatNear;
 using ::testing::HasSubstr;
 using ::testing::Pointwise;
 using ::testing::ThrowsMessage;
+
+static_assert(detail::mpich_constants.world == MPI_COMM_WORLD);
+static_assert(detail::mpich_constants.self == MPI_COMM_SELF);
+static_assert(detail::mpich_constants.byte == MPI_BYTE);
+static_assert(detail::mpich_constants.uint64 == MPI_UINT64_T);
+static_assert(detail::mpich_constants.float32 == MPI_FLOAT);
+static_assert(detail::mpich_constants.sum == MPI_SUM);
+static_assert(detail::mpich_constants.errors_return == MPI_ERRORS_RETURN);
+static_assert(detail::mpi_thread_serialized == MPI_THREAD_SERIALIZED);
+static_assert(sizeof(detail::MpiStatus) >= sizeof(MPI_Status));
+static_assert(sizeof(detail::MpiText) >= MPI_MAX_LIBRARY_VERSION_STRING);
 
 /// Where each rank's part of a batch starts, and where the last one's ends.
 using Cuts = std::array<std::int64_t, 4>;

@@ -3,8 +3,11 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace headrace::detail {
+
+enum class MpiKind { mpich, open_mpi };
 
 /// What a launcher has told the process through its environment.
 struct Launch {
@@ -12,10 +15,19 @@ struct Launch {
   std::string sign{};
   /// Some launchers tell the whole number only to MPI.
   std::size_t least_ranks = 1;
+  /// Those that may be able to talk to it, the likeliest first.
+  std::vector<MpiKind> kinds{};
 };
 
-/// Nothing if no launcher started the process, or it started no other.
+/// Nothing if no launcher started the process, or it started no other. A command that is typed into
+/// an interactive shell of Slurm's has that shell's variables, but no launcher.
 std::optional<Launch> find_launch();
+
+/// For the end of an error about the launcher.
+std::string way_to_run_alone();
+
+/// The seconds that a rank waits for the others, from HEADRACE_RANK_TIMEOUT; 0 for no limit.
+double rank_time_limit();
 
 /// Throws an `Error` if a launcher without MPI, such as torchrun, has started more processes than
 /// the `ranks` that have joined.

@@ -1,76 +1,34 @@
-// The only file that includes MPI's header.
-
-#include "src/base/core/fail.h"
-#include "training/execution/distributed/launcher.h"
-#include "training/execution/distributed/transport.h"
-
-#ifndef HEADRACE_MPICH_SONAME
-
-namespace headrace::detail {
-
-std::unique_ptr<Transport> open_mpi_transport() {
-  const std::optional<Launch> launch = find_launch();
-  if (!launch || launch->least_ranks == 1) return nullptr;
-  fail<Error>(
-      "ranks: a launcher started this process ({}), but Headrace was built without MPI; install "
-      "libmpich-dev, and build again",
-      launch->sign);
-}
-
-}  // namespace headrace::detail
-
-#else
+#include "training/execution/distributed/mpi_transport.h"
 
 #include <algorithm>
-#include <array>
+#include <atomic>
 #include <chrono>
-#include <cstring>
+#include <csignal>
+#include <cstdio>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include <dlfcn.h>
-#include <mpi.h>
 #include <unistd.h>
 
-#include "src/system/files/shared_library.h"
+#include "src/base/core/fail.h"
 #include "src/system/machine/stopwatch.h"
+#include "training/execution/distributed/mpi_library.h"
 
 namespace headrace::detail {
 namespace {
 
-/// MPICH's handles are constants, so functions are all that must be looked up.
-struct MpiFunctions {
-  SharedLibrary library{{HEADRACE_MPICH_SONAME, "training under mpirun", "mpich"}};
-  decltype(MPI_Initialized)* initialized = HEADRACE_FIND_SYMBOL(library, MPI_Initialized);
-  decltype(MPI_Finalized)* finalized = HEADRACE_FIND_SYMBOL(library, MPI_Finalized);
-  decltype(MPI_Init_thread)* init_thread = HEADRACE_FIND_SYMBOL(library, MPI_Init_thread);
-  decltype(MPI_Finalize)* finalize = HEADRACE_FIND_SYMBOL(library, MPI_Finalize);
-  decltype(MPI_Comm_rank)* rank = HEADRACE_FIND_SYMBOL(library, MPI_Comm_rank);
-  decltype(MPI_Comm_size)* size = HEADRACE_FIND_SYMBOL(library, MPI_Comm_size);
-  decltype(MPI_Comm_idup)* duplicate = HEADRACE_FIND_SYMBOL(library, MPI_Comm_idup);
-  decltype(MPI_Comm_free)* release = HEADRACE_FIND_SYMBOL(library, MPI_Comm_free);
-  decltype(MPI_Comm_set_errhandler)* set_handler =
-      HEADRACE_FIND_SYMBOL(library, MPI_Comm_set_errhandler);
-  decltype(MPI_Comm_create_keyval)* create_key =
-      HEADRACE_FIND_SYMBOL(library, MPI_Comm_create_keyval);
-  decltype(MPI_Comm_set_attr)* set_attribute = HEADRACE_FIND_SYMBOL(library, MPI_Comm_set_attr);
-  decltype(MPI_Iallgather)* gather = HEADRACE_FIND_SYMBOL(library, MPI_Iallgather);
-  decltype(MPI_Iallgatherv)* uneven_gather = HEADRACE_FIND_SYMBOL(library, MPI_Iallgatherv);
-  decltype(MPI_Iallreduce)* reduce = HEADRACE_FIND_SYMBOL(library, MPI_Iallreduce);
-  decltype(MPI_Isend)* send = HEADRACE_FIND_SYMBOL(library, MPI_Isend);
-  decltype(MPI_Irecv)* receive = HEADRACE_FIND_SYMBOL(library, MPI_Irecv);
-  decltype(MPI_Test)* test = HEADRACE_FIND_SYMBOL(library, MPI_Test);
-  decltype(MPI_Error_string)* error_text = HEADRACE_FIND_SYMBOL(library, MPI_Error_string);
-  decltype(MPI_Get_library_version)* describe =
-      HEADRACE_FIND_SYMBOL(library, MPI_Get_library_version);
+template <typename Handle>
+struct Mpi : MpiLibrary<Handle> {
+  using MpiLibrary<Handle>::MpiLibrary;
 
   void check(int code) const {
-    if (code == MPI_SUCCESS) return;
-    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    if (code == mpi_success) return;
+    MpiText text{};
     int length = 0;
-    error_text(code, text.data(), &length);
-    fail<IoError>("ranks: MPI has failed: {}", std::string_view(text.data(), length));
+    this->error_text(code, text.data(), &length);
+    fail<IoError>("ranks: MPI has failed: {}", text.data());
   }
 
   /// For `initialized` and `finalized`.
@@ -80,31 +38,35 @@ struct MpiFunctions {
     return answer != 0;
   }
 
-  std::size_t of_world(int (*ask)(MPI_Comm, int*)) const {
+  std::size_t of_world(int (*ask)(Handle, int*)) const {
     int answer = 0;
-    check(ask(MPI_COMM_WORLD, &answer));
+    check(ask(this->world, &answer));
     return answer;
   }
 
   /// Before 4.2, MPICH on UCX often hangs in `MPI_Finalize` over TCP: a rank asks each one that it
   /// has sent to for a receipt, and once it has them all it gives no more receipts itself.
   bool may_hang_at_end() const {
-    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+    MpiText text{};
     int length = 0;
-    if (MPICH_NUMVERSION >= 40200000 || describe(text.data(), &length) != MPI_SUCCESS) return false;
-    const auto has = [&](const char* part) { return std::strstr(text.data(), part) != nullptr; };
+    if (this->describe(text.data(), &length) != mpi_success) return false;
+    const std::string_view all = text.data();
+    const auto has = [&](const char* part) { return all.find(part) != std::string_view::npos; };
+    const bool is_old = has("Version:\t3.") || has("Version:\t4.0") || has("Version:\t4.1");
     // That option chooses another protocol for the launcher.
-    return has("ch4:ucx") && !has("--with-pmi");
+    return is_old && has("ch4:ucx") && !has("--with-pmi");
   }
 };
 
+template <typename Handle>
 class MpiTransport final : public Transport {
  public:
-  MpiTransport(MpiFunctions mpi, bool owns_mpi) : mpi_(std::move(mpi)), owns_mpi_(owns_mpi) {
+  MpiTransport(Mpi<Handle> mpi, bool owns_mpi, double time_limit)
+      : mpi_(std::move(mpi)), owns_mpi_(owns_mpi), time_limit_(time_limit) {
     // With a communicator of its own, it never meets the program's messages or error handler.
-    mpi_.check(mpi_.duplicate(MPI_COMM_WORLD, &world_, next_request()));
+    mpi_.check(mpi_.duplicate(mpi_.world, &world_, next_request()));
     wait();
-    mpi_.check(mpi_.set_handler(world_, MPI_ERRORS_RETURN));
+    mpi_.check(mpi_.set_handler(world_, mpi_.errors_return));
   }
 
   std::size_t rank() const override { return rank_; }
@@ -112,24 +74,24 @@ class MpiTransport final : public Transport {
 
   void start_gather(std::span<const std::uint64_t> own, std::uint64_t* all) override {
     const auto size = static_cast<int>(own.size());
-    mpi_.check(mpi_.gather(own.data(), size, MPI_UINT64_T, all, size, MPI_UINT64_T, world_,
-                           next_request()));
+    mpi_.check(
+        mpi_.gather(own.data(), size, mpi_.uint64, all, size, mpi_.uint64, world_, next_request()));
   }
 
   void start_uneven_gather(const int* sizes, const int* starts, std::uint64_t* all) override {
-    mpi_.check(mpi_.uneven_gather(in_place(), 0, MPI_UINT64_T, all, sizes, starts, MPI_UINT64_T,
+    mpi_.check(mpi_.uneven_gather(in_place(), 0, mpi_.uint64, all, sizes, starts, mpi_.uint64,
                                   world_, next_request()));
   }
 
   void start_sum(std::span<float> values) override {
-    mpi_.check(mpi_.reduce(in_place(), values.data(), static_cast<int>(values.size()), MPI_FLOAT,
-                           MPI_SUM, world_, next_request()));
+    mpi_.check(mpi_.reduce(in_place(), values.data(), static_cast<int>(values.size()), mpi_.float32,
+                           mpi_.sum, world_, next_request()));
   }
 
   bool advance() override {
     while (!requests_.empty()) {
       int has_finished = 0;
-      MPI_Status status{};
+      MpiStatus status{};
       mpi_.check(mpi_.test(&requests_.back(), &has_finished, &status));
       if (has_finished == 0) return false;
       requests_.pop_back();
@@ -141,9 +103,14 @@ class MpiTransport final : public Transport {
   void wait() override {
     constexpr double yielding_seconds = 2e-3;
     constexpr double longest_sleep = 1e-3;
-    const Stopwatch time;
+    constexpr double longest_gap = 0.1;
+    double waited = 0;
+    double latest = clock_seconds();
     while (!advance_a_while()) {
-      const double waited = time.seconds();
+      // A longer gap is a time in which this process was suspended, as its whole job may be.
+      const double before = std::exchange(latest, clock_seconds());
+      waited += std::min(latest - before, longest_gap);
+      if (time_limit_ > 0 && waited > time_limit_) give_up();
       if (waited < yielding_seconds) {
         std::this_thread::yield();
         continue;
@@ -156,13 +123,17 @@ class MpiTransport final : public Transport {
   void call_at_end(std::function<bool()> farewell) override {
     farewell_ = std::move(farewell);
     // `MPI_Finalize` begins by deleting the attributes of `MPI_COMM_SELF`, whoever calls it.
-    const auto on_finalize = [](MPI_Comm, int, void* transport, void*) {
+    const auto on_finalize = [](Handle, int, void* transport, void*) {
       static_cast<MpiTransport*>(transport)->say_farewell();
-      return MPI_SUCCESS;
+      return mpi_success;
+    };
+    const auto never_copy = [](Handle, int, void*, void*, void*, int* copies) {
+      *copies = 0;
+      return mpi_success;
     };
     int key = 0;
-    mpi_.check(mpi_.create_key(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr));
-    mpi_.check(mpi_.set_attribute(MPI_COMM_SELF, key, this));
+    mpi_.check(mpi_.create_key(never_copy, on_finalize, &key, nullptr));
+    mpi_.check(mpi_.set_attribute(mpi_.self, key, this));
   }
 
   void end() noexcept override {
@@ -171,9 +142,19 @@ class MpiTransport final : public Transport {
   }
 
  private:
-  static void* in_place() { return MPI_IN_PLACE; }  // NOLINT(performance-no-int-to-ptr)
+  void* in_place() const {
+    return reinterpret_cast<void*>(mpi_.in_place);  // NOLINT(performance-no-int-to-ptr)
+  }
 
-  MPI_Request* next_request() { return &requests_.emplace_back(MPI_REQUEST_NULL); }
+  Handle* next_request() { return &requests_.emplace_back(); }
+
+  [[noreturn]] void give_up() {
+    has_given_up_ = true;
+    fail<IoError>(
+        "ranks: rank {} has waited {} seconds for the others, so one of them is stuck, stopped or "
+        "cut off; if it is only slow, set HEADRACE_RANK_TIMEOUT to more seconds",
+        rank_, time_limit_.load());
+  }
 
   /// A poll moves only one piece of a large message, and the core should not be given away while
   /// more pieces are ready.
@@ -185,67 +166,84 @@ class MpiTransport final : public Transport {
     return false;
   }
 
+  /// `MPI_Finalize` would wait for the silent rank, and so would a launcher that is not told.
+  void abort_job() {
+    std::fflush(nullptr);
+    // MPICH waits for the launcher's answer, which never reaches a host that is cut off.
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(1);
+    mpi_.abort(mpi_.world, 1);
+  }
+
   /// True only the first time, and if all ranks are ending in order.
   bool say_farewell() {
+    if (has_given_up_) abort_job();
+    // The others may have any amount of work of their own left.
+    time_limit_ = 0;
     if (!farewell_ || !std::exchange(farewell_, nullptr)()) return false;
     try {
       if (mpi_.may_hang_at_end()) line_up_for_end();
     } catch (const std::exception&) {
       return false;
     }
-    return mpi_.release(&world_) == MPI_SUCCESS;
+    return mpi_.release(&world_) == mpi_success;
   }
 
   /// Makes each rank need a receipt from every other, and none give one before it has asked for its
   /// own. The second takes a meeting in which MPI does not poll.
   void line_up_for_end() {
     for (int other = 0; std::cmp_less(other, count_); ++other) {
-      mpi_.check(mpi_.receive(nullptr, 0, MPI_BYTE, other, 0, world_, next_request()));
-      mpi_.check(mpi_.send(nullptr, 0, MPI_BYTE, other, 0, world_, next_request()));
+      mpi_.check(mpi_.receive(nullptr, 0, mpi_.byte, other, 0, world_, next_request()));
+      mpi_.check(mpi_.send(nullptr, 0, mpi_.byte, other, 0, world_, next_request()));
     }
     wait();
     meet_at_launcher();
   }
 
-  MpiFunctions mpi_;
+  Mpi<Handle> mpi_;
   bool owns_mpi_;
+  /// In seconds, for each wait; 0 for none.
+  std::atomic<double> time_limit_;
+  std::atomic<bool> has_given_up_ = false;
   pid_t process_ = getpid();
   std::size_t rank_ = mpi_.of_world(mpi_.rank);
   std::size_t count_ = mpi_.of_world(mpi_.size);
-  MPI_Comm world_ = MPI_COMM_NULL;
-  std::vector<MPI_Request> requests_;
+  Handle world_{};
+  std::vector<Handle> requests_;
   std::function<bool()> farewell_;
 };
 
-}  // namespace
-
-std::unique_ptr<Transport> open_mpi_transport() {
-  const std::optional<Launch> launch = find_launch();
-  const bool is_loaded = dlopen(HEADRACE_MPICH_SONAME, RTLD_NOW | RTLD_NOLOAD) != nullptr;
-  if (!launch && !is_loaded) return nullptr;
-  if (!is_loaded && dlsym(RTLD_DEFAULT, "MPI_Init") != nullptr) {
-    fail<Error>("ranks: the program has an MPI other than " HEADRACE_MPICH_SONAME
-                ", which Headrace was built for");
-  }
-  MpiFunctions mpi;
+template <typename Handle>
+std::unique_ptr<Transport> start_transport(std::string_view name, Mpi<Handle> mpi,
+                                           const std::optional<Launch>& launch) {
   if (mpi.is(mpi.finalized)) fail<UsageError>("ranks: the program has already finalised MPI");
   const bool owns_mpi = !mpi.is(mpi.initialized);
   if (owns_mpi && !launch) return nullptr;
+  const double time_limit = rank_time_limit();
   int provided = 0;
-  if (owns_mpi) mpi.check(mpi.init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
+  if (owns_mpi) mpi.check(mpi.init_thread(nullptr, nullptr, mpi_thread_serialized, &provided));
   const std::size_t count = mpi.of_world(mpi.size);
-  // Under another MPI's launcher, each process takes itself for the only one.
+  // Under a launcher that it cannot talk to, each process takes itself for the only one.
   if (launch && count < launch->least_ranks) {
     if (owns_mpi) mpi.finalize();
     fail<Error>(
-        "ranks: the launcher says {}, but MPICH counts {}; start the job with MPICH's launcher, "
-        "which on Debian is mpirun.mpich",
-        launch->sign, count);
+        "ranks: the launcher says {}, but {} counts {}; start the job with that MPI's mpirun, or "
+        "tell srun its --mpi; {}",
+        launch->sign, name, count, way_to_run_alone());
   }
   if (count == 1 && !owns_mpi) return nullptr;
-  return std::make_unique<MpiTransport>(std::move(mpi), owns_mpi);
+  return std::make_unique<MpiTransport<Handle>>(std::move(mpi), owns_mpi, time_limit);
+}
+
+}  // namespace
+
+std::unique_ptr<Transport> make_mpi_transport(MpiKind kind, SharedLibrary library,
+                                              const std::optional<Launch>& launch) {
+  if (kind == MpiKind::mpich) {
+    return start_transport("MPICH", Mpi<int>(std::move(library), mpich_constants), launch);
+  }
+  const MpiConstants<void*> constants = open_mpi_constants(library);
+  return start_transport("Open MPI", Mpi<void*>(std::move(library), constants), launch);
 }
 
 }  // namespace headrace::detail
-
-#endif

@@ -15,7 +15,7 @@ Ranks Ranks::join() {
   // It is never destroyed, because the program may finalise MPI in a destructor of its own.
   static detail::RankGroup* group = nullptr;
   const std::lock_guard lock(mutex);
-  if (auto transport = group == nullptr ? detail::open_mpi_transport() : nullptr) {
+  if (auto transport = group == nullptr ? detail::open_transport() : nullptr) {
     group = new detail::RankGroup(std::move(transport));
     std::atexit([] { group->end(); });
   }

@@ -27,7 +27,7 @@ class Transport {
   virtual void start_sum(std::span<float> values) = 0;
 
   /// Operations go on only in these calls. The first says whether all have finished, and the second
-  /// sleeps until they have.
+  /// sleeps until they have, or fails after `rank_time_limit`.
   virtual bool advance() = 0;
   virtual void wait() = 0;
 
@@ -36,11 +36,12 @@ class Transport {
   virtual void call_at_end(std::function<bool()> farewell) = 0;
 
   /// For the end of the process. It finalises MPI if it started it, unless `farewell` returns
-  /// false: a process that ends without that makes the launcher end all the others.
+  /// false: a process that ends without that makes the launcher end all the others. After a wait
+  /// that ran out of time, it has the launcher end the job at once.
   virtual void end() noexcept = 0;
 };
 
 /// Null if the process is alone. It may be called again only after that, or after it has thrown.
-std::unique_ptr<Transport> open_mpi_transport();
+std::unique_ptr<Transport> open_transport();
 
 }  // namespace headrace::detail
