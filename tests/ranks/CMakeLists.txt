@@ -8,7 +8,7 @@ if(NOT (HEADRACE_WITH_MPI AND HEADRACE_MPICH_INCLUDE_DIR AND HEADRACE_MPICH_LIBR
   return()
 endif()
 
-add_executable(rank_tests metrics_test.cpp)
+add_executable(rank_tests grids_test.cpp metrics_test.cpp)
 if(TARGET cuda_double)
   target_sources(rank_tests PRIVATE gpu_test.cpp)
   target_link_libraries(rank_tests PRIVATE cuda_double)

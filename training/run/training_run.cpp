@@ -41,12 +41,12 @@ std::unique_ptr<Executor> executor_for(const TrainingTask& task, const TrainerOp
   const std::shared_ptr<TraceLog> trace = TraceLog::of(options.trace);
   RankGroup* ranks = group_of(options.ranks);
   if (asks_for_stages(options.stages)) {
-    if (ranks == nullptr) return make_staged(task, options.stages, threads, trace);
+    if (ranks == nullptr) return make_staged(task, options.stages, threads, trace, options.tf32);
     fail<UsageError>("trainer: stages do not go with several ranks; each rank has one device");
   }
   const std::string device =
       ranks != nullptr ? device_of_rank(options.device, ranks->local_rank()) : options.device;
-  if (!backend) backend = make_backend(device, threads, trace);
+  if (!backend) backend = make_backend(device, threads, trace, options.tf32);
   if (ranks == nullptr) return std::make_unique<SingleDevice>(task, std::move(backend));
   return std::make_unique<DataParallel>(task, std::move(backend), *ranks, trace);
 }

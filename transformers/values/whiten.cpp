@@ -11,6 +11,7 @@
 #include "src/image/shape.h"
 #include "src/stream/description.h"
 #include "transformers/common/options.h"
+#include "transformers/values/square_matrix.h"
 #include "transformers/values/survey.h"
 #include "transformers/values/zca.h"
 
@@ -123,9 +124,7 @@ class WhitenStep final : public Step, public FittedToSample {
                        width);
     }
     if (is_fitted()) checked_values(name(), "mean", options.mean);
-    for (std::size_t column = 0; column < width; ++column) {
-      for (const auto& row : options.matrix) columns_.push_back(static_cast<float>(row[column]));
-    }
+    matrix_ = SquareMatrix(options.matrix);
   }
 
   bool is_fitted() const override { return !options_.mean.empty(); }
@@ -166,32 +165,34 @@ class WhitenStep final : public Step, public FittedToSample {
     const std::vector<std::int64_t>& offsets = grid.offsets();
     Tensor result = uninitialised_tensor(DType::float32, input.shape());
     float* whitened = result.values<float>().data();
-    std::vector<float> centred(offsets.size());
-    std::vector<float> product(offsets.size());
-    visit_dtype(input.dtype(), [&]<typename T>(T) {
-      const T* values = input.values<T>().data();
-      for (std::int64_t patch = 0; patch < grid.count(); ++patch) {
-        const std::int64_t start = grid.start(patch);
-        for (std::size_t i = 0; i < offsets.size(); ++i) {
-          const auto value = static_cast<double>(values[start + offsets[i]]);
-          centred[i] = static_cast<float>(value - options_.mean[i]);
-        }
-        multiply(centred, product);
-        for (std::size_t i = 0; i < offsets.size(); ++i) whitened[start + offsets[i]] = product[i];
+    constexpr std::int64_t group = SquareMatrix::group;
+    const std::size_t stride = matrix_.stride();
+    std::vector<float> centred(group * stride);
+    std::vector<float> products(group * stride);
+    for (std::int64_t first = 0; first < grid.count(); first += group) {
+      const std::int64_t count = std::min(group, grid.count() - first);
+      for (std::int64_t each = 0; each < count; ++each) {
+        centre(input, grid.start(first + each), offsets, &centred[each * stride]);
       }
-    });
+      matrix_.multiply(centred.data(), products.data());
+      for (std::int64_t each = 0; each < count; ++each) {
+        float* patch = whitened + grid.start(first + each);
+        for (std::size_t i = 0; i < offsets.size(); ++i)
+          patch[offsets[i]] = products[each * stride + i];
+      }
+    }
     return result;
   }
 
  private:
-  /// It goes column by column, so that vector code can add each sum's terms in their order.
-  void multiply(std::span<const float> vector, std::span<float> product) const {
-    std::ranges::fill(product, 0.0F);
-    const float* column = columns_.data();
-    for (const float factor : vector) {
-      for (std::size_t row = 0; row < product.size(); ++row) product[row] += factor * column[row];
-      column += product.size();
-    }
+  void centre(const Tensor& input, std::int64_t start, const std::vector<std::int64_t>& offsets,
+              float* centred) const {
+    visit_dtype(input.dtype(), [&]<typename T>(T) {
+      const T* patch = input.values<T>().data() + start;
+      for (std::size_t i = 0; i < offsets.size(); ++i) {
+        centred[i] = static_cast<float>(static_cast<double>(patch[offsets[i]]) - options_.mean[i]);
+      }
+    });
   }
 
   /// The values in a patch. Throws `UsageError` for a source that has none, or too many.
@@ -229,8 +230,7 @@ class WhitenStep final : public Step, public FittedToSample {
   }
 
   WhitenOptions options_;
-  /// The matrix, column by column.
-  std::vector<float> columns_;
+  SquareMatrix matrix_;
 };
 
 }  // namespace

@@ -94,17 +94,17 @@ TEST(GpuChoice, InAChildForkedAfterCudaHasStartedIsAnErrorWithTheRemedy) {
 
 TEST(GpuProducts, RoundToTf32OnlyIfAskedTo) {
   const StrictMachine machine;
-  const auto square = [](bool tf32) {
-    const auto backend = detail::make_backend("auto", 1, nullptr, tf32);
-    detail::check::Trial trial(*backend, detail::CheckSize::small);
-    const auto factor = trial.operand(1, 1, {1 + 0x1p-12F});
-    auto product = trial.operand(1, 1);
-    backend->dense(factor.matrix, factor.matrix, {}, product.matrix);
-    backend->download(product.data(), product.values);
-    return product.values[0];
+  const auto square = [](TrainerOptions options) {
+    const Tensor factor(std::vector{1 + 0x1p-12F}, {1, 1});
+    options.loss = Loss::mean;
+    Trainer trainer(parse_model("input(features) | dense(bias=false)"),
+                    {{{"features", DType::float32, {1}}}}, options);
+    trainer.set_parameter("0.weight", factor);
+    return floats_of(trainer.predict(Batch({{"features", factor}})))[0];
   };
-  EXPECT_EQ(square(false), 1 + 0x1p-11F);
-  EXPECT_EQ(square(true), 1);
+  EXPECT_EQ(square({.device = "auto"}), 1 + 0x1p-11F);
+  EXPECT_EQ(square({.stages = {.devices = {"cuda:0"}}, .tf32 = true}), 1);
+  EXPECT_EQ(square({.device = "auto", .tf32 = true}), 1);
 }
 
 TEST(GpuLibraries, AreFoundWherePipCondaAndTheToolkitPutThem) {

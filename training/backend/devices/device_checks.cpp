@@ -15,7 +15,7 @@ namespace {
 constexpr std::int64_t trial_features = 12;
 constexpr std::int64_t trial_ids = 30;
 
-Model model_with_every_layer() {
+Model model_of_many_layers() {
   using namespace layers;
   const Layer looked_up = embedding("ids", {.width = 4});
   const Layer hidden = dropout(gelu(dense(concat({input("features"), looked_up}), {16})), 0.2);
@@ -43,9 +43,9 @@ void compare_trainers(check::Trial& trial, const std::string& device) {
   TrainerOptions options{.optimizer = Sgd({.learning_rate = 0.1, .momentum = 0.5}),
                          .groups = {{"wide", Ftrl({.l1 = 0.01})}},
                          .max_gradient_norm = 0.3};
-  Trainer on_cpu(model_with_every_layer(), schema, options);
+  Trainer on_cpu(model_of_many_layers(), schema, options);
   options.device = device;
-  Trainer on_device(model_with_every_layer(), schema, options);
+  Trainer on_device(model_of_many_layers(), schema, options);
   for (std::int64_t step = 0; step < 12; ++step) {
     const Batch batch = trial_batch(trial, 40 - step);
     on_cpu.step(batch);
@@ -61,7 +61,7 @@ void compare_trainers(check::Trial& trial, const std::string& device) {
   }
 }
 
-/// Trains a model with every kind of layer on the device and on the CPU, and compares the weights.
+/// Trains a model of many kinds of layer on the device and on the CPU, and compares the weights.
 KernelCheck check_trainer(const std::string& device) {
   const auto host = make_cpu_backend(1);
   return check::Trial(*host, CheckSize::small)

@@ -15,7 +15,7 @@ namespace headrace::detail {
 namespace {
 
 std::vector<std::unique_ptr<Backend>> stage_backends(const std::vector<std::string>& devices,
-                                                     std::size_t threads) {
+                                                     std::size_t threads, bool tf32) {
   for (const std::string& device : devices) {
     if (device.find(':') == std::string::npos) {
       fail<UsageError>("stages: a stage's device is written cpu:K or cuda:K, not '{}'", device);
@@ -29,7 +29,8 @@ std::vector<std::unique_ptr<Backend>> stage_backends(const std::vector<std::stri
   const std::size_t share = std::max<std::size_t>(threads / std::max<std::size_t>(cpus, 1), 1);
   std::vector<std::unique_ptr<Backend>> backends;
   backends.reserve(devices.size());
-  for (const std::string& device : devices) backends.push_back(make_backend(device, share));
+  for (const std::string& device : devices)
+    backends.push_back(make_backend(device, share, nullptr, tf32));
   return backends;
 }
 
@@ -127,11 +128,12 @@ class Staged final : public Executor {
 }  // namespace
 
 std::unique_ptr<Executor> make_staged(TrainingTask task, const StageOptions& options,
-                                      std::size_t threads, const std::shared_ptr<TraceLog>& trace) {
+                                      std::size_t threads, const std::shared_ptr<TraceLog>& trace,
+                                      bool tf32) {
   if (options.devices.empty()) {
     fail<UsageError>("stages: their options are set, but no devices; name one for each stage");
   }
-  std::vector<std::unique_ptr<Backend>> backends = stage_backends(options.devices, threads);
+  std::vector<std::unique_ptr<Backend>> backends = stage_backends(options.devices, threads, tf32);
   place_on_stages(options, task.plan);
   return std::make_unique<Staged>(task, options, std::move(backends), trace);
 }

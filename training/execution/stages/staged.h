@@ -15,6 +15,7 @@ bool asks_for_stages(const StageOptions& options);
 
 /// Runs a task in pipeline stages. Its CPU stages share `threads`, and have one each at least.
 std::unique_ptr<Executor> make_staged(TrainingTask task, const StageOptions& options,
-                                      std::size_t threads, const std::shared_ptr<TraceLog>& trace);
+                                      std::size_t threads, const std::shared_ptr<TraceLog>& trace,
+                                      bool tf32);
 
 }  // namespace headrace::detail
