@@ -28,6 +28,10 @@ struct MatrixView {
     return {at(first, 0), count, columns, row_stride, column_stride};
   }
 
+  MatrixView some_columns(std::size_t first, std::size_t count) const {
+    return {at(0, first), rows, count, row_stride, column_stride};
+  }
+
   MatrixView transposed() const { return {data, columns, rows, column_stride, row_stride}; }
 
   operator MatrixView<const float>() const

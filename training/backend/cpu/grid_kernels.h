@@ -13,8 +13,9 @@ namespace headrace::detail {
 /// The most values of an image that one call of `cut_patches` takes.
 inline constexpr std::size_t values_to_cut = 512;
 
-/// A layer norm takes a patch in runs of this many examples. Runs are numbered patch by patch.
-inline constexpr std::size_t norm_run = 128;
+/// Every operation takes the examples in runs of this many, and numbers its work run by run. So a
+/// thread tends to keep the same examples from layer to layer, and finds them in its own caches.
+inline constexpr std::size_t example_run = 64;
 
 /// Where the arrays of an `AxisMlp`'s task lie, in floats from the start of its memory.
 ///
@@ -65,7 +66,7 @@ struct GridKernels {
   void (*cut_patches)(const PatchCut& cut, const ConstMatrix& images, Stripe values,
                       const Matrix& output) = nullptr;
 
-  /// Without an `output`, it only measures.
+  /// `runs` counts each patch of each run of examples. Without an `output`, it only measures.
   void (*layer_norm)(const LayerNorm& norm, const ConstMatrix& input, Stripe runs,
                      float* output) = nullptr;
 

@@ -64,8 +64,12 @@ AxisMlpLayout::AxisMlpLayout(const AxisMlp& mlp, std::size_t examples, std::size
 void CpuGrids::cut_patches(const PatchCut& cut, ConstMatrix images, Matrix output) {
   const CpuOperation operation(clock_, Phase::forward);
   const bool is_large = images.rows * images.columns >= fewest_shared_elements;
-  tasks_.run(parts_in(images.rows, values_to_cut), is_large, [&](std::size_t task) {
-    kernels_.grids.cut_patches(cut, images, part_of(images.rows, values_to_cut, task), output);
+  const std::size_t parts = parts_in(images.rows, values_to_cut);
+  tasks_.run(parts_in(images.columns, example_run) * parts, is_large, [&](std::size_t task) {
+    const Stripe run = part_of(images.columns, example_run, task / parts);
+    kernels_.grids.cut_patches(cut, images.some_columns(run.begin, run.size()),
+                               part_of(images.rows, values_to_cut, task % parts),
+                               output.some_columns(run.begin, run.size()));
   });
 }
 
@@ -138,15 +142,15 @@ void CpuGrids::layer_norm_gradients(const LayerNorm& norm, ConstMatrix input, co
 }
 
 void CpuGrids::normalize(const LayerNorm& norm, ConstMatrix input, float* output) {
-  tasks_.run_stripes(norm.grid.patches * parts_in(input.columns, norm_run),
-                     norm.grid.channels * std::min(input.columns, norm_run),
+  tasks_.run_stripes(norm.grid.patches * parts_in(input.columns, example_run),
+                     norm.grid.channels * std::min(input.columns, example_run),
                      [&](Stripe runs) { kernels_.grids.layer_norm(norm, input, runs, output); });
 }
 
 void CpuGrids::carry_through_norm(const LayerNorm& norm, ConstMatrix input, const float* from,
                                   const float* addend, const NormGradients& to) {
   const std::size_t channels = norm.grid.channels;
-  const std::size_t runs = norm.grid.patches * parts_in(input.columns, norm_run);
+  const std::size_t runs = norm.grid.patches * parts_in(input.columns, example_run);
   const std::size_t runs_in_task = parts_in(runs, most_shares / 2);
   const std::size_t count = parts_in(runs, runs_in_task);
   float* sums = shares_.at_least(most_shares * channels);

@@ -26,13 +26,16 @@ class PanelPlaces {
   PanelPlaces(const AxisMlpTask& task, std::size_t panel, std::size_t length) : length_(length) {
     const std::size_t examples = task.input.columns;
     const std::size_t lines = task.mlp.grid.lines(task.mlp.axis);
-    const std::size_t vectors_in_line = parts_in(examples, lanes);
+    const std::size_t vectors_in_run = lines * (example_run / lanes);
     const bool is_along_channels = task.mlp.axis == DenseAxis::channels;
     row_step_ = is_along_channels ? examples : lines * examples;
     for (std::size_t part = 0; part < tile_vectors; ++part) {
-      const std::size_t line = (panel * tile_vectors + part) / vectors_in_line;
-      const std::size_t example = (panel * tile_vectors + part) % vectors_in_line * lanes;
-      if (line >= lines) break;
+      const std::size_t vector = panel * tile_vectors + part;
+      if (vector >= lines * parts_in(examples, lanes)) break;
+      const Stripe run = part_of(examples, example_run, vector / vectors_in_run);
+      const std::size_t vectors_in_line = parts_in(run.size(), lanes);
+      const std::size_t line = vector % vectors_in_run / vectors_in_line;
+      const std::size_t example = run.begin + vector % vectors_in_run % vectors_in_line * lanes;
       parts_[part] = {line, example, examples - example,
                       line * (is_along_channels ? length : 1) * examples + example};
     }
@@ -54,20 +57,29 @@ class PanelPlaces {
   /// Calls `use(row, part, place in the grid, place in the panel)` for each vector.
   template <typename Use>
   HWY_INLINE void for_each(const Use& use) const {
-    const std::array<Part, tile_vectors> parts = parts_;
-    const std::size_t rows = length_;
-    const std::size_t step = row_step_;
-    for (std::size_t row = 0; row < rows; ++row) {
-#pragma GCC unroll 4
-      for (std::size_t part = 0; part < tile_vectors; ++part) {
-        use(row, parts[part], parts[part].first + row * step, row * panel_width + part * lanes);
-      }
-    }
+    const auto is_whole = [](const Part& part) { return part.count >= lanes; };
+    if (std::ranges::all_of(parts_, is_whole)) return for_each_vector<true>(use);
+    for_each_vector<false>(use);
   }
 
   const std::array<Part, tile_vectors>& parts() const { return parts_; }
 
  private:
+  /// A loop that knows its vectors to be whole has no calls in it, and so keeps its registers.
+  template <bool are_whole, typename Use>
+  HWY_NOINLINE HWY_FLATTEN void for_each_vector(const Use use) const {
+    std::array<Part, tile_vectors> parts = parts_;
+    const std::size_t rows = length_;
+    const std::size_t step = row_step_;
+    for (std::size_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+      for (std::size_t part = 0; part < tile_vectors; ++part) {
+        if (are_whole) parts[part].count = lanes;
+        use(row, parts[part], parts[part].first + row * step, row * panel_width + part * lanes);
+      }
+    }
+  }
+
   std::size_t length_;
   std::size_t row_step_;
   std::array<Part, tile_vectors> parts_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <vector>
 
 #include "src/system/threads/arena.h"
 #include "training/backend/cpu/denormals.h"
@@ -23,7 +24,8 @@ inline constexpr std::size_t fewest_shared_products = 1 << 20;
 /// thread runs which. The caller's thread must flush denormals already.
 class TaskRunner {
  public:
-  explicit TaskRunner(std::size_t threads) : arena_(threads - 1, Arena::Priority::low) {}
+  explicit TaskRunner(std::size_t threads)
+      : arena_(threads - 1, Arena::Priority::low), next_(arena_.workers() + 1) {}
 
   std::size_t threads() const { return arena_.workers() + 1; }
 
@@ -40,11 +42,18 @@ class TaskRunner {
   }
 
   /// Calls `task(index, slot)`. Slots are below `threads()`, and no two calls have one at a time.
+  /// Each slot takes its own stripe of the tasks, and then what is left of the others'.
   template <typename Task>
   void run_in_slots(std::size_t tasks, bool is_worth_sharing, const Task& task) {
-    std::atomic<std::size_t> next = 0;
-    run(std::min(tasks, threads()), is_worth_sharing, [&](std::size_t slot) {
-      for (std::size_t index = next++; index < tasks; index = next++) task(index, slot);
+    const std::size_t slots = std::min(tasks, threads());
+    const auto start_of = [&](std::size_t stripe) { return tasks * stripe / slots; };
+    for (std::size_t stripe = 0; stripe < slots; ++stripe) next_[stripe] = start_of(stripe);
+    run(slots, is_worth_sharing, [&](std::size_t slot) {
+      for (std::size_t turn = 0; turn < slots; ++turn) {
+        const std::size_t stripe = (slot + turn) % slots;
+        for (std::size_t index = 0; (index = next_[stripe]++) < start_of(stripe + 1);)
+          task(index, slot);
+      }
     });
   }
 
@@ -58,6 +67,8 @@ class TaskRunner {
 
  private:
   Arena arena_;
+  /// The next task of each slot's stripe.
+  std::vector<std::atomic<std::size_t>> next_;
 };
 
 }  // namespace headrace::detail
