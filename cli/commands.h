@@ -91,7 +91,7 @@ struct TrainFlags {
   std::optional<Loss> loss{};
   std::optional<std::string> lr_schedule{};
   std::optional<double> clip_norm{};
-  double label_smoothing = 0;
+  std::optional<double> label_smoothing{};
   std::vector<double> class_weights{};
   bool balances_class_weights = false;
   std::string device = "auto";

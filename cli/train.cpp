@@ -31,7 +31,6 @@ TrainerOptions trainer_options(const TrainFlags& flags, const Ranks& ranks) {
                          .device = flags.device,
                          .stages = flags.stages,
                          .ranks = ranks,
-                         .label_smoothing = flags.label_smoothing,
                          .class_weights = flags.class_weights,
                          .tf32 = flags.tf32};
   if (flags.wide_optimizer) {
@@ -43,6 +42,7 @@ TrainerOptions trainer_options(const TrainFlags& flags, const Ranks& ranks) {
 /// All but what needs the data, so that a slip in a text does not wait for that to be opened.
 RunOptions run_options(const TrainFlags& flags, const Ranks& ranks) {
   RunOptions options{.settings = given_settings(flags),
+                     .label_smoothing = flags.label_smoothing,
                      .balances_class_weights = flags.balances_class_weights,
                      .folder = flags.out.value_or(""),
                      .resume = flags.resume,

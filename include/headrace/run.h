@@ -43,9 +43,10 @@ struct RunSettings {
 /// starts with "warning: ". The names in it may hold any bytes.
 using OnNotice = std::function<void(const std::string&)>;
 
-/// `given`, with all that it leaves empty chosen for the training examples.
+/// `given`, with all that it leaves empty chosen for the training examples, and for the `loss`
+/// if the trainer is to be given one.
 RunSettings choose_settings(const Dataset& train, const RunSettings& given = {},
-                            const OnNotice& on_notice = {});
+                            const OnNotice& on_notice = {}, std::optional<Loss> loss = {});
 
 /// The examples from `begin` up to, but without, `end`.
 struct ExampleRange {
@@ -73,6 +74,8 @@ struct RunOptions {
   /// never stops.
   std::optional<std::size_t> patience{};
 
+  /// As in `TrainerOptions`.
+  std::optional<double> label_smoothing{};
   /// Gives the trainer the `balanced_class_weights` of the training examples.
   bool balances_class_weights = false;
 

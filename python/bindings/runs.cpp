@@ -35,9 +35,9 @@ HEADRACE_RECORD(RunSettings, model, pipeline, optimizer, learning_rate_schedule,
                 batch_size);
 HEADRACE_RECORD(ExampleRange, begin, end);
 HEADRACE_RECORD(RunOptions, settings, seed, valid, valid_fraction, valid_subset, valid_pipeline,
-                patience, balances_class_weights, folder, resume, overwrite, checkpoint_every,
-                checkpoint_seconds, init, tensorboard, scheme, cache_bytes, trainer, stream, loader,
-                on_notice);
+                patience, label_smoothing, balances_class_weights, folder, resume, overwrite,
+                checkpoint_every, checkpoint_seconds, init, tensorboard, scheme, cache_bytes,
+                trainer, stream, loader, on_notice);
 HEADRACE_RECORD(EpochResult, train, valid);
 HEADRACE_RECORD(RunCallbacks, on_batch, on_epoch, should_stop);
 HEADRACE_RECORD(SavedRunOptions, device, threads);

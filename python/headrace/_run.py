@@ -144,7 +144,7 @@ def train(
     loss: Loss | None = None,
     groups: Sequence[ParameterGroup] = (),
     max_gradient_norm: float | None = None,
-    label_smoothing: float = 0,
+    label_smoothing: float | None = None,
     class_weights: ClassWeights | Literal["balanced"] | None = None,
     device: str = "cpu",
     tf32: bool = False,
@@ -189,6 +189,7 @@ def train(
         "valid_subset": _range_of(valid_subset),
         "valid_pipeline": _native_pipeline(valid_pipeline),
         "patience": patience,
+        "label_smoothing": label_smoothing,
         "balances_class_weights": balances,
         "folder": folder,
         "resume": resume,
@@ -199,7 +200,7 @@ def train(
         "tensorboard": tensorboard,
         "scheme": None if scheme is None else scheme._native(),
         "cache_bytes": cache_bytes,
-        # The run sets the optimizer, the seed and the schedule.
+        # The run sets the optimizer, the seed, the schedule and the smoothing.
         "trainer": {
             "optimizer": "adam",
             "seed": 1,
@@ -212,7 +213,7 @@ def train(
             "device": device,
             "stages": stages or StageOptions(),
             "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
-            "label_smoothing": label_smoothing,
+            "label_smoothing": 0,
             "class_weights": () if balances else in_label_order(class_weights, schema),
             "tf32": tf32,
         },

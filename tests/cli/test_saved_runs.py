@@ -1,5 +1,6 @@
 """What a run is good for afterwards: other images, its held-out share, a new run, TensorBoard."""
 
+import json
 import shutil
 import struct
 
@@ -109,6 +110,68 @@ def test_a_linear_regression_on_few_rows_converges_by_default(headrace, tmp_path
     headrace("train", data, "--model", "linear", "--out", out)
     least = np.sqrt(np.linalg.lstsq(np.c_[x, np.ones(300)], y, rcond=None)[1][0] / 300)
     assert least <= as_json(headrace("evaluate", out, data, "--json"))["rmse"] < 1.01 * least
+
+
+def test_a_line_predicts_beside_any_labels_and_starts_a_model_of_classes(headrace, tmp_path):
+    x = np.random.default_rng(1).normal(size=(40, 3))
+    data, run = tmp_path / "data.npz", tmp_path / "run"
+    np.savez(data, features=x, targets=(x[:, 0] > 0).astype(int))
+    headrace("train", data, "--model", "linear", "--loss", "mse", "--epochs", 1, "--out", run)
+    headrace("predict", run, data, "--out", tmp_path / "out.csv")
+    assert len(rows_of(tmp_path / "out.csv")) == 40
+    assert "with a new head" in headrace("train", data, "--init", run, "--epochs", 1).stderr
+    np.savez(data, features=x, targets=1 / (1 + np.exp(-x[:, 0])))
+    line = ("train", data, "--model", "linear", "--loss", "binary_cross_entropy", "--epochs", 1)
+    assert "standardize" not in headrace(*line).stderr
+
+
+def test_photographs_get_a_mixer_by_default_that_predicts_and_resumes(headrace, pets, tmp_path):
+    line = ("train", pets, "--valid-fraction", 0.25, "--out", tmp_path / "run")
+    told = headrace(*line, "--epochs", 1).stderr
+    assert all(word in told for word in ("mixer(", "whiten(4", "adamw(", "cosine("))
+    assert "after 1 epochs" in headrace(*line, "--epochs", 2, "--resume").stderr
+    headrace("predict", tmp_path / "run", pets, "--held-out", "--out", tmp_path / "out.csv")
+    assert rows_of(tmp_path / "out.csv")
+    assert "resize(32, 32)" in headrace("train", pets, "--model", "mlp(4)", "--epochs", 1).stderr
+
+
+def test_validation_keeps_its_pipeline_and_takes_the_numbers_of_training(headrace, pets, tmp_path):
+    line = ("train", pets, "--epochs", 1, "--out", tmp_path, "--model", "mlp(4)")
+    pipelines = ("--pipeline", "random_resized_crop(8, 8) | normalize | whiten(2)")
+    pipelines += ("--valid-pipeline", "resize(8, 8) | normalize | whiten(2)")
+    headrace(*line, *pipelines, "--valid", pets)
+    saved = (tmp_path / "model.safetensors").read_bytes()
+    notes = json.loads(saved[8 : 8 + struct.unpack("<Q", saved[:8])[0]])["__metadata__"]
+    fitted = notes["headrace.pipeline"].partition(" | ")[2]
+    assert notes["headrace.note.validation_pipeline"] == f"resize(8, 8) | {fitted}"
+    assert "give its --valid again" in headrace(*line, "--resume", status=2).stderr
+
+
+def test_init_goes_by_the_training_images_and_not_by_validations(
+    headrace, digits, export, tmp_path
+):
+    for label, pixels in enumerate(export(digits)["features"][:3, 0]):
+        (tmp_path / f"rgb/{label}").mkdir(parents=True)
+        Image.fromarray(pixels).convert("RGB").save(tmp_path / f"rgb/{label}/a.png")
+    height, width = pixels.shape
+    grey = f"grayscale | resize({height}, {width}) | scale_and_shift(1/255, 0) | flatten"
+    line = ("train", digits, "--model", "mlp(4)", "--epochs", 1)
+    headrace(
+        *line, "--valid", tmp_path / "rgb", "--valid-pipeline", grey, "--out", tmp_path / "run"
+    )
+    assert "new head" not in headrace(*line, "--init", tmp_path / "run").stderr
+
+
+def test_resume_keeps_smoothing_and_class_weights_unless_given_others(headrace, digits, tmp_path):
+    line = ("train", digits, "--model", "linear", "--out", tmp_path)
+    headrace(*line, "--epochs", 1, "--label-smoothing", 0.2, "--class-weights", "1,2,0.5")
+    told = headrace(*line, "--epochs", 2, "--resume").stderr
+    assert "label smoothing 0.2, class weights 1 2 0.5" in told
+    assert "warning" not in told
+    others = ("--label-smoothing", 0, "--class-weights", "balanced")
+    told = headrace(*line, "--epochs", 3, "--resume", *others).stderr.partition("warning")[0]
+    assert "label smoothing" not in told
+    assert "class weights 1 1 1" in told
 
 
 def masked_crc(data):

@@ -143,8 +143,8 @@ TEST(BatchNorm, KeepsItsStatisticsThroughOneExampleABadStepAndWhileFrozen) {
 
 TEST(BatchNorm, InStagesAveragesTheStatisticsOfItsMicrobatches) {
   Trainer trainer =
-      batch_norm_of_one_value({.stages = {.devices = {"cpu:0", "cpu:1"}, .microbatches = 2}});
-  // The means are 1 and 7, and the variances 2 and 8.
+      batch_norm_of_one_value({.stages = {.devices = {"cpu:0", "cpu:1"}, .microbatches = 8}});
+  // It makes only two parts. The means are 1 and 7, and the variances 2 and 8.
   EXPECT_THAT(statistics_after(trainer, {0, 2, 5, 9}), ElementsAre(2, 3));
 }
 

@@ -88,6 +88,10 @@ def test_the_weights_load_into_pytorchs_module_and_take_its_steps(make):
     for name in names:
         expected = module.state_dict()[name].numpy()
         np.testing.assert_allclose(trainer.parameter(name), expected, atol=5e-6, err_msg=name)
+    # And back again, with the count of steps that a batch norm keeps.
+    trainer = hr.Trainer(model, data.schema, seed=2)
+    weights = {name: values.numpy() for name, values in module.state_dict().items()}
+    assert not hr.start_from(trainer, data.schema, hr.Checkpoint(weights=weights))
     unseen = batch(9, 5)
     expected = module.eval()(torch.tensor(unseen["features"])).softmax(1).detach().numpy()
     np.testing.assert_allclose(trainer.predict(unseen), expected, atol=5e-6)

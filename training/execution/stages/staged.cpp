@@ -50,12 +50,19 @@ std::deque<StageLink> links_of(const NetworkPlan& plan) {
   return links;
 }
 
+/// Running statistics are measured on each micro-batch, and one example has no variance.
+std::size_t fewest_examples_in_a_part(const NetworkPlan& plan) {
+  const auto is_statistic = [](const ParameterSpec& each) { return each.momentum.has_value(); };
+  return std::ranges::any_of(plan.parameters, is_statistic) ? 2 : 1;
+}
+
 class Staged final : public Executor {
  public:
   Staged(const TrainingTask& task, const StageOptions& options,
          std::vector<std::unique_ptr<Backend>> backends, const std::shared_ptr<TraceLog>& trace)
       : schedule_(options.schedule),
         most_microbatches_(options.microbatches != 0 ? options.microbatches : 4 * backends.size()),
+        fewest_examples_(fewest_examples_in_a_part(task.plan)),
         max_gradient_norm_(task.max_gradient_norm),
         output_width_(task.plan.nodes.back().width),
         backends_(std::move(backends)),
@@ -93,7 +100,8 @@ class Staged final : public Executor {
 
  private:
   void run(const BatchView& batch, const StageJob& job) {
-    microbatches_.cut(batch, most_microbatches_);
+    microbatches_.cut(
+        batch, std::clamp<std::size_t>(batch.examples / fewest_examples_, 1, most_microbatches_));
     for (Stage& stage : stages_) stage.prepare(job, schedule_);
     try {
       threads_.run([&](std::size_t stage) { stages_[stage].run(job); });
@@ -114,6 +122,7 @@ class Staged final : public Executor {
 
   StageSchedule schedule_;
   std::size_t most_microbatches_;
+  std::size_t fewest_examples_;
   std::optional<double> max_gradient_norm_;
   std::size_t output_width_;
   std::vector<std::unique_ptr<Backend>> backends_;

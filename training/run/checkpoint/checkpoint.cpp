@@ -131,6 +131,9 @@ std::vector<std::string> start_from(Trainer& trainer, const Schema& schema,
   if (has_same_classes && std::ranges::all_of(head, fits)) head.clear();
 
   detail::NamedTensors weights = checkpoint.weights;
+  // PyTorch's batch norms count their steps, which changes no result.
+  std::erase_if(weights,
+                [](const auto& each) { return each.first.ends_with(".num_batches_tracked"); });
   for (const std::string& name : head) {
     weights.erase(name);
     std::erase_if(specs, [&](const detail::StoredSpec& spec) { return spec.name == name; });

@@ -17,11 +17,22 @@ bool are_photographs(const Schema& schema) {
   return features != nullptr && features->dtype == DType::uint8 && features->is_ragged();
 }
 
-/// For photographs, unless the user gives a model or a pipeline that these do not go with. What it
-/// leaves empty is as for any other data.
-RunSettings settings_for_photographs() {
-  return {.model = Mlp({256, 128}),
-          .pipeline = Resize(32, 32) | RandomFlip() | ScaleAndShift(2.0 / 255, -1) | Flatten()};
+/// For photographs in classes, unless the user gives a model or a pipeline that these do not go
+/// with. docs/image-models.md has the measurements behind them.
+RunSettings settings_for_photographs(std::size_t examples) {
+  // About three minutes of two cores.
+  constexpr std::size_t examples_to_see = 1'000'000;
+  constexpr std::size_t most_epochs = 200;
+  // The first resize is for the cache, which then holds small copies that need no decoding.
+  const Pipeline augmentation = Resize(80) | RandomResizedCrop(64, 64, {.scale = {0.35, 1}}) |
+                                RandomFlip() | TrivialAugment();
+  return {.model = Mixer(),
+          .pipeline = augmentation | Whiten({.patch_size = 4, .epsilon = 0.03}),
+          .optimizer = AdamW({.learning_rate = 0.003, .weight_decay = 0.05}),
+          .learning_rate_schedule = "cosine",
+          .epochs = std::clamp(examples_to_see / std::max<std::size_t>(examples, 1), usual_epochs,
+                               most_epochs),
+          .batch_size = 64};
 }
 
 /// Whether the model needs its features with the axes of an image.
@@ -42,7 +53,8 @@ RunSettings settings_for_linear_regression(std::size_t examples, std::size_t bat
           .epochs = std::clamp(epochs, usual_epochs, most_epochs)};
 }
 
-bool is_linear_regression(const Schema& schema, const Model& model) {
+bool is_linear_regression(const Schema& schema, const Model& model, std::optional<Loss> loss) {
+  if (loss && loss != Loss::mse && loss != Loss::mae) return false;
   return to_string(model) == "linear" && schema.classes.empty() && schema.contains("targets");
 }
 
@@ -57,7 +69,8 @@ Pipeline pipeline_for_table(const Dataset& train, const OnNotice& on_notice) {
   return chosen.pipeline;
 }
 
-Pipeline usual_pipeline(const Dataset& train, const Model& model, const OnNotice& on_notice) {
+Pipeline usual_pipeline(const Dataset& train, const Model& model, bool is_line,
+                        const OnNotice& on_notice) {
   if (!table_layout(train).empty()) return pipeline_for_table(train, on_notice);
   const SourceSpec& features = learnt_source(train.schema());
   Pipeline pipeline = Cast(DType::float32);
@@ -69,8 +82,7 @@ Pipeline usual_pipeline(const Dataset& train, const Model& model, const OnNotice
   if (reads_images(model)) return pipeline;
   pipeline |= Flatten();
   // The rate that a line gets by default suits only numbers of about 1.
-  const bool is_line = is_linear_regression(train.schema(), model) && features.name == "features";
-  if (is_line && train.schema()["targets"].dtype == DType::float32) {
+  if (is_line && features.name == "features" && train.schema()["targets"].dtype == DType::float32) {
     pipeline |= Standardize() | StandardizeTargets();
   }
   return pipeline;
@@ -80,7 +92,7 @@ Pipeline usual_pipeline(const Dataset& train, const Model& model, const OnNotice
 }  // namespace detail
 
 RunSettings choose_settings(const Dataset& train, const RunSettings& given,
-                            const OnNotice& on_notice) {
+                            const OnNotice& on_notice, std::optional<Loss> loss) {
   using namespace detail;
   if (given.epochs == 0U || given.batch_size == 0U) {
     fail<UsageError>("run: {} must be at least 1", given.epochs == 0U ? "epochs" : "batch_size");
@@ -92,14 +104,16 @@ RunSettings choose_settings(const Dataset& train, const RunSettings& given,
                           .batch_size = 128};
   RunSettings settings = given;
   const bool suits_images = given.model ? reads_images(*given.model) : !given.pipeline;
-  if (are_photographs(train.schema()) && suits_images) {
-    fill_empty(settings, settings_for_photographs());
-  } else if (given.model && is_linear_regression(train.schema(), *given.model)) {
+  const bool is_line = given.model && is_linear_regression(train.schema(), *given.model, loss);
+  if (are_photographs(train.schema()) && !train.schema().classes.empty() && suits_images) {
+    fill_empty(settings, settings_for_photographs(train.size()));
+  } else if (is_line) {
     const std::size_t batch_size = given.batch_size.value_or(*usual.batch_size);
     fill_empty(settings, settings_for_linear_regression(train.size(), batch_size));
   }
   fill_empty(settings, usual);
-  if (!settings.pipeline) settings.pipeline = usual_pipeline(train, *settings.model, on_notice);
+  if (!settings.pipeline)
+    settings.pipeline = usual_pipeline(train, *settings.model, is_line, on_notice);
   return settings;
 }
 

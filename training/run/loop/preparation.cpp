@@ -1,6 +1,9 @@
 #include "training/run/loop/preparation.h"
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
+#include <map>
 #include <numeric>
 
 #include "headrace/headrace.h"
@@ -23,6 +26,7 @@ void check_run_options(const RunOptions& options) {
   refuse_if(to_string(trainer.learning_rate_schedule) != to_string(usual.learning_rate_schedule),
             "trainer.learning_rate_schedule", "settings.learning_rate_schedule");
   refuse_if(trainer.seed != usual.seed, "trainer.seed", "seed");
+  refuse_if(trainer.label_smoothing != 0, "trainer.label_smoothing", "label_smoothing");
   refuse_if(options.stream.seed != StreamOptions().seed, "stream.seed", "seed");
   refuse_if(options.loader.cache_bytes != 0, "loader.cache_bytes", "cache_bytes");
   if (options.balances_class_weights && !trainer.class_weights.empty()) {
@@ -87,9 +91,33 @@ void expect_same_features(const Schema& train, const Schema& valid) {
                    to_string(ours));
 }
 
+/// Fitted by itself, a `normalize` or a `whiten` would see other crops than training's did, and
+/// give the model other numbers than it learnt with. So each takes those of its counterpart.
+Pipeline fitted_like(const Pipeline& valid, const Pipeline& training, const Dataset& data) {
+  const std::string given = to_string(valid) + " |";
+  const Pipeline fitted = fit(valid, data);
+  std::map<std::string, std::size_t> occurrences;
+  Pipeline result;
+  for (const Transformer& step : fitted.transformers()) {
+    const std::string name(Access::impl(step)->name());
+    const std::size_t occurrence = occurrences[name]++;
+    std::vector<Transformer> alike;
+    std::ranges::copy_if(
+        training.transformers(), std::back_inserter(alike),
+        [&](const Transformer& each) { return Access::impl(each)->name() == name; });
+    const bool has_learnt = (name == "normalize" || name == "whiten") &&
+                            given.find(to_string(step) + " |") == std::string::npos;
+    result |= has_learnt && occurrence < alike.size() ? alike[occurrence] : step;
+  }
+  return result;
+}
+
 void add_validation(PreparedRun& run) {
   RunOptions& options = run.options;
-  if (options.valid_pipeline) options.valid_pipeline = fit(*options.valid_pipeline, run.data.train);
+  if (options.valid_pipeline) {
+    options.valid_pipeline =
+        fitted_like(*options.valid_pipeline, run.train.pipeline(), run.data.train);
+  }
   // Each good example counts exactly once: none is drawn twice, or left to a shard of no rank.
   StreamOptions once = options.stream;
   once.shard = options.trainer.ranks.shard();
@@ -132,6 +160,7 @@ PreparedRun prepare_run(const Dataset& data, RunOptions options, const RunFolder
   check_run_options(options);
   take_share_of_ranks(options);
   const bool has_own_schedule = options.settings.learning_rate_schedule.has_value();
+  const bool has_own_valid_pipeline = options.valid_pipeline.has_value();
   std::optional<Checkpoint> initial;
   Notes inherited;
   if (folder != nullptr && folder->saved()) {
@@ -142,15 +171,18 @@ PreparedRun prepare_run(const Dataset& data, RunOptions options, const RunFolder
   }
   inherit_settings(options, notes_of_first_rank(inherited, options.trainer.ranks));
   options.seed = options.seed.value_or(1);
+  options.trainer.label_smoothing = options.label_smoothing.value_or(0);
   options.trainer.seed = options.stream.seed = *options.seed;
 
   RunData parts = divide_data(data, options);
   if (parts.train.size() == 0) fail<UsageError>("run: there are no examples to train on");
   if (!parts.valid && options.valid_pipeline) {
-    fail<UsageError>("--valid-pipeline needs validation data");
+    fail<UsageError>("--valid-pipeline needs validation data{}",
+                     has_own_valid_pipeline ? "" : ", and the run has one; give its --valid again");
   }
   if (!parts.valid && options.patience > 0U) fail<UsageError>("--patience needs validation data");
-  options.settings = choose_settings(parts.train, options.settings, options.on_notice);
+  options.settings =
+      choose_settings(parts.train, options.settings, options.on_notice, options.trainer.loss);
   if (options.balances_class_weights)
     options.trainer.class_weights = balanced_class_weights(parts.train);
   options.trainer.optimizer = *options.settings.optimizer;
@@ -167,8 +199,12 @@ PreparedRun prepare_run(const Dataset& data, RunOptions options, const RunFolder
 
 Notes reading_notes(const PreparedRun& run) {
   const Dataset& train = run.data.train;
-  Notes notes = run.valid ? input_notes(*run.data.valid, run.valid->pipeline(), train)
-                          : input_notes(train, run.train.pipeline(), train);
+  const Dataset valid = run.data.valid.value_or(train);
+  const Notes of_training = input_notes(train, run.train.pipeline(), valid);
+  Notes notes = run.valid ? input_notes(valid, run.valid->pipeline(), train) : of_training;
+  if (notes != of_training) {
+    for (const auto& [name, text] : of_training) notes[training_input_prefix + name] = text;
+  }
   notes.insert(run.data.notes.begin(), run.data.notes.end());
   if (run.valid) notes[valid_pipeline_note] = to_string(run.valid->pipeline());
   if (const std::string layout = table_layout(train); !layout.empty()) notes[layout_note] = layout;

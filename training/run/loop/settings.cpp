@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "src/base/core/access.h"
 #include "src/base/core/named.h"
+#include "src/stream/step.h"
 #include "training/run/loop/loader_state.h"
 #include "training/run/saved/adaptation.h"
 #include "training/run/saved/held_out.h"
@@ -62,9 +64,7 @@ void inherit_groups(std::vector<ParameterGroup>& groups, const Notes& settings) 
   }
 }
 
-void inherit_loss_weights(TrainerOptions& options, const Notes& settings) {
-  if (options.label_smoothing == 0)
-    read_note(settings, setting_note("label_smoothing"), options.label_smoothing);
+void inherit_class_weights(TrainerOptions& options, const Notes& settings) {
   if (!options.class_weights.empty()) return;
   std::istringstream weights(note_in(settings, setting_note("class_weights")));
   weights.imbue(std::locale::classic());
@@ -115,9 +115,9 @@ Notes settings_notes(const RunOptions& options) {
   add("batch_size", options.settings.batch_size);
   add("seed", options.seed);
   add("patience", options.patience);
+  add("label_smoothing", options.label_smoothing);
   add("max_gradient_norm", options.trainer.max_gradient_norm);
   const TrainerOptions& trainer = options.trainer;
-  if (trainer.label_smoothing > 0) add("label_smoothing", std::optional(trainer.label_smoothing));
   if (!trainer.class_weights.empty()) {
     notes[setting_note("class_weights")] = fmt::format("{}", fmt::join(trainer.class_weights, " "));
   }
@@ -160,8 +160,21 @@ Notes settings_to_start_from(const Checkpoint& saved, const Dataset& data,
   Notes settings = {{setting_note("model"), saved.model}};
   if (given.pipeline) return settings;
   const DataStream bare(data, SequentialScheme{});
-  settings[setting_note("pipeline")] =
-      to_string(adapted(parse_pipeline(saved.pipeline), saved, bare));
+  // What it did to other targets does not hold for these.
+  Pipeline pipeline;
+  const Pipeline whole = parse_pipeline(saved.pipeline);
+  for (const Transformer& step : whole.transformers()) {
+    const std::string_view name = Access::impl(step)->name();
+    const bool is_on_targets = name == "one_hot" || name == "standardize_targets";
+    if (!is_on_targets || saved.schema.classes.size() == data.schema().classes.size())
+      pipeline |= step;
+  }
+  Checkpoint of_training{.schema = saved.schema, .notes = saved.notes};
+  for (const auto& [name, text] : saved.notes) {
+    const std::string_view prefix = training_input_prefix;
+    if (name.starts_with(prefix)) of_training.notes[name.substr(prefix.size())] = text;
+  }
+  settings[setting_note("pipeline")] = to_string(adapted(pipeline, of_training, bare));
   return settings;
 }
 
@@ -176,7 +189,8 @@ void inherit_settings(RunOptions& options, const Notes& settings) {
   inherit_number(options.seed, settings, "seed");
   inherit_text(options.trainer.loss, settings, "loss", parse_loss);
   inherit_number(options.trainer.max_gradient_norm, settings, "max_gradient_norm");
-  inherit_loss_weights(options.trainer, settings);
+  inherit_number(options.label_smoothing, settings, "label_smoothing");
+  inherit_class_weights(options.trainer, settings);
   // Another model is an error that says so, which a group that it lacks would hide.
   if (own.model && to_string(*own.model) == note_in(settings, setting_note("model"))) {
     inherit_groups(options.trainer.groups, settings);
@@ -184,11 +198,10 @@ void inherit_settings(RunOptions& options, const Notes& settings) {
   if (!options.valid && !options.valid_subset) {
     inherit_number(options.valid_fraction, settings, "valid_fraction");
   }
-  // Without validation data this is an error, where going on would replace the best weights.
+  // Without validation data these are errors. Going on would replace the best weights, or the
+  // preprocessing that predictions use.
   inherit_number(options.patience, settings, "patience");
-  if (options.valid || options.valid_subset || options.valid_fraction) {
-    inherit_text(options.valid_pipeline, settings, "valid_pipeline", parse_pipeline);
-  }
+  inherit_text(options.valid_pipeline, settings, "valid_pipeline", parse_pipeline);
 }
 
 void forget_epochs(Notes& settings) {

@@ -18,6 +18,8 @@ using Notes = std::map<std::string, std::string>;
 inline constexpr const char* valid_pipeline_note = "validation_pipeline";
 inline constexpr const char* layout_note = "table_layout";
 inline constexpr const char* orientation_note = "ignore_orientation";
+/// Comes before the notes on the input, for the training data's if the validation data's differ.
+inline constexpr const char* training_input_prefix = "training_";
 /// The optimizers, the schedule and the clipping, for people.
 inline constexpr const char* learning_note = "learning";
 

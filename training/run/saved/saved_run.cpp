@@ -37,6 +37,14 @@ Pipeline evaluation_pipeline(const Checkpoint& saved) {
   return parse_pipeline(saved.pipeline).for_evaluation();
 }
 
+/// As an argument. `standardize_targets` does not, and passes data that has none.
+bool names_the_targets(std::string_view pipeline) {
+  for (std::size_t at = 0; (at = pipeline.find("targets", at + 1)) != std::string_view::npos;) {
+    if (pipeline[at - 1] != '_') return true;
+  }
+  return false;
+}
+
 DataStream preprocessed(const DataStream& bare, const Checkpoint& saved,
                         InputForm form = InputForm::data_set) {
   return bare | adapted(evaluation_pipeline(saved), saved, bare, form);
@@ -118,7 +126,7 @@ OpenOptions SavedRun::open_options(Labels labels) const {
   const bool needs_class_numbers = text.find("one_hot(") != std::string::npos;
   if (labels == Labels::ignored) {
     // A pipeline that names the targets cannot do without them, unless it is a table's.
-    const bool names_targets = needs_class_numbers || text.find("targets") != std::string::npos;
+    const bool names_targets = needs_class_numbers || detail::names_the_targets(text);
     if (!names_targets || !options.table.layout.empty()) options.table.task = TableTask::none;
     return options;
   }
