@@ -9,6 +9,7 @@
 #include "headrace/headrace.h"
 #include "src/base/core/access.h"
 #include "src/stream/reader.h"
+#include "src/stream/step.h"
 #include "training/run/loop/settings.h"
 #include "training/run/saved/adaptation.h"
 
