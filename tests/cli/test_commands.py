@@ -41,7 +41,7 @@ def test_train_needs_no_flags_and_ends_with_the_loss_and_the_waits(headrace, pet
     assert "scale_and_shift(1/255, 0) | flatten" in result.stderr
     assert "epoch 10/10" in result.stderr
     assert re.search(r"^train loss .*^batch wait", result.stdout, re.MULTILINE | re.DOTALL)
-    assert "resize(32, 32)" in headrace("train", pets, "--epochs", 1).stderr
+    assert "random_resized_crop(64, 64" in headrace("train", pets, "--epochs", 1).stderr
 
 
 def test_train_reports_the_figures_that_apply(headrace, pets, digits):

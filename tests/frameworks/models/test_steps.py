@@ -91,7 +91,7 @@ def test_the_weights_load_into_pytorchs_module_and_take_its_steps(make):
     # And back again, with the count of steps that a batch norm keeps.
     trainer = hr.Trainer(model, data.schema, seed=2)
     weights = {name: values.numpy() for name, values in module.state_dict().items()}
-    assert not hr.start_from(trainer, data.schema, hr.Checkpoint(weights=weights))
+    assert not hr.start_from(trainer, hr.Checkpoint(weights=weights))
     unseen = batch(9, 5)
     expected = module.eval()(torch.tensor(unseen["features"])).softmax(1).detach().numpy()
     np.testing.assert_allclose(trainer.predict(unseen), expected, atol=5e-6)
