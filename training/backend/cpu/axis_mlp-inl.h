@@ -67,6 +67,14 @@ inline float* kept_sums_of(const AxisMlpTask& task, std::size_t panel) {
   return task.mlp.sums + panel * task.layout.hidden * panel_width;
 }
 
+/// Its input and its kept sums. It is likely to be this thread's, also if it is another task's.
+inline void list_next_panel(const AxisMlpTask& task, std::size_t panel, LinesToFetch& lines) {
+  if (panel + 1 == task.layout.panels) return;
+  list_panel(PanelPlaces(task, panel + 1, task.layout.inputs), task.input.data, lines);
+  lines.add(kept_sums_of(task, panel + 1),
+            task.layout.hidden * panel_width / LinesToFetch::floats_in_line);
+}
+
 inline void axis_mlp(const AxisMlpTask& task, float* output) {
   const AxisMlp& mlp = task.mlp;
   const AxisMlpLayout& layout = task.layout;
@@ -75,21 +83,17 @@ inline void axis_mlp(const AxisMlpTask& task, float* output) {
   float* outputs = task.scratch + layout.output_panel;
   for (std::size_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
     const PanelPlaces output_places(task, panel, layout.outputs);
-    const PanelPlaces next_places(task, panel + 1, layout.inputs);
-    PanelFetcher fetcher;
-    fetcher.add(output_places, output);
-    if (panel + 1 < task.panels.end) {
-      fetcher.add(next_places, task.input.data);
-      fetcher.add_block(kept_sums_of(task, panel + 1), layout.hidden * panel_width);
-    }
+    LinesToFetch upcoming;
+    list_panel(output_places, output, upcoming);
+    list_next_panel(task, panel, upcoming);
 
     fill_input_panel(task, PanelPlaces(task, panel, layout.inputs), inputs);
     if (mlp.has_hidden()) {
-      multiply_small({mlp.hidden.weight, inputs, panel_width, Write::replace, hidden}, fetcher);
+      multiply_small({mlp.hidden.weight, inputs, panel_width, Write::replace, hidden}, upcoming);
       activate_panel(mlp, hidden, kept_sums_of(task, panel));
     }
     const float* before = mlp.has_hidden() ? hidden : inputs;
-    multiply_small({mlp.last.weight, before, panel_width, Write::replace, outputs}, fetcher);
+    multiply_small({mlp.last.weight, before, panel_width, Write::replace, outputs}, upcoming);
     empty_panel(output_places, outputs, mlp.last.bias, mlp.adds_input ? task.input.data : nullptr,
                 {output});
   }
@@ -109,22 +113,17 @@ inline void axis_mlp_gradients(const AxisMlpTask& task, const float* from, Gradi
   std::fill_n(sums, layout.sums_size, 0);
   for (std::size_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
     const PanelPlaces input_places(task, panel, layout.inputs);
-    const PanelPlaces next_inputs(task, panel + 1, layout.inputs);
-    const PanelPlaces next_outputs(task, panel + 1, layout.outputs);
-    PanelFetcher fetcher;
-    fetcher.add(input_places, to.values);
-    if (panel + 1 < task.panels.end) {
-      fetcher.add(next_outputs, from);
-      fetcher.add(next_inputs, task.input.data);
-      fetcher.add_block(kept_sums_of(task, panel + 1), layout.hidden * panel_width);
-    }
+    LinesToFetch upcoming;
+    list_panel(input_places, to.values, upcoming);
+    list_next_panel(task, panel, upcoming);
+    list_panel(PanelPlaces(task, panel + 1, layout.outputs), from, upcoming);
     // Adds `left` times the transpose of `right` to a weight's gradient.
     const auto add_to_weight = [&](const float* left, const float* right, std::size_t columns,
                                    std::size_t weight) HWY_ATTR {
       transpose_panel(right, columns, transposed);
       multiply_small({ConstMatrix::row_major(left, first_weight.rows, panel_width), transposed,
                       columns, Write::add, sums + weight},
-                     fetcher);
+                     upcoming);
     };
 
     fill_panel(PanelPlaces(task, panel, layout.outputs), from, outputs);
@@ -132,7 +131,7 @@ inline void axis_mlp_gradients(const AxisMlpTask& task, const float* from, Gradi
       add_panel_rows(outputs, layout.outputs, sums + layout.second_bias);
       multiply_small(
           {mlp.last.weight.transposed(), outputs, panel_width, Write::replace, first_gradient},
-          fetcher);
+          upcoming);
       deactivate_panel(mlp, kept_sums_of(task, panel), hidden, first_gradient);
       add_to_weight(hidden, outputs, layout.padded_outputs, layout.second_weight);
     }
@@ -141,7 +140,7 @@ inline void axis_mlp_gradients(const AxisMlpTask& task, const float* from, Gradi
     add_to_weight(first_gradient, inputs, layout.padded_inputs, layout.first_weight);
     if (!to.is_wanted()) continue;
     multiply_small({first_weight.transposed(), first_gradient, panel_width, Write::replace, inputs},
-                   fetcher);
+                   upcoming);
     const bool adds_gradient = mlp.adds_input && !mlp.has_norm();
     empty_panel(input_places, inputs, nullptr, adds_gradient ? from : nullptr, to);
   }

@@ -159,6 +159,9 @@ HWY_NOINLINE HWY_FLATTEN void carry_through_run(const LayerNorm norm, const Cons
     Vector of_weight = hn::Zero(tag);
     Vector of_bias = hn::Zero(tag);
     for (std::size_t each = 0; each < run.vectors(); ++each) {
+      // For the second pass.
+      if (addend != nullptr) __builtin_prefetch(addend + run.value(channel, each));
+      if (to.is_wanted()) __builtin_prefetch(to.values + run.value(channel, each), 1);
       const Vector gradient = run.load(from, channel, each);
       const Vector product = hn::Mul(gradient, standardised(channel, each));
       of_weight = hn::Add(of_weight, product);

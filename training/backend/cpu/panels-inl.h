@@ -15,6 +15,7 @@
 #include <hwy/highway.h>
 
 #include "training/backend/cpu/grid_kernels.h"
+#include "training/backend/cpu/lines_to_fetch.h"
 #include "training/backend/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -50,9 +51,8 @@ class PanelPlaces {
   };
 
   std::size_t length() const { return length_; }
-  std::size_t place(std::size_t row, const Part& part) const {
-    return part.first + row * row_step_;
-  }
+  std::size_t row_step() const { return row_step_; }
+  std::size_t first_place(std::size_t part) const { return parts_[part].first; }
 
   /// Calls `use(row, part, place in the grid, place in the panel)` for each vector.
   template <typename Use>
@@ -61,8 +61,6 @@ class PanelPlaces {
     if (std::ranges::all_of(parts_, is_whole)) return for_each_vector<true>(use);
     for_each_vector<false>(use);
   }
-
-  const std::array<Part, tile_vectors>& parts() const { return parts_; }
 
  private:
   /// A loop that knows its vectors to be whole has no calls in it, and so keeps its registers.
@@ -142,46 +140,13 @@ inline void transpose_panel(const float* panel, std::size_t rows, float* result)
   }
 }
 
-/// Asks for the memory that a panel will need, a little before each tile of the one before it. A
-/// panel's rows are too short and too far apart for the processor to fetch them ahead by itself.
-class PanelFetcher {
- public:
-  void add(const PanelPlaces& places, const float* grid) {
-    if (grid != nullptr) grids_[count_++] = {&places, grid};
+/// A panel's rows are too short and too far apart for the processor to fetch them ahead by itself.
+inline void list_panel(const PanelPlaces& places, const float* grid, LinesToFetch& lines) {
+  if (grid == nullptr) return;
+  for (std::size_t part = 0; part < tile_vectors; part += LinesToFetch::floats_in_line / lanes) {
+    lines.add(grid + places.first_place(part), places.length(), places.row_step());
   }
-
-  void add_block(const float* first, std::size_t size) {
-    block_ = first;
-    block_left_ = size;
-  }
-
-  void operator()() {
-    constexpr std::size_t line = 16;
-    for (std::size_t turn = 0; turn < tile_vectors; ++turn) {
-      for (std::size_t part = 0; part < panel_width && block_left_ >= line; part += 2 * line) {
-        __builtin_prefetch(block_, 0, 2);
-        block_ += line;
-        block_left_ -= line;
-      }
-      if (grid_ == count_) continue;
-      const auto [places, grid] = grids_[grid_];
-      for (const PanelPlaces::Part& part : places->parts()) {
-        __builtin_prefetch(grid + places->place(row_, part), 0, 2);
-      }
-      if (++row_ < places->length()) continue;
-      row_ = 0;
-      ++grid_;
-    }
-  }
-
- private:
-  std::array<std::pair<const PanelPlaces*, const float*>, 3> grids_{};
-  std::size_t count_ = 0;
-  std::size_t grid_ = 0;
-  std::size_t row_ = 0;
-  const float* block_ = nullptr;
-  std::size_t block_left_ = 0;
-};
+}
 
 }  // namespace headrace::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -14,6 +14,7 @@
 #include <hwy/highway.h>
 
 #include "training/backend/cpu/kernels.h"
+#include "training/backend/cpu/lines_to_fetch.h"
 #include "training/backend/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -31,7 +32,7 @@ struct SmallProduct {
 
 template <std::size_t rows, std::size_t vectors>
 HWY_NOINLINE void multiply_tile(const SmallProduct& product, std::size_t first_row,
-                                std::size_t first_column) {
+                                std::size_t first_column, std::span<const float* const> upcoming) {
   const std::size_t columns = product.columns;
   float* result = product.result + first_row * columns + first_column;
   const float* left[rows];
@@ -48,7 +49,7 @@ HWY_NOINLINE void multiply_tile(const SmallProduct& product, std::size_t first_r
   const std::size_t stride = product.left.column_stride;
   const std::size_t terms = product.left.columns;
   const float* first_right = product.right + first_column;
-  for (std::size_t term = 0; term < terms; ++term) {
+  const auto add_term = [&](std::size_t term) HWY_ATTR __attribute__((always_inline)) {
     Vector right[vectors];
 #pragma GCC unroll 4
     for (std::size_t part = 0; part < vectors; ++part) {
@@ -62,7 +63,15 @@ HWY_NOINLINE void multiply_tile(const SmallProduct& product, std::size_t first_r
         tile[row][part] = hn::MulAdd(factor, right[part], tile[row][part]);
       }
     }
+  };
+  std::size_t next = 0;
+#pragma GCC unroll 2
+  for (const float* line : upcoming) {
+    __builtin_prefetch(line, 0, 2);
+    add_term(next++);
   }
+#pragma GCC unroll 2
+  for (; next < terms; ++next) add_term(next);
 #pragma GCC unroll 6
   for (std::size_t row = 0; row < rows; ++row) {
 #pragma GCC unroll 4
@@ -81,13 +90,11 @@ auto tile_for(std::size_t rows, std::size_t columns) {
   return rows <= 4 ? &multiply_tile<4, vectors> : &multiply_tile<tile_rows, vectors>;
 }
 
-/// Calls `between_tiles()` before each tile.
-template <typename Between>
-void multiply_small(const SmallProduct& product, Between& between_tiles) {
+inline void multiply_small(const SmallProduct& product, LinesToFetch& upcoming) {
   for (std::size_t column = 0; column < product.columns; column += panel_width) {
     for (std::size_t row = 0; row < product.left.rows; row += tile_rows) {
-      between_tiles();
-      tile_for(product.left.rows - row, product.columns - column)(product, row, column);
+      tile_for(product.left.rows - row, product.columns - column)(
+          product, row, column, upcoming.take(product.left.columns));
     }
   }
 }
