@@ -91,16 +91,16 @@ struct AxisMlp {
   Activation activation = Activation::none;
   LineLayer last{};
   bool adds_input = false;
-  /// `room_for_sums` floats, in which the forward pass leaves the hidden layer's sums for the
-  /// backward one, in any layout.
-  float* sums = nullptr;
+  /// `room_to_keep` floats, aligned for any vector. The forward pass leaves two numbers there for
+  /// each hidden value, in any layout.
+  float* kept = nullptr;
 
   bool has_norm() const { return norm.weight != nullptr; }
   bool has_hidden() const { return hidden.weight.data != nullptr; }
 
   /// Enough to pad a line's examples to whole vectors, and all lines to whole panels.
-  static std::size_t room_for_sums(std::size_t lines, std::size_t width, std::size_t examples) {
-    return (lines * ((examples + 15) / 16 * 16) + 64) * width;
+  static std::size_t room_to_keep(std::size_t lines, std::size_t width, std::size_t examples) {
+    return (lines * ((examples + 15) / 16 * 16) + 64) * 2 * width;
   }
 };
 

@@ -207,8 +207,8 @@ void check_axis_mlp(Trial& trial, const GridSize& size, DenseAxis axis, const Ml
   const TrialLineLayer last(derivatives, outputs, hidden ? parts.hidden : length, parts.has_biases);
   const Operand output = trial.operand(size.grid.with_length(axis, outputs).size(), size.examples);
   const Operand from = trial.operand(output.matrix.rows, size.examples);
-  const Buffer sums = trial.backend().allocate(
-      1 + AxisMlp::room_for_sums(size.grid.lines(axis), parts.hidden, size.examples));
+  const Buffer room = trial.backend().allocate(
+      1 + AxisMlp::room_to_keep(size.grid.lines(axis), parts.hidden, size.examples));
 
   const AxisMlp mlp{size.grid,
                     axis,
@@ -217,7 +217,7 @@ void check_axis_mlp(Trial& trial, const GridSize& size, DenseAxis axis, const Ml
                     parts.activation,
                     last.view(),
                     parts.adds_input,
-                    sums.get()};
+                    room.get()};
   AxisMlpGradients to{.input = input.place, .last = last.places()};
   if (norm) to.norm = {norm->weight.place, norm->bias.place};
   if (hidden) to.hidden = hidden->places();

@@ -24,32 +24,29 @@ inline Tile whole_panel(const float* panel, std::size_t rows) {
   return {panel, panel_width, {0, rows}, {0, panel_width}, panel_width};
 }
 
-/// Adds the bias to the hidden layer's panel, keeps those sums, and leaves their activations.
-HWY_NOINLINE HWY_FLATTEN inline void activate_panel(const AxisMlp& mlp, float* panel, float* kept) {
+/// Adds the bias to the hidden layer's sums, and gives their activations and then their slopes.
+HWY_NOINLINE HWY_FLATTEN inline void activate_panel(const AxisMlp& mlp, const float* sums,
+                                                    float* kept) {
   with_activation(mlp.activation, [&](auto activation) HWY_ATTR {
-    const Tile tile = whole_panel(panel, mlp.hidden.weight.rows);
+    const Tile tile = whole_panel(sums, mlp.hidden.weight.rows);
+    float* slopes = kept + tile.rows.end * panel_width;
     for (std::size_t row = 0; row < tile.rows.end; ++row) {
       const float bias = mlp.hidden.bias != nullptr ? mlp.hidden.bias[row] : 0;
       for_each_sum(tile.only_row(row), [=](float sum, std::size_t place, auto...) HWY_ATTR {
-        kept[place] = sum + bias;
-        panel[place] = activated<activation.value>(sum + bias);
+        const float output = activated<activation.value>(sum + bias);
+        const float saved = slope_needs_sums(activation.value) ? sum + bias : output;
+        slopes[place] = through_slope<activation.value>(1, saved);
+        kept[place] = output;
       });
     }
   });
 }
 
-/// Works the activations out again from their sums, and carries `gradient` back through them.
-HWY_NOINLINE HWY_FLATTEN inline void deactivate_panel(const AxisMlp& mlp, const float* kept,
-                                                      float* panel, float* gradient) {
-  with_activation(mlp.activation, [&](auto activation) HWY_ATTR {
-    for_each_sum(whole_panel(kept, mlp.hidden.weight.rows),
-                 [=](float sum, std::size_t place, auto...) HWY_ATTR {
-                   const float output = activated<activation.value>(sum);
-                   const float saved = slope_needs_sums(activation.value) ? sum : output;
-                   gradient[place] = through_slope<activation.value>(gradient[place], saved);
-                   panel[place] = output;
-                 });
-  });
+inline void multiply_panel(const float* factors, std::size_t rows, float* panel) {
+  for (std::size_t place = 0; place < rows * panel_width; place += lanes) {
+    hn::Store(hn::Mul(hn::Load(tag, panel + place), hn::Load(tag, factors + place)), tag,
+              panel + place);
+  }
 }
 
 /// Adds each row of a panel to a vector of `sums`.
@@ -63,16 +60,17 @@ inline void add_panel_rows(const float* panel, std::size_t rows, float* sums) {
   }
 }
 
-inline float* kept_sums_of(const AxisMlpTask& task, std::size_t panel) {
-  return task.mlp.sums + panel * task.layout.hidden * panel_width;
+/// A panel of the hidden activations, and then one of their slopes.
+inline float* kept_of(const AxisMlpTask& task, std::size_t panel) {
+  return task.mlp.kept + 2 * panel * task.layout.hidden * panel_width;
 }
 
-/// Its input and its kept sums. It is likely to be this thread's, also if it is another task's.
+/// Its input and what it keeps. It is likely to be this thread's, also if it is another task's.
 inline void list_next_panel(const AxisMlpTask& task, std::size_t panel, LinesToFetch& lines) {
   if (panel + 1 == task.layout.panels) return;
   list_panel(PanelPlaces(task, panel + 1, task.layout.inputs), task.input.data, lines);
-  lines.add(kept_sums_of(task, panel + 1),
-            task.layout.hidden * panel_width / LinesToFetch::floats_in_line);
+  lines.add(kept_of(task, panel + 1),
+            2 * task.layout.hidden * panel_width / LinesToFetch::floats_in_line);
 }
 
 inline void axis_mlp(const AxisMlpTask& task, float* output) {
@@ -90,9 +88,9 @@ inline void axis_mlp(const AxisMlpTask& task, float* output) {
     fill_input_panel(task, PanelPlaces(task, panel, layout.inputs), inputs);
     if (mlp.has_hidden()) {
       multiply_small({mlp.hidden.weight, inputs, panel_width, Write::replace, hidden}, upcoming);
-      activate_panel(mlp, hidden, kept_sums_of(task, panel));
+      activate_panel(mlp, hidden, kept_of(task, panel));
     }
-    const float* before = mlp.has_hidden() ? hidden : inputs;
+    const float* before = mlp.has_hidden() ? kept_of(task, panel) : inputs;
     multiply_small({mlp.last.weight, before, panel_width, Write::replace, outputs}, upcoming);
     empty_panel(output_places, outputs, mlp.last.bias, mlp.adds_input ? task.input.data : nullptr,
                 {output});
@@ -105,11 +103,10 @@ inline void axis_mlp_gradients(const AxisMlpTask& task, const float* from, Gradi
   const AxisMlp& mlp = task.mlp;
   const AxisMlpLayout& layout = task.layout;
   float* inputs = task.scratch + layout.input_panel;
-  float* hidden = task.scratch + layout.hidden_panel;
   float* outputs = task.scratch + layout.output_panel;
   float* transposed = task.scratch + layout.transposed_panel;
   const ConstMatrix first_weight = mlp.has_hidden() ? mlp.hidden.weight : mlp.last.weight;
-  float* first_gradient = mlp.has_hidden() ? task.scratch + layout.hidden_gradient_panel : outputs;
+  float* first_gradient = mlp.has_hidden() ? task.scratch + layout.hidden_panel : outputs;
   std::fill_n(sums, layout.sums_size, 0);
   for (std::size_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
     const PanelPlaces input_places(task, panel, layout.inputs);
@@ -132,8 +129,9 @@ inline void axis_mlp_gradients(const AxisMlpTask& task, const float* from, Gradi
       multiply_small(
           {mlp.last.weight.transposed(), outputs, panel_width, Write::replace, first_gradient},
           upcoming);
-      deactivate_panel(mlp, kept_sums_of(task, panel), hidden, first_gradient);
-      add_to_weight(hidden, outputs, layout.padded_outputs, layout.second_weight);
+      const float* kept = kept_of(task, panel);
+      multiply_panel(kept + layout.hidden * panel_width, layout.hidden, first_gradient);
+      add_to_weight(kept, outputs, layout.padded_outputs, layout.second_weight);
     }
     fill_input_panel(task, input_places, inputs);
     add_panel_rows(first_gradient, first_weight.rows, sums + layout.first_bias);

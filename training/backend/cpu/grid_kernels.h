@@ -34,7 +34,6 @@ struct AxisMlpLayout {
   // A thread's panels, and one of them transposed.
   std::size_t input_panel = 0;
   std::size_t hidden_panel = 0;
-  std::size_t hidden_gradient_panel = 0;
   std::size_t output_panel = 0;
   std::size_t transposed_panel = 0;
   std::size_t scratch_size = 0;

@@ -50,7 +50,6 @@ AxisMlpLayout::AxisMlpLayout(const AxisMlp& mlp, std::size_t examples, std::size
   };
   input_panel = append(scratch_size, padded_inputs, panel_width);
   hidden_panel = append(scratch_size, hidden, panel_width);
-  hidden_gradient_panel = append(scratch_size, hidden, panel_width);
   output_panel = append(scratch_size, padded_outputs, panel_width);
   transposed_panel = append(scratch_size, std::max(padded_inputs, padded_outputs), panel_width);
   const std::size_t first_outputs = mlp.has_hidden() ? hidden : outputs;

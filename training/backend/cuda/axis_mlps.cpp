@@ -15,10 +15,10 @@ void AxisMlps::forward(const AxisMlp& mlp, ConstMatrix input, float* output) {
   const float* values = first_input(mlp, input);
   if (mlp.has_hidden()) {
     const AxisView view = view_along(mlp, mlp.hidden.weight.rows, input.columns);
-    float* activations = activations_.at_least(queue_.context(), view.size());
-    multiply(mlp.hidden.weight, values, view, {mlp.sums});
+    float* activations = mlp.kept + view.size();
+    multiply(mlp.hidden.weight, values, view, {mlp.kept});
     queue_.launch(
-        FinishLinesKernel{view, mlp.sums, mlp.hidden.bias, mlp.activation, nullptr, activations});
+        FinishLinesKernel{view, mlp.kept, mlp.hidden.bias, mlp.activation, nullptr, activations});
     values = activations;
   }
   const AxisView view = view_along(mlp, mlp.last.weight.rows, input.columns);
@@ -34,14 +34,12 @@ void AxisMlps::backward(const AxisMlp& mlp, ConstMatrix input, const float* from
   const AxisView first_view = view_along(mlp, first.weight.rows, input.columns);
   const float* first_gradient = from;
   if (mlp.has_hidden()) {
-    float* activations = activations_.at_least(queue_.context(), first_view.size());
+    const float* activations = mlp.kept + first_view.size();
     float* gradient = hidden_gradient_.at_least(queue_.context(), first_view.size());
-    queue_.launch(
-        FinishLinesKernel{first_view, mlp.sums, nullptr, mlp.activation, nullptr, activations});
     to_parameters(mlp.last, activations, view_along(mlp, mlp.last.weight.rows, input.columns), from,
                   to.last);
     multiply(mlp.last.weight.transposed(), from, first_view, {gradient});
-    const Slope slope{mlp.activation, slope_needs_sums(mlp.activation) ? mlp.sums : activations};
+    const Slope slope{mlp.activation, slope_needs_sums(mlp.activation) ? mlp.kept : activations};
     queue_.launch(SlopeKernel{slope, gradient, first_view.size()});
     first_gradient = gradient;
   }

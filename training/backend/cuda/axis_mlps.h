@@ -4,8 +4,9 @@
 
 namespace headrace::detail::gpu {
 
-/// Computes an `AxisMlp` and its gradients from cuBLAS's products, and layer norms alone too. What
-/// lies between the layers is not kept, but worked out again for the gradients.
+/// Computes an `AxisMlp` and its gradients from cuBLAS's products, and layer norms alone too. It
+/// keeps the hidden sums and then their activations, and works the norm's output out again for the
+/// gradients.
 class AxisMlps {
  public:
   /// Both must outlive it.
@@ -35,7 +36,6 @@ class AxisMlps {
   const Products& products_;
   /// The norm's output, and later its gradient.
   Scratch<float> normalized_;
-  Scratch<float> activations_;
   Scratch<float> hidden_gradient_;
   /// A weight's gradient from each group.
   Scratch<float> shares_;

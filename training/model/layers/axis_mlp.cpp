@@ -45,7 +45,7 @@ class AxisMlpOperation final : public LayerOperation {
 
   std::size_t kept_floats(std::size_t examples) const override {
     return kept_by_norm(examples) +
-           AxisMlp::room_for_sums(grid.lines(axis), hidden ? hidden->outputs : 0, examples);
+           AxisMlp::room_to_keep(grid.lines(axis), hidden ? hidden->outputs : 0, examples);
   }
 
   void forward(const NodePass& pass) const override {
@@ -73,7 +73,7 @@ class AxisMlpOperation final : public LayerOperation {
             .activation = activation,
             .last = last.in(pass),
             .adds_input = adds_input,
-            .sums = pass.kept() + kept_by_norm(pass.examples())};
+            .kept = pass.kept() + kept_by_norm(pass.examples())};
   }
 };
 
