@@ -16,8 +16,8 @@ TEST(ModelText, ReadsBackWhatItPrints) {
         "embedding(x, sparse=false, initial_deviation=0.5, name=table) | tanh",
         "mixer(patch_size=4, width=8, blocks=1, patch_hidden=2, channel_hidden=3)",
         "input(x) | patches(4, width=8, name=stem) | layer_norm | dense(3, axis=patches) | flatten",
-        "input(x) | patches(2) | batch_norm(eps=0.001, momentum=0.5) | layer_norm(eps=1) | "
-        "mean_pool",
+        "input(x) | patches(2) | batch_norm(eps=0.001, momentum=0.5) | mean_pool",
+        "input(x) | layer_norm(eps=1, name=norm)",
         "input(x) | keep(v0) | relu | keep(v1) | take(v0) | sigmoid | keep(v2) | add([v1, v2])"}) {
     EXPECT_EQ(to_string(parse_model(text)), text);
   }
