@@ -20,7 +20,7 @@ bool are_photographs(const Schema& schema) {
 /// For photographs in classes, unless the user gives a model or a pipeline that these do not go
 /// with. docs/image-models.md has the measurements behind them.
 RunSettings settings_for_photographs(std::size_t examples) {
-  // About three minutes of two cores.
+  // A few minutes of two cores.
   constexpr std::size_t examples_to_see = 1'000'000;
   constexpr std::size_t most_epochs = 200;
   // The first resize is for the cache, which then holds small copies that need no decoding.
