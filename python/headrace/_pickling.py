@@ -7,13 +7,14 @@ import operator
 import os
 from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from headrace._errors import DataError
 from headrace._handle import Handle, Native
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+Self = TypeVar("Self", bound="Remade[Any]")
 
 # The parameters that may name files, which the other process must find from any working folder.
 _PLACES = {"features", "file", "folder", "path", "root", "shards", "targets"}
@@ -63,12 +64,12 @@ class Remade(Handle[Native]):
 
     _made_by: _Call
 
-    def __new__(cls, /, *values: Any, **keywords: Any) -> Self:
+    def __new__(cls: type[Self], /, *values: Any, **keywords: Any) -> Self:
         handle = super().__new__(cls)
         vars(handle)["_made_by"] = _call(cls, *values, **keywords)
         return handle
 
-    def __copy__(self) -> Self:
+    def __copy__(self: Self) -> Self:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -28,7 +28,7 @@ class S3Credentials:
             self.expires_at is not None
             and not checked(datetime, self.expires_at, "expires_at").tzinfo
         ):
-            raise UsageError("expires_at: expected a time with a time zone, such as datetime.UTC")
+            raise UsageError("expires_at: expected a time with a time zone, such as timezone.utc")
 
 
 class RemoteStorage(Remade[_core.Storage]):

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import fsspec
@@ -65,7 +65,7 @@ def test_credentials_come_from_your_function_and_are_renewed(server, folder, mon
         asked.append(1)
         lasts = timedelta(hours=1 if len(asked) > 1 else 0)
         return hr.S3Credentials(
-            server.access_key, server.secret_key, None, datetime.now(UTC) + lasts
+            server.access_key, server.secret_key, None, datetime.now(timezone.utc) + lasts
         )
 
     asked = []
