@@ -1,13 +1,10 @@
-"""Times whole trainings beside PyTorch's, and the loader on more and more of the host's cores.
+"""Times whole epochs of the trainer beside PyTorch's, on small copies of photographs.
 
-usage: python3 whole_runs.py HEADRACE DEVICE EPOCHS [PHOTOS]
-
-PHOTOS is a folder of JPEGs with names like Kaggle's cat.0.jpg. Without it, 2,000 are drawn.
+usage: python3 whole_runs.py DEVICE [PHOTOS]
 """
 
-import json
 import os
-import subprocess
+import statistics
 import sys
 import tempfile
 import time
@@ -15,134 +12,95 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from PIL import Image
+from photographs import copy_photographs, print_row
+from torchvision import datasets, transforms
 
-BATCH_SIZE = 128
+import headrace as hr
+
+sys.path.append(str(Path(__file__).parents[1] / "peers"))
+from torch_mixer import Mixer
+
+BATCH_SIZE, EXAMPLES = 128, 12_800
 CORES = len(os.sched_getaffinity(0))
-TO_FEATURES = "scale_and_shift(2/255, -1) | flatten"
-IMAGENET = "random_resized_crop(224, 224) | random_flip | scale_and_shift(1/255, 0)"
 
 
-def draw_photographs(folder: Path, count: int) -> None:
-    """Smooth colours with some grain, of the size and about the bytes of Kaggle's."""
-    folder.mkdir()
-    rng = np.random.default_rng(1)
-    grain = rng.integers(0, 16, (375, 500, 3), np.uint8)
-    for number in range(count):
-        colours = rng.integers(0, 220, (12, 16, 3), np.uint8) + np.uint8(number % 2 * 16)
-        smooth = np.asarray(Image.fromarray(colours).resize((500, 375)))
-        Image.fromarray(smooth + grain).save(folder / f"{['cat', 'dog'][number % 2]}.{number}.jpg")
-
-
-class Thumbnails(torch.utils.data.Dataset):  # type: ignore[misc]
-    def __init__(self, folder: Path) -> None:
-        self.files = sorted(folder.glob("*.jpg"))
-
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def __getitem__(self, index: int) -> tuple[Any, int]:
-        with Image.open(self.files[index]) as image:
-            pixels = np.array(image.convert("RGB").resize((32, 32), Image.BILINEAR))
-        return torch.from_numpy(pixels), int(self.files[index].name.startswith("dog"))
-
-
-def train_in_pytorch(epoch: Callable[[], Iterable[Any]], device: str, epochs: int) -> list[Any]:
-    """Returns the figures that Headrace reports for each epoch. Batches come as bytes."""
+def torch_mlp() -> Any:
     layers = [torch.nn.Flatten(), torch.nn.Linear(3072, 512), torch.nn.ReLU()]
     layers += [torch.nn.Linear(512, 256), torch.nn.ReLU(), torch.nn.Linear(256, 2)]
-    network = torch.nn.Sequential(*layers).to(device)
-    adam = torch.optim.Adam(network.parameters(), fused=True)
-    figures = []
-    for _ in range(epochs):
-        start, examples, total = time.perf_counter(), 0, torch.zeros((), device=device)
-        for pixels, labels in epoch():
+    return torch.nn.Sequential(*layers)
+
+
+def median_rate(epoch: Callable[[], object]) -> float:
+    """Examples a second in three epochs, after one that warms up and fills any cache."""
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        epoch()
+        times.append(time.perf_counter() - start)
+    return EXAMPLES / statistics.median(times[1:])
+
+
+def in_pytorch(network: Any, batches: Callable[[], Iterable[Any]], device: str) -> float:
+    """The batches come as bytes, and the device scales them."""
+    adam = torch.optim.Adam(network.to(device).parameters(), fused=True)
+
+    def epoch() -> float:
+        for pixels, labels in batches():
             scores = network(pixels.to(device, non_blocking=True) * (2 / 255) - 1)
             loss = torch.nn.functional.cross_entropy(scores, labels.to(device, non_blocking=True))
             loss.backward()
             adam.step()
             adam.zero_grad()
-            total += loss.detach() * len(labels)
-            examples += len(labels)
-        mean = total.item() / examples
-        rate = examples / (time.perf_counter() - start)
-        figures.append({"train_loss": mean, "examples_per_second": rate})
-    return figures
+        return float(loss.item())
+
+    return median_rate(epoch)
 
 
-def report_of(headrace: str, *arguments: object) -> Any:
-    line = [headrace, *map(str, arguments), "--json"]
-    result = subprocess.run(line, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        sys.exit(result.stderr)
-    return json.loads(result.stdout)
+def in_headrace(model: str, stream: hr.DataStream, device: str, cache_bytes: int) -> float:
+    trainer = hr.Trainer(model, stream.schema, device=device)
+    loader = hr.Loader(stream, cache_bytes=cache_bytes)
+    return median_rate(lambda: trainer.train_epoch(loader))
 
 
-def print_row(*cells: str) -> None:
-    print("".join(f"{cell:<30}" for cell in cells).rstrip(), flush=True)
+def compare(model: str, network: Callable[[], Any], side: int, photos: Path, device: str) -> None:
+    def report(data: str, ours: float, theirs: float) -> None:
+        print_row(f"{model}, {data}", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}")
 
-
-def summary(epochs: list[Any]) -> str:
-    rate = np.median([epoch["examples_per_second"] for epoch in epochs[1:]])
-    return f"{rate:,.0f}, loss {epochs[-1]['train_loss']:.3f}"
-
-
-def compare_trainings(headrace: str, device: str, epochs: int, photos: Path) -> None:
-    def ours(cache: str) -> list[Any]:
-        flags = ["--model", "mlp(512,256)", "--optimizer", "adam", "--lr-schedule", "constant"]
-        flags += ["--pipeline", f"resize(32, 32) | {TO_FEATURES}", "--cache", cache]
-        flags += ["--device", device, "--epochs", str(epochs), "--batch-size", str(BATCH_SIZE)]
-        return list(report_of(headrace, "train", photos, *flags)["epochs"])
-
-    loader: Iterable[Any] = torch.utils.data.DataLoader(
-        Thumbnails(photos),
+    stream = hr.DataStream(hr.open(photos), hr.ShuffledScheme(BATCH_SIZE))
+    stream = stream | hr.Resize(side, side) | hr.ScaleAndShift(2 / 255, -1)
+    if model.startswith("mlp"):
+        stream = stream | hr.Flatten()
+    shrink = transforms.Compose([transforms.Resize((side, side)), transforms.PILToTensor()])
+    loader = torch.utils.data.DataLoader(
+        datasets.ImageFolder(photos, shrink),
         BATCH_SIZE,
         shuffle=True,
         num_workers=CORES,
         persistent_workers=True,
         pin_memory=device != "cpu",
     )
-    print("\nmlp(512,256): examples a second, as the median of the epochs after the first")
-    print_row("", "Headrace", f"PyTorch {torch.__version__}")
-    theirs = train_in_pytorch(lambda: loader, device, epochs)
-    print_row("decoding in each epoch", summary(ours("0")), summary(theirs))
+    theirs = in_pytorch(network(), lambda: loader, device)
+    report("decoding", in_headrace(model, stream, device, 0), theirs)
 
-    # PyTorch is at its best with all the thumbnails on the device.
+    # PyTorch is at its best with all the small images on the device.
     pixels, labels = (torch.cat(parts).to(device) for parts in zip(*loader, strict=True))
 
     def from_memory() -> Iterable[Any]:
         for rows in torch.randperm(len(labels), device=device).split(BATCH_SIZE):
             yield pixels[rows], labels[rows]
 
-    theirs = train_in_pytorch(from_memory, device, epochs)
-    print_row("from memory", summary(ours("1G")), summary(theirs))
+    theirs = in_pytorch(network(), from_memory, device)
+    report("in memory", in_headrace(model, stream, device, 1 << 30), theirs)
 
 
-def scale_loader(headrace: str, epochs: int, photos: Path) -> None:
-    print(f"\n{IMAGENET}: examples a second, after the first epoch")
-    print_row("Workers", "Headrace", "Of a linear gain")
-    rates = {}
-    for workers in sorted({2**power for power in range(CORES.bit_length())} | {CORES}):
-        flags = ("--pipeline", IMAGENET, "--workers", workers, "--epochs", epochs)
-        later = report_of(headrace, "profile", photos, *flags)["epochs"][1:]
-        rate = sum(epoch["examples"] for epoch in later) / sum(epoch["seconds"] for epoch in later)
-        rates[workers] = rate
-        print_row(str(workers), f"{rate:,.0f}", f"{rate / rates[1] / workers:.0%}")
-
-
-def main() -> None:
-    if len(sys.argv) not in (4, 5) or not sys.argv[3].isdigit() or int(sys.argv[3]) < 2:
-        sys.exit(f"{__doc__}EPOCHS must be 2 or more.")
-    headrace, device, epochs = sys.argv[1], sys.argv[2], int(sys.argv[3])
-    with tempfile.TemporaryDirectory() as folder:
-        photos = Path(sys.argv[4]) if len(sys.argv) == 5 else Path(folder, "drawn")
-        if len(sys.argv) == 4:
-            draw_photographs(photos, 2000)
-        compare_trainings(headrace, device, epochs, photos)
-        scale_loader(headrace, epochs, photos)
+def main(device: str, source: str | None = None) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        photos = copy_photographs(source, Path(scratch), EXAMPLES)
+        print_row("Examples a second", "Headrace", f"PyTorch {torch.__version__}", "Ratio")
+        compare("mlp(512,256)", torch_mlp, 32, photos, device)
+        compare("mixer", lambda: Mixer(2), 64, photos, device)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
