@@ -18,10 +18,10 @@ constexpr std::size_t bytes_per_worker = 4 * usual_block_bytes;
 constexpr std::size_t most_sequential_positions = 1 << 16;
 constexpr std::size_t most_mixed_positions = 1 << 20;
 
-/// On average over some places in the data.
+/// The mean distance from one stored example to the next, over some places in the data.
 double bytes_between_examples(const StreamDescription& stream) {
-  const std::size_t window = std::min(stream.ordering->window_size(), stream.reader->size());
-  if (stream.feed != nullptr || window == 0 || window > most_mixed_positions) return 0;
+  const std::size_t group = std::min(stream.ordering->block_group_size(), stream.reader->size());
+  if (stream.feed != nullptr || group == 0 || group > most_mixed_positions) return 0;
   const Reader& reader = *stream.reader;
   const std::size_t samples = std::min<std::size_t>(reader.size(), 256);
   double bytes = 0;
@@ -38,22 +38,22 @@ double bytes_between_examples(const StreamDescription& stream) {
 
 }  // namespace
 
-BlockQueue::BlockQueue(const BatchSetting& setting, const BatchWindow& window, std::size_t workers)
+BlockQueue::BlockQueue(const BatchSetting& setting, const BatchQueue& batches, std::size_t workers)
     : setting_(setting),
       stream_(*setting.stream),
-      window_(window),
+      batches_(batches),
       workers_(workers),
       example_bytes_(bytes_between_examples(stream_)) {}
 
 std::size_t BlockQueue::wanted_bytes() const {
-  // One window is still in use while the next is read.
-  const std::size_t window = std::min(stream_.ordering->window_size(), stream_.epoch_size());
-  const double two_windows = 2.2 * example_bytes_ * static_cast<double>(window);
-  return std::max(static_cast<std::size_t>(two_windows), workers_ * bytes_per_worker);
+  // One group is still in use while the next is read.
+  const std::size_t group = std::min(stream_.ordering->block_group_size(), stream_.epoch_size());
+  const double two_groups = 2.2 * example_bytes_ * static_cast<double>(group);
+  return std::max(static_cast<std::size_t>(two_groups), workers_ * bytes_per_worker);
 }
 
 std::size_t BlockQueue::group_size() const {
-  if (stream_.ordering->window_size() > 1) return stream_.ordering->window_size();
+  if (stream_.ordering->block_group_size() > 1) return stream_.ordering->block_group_size();
   const auto bytes = static_cast<double>(std::min(usual_block_bytes, share_ / 4));
   const double own = std::clamp<double>(bytes / example_bytes_, 1, most_sequential_positions);
   return static_cast<std::size_t>(own) * stream_.options.shard.count;
@@ -62,7 +62,7 @@ std::size_t BlockQueue::group_size() const {
 void BlockQueue::advance(bool are_useful, std::size_t share) {
   if (entries_.empty() && !are_useful) return;
   share_ = share;
-  const RowPlace next = window_.next_row();
+  const RowPlace next = batches_.next_row();
   while (!entries_.empty()) {
     const BlockGroup& first = *entries_.front().group;
     if (std::tie(first.epoch, first.end) > std::tie(next.epoch, next.position)) break;
@@ -86,17 +86,17 @@ void BlockQueue::add_group() {
   if (entries_.size() > 1 && bytes_ahead > static_cast<double>(share_)) return;
 
   const std::size_t epoch_size = stream_.epoch_size();
-  RowPlace start = window_.next_row();
+  RowPlace start = batches_.next_row();
   if (!entries_.empty()) start = {entries_.back().group->epoch, entries_.back().group->end};
   if (start.position >= epoch_size) start = {start.epoch + 1, 0};
   // As batches, blocks are no more than an epoch ahead of the consumer.
-  const BatchPlace head = window_.head_place();
+  const BatchPlace head = batches_.head_place();
   const RowPlace furthest{head.epoch + 1, stream_.shares.span(head).first_position};
   if (start >= furthest) return;
   const std::size_t end =
       start.position + std::min(size - start.position % size, epoch_size - start.position);
-  entries_.push_back(
-      {std::make_shared<BlockGroup>(BlockGroup{start.epoch, start.position, end, window_.stop()})});
+  entries_.push_back({std::make_shared<BlockGroup>(
+      BlockGroup{start.epoch, start.position, end, batches_.stop()})});
 }
 
 bool BlockQueue::has_room_for(const Block& block) const {
@@ -147,7 +147,7 @@ void BlockQueue::finish(const BlockTask& task) {
 const std::shared_ptr<BlockGroup>* BlockQueue::next_rows_group() const {
   if (entries_.empty()) return nullptr;
   const std::shared_ptr<BlockGroup>& first = entries_.front().group;
-  const RowPlace next = window_.next_row();
+  const RowPlace next = batches_.next_row();
   const bool has_it =
       next.epoch == first->epoch && next.position >= first->begin && next.position < first->end;
   return has_it ? &first : nullptr;

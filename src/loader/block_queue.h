@@ -4,7 +4,7 @@
 #include <limits>
 #include <memory>
 
-#include "src/loader/batch_window.h"
+#include "src/loader/batch_queue.h"
 #include "src/loader/block_group.h"
 
 namespace headrace::detail {
@@ -21,7 +21,7 @@ struct BlockTask {
 /// no threads, and is not thread-safe.
 class BlockQueue {
  public:
-  BlockQueue(const BatchSetting& setting, const BatchWindow& window, std::size_t workers);
+  BlockQueue(const BatchSetting& setting, const BatchQueue& batches, std::size_t workers);
 
   /// About the bytes from one example to the next; 0 if the order or the data has no blocks.
   double example_bytes() const { return example_bytes_; }
@@ -76,7 +76,7 @@ class BlockQueue {
 
   const BatchSetting& setting_;
   const StreamDescription& stream_;
-  const BatchWindow& window_;
+  const BatchQueue& batches_;
   std::size_t workers_;
   double example_bytes_;
   std::size_t share_ = 0;

@@ -17,7 +17,8 @@ class BatchMemory;
 /// leaves a core to the consumer, and uses it only as that waits.
 class BusyConsumer {
  public:
-  /// Those of the sources `as_bytes` that end in a table of floats come as uint8, without it.
+  /// A source in `as_bytes` whose last step looks each byte up in a table of floats comes as uint8,
+  /// and the consumer does the look-up.
   /// `memory` may be null, and gives way to the loader's `allocate_batch`. The loader goes on using
   /// it for the next epoch, but does not keep it alive.
   BusyConsumer(Loader& loader, std::span<const std::string> as_bytes,
@@ -26,7 +27,7 @@ class BusyConsumer {
   BusyConsumer& operator=(const BusyConsumer&) = delete;
   ~BusyConsumer();
 
-  /// For the sources that do come as bytes.
+  /// The look-up tables of the sources that come as bytes.
   const ByteTables& tables() const { return tables_; }
 
   /// Nothing at the end of the epoch.

@@ -13,7 +13,7 @@ std::size_t inner_loaders(const StreamDescription& stream) {
   return stream.feed != nullptr ? stream.feed->traits().inner_loaders : 0;
 }
 
-/// Each loader's, where a feed has loaders of its own.
+/// The options of each loader, where a feed has loaders of its own that share the memory.
 LoaderOptions share_of(const LoaderOptions& options, const StreamDescription& stream) {
   const std::size_t inner = inner_loaders(stream);
   const std::size_t budget = options.memory_budget;
@@ -146,8 +146,7 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
   if (loop != loop_) {
     fail<UsageError>(
         "loader: another loop over it began before this one had ended; give that loop, or a look "
-        "at "
-        "one batch, a loader of its own");
+        "at one batch, a loader of its own");
   }
   if (!is_looping_) return std::nullopt;
   std::optional<Parcel> parcel = next_parcel(stop);

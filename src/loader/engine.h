@@ -87,7 +87,7 @@ class Engine {
   std::size_t requests_ = 0;
   /// For saved states. It stays behind `place_` when the consumer gets an error for a batch.
   BatchPlace after_delivered_;
-  /// The next batch's so far. After a regrouping, it starts with its share of earlier costs.
+  /// The next batch's figures so far. After a regrouping, it starts with a share of earlier costs.
   BatchSample sample_;
   double latest_wait_ = 0;
   std::optional<Fingerprint> fingerprint_;

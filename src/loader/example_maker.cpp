@@ -29,7 +29,7 @@ ExampleMaker::ExampleMaker(const BatchSetting& setting, const LoaderOptions& opt
       segment_(stream_.segments[0]),
       cache_(std::make_unique<Cache>(options.cache_bytes, stream_.reader->size())) {
   if (stream_.feed != nullptr) return;
-  const DefaultFloatingPoint for_the_tables;
+  const DefaultFloatingPoint floating_point;  // The plans compute their look-up tables here.
   const auto add_plan = [&](std::vector<SlotSpec> outputs, ExamplePlan::Options chosen) {
     chosen.verifies = stream_.options.verify;
     chosen.entry_point_bytes = setting.budget.limit() / 2 / (segment_.gates.size() + 1);
@@ -147,7 +147,7 @@ void ExampleMaker::fill_row(PendingBatch& batch, std::size_t row, const PlacedEx
 
 StoredForm ExampleMaker::stored_form(const PlacedExample& example,
                                      std::span<const Loaded> records) const {
-  using Form = Situation::Form;
+  using Form = LoaderFacts::Form;
   const CustomCode* code = example.reader.custom(example.index).code;
   const CustomTraits* custom = code != nullptr ? &code->traits() : nullptr;
   if (std::ranges::any_of(records, &Loaded::is_hit)) return {};
@@ -166,14 +166,14 @@ StoredForm ExampleMaker::stored_form(const PlacedExample& example,
   return stored;
 }
 
-void ExampleMaker::describe(Situation& situation) const {
-  situation.cache_capacity = cache_->capacity();
+void ExampleMaker::describe(LoaderFacts& facts) const {
+  facts.cache_capacity = cache_->capacity();
   for (const ExamplePlan& plan : plans_) {
     for (const PlacedStep* last : plan.prefix_ends()) {
       if (last->output.is_ragged()) continue;
-      situation.prefix_bytes += static_cast<double>(stream_.reader->size()) *
-                                byte_count(last->output.dtype, last->output.shape);
-      situation.prefix_end = std::max(situation.prefix_end, last->stage + 1);
+      facts.prefix_bytes += static_cast<double>(stream_.reader->size()) *
+                            byte_count(last->output.dtype, last->output.shape);
+      facts.prefix_end = std::max(facts.prefix_end, last->stage + 1);
     }
   }
 }

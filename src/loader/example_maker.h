@@ -38,7 +38,7 @@ class ExampleMaker {
               const Fetch& fetch, FetchedRow* fetched, std::vector<Loaded>& records_of_all,
               Workspace& workspace, Costs& costs) const;
 
-  /// For the sources that a batch can have as bytes.
+  /// The look-up tables of the float sources that a batch can hold as bytes instead.
   const ByteTables& byte_tables() const { return byte_tables_; }
 
   /// Whether one example may take far longer than the rest.
@@ -50,7 +50,7 @@ class ExampleMaker {
   void report(Profile& profile) const;
 
   /// Fills in what the cache could keep.
-  void describe(Situation& situation) const;
+  void describe(LoaderFacts& facts) const;
 
  private:
   /// An example's records are those of each plan in turn.

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t usual_budget = 256_MiB;
 
-/// Beside one batch, however short memory is.
+/// The default budget may hold this much beside one batch, however short memory is.
 constexpr std::size_t least_room = 32_MiB;
 
 std::size_t excess(std::size_t bytes, std::size_t over) {

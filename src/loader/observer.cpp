@@ -65,10 +65,10 @@ SlowExample Observer::name(const TimedExample& example) const {
 }
 
 Verdict Observer::verdict() const {
-  Situation situation = scheduler_.situation();
-  situation.cores = available_cores();
-  situation.available_memory = available_memory();
-  return recorder_.verdict(situation);
+  LoaderFacts facts = scheduler_.facts();
+  facts.cores = available_cores();
+  facts.available_memory = available_memory();
+  return recorder_.verdict(facts);
 }
 
 Profile Observer::profile() const {

@@ -17,7 +17,7 @@ std::shared_ptr<std::byte> users_buffer(const BatchSetting& setting) {
 
 }  // namespace
 
-std::size_t Arrival::bytes() const {
+std::size_t FeedResult::bytes() const {
   if (!parcel) return 0;
   std::size_t sum = 0;
   for (const Source& source : parcel->contents.sources) sum += bytes_of(source);
@@ -42,16 +42,16 @@ PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place,
       bytes_(setting.layout.bytes) {}
 
 PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease,
-                           Arrival arrival, std::stop_token stop)
+                           FeedResult fed, std::stop_token stop)
     : setting_(setting),
       place_(place),
-      span_{0, arrival.parcel && setting.tail.has_work(0, *arrival.parcel) ? 1U : 0U},
+      span_{0, fed.parcel && setting.tail.has_work(0, *fed.parcel) ? 1U : 0U},
       lease_(std::move(lease)),
       stop_(std::move(stop)),
       unfinished_(rows()),
       is_allocated_(true),
-      error_(std::move(arrival.error)),
-      parcel_(std::move(arrival.parcel)) {}
+      error_(std::move(fed.error)),
+      parcel_(std::move(fed.parcel)) {}
 
 void PendingBatch::allocate() {
   if (is_allocated_.load(std::memory_order_acquire)) return;

@@ -33,7 +33,7 @@ struct BatchSetting {
   Budget& budget;
   PagePool& pages;
   FileWatch& files;
-  /// If there is one, batches get their memory from it, and not from the window's pool.
+  /// If there is one, batches get their memory from it, and not from the `BatchQueue`'s pool.
   std::function<std::shared_ptr<std::byte>(std::size_t bytes)> allocate;
 };
 
@@ -41,7 +41,7 @@ struct BatchSetting {
 struct BatchForm {
   /// The float32 sources that come as uint8, at the front of their usual places.
   std::vector<std::size_t> as_bytes;
-  /// While it lives, it is asked before the window's pool.
+  /// While the consumer's memory lives, it is asked before the `BatchQueue`'s pool.
   std::weak_ptr<BatchMemory> memory;
 };
 
@@ -58,7 +58,7 @@ struct Piece {
 };
 
 /// What a feed gives: a batch, an error, or with neither the end of the epoch.
-struct Arrival {
+struct FeedResult {
   std::optional<Parcel> parcel{};
   std::exception_ptr error{};
 
@@ -81,8 +81,8 @@ class PendingBatch {
                std::shared_ptr<const BatchRequest> request, Lease lease,
                std::shared_ptr<BufferPool> buffers, BatchForm form, std::stop_token stop);
 
-  /// All that is left to do for it is the tail, which counts as one row.
-  PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease, Arrival arrival,
+  /// For a batch from a feed. All that is left to do is the tail, which counts as one row.
+  PendingBatch(const BatchSetting& setting, BatchPlace place, Lease lease, FeedResult fed,
                std::stop_token stop);
 
   /// Before any work on its rows. The first call gets its memory.
@@ -102,7 +102,7 @@ class PendingBatch {
   /// Each row's example, which its worker fills in.
   std::span<std::size_t> indices() { return indices_; }
 
-  /// Only under the scheduler's lock.
+  /// The times and costs so far. Use it only under the scheduler's lock.
   History& history() { return history_; }
 
   /// Signals that nobody wants the batch any more.
@@ -116,7 +116,7 @@ class PendingBatch {
   /// Takes over a row's ragged sources; `pieces` has an entry for every source.
   void store(std::size_t row, std::vector<Piece>& pieces);
 
-  /// With the ragged rows so far.
+  /// The batch's size in memory, with the ragged rows that have been stored so far.
   std::size_t bytes() const { return bytes_; }
 
   void leave_out(std::size_t row);

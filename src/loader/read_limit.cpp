@@ -5,10 +5,10 @@
 namespace headrace::detail {
 namespace {
 
-/// What twice the reads in flight must gain.
+/// Doubling the reads in flight must bring this many times the reads a second, or it is undone.
 constexpr double least_gain = 1.25;
 
-/// After a trial that failed. The storage may yet change.
+/// A higher limit that gained nothing is tried again after this long, since storage may change.
 constexpr std::size_t rounds_between_trials = 32;
 
 }  // namespace

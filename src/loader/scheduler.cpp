@@ -51,7 +51,7 @@ class Scheduler::Lock {
     scheduler_.lock_seconds_ += clock_seconds() - taken_at_;
     held_.unlock();
     scheduler_.wake(wakes);
-    scheduler_.queue_.window().trim_spare_memory();
+    scheduler_.queue_.batches().trim_spare_memory();
   }
 
   /// Runs a wait on a condition variable, which must check its condition first.
@@ -86,7 +86,7 @@ Scheduler::Scheduler(const std::shared_ptr<const StreamDescription>& stream,
       shared_lanes_(workers_ - 1, [this] { run_shared_lane(); }),
       own_workers_(workers_ - shared_lanes_.workers()),
       own_lanes_("headrace-work", own_workers_, [this] { run_own_lane(); }),
-      read_lanes_("headrace-read", Pace::most_readers, [this] { run_read_lane(); }) {
+      read_lanes_("headrace-read", WorkEstimates::most_readers, [this] { run_read_lane(); }) {
   Lock lock(*this);
   guard(lock, [&] { settle(); });
 }
@@ -105,13 +105,13 @@ Scheduler::~Scheduler() {
 void Scheduler::seek(BatchPlace place) {
   Lock lock(*this);
   const bool has_own_order = stream().feed == nullptr && !stream().ordering->takes_requests();
-  if (!has_own_order || queue_.window().head_place() != place) restart(place, lock);
+  if (!has_own_order || queue_.batches().head_place() != place) restart(place, lock);
 }
 
 void Scheduler::request(std::shared_ptr<const BatchRequest> request) {
   Lock lock(*this);
   guard(lock, [&] {
-    queue_.window().request(std::move(request));
+    queue_.batches().request(std::move(request));
     settle();
   });
 }
@@ -125,7 +125,7 @@ void Scheduler::give_as(const ByteTables& tables, const std::shared_ptr<BatchMem
     if (tables.contains(made[source].name)) form.as_bytes.push_back(source);
   }
   Lock lock(*this);
-  if (queue_.window().set_form(form)) restart(queue_.window().head_place(), lock);
+  if (queue_.batches().set_form(form)) restart(queue_.batches().head_place(), lock);
 }
 
 void Scheduler::restart(BatchPlace place, Lock& lock) {
@@ -145,13 +145,13 @@ void Scheduler::wait_for_head(const std::stop_token& stop) {
     head_complete_.notify_one();
   });
   Lock lock(*this);
-  if (!queue_.window().is_head_complete()) {
+  if (!queue_.batches().is_head_complete()) {
     consumer_waits_ = true;
     guard(lock, [&] { settle(); });
     try {
       lock.wait([&](std::unique_lock<std::mutex>& held) {
         wait_interruptibly(head_complete_, held, [&] {
-          return failure_ || queue_.window().is_head_complete() || stop.stop_requested();
+          return failure_ || queue_.batches().is_head_complete() || stop.stop_requested();
         });
       });
     } catch (...) {
@@ -167,12 +167,12 @@ void Scheduler::wait_for_head(const std::stop_token& stop) {
 std::optional<Parcel> Scheduler::take_head(BatchSample& sample) {
   Lock lock(*this);
   sample.held_bytes = budget_.used();
-  const std::shared_ptr<PendingBatch> head = queue_.window().pop();
+  const std::shared_ptr<PendingBatch> head = queue_.batches().pop();
   sample.epoch = head->place().epoch;
   sample.index = head->place().index;
   sample.ready = std::max(head->history().making.seconds(), 0.0);
   sample.is_cold_start |= std::exchange(has_restarted_, false);
-  sample.ready_batches = queue_.window().complete_batches();
+  sample.ready_batches = queue_.batches().complete_batches();
   sample.pending_reads = queue_.pending_reads();
   note_room();
   guard(lock, [&] { settle(); });
@@ -185,7 +185,7 @@ std::optional<Parcel> Scheduler::take_head(BatchSample& sample) {
 bool Scheduler::wait_for_room(const std::stop_token& stop) {
   Lock lock(*this);
   lock.wait([&](std::unique_lock<std::mutex>& held) {
-    has_room_.wait(held, stop, [&] { return !queue_.window().is_full(); });
+    has_room_.wait(held, stop, [&] { return !queue_.batches().is_full(); });
   });
   if (stop.stop_requested()) return false;
   feeding_since_ = meter_.mark();
@@ -193,13 +193,13 @@ bool Scheduler::wait_for_room(const std::stop_token& stop) {
   return true;
 }
 
-void Scheduler::add(Arrival arrival, const std::stop_token& stop) {
+void Scheduler::add(FeedResult fed, const std::stop_token& stop) {
   Lock lock(*this);
   guard(lock, [&] {
     const WorkMeter::Mark end = meter_.mark();
     const WorkMeter::Mark begin = std::exchange(feeding_since_, std::nullopt).value_or(end);
     while (!stop.stop_requested()) {
-      PendingBatch* batch = queue_.try_add(arrival);
+      PendingBatch* batch = queue_.try_add(fed);
       settle();
       if (batch != nullptr) return meter_.finish_feeding(*batch, begin, end);
       const std::uint64_t seen = room_changes_;
@@ -233,17 +233,17 @@ std::vector<TimedExample> Scheduler::report(Profile& profile) const {
   return meter_.slowest().examples();
 }
 
-Situation Scheduler::situation() const {
-  Situation situation{.stages = stream().stages,
-                      .feed = stream().feed != nullptr ? stream().feed->traits().name : "",
-                      .is_block_shuffled = stream().ordering->window_size() > 1,
-                      .workers = workers_,
-                      .budget = budget_.limit()};
-  worker_.maker().describe(situation);
+LoaderFacts Scheduler::facts() const {
+  LoaderFacts facts{.stages = stream().stages,
+                    .feed = stream().feed != nullptr ? stream().feed->traits().name : "",
+                    .is_block_shuffled = stream().ordering->block_group_size() > 1,
+                    .workers = workers_,
+                    .budget = budget_.limit()};
+  worker_.maker().describe(facts);
   const std::lock_guard lock(mutex_);
-  meter_.describe(situation, stream().reader->size());
-  situation.ample_budget = queue_.memory_needs().total();
-  return situation;
+  meter_.describe(facts, stream().reader->size());
+  facts.ample_budget = queue_.memory_needs().total();
+  return facts;
 }
 
 void Scheduler::run_own_lane() {
@@ -339,7 +339,7 @@ void Scheduler::finish(const Task& task, Outcome& outcome, double now) {
   meter_.finish(task, outcome, now);
   queue_.finish(task, outcome);
   // That was work from before a restart, whose memory a feed may be waiting for.
-  if (queue_.window().empty()) note_room();
+  if (queue_.batches().empty()) note_room();
 }
 
 void Scheduler::note_room() {
@@ -357,7 +357,7 @@ void Scheduler::settle() {
                   .readers_are_full = queue_.readers_are_full(),
                   .lacks_memory = queue_.lacks_memory()},
                  clock_seconds());
-  if (consumer_waits_ && queue_.window().is_head_complete()) {
+  if (consumer_waits_ && queue_.batches().is_head_complete()) {
     consumer_waits_ = false;
     wakes_.consumer = true;
   }

@@ -37,27 +37,28 @@ class Scheduler {
 
   void request(std::shared_ptr<const BatchRequest> request);
 
-  /// For the sources that it can give as bytes.
+  /// The look-up tables of the float sources that it can give as bytes instead.
   const ByteTables& byte_tables() const { return worker_.maker().byte_tables(); }
 
-  /// Takes some of those, and the consumer's memory, which may be null. If either is another than
-  /// until now, the work so far is done again.
+  /// Gives the sources in `tables` as bytes, and in the consumer's `memory` unless that is null. If
+  /// either differs from the last call's, the work so far is done again.
   void give_as(const ByteTables& tables, const std::shared_ptr<BatchMemory>& memory);
 
   /// Waits for the next batch. Throws `Cancelled` after a stop, and what interrupts it.
   void wait_for_head(const std::stop_token& stop);
 
-  /// Then gives that batch; nothing at the end of a feed's epoch. It throws the batch's error, or
-  /// that a file has changed. It adds to `sample` all but the consumer's times.
+  /// After `wait_for_head`: gives that batch, or nothing at the end of a feed's epoch. It throws
+  /// the batch's error, or that a file has changed. It adds to `sample` all but the consumer's
+  /// times.
   std::optional<Parcel> take_head(BatchSample& sample);
 
   /// For a feed's thread: waits until it should make another batch. False after a stop.
   bool wait_for_room(const std::stop_token& stop);
 
   /// For a feed's thread: waits for memory, and takes what it made. After a stop, it drops that.
-  void add(Arrival arrival, const std::stop_token& stop);
+  void add(FeedResult fed, const std::stop_token& stop);
 
-  /// For work that the consumer's thread did.
+  /// Adds to the profile the work that the consumer's thread did.
   void add_costs(const Costs& costs);
 
   /// A consumer that computes needs a core, so one worker then runs only while the consumer waits.
@@ -66,8 +67,8 @@ class Scheduler {
   /// Fills in the workers' side, and returns the slowest examples.
   std::vector<TimedExample> report(Profile& profile) const;
 
-  /// Without the machine's cores and memory.
-  Situation situation() const;
+  /// What the profiler's advice rests on. The caller adds the machine's cores and memory.
+  LoaderFacts facts() const;
 
  private:
   class Lock;

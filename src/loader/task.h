@@ -8,7 +8,7 @@
 #include "src/loader/block_group.h"
 #include "src/loader/pending_batch.h"
 #include "src/plan/stored_source.h"
-#include "src/profile/situation.h"
+#include "src/profile/loader_facts.h"
 #include "src/system/memory/scratch.h"
 
 namespace headrace::detail {
@@ -73,7 +73,7 @@ struct Task {
 
 /// How one example is stored; no bytes if that is not known.
 struct StoredForm {
-  Situation::Form form = Situation::Form::in_memory;
+  LoaderFacts::Form form = LoaderFacts::Form::in_memory;
   std::size_t bytes = 0;
   /// Set if the example came from a user's own data set.
   const CustomTraits* custom = nullptr;
@@ -90,14 +90,14 @@ struct Outcome {
   std::size_t fetched_bytes = 0;
   /// Whether something could not be had without waiting.
   bool has_asked_to_wait = false;
-  /// With the batch's ragged rows so far.
+  /// The size of the task's batch in memory, with its ragged rows so far.
   std::size_t batch_bytes = 0;
   /// The most scratch that one example took.
   std::size_t scratch_bytes = 0;
   Interval time{};
   Costs costs{};
   std::vector<TimedExample> slow_examples{};
-  /// The first example's.
+  /// How the task's first example is stored, for the profiler's advice.
   StoredForm stored{};
 };
 

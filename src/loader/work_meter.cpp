@@ -79,12 +79,12 @@ void WorkMeter::report(Profile& profile, const std::vector<std::string>& stage_n
   profile.cache.misses = totals_.cache_misses;
 }
 
-void WorkMeter::describe(Situation& situation, std::size_t examples) const {
-  for (const CustomTraits* custom : customs_) situation.customs.push_back(*custom);
-  situation.has_other_data = has_other_data_;
+void WorkMeter::describe(LoaderFacts& facts, std::size_t examples) const {
+  for (const CustomTraits* custom : customs_) facts.customs.push_back(*custom);
+  facts.has_other_data = has_other_data_;
   if (stored_samples_ == 0) return;
-  situation.form = latest_stored_.form;
-  situation.stored_bytes =
+  facts.form = latest_stored_.form;
+  facts.stored_bytes =
       stored_bytes_ / static_cast<double>(stored_samples_) * static_cast<double>(examples);
 }
 

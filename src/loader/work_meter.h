@@ -6,7 +6,7 @@
 #include "headrace/profile.h"
 #include "src/loader/task.h"
 #include "src/profile/idle_meter.h"
-#include "src/profile/situation.h"
+#include "src/profile/loader_facts.h"
 #include "src/profile/slowest.h"
 #include "src/system/machine/stopwatch.h"
 
@@ -18,7 +18,7 @@ class WorkMeter {
  public:
   explicit WorkMeter(std::size_t workers) : idle_(workers, clock_seconds()) {}
 
-  /// After any change.
+  /// Notes what the pools are doing. Call it after any change.
   void observe(const PoolState& state, double now);
 
   void begin(Task& task, double now);
@@ -41,7 +41,7 @@ class WorkMeter {
   void report(Profile& profile, const std::vector<std::string>& stage_names) const;
 
   /// Fills in what the reads have shown of the data, which has this many examples.
-  void describe(Situation& situation, std::size_t examples) const;
+  void describe(LoaderFacts& facts, std::size_t examples) const;
 
  private:
   void note(const StoredForm& stored);

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "headrace/profile.h"
-#include "src/loader/batch_window.h"
+#include "src/loader/batch_queue.h"
 #include "src/loader/block_queue.h"
 #include "src/loader/memory_needs.h"
-#include "src/loader/pace.h"
+#include "src/loader/work_estimates.h"
 #include "src/plan/workspace.h"
 
 namespace headrace::detail {
@@ -27,14 +27,14 @@ class WorkQueue {
  public:
   WorkQueue(const BatchSetting& setting, std::size_t workers);
 
-  BatchWindow& window() { return window_; }
+  BatchQueue& batches() { return batches_; }
   MemoryNeeds memory_needs() const;
 
   /// Feeds starved examples and begins batches, as memory allows. Call it after any change.
   void advance();
 
-  /// See `BatchWindow::try_add`.
-  PendingBatch* try_add(Arrival& arrival);
+  /// See `BatchQueue::try_add`.
+  PendingBatch* try_add(FeedResult& fed);
 
   bool has_compute() const;
   Task take_compute();
@@ -63,7 +63,7 @@ class WorkQueue {
   void finish(const Task& task, Outcome& outcome);
   void finish(const BlockTask& task, const Outcome& outcome);
 
-  /// Drops all work, to begin again at `place`; see `BatchWindow::restart`.
+  /// Drops all work, to begin again at `place`; see `BatchQueue::restart`.
   [[nodiscard]] std::stop_source restart(BatchPlace place);
 
   void report(Profile& profile) const;
@@ -87,9 +87,9 @@ class WorkQueue {
 
   const BatchSetting& setting_;
   const std::size_t workers_;
-  BatchWindow window_;
+  BatchQueue batches_;
   BlockQueue blocks_;
-  Pace pace_;
+  WorkEstimates estimates_;
   std::size_t largest_batch_bytes_;
   std::vector<std::unique_ptr<Workspace>> idle_workspaces_;
   /// Deferred rows, each queue in the order of delivery.

@@ -166,7 +166,7 @@ bool Worker::compute_row(Task& task, std::size_t row, std::vector<Loaded>& own_r
 Outcome Worker::read(Task& task) const {
   const Stopwatch time;
   const TaskScope scope(setting_, task.batch->stop());
-  const DefaultFloatingPoint for_the_window;
+  const DefaultFloatingPoint floating_point;  // It draws the window, as a worker will again.
   find_examples(task);
   auto fetched = std::make_shared<Fetched>(setting_.budget, task.first_row);
   Scratch whole(setting_.budget, Use::stored);

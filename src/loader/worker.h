@@ -26,7 +26,7 @@ class Worker {
   /// Fetches rows, waiting as long as it takes.
   Outcome read(Task& task) const;
 
-  /// The same for a block.
+  /// Reads a block, or finds a group's blocks, waiting as long as it takes.
   Outcome read(const BlockTask& task) const;
 
  private:

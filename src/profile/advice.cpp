@@ -13,7 +13,7 @@
 namespace headrace::detail {
 namespace {
 
-using Form = Situation::Form;
+using Form = LoaderFacts::Form;
 
 /// What an index adds to JPEGs, and the margin that a cache needs over its contents.
 constexpr double index_factor = 1.1;
@@ -30,39 +30,39 @@ std::string flag_size(double bytes) {
 
 class Advisor {
  public:
-  Advisor(const BatchSums& sums, const Situation& situation) : sums_(sums), data_(situation) {}
+  Advisor(const BatchSums& sums, const LoaderFacts& facts) : sums_(sums), facts_(facts) {}
 
   std::string for_storage() {
-    if (!data_.feed.empty()) {
+    if (!facts_.feed.empty()) {
       return "Make the examples faster, or move work from their source into transformers, which "
              "run on all the workers.";
     }
     const bool waits = sums_.costs.storage_reads > 0;
-    if (data_.form == Form::image_files) offer_pack();
-    if (data_.form == Form::arrays && may_keep_examples()) {
+    if (facts_.form == Form::image_files) offer_pack();
+    if (facts_.form == Form::arrays && may_keep_examples()) {
       offers_.push_back(fmt::format("pack the data ({}; photographs take far less with {})",
-                                    size_text(data_.stored_bytes), "`--jpeg-quality 90`"));
+                                    size_text(facts_.stored_bytes), "`--jpeg-quality 90`"));
     }
-    if (data_.form == Form::pack && waits && !data_.is_block_shuffled) {
+    if (facts_.form == Form::pack && waits && !facts_.is_block_shuffled) {
       offers_.emplace_back("use `--block-shuffle` if seeks are slow");
     }
-    offer_cache(data_.prefix_bytes > 0 ? std::min(data_.prefix_bytes, indexed_bytes())
-                                       : indexed_bytes());
+    offer_cache(facts_.prefix_bytes > 0 ? std::min(facts_.prefix_bytes, indexed_bytes())
+                                        : indexed_bytes());
     if (!waits) {
       offer_workers();
       return join("use more cores");
     }
-    if (data_.stored_bytes == 0) return join("move the data to faster storage");
+    if (facts_.stored_bytes == 0) return join("move the data to faster storage");
     return join(fmt::format(
         "move the data to faster storage, or use `--disk-cache {}` if it is on a network",
-        flag_size(cache_factor * data_.stored_bytes)));
+        flag_size(cache_factor * facts_.stored_bytes)));
   }
 
   std::string for_dataset() {
-    if (data_.form == Form::image_files) offer_pack();
-    offer_cache(data_.prefix_bytes > 0 ? std::min(data_.prefix_bytes, indexed_bytes())
-                                       : indexed_bytes());
-    if (!std::ranges::all_of(data_.customs, &CustomTraits::blocks)) offer_workers();
+    if (facts_.form == Form::image_files) offer_pack();
+    offer_cache(facts_.prefix_bytes > 0 ? std::min(facts_.prefix_bytes, indexed_bytes())
+                                        : indexed_bytes());
+    if (!std::ranges::all_of(facts_.customs, &CustomTraits::blocks)) offer_workers();
     offers_.emplace_back(
         "have the data set do less: leave decoding and augmenting to the pipeline's transformers, "
         "which run on all the workers");
@@ -73,11 +73,11 @@ class Advisor {
     const auto decoded = static_cast<double>(sums_.costs.pixels_decoded);
     const auto stored = static_cast<double>(sums_.costs.pixels_stored);
     // An index saves only the skipping to a window.
-    const bool index_helps = data_.form == Form::image_files && decoded < stored / 2 &&
+    const bool index_helps = facts_.form == Form::image_files && decoded < stored / 2 &&
                              sums_.costs.cache_hits < sums_.examples / 2;
     if (index_helps) offer_pack();
-    if (data_.prefix_bytes > 0) {
-      offer_cache(data_.prefix_bytes);
+    if (facts_.prefix_bytes > 0) {
+      offer_cache(facts_.prefix_bytes);
     } else if (index_helps) {
       offer_cache(indexed_bytes());
     }
@@ -87,16 +87,16 @@ class Advisor {
   }
 
   std::string for_transformer(std::size_t stage) {
-    if (stage < data_.prefix_end) offer_cache(data_.prefix_bytes);
+    if (stage < facts_.prefix_end) offer_cache(facts_.prefix_bytes);
     offer_workers();
     offers_.push_back(fmt::format("give '{}' less to do, such as by cropping or shrinking first",
-                                  data_.stages[stage]));
+                                  facts_.stages[stage]));
     return join({});
   }
 
  private:
   double indexed_bytes() const {
-    return data_.stored_bytes * (data_.form == Form::image_files ? index_factor : 1);
+    return facts_.stored_bytes * (facts_.form == Form::image_files ? index_factor : 1);
   }
 
   /// A pack or a cache would freeze whatever a user's data set draws.
@@ -104,7 +104,7 @@ class Advisor {
     const auto is_declared = [](const CustomTraits& custom) {
       return custom.is_deterministic == true;
     };
-    return std::ranges::all_of(data_.customs, is_declared);
+    return std::ranges::all_of(facts_.customs, is_declared);
   }
 
   void offer_pack() {
@@ -114,18 +114,18 @@ class Advisor {
 
   void offer_cache(double contents) {
     const double bytes = cache_factor * contents;
-    const auto capacity = static_cast<double>(data_.cache_capacity);
+    const auto capacity = static_cast<double>(facts_.cache_capacity);
     if (bytes <= 0 || !may_keep_examples()) return;
     if (bytes <= capacity) {
       cache_will_help_ = sums_.costs.cache_misses > sums_.examples / 10;
-    } else if (bytes <= capacity + static_cast<double>(data_.available_memory)) {
+    } else if (bytes <= capacity + static_cast<double>(facts_.available_memory)) {
       offers_.push_back(fmt::format("allow `--cache {}`", flag_size(bytes)));
     }
   }
 
   void offer_workers() {
-    if (data_.workers >= data_.cores) return;
-    offers_.push_back(fmt::format("use all the cores with `--workers {}`", data_.cores));
+    if (facts_.workers >= facts_.cores) return;
+    offers_.push_back(fmt::format("use all the cores with `--workers {}`", facts_.cores));
   }
 
   std::string join(std::string_view last_resort) {
@@ -138,15 +138,15 @@ class Advisor {
   }
 
   const BatchSums& sums_;
-  const Situation& data_;
+  const LoaderFacts& facts_;
   std::vector<std::string> offers_;
   bool cache_will_help_ = false;
 };
 
 }  // namespace
 
-std::string advise(const Blame& blame, const BatchSums& sums, const Situation& situation) {
-  Advisor advisor(sums, situation);
+std::string advise(const Blame& blame, const BatchSums& sums, const LoaderFacts& facts) {
+  Advisor advisor(sums, facts);
   switch (blame.cause) {
     case Cause::storage:
       return advisor.for_storage();
@@ -158,7 +158,7 @@ std::string advise(const Blame& blame, const BatchSums& sums, const Situation& s
       return advisor.for_transformer(blame.stage);
     case Cause::budget:
       return fmt::format("Allow `--memory-budget {}`.",
-                         flag_size(std::max(situation.ample_budget, 2 * situation.budget)));
+                         flag_size(std::max(facts.ample_budget, 2 * facts.budget)));
     case Cause::consumer:
     case Cause::loader:
     case Cause::unknown:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "headrace/profile.h"
-#include "src/profile/stretch.h"
+#include "src/profile/period.h"
 
 namespace headrace::detail {
 

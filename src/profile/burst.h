@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "src/profile/stretch.h"
+#include "src/profile/period.h"
 
 namespace headrace::detail {
 
@@ -20,7 +20,7 @@ class Burst {
   bool takes(const BatchSample& next, double pace, std::size_t workers) const;
   void add(const BatchSample& next, double pace);
 
-  const Stretch& batches() const { return batches_; }
+  const Period& batches() const { return batches_; }
   double mean_pace() const { return batches_.pace() / static_cast<double>(batches_.batches()); }
 
   /// Whether it began as the loader started, or jumped.
@@ -30,7 +30,7 @@ class Burst {
   std::uint64_t start_of_change(bool is_slower) const;
 
  private:
-  Stretch batches_;
+  Period batches_;
   bool is_cold_start_;
   std::uint64_t slowest_batch_;
   double slowest_pace_;

@@ -38,7 +38,7 @@ bool ChangeDetector::is_suspect(const Burst& burst) const {
   // A run starts with the calm after its first batch, and its slowest wait is held apart. Both make
   // it seem faster than it is, until it is several times as long as a burst.
   const std::uint64_t calm = burst.batches().batches() - 1;
-  const bool has_history = stretches_.back().usual().batches > (fewest_bursts + 1) * calm;
+  const bool has_history = periods_.back().usual().batches > (fewest_bursts + 1) * calm;
   return has_history && burst.mean_pace() > threshold(true);
 }
 
@@ -51,61 +51,61 @@ bool ChangeDetector::add(const Burst& burst) {
   const double pace = burst.mean_pace();
   if (!suspicion_) {
     if (!is_suspect(burst)) {
-      stretches_.back().add(burst.batches());
+      periods_.back().add(burst.batches());
       return false;
     }
     const bool is_slower = pace > threshold(true);
-    suspicion_ = {Stretch(burst.start_of_change(is_slower)), is_slower};
+    suspicion_ = {Period(burst.start_of_change(is_slower)), is_slower};
   }
 
   const bool is_slower = suspicion_->is_slower;
   const double limit = threshold(is_slower);
   if (!is_slower && pace > threshold(true)) {
     // It is this burst that may begin a collapse.
-    stretches_.back().add(suspicion_->stretch);
+    periods_.back().add(suspicion_->period);
     suspicion_.reset();
     return add(burst);
   }
   const bool is_telling = is_slower ? pace > limit : pace < limit;
-  suspicion_->stretch.add(burst.batches());
+  suspicion_->period.add(burst.batches());
   suspicion_->telling += is_telling ? 1 : 0;
   suspicion_->quiet = is_telling ? 0 : suspicion_->quiet + 1;
 
   const Finding finding = judge(*suspicion_, limit);
   if (finding == Finding::open) return false;
   if (finding == Finding::dismissed) {
-    stretches_.back().add(suspicion_->stretch);
+    periods_.back().add(suspicion_->period);
   } else {
-    stretches_.push_back(suspicion_->stretch);
-    if (stretches_.size() > most_changes + 1) stretches_.pop_front();
+    periods_.push_back(suspicion_->period);
+    if (periods_.size() > most_changes + 1) periods_.pop_front();
   }
   suspicion_.reset();
   return finding == Finding::confirmed && is_slower;
 }
 
 ChangeDetector::Finding ChangeDetector::judge(const Suspicion& suspicion, double threshold) const {
-  const Stretch& stretch = suspicion.stretch;
-  const double excess = stretch.pace() - threshold * static_cast<double>(stretch.batches());
+  const Period& period = suspicion.period;
+  const double excess = period.pace() - threshold * static_cast<double>(period.batches());
   if ((excess > 0) != suspicion.is_slower || suspicion.quiet > longest_quiet) {
     return Finding::dismissed;
   }
   if (suspicion.telling < fewest_bursts) return Finding::open;
   if (!suspicion.is_slower) {
     // Where slow batches come in bursts, the calm between two of them is no rise.
-    const double needed = std::max(decisive_seconds, 2 * stretches_.back().usual_peak());
+    const double needed = std::max(decisive_seconds, 2 * periods_.back().usual_peak());
     return -excess >= needed ? Finding::confirmed : Finding::open;
   }
   // A slow spell that the batches ready ahead hide from the consumer is no collapse.
-  const BatchSums& usual = stretch.usual();
+  const BatchSums& usual = period.usual();
   const double allowed = threshold * static_cast<double>(usual.batches);
   const bool is_felt = usual.wait + usual.consumer - allowed / change_factor >= decisive_seconds;
   const double lost = usual.pace - allowed;
   if (!is_felt || lost < decisive_seconds) return Finding::open;
-  return has_unseen_workers() ? judge_by_stalls(stretch, lost) : Finding::confirmed;
+  return has_unseen_workers() ? judge_by_stalls(period, lost) : Finding::confirmed;
 }
 
-ChangeDetector::Finding ChangeDetector::judge_by_stalls(const Stretch& slow, double lost) const {
-  const Stretch& before = stretches_.back();
+ChangeDetector::Finding ChangeDetector::judge_by_stalls(const Period& slow, double lost) const {
+  const Period& before = periods_.back();
   // Workers that are out of step stall irregularly, and a few stalls in a row are chance.
   if (lost < 2 * before.usual_peak()) return Finding::open;
   // All that the run had gained on this pace may have been made during the wait for its start.
@@ -115,17 +115,17 @@ ChangeDetector::Finding ChangeDetector::judge_by_stalls(const Stretch& slow, dou
 }
 
 double ChangeDetector::threshold(bool is_slower) const {
-  const double usual = stretches_.back().usual().mean_pace();
+  const double usual = periods_.back().usual().mean_pace();
   return is_slower ? usual * change_factor : usual / change_factor;
 }
 
-std::deque<Stretch> ChangeDetector::stretches() const {
-  std::deque<Stretch> stretches = stretches_;
-  if (suspicion_) stretches.back().add(suspicion_->stretch);
-  Stretch cold_starts = cold_starts_;
-  if (latest_) (latest_->is_cold_start() ? cold_starts : stretches.back()).add(latest_->batches());
-  if (stretches.back().batches() == 0) stretches.back() = cold_starts;
-  return stretches;
+std::deque<Period> ChangeDetector::periods() const {
+  std::deque<Period> periods = periods_;
+  if (suspicion_) periods.back().add(suspicion_->period);
+  Period cold_starts = cold_starts_;
+  if (latest_) (latest_->is_cold_start() ? cold_starts : periods.back()).add(latest_->batches());
+  if (periods.back().batches() == 0) periods.back() = cold_starts;
+  return periods;
 }
 
 }  // namespace headrace::detail

@@ -4,14 +4,14 @@
 #include <optional>
 
 #include "src/profile/burst.h"
-#include "src/profile/stretch.h"
+#include "src/profile/period.h"
 
 namespace headrace::detail {
 
 /// Whether samples have the loader's costs, or only the consumer's waits and times.
 enum class Viewpoint { inside, outside };
 
-/// Cuts a run into stretches of steady throughput, as it goes and in constant memory. Not
+/// Cuts a run into periods of steady throughput, as it goes and in constant memory. Not
 /// thread-safe.
 ///
 /// It is a cumulative-sum test on each side. A burst that takes twice the usual pace, or half,
@@ -28,11 +28,11 @@ class ChangeDetector {
   bool add(const BatchSample& sample, std::uint64_t number);
 
   /// Oldest first, with a change between each and the next; the last goes on to the latest batch.
-  std::deque<Stretch> stretches() const;
+  std::deque<Period> periods() const;
 
  private:
   struct Suspicion {
-    Stretch stretch;
+    Period period;
     bool is_slower = false;
     /// The bursts that were past the threshold by themselves, and how many have come since one.
     std::uint64_t telling = 0;
@@ -49,7 +49,7 @@ class ChangeDetector {
   bool has_unseen_workers() const { return viewpoint_ == Viewpoint::outside && workers_ == 1; }
 
   /// What else a collapse needs then, which has `lost` this many seconds beyond the threshold.
-  Finding judge_by_stalls(const Stretch& slow, double lost) const;
+  Finding judge_by_stalls(const Period& slow, double lost) const;
 
   double threshold(bool is_slower) const;
 
@@ -57,13 +57,13 @@ class ChangeDetector {
   Viewpoint viewpoint_;
   /// From outside, the burst that the next batch may still belong to.
   std::optional<Burst> latest_;
-  /// How many have been added to the stretches, or to a suspicion.
+  /// How many have been added to the periods, or to a suspicion.
   std::uint64_t bursts_ = 0;
   double first_wait_ = 0;
-  std::deque<Stretch> stretches_{Stretch()};
+  std::deque<Period> periods_{Period()};
   std::optional<Suspicion> suspicion_;
   /// Kept only to have something to say until another batch comes.
-  Stretch cold_starts_;
+  Period cold_starts_;
 };
 
 }  // namespace headrace::detail

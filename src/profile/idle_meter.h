@@ -21,9 +21,9 @@ class IdleMeter {
  public:
   /// In seconds of each thread.
   struct Totals {
+    /// Workers were idle for want of input, for want of memory, or ahead of the consumer.
     double workers_starved = 0;
     double workers_cramped = 0;
-    /// For the consumer.
     double workers_blocked = 0;
     /// The read pool counts as one thread.
     double reads_starved = 0;

@@ -86,10 +86,10 @@ void LoopProfiler::end_epoch(double now, double wait) {
 
 Profile LoopProfiler::profile() const {
   const detail::WatchedLoop& loop = *impl_;
-  Profile profile{.verdict = detail::reach_outside_verdict(loop.recorder.stretches(), loop.totals,
-                                                           loop.options),
-                  .workers = loop.options.workers,
-                  .is_from_outside = true};
+  Profile profile{
+      .verdict = detail::reach_outside_verdict(loop.recorder.periods(), loop.totals, loop.options),
+      .workers = loop.options.workers,
+      .is_from_outside = true};
   loop.recorder.report(profile, [](const detail::TimedExample&) { return SlowExample(); });
   profile.batch_ready_ms = {};
   profile.stages = {

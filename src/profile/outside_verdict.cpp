@@ -49,8 +49,7 @@ std::string batches_text(const BatchSums& now, const LoopProfilerOptions& loader
   if (is_loader_slower(now.wait_share(), loader)) {
     return fmt::format(
         "The loader '{}' sets the pace. The consumer waits {} of the time: {} a batch, beside {} "
-        "of "
-        "its own.",
+        "of its own.",
         loader.name, waits, seconds_text(mean_wait(now)), own);
   }
   return fmt::format(
@@ -119,12 +118,12 @@ bool is_too_early(const Verdict& steady, const LoopTotals& totals) {
 
 }  // namespace
 
-Verdict reach_outside_verdict(const std::deque<Stretch>& stretches, const LoopTotals& totals,
+Verdict reach_outside_verdict(const std::deque<Period>& periods, const LoopTotals& totals,
                               const LoopProfilerOptions& loader) {
-  const BatchSums& now = stretches.back().usual();
+  const BatchSums& now = periods.back().usual();
   if (now.batches == 0) return {.finding = "No batch has been delivered yet."};
   Verdict verdict = steady_verdict(now, totals, loader);
-  if (stretches.size() == 1 && is_too_early(verdict, totals)) {
+  if (periods.size() == 1 && is_too_early(verdict, totals)) {
     return {.finding = fmt::format("It is too early to tell: most of the time so far was the wait "
                                    "of {} for a first batch.",
                                    seconds_text(mean_wait(totals.starts.usual()))),
@@ -132,11 +131,11 @@ Verdict reach_outside_verdict(const std::deque<Stretch>& stretches, const LoopTo
   }
 
   const std::string_view unit = totals.counts_examples ? "examples" : "batches";
-  for (std::size_t i = 1; i < stretches.size(); ++i) {
-    const BatchSums& before = stretches[i - 1].usual();
-    const BatchSums& after = stretches[i].usual();
+  for (std::size_t i = 1; i < periods.size(); ++i) {
+    const BatchSums& before = periods[i - 1].usual();
+    const BatchSums& after = periods[i].usual();
     ThroughputChange& change =
-        verdict.changes.emplace_back(change_between(stretches[i - 1], stretches[i]));
+        verdict.changes.emplace_back(change_between(periods[i - 1], periods[i]));
     change.cause =
         change.is_collapse() ? side_that_slowed(after, before) : side_that_slowed(before, after);
     if (&after != &now) continue;

@@ -3,15 +3,15 @@
 #include <deque>
 
 #include "headrace/loop_profiler.h"
-#include "src/profile/stretch.h"
+#include "src/profile/period.h"
 
 namespace headrace::detail {
 
-/// What a loop's stretches leave out, and a verdict from outside needs.
+/// What a loop's periods leave out, and a verdict from outside needs.
 struct LoopTotals {
   /// An entry for each epoch: the wait for its first batch, with that for the end of the one
   /// before.
-  Stretch starts{};
+  Period starts{};
   /// The waits for all other batches.
   double later_waits = 0;
   double consumer = 0;
@@ -20,7 +20,7 @@ struct LoopTotals {
 };
 
 /// Says only what the consumer can see: whether it waits, when, and since when.
-Verdict reach_outside_verdict(const std::deque<Stretch>& stretches, const LoopTotals& totals,
+Verdict reach_outside_verdict(const std::deque<Period>& periods, const LoopTotals& totals,
                               const LoopProfilerOptions& loader);
 
 }  // namespace headrace::detail

@@ -45,13 +45,13 @@ void Recorder::add_bad(const BadExample& example) {
   }
 }
 
-std::deque<Stretch> Recorder::stretches() const {
+std::deque<Period> Recorder::periods() const {
   const std::lock_guard lock(mutex_);
-  return changes_.stretches();
+  return changes_.periods();
 }
 
-Verdict Recorder::verdict(const Situation& situation) const {
-  return reach_verdict(stretches(), situation);
+Verdict Recorder::verdict(const LoaderFacts& facts) const {
+  return reach_verdict(periods(), facts);
 }
 
 void Recorder::report(Profile& profile, NameExample name) const {

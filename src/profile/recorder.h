@@ -7,7 +7,7 @@
 #include "src/base/core/function_ref.h"
 #include "src/profile/change_detector.h"
 #include "src/profile/histogram.h"
-#include "src/profile/situation.h"
+#include "src/profile/loader_facts.h"
 #include "src/profile/timeline.h"
 
 namespace headrace::detail {
@@ -32,8 +32,8 @@ class Recorder {
   /// Only for the consumer's thread.
   std::uint64_t batches() const { return batches_; }
 
-  std::deque<Stretch> stretches() const;
-  Verdict verdict(const Situation& situation) const;
+  std::deque<Period> periods() const;
+  Verdict verdict(const LoaderFacts& facts) const;
 
   /// Fills in the epochs, the distributions, the timeline and the bad examples.
   void report(Profile& profile, NameExample name) const;

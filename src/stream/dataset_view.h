@@ -97,7 +97,7 @@ Dataset make_view(std::size_t size, const Schema& schema, const Account& account
       std::make_shared<const DatasetView<Locate>>(size, schema, account, std::move(locate)));
 }
 
-/// Of one data set's examples, with its account.
+/// A view of one data set's examples, which keeps that data set's account.
 template <typename Locate>
 Dataset make_view(const Dataset& whole, std::size_t size, const Schema& schema, Locate locate) {
   return make_view(size, schema, Access::impl(whole)->account(), std::move(locate));

@@ -25,8 +25,8 @@ void declare_source(Schema& schema, std::string_view source, const DeclareOption
 /// mask too, so its kind becomes `unknown`.
 Dataset with_kinds_of_files(const Dataset& dataset);
 
-/// The same examples, with every source of the kind `other`, so that a stream leaves boxes and
-/// masks as they are stored.
+/// The data set's examples, with every source of the kind `other`, so that a stream leaves boxes
+/// and masks as they are stored.
 Dataset as_stored(const Dataset& dataset);
 
 }  // namespace headrace::detail

@@ -55,7 +55,7 @@ class Fetch {
   [[nodiscard]] bool read(const ByteSource& file, std::uint64_t offset,
                           std::span<std::uint8_t> buffer) const;
 
-  /// The same, into the example's memory.
+  /// Reads an extent into the example's scratch memory. Nothing, if that would have to wait.
   std::optional<Bytes> read(const Extent& extent) const;
 
   std::uint64_t bytes_read() const { return bytes_read_; }

@@ -82,7 +82,7 @@ std::int64_t channel_count(const SourceSpec& source) {
   return is_last ? source.shape.back() : channels_of(source.shape);
 }
 
-/// For a source whose name says `named`.
+/// The kind of a source whose name suggests `named`, which its type and shape may overrule.
 SourceKind kind_as_named(const SourceSpec& source, SourceKind named) {
   const bool is_picture = has_picture_axes(source);
   const SourceKind otherwise = is_picture ? unknown : other;
@@ -106,7 +106,8 @@ SourceKind kind_as_named(const SourceSpec& source, SourceKind named) {
   }
 }
 
-/// Nothing for a picture that only the company it keeps can tell.
+/// The kind that a source's own name, type and shape tell. Nothing for a picture whose kind depends
+/// on the other sources.
 std::optional<SourceKind> kind_by_itself(const SourceSpec& source) {
   if (const auto named = kind_in_name(source.name)) return kind_as_named(source, *named);
   if (!has_picture_axes(source)) return other;

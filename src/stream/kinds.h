@@ -1,6 +1,6 @@
 #pragma once
 
-// What each source means. docs/kinds.md states the rule that decides where nothing is declared.
+// What each source means. kinds.cpp has the rule that decides where nothing is declared.
 // Stored data without kinds goes by that rule, so a change to it changes what old packs mean.
 
 #include <string_view>
@@ -13,7 +13,7 @@ namespace headrace::detail {
 /// Throws `UsageError` for a declaration that does not suit its source.
 Schema with_kinds(Schema schema);
 
-/// The same, after some sources have lost their kinds or have become boxes. Boxes that have no
+/// Finds the kinds anew, after some sources have lost theirs or have become boxes. Boxes with no
 /// owner yet take the sources with a row for each, which until now were taken to belong to the
 /// image.
 Schema with_new_kinds(Schema schema);
@@ -24,7 +24,7 @@ void require_known_owners(const Schema& schema, std::string_view operation);
 /// Whether its kind is unknown, though its name speaks of boxes or points.
 bool may_hold_coordinates(const SourceSpec& source);
 
-/// The same schema as it would be if nothing had been declared.
+/// The schema as it would be if nothing had been declared.
 Schema without_kinds(Schema schema);
 
 /// Gives a source a new name. If that says what kind it is, a source that is no annotation

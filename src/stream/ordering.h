@@ -38,9 +38,9 @@ class Ordering : public std::enable_shared_from_this<Ordering> {
   virtual void fill(const Epoch& epoch, std::size_t first_position,
                     std::span<std::size_t> indices) const = 0;
 
-  /// If each so many positions hold a few runs of neighbouring examples: that number, which is 1
-  /// for the data's own order. Otherwise 0.
-  virtual std::size_t window_size() const { return 0; }
+  /// How many positions in a row draw on one group of blocks of neighbouring examples. It is 1 for
+  /// the data's own order, and 0 for an order without blocks.
+  virtual std::size_t block_group_size() const { return 0; }
 
   /// Whether the consumer says which examples each batch has.
   virtual bool takes_requests() const { return false; }

@@ -110,7 +110,7 @@ void Placer::place_nested(const Pipeline& pipeline, const Operation& outer) {
 void Placer::place_choice(PlacedStep step) {
   const Choice& choice = *step.as<Choice>();
   if (choice.branches().size() == 1) return place_nested(choice.branches()[0], choice);
-  // Otherwise only some branches might.
+  // The channels move now, or they might move in some branches and not in others.
   for (std::size_t source = 0; source < source_count(); ++source) {
     if (spec(source).kind == SourceKind::image || is_pixel_map(spec(source))) {
       bring_channels_first(source, step);

@@ -11,7 +11,7 @@
 namespace headrace::detail {
 namespace {
 
-/// As far as the sources' shapes show it.
+/// Throws `UsageError` if the two have fixed shapes whose heights or widths differ.
 void require_equal_sizes(const Step& step, const SourceSpec& first, const SourceSpec& second) {
   if (!first.has_fixed_shape() || !second.has_fixed_shape()) return;
   if (std::ranges::equal(std::span(first.shape).last(2), std::span(second.shape).last(2))) return;

@@ -31,7 +31,7 @@ struct EncodedImage {
 
 /// Part of a uint8 image.
 struct PixelWindow {
-  /// The whole image's.
+  /// The shape of the whole image.
   std::span<const std::int64_t> shape;
   /// Where `pixels` are in the whole image.
   Window window;
@@ -54,7 +54,7 @@ struct UnreadImage {
   /// Of uint8 pixels; empty for an indexed JPEG.
   std::span<const std::int64_t> shape;
   Size size;
-  /// EXIF's.
+  /// The EXIF orientation, from 1 to 8.
   int orientation;
   /// Reads at least a window of the image as stored.
   FunctionRef<Record(const Window& window, const Fetch& fetch)> read;
@@ -96,7 +96,7 @@ class Reader : public Keys {
   /// Gets one source of one example, with as little computing as it can.
   virtual Record fetch(std::size_t index, std::size_t source, const Fetch& fetch) const = 0;
 
-  /// The same, but it waits as long as it takes, and leaves nothing unread.
+  /// Gets all of one source of one example, and waits as long as that takes.
   Record fetch_whole(std::size_t index, std::size_t source, Scratch& scratch) const;
 
   /// Says that a source is going to be fetched next, so that what that looks up can be on its way

@@ -36,7 +36,8 @@ class Weighted final : public Sampling {
       if (!(sums_[index] >= 0)) {
         fail<UsageError>("weighted scheme: weight {} is {}", index, sums_[index]);
       }
-      sums_[index] = sum += sums_[index];
+      sum += sums_[index];
+      sums_[index] = sum;
     }
     if (!std::isnormal(sum)) fail<UsageError>("weighted scheme: the weights add up to {}", sum);
     text_ = fmt::format("weighted({:016x})", hash_bytes(std::as_bytes(std::span(scheme.weights))));
@@ -61,7 +62,7 @@ class Weighted final : public Sampling {
   }
 
  private:
-  /// Of each example's weight and those before it.
+  /// The running sums of the weights, one for each example.
   std::vector<double> sums_;
   std::string text_;
 };

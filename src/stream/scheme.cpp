@@ -23,7 +23,7 @@ class Sequential final : public Ordering {
 
   std::string text() const override { return "sequential"; }
 
-  std::size_t window_size() const override { return 1; }
+  std::size_t block_group_size() const override { return 1; }
 
   void fill(const Epoch& /*epoch*/, std::size_t first_position,
             std::span<std::size_t> indices) const override {
@@ -51,16 +51,16 @@ class BlockShuffled final : public Ordering {
       : Ordering(scheme.batch_size, scheme.drop_last),
         block_size_(scheme.block_size),
         allows_sorted_(scheme.allow_sorted) {
-    if (__builtin_mul_overflow(block_size_, scheme.blocks_mixed, &window_size_) ||
-        window_size_ == 0) {
+    if (__builtin_mul_overflow(block_size_, scheme.blocks_mixed, &group_size_) ||
+        group_size_ == 0) {
       fail<UsageError>("scheme: cannot mix {} blocks of {} examples", scheme.blocks_mixed,
                        block_size_);
     }
   }
 
   std::shared_ptr<const Ordering> bind(const Reader& reader) const override {
-    // One window that holds everything is a full shuffle.
-    if (allows_sorted_ || reader.size() <= window_size_) return shared_from_this();
+    // One group of blocks that holds everything is a full shuffle.
+    if (allows_sorted_ || reader.size() <= group_size_) return shared_from_this();
     const SourceSpec* label = find_sorted_label(reader, block_size_);
     if (label == nullptr) return shared_from_this();
     fail<UsageError>(
@@ -74,9 +74,9 @@ class BlockShuffled final : public Ordering {
             std::span<std::size_t> indices) const override {
     const Blocks blocks(*this, epoch);
     while (!indices.empty()) {
-      const std::size_t start = first_position - first_position % window_size_;
+      const std::size_t start = first_position - first_position % group_size_;
       const Permutation mixed = mixing(epoch, start);
-      for (; !indices.empty() && first_position - start < window_size_;
+      for (; !indices.empty() && first_position - start < group_size_;
            indices = indices.subspan(1)) {
         indices[0] = blocks.index_at(start + mixed(first_position++ - start));
       }
@@ -84,10 +84,10 @@ class BlockShuffled final : public Ordering {
   }
 
   std::string text() const override {
-    return fmt::format("block_shuffled({}, {})", block_size_, window_size_ / block_size_);
+    return fmt::format("block_shuffled({}, {})", block_size_, group_size_ / block_size_);
   }
 
-  std::size_t window_size() const override { return window_size_; }
+  std::size_t block_group_size() const override { return group_size_; }
 
  private:
   /// An epoch's examples with their blocks shuffled, before any mixing. The short block comes last,
@@ -113,14 +113,14 @@ class BlockShuffled final : public Ordering {
     std::size_t shift_;
   };
 
-  Permutation mixing(const Epoch& epoch, std::size_t window_start) const {
-    return {std::min(window_size_, epoch.dataset_size - window_start),
-            Random(epoch.seed, "block_mixing", {epoch.number, window_start})};
+  Permutation mixing(const Epoch& epoch, std::size_t group_start) const {
+    return {std::min(group_size_, epoch.dataset_size - group_start),
+            Random(epoch.seed, "block_mixing", {epoch.number, group_start})};
   }
 
   std::size_t block_size_;
   bool allows_sorted_;
-  std::size_t window_size_ = 0;
+  std::size_t group_size_ = 0;
 };
 
 /// An epoch without end. Its own order serves only to draw substitutes for bad examples.

@@ -1,6 +1,6 @@
 #pragma once
 
-// A stretch of a pipeline, as a straight list of steps on one example. Each source lives in a
+// A part of a pipeline, as a straight list of steps on one example. Each source lives in a
 // numbered slot, and a step changes one slot. The first slots hold the segment's inputs.
 
 #include <cstdint>

@@ -85,8 +85,7 @@ void fail_as_unknown(const SourceSpec& source, std::string_view operation) {
   fail<UsageError>(
       "{0}: cannot tell what '{1}' is; start the pipeline with declare({2}, KIND), where KIND is "
       "image, mask, depth, boxes (with their box_format), points or other, or leave it out of "
-      "{0}'s "
-      "which_sources. A source that a Mapping adds takes its kind in adds",
+      "{0}'s which_sources. A source that a Mapping adds takes its kind in adds",
       operation, to_string(source), word_text(source.name));
 }
 

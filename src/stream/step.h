@@ -41,7 +41,7 @@ struct StepCall {
   std::uint64_t occurrence;
   /// The source that it works on, with the kind that the step takes it for.
   const SourceSpec& source;
-  /// The image's, for a step that `needs_boxes`.
+  /// The image's boxes, for a step that `needs_boxes`.
   std::span<const Box> boxes{};
 };
 

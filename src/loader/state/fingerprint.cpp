@@ -28,7 +28,7 @@ class SampleHash {
   std::uint64_t value() const { return value_; }
 
  private:
-  /// Evenly, from the first example to the last.
+  /// Up to `most` indices, spread evenly from the first example to the last.
   std::vector<std::size_t> spread(std::size_t most) const {
     const std::size_t last = reader_.size() - 1;
     std::vector<std::size_t> indices(std::min(most, reader_.size()));

@@ -138,8 +138,7 @@ BatchPlace with_kept_back(BatchPlace place, const Json& state, const StreamDescr
   if (theirs > 0) {
     fail<UsageError>(
         "loader state: its ranks have kept examples back for the epoch's last batch; resume it "
-        "with "
-        "the same {} ranks, and the remainder keep",
+        "with the same {} ranks, and the remainder keep",
         ranks);
   }
   if (!has_same_ranks && !is_version_1) {

@@ -13,7 +13,7 @@ namespace {
 
 using ::testing::IsEmpty;
 using ::testing::Not;
-using Form = detail::Situation::Form;
+using Form = detail::LoaderFacts::Form;
 
 /// One batch of 128 on two workers, in milliseconds of each thread.
 struct Timings {
@@ -60,17 +60,17 @@ class Verdicts : public ::testing::Test {
     }
   }
 
-  Verdict verdict() const { return recorder.verdict(situation); }
+  Verdict verdict() const { return recorder.verdict(facts); }
 
   detail::Recorder recorder{2};
-  detail::Situation situation{.stages = {"read", "decode", "crop", "mine"},
-                              .form = Form::image_files,
-                              .stored_bytes = 560_MiB,
-                              .workers = 2,
-                              .cores = 2,
-                              .budget = 2_MiB,
-                              .ample_budget = 11_MiB,
-                              .available_memory = 8_GiB};
+  detail::LoaderFacts facts{.stages = {"read", "decode", "crop", "mine"},
+                            .form = Form::image_files,
+                            .stored_bytes = 560_MiB,
+                            .workers = 2,
+                            .cores = 2,
+                            .budget = 2_MiB,
+                            .ample_budget = 11_MiB,
+                            .available_memory = 8_GiB};
   Random random{1, "timings", {}};
   double noise = 0;
   /// The seconds of work that are done ahead.
@@ -208,28 +208,28 @@ TEST_F(Verdicts, ARecoveryIsNotedAndTheVerdictIsOnWhatCameAfter) {
 
 TEST_F(Verdicts, AdviceOnStorageOffersOnlyWhatCanBeDone) {
   deliver(10, slow_storage);
-  situation.form = Form::pack;
+  facts.form = Form::pack;
   EXPECT_EQ(verdict().advice, "Use `--block-shuffle` if seeks are slow, or allow `--cache 768M`.");
-  situation.is_block_shuffled = true;
-  situation.stored_bytes = 11_GiB;
+  facts.is_block_shuffled = true;
+  facts.stored_bytes = 11_GiB;
   EXPECT_EQ(verdict().advice,
             "Move the data to faster storage, or use `--disk-cache 16G` if it is on a network.");
-  situation.prefix_bytes = 800_MiB;
+  facts.prefix_bytes = 800_MiB;
   EXPECT_EQ(verdict().advice, "Allow `--cache 1G`.");
-  situation.form = Form::arrays;
+  facts.form = Form::arrays;
   EXPECT_THAT(verdict().advice, HasSubstr("--jpeg-quality"));
 }
 
 TEST_F(Verdicts, APackIsNotOfferedWhereWholeImagesAreDecoded) {
   pixels_per_pixel_used = 1;
-  situation.cores = 8;
-  situation.prefix_bytes = 300_MiB;
+  facts.cores = 8;
+  facts.prefix_bytes = 300_MiB;
   deliver(10, {});
   EXPECT_EQ(verdict().advice, "Allow `--cache 384M`, or use all the cores with `--workers 8`.");
 }
 
 TEST_F(Verdicts, AUsersDataSetIsBlamedByNameInASteadyRunAndInACollapse) {
-  situation.customs = {{.name = "Scans"}};
+  facts.customs = {{.name = "Scans"}};
   deliver(20, {.read = 50});
   EXPECT_EQ(verdict().cause, Cause::dataset);
   EXPECT_EQ(verdict().bottleneck, "Scans");
@@ -237,18 +237,18 @@ TEST_F(Verdicts, AUsersDataSetIsBlamedByNameInASteadyRunAndInACollapse) {
   deliver(20, {.read = 1000});
   EXPECT_EQ(verdict().changes.at(0).cause, Cause::dataset);
   EXPECT_THAT(verdict().finding, HasSubstr("The data set 'Scans' became 20 times slower"));
-  situation.has_other_data = true;
+  facts.has_other_data = true;
   EXPECT_THAT(verdict().finding, HasSubstr("The data set made of 'Scans' and other data"));
 }
 
 TEST_F(Verdicts, OnlyADataSetThatIsDeclaredDeterministicIsOfferedACacheOrAPack) {
-  situation.prefix_bytes = 300_MiB;
-  situation.prefix_end = 4;
+  facts.prefix_bytes = 300_MiB;
+  facts.prefix_end = 4;
   for (const Timings& timings :
        {Timings{.read = 20}, Timings{.decode = 300}, Timings{.mine = 3000}}) {
     deliver(30, timings);
     for (const std::optional<bool> declared : {std::optional<bool>(), {false}, {true}}) {
-      situation.customs = {{.name = "Scans", .is_deterministic = declared}};
+      facts.customs = {{.name = "Scans", .is_deterministic = declared}};
       const std::string advice = verdict().advice;
       EXPECT_EQ(advice.find("cache") != std::string::npos, declared == true) << advice;
       EXPECT_TRUE(declared == true || advice.find("ack the data") == std::string::npos) << advice;

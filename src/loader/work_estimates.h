@@ -7,13 +7,13 @@
 namespace headrace::detail {
 
 /// Learns what examples cost, and sizes the loader's work to match. Not thread-safe.
-class Pace {
+class WorkEstimates {
  public:
-  /// Each is a thread.
+  /// The most threads that the read pool may have.
   static constexpr std::size_t most_readers = 4096;
 
   /// `most_rows` is how many may be under way at once, whatever the memory.
-  Pace(std::size_t workers, std::size_t most_rows);
+  WorkEstimates(std::size_t workers, std::size_t most_rows);
 
   void note_compute(std::size_t rows, double seconds);
   void note_scratch(std::size_t bytes);
@@ -37,7 +37,7 @@ class Pace {
   /// Enough rows for a task that the hand-off costs little, and few enough to share a batch.
   std::size_t rows_per_task() const;
 
-  /// The same for the read pool, where the rows of one task wait in turn.
+  /// The rows for a task of the read pool. They wait for storage in turn, so slow reads get few.
   std::size_t rows_per_read() const;
 
   /// Whether a few readings of the clock would be a noticeable part of an example's cost.

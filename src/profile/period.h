@@ -29,12 +29,12 @@ struct BatchSums {
 };
 
 /// Neighbouring batches. The slowest is held apart, so that one hiccup decides nothing.
-class Stretch {
+class Period {
  public:
-  explicit Stretch(std::uint64_t first_batch = 0) : first_batch_(first_batch) {}
+  explicit Period(std::uint64_t first_batch = 0) : first_batch_(first_batch) {}
 
   void add(const BatchSample& sample, double batch_pace);
-  void add(const Stretch& next);
+  void add(const Period& next);
 
   std::uint64_t first_batch() const { return first_batch_; }
   std::uint64_t batches() const { return rest_.batches + slowest_.batches; }

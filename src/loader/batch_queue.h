@@ -19,9 +19,9 @@ struct RowPlace {
 
 /// The batches from the one that the consumer gets next, the head, to the furthest one begun. They
 /// run on across epochs. Not thread-safe.
-class BatchWindow {
+class BatchQueue {
  public:
-  BatchWindow(const BatchSetting& setting, std::size_t workers);
+  BatchQueue(const BatchSetting& setting, std::size_t workers);
 
   bool empty() const { return entries_.empty(); }
   BatchPlace head_place() const;
@@ -59,7 +59,7 @@ class BatchWindow {
 
   /// Takes a feed's next batch, and returns it. Null, if it must wait for memory. While `is_busy`,
   /// work from before a restart may yet give some back.
-  PendingBatch* try_add(Arrival& arrival, bool is_busy);
+  PendingBatch* try_add(FeedResult& fed, bool is_busy);
 
   bool has_unclaimed_rows() const { return unclaimed_ > 0; }
   Task claim(std::size_t most_rows);

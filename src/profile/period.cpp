@@ -1,4 +1,4 @@
-#include "src/profile/stretch.h"
+#include "src/profile/period.h"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ BatchSums& BatchSums::operator+=(const BatchSums& more) {
   return *this;
 }
 
-void Stretch::add(const BatchSample& sample, double batch_pace) {
+void Period::add(const BatchSample& sample, double batch_pace) {
   if (slowest_.batches > 0 && batch_pace <= slowest_.pace) {
     rest_.add(sample, batch_pace);
     runner_up_ = std::max(runner_up_, batch_pace);
@@ -34,13 +34,13 @@ void Stretch::add(const BatchSample& sample, double batch_pace) {
   add_rival(batch);
 }
 
-void Stretch::add(const Stretch& next) {
+void Period::add(const Period& next) {
   rest_ += next.rest_;
   runner_up_ = std::max(runner_up_, next.runner_up_);
   add_rival(next.slowest_);
 }
 
-void Stretch::add_rival(const BatchSums& batch) {
+void Period::add_rival(const BatchSums& batch) {
   const bool is_slowest = slowest_.batches == 0 || batch.pace > slowest_.pace;
   const BatchSums& loser = is_slowest ? slowest_ : batch;
   rest_ += loser;

@@ -9,10 +9,10 @@
 namespace headrace::detail {
 
 /// What advice rests on, besides the timings. Sizes are in bytes, and for all the examples.
-struct Situation {
+struct LoaderFacts {
   enum class Form { in_memory, image_files, arrays, pack };
 
-  /// By number.
+  /// The stages' names, by their numbers.
   std::vector<std::string> stages{};
   /// What gives the examples, as in "the generator", unless they are read from a data set.
   std::string feed{};

@@ -1,4 +1,4 @@
-#include "src/loader/batch_window.h"
+#include "src/loader/batch_queue.h"
 
 #include <algorithm>
 
@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t most_bytes_for_reads = 32_MiB;
 
-/// Besides the budget: an epoch, so that little is wasted on a small data set, and a limit for
-/// batches so tiny that their bookkeeping would outweigh them.
+/// Whatever the budget allows, a loader works at most an epoch ahead, so that little is wasted on a
+/// small data set, and at most 1,024 batches, since tiny ones weigh less than their bookkeeping.
 std::size_t most_batches_ahead(const StreamDescription& stream, std::size_t workers) {
   if (stream.feed == nullptr) return std::clamp<std::size_t>(stream.shares.batches(), 2, 1024);
   // A queue or an inner loader already works ahead, so a batch for each worker is enough.
@@ -27,32 +27,33 @@ std::size_t most_spare_buffers(const BatchSetting& setting, std::size_t most_bat
 
 }  // namespace
 
-BatchWindow::BatchWindow(const BatchSetting& setting, std::size_t workers)
+BatchQueue::BatchQueue(const BatchSetting& setting, std::size_t workers)
     : setting_(setting),
       most_batches_(most_batches_ahead(*setting.stream, workers)),
       buffers_(std::make_shared<BufferPool>(setting.layout.bytes,
                                             most_spare_buffers(setting, most_batches_))) {}
 
-BatchPlace BatchWindow::head_place() const {
+BatchPlace BatchQueue::head_place() const {
   return empty() ? next_ : entries_.front().batch->place();
 }
 
-bool BatchWindow::is_head(const PendingBatch& batch) const {
+bool BatchQueue::is_head(const PendingBatch& batch) const {
   return !empty() && entries_.front().batch.get() == &batch;
 }
 
-void BatchWindow::request(std::shared_ptr<const BatchRequest> request) {
+void BatchQueue::request(std::shared_ptr<const BatchRequest> request) {
   requests_.push_back(std::move(request));
 }
 
-void BatchWindow::admit() {
+void BatchQueue::admit() {
   if (setting_.stream->feed != nullptr) return;
   Budget& budget = setting_.budget;
   const std::size_t bytes = setting_.layout.bytes;
   const auto request = entries_.size() < requests_.size() ? requests_[entries_.size()] : nullptr;
   const bool is_known = request != nullptr || !setting_.stream->ordering->takes_requests();
-  lacks_memory_ = is_known && !has_unclaimed_rows() && !is_full();
-  if (!lacks_memory_) return;
+  const bool wants_batch = is_known && !has_unclaimed_rows() && !is_full();
+  lacks_memory_ = wants_batch;  // Until the batch has its lease.
+  if (!wants_batch) return;
   // The head may take anything. Later batches leave some room for the reads that will fill them.
   const std::size_t taken = std::min(budget.limit(), bytes + budget.reserve());
   const std::size_t for_reads = std::min((budget.limit() - taken) / 7, most_bytes_for_reads);
@@ -65,41 +66,45 @@ void BatchWindow::admit() {
   if (!has_unclaimed_rows()) admit();  // A shard's last batch may be empty.
 }
 
-void BatchWindow::trim_spare_memory() const {
+void BatchQueue::trim_spare_memory() const {
   // The buffer that the consumer has just given back counts as still the consumer's.
   const std::size_t one = setting_.layout.bytes;
   buffers_->trim(setting_.budget.available(Use::scratch) + one);
   setting_.pages.trim(std::max(buffers_->spare_bytes(), one) - one);
 }
 
-bool BatchWindow::set_form(const BatchForm& form) {
+bool BatchQueue::set_form(const BatchForm& form) {
   const BatchForm old = std::exchange(form_, form);
   return old.as_bytes != form.as_bytes || old.memory.lock() != form.memory.lock();
 }
 
-PendingBatch* BatchWindow::try_add(Arrival& arrival, bool is_busy) {
-  const std::size_t bytes = arrival.bytes();
+PendingBatch* BatchQueue::try_add(FeedResult& fed, bool is_busy) {
+  const std::size_t bytes = fed.bytes();
   // A feed that cannot restart keeps a copy of each example until the consumer has it.
   const std::size_t copies = setting_.stream->feed->traits().restarts ? 1 : 2;
   std::optional<Lease> lease = setting_.budget.try_take(copies * bytes, Use::stored);
   lacks_memory_ = !lease && (is_busy || !empty());
   if (lacks_memory_) return nullptr;
-  // Its examples could not be had again, so alone in the window it may pass the budget.
+  // Its examples could not be had again, so as the only batch it may pass the budget.
   append(std::make_shared<PendingBatch>(
       setting_, next_, lease ? std::move(*lease) : setting_.budget.force(bytes, Use::stored),
-      std::move(arrival), stop_.get_token()));
+      std::move(fed), stop_.get_token()));
   return entries_.back().batch.get();
 }
 
-void BatchWindow::append(std::shared_ptr<PendingBatch> batch) {
+void BatchQueue::append(std::shared_ptr<PendingBatch> batch) {
   const std::size_t rows = batch->rows();
   entries_.push_back({std::move(batch), rows, rows});
-  ++(rows > 0 ? unclaimed_ : complete_);
+  if (rows > 0) {
+    ++unclaimed_;
+  } else {
+    ++complete_;
+  }
   next_ = next_.next(setting_.stream->shares.batches());
 }
 
-Task BatchWindow::claim(std::size_t most_rows) {
-  // They are near the back, before a feed's last entries, which have no rows.
+Task BatchQueue::claim(std::size_t most_rows) {
+  // Finds the first entry with unclaimed rows. Those are near the back of what may be a thousand.
   auto entry = entries_.end();
   for (std::size_t left = unclaimed_; left > 0;) {
     --entry;
@@ -112,7 +117,7 @@ Task BatchWindow::claim(std::size_t most_rows) {
   return {entry->batch, first_row, rows};
 }
 
-RowPlace BatchWindow::next_row() const {
+RowPlace BatchQueue::next_row() const {
   if (!has_unclaimed_rows()) {
     return {next_.epoch, setting_.stream->shares.span(next_).first_position};
   }
@@ -120,7 +125,7 @@ RowPlace BatchWindow::next_row() const {
   return {batch->place().epoch, batch->first_position() + batch->rows() - unclaimed};
 }
 
-void BatchWindow::count_finished(const PendingBatch& batch, std::size_t rows) {
+void BatchQueue::count_finished(const PendingBatch& batch, std::size_t rows) {
   if (rows == 0) return;
   const auto place = [](const Entry& entry) { return entry.batch->place(); };
   Entry& entry = *std::ranges::lower_bound(entries_, batch.place(), {}, place);
@@ -128,7 +133,7 @@ void BatchWindow::count_finished(const PendingBatch& batch, std::size_t rows) {
   if (entry.unfinished == 0) ++complete_;
 }
 
-std::shared_ptr<PendingBatch> BatchWindow::pop() {
+std::shared_ptr<PendingBatch> BatchQueue::pop() {
   std::shared_ptr<PendingBatch> head = std::move(entries_.front().batch);
   entries_.pop_front();
   if (!requests_.empty()) requests_.pop_front();
@@ -137,7 +142,7 @@ std::shared_ptr<PendingBatch> BatchWindow::pop() {
   return head;
 }
 
-void BatchWindow::evict_all_but_head() {
+void BatchQueue::evict_all_but_head() {
   if (entries_.size() < 2) return;
   entries_.resize(1);
   complete_ = is_head_complete() ? 1 : 0;
@@ -145,7 +150,7 @@ void BatchWindow::evict_all_but_head() {
   next_ = head_place().next(setting_.stream->shares.batches());
 }
 
-std::stop_source BatchWindow::restart(BatchPlace place) {
+std::stop_source BatchQueue::restart(BatchPlace place) {
   entries_.clear();
   requests_.clear();
   complete_ = unclaimed_ = 0;
