@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -230,6 +231,11 @@ def test_a_state_of_version_1_gives_the_example_that_a_rank_was_keeping_back():
     assert epoch(loader) == [[7]]
     with pytest.raises(hr.UsageError, match="the same 2 ranks"):
         DataLoader(numbers(9), 4).load_state_dict(state)
+
+
+def test_the_dataset_of_a_streams_loader_has_the_length_of_its_data():
+    loader = DataLoader(hr.DataStream(numbers(7), hr.ShuffledScheme(2)))
+    assert len(loader.dataset) == len(pickle.loads(pickle.dumps(loader.dataset))) == 7
 
 
 def test_a_stream_or_a_scheme_may_stand_for_the_arguments():

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -100,6 +100,27 @@ def _probe(folder: Files) -> None:
             f"most files are left to Pillow, as {refusals[0]}",
             "open the folder with headrace.open, which reads more kinds in its own way",
         )
+
+
+class SizedStream(hr.DataStream):
+    """A stream as a loader's `dataset`, whose length samplers, frameworks and scripts ask for."""
+
+    def __init__(self, stream: hr.DataStream) -> None:
+        vars(self).update(vars(stream))
+        self._stream = stream
+
+    @classmethod
+    def of(cls, stream: hr.DataStream) -> hr.DataStream:
+        """A stream without a data set has no length, and stays as it is."""
+        needs_length = isinstance(stream._source, hr.Dataset) and not isinstance(stream, cls)
+        return cls(stream) if needs_length else stream
+
+    def __len__(self) -> int:
+        """The examples in its data set."""
+        return len(cast(hr.Dataset, self._source))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SizedStream, (self._stream,)
 
 
 def called_in_python(dataset: Any) -> hr.Dataset:

@@ -1,7 +1,7 @@
 """The two ways in which the engine takes part in one of PyTorch's loops."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import torch
 
@@ -9,13 +9,10 @@ import headrace as hr
 from headrace.torch import _samplers
 from headrace.torch._engine import Engine
 from headrace.torch._requests import Engines, Requests, Work
-from headrace.torch._sampler_order import Place, SamplerOrder
+from headrace.torch._sampler_order import Followed, Place, SamplerOrder
 
 # A sampler whose order is settled is read this many examples ahead, to keep slow storage busy.
 _EXAMPLES_AHEAD = 2048
-
-# A loop's seed is shifted by so many bits, and the batch's number is added.
-_BITS_OF_BATCH = 40
 
 StartEngine = Callable[[hr.DataStream], Engine]
 
@@ -51,8 +48,7 @@ class NativeIterator(torch.utils.data.dataloader._BaseDataLoaderIter):  # type: 
 
     def _begin_epoch(self) -> None:
         place = self._order.starting or Place()
-        place.draws = place.draws or str(self._base_seed)
-        self._seed = (int(place.draws) << _BITS_OF_BATCH) + place.batches
+        self._seed = place.next_batch_seed(self._base_seed)
         self._has_asked_all = False
         self._requests = self._requests or self._engines.take(self._work, self._start_engine)
         self._requests.begin_epoch(self._timeout)
@@ -94,6 +90,49 @@ class NativeIterator(torch.utils.data.dataloader._BaseDataLoaderIter):  # type: 
         self._requests = None
 
 
+class _SeededIndex(NamedTuple):
+    """An index, and the seed of its batch's native transforms."""
+
+    row: Any
+    seed: int
+
+
+class Seeded:
+    """The sampler for a loader of `NativeExamples`. It sends a seed along with each index.
+
+    So the draws go by the batch's place in the loop, whichever process makes it, and a resumed
+    loop gets those of the unbroken one.
+    """
+
+    def __init__(self, loader: Any, order: SamplerOrder) -> None:
+        self._indices = Followed(_samplers.outermost(loader), order)
+        self._order = order
+        self._has_batches = loader.batch_sampler is not None
+        self._base_seed = _coming_base_seed(loader.generator or torch.default_generator)
+        self._place: Place | None = None
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __iter__(self) -> Iterator[Any]:
+        place = self._order.starting or Place()
+        if self._place is not None and place is not self._place:
+            self._base_seed += 1  # Persistent workers begin another epoch.
+        self._place = place
+        seeded = enumerate(iter(self._indices), place.next_batch_seed(self._base_seed))
+        if self._has_batches:
+            return ([_SeededIndex(row, seed) for row in rows] for seed, rows in seeded)
+        return (_SeededIndex(row, seed) for seed, row in seeded)
+
+
+def _coming_base_seed(generator: Any) -> int:
+    """The seed that PyTorch's iterator is about to draw. It asks for batches before it tells it."""
+    state = generator.get_state()
+    seed = torch.empty((), dtype=torch.int64).random_(generator=generator)
+    generator.set_state(state)
+    return int(seed)
+
+
 class NativeExamples(torch.utils.data.Dataset):  # type: ignore[misc]
     """The data set, for PyTorch's own iterators. Each process reads it with an engine of its own.
 
@@ -101,8 +140,6 @@ class NativeExamples(torch.utils.data.Dataset):  # type: ignore[misc]
     """
 
     _requests: Requests | None = None
-    # Set by the loader, for a loop without worker processes.
-    base_seed = 0
 
     def __init__(self, dataset: Any, work: Work, engines: Engines, options: dict[str, Any]) -> None:
         self._dataset, self._work, self._engines, self._options = dataset, work, engines, options
@@ -126,11 +163,12 @@ class NativeExamples(torch.utils.data.Dataset):  # type: ignore[misc]
         if self._requests is None:
             worker = torch.utils.data.get_worker_info()
             options = self._options | ({} if worker is None else {"workers": 1})
-            self._seed = (self.base_seed if worker is None else worker.seed) << _BITS_OF_BATCH
             self._requests = self._engines.take(
                 self._work, lambda stream: Engine(stream, False, options)
             )
             self._requests.begin_epoch(timeout=0)
-        self._seed += 1
-        self._requests.ask(indices, self._seed)
+        if indices and isinstance(indices[0], _SeededIndex):
+            self._requests.ask([each.row for each in indices], indices[0].seed)
+        else:  # A script's own look at `get_worker_info().dataset`.
+            self._requests.ask(indices, int(torch.randint(1 << 62, ())))
         return self._requests.take_examples()

@@ -13,9 +13,9 @@ import torch
 import headrace as hr
 from headrace.torch import _accelerate, _samplers, _scheme_order
 from headrace.torch._choose_order import choose_order
-from headrace.torch._compile import called_in_python
+from headrace.torch._compile import SizedStream, called_in_python
 from headrace.torch._engine import Engine, Settings
-from headrace.torch._iterators import NativeExamples, NativeIterator
+from headrace.torch._iterators import NativeExamples, NativeIterator, Seeded
 from headrace.torch._loops import SamplerLoop, Watcher
 from headrace.torch._plan import Plan, Planner
 from headrace.torch._requests import Engines
@@ -37,22 +37,60 @@ _OWN = ("transform", "seed", "shard", "on_error", "sources", "device", *_OF_THE_
 class DataLoader(_Base):  # type: ignore[misc]
     """PyTorch's loader, which runs the data sets and transforms that it recognises natively.
 
-    Given one of PyTorch's data sets, it means what PyTorch's loader means. `explain` tells which
-    part is native. There, `num_workers` counts threads, and 0 means one for each core.
+    >>> from headrace.torch import DataLoader
+    >>> data = hr.open("dogs-vs-cats/train")
+    >>> x, y = next(iter(DataLoader(data, 2, shuffle=True, transform=hr.recipe("torchvision"))))
+    >>> x.shape, y.shape
+    (torch.Size([2, 3, 224, 224]), torch.Size([2]))
 
-    Given one of Headrace's, or a whole `DataStream`, it gives tuples of tensors, and each rank its
-    own share. `sampler` may then be a scheme, in place of `batch_size`, `shuffle` and `drop_last`.
+    **With one of PyTorch's data sets**, it means what PyTorch's loader means, and `explain` tells
+    which part is native. That needs torchvision's `ImageFolder`, `ImageNet`, `MNIST`,
+    `FashionMNIST`, `KMNIST`, `EMNIST`, `CIFAR10` or `CIFAR100`, perhaps in a `Subset` or a
+    `ConcatDataset` of parts with equal transforms, and a transform that `convert` takes and that
+    ends in a tensor. The loader looks again before each loop, unless it has `persistent_workers`.
+    Where the work is native:
 
-    Args:
-        transform: For Headrace's data: a pipeline, its text, or torchvision's or timm's transform.
-        seed: Decides the shuffles and the draws of Headrace's data; by default 1.
-        shard: This process's share of it; by default `distributed_shard()`.
-        on_error: "skip" or "substitute" leaves out bad examples.
-        sources: The members of each tuple, in order.
-        device: Each batch is copied there while the loop works on the one before.
+    - `num_workers` counts threads, and 0 means one for each core. `in_order` has no effect.
+    - Pixels are Pillow's, without the EXIF orientation. A file that Headrace would read otherwise,
+      such as a 16-bit PNG, goes through the data set's own `__getitem__` on the loop's thread. If
+      most of four sampled files are such, PyTorch does everything.
+    - Native transforms use up no draws of PyTorch's generator, so with `num_workers=0` later epochs
+      can get other shuffles than with PyTorch's loader.
+    - A sampler of your own is read as far ahead as PyTorch reads it, and one of PyTorch's 2,048
+      examples ahead.
+    - `worker_init_fn` is called only if a `collate_fn` or a `target_transform` needs worker
+      processes. If it may do more than set seeds, PyTorch does everything.
 
-    The arguments after those are `headrace.Loader`'s, and any others are PyTorch's.
+    **With one of Headrace's data sets**, also in a `Subset` or a `ConcatDataset`, it gives tuples
+    of tensors over its own buffers, and each rank its own share. `sampler` may be a scheme, in
+    place of `batch_size`, `shuffle` and `drop_last`. One of PyTorch's samplers alone decides the
+    order and the share. A whole `DataStream` has its own order, seed and `on_error`, so giving
+    those again is an error. If it has another rank's shard, pass that as `shard` too. A sequential
+    one is not sharded.
+
+    - `transform` is a pipeline, its text, or a transform of torchvision's or timm's.
+    - `seed` decides the shuffles and the draws. By default it is `generator`'s, or that of
+      Lightning's `seed_everything`, or 1.
+    - `shard` is this process's share, by default `distributed_shard()` as each loop begins.
+    - `on_error` is as for a `DataStream`.
+    - `sources` are the members of each tuple, in order; by default all, with `targets` last.
+    - `device` is where each batch is copied while the loop works on the one before.
+    - The arguments after those are `headrace.Loader`'s, and any others are PyTorch's.
+
+    One of PyTorch's data sets takes these arguments too. With `transform`, `sources`, `seed`,
+    `shard` or a scheme, Headrace calls it on one thread at a time and gives tuples, and the last
+    three also shard it. So do `on_error` and the loader's options, if the data set cannot be
+    native. It must then give numbers, arrays or tensors of fixed shapes, alone or in a tuple, a
+    list or a dictionary. A tuple's sources are `features`, `features_1` and so on, and last
+    `targets`. Bools become uint8, and Python's floats float32.
+
+    So that Lightning can tell it the epoch, a sampler without `set_epoch` is given one that only
+    remembers the number. To stay native under accelerate, it wraps the constructor of accelerate's
+    `DataLoaderAdapter`, which leaves other loaders as they are.
     """
+
+    # Only the twin that reads `NativeExamples` has one.
+    _seeded: Seeded | None = None
 
     # Lightning makes a loader anew from the attributes that are named as these parameters are.
     def __init__(
@@ -89,6 +127,8 @@ class DataLoader(_Base):  # type: ignore[misc]
         given = dict(locals())
         if isinstance(dataset, str | os.PathLike):
             raise TypeError("dataset: expected a data set; use headrace.open for a path")
+        if isinstance(dataset, hr.DataStream):
+            dataset = given["dataset"] = SizedStream.of(dataset)
         self._own = {name: given[name] for name in _OWN if given[name] is not None}
         self._given_dataset, self._device = dataset, device
         for name, value in self._own.items():
@@ -190,7 +230,17 @@ class DataLoader(_Base):  # type: ignore[misc]
         return self._sampler_order.state()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next loop deliver the rest of the saved epoch, without loading its start."""
+        """Makes the next loop deliver the rest of the saved epoch, without loading its start.
+
+        In a sampler's order, it draws the saved epoch's order again. That is exact for a sampler
+        that settles its order from PyTorch's generators as the epoch begins, and any other gets a
+        warning. On the rank that saved the state, native transforms get the same draws as before.
+        The saved epoch starts again, with a warning, for an `IterableDataset` and where the number
+        of batches has changed.
+
+        The place holds under accelerate and Fabric too, though they count epochs from 0 again.
+        Fabric's wrapper has no `state_dict`; the loader that it runs is its `_dataloader`.
+        """
         order = self._order_in_use()
         if state.get("format") == _scheme_order.STATE_FORMAT:
             order = order or self._take_scheme_order()
@@ -278,6 +328,8 @@ class DataLoader(_Base):  # type: ignore[misc]
 
     @property
     def _index_sampler(self) -> Any:
+        if self._seeded is not None:
+            return self._seeded
         return Followed(_samplers.outermost(self), self._sampler_order)
 
     def _get_iterator(self) -> Any:
@@ -291,9 +343,8 @@ class DataLoader(_Base):  # type: ignore[misc]
         examples = NativeExamples(self.dataset, plan.work, self._engines, self._engine_options())
         twin = copy.copy(self)
         twin.__dict__["dataset"] = examples
-        iterator = _Base._get_iterator(twin)
-        examples.base_seed = iterator._base_seed
-        return iterator
+        twin._seeded = Seeded(self, self._sampler_order)
+        return _Base._get_iterator(twin)
 
     def _engine_options(self) -> dict[str, Any]:
         return {"workers": self.num_workers, **self._settings.options}
@@ -327,9 +378,6 @@ class DataLoader(_Base):  # type: ignore[misc]
                 outer.batch_sampler = whole
         names = [name for name in _PYTORCHS if name not in _OF_THE_ORDER]
         pytorchs = {name: getattr(plain, name) for name in names}
-        if isinstance(self.dataset, hr.DataStream):
-            # accelerate needs the data set's length, to drop what it has repeated.
-            pytorchs["dataset"] = self.dataset._source
         is_batched = plain.batch_sampler is not None
         order = {"batch_sampler": outer} if is_batched else {"sampler": outer, "batch_size": None}
         rebuilt = DataLoader(**pytorchs, **self._own, **order)

@@ -18,19 +18,33 @@ from headrace.torch._scheme_order import distributed_shard
 STATE_FORMAT = "headrace sampler state"
 _VERSION = 1
 
+# A loop's seed is shifted by so many bits, and the batch's number is added.
+_BITS_OF_BATCH = 40
+
 
 @dataclass
 class Place:
-    """How far a loop has come. docs/pytorch.md describes each field."""
+    """How far a loop has come. With `format` and `version`, its fields are a saved state's keys."""
 
+    # The loop's number, and the batches that it has delivered and has in all.
     epoch: int = 0
     batches: int = 0
     length: int | None = None
+    # Who saved it. Other ranks ignore `generators`, `first_batch` and `draws`.
     rank: int = 0
+    # What `set_epoch` had told the sampler. Told a later one, it begins a whole epoch.
     sampler_epoch: int | None = None
+    # In Base64, the states of PyTorch's generator and of the sampler's as the order was drawn.
     generators: list[str] = dataclasses.field(default_factory=list)
+    # A checksum of the first batch's indices.
     first_batch: int | None = None
+    # The seed of the native transforms, as text.
     draws: str | None = None
+
+    def next_batch_seed(self, base_seed: int) -> int:
+        """A new loop takes `base_seed` for its draws, and a resumed one keeps its own."""
+        self.draws = self.draws or str(base_seed)
+        return (int(self.draws) << _BITS_OF_BATCH) + self.batches
 
     def is_at_end(self) -> bool:
         return self.length is not None and self.batches >= self.length

@@ -21,7 +21,11 @@ def distributed_shard(
 ) -> hr.Shard:
     """This process's share in `torch.distributed`, or everything if that is not in use.
 
-    Under `torchrun`, it is known before the process group starts.
+    >>> from headrace.torch import distributed_shard
+    >>> data = hr.open("dogs-vs-cats/train")
+    >>> stream = hr.DataStream(data, hr.ShuffledScheme(64), shard=distributed_shard("pad"))
+
+    Under `torchrun`, it is known before the process group starts. `remainder` is as for `Shard`.
     """
     if torch.distributed.is_available() and torch.distributed.is_initialized():
         rank, count = torch.distributed.get_rank(), torch.distributed.get_world_size()

@@ -52,6 +52,27 @@ def test_the_rest_of_the_epoch_is_that_of_the_unbroken_run(folder, options, is_n
     assert (second.state_dict()["epoch"], len(list(second))) == (4, 5)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"collate_fn": list},
+        {"collate_fn": list, "num_workers": 2},
+        {"collate_fn": list, "num_workers": 1, "persistent_workers": True},
+        {"batch_size": None},
+    ],
+)
+def test_the_draws_for_a_collate_fn_are_those_of_the_unbroken_run(folder, options):
+    data = numbered(folder, AUGMENTED)
+    first, second = (DataLoader(data, **{"batch_size": 4} | options) for _ in range(2))
+    loop = iter(first)
+    list(itertools.islice(loop, 3))
+    second.load_state_dict(json.loads(json.dumps(first.state_dict())))
+    rest = list(loop)
+    assert_same(list(second), rest)
+    with pytest.raises(AssertionError, match="not close"):
+        assert_same(list(second)[3:], rest)
+
+
 def state_after_one(loader):
     next(iter(loader))
     return loader.state_dict()

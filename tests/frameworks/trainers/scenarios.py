@@ -106,6 +106,14 @@ def reload_with_another_seed(make):
     return reload(make, seed=6)
 
 
+def overfit(make):
+    model = Model(lambda: make(batch_size=4, shuffle=True))
+    trainer(max_epochs=2, overfit_batches=2).fit(model)
+    given = Model()
+    trainer(max_epochs=2, overfit_batches=2).fit(given, make(batch_size=4, shuffle=True))
+    return [model.trained, given.trained]
+
+
 def predict(make):
     return trainer().predict(Model(), make(batch_size=4))
 
@@ -208,6 +216,7 @@ SCENARIOS = [
     fit,
     reload,
     reload_with_another_seed,
+    overfit,
     predict,
     resume_between_epochs,
     resume_after_a_limited_epoch,

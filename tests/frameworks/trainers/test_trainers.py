@@ -93,6 +93,13 @@ def test_under_lightning_headraces_data_comes_once_an_epoch_in_new_orders(ranks,
     assert sorted(flat(flat(rank["predict"][loader] for rank in ranks))) == EVERY
 
 
+@pytest.mark.parametrize("loader", ["compiled", *OWN])
+def test_lightning_overfits_on_the_batches_that_pytorchs_loader_gives(ranks, loader):
+    for rank in ranks:
+        assert rank["overfit"][loader] == rank["overfit"]["through_pytorch"]
+        assert [len(run["1"]) for run in rank["overfit"][loader]] == [2, 2]
+
+
 def test_lightnings_seed_decides_the_order_of_headraces_data(ranks):
     runs = [ranks[0][name]["headraces_own"] for name in ["reload", "reload_with_another_seed"]]
     assert runs[0]["trained"] != runs[1]["trained"]
