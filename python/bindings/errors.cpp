@@ -33,8 +33,8 @@ nb::object users_own(const PythonError& cause, std::string place) {
   }
   if (const std::string_view summary = cause.what(); place != summary) {
     if (place.ends_with(summary)) place.resize(place.size() - summary.size() - 2);
-    call(cause.exception().attr("add_note"),
-         nb::make_tuple(to_python("in headrace: " + printable_text(place))));
+    call(from_package("_errors").attr("add_note"),
+         nb::make_tuple(cause.exception(), to_python("in headrace: " + printable_text(place))));
   }
   return nb::borrow(cause.exception());
 }

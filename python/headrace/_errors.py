@@ -26,6 +26,17 @@ class Cancelled(Error):
     """A call gave up waiting, because its queue was closed."""
 
 
+def add_note(error: BaseException, note: str) -> None:
+    """For the extension: makes a traceback of `error` show `note`."""
+    if hasattr(error, "add_note"):
+        error.add_note(note)
+        return
+    # Python 3.10 prints no notes, but it prints an exception's context.
+    vars(error).setdefault("__notes__", []).append(note)
+    if error.__context__ is None:
+        error.__context__ = Error(note)
+
+
 @dataclass(frozen=True, kw_only=True)
 class BadExample:
     """An example that is missing, unreadable or damaged, and the cause."""

@@ -7,6 +7,7 @@ import traceback
 import headrace as hr
 import numpy as np
 import pytest
+from headrace._errors import add_note
 from PIL import Image
 from support import epoch, generated, numbers
 
@@ -130,6 +131,16 @@ def test_an_exception_arrives_in_order_with_its_type_and_traceback(kind):
     assert (innermost.name, innermost.line) == ("stumble", 'raise Smudge("on the lens")')
     (note,) = caught.value.__notes__
     assert ("generator" if kind == "generator" else "2") in note
+
+
+def test_a_traceback_shows_the_note_where_exceptions_take_none_as_in_python_3_10():
+    class Old(Exception):
+        add_note = property()
+
+    error = Old()
+    add_note(error, "at example 2")
+    assert error.__notes__ == ["at example 2"]
+    assert "at example 2" in traceback.format_exception(error)[0]
 
 
 def test_a_loop_goes_on_after_an_exception_also_in_its_first_batch():
