@@ -21,14 +21,17 @@ class Feed;
 /// What a generator's function gives its examples to. It serves one thread, during one call.
 class GeneratorContext {
  public:
-  /// Both copy the examples, and wait while the generator is at its capacity. They throw
+  /// Copies the example, and waits while the generator is at its capacity. It throws
   /// `Cancelled` once the loader wants no more: let that pass.
   virtual void yield(const Example& example) = 0;
+
+  /// Yields each example of a batch of any size.
   virtual void yield_many(const Batch& examples) = 0;
 
+  /// The loop's epoch, counted from 0.
   virtual std::uint64_t epoch() const = 0;
 
-  /// Draws for this seed and epoch.
+  /// Random numbers that follow the stream's seed and the epoch.
   virtual Random& random() = 0;
 
   /// Signals that the loader wants no more, for a function that waits on something else.
@@ -46,6 +49,13 @@ struct GeneratorOptions {
 /// Examples from your function, for a `DataStream`. Each loop over a loader calls the function
 /// anew on a thread of its own, and the epoch ends when it returns. What it throws reaches the
 /// consumer after the examples before it, nested in a `DataError` unless it is an `Error`.
+///
+/// ```cpp
+/// hr::Generator samples(schema, [](hr::GeneratorContext& context) {
+///   for (int i = 0; i < 10'000; ++i) context.yield(simulate(context.random()));
+/// });
+/// hr::Loader loader(hr::DataStream(samples, {.batch_size = 32}));
+/// ```
 class Generator {
  public:
   Generator(const Schema& schema, std::function<void(GeneratorContext&)> function,

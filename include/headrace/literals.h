@@ -2,8 +2,9 @@
 
 #include <cstddef>
 
-/// Sizes in bytes, as in `256_MiB`.
 namespace headrace {
+
+/// Sizes in bytes, as in `256_MiB`, after `using namespace headrace::literals`.
 inline namespace literals {
 
 constexpr std::size_t operator""_KiB(unsigned long long count) {

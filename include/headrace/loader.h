@@ -22,8 +22,11 @@ struct Access;
 class Engine;
 }  // namespace detail
 
+/// How a loader runs its stream. No option changes the batches. Python's `Loader` describes the
+/// budget and the cache in full.
 struct LoaderOptions {
-  /// Threads that decode and transform; 0 means one for each core that the process may use.
+  /// Threads that decode and transform; 0 means one for each core that the process may use. There
+  /// may be up to 1,024.
   std::size_t workers = 0;
   /// The bytes that reads, scratch images and undelivered batches may hold; 0 means 256 MiB,
   /// or what the batches and workers turn out to need, up to a third of `available_memory()`. Less
@@ -31,11 +34,12 @@ struct LoaderOptions {
   std::size_t memory_budget = 0;
   /// The most bytes kept from one epoch for the next, apart from the budget; 0 means no cache.
   std::size_t cache_bytes = 0;
-  /// Told of each batch, of each lasting fall in throughput, and of each example that `on_error`
-  /// left out, on the consumer's thread just before it gets the batch. What they throw, it gets
-  /// instead.
+  /// Is told of each batch, on the consumer's thread just before that gets it. If it throws, the
+  /// consumer gets the exception instead.
   std::function<void(const BatchProfile&)> on_batch{};
+  /// Is told of each lasting fall in throughput, and is called as `on_batch` is.
   std::function<void(const Verdict&)> on_collapse{};
+  /// Is told of each example that `on_error` left out, in order, and is called as `on_batch` is.
   std::function<void(const BadExample&)> on_bad_example{};
   /// Gets a span for each piece of work.
   std::optional<Trace> trace{};
@@ -50,6 +54,12 @@ std::size_t available_memory();
 
 /// Runs a stream in the background. Each loop over it delivers one epoch, and each new loop starts
 /// the next epoch, also after a `break`. One thread at a time may iterate; any may call `profile`.
+///
+/// The child of a `fork` may use data sets, streams and batches, and make loaders of its own. It
+/// must neither use nor destroy a loader, a queue or a trainer from before the fork.
+///
+/// A loader takes blocks of 64 KiB or more straight from the kernel, and keeps freed ones only
+/// while its budget has room. It changes none of malloc's settings.
 class Loader {
  public:
   class Iterator;
@@ -94,6 +104,8 @@ class Loader {
   void restore(std::string_view state);
 
   const DataStream& stream() const;
+
+  /// What the loader has done so far, and what limits its speed.
   Profile profile() const;
 
  private:

@@ -31,7 +31,7 @@ class LoopProfiler {
  public:
   explicit LoopProfiler(const LoopProfilerOptions& options = {});
 
-  /// A batch or an end before the first of these is a `UsageError`.
+  /// Starts an epoch. Adding a batch or ending an epoch before the first call is a `UsageError`.
   void begin_epoch(double now);
 
   /// A batch has come after a `wait`. True if it confirms a collapse.

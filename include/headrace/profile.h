@@ -10,7 +10,7 @@
 #include "headrace/error.h"
 #include "headrace/evaluation.h"
 
-// docs/profiler.md says how to read each figure.
+// docs/profiler.md says how to read a profile.
 
 namespace headrace {
 
@@ -162,7 +162,7 @@ struct Profile {
   ReadProfile reads{};
   CacheProfile cache{};
   std::size_t workers = 0;
-  /// The default one may have grown to this.
+  /// The budget now, in bytes. The default one may have grown to this.
   std::size_t memory_budget = 0;
   /// The most that was held against the budget. Only an oversized example takes it higher.
   std::size_t peak_bytes = 0;

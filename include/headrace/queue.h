@@ -24,7 +24,8 @@ struct CloseOptions {
 
 /// A bounded queue of examples, for any number of threads. It is a handle: copies share the queue.
 /// Calls that wait are served in the order in which they came, and throw `Cancelled` if their
-/// `stop` is signalled first. Bulk calls may exceed the capacity.
+/// `stop` is signalled first; a dequeue then puts back what it had taken. Bulk calls may exceed the
+/// capacity.
 class Queue {
  public:
   const Schema& schema() const;
@@ -33,18 +34,20 @@ class Queue {
   std::size_t size() const;
   bool is_closed() const;
 
-  /// Both copy the examples, and wait for room. On a closed queue they throw `Cancelled`. Of a
-  /// bulk call that is cancelled part way, the first examples stay in the queue.
+  /// Copies the example, and waits for room. On a closed queue it throws `Cancelled`.
   void enqueue(const Example& example, const std::stop_token& stop = {}) const;
+
+  /// Copies the examples, and waits for room. On a closed queue it throws `Cancelled`. If it is
+  /// cancelled part way, the first examples stay in the queue.
   void enqueue_many(const Batch& examples, const std::stop_token& stop = {}) const;
 
-  /// Nothing, once the queue is closed and empty.
+  /// Waits for an example. Nothing, once the queue is closed and empty.
   std::optional<Example> dequeue(const std::stop_token& stop = {}) const;
 
   /// Exactly `count` examples. Nothing, if the queue is closed with fewer, which then stay in it.
   std::optional<Batch> dequeue_many(std::size_t count, const std::stop_token& stop = {}) const;
 
-  /// The same, but a closed queue gives what it has. Nothing, once it is empty too.
+  /// Waits for `count` examples, or gives what a closed queue has. Nothing, once that is empty.
   std::optional<Batch> dequeue_up_to(std::size_t count, const std::stop_token& stop = {}) const;
 
   /// Refuses further enqueues, and lets dequeues take the rest.
@@ -60,7 +63,7 @@ class Queue {
 };
 
 struct FifoQueueOptions {
-  /// In examples.
+  /// The examples that it holds before an enqueue waits.
   std::size_t capacity = 1024;
 };
 
@@ -71,9 +74,10 @@ class FifoQueue : public Queue {
 };
 
 struct RandomShuffleQueueOptions {
-  /// In examples.
+  /// The examples that it holds before an enqueue waits.
   std::size_t capacity = 1024;
-  /// Until the queue is closed, a dequeue waits rather than leave fewer than this.
+  /// Until the queue is closed, a dequeue waits rather than leave fewer than this. It must be below
+  /// the capacity.
   std::size_t min_after_dequeue = 0;
   std::uint64_t seed = 1;
 };

@@ -11,6 +11,7 @@
 
 namespace headrace {
 
+/// Keys for S3. They are asked for again five minutes before they expire.
 struct S3Credentials {
   std::string access_key_id{};
   std::string secret_access_key{};
@@ -18,13 +19,15 @@ struct S3Credentials {
   std::optional<std::chrono::system_clock::time_point> expires_at{};
 };
 
-/// What is left empty comes from AWS's environment variables and files.
+/// What is left empty comes from AWS's environment variables and files. Python's `RemoteStorage`
+/// lists those, and says how addresses are read and requests retried.
 struct RemoteOptions {
-  /// Of a server other than Amazon's, as in "http://localhost:9000".
+  /// The address of a server other than Amazon's, as in "http://localhost:9000".
   std::string endpoint{};
   std::string region{};
   std::string profile{};
-  /// Asked before the first request, and again before the credentials expire.
+  /// Is asked before the first request, and again before the credentials expire. If it may take
+  /// long, it should watch `current_stop_token()`.
   std::function<S3Credentials()> credentials{};
   /// Whether requests go unsigned, as to a public bucket.
   bool anonymous = false;
@@ -36,7 +39,8 @@ struct RemoteOptions {
   int attempts = 8;
 };
 
-/// Reads `s3://`, `http://` and `https://` addresses. Opening one uses this by default.
+/// Reads `s3://`, `http://` and `https://` addresses. Opening one uses this by default; for
+/// other options, give it as `OpenOptions::storage`.
 std::shared_ptr<const Storage> remote_storage(const RemoteOptions& options = {});
 
 }  // namespace headrace

@@ -29,7 +29,7 @@ enum class Remainder {
   keep,
   /// The other ranks get an example from the start of the epoch again.
   pad,
-  /// They are left out.
+  /// The examples that are left do not come in this epoch.
   drop,
   /// As `keep`, but a rank's last batch may be empty. It suits a loop that weighs each batch by its
   /// size, as Headrace's trainer does.
@@ -72,14 +72,17 @@ class DataStream {
 
   const Pipeline& pipeline() const;
 
-  /// For this rank.
+  /// The examples in one of this rank's full batches.
   std::size_t batch_size() const;
 
   /// Whether its length is unknown, so that it can be neither sharded nor resumed.
   bool is_sequential() const;
 
-  /// For this rank, and counting bad examples. For a sequential stream, a `UsageError`.
+  /// The batches that this rank gets in an epoch. For a sequential stream, a `UsageError`.
   std::size_t batches_per_epoch() const;
+
+  /// The examples that this rank gets in an epoch, bad ones included. For a sequential stream, a
+  /// `UsageError`.
   std::size_t examples_per_epoch() const;
 
   /// Which of the data set's examples are in one of this rank's batches, before any bad one is left

@@ -1,15 +1,13 @@
 """Streams training data through bounded worker pools, decoding only what a pipeline keeps.
 
-    stream = (
-        headrace.DataStream(headrace.open("dogs-vs-cats/train"), headrace.ShuffledScheme(128))
-        | headrace.MinimumImageDimensions(256, 256)
-        | headrace.RandomFixedSizeCrop(32, 32)
-        | headrace.ScaleAndShift(1 / 255, 0)
-    )
-    for batch in headrace.Loader(stream):  # one epoch
-        use(batch["features"], batch["targets"])
+>>> data = hr.open("dogs-vs-cats/train")
+>>> stream = hr.DataStream(data, hr.ShuffledScheme(64)) | hr.recipe("torchvision")
+>>> for batch in hr.Loader(stream):  # one epoch
+...     images, labels = batch["features"], batch["targets"]
 
-`headrace.torch` and `headrace.fuel` stand in for PyTorch's and Fuel's loaders.
+The examples assume `import headrace as hr` and `import numpy as np`. `headrace.torch` and
+`headrace.fuel` stand in for PyTorch's and Fuel's loaders. What a module lists in `__all__` is
+public, and nothing else is.
 """
 
 from headrace import _core, layers

@@ -21,7 +21,12 @@ ExampleLike = Mapping[str, Any] | tuple[Any, ...] | ArrayLike
 class RaggedArray:
     """Rows of one type and rank but different shapes, stored end to end.
 
-    `values` is one vector of every row's elements, and `shapes` is int64 of (rows, rank).
+    >>> rows = hr.RaggedArray.from_rows([[1, 2, 3], [4]])
+    >>> rows[0].tolist(), rows.offsets.tolist()
+    ([1, 2, 3], [0, 3, 4])
+
+    `values` is one vector of every row's elements, and `shapes` is int64 of (rows, rank). Indexing
+    gives a row as a view.
     """
 
     def __init__(self, values: ArrayLike, shapes: ArrayLike) -> None:
@@ -118,7 +123,7 @@ def as_sources(values: ExampleLike, schema: Schema) -> dict[str, Array | RaggedA
 
 
 def own_sources(sources: Mapping[str, Any]) -> dict[str, Array | RaggedArray]:
-    """The same where there is no schema: the values keep their types."""
+    """A batch's values as arrays, where there is no schema: they keep their types."""
     if not isinstance(sources, Mapping):
         raise TypeError(f"sources: expected arrays by name, got {type(sources).__name__}")
     return as_sources(sources, Schema())

@@ -15,9 +15,18 @@ from headrace._schema import Schema
 class Batch(Mapping[str, Array | Any]):
     """Maps source names to arrays with a row for each example.
 
+    >>> batch = hr.Batch({"features": np.zeros((4, 3)), "targets": [0, 1, 1, 0]})
+    >>> batch.size, list(batch), batch["features"].shape
+    (4, ['features', 'targets'], (4, 3))
+
     A source is a NumPy array, or a `RaggedArray` where its rows differ in shape. A loader's arrays
-    are its own buffers, not copies. They are yours to keep and change: their memory is never reused
-    while they live, and they may outlive the loader.
+    are its own buffers, not copies. They are yours to keep and change, and may outlive the loader:
+    their memory serves a later batch only once the last view of them is gone.
+
+    A bfloat16 array has the type `headrace.bfloat16`. That is the type from `ml_dtypes` if you have
+    installed it, and otherwise two opaque bytes. Either way, `torch.from_dlpack` shares the array,
+    and copies a slice that has gaps. Your own arrays of bools become uint8, unless a schema or a
+    `Mapping` declares bool.
     """
 
     __slots__ = ("_arrays", "_native")

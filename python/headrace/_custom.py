@@ -69,16 +69,22 @@ def _name_of(function: object, usual: str) -> str:
 class Mapping(Transformer):
     """Applies your function to each example's array, which the function owns and may change.
 
-    Give the result's `dtype` and `shape` where they are not the input's. `name`, by default the
-    function's, stands for it in errors and profiles, and keys its draws. With `with_context`, it
-    gets a `MappingContext` too.
+    >>> data = hr.ArrayDataset({"features": np.arange(3.0)})
+    >>> stream = hr.DataStream(data, hr.SequentialScheme(3)) | hr.Mapping(lambda x: 2 * x)
+    >>> next(iter(hr.Loader(stream)))["features"].tolist()
+    [0.0, 2.0, 4.0]
+
+    Give the result's `dtype` and `shape` where they are not the input's. Numbers are converted to a
+    declared float type, and integers to any integer type that they fit, or to bool if they are 0
+    and 1. Any other difference is an error. `name`, by default the function's, stands for it in
+    errors and profiles, and keys its draws. With `with_context`, it gets a `MappingContext` too.
 
     With `whole_example`, it gets a dictionary of `which_sources`, by default all, and returns one
     of those that it changes or adds. `adds` declares the new sources, and any whose type or shape
     it changes.
 
     Workers call it concurrently, ahead of the consumer and at times twice for one example, so its
-    result must depend on its arguments alone.
+    result must depend on its arguments alone. Its time in a profile includes the waits for the GIL.
 
     A transform of torchvision's or timm's is refused: `headrace.torch.convert` takes those.
     """
@@ -130,6 +136,12 @@ class Mapping(Transformer):
 
 class Filter(Transformer):
     """Keeps the examples for which your function is true, and fills the batches up again.
+
+    >>> data = hr.ArrayDataset({"features": np.arange(5)})
+    >>> even = hr.Filter(lambda example: example["features"] % 2 == 0)
+    >>> stream = hr.DataStream(data, hr.SequentialScheme(2)) | even
+    >>> [batch["features"].tolist() for batch in hr.Loader(stream)]
+    [[0, 2], [4]]
 
     It gets a dictionary of `which_sources`, by default all, and is called as a `Mapping`'s is. The
     other sources are decoded only for the examples that pass. The stream becomes sequential.
@@ -227,10 +239,20 @@ def _spec_of(name: str, value: Any) -> SourceSpec:
 class Generator(Remade[_core.Generator]):
     """Examples from your function, for a `DataStream`.
 
-    Each loop over a loader calls `function` anew on a thread of its own, and the epoch ends when
-    what it returned does. That yields examples, as for a `CustomDataset`, or a `Batch` of many.
-    With `with_context`, the function gets a `GeneratorContext`. `capacity` is the most batches that
-    it makes ahead of the consumer.
+    >>> schema = hr.Schema([hr.SourceSpec("number", "int64")])
+    >>> stream = hr.DataStream(hr.Generator(schema, lambda: range(3)), hr.SequentialScheme(2))
+    >>> [batch["number"].tolist() for batch in hr.Loader(stream)]
+    [[0, 1], [2]]
+
+    Each loop over a loader calls `function` anew on a thread of its own, and iterates over the
+    result until that ends the epoch. An item is a `Batch` of any size, or one example: a dictionary
+    by source name, a tuple in the schema's order, or the only source's value. With `with_context`,
+    the function gets a `GeneratorContext`. `capacity` is the most batches that it makes ahead of
+    the consumer.
+
+    Beginning another loop, calling `set_epoch` or dropping the loader stops it, and waits for that.
+    What it raises reaches the loop after the examples before it. After a `Filter` or a `Batching`,
+    those of a batch that was not yet full come only if you go on past the error.
     """
 
     def __init__(

@@ -25,9 +25,12 @@ _SERVER = re.compile(r"([A-Za-z0-9+.-]+)://[^/]*")
 class FsspecStorage(Storage):
     """Reads through one of fsspec's file systems, with its own credentials and retries.
 
+    >>> storage = hr.FsspecStorage(options={"token": "anon"})  # for `open("gs://...", storage=...)`
+
     Without a `filesystem`, each URL gets the one for its scheme, made with `options`. That is what
-    opening does for schemes other than s3, http and https. `concurrent` says whether several
-    threads may call at once; by default only the asynchronous, local, memory and hf ones are.
+    `open` does for schemes other than s3, http and https. `concurrent` says whether several threads
+    may call at once; by default only the asynchronous, local, memory and hf ones are. A file's
+    version is its generation, its ETag or its time of change.
     """
 
     def __init__(
@@ -87,7 +90,7 @@ class FsspecStorage(Storage):
                 yield FolderEntry(name, is_folder=linked is not None and linked.kind == "folder")
 
     def read(self, path: str, offset: int, size: int) -> Bytes:
-        """Those bytes, by the file system's `cat_file`."""
+        """Reads `size` bytes from `offset` on, with the file system's `cat_file`."""
         connection = self._connection(path)
         own = connection.own_path(path)
         with connection.turn():

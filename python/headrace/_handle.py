@@ -71,5 +71,5 @@ class Raised:
 
 
 def callback(function: Callable[..., object] | None) -> Callable[..., object] | None:
-    """The same function, in a form that takes weak references. The caller must keep it."""
+    """Gives the function in a form that takes weak references. The caller must keep it."""
     return None if function is None else functools.partial(function)

@@ -21,25 +21,71 @@ GiB: Final = 1 << 30
 
 
 def available_memory() -> int:
-    """The bytes that this process could still take without swapping or passing its limit."""
+    """The bytes that this process could still take, for sizing a cache.
+
+    >>> cache_bytes = hr.available_memory() // 4
+
+    It is the kernel's `MemAvailable`, or what the tightest limit of a cgroup or of `ulimit` leaves
+    if that is less.
+    """
     return _core.available_memory()
 
 
 class Loader:
     """Runs a stream in the background, and starts on the first batches at once.
 
+    >>> data = hr.ArrayDataset({"features": np.arange(5)})
+    >>> loader = hr.Loader(hr.DataStream(data, hr.SequentialScheme(2)), memory_budget="64M")
+    >>> [batch["features"].tolist() for batch in loader]
+    [[0, 1], [2, 3], [4]]
+
     Each loop over it delivers one epoch, and each new loop starts the next epoch, also after a
-    `break`; going on with the earlier loop is then a `UsageError`. A loop raises what went wrong in
-    making the batch that is due, and the loader stays usable. One thread at a time may use it; any
-    may call `profile`.
+    `break`. Going on with the earlier loop is then a `UsageError`, so give a loop inside a loop a
+    loader of its own. A loop raises what went wrong in making the batch that is due, and of several
+    errors that of the earliest example. The loader stays usable.
 
-    `workers` decode and transform; 0 means one for each core. `memory_budget` is the bytes that
-    reads, scratch images and undelivered batches may hold; 0 means 256 MiB, or what the work turns
-    out to need. `cache_bytes` are kept from one epoch for the next, apart from the budget. Either
-    size may be text, such as "64M".
+    - `workers` are the threads that decode and transform, at most 1,024. 0 means one for each core
+      that the affinity mask and the cgroup's quota allow.
+    - `memory_budget` bounds the bytes read, the scratch images and the undelivered batches. A size
+      may be text, such as "64M". 0 starts at 256 MiB and grows to what keeps every worker busy,
+      within a third of `available_memory()`, but always holds one batch.
+    - `cache_bytes` keeps examples from one epoch for the next, apart from the budget.
+    - `on_batch` is told of each batch, `on_collapse` of each lasting fall in throughput, and
+      `on_bad_example` of each example that the stream's `on_error` left out. They are called in
+      order, on the loop's thread, just before it gets the batch.
+    - `trace` records what each thread did.
 
-    The `on_` functions are told of each batch, of each lasting fall in throughput, and of each
-    example that `on_error` left out, on the consumer's thread just before it gets the batch.
+    **The budget.** One that cannot hold a batch is a `UsageError` that gives the size needed: at
+    once for dense batches, and when it is due for a ragged one. An example that does not fit beside
+    its batch runs alone, past the budget. These are not counted: the batches that you hold, the
+    cache, the data set's index and arrays, the entry points of its JPEGs, what a `Mapping`
+    allocates besides its result, and batches that the loop's thread is regrouping. A ragged batch
+    that had no room to be put together ahead takes twice its size for a moment as you take it.
+
+    **The cache.** The loader measures the first 32 examples. For each source it then keeps the
+    result of the pipeline's deterministic prefix, if all of those results fit or are smaller than
+    the stored examples. Otherwise, and for a result over 8 MiB, it keeps the stored example. The
+    prefix is decoding and the steps up to the last geometric one before anything random or any
+    `Mapping`. The profile's `plan` shows the choice. The first epoch is slower, since it prepares
+    whole images. A file that changes after it was kept is not read again, and a bad file is never
+    kept. Each cached source takes 8 bytes an example of `cache_bytes`, so a smaller cache keeps
+    nothing.
+
+    A `CustomDataset` that does not say whether it is `deterministic` is checked by checksums, of 8
+    bytes an example. An example is kept once two epochs have given the same, and nothing is served
+    until 128 comparisons have agreed. Each is still compared in one epoch of 16, and the first
+    difference ends the caching of that data set. Declare False one that begins to vary only later.
+
+    **Data that changes.** If a pack, an archive, a shard or an array is written to after it was
+    opened, no batch with its new contents is delivered. Every later loop raises an `IoError`,
+    whatever `on_error` says, until you open the data again. The check goes by the size and the time
+    of modification, so `touch` counts. Renaming a new file over the old is safe, except for files
+    that are opened for each read: one of more than 256 shards or an image of a list gives the same
+    error, and an image of a folder is read as it is now.
+
+    **Threads and processes.** One thread at a time may use a loader, and a second gets a
+    `UsageError`. Any thread may call `profile`. After Ctrl-C the loop can go on, and loses no
+    batch. A loader does not pickle, and using it in a forked child is a `UsageError`.
     """
 
     # For a subclass that serves another front: its names for these arguments, in advice and errors.
@@ -97,7 +143,7 @@ class Loader:
 
     @property
     def stream(self) -> DataStream:
-        """What it runs."""
+        """The stream that it runs."""
         return self._stream
 
     @property
@@ -120,19 +166,40 @@ class Loader:
         self._native.request(rows_asked_for(indices, size), draws)
 
     def state(self) -> str:
-        """The place after the last batch delivered, as JSON that is the same on every rank."""
+        """The place after the last batch delivered, as JSON that is the same on every rank.
+
+        >>> data = hr.ArrayDataset({"features": np.arange(5)})
+        >>> stream = hr.DataStream(data, hr.SequentialScheme(2))
+        >>> loader, resumed = hr.Loader(stream), hr.Loader(stream)
+        >>> first = next(iter(loader))
+        >>> resumed.restore(loader.state())
+        >>> [batch["features"].tolist() for batch in resumed]
+        [[2, 3], [4]]
+
+        After an epoch's last batch it points to the start of the next epoch, and after an error to
+        the batch that failed. For a sequential stream it is a `UsageError`.
+        """
         return self._native.state()
 
     def restore(self, state: str) -> None:
-        """Goes to a saved place, as `set_epoch` does.
+        """Goes to the place that `state` saved, without replaying any batch.
 
         A state that is damaged is a `DataError`, and one whose run this loader would not continue
-        byte for byte is a `UsageError`.
+        byte for byte is a `UsageError`. The workers, the budget, the cache, the data's place and
+        packing, `on_error`, `verify` and the shard's `remainder` may differ. So may the number of
+        ranks at the same global batch size, unless the pipeline mixes examples, the scheme is a
+        `RepeatedScheme`, or the ranks have just kept examples back for an epoch's last batch.
+        `Padding` then gives the same examples other lengths.
+
+        The data is recognised by hashes, which a loader takes once. They cover its size, sources
+        and classes, 4,096 keys, and all labels, arrays and tables that are in memory, with any
+        table's targets. Of other labels they cover 64 examples, and of anything else, such as
+        images, 3.
         """
         self._native.restore(state)
 
     def profile(self) -> Profile:
-        """What it has done so far."""
+        """What the loader has done so far, and what limits its speed."""
         profile = self._native.profile()
         verdict = _with_names(profile.verdict, self._argument_names)
         return dataclasses.replace(profile, verdict=verdict)
@@ -140,8 +207,9 @@ class Loader:
     def close(self) -> None:
         """Cancels the work, and waits for the reads and functions already running.
 
-        Dropping the loader or leaving its `with` block does the same. Batches stay valid, and a
-        queue gets back the examples that were not delivered.
+        Batches stay valid, and a queue gets back the examples that were not delivered. Leaving a
+        `with` block does the same. So do dropping the loader and the program's exit, but they wait
+        a second at most. A loader is collected even if your functions refer back to it.
         """
         self._native.close(True)
 

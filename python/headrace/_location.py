@@ -22,7 +22,31 @@ _OWN_SCHEMES = {"s3", "http", "https"}
 class DiskCacheOptions:
     """Keeps what is read on a local disk, for later epochs, later runs and other processes.
 
-    The `folder`, by default `~/.cache/headrace`, holds `bytes` at most, as in "100G".
+    >>> data = hr.open("dogs-vs-cats/train", disk_cache=hr.DiskCacheOptions("100G", "cache"))
+
+    `bytes` is the most that it takes for all of your processes together, and at least 1 MiB. It
+    also leaves 1 GiB of its disk free, or a twentieth of a disk under 20 GiB. Processes with
+    different sizes may share a folder, and each adds to it only while it is under its own.
+
+    `folder` is by default `$XDG_CACHE_HOME/headrace`, or `~/.cache/headrace`. It needs a local file
+    system with sparse files, such as ext4, XFS, Btrfs or tmpfs. One that is on a network, cannot be
+    written or is full at the start is an `IoError`. The cache makes `disk-cache-1-UID` in it, which
+    only you can read, and removes nothing but its own files. It does not encrypt them.
+
+    Bytes are kept under the file's address and version, which is an object's ETag and server, or a
+    file's size and time of change. An open data set keeps to the version that it saw, and raises an
+    `IoError` if it needs bytes of that version that are gone. A file without a version is kept only
+    for the data set that read it. A URL that is signed anew counts as another file, unless it is
+    the data set's own and has S3's signature. Every 4 KiB has a checksum, and what fails it is
+    fetched again.
+
+    A file is never removed while a data set that has listed or opened it exists, in any process.
+    Other files make way, those read longest ago first. A mount's listing gives no versions, so its
+    images count as in use only once they are opened. Of Fuel's HDF5 files, only the rows that are
+    read directly are kept.
+
+    Outside the loader's budget, each open data set takes 2 MiB and about 130 bytes a file, and
+    requests take up to about 128 MiB for the whole process.
     """
 
     bytes: int | str

@@ -10,7 +10,17 @@ from headrace._schema import Schema
 class Queue(Handle[_core.Queue]):
     """A bounded queue of examples, for any number of threads.
 
-    Calls that wait are served in the order in which they came. Bulk calls may exceed the capacity.
+    Calls that wait are served in the order in which they came, so the examples of one
+    `enqueue_many` go in together. Bulk calls may exceed the capacity. Each example must fit the
+    schema.
+
+    As the source of a `DataStream`, all that passes through it is one epoch. From its first loop
+    on, a loader takes up to `workers` + 2 batches ahead, and keeps a copy of each within its budget
+    until you have had it. When the loader is dropped, the examples that it did not deliver go back
+    to the front of the queue, in order, even if that is closed or full. So does a batch that
+    failed, unless the loop went on past it, but not examples that were filtered out or skipped.
+    With `drop_last`, the short last batch stays in the queue. What a queue holds is outside the
+    budget.
     """
 
     def __init__(self) -> None:
@@ -41,7 +51,10 @@ class Queue(Handle[_core.Queue]):
         self._native.enqueue(as_sources(example, self._schema))
 
     def enqueue_many(self, examples: ExampleLike) -> None:
-        """The same for a batch. If it is cancelled part way, the first examples stay."""
+        """Copies a batch of examples, and waits for room.
+
+        A closed queue raises `Cancelled`. If that happens part way, the first examples stay.
+        """
         self._native.enqueue_many(native_batch(examples, self._schema))
 
     def dequeue(self) -> dict[str, Array] | None:
@@ -54,7 +67,7 @@ class Queue(Handle[_core.Queue]):
         return None if batch is None else wrap_batch(batch)
 
     def dequeue_up_to(self, count: int) -> Batch | None:
-        """The same, but a closed queue gives what it has. None, once it is empty too."""
+        """Waits for `count` examples, or gives what a closed queue has. None once it is empty."""
         batch = self._native.dequeue_up_to(count)
         return None if batch is None else wrap_batch(batch)
 
@@ -70,7 +83,18 @@ class Queue(Handle[_core.Queue]):
 
 
 class FifoQueue(Queue):
-    """Gives the examples in the order in which they went in. `capacity` is in examples."""
+    """Gives the examples in the order in which they went in.
+
+    >>> schema = hr.Schema([hr.SourceSpec("number", "int64")])
+    >>> queue = hr.FifoQueue(schema)
+    >>> queue.enqueue_many([1, 2, 3])
+    >>> queue.close()
+    >>> queue.dequeue_up_to(5)["number"].tolist()
+    [1, 2, 3]
+
+    An enqueue waits while it holds `capacity` examples. With several producers, each one's examples
+    stay in order, but the order between them depends on timing.
+    """
 
     def __init__(self, schema: Schema, *, capacity: int = 1024) -> None:
         self._hold(_core.fifo_queue(schema, {"capacity": capacity}))
@@ -79,7 +103,15 @@ class FifoQueue(Queue):
 class RandomShuffleQueue(Queue):
     """Gives any of the examples in it with equal chance.
 
-    Until it is closed, a dequeue waits rather than leave fewer than `min_after_dequeue`.
+    >>> schema = hr.Schema([hr.SourceSpec("number", "int64")])
+    >>> queue = hr.RandomShuffleQueue(schema, capacity=100, min_after_dequeue=10)
+    >>> queue.enqueue_many(range(50))
+    >>> queue.dequeue_many(32).size, queue.size
+    (32, 18)
+
+    Until it is closed, a dequeue waits rather than leave fewer than `min_after_dequeue`, which must
+    be below the capacity. `seed` decides the order if all examples are in before the first dequeue.
+    Otherwise the order depends on timing too.
     """
 
     def __init__(

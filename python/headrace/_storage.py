@@ -19,9 +19,12 @@ Bytes = bytes | bytearray | memoryview
 
 @dataclass(frozen=True, kw_only=True)
 class FileInfo:
-    """`version` is any text that differs after the file is written to, such as an ETag.
+    """What `Storage.describe` says of a file or a folder.
 
-    Without one, a replaced file goes unnoticed, and the disk cache does not outlast the data set.
+    `version` is any text that differs after the file is written to, such as an ETag. If one path
+    may stand for files on different servers, put the server in it, since the disk cache goes by the
+    path and the version. Without one, a replaced file goes unnoticed, and the disk cache does not
+    outlast the data set.
     """
 
     kind: Literal["file", "folder", "other"] = "file"
@@ -46,20 +49,41 @@ class ByteSource(abc.ABC):
 
     @abc.abstractmethod
     def read(self, offset: int, size: int) -> Bytes:
-        """Exactly those bytes, which lie within the file."""
+        """Gives exactly `size` bytes from `offset` on, as any buffer. They lie within the file."""
 
 
 class Storage(abc.ABC):
     """The base for a source of files of your own. Write `describe`, `list` and `read`.
 
-    Paths are strings: URLs, of any scheme, or absolute paths. Many threads call at once.
+    >>> from pathlib import Path
+    >>> class Vault(hr.Storage):
+    ...     def describe(self, path):
+    ...         file = Path(path.removeprefix("vault://"))
+    ...         if not file.is_file():
+    ...             return hr.FileInfo(kind="folder") if file.is_dir() else None
+    ...         return hr.FileInfo(size=file.stat().st_size, version=str(file.stat().st_mtime_ns))
+    ...
+    ...     def list(self, folder):
+    ...         files = Path(folder.removeprefix("vault://")).iterdir()
+    ...         return [hr.FolderEntry(file.name, file.is_dir()) for file in files]
+    ...
+    ...     def read(self, path, offset, size):
+    ...         with Path(path.removeprefix("vault://")).open("rb") as file:
+    ...             file.seek(offset)
+    ...             return file.read(size)
+    >>> data = hr.open("vault://dogs-vs-cats/train", storage=Vault())
+
+    Paths are strings: URLs, of any scheme, or absolute paths. Many threads call at once, so reads
+    overlap wherever they release the GIL. A call that may take long should give up once
+    `stop_requested()` is true.
+
     `FileNotFoundError` and `PermissionError` mark an example as bad, for `on_error`. Anything else
-    that you raise reaches the loop as it is.
+    that you raise reaches the loop as it is, and is not retried.
     """
 
     @abc.abstractmethod
     def describe(self, path: str) -> FileInfo | None:
-        """`None` if there is no such file or folder."""
+        """Says what is at `path`, or gives `None` if there is no such file or folder."""
 
     @abc.abstractmethod
     def list(self, folder: str) -> Iterable[FolderEntry]:
@@ -67,7 +91,7 @@ class Storage(abc.ABC):
 
     @abc.abstractmethod
     def read(self, path: str, offset: int, size: int) -> Bytes:
-        """Exactly those bytes, which lie within the file."""
+        """Gives exactly `size` bytes from `offset` on, as any buffer. They lie within the file."""
 
     def open(self, path: str) -> ByteSource:
         """Describes the file now and after each `read`, so that two versions are never mixed.

@@ -21,10 +21,22 @@ from headrace._schemes import Scheme, SequentialScheme
 class Shard:
     """One process's share of each epoch. Every rank gets the same number of batches.
 
-    Of the examples left when an epoch has been dealt out evenly, "keep" gives the first ranks one
-    more; "pad" gives the others one from the start of the epoch again; and "drop" leaves them out.
-    With "keep", a rank that would get no last batch keeps an example back for it, and where it has
-    none to spare that is a `UsageError`. With "allow_empty", its last batch is empty instead.
+    >>> data = hr.ArrayDataset({"features": np.arange(7)})
+    >>> stream = hr.DataStream(data, hr.SequentialScheme(2), shard=hr.Shard(1, 3))
+    >>> [batch["features"].tolist() for batch in hr.Loader(stream)]
+    [[2], [3]]
+
+    `remainder` is for the examples that are left when an epoch has been dealt out evenly:
+
+    - "keep" gives the first ranks one more. A rank that would get no last batch keeps an example
+      back for it, as above. With batches of one, or fewer examples than ranks, there is none to
+      keep back, and building the stream is a `UsageError` on every rank.
+    - "allow_empty" gives that rank an empty last batch instead. It suits a loop that weighs each
+      rank's loss by its batch's size, as Headrace's trainer does.
+    - "pad" gives the other ranks an example from the start of the epoch again.
+    - "drop" leaves them out.
+
+    The scheme's `drop_last` leaves out the last batch of all ranks unless all of them are full.
     """
 
     rank: int = 0
@@ -36,9 +48,31 @@ class Shard:
 class DataStream(Remade[_core.DataStream]):
     """Which examples, in which order, transformed how. `|` adds transformers; a `Loader` runs it.
 
-    `seed` decides the shuffles and every transformer's draws. For a bad example, "skip" shortens
-    its batch, and "substitute" draws another. `verify` reads all of each packed image, to check
-    its checksums outside the window too. A generator or a queue takes a `SequentialScheme`.
+    >>> data = hr.open("dogs-vs-cats/train")
+    >>> hr.DataStream(data, hr.ShuffledScheme(64), seed=1) | hr.recipe("torchvision")
+    <DataStream of batches of 64; features: float32 (3, 224, 224), targets: int64 ()>
+
+    A stream is immutable, and is checked as it is built. `seed` decides the shuffles and every
+    transformer's draws, and `shard` is this process's share.
+
+    `on_error` says what becomes of a bad example. "fail" raises an error. "skip" shortens its
+    batch, if need be to nothing. "substitute" draws another example, with its own label and key,
+    and fails after 256 bad ones in a row or after `Mixup`, `CutMix` or `Padding`. An example is bad
+    if its file is damaged, missing, forbidden or no image, if a transformer cannot take it, or if
+    your own data set raises `DataError` for it. A fault that may pass, such as too many open files,
+    is always an error, since skipping it could not be repeated. So is whatever a `Mapping` or a
+    `Filter` raises.
+
+    A JPEG with damage anywhere is bad, whichever part is cropped. Of a packed image only the
+    cropped part is read and checked, unless you ask to `verify` all of it in each epoch.
+
+    A generator or a queue takes a `SequentialScheme`, and cannot "substitute". The batch that it is
+    filling is outside the loader's budget, and a ragged batch that is too large exceeds it.
+
+    Data sets, pipelines and streams pickle as the calls that made them, so another process opens
+    the files anew, from any working folder. If the number of examples has changed, that is a
+    `DataError`. The arguments must pickle too: arrays are copied, and a lambda or a queue is an
+    error. A URL is kept whole, with any signature in it.
     """
 
     _shard: Shard
@@ -95,7 +129,7 @@ class DataStream(Remade[_core.DataStream]):
 
     @property
     def batch_size(self) -> int:
-        """For this rank."""
+        """The examples in one of this rank's full batches."""
         return self._native.batch_size()
 
     @property
@@ -105,12 +139,12 @@ class DataStream(Remade[_core.DataStream]):
 
     @property
     def batches_per_epoch(self) -> int:
-        """For this rank. For a sequential stream, a `UsageError`."""
+        """The batches that this rank gets. For a sequential stream, a `UsageError`."""
         return self._native.batches_per_epoch()
 
     @property
     def examples_per_epoch(self) -> int:
-        """For this rank, and counting bad examples. For a sequential stream, a `UsageError`."""
+        """This rank's examples, bad ones included. For a sequential stream, a `UsageError`."""
         return self._native.examples_per_epoch()
 
     def indices(self, epoch: int, batch: int) -> list[int]:
@@ -133,7 +167,22 @@ class DataStream(Remade[_core.DataStream]):
 class Merge(DataStream):
     """A sequential stream with the sources of several side by side, and the first one's keys.
 
-    They need one batch size and distinct source names, and the shortest ends the epoch.
+    >>> data = hr.ArrayDataset({"features": np.arange(5)})
+    >>> one = hr.DataStream(data, hr.ShuffledScheme(2), seed=1)
+    >>> other = hr.DataStream(data, hr.ShuffledScheme(2), seed=2) | hr.Rename({"features": "other"})
+    >>> hr.Merge([one, other]).schema.names
+    ('features', 'other')
+
+    The streams need one batch size and distinct source names, and none may skip or substitute,
+    which would put them out of step. The shortest ends the epoch, and so does an error in any of
+    them.
+
+    With a queue among them, a loop after a `break` goes on where that one stopped. The next epoch
+    starts the others anew, and examples that found no partner go back to their queue.
+
+    Each stream runs in a loader of its own, with an equal share of the cache. Those loaders and the
+    merge share the memory budget equally. The profile shows the streams' work as "read", so profile
+    one alone to see its stages.
     """
 
     def __init__(

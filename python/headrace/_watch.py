@@ -133,13 +133,31 @@ def profile(
     examples: Callable[[Item], int] | None = None,
     on_collapse: Callable[[Verdict], object] | None = None,
 ) -> Profiled[Item]:
-    """Wraps any loader, such as PyTorch's or a tf.data set. Loop over the result in its place, and
-    then call its `profile()` for the waits, any collapse, the verdict and the page.
+    """Wraps any loader, such as PyTorch's or a tf.data set, to profile your loop over it.
 
-    Each loop is an epoch. For an iterator that lasts only one, pass the function that makes it,
-    which each loop then calls. `name` stands for the loader in the verdict. `examples` counts those
-    in a batch, by default from the first axis of its arrays. `on_collapse` is told of each lasting
-    fall in throughput, with the verdict from outside.
+    >>> loader = hr.profile([np.zeros((32, 8))] * 10)
+    >>> for batch in loader:
+    ...     pass
+    >>> loader.profile().epochs[0].examples
+    320
+
+    Each loop is an epoch. An iterator is one epoch, however many loops share it, so for more pass
+    the function that makes it, such as a Fuel stream's `get_epoch_iterator`. A loader that has a
+    `Profile` of its own gives that fuller one.
+
+    `name` stands for the loader in the verdict. `examples` counts those in a batch, by default from
+    the first axis that its arrays share, or else from the loader's `batch_size`. Without either,
+    rates are in batches. `on_collapse` is told of each lasting fall in throughput.
+
+    The verdict's cause is "loader" if the loop waits a quarter of its time for PyTorch's workers,
+    or half of it for any other loader. It is "consumer" if the loop waits less, and "unknown" if
+    there has been little but the wait for a first batch. The wait for an epoch's first batch
+    includes `iter`. It is never a collapse, but counts from the second epoch on, and is named if it
+    takes a tenth of the time. The time between two loops is not counted.
+
+    Several workers deliver in bursts: one long wait, and then batches that were ready. A collapse
+    needs about six bursts before it and five after, and is placed at the first long wait. Stalls
+    more than about 80 batches apart count in the waits, but never as a collapse.
     """
     kind: type[Profiled[Item]] = _ProfiledIterator if isinstance(loader, Iterator) else Profiled
     return kind(loader, name=name, examples=examples, on_collapse=on_collapse)

@@ -3,7 +3,6 @@
 import pickle
 import shutil
 import struct
-import textwrap
 from pathlib import Path
 
 import headrace as hr
@@ -44,15 +43,14 @@ def test_the_engine_does_the_work(folder, monkeypatch):
     assert [epoch.examples for epoch in loader.profile().epochs] == [23, 23]
 
 
-def test_the_manuals_first_sample_prints_what_it_shows(folder, tmp_path, monkeypatch, capsys):
+def test_the_manuals_explanations_are_what_its_samples_print(folder, tmp_path, monkeypatch, capsys):
     page = (Path(__file__).parents[3] / "docs/pytorch.md").read_text()
-    (tmp_path / "train").symlink_to(folder)
+    (tmp_path / "PetImages").symlink_to(folder)
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(page.partition("```py\n")[2].partition("```")[0], names)
-    names["data"].transform.transforms.append(v1.Lambda(abs))
-    for explanation in [capsys.readouterr().out, names["loader"].explain()]:
-        assert textwrap.indent(explanation, "    ") in page
+    for block in page.split("```python\n")[1:3]:
+        exec(block.partition("```")[0], names)
+        assert f"```text\n{capsys.readouterr().out}```" in block
 
 
 def test_mnist_is_native(tmp_path):
