@@ -11,7 +11,7 @@
 #include <fmt/core.h>
 
 #include "headrace/headrace.h"
-#include "src/loader/pace.h"
+#include "src/loader/work_estimates.h"
 #include "src/loader/work_meter.h"
 #include "src/plan/laps.h"
 #include "src/profile/recorder.h"
@@ -60,8 +60,8 @@ Costs replay_task(std::size_t rows, Laps& laps, WorkMeter& meter) {
 }
 
 double profiler_seconds_per_example(double example_seconds, std::size_t workers) {
-  Pace pace(workers, batch_size);
-  pace.note_compute(1, example_seconds);
+  WorkEstimates estimates(workers, batch_size);
+  estimates.note_compute(1, example_seconds);
   Laps laps;
   WorkMeter meter(workers);
   Recorder recorder(workers);
@@ -70,8 +70,9 @@ double profiler_seconds_per_example(double example_seconds, std::size_t workers)
   for (std::size_t batch = 0; batch < batches; ++batch) {
     const Stopwatch wait;
     BatchSample sample{.index = batch, .examples = batch_size};
-    for (std::size_t row = 0; row < batch_size; row += pace.rows_per_task()) {
-      sample.costs += replay_task(std::min(pace.rows_per_task(), batch_size - row), laps, meter);
+    for (std::size_t row = 0; row < batch_size; row += estimates.rows_per_task()) {
+      sample.costs +=
+          replay_task(std::min(estimates.rows_per_task(), batch_size - row), laps, meter);
     }
     // As it waits, and as it takes.
     for (int turn = 0; turn < 2; ++turn) meter.observe({}, clock_seconds());
