@@ -6,6 +6,7 @@
 #include "datasets/common/task.h"
 #include "datasets/parquet/parquet.h"
 #include "datasets/table/table_options.h"
+#include "datasets/text/text_file.h"
 #include "headrace/account.h"
 #include "headrace/arrow.h"
 #include "headrace/datasets.h"
@@ -122,7 +123,9 @@ Dataset open_named(const std::filesystem::path& path, const OpenOptions& options
   all.insert(all.end(), named_formats.begin(), named_formats.end());
   std::set<std::string_view> names = {"parquet"};
   for (const auto& [name, try_open] : all) {
-    if (name == "metadata_folder" || name == "annotated_folder") continue;
+    // These readers of folders go by the names that `named_formats` gives them.
+    if (name == "metadata_folder" || name == "annotated_folder" || name == "archive_folder")
+      continue;
     names.insert(name);
     if (name != options.format) continue;
     if (std::optional<Dataset> dataset = try_open(path, options)) return std::move(*dataset);
@@ -179,6 +182,11 @@ Dataset open_with_parquet(const std::filesystem::path& path, const ParquetDecode
                           const OpenOptions& options, const ArrowOptions& arrow) {
   const detail::Opening opening(path, options);
   const std::filesystem::path& located = opening.path();
+  const bool has_only_root = !arrow.root.empty() && arrow.columns.empty() && !arrow.as_table;
+  if (has_only_root && detail::is_text_file(located, opening.options()) &&
+      !detail::is_plainly_parquet(located, opening.options())) {
+    return ImageList(path, options, {.root = arrow.root});
+  }
   std::optional<Dataset> dataset;
   if (!detail::describe(located, opening.options())) {
     dataset = detail::try_open_shard_pattern(path, located, options);
@@ -186,8 +194,10 @@ Dataset open_with_parquet(const std::filesystem::path& path, const ParquetDecode
   if (!dataset) dataset = open_any(located, opening.options(), {decoder, arrow});
   const bool has_arrow_options = !arrow.columns.empty() || arrow.as_table || !arrow.root.empty();
   if (has_arrow_options && account(*dataset).format != "parquet") {
-    fail<UsageError>("{}: columns, as_table and root are for Parquet, and its format is {}",
-                     located.native(), account(*dataset).format);
+    fail<UsageError>(
+        "{}: columns, as_table and root are for Parquet, and its format is {}; root also serves a "
+        "list of images or COCO's JSON file",
+        located.native(), account(*dataset).format);
   }
   expect_options_met(*dataset, located, options.table);
   return detail::with_task(*dataset, located, options);

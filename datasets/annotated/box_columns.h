@@ -21,7 +21,7 @@ class BoxColumns {
   BoxColumns(SourceSpec boxes, const std::vector<std::string>& names, const OpenOptions& options,
              std::string origin);
 
-  /// The next image's. Throws `DataError` for a name that is not among the options' classes.
+  /// Adds the next image's boxes. Throws `DataError` for a name that is not among the classes.
   void add(std::span<const LabelledBox> boxes);
 
   Annotations annotations() const { return {{boxes_, targets_}, classes_}; }
@@ -34,7 +34,7 @@ class BoxColumns {
   std::shared_ptr<HeldColumn<std::int64_t>> targets_;
   std::vector<std::string> names_;
   std::vector<std::string> classes_;
-  /// For each name; -1 if it is no class.
+  /// Each name's class number, or -1 if it is no class.
   std::vector<std::int64_t> numbers_;
   std::string origin_;
 };

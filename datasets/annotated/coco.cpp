@@ -101,7 +101,7 @@ void check_outlines(const fs::path& path, const CocoFile::Image& image,
   }
 }
 
-/// It sorts the categories by their ids first.
+/// Sorts the categories by their ids, and returns their names.
 std::vector<std::string> class_names(CocoFile& coco) {
   std::ranges::stable_sort(coco.categories, {},
                            [](const auto& category) { return as_whole_number(category.id); });
@@ -149,7 +149,7 @@ Annotations read_boxes_and_masks(const fs::path& path, CocoFile& coco, const IdI
   return annotations;
 }
 
-/// COCO's own evaluation needs them. They are left out unless all are whole numbers.
+/// Adds the source `image_id`, which COCO's own evaluation needs, if all ids are whole numbers.
 void add_image_ids(const CocoFile& coco, CocoExamples& examples) {
   const auto ids = std::make_shared<HeldColumn<std::int64_t>>(
       SourceSpec{.name = "image_id", .dtype = DType::int64, .kind = SourceKind::other});

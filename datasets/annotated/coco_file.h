@@ -26,7 +26,7 @@ struct CocoFile {
     std::string name;
   };
 
-  /// It has a box or a caption.
+  /// One of an image's boxes or captions.
   struct Annotation {
     std::string image{};
     std::string category{};

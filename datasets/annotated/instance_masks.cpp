@@ -21,10 +21,16 @@ void draw_outline(const Outline& outline, const Canvas& mask) {
   }
   const auto [height, width] = mask.size;
   std::int64_t start = 0;
-  for (std::size_t run = 0; run < outline.runs.size(); start += outline.runs[run++]) {
-    for (std::int64_t place = start; run % 2 == 1 && place < start + outline.runs[run]; ++place) {
-      mask.elements<std::uint8_t>()[place % height * width + place / height] = 1;
+  bool is_inside = false;
+  for (const std::uint32_t run : outline.runs) {
+    if (is_inside) {
+      // Runs go down the columns, and the mask is stored row by row.
+      for (std::int64_t place = start; place < start + run; ++place) {
+        mask.elements<std::uint8_t>()[place % height * width + place / height] = 1;
+      }
     }
+    start += run;
+    is_inside = !is_inside;
   }
 }
 

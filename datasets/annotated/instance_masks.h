@@ -24,7 +24,7 @@ class InstanceMasks final : public Column {
  public:
   InstanceMasks();
 
-  /// The next image's. Their runs must cover it exactly.
+  /// Adds the next image's outlines, whose runs must cover it exactly.
   void add(Size image, std::vector<Outline> outlines) {
     images_.push_back({image, std::move(outlines)});
   }

@@ -33,7 +33,11 @@ class MemberTree final : public ImageTree {
       // Of two members with one path, unpacking leaves the later.
       if (!members_.insert_or_assign(path, member).second) continue;
       const std::optional<bool> is_image = is_image_by_name(path.substr(path.rfind('/') + 1));
-      is_image ? add_file(path, *is_image) : unknown.push_back(member);
+      if (is_image.has_value()) {
+        add_file(path, *is_image);
+      } else {
+        unknown.push_back(member);
+      }
     }
     std::vector<std::uint8_t> are_images(unknown.size());
     run_waiting_tasks(unknown.size(), [&](std::size_t index) {

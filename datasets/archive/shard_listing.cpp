@@ -24,7 +24,7 @@ class NeededStart {
   explicit NeededStart(const std::string& target)
       : target_ending_(target.empty() ? ".cls" : '.' + lower_case(target)) {}
 
-  /// It may grow once that much has been read.
+  /// The bytes needed. An array's header gives its own length, so this may grow once they are read.
   std::uint64_t operator()(const TarMember& member) const {
     const std::string_view name = std::string_view(member.name).substr(member.name.rfind('/') + 1);
     const std::optional<bool> is_image = is_image_by_name(name);
@@ -32,7 +32,7 @@ class NeededStart {
     if (has_extension(name, ".npy")) return std::min(member.size, npy_header_bytes(member.start));
     const bool is_label = has_extension(name, ".cls") || has_extension(name, target_ending_);
     if (is_label && member.size <= longest_label) return member.size;
-    return is_image ? 0 : std::min(member.size, signature_bytes);
+    return is_image.has_value() ? 0 : std::min(member.size, signature_bytes);
   }
 
  private:
@@ -63,8 +63,9 @@ ShardIndex read_through(const Shards& shards, std::size_t shard, const NeededSta
   TarContents contents = scan_tar(file, path, [&](TarMember& member) {
     // A hard link comes with what its original was given.
     bool is_new = member.link_headers.size == 0;
-    for (std::uint64_t count = 0; (count = needed(member)) > member.start.size(); is_new = true) {
-      member.start = read_text(file, member.offset, count);
+    while (needed(member) > member.start.size()) {
+      member.start = read_text(file, member.offset, needed(member));
+      is_new = true;
     }
     member.headers.size = member.offset + member.start.size() - member.headers.offset;
     if (checksums == Checksums::left_out) return;

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Gzipped ones count, so that they get their own error.
+/// Whether a file is a tar archive. A gzipped one counts, so that it gets its own error.
 bool is_tar_file(const fs::path& path, const OpenOptions& options) {
   if (!is_file(path, options)) return false;
   std::string start(tar_block_bytes, '\0');

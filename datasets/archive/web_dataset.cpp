@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "datasets/archive/braces.h"
 #include "datasets/archive/field_index.h"
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
@@ -180,11 +181,21 @@ Dataset open_web_dataset(ShardLister& lister, const ListedShards& listed,
 
 namespace {
 
+/// A sole path may be a pattern such as "train-{000..012}.tar", unless a file has that very name.
+std::vector<std::filesystem::path> with_pattern_expanded(
+    const std::vector<std::filesystem::path>& paths, const OpenOptions& options) {
+  if (paths.size() > 1 || paths[0].native().find('{') == std::string::npos) return paths;
+  const Opening pattern(paths[0], options);
+  if (describe(pattern.path(), pattern.options())) return paths;
+  const std::vector<std::string> names = expand_braces(paths[0], pattern.path());
+  return {names.begin(), names.end()};
+}
+
 Dataset open_given_shards(const std::vector<std::filesystem::path>& paths,
                           const OpenOptions& options,
                           const std::vector<std::string>& extra_fields) {
   if (paths.empty()) fail<UsageError>("web data set: there are no shards");
-  const Opening opening(paths, options);
+  const Opening opening(with_pattern_expanded(paths, options), options);
   expect_no_split(opening.path(), options);
   ShardLister lister(std::make_shared<const Shards>(opening.paths(), opening.options()),
                      opening.options());

@@ -30,7 +30,7 @@ void check_array(const ArrowField& field, const ArrowArray* array);
 struct ArrowCell {
   const ArrowField* field = nullptr;
   const ArrowArray* array = nullptr;
-  /// Without the array's own offset.
+  /// The cell's place, without the array's own offset.
   std::int64_t index = 0;
 
   ArrowField::Type type() const { return field->type; }
@@ -43,18 +43,18 @@ struct ArrowCell {
   /// For a dictionary's index that is not null, the value that it stands for. Otherwise itself.
   ArrowCell value() const;
 
-  /// Of a structure.
+  /// One of a structure's members.
   ArrowCell member(std::size_t number) const;
 
-  /// Of a list: the first of its elements, and their number.
+  /// A list's first element, and the number of its elements.
   std::pair<ArrowCell, std::int64_t> elements() const;
 
-  /// Of text or bytes.
+  /// The contents of a cell of text or bytes.
   std::string_view bytes() const;
 
   bool flag() const;
 
-  /// Of an integer, a date's ticks or a dictionary's index. It wraps around past int64.
+  /// An integer's value, a date's ticks or a dictionary's index. It wraps around past int64.
   std::int64_t integer() const;
 
   /// Asks the processor for a number, a dictionary's index, or the bounds of text.

@@ -50,7 +50,7 @@ class ArrowInput {
   explicit ArrowInput(std::string name) : name_(std::move(name)) {}
   virtual ~ArrowInput() = default;
 
-  /// For errors.
+  /// What errors call the data.
   const std::string& name() const { return name_; }
 
   /// The first batch, with all the columns. Their places here are their numbers in every batch.
@@ -65,7 +65,7 @@ class ArrowInput {
   virtual void for_each_batch(ColumnNumbers columns,
                               FunctionRef<void(const ArrowBatch&)> take) const = 0;
 
-  /// Likewise, but for the examples in their order, some thousands at a time.
+  /// Gives the examples in their order, some thousands at a time. Only `columns` may be read.
   void for_each_block(ColumnNumbers columns, TakeRows take) const;
 
  private:

@@ -13,7 +13,7 @@
 namespace headrace::detail {
 namespace {
 
-/// None if there are too many to be classes.
+/// A dictionary's different values as text; none if there are too many to be classes.
 std::vector<std::string> categories_of(const ArrowCell& first) {
   const ArrowCell values{first.field->children.data(), first.array->dictionary};
   if (values.array->length > most_numbered_classes) return {};

@@ -64,7 +64,7 @@ ArrowColumn describe_column(const ArrowInput& input, std::size_t number) {
       field.type == ArrowField::Type::structure ? "flatten" : "convert");
 }
 
-/// Those that the options leave to be read, and the target if they name it.
+/// A plan with the columns that the options leave to be read, and the target if they name it.
 ArrowPlan start_plan(const ArrowInput& input, const TableOptions& table, const ArrowOptions& arrow,
                      Account account) {
   ArrowPlan plan{.account = std::move(account)};

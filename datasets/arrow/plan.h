@@ -1,6 +1,6 @@
 #pragma once
 
-// What becomes of each column. docs/arrow.md states the rules.
+// What becomes of each column. The docstring of Python's `ArrowDataset` states the rules.
 
 #include <optional>
 #include <string>
@@ -28,11 +28,11 @@ struct ArrowColumn {
 
 struct ArrowPlan {
   bool is_table = false;
-  /// Those that are read, with the target.
+  /// The columns that are read, with the target.
   std::vector<ArrowColumn> columns{};
   /// Its place among `columns`. It is not chosen here for a table that has a layout.
   std::optional<std::size_t> target{};
-  /// With the format, the split and what is passed over.
+  /// The account so far: the format, the split and what is passed over.
   Account account{};
 };
 

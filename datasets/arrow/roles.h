@@ -13,7 +13,7 @@ struct StoredFile {
   bool is_path = false;
 };
 
-/// Of a cell of bytes, of a path, or of Hugging Face's structure with both. Nothing for a null.
+/// The file in a cell of bytes, of a path, or of Hugging Face's pair of both. Nothing for a null.
 std::optional<StoredFile> file_in(const ArrowCell& cell);
 
 /// By a column's type and metadata, and for bytes and text by its first cells. Throws `BadCell`.

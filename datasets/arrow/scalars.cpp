@@ -20,7 +20,7 @@ using Type = ArrowField::Type;
 
 __extension__ using DecimalDigits = __int128;
 
-/// By way of text, which rounds only once.
+/// A decimal's value. It goes by way of text, which rounds only once.
 double decimal_of(const ArrowCell& cell) {
   const std::int64_t width = cell.field->width;
   DecimalDigits digits = 0;

@@ -12,10 +12,10 @@ namespace headrace::detail {
 /// Whether the cells are numbers, decimals or dates, and no numbers of named classes.
 bool holds_quantities(const ArrowField& field);
 
-/// Of such a cell: NaN for a null, and the days since 1970 for a date.
+/// The value of a number or a decimal, a date's days since 1970, or NaN for a null.
 double quantity_of(const ArrowCell& cell);
 
-/// Of a `ClassLabel`: its place among the names, or -1 if it has no label.
+/// A `ClassLabel`'s place among the names, or -1 if the cell has no label.
 std::int64_t class_number_of(const ArrowCell& cell);
 
 /// Replaces `text` with what a CSV file's reader would make of the cell: nothing for a null or a

@@ -21,7 +21,7 @@ bool is_picture(const ArrowColumn& column) {
   return column.holds_images() && !is_named_as_annotation(column.name);
 }
 
-/// Null unless exactly one passes.
+/// The one column that passes `test`; null if none or several do.
 ArrowColumn* sole_column(std::vector<ArrowColumn>& columns, const ColumnTest& test) {
   if (std::ranges::count_if(columns, test) != 1) return nullptr;
   return &*std::ranges::find_if(columns, test);
@@ -152,7 +152,7 @@ class SourcePlanner {
   const ArrowInput& input_;
   ArrowPlan& plan_;
   std::vector<ArrowColumn>& columns_;
-  /// Otherwise the numbers and words beside images are taken for notes on them.
+  /// Whether every column is read. If not, numbers and words beside images are taken for notes.
   bool reads_all_;
   std::set<std::size_t> file_names_;
 };

@@ -48,7 +48,7 @@ class ArrowBatch {
 
   std::size_t size() const { return size_; }
 
-  /// The first cell of each.
+  /// Each column's first cell.
   std::vector<ArrowCell> columns;
 
  private:
@@ -62,7 +62,7 @@ class ArrowStream {
  public:
   ArrowStream(ArrowOwner<ArrowArrayStream> stream, std::string place);
 
-  /// Null at the end. It passes over batches without rows.
+  /// The next batch that has rows; null at the end.
   std::unique_ptr<ArrowBatch> next();
 
  private:

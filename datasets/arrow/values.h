@@ -12,10 +12,10 @@
 
 namespace headrace::detail {
 
-/// It points into the batch, or into scratch memory.
+/// One example's value, which points into the batch or into scratch memory.
 struct SourceValue {
   std::span<const std::byte> bytes{};
-  /// Of an array. The axes within an empty one are `varying`.
+  /// An array's shape. The axes within an empty one are `varying`.
   std::span<const std::int64_t> shape{};
   /// Whether the bytes are a file's path, and not its contents.
   bool is_path = false;

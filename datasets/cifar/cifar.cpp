@@ -71,7 +71,7 @@ bool is_cifar_batch(const fs::path& file, const CifarKind& kind, const OpenOptio
          (has_extension(name, ".bin") || !is_text_file(file, {.storage = options.storage}));
 }
 
-/// Empty if the file is absent.
+/// The names in a label's file of names; none if that file is absent.
 std::vector<std::string> read_class_names(const fs::path& folder, const CifarLabel& label,
                                           const OpenOptions& options) {
   std::vector<std::string> names;

@@ -16,8 +16,8 @@ namespace headrace::detail {
 std::string choose_split(const std::filesystem::path& path, const OpenOptions& options,
                          std::span<const std::string_view> available);
 
-/// The same, out of splits under their usual names: "val" finds "valid", and a sole split need not
-/// be asked for.
+/// The split that `options` asks for, out of splits under their usual names: "val" finds "valid",
+/// and a sole split need not be asked for.
 std::string choose_usual_split(const std::filesystem::path& path, const OpenOptions& options,
                                const std::set<std::string_view>& available);
 

@@ -86,7 +86,8 @@ class ColumnReader final : public Reader {
     return joined;
   }
 
-  /// Otherwise one thread would seek to each example of a block in turn, where many could overlap.
+  /// Whether most examples lie right after the one before. Only then is a block worth reading as
+  /// one run; otherwise one thread would seek to each example in turn, where many could overlap.
   bool lies_in_order() const {
     const std::size_t samples = std::min<std::size_t>(std::max<std::size_t>(size(), 1) - 1, 256);
     std::size_t neighbours = 0;

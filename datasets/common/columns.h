@@ -40,7 +40,7 @@ struct Columns {
   using Name = std::function<std::string(std::size_t index)>;
 
   std::size_t rows = 0;
-  /// As `Reader`'s. Without `key`, an example's key is its row number.
+  /// An example's place in errors, and its key. Without `key`, that is its row number.
   Name origin{};
   Name key{};
   std::vector<std::shared_ptr<const Column>> sources{};

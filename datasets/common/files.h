@@ -69,8 +69,8 @@ std::shared_ptr<const FolderContents> list_folder(const std::filesystem::path& f
 std::shared_ptr<const ByteSource> open_shared(const std::filesystem::path& path,
                                               const OpenOptions& options);
 
-/// The same, but only for use while opening. If it is the `Opening`'s own path, its first mebibyte
-/// is read only once, 64 KiB or more at a time.
+/// A file for use only while opening. If it is the `Opening`'s own path, its first mebibyte is read
+/// only once, 64 KiB or more at a time.
 std::shared_ptr<const ByteSource> open_for_probing(const std::filesystem::path& path,
                                                    const OpenOptions& options);
 

@@ -45,7 +45,7 @@ class ListedFiles {
 
 /// For images whose labels are kept apart from them, and would be wrong for another picture.
 struct ImageCheck {
-  /// No local one may be written to after this.
+  /// A local image that is written to after this time is refused.
   std::chrono::system_clock::time_point labelled_at = std::chrono::system_clock::time_point::max();
   /// Is given each image as it is opened, with a function that names it, and may throw.
   std::function<void(std::size_t index, const ByteSource& file, FunctionRef<std::string()> name)>
@@ -57,7 +57,7 @@ struct ImageCheck {
 /// The sources that come after the images.
 struct Annotations {
   std::vector<std::shared_ptr<const Column>> sources{};
-  /// Those of `targets`, if that is among them.
+  /// The class names of `targets`, if that is among the sources.
   std::vector<std::string> classes{};
   /// The size of the upright picture that each example's were made on. Where one is not empty, a
   /// picture of another size is a bad example.

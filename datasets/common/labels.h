@@ -19,7 +19,7 @@ struct Labels {
   Tensor values;
   /// Empty if the values are quantities, not class numbers.
   std::vector<std::string> classes{};
-  /// As `Account`'s.
+  /// Where bare numbers were given the options' class names: the first name's number.
   std::optional<std::int64_t> first_label{};
 };
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t most_named = 8;
 
-/// With its dot; empty if there is none.
+/// A path's extension in lower case, with its dot; empty if there is none.
 std::string extension_of(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   return lower_case(name.substr(std::min(name.rfind('.'), name.size())));

@@ -10,7 +10,7 @@
 
 namespace headrace::detail {
 
-/// In any letter case. Each of `words` has a space on either side.
+/// Whether `word`, in any letter case, is one of `words`, which each have a space on either side.
 inline bool is_among(std::string_view word, std::string_view words) {
   const bool is_number = word.empty() || word[0] <= '9';
   return !is_number && words.find(' ' + lower_case(word) + ' ') != std::string_view::npos;

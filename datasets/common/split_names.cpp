@@ -6,6 +6,16 @@
 #include "src/base/core/strings.h"
 
 namespace headrace::detail {
+namespace {
+
+/// Whether a capital letter follows a small one at the end, as in "trainA".
+bool ends_in_lone_capital(std::string_view word) {
+  if (word.size() < 2) return false;
+  const char before = word[word.size() - 2];
+  return before >= 'a' && before <= 'z' && word.back() >= 'A' && word.back() <= 'Z';
+}
+
+}  // namespace
 
 std::string_view usual_split_name(std::string_view name) {
   std::string word = lower_case(name);
@@ -37,10 +47,7 @@ NamedSplit parse_split_name(std::string_view name) {
     if (usual_split_name(start).empty()) {
       start = start.substr(0, start.find_last_not_of("0123456789") + 1);
     }
-    if (usual_split_name(start).empty() && start.size() > 1 && start.back() <= 'Z' &&
-        start[start.size() - 2] >= 'a') {
-      start.remove_suffix(1);
-    }
+    if (usual_split_name(start).empty() && ends_in_lone_capital(start)) start.remove_suffix(1);
     if (usual_split_name(start).empty()) continue;
     const std::size_t at = start.data() - name.data();
     return {usual_split_name(start), lower_case(std::string(name).erase(at, start.size()))};

@@ -11,10 +11,10 @@
 namespace headrace::detail {
 namespace {
 
-/// In byte order.
+/// One label's tags, in byte order.
 using Tags = std::vector<std::string_view>;
 
-/// Only the first few of a long text.
+/// Splits a label at every possible separator. Of a long text it gives only the first few words.
 Tags tags_of(std::string_view label) {
   constexpr std::size_t most_tags = 16;
   Tags tags;
@@ -31,7 +31,7 @@ bool is_bracketed(std::string_view label) {
   return label.starts_with('[') && label.ends_with(']');
 }
 
-/// No class has such a name.
+/// Whether a label has bars, or commas within brackets, as no class's name does.
 bool is_written_as_list(std::string_view label) {
   return label.find_first_of(is_bracketed(label) ? ",|" : "|") != std::string_view::npos;
 }

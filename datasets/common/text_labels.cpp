@@ -66,7 +66,7 @@ bool is_class_number(const std::optional<double>& number) {
   return number && !is_fraction(number) && *number >= 0 && *number < most_numbered_classes;
 }
 
-/// Small enough for a double to hold every whole number.
+/// Whether it is whole, and small enough that a double holds it exactly.
 bool is_whole_number(const std::optional<double>& number) {
   return number && !is_fraction(number) && std::abs(*number) < 1e15;
 }
@@ -125,7 +125,8 @@ std::optional<std::pair<std::size_t, std::size_t>> find_codes_of_one_value(
     const Spellings& spellings, const NumberColumn& column) {
   const auto is_code = [&](std::size_t name) {
     const std::string& text = spellings.names[name];
-    const bool has_leading_zero = text.size() > 1 && text[0] == '0' && text[1] >= '0';
+    const bool has_leading_zero =
+        text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9';
     return has_leading_zero || text.find_first_of("eE") != std::string::npos;
   };
   std::map<std::optional<double>, std::size_t> seen;
@@ -152,7 +153,7 @@ void refuse_odd_numbers(const Spellings& spellings, const NumberColumn& column, 
       place(spellings.first_with(odd)), spellings.names[odd]);
 }
 
-/// Classes repeat, and have short names.
+/// Refuses labels that are mostly different and many or long, since classes repeat and are short.
 void refuse_free_text(const Spellings& spellings, LabelPlace place) {
   constexpr std::size_t most_unrepeated_classes = 20;
   const std::size_t different = spellings.names.size();
@@ -205,7 +206,7 @@ bool suit_numbers(const std::vector<std::string>& classes) {
   return !has_misplaced_number(classes) || std::ranges::all_of(classes, is_plain_number);
 }
 
-/// Where the options give neither classes nor a task.
+/// Reads labels by their own look, where the options give neither classes nor a task.
 Labels as_found(Spellings spellings, const NumberColumn& column, const OpenOptions& options,
                 LabelPlace place) {
   refuse_tags(spellings, column, place);

@@ -139,7 +139,7 @@ void expect_npy_size(const NpyHeader& header, std::uint64_t data_bytes, std::str
 /// NumPy pads nearly every header to this length.
 constexpr std::uint64_t usual_npy_header = 128;
 
-/// `start` has 12 bytes or more.
+/// The header's length, as a file's first 12 bytes or more state it.
 std::size_t stated_npy_length(std::string_view start) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(start.data());
   if (bytes[6] == 1) return std::size_t{10} + load_little_endian<std::uint16_t>(bytes + 8);

@@ -44,7 +44,7 @@ std::optional<std::uint64_t> whole_number(std::string_view text, int base) {
   return number;
 }
 
-/// In octal, or in GNU's binary form for what that cannot hold.
+/// Reads a field in octal, or in GNU's binary form for what octal cannot hold.
 std::optional<std::uint64_t> tar_number(std::string_view header, TarField field) {
   if (header[field.at] == '\x80') {
     std::uint64_t number = 0;

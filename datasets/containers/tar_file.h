@@ -24,7 +24,7 @@ struct TarSpan {
 
 /// A file in a tar archive.
 struct TarMember {
-  /// As `member_path` gives it.
+  /// The path that unpacking would give it.
   std::string name{};
   /// Where its contents lie.
   std::uint64_t offset = 0;
@@ -56,11 +56,11 @@ bool starts_as_tar(std::string_view start);
 TarContents scan_tar(const ByteSource& file, std::string_view path,
                      FunctionRef<void(TarMember&)> on_member);
 
-/// As `convert_member_names`.
+/// Turns the members' names into UTF-8, and returns their encoding; empty if they are all ASCII.
 std::string convert_tar_names(std::vector<TarMember>& members, std::string_view path,
                               const std::string& encoding);
 
-/// Does both, for an archive whose reads cost little.
+/// Scans an archive whose reads cost little, and converts its members' names.
 std::vector<TarMember> read_tar_members(const ByteSource& file, std::string_view path,
                                         const std::string& encoding = {},
                                         std::string* found_encoding = nullptr);

@@ -133,7 +133,7 @@ class DirectoryReader {
     return entry;
   }
 
-  /// A folder gets none.
+  /// The path that unpacking would give an entry; empty for a folder.
   std::string path_of(const ZipEntry& entry) const {
     std::string name = entry.name;
     // Archivers on Windows have written its separator.

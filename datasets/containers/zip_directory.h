@@ -17,7 +17,7 @@ struct ZipEntry {
   static constexpr std::uint16_t stored = 0;
   static constexpr std::uint16_t deflated = 8;
 
-  /// As `member_path` gives it.
+  /// The path that unpacking would give it.
   std::string name{};
   /// Bytes of the archive that hold at least its own header and its data.
   std::uint64_t offset = 0;
@@ -25,7 +25,7 @@ struct ZipEntry {
   std::uint64_t packed_size = 0;
   std::uint64_t size = 0;
   std::uint32_t crc = 0;
-  /// Of the name as it is stored.
+  /// The CRC-32 of the name as it is stored.
   std::uint32_t name_crc = 0;
   std::uint16_t method = stored;
   bool is_encrypted = false;
@@ -38,7 +38,7 @@ struct ZipEntry {
 struct ZipDirectory {
   /// The files, in the order of their data.
   std::vector<ZipEntry> entries{};
-  /// As `convert_member_names` returns it.
+  /// The encoding of the names that are not declared as UTF-8; empty if those are all ASCII.
   std::string encoding{};
 };
 

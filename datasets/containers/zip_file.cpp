@@ -33,7 +33,7 @@ std::string zip_method_name(int method) {
   }
 }
 
-/// False unless the data fills `output` exactly.
+/// Inflates `data`, and says whether that filled `output` exactly.
 bool inflate_whole(Bytes data, std::span<std::uint8_t> output) {
   const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> state(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
@@ -42,7 +42,7 @@ bool inflate_whole(Bytes data, std::span<std::uint8_t> output) {
                                        output.size(), nullptr) == LIBDEFLATE_SUCCESS;
 }
 
-/// With zlib, as libdeflate cannot stop early.
+/// Inflates the first `count` bytes. It uses zlib, since libdeflate cannot stop early.
 std::optional<std::string> inflate_start(std::string data, std::size_t count) {
   std::string output(count, '\0');
   z_stream stream{};

@@ -18,7 +18,7 @@ bool is_image_file(const Tensor& tensor, const SourceSpec& spec) {
   return may_be_decoded(spec) && tensor.dtype() == DType::uint8 && tensor.shape().size() == 1;
 }
 
-/// Without its namespaces and template arguments.
+/// The name of a reader's class, without its namespaces and template arguments.
 std::string class_name(const ExampleReader& reader) {
   const char* mangled = typeid(reader).name();
   const std::unique_ptr<char, decltype(&std::free)> readable(

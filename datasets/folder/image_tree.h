@@ -12,7 +12,7 @@
 
 namespace headrace::detail {
 
-/// Nothing, if only the file's first bytes can tell.
+/// Whether a file is an image; nothing if only its first bytes can tell.
 inline std::optional<bool> is_image_by_name(std::string_view name) {
   if (has_image_extension(name)) return true;
   return has_other_extension(name) ? std::optional(false) : std::nullopt;

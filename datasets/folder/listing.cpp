@@ -74,7 +74,11 @@ Listing list_unwrapped(const ImageTree& tree, const fs::path& folder,
   Listing listing{.root = folder};
   tree.list_ahead(folder, ImageTree::all_levels);
   tree.walk(folder, [&](std::string path, bool is_image) {
-    is_image ? listing.entries.push_back({std::move(path)}) : leftovers.add_file(path);
+    if (is_image) {
+      listing.entries.push_back({std::move(path)});
+    } else {
+      leftovers.add_file(path);
+    }
     return true;
   });
   if (listing.entries.empty()) fail<DataError>("{}: there are no images in it", folder.native());
@@ -138,7 +142,7 @@ void label_images(Listing& listing, const std::vector<std::string>& classes) {
   }
 }
 
-/// Where they are folders, one image of each is enough to tell.
+/// The classes of the images under `folder`. Where they are folders, one image of each is enough.
 std::vector<std::string> classes_under(const ImageTree& tree, const fs::path& folder) {
   // The third level is for a class whose images are in a folder of their own.
   tree.list_ahead(folder, 3);

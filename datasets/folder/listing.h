@@ -16,7 +16,7 @@ namespace headrace::detail {
 /// The images of a folder, and their labels.
 struct Listing {
   struct Entry {
-    /// From `root`.
+    /// The image's path, relative to `root`.
     std::string path;
     std::int64_t label = 0;
   };
@@ -29,7 +29,7 @@ struct Listing {
   bool is_flat = false;
   /// A file such as "metadata.csv" at the root or above it; empty if there is none.
   std::filesystem::path metadata{};
-  /// All but the format.
+  /// The account, which still lacks the format.
   Account account{};
 
   std::optional<Labels> labels() const;

@@ -38,7 +38,7 @@ class StorageTree final : public ImageTree {
     std::exception_ptr error;
     /// For each of the files; nothing until its first bytes have been read, if they must be.
     std::vector<std::optional<bool>> is_image;
-    /// For each of the folders.
+    /// The path without links of each folder in it.
     std::vector<std::string> real_paths;
   };
 
@@ -55,7 +55,7 @@ class StorageTree final : public ImageTree {
   void follow_links(std::span<const std::pair<const Place*, Folder*>> listed) const;
   Folder& folder_at(const Place& place) const;
 
-  /// Its folders, but for links to what holds it.
+  /// The folders in a folder, but for links to what holds it.
   static std::vector<Place> places_in(const Place& place, const Folder& folder);
 
   /// Adds up to `most` of the files from `first` on of which it is not known what they are.
@@ -65,7 +65,7 @@ class StorageTree final : public ImageTree {
   bool is_image(const Place& place, Folder& folder, std::size_t index) const;
 
   const OpenOptions& options_;
-  /// By their real paths.
+  /// The folders that have been met, by their paths without links.
   mutable std::map<std::string, Folder> folders_;
   mutable std::map<std::string, std::string> real_paths_;
 };

@@ -20,7 +20,7 @@ class Array {
 
   const Element& element() const { return facts_.element; }
 
-  /// With the rows as its first axis.
+  /// The whole array's shape, with the rows as its first axis.
   const Shape& shape() const { return shape_; }
   std::uint64_t rows() const { return shape_[0]; }
 

@@ -18,7 +18,7 @@ class HeapObject {
   /// Takes the `heap_reference_bytes` that an array stores for it.
   void refer_to(const std::uint8_t* reference);
 
-  /// In elements. `width`, below, is the bytes in one.
+  /// The number of elements. The other functions take the bytes in one as `width`.
   std::uint32_t length() const { return length_; }
 
   /// Where the elements are in the file.

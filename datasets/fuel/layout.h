@@ -7,7 +7,7 @@
 
 namespace headrace::detail::fuel {
 
-/// A stretch of the file that holds whole rows.
+/// A range of the file's bytes that holds whole rows.
 struct Chunk {
   std::uint64_t offset = 0;
   /// 0 for one that was never written.

@@ -7,7 +7,7 @@
 
 namespace headrace::detail::fuel {
 
-/// From `begin` up to, but without, `end`.
+/// The rows from `begin` up to, but without, `end`.
 struct RowRange {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;

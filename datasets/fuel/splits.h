@@ -15,7 +15,7 @@ class SplitTable {
  public:
   explicit SplitTable(std::shared_ptr<Hdf5File> file);
 
-  /// In the table's order.
+  /// The splits' names, in the table's order.
   std::vector<std::string> splits() const;
 
   /// The splits that `source` is available in.

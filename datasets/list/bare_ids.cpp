@@ -26,7 +26,7 @@ constexpr std::size_t most_columns_seen = 32;
 constexpr std::size_t most_ids_tried = 16;
 
 struct NearbyImages {
-  /// From the table's folder.
+  /// The images' folder, relative to the table's.
   fs::path folder;
   std::set<fs::path> extensions;
 };
@@ -42,7 +42,7 @@ FolderContents first_entries(const Storage& storage, const fs::path& folder, std
   }
 }
 
-/// In `top` and some levels of folders down, by the first entries of each folder.
+/// The folders with images, in `top` and some levels down, judging by the first entries of each.
 std::vector<NearbyImages> find_nearby_images(const Storage& storage, const fs::path& top,
                                              int levels) {
   std::vector<NearbyImages> found;
@@ -73,7 +73,7 @@ std::vector<NearbyImages> find_nearby_images(const Storage& storage, const fs::p
 
 struct FirstCells {
   std::size_t column = 0;
-  /// In the row that may be a header.
+  /// The column's cell in the first row, which may be a header.
   std::string name{};
   std::vector<std::string> cells{};
 };

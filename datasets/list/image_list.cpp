@@ -30,7 +30,7 @@ bool needs_spaces(const fs::path& list, const TableRow& row, const fs::path& roo
          is_beside_list(list, cell.substr(space + 1), root, options);
 }
 
-/// Nothing, for a text that lists no paths of images.
+/// Opens a list whose images have their extensions; nothing if the text has no such paths.
 std::optional<Dataset> try_paths(const fs::path& path, const OpenOptions& options,
                                  ListReading reading) {
   if (JsonLines::lists_images(path, options)) {
@@ -132,8 +132,8 @@ std::optional<Dataset> try_open_metadata_folder(const fs::path& path, const Open
   whole.split.clear();
   const fs::path training =
       split != "train" && folders.contains("train") ? metadata_in(folders["train"], options) : "";
-  if (const auto all = training.empty() || !whole.classes.empty() ? std::nullopt
-                                                                  : try_list(training, whole, {})) {
+  const bool needs_classes = !training.empty() && whole.classes.empty();
+  if (const auto all = needs_classes ? try_list(training, whole, {}) : std::nullopt) {
     const Schema& schema = all->schema();
     whole.classes = schema.classes;
     if (schema.contains("targets") && schema["targets"].dtype == DType::float32) {

@@ -1,5 +1,6 @@
 // Image files whose paths and labels the caller has.
 
+#include "datasets/common/files.h"
 #include "datasets/common/image_files.h"
 #include "src/base/core/fail.h"
 #include "src/codecs/formats.h"
@@ -20,7 +21,9 @@ void expect_pillows_pixels(Bytes file, Scratch& scratch) {
 }
 
 Dataset open_paths(const std::vector<std::string>& paths, std::vector<std::int64_t> targets,
-                   const OpenOptions& options, const ImageFilesOptions& files_options) {
+                   const OpenOptions& given, const ImageFilesOptions& files_options) {
+  const Opening opening(files_options.root, given);
+  const OpenOptions& options = opening.options();
   if (!targets.empty() && targets.size() != paths.size()) {
     fail<UsageError>("image files: {} targets for {} paths", targets.size(), paths.size());
   }
@@ -35,7 +38,7 @@ Dataset open_paths(const std::vector<std::string>& paths, std::vector<std::int64
   }
   ImageCheck check;
   if (files_options.as_pillow) check.on_read = expect_pillows_pixels;
-  const Dataset files = open_image_files(files_options.root, std::move(listed), std::move(labels),
+  const Dataset files = open_image_files(opening.path(), std::move(listed), std::move(labels),
                                          {.format = "image files"}, options, std::move(check));
   return files_options.as_pillow ? accept_damage(ignore_orientation(files)) : files;
 }

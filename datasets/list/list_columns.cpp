@@ -48,7 +48,7 @@ std::optional<std::size_t> column_named(const TableRow& header,
   return std::nullopt;
 }
 
-/// Nothing, if `name` is empty.
+/// The column that an option names; nothing if `name` is empty.
 std::optional<std::size_t> column_asked_for(const RowReader& table, const TableHeading& heading,
                                             std::string_view flag, const std::string& name) {
   if (name.empty()) return std::nullopt;

@@ -33,7 +33,7 @@ struct ListedRows {
   Strings paths;
   Strings labels;
   Strings captions;
-  /// For each of `ListColumns::pictures`.
+  /// The paths in each of `ListColumns::pictures`.
   std::vector<Strings> pictures;
   std::vector<std::size_t> lines;
   /// For each row, a hash of what it says about its image.
@@ -140,7 +140,7 @@ ListedSplits read_list(RowReader& table, const TableHeading& heading, const List
   return splits;
 }
 
-/// Lists of boxes and tags have several rows for an image.
+/// Refuses an image in several rows that differ, as lists of boxes and of tags have.
 void refuse_repeated_images(const ListedRows& list, const RowReader& table) {
   std::unordered_map<std::string_view, std::size_t> first_rows(list.paths.size());
   for (std::size_t row = 0; row < list.paths.size(); ++row) {
@@ -184,7 +184,7 @@ ListedRows with_rows_joined(const ListedRows& list) {
   return joined;
 }
 
-/// One of the two, or neither if the column is empty.
+/// A column's labels or its tags, or neither if it is empty.
 struct ListedTargets {
   std::optional<Labels> labels{};
   Annotations tags{};
@@ -245,7 +245,7 @@ std::shared_ptr<const Column> captions_of(const ListedRows& list) {
   return captions;
 }
 
-/// Their paths start from `root`, or else from wherever they are found.
+/// Adds the other columns of image files, whose paths start from `root` or wherever they are found.
 void add_pictures(ListedRows& list, const TableHeading& heading, const ListColumns& columns,
                   const fs::path& file, const fs::path& root, const OpenOptions& options,
                   Annotations& annotations) {

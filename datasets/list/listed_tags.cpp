@@ -9,7 +9,7 @@
 namespace headrace::detail {
 namespace {
 
-/// It holds only the ones, since there may be thousands of classes.
+/// The source `targets` for tags. It keeps only the ones, since there may be thousands of classes.
 class TagColumn final : public Column {
  public:
   TagColumn(const Labels& tags, std::vector<std::size_t> starts)

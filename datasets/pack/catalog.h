@@ -36,7 +36,7 @@ struct Catalog {
   };
 
   Schema schema;
-  /// End to end.
+  /// The examples' keys, end to end.
   std::string keys{};
   std::vector<std::uint64_t> key_ends{};
   std::vector<Column> columns{};

@@ -1,6 +1,12 @@
 #pragma once
 
 // The pieces that a pack's bytes are made of. docs/pack-format.md is the specification.
+//
+// A JPEG is indexed by bit offsets and DC terms. Restart markers would let libjpeg decode a window,
+// but they make the file larger, and libjpeg takes about 20 microseconds to set up for each crop.
+//
+// Each version has a sample in tests/samples, which every release must open. To make a new one, run
+// `data_tests --gtest_filter='PackSample.Holds*'` with its path in HEADRACE_NEW_SAMPLE.
 
 #include <bit>
 #include <cstdint>

@@ -43,14 +43,14 @@ class RecordReader {
   }
 
  private:
-  /// The same, to go on with after the call that made it.
+  /// A copy that reads through `fetch`, for use after the call that made this reader has returned.
   RecordReader with(const Fetch& fetch) const {
     RecordReader later = *this;
     later.fetch_ = &fetch;
     return later;
   }
 
-  /// It must be the source's, and account for exactly `bytes`.
+  /// Reads a shape, which must fit the source's and account for exactly `bytes`.
   std::span<const std::int64_t> read_shape(std::uint64_t bytes) {
     const auto shape = fetch_->scratch().allocate<std::int64_t>(spec_.shape.size());
     std::uint64_t product = size_of(spec_.dtype);

@@ -19,7 +19,7 @@ class Renumbering {
   /// the pack's.
   Renumbering(Catalog& catalog, const OpenOptions& options, std::string name);
 
-  /// As `Account`'s.
+  /// Where bare numbers were given the options' class names: the first name's number.
   std::optional<std::int64_t> first_label() const { return first_label_; }
 
   /// Whether a source's records hold labels, which need `apply` as they are read.

@@ -15,7 +15,7 @@ namespace {
 std::string python_string(std::string_view text) {
   std::string literal = "\"";
   for (const char unit : text) {
-    if (unit == '"' || unit == '\'' || unit == '\\' || (unit >= 0 && unit < ' ')) {
+    if (unit == '"' || unit == '\'' || unit == '\\' || static_cast<unsigned char>(unit) < ' ') {
       literal += fmt::format("\\x{:02x}", static_cast<int>(unit));
     } else {
       literal += unit;

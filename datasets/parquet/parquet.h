@@ -14,7 +14,7 @@ bool is_plainly_parquet(const std::filesystem::path& path, const OpenOptions& op
 bool holds_parquet(const std::filesystem::path& folder, const OpenOptions& options);
 
 struct ParquetReading {
-  /// It may be empty.
+  /// Empty where nothing can decode Parquet, as in the command.
   const ParquetDecoder& decoder;
   const ArrowOptions& arrow;
 };

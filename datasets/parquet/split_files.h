@@ -10,7 +10,7 @@ namespace headrace::detail {
 
 struct ParquetSplit {
   std::vector<std::filesystem::path> files{};
-  /// Those of the training split, if that is another.
+  /// The training split's files, if another split was asked for.
   std::vector<std::filesystem::path> training{};
   Account account{};
 };

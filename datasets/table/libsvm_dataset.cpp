@@ -169,7 +169,7 @@ class LibsvmFile {
     }
   }
 
-  /// No weight was trained for them. Returns how many there were.
+  /// Drops the indices past the training data's, which have no weights, and counts them.
   std::size_t drop_unknown_indices(LibsvmLine& line) const {
     if (!known_) return 0;
     const std::size_t count = line.indices.size();

@@ -10,7 +10,7 @@
 namespace headrace::detail {
 namespace {
 
-/// Empty at the end.
+/// Takes the next field between spaces; empty at the end of the line.
 std::string_view take_field(std::string_view& text) {
   const auto is_space = [](char unit) { return unit == ' ' || unit == '\t'; };
   const auto* start = std::ranges::find_if_not(text, is_space);

@@ -10,7 +10,7 @@ namespace headrace::detail {
 /// How a table's cells become its sources.
 struct TableReading {
   struct Column {
-    /// In the file, and in the layout.
+    /// The column's place in the file's rows, and its number in the layout.
     std::size_t cell = 0;
     std::size_t number = 0;
     bool is_date = false;

@@ -33,7 +33,7 @@ class StoredTable : public Reader {
   const RowStore& rows() const { return rows_; }
 
  private:
-  /// Without targets, it has only the path.
+  /// Names the target column in errors. Without targets, it has only the path.
   ColumnOrigin target_;
   TableFacts facts_;
   RowStore rows_;

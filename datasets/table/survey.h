@@ -26,7 +26,7 @@ struct Sightings {
 struct ColumnOrigin {
   std::string path;
   std::string name;
-  /// What ends each of them.
+  /// What is added at the end of each error.
   std::string note{};
   /// For a table that is no text: its line 1 is called row 0, as that example's key is.
   bool counts_rows = false;

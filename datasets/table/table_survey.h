@@ -14,7 +14,7 @@ using CellNumbers = std::vector<std::optional<std::size_t>>;
 
 struct TableSurvey {
   std::size_t rows = 0;
-  /// One for each of the layout's.
+  /// A survey of each of the layout's columns.
   std::vector<ColumnSurvey> columns{};
   LabelSurvey labels{};
   std::string encoding{};

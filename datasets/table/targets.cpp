@@ -81,7 +81,7 @@ class ClassFinder {
 
   bool rounds_ids_;
   std::unordered_map<std::string, std::int64_t> by_name_;
-  /// Nothing, where several classes share it.
+  /// The class with each loose name; nothing where several share it.
   std::unordered_map<std::string, std::optional<std::int64_t>> by_loose_name_;
 };
 

@@ -20,7 +20,7 @@ bool is_target_name(std::string_view name);
 /// The column that has such a name, or else the last. Throws `DataError` if another is as likely.
 std::size_t choose_target(std::span<const std::string> names, std::string_view path);
 
-/// Throws that `DataError`.
+/// Throws the `DataError` for two columns that could each be the target.
 [[noreturn]] void refuse_rival_targets(std::string_view path, std::string_view first,
                                        std::string_view second);
 
@@ -39,7 +39,7 @@ class LabelSurvey {
   std::size_t size() const { return uses_.size(); }
   bool has_too_many() const;
 
-  /// In the order in which they first come.
+  /// The different spellings, in the order in which they first come.
   std::vector<std::pair<std::string, Use>> spellings() const;
 
  private:
@@ -59,21 +59,21 @@ class TargetReader {
  public:
   struct Setting {
     std::string path;
-    /// Empty for LIBSVM's text.
+    /// The target column's name; empty for LIBSVM's text.
     std::string name;
     const OpenOptions& options;
     /// The training data's layout, or null.
     const TableLayout* known;
     bool is_forced_text = false;
     DecimalMarks marks{};
-    /// As `ColumnOrigin`'s.
+    /// Whether errors give rows from 0 in place of lines, for a table that is no text.
     bool counts_rows = false;
   };
 
   /// Chooses the task and the classes. Throws `DataError` for a cell that does not suit them.
   TargetReader(const ColumnSurvey& column, const LabelSurvey& labels, const Setting& setting);
 
-  /// None for quantities.
+  /// The class names; none for quantities.
   const std::vector<std::string>& classes() const { return classes_; }
   const ColumnOrigin& origin() const { return origin_; }
   bool is_text() const { return is_text_; }

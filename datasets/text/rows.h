@@ -53,7 +53,7 @@ ParsedRow parse_row(std::string_view text, Dialect dialect, bool is_all, TableRo
 /// Of a tab, a semicolon, a comma and a bar, the one that cuts the most rows to one width.
 char guess_separator(std::string_view start, bool has_quotes, bool is_all);
 
-/// A CRLF is one.
+/// Counts the LFs and CRs, with a CRLF as one.
 std::size_t count_line_ends(std::string_view text);
 
 /// Throws a `DataError`.

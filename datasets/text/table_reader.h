@@ -19,7 +19,7 @@ struct TableHeading {
   TableRow header{};
   TableRow first_row{};
 
-  /// From the header, or else "c0", "c1" and so on.
+  /// A column's name in the header, or without one "c0", "c1" and so on.
   std::string column_name(std::size_t column) const;
 };
 
@@ -31,7 +31,7 @@ class RowReader {
   virtual const std::string& path() const = 0;
   virtual char separator() const = 0;
 
-  /// It is final once the last row has been read.
+  /// The file's encoding, which is final once the last row has been read.
   virtual std::string encoding() const = 0;
 
   /// The next row that is not blank; false at the end.

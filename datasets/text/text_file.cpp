@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t piece_bytes = 64_KiB;
 
-/// False at the end of the file.
+/// Appends up to `most` bytes. Returns false at the end of the file.
 bool append_bytes(Inflater& file, std::size_t most, std::string& bytes) {
   const std::size_t kept = bytes.size();
   bytes.resize(kept + most);

@@ -25,7 +25,7 @@ class TextFile {
 
   const std::string& path() const { return file_.path(); }
 
-  /// It may be "ASCII" only so far.
+  /// The encoding of what has been read. "ASCII" may yet turn into another.
   std::string encoding() const { return converter_ ? encoding_ : "ASCII"; }
 
   /// Appends the next piece. False once the file has ended.

@@ -1,7 +1,7 @@
 #pragma once
 
 // Data frames, Arrow's tables and Hugging Face's data sets, through the Arrow C data interface.
-// docs/arrow.md says what becomes of each column.
+// Python's `ArrowDataset` says what becomes of each column.
 
 #include <cstddef>
 #include <cstdint>
@@ -78,17 +78,18 @@ struct ArrowOptions {
   /// default they make a table, unless one holds images, bytes or lists.
   std::optional<bool> as_table{};
   /// What the relative paths of images start from. Empty means the working folder, or for Parquet
-  /// the folder that was opened or that the file is in.
+  /// the folder that was opened or that the file is in. `open_with_parquet` also takes it for a
+  /// list of images and for COCO's JSON file.
   std::filesystem::path root{};
 };
 
 /// Says which part of some larger data an `ArrowDataset` is.
 struct ArrowPart {
-  /// For errors.
+  /// What errors call the data.
   std::string name = "Arrow data";
   /// The rows that are the examples, in order; by default all. No other row is looked at.
   std::optional<std::vector<std::size_t>> rows{};
-  /// For the account, where `OpenOptions::split` is one of these.
+  /// The larger data's splits, for the account. `OpenOptions::split` says which of them this is.
   std::vector<std::string> splits{};
 };
 
@@ -109,7 +110,7 @@ class ArrowDataset : public Dataset {
 
 /// A Parquet file that is to be decoded.
 struct ParquetFile {
-  /// For errors.
+  /// What errors call the file.
   std::string path{};
   std::shared_ptr<const ByteSource> bytes{};
   /// The columns that are wanted, of which the file may lack some; empty means all.
@@ -120,7 +121,7 @@ struct ParquetFile {
 /// function of its own, and the Python package makes one of pyarrow.
 using ParquetDecoder = std::function<void(const ParquetFile& file, ArrowArrayStream* out)>;
 
-/// As `open`, but it also reads Parquet files and folders of them. Those are decoded on the calling
+/// Opens what `open` does, and Parquet files and folders too. Those are decoded on the calling
 /// thread, a batch at a time, and what is used of them is kept for reading in any order: in a
 /// temporary file, unless it is a table that fits in memory.
 Dataset open_with_parquet(const std::filesystem::path& path, const ParquetDecoder& decoder,

@@ -16,8 +16,10 @@ class ExampleReader {
  public:
   virtual ~ExampleReader() = default;
 
-  /// These two are asked once.
+  /// The number of examples. It is asked once.
   virtual std::size_t size() const = 0;
+
+  /// What every example holds. It is asked once, and each result of `get` is checked against it.
   virtual Schema schema() const = 0;
 
   /// Should give an index the same example every time, and may be asked more than once an epoch.
@@ -36,7 +38,7 @@ class ExampleReader {
 };
 
 struct CustomDatasetOptions {
-  /// Stands for it in profiles; by default the reader's class.
+  /// What profiles call the data set; by default the reader's class.
   std::string name{};
   /// Whether an index gives the same example every time. If you do not say, a loader's cache serves
   /// an example only once two epochs have given the same, and serves none once any has differed.

@@ -16,8 +16,9 @@
 namespace headrace {
 
 struct InspectOptions {
-  /// As for a `Loader`.
+  /// The threads that decode; 0 means one for each core.
   std::size_t workers = 0;
+  /// The bytes of work in flight; 0 means what a `Loader` would take.
   std::size_t memory_budget = 0;
   /// Called on the calling thread after each example; what it throws ends the inspection.
   std::function<void(std::size_t examples_done)> on_progress{};
@@ -26,7 +27,8 @@ struct InspectOptions {
 /// What the good examples hold under one name.
 struct SourceReport {
   SourceSpec spec{};
-  /// Of each axis by itself, with images upright. Empty if they vary and no example is good.
+  /// The least, median and greatest length of each axis by itself, with images upright. They are
+  /// empty if the lengths vary and no example is good.
   Shape smallest{};
   Shape median{};
   Shape largest{};
@@ -39,29 +41,29 @@ struct SourceReport {
 /// What the good rows hold in one of a table's columns.
 struct ColumnReport {
   std::string name{};
-  /// Otherwise it holds numbers.
+  /// Whether the column holds text, and not numbers.
   bool is_text = false;
   bool is_target = false;
   std::size_t missing = 0;
-  /// Its different values. Counting stops at a limit, past which it `has_more`.
+  /// The number of different values. Counting stops at a limit, past which it `has_more`.
   std::size_t distinct = 0;
   bool has_more = false;
-  /// Nothing for text and for classes.
+  /// The range of a column of numbers; nothing for text and for classes.
   std::optional<double> smallest{};
   std::optional<double> largest{};
 };
 
 struct InspectReport {
-  /// With the bad ones.
+  /// The number of examples, with the bad ones.
   std::size_t examples = 0;
-  /// The names, in label order.
+  /// The class names, in label order.
   std::vector<std::string> classes{};
-  /// The good examples of each. Empty unless every example has one class.
+  /// The number of good examples in each class. Empty unless every example has one class.
   std::vector<std::size_t> examples_per_class{};
   std::vector<SourceReport> sources{};
-  /// In the data set's order.
+  /// The examples that could not be read, in the data set's order.
   std::vector<BadExample> bad{};
-  /// A table's, in the file's order.
+  /// A table's columns, in the file's order.
   std::vector<ColumnReport> columns{};
   /// What opening understood. The report's text leaves it out.
   Account account{};
@@ -75,7 +77,7 @@ InspectReport inspect(const Dataset& dataset, const InspectOptions& options = {}
 std::ostream& operator<<(std::ostream& out, const InspectReport& report);
 
 struct ContactSheetOptions {
-  /// The most that are shown.
+  /// The most examples that are shown.
   std::size_t examples = 48;
   std::size_t columns = 8;
   /// The side of the square that each image is fitted into, in pixels.

@@ -16,21 +16,22 @@ namespace headrace {
 
 struct PackOptions {
   /// Stores decoded colour images as JPEG of this quality, from 1 to 100, which changes their
-  /// pixels. Images that are already encoded, `targets` and `*_mask` are never changed.
+  /// pixels. Images that are already encoded, and sources of other kinds, are never changed.
   std::optional<int> jpeg_quality{};
   /// With `skip`, a bad example keeps its place as a marker, and reading it gives its error.
   /// `substitute` is a `UsageError`.
   OnError on_error = OnError::fail;
-  /// As for a `Loader`.
+  /// The threads that encode; 0 means one for each core.
   std::size_t workers = 0;
+  /// The bytes of work in flight; 0 means what a `Loader` would take.
   std::size_t memory_budget = 0;
   /// Called on the calling thread after each example; what it throws abandons the pack.
   std::function<void(std::size_t examples_done)> on_progress{};
   /// Writes the examples in a random order, the same each time, as `BlockShuffledScheme` needs.
   /// Each keeps its key.
   bool shuffle = false;
-  /// Is applied once, and its results are stored as pixels, or with `jpeg_quality` as JPEG. It must
-  /// draw nothing, as `resize(256)` does.
+  /// Transformers to apply once, such as `resize(256)`. They must draw nothing. Their results are
+  /// stored as pixels, or with `jpeg_quality` as JPEG.
   Pipeline pipeline{};
 };
 

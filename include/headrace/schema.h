@@ -13,7 +13,7 @@ namespace headrace {
 /// Stands in a `SourceSpec` for an axis whose length differs between examples.
 inline constexpr std::int64_t varying = -1;
 
-/// What a source means, which decides what transformers do to it. docs/kinds.md has the rules.
+/// What a source means, which decides what transformers do to it. `Declare` states the rules.
 enum class SourceKind {
   /// Resampled by geometric transformers, and changed by those of colour and values.
   image,

@@ -17,7 +17,7 @@ struct IndexOptions {
   std::filesystem::path folder{};
   /// A field of labels besides "cls", as `TableOptions::target` will name it.
   std::string target{};
-  /// As `OpenOptions::storage`.
+  /// What the shards are read through; null chooses by their paths.
   std::shared_ptr<const Storage> storage{};
   /// Called on the calling thread after each shard; what it throws ends the work.
   std::function<void(std::size_t shards_done, std::size_t shards)> on_progress{};

@@ -14,9 +14,9 @@ namespace headrace {
 /// A CSV or TSV file, gzipped or not, read as `options.table` says. Its sources, where it has such
 /// columns, are:
 ///
-///   numbers   float64 (n), with NaN for a missing cell, and dates as days since 1970
-///   texts     int64 (k): each cell's XXH64, or 0 for a missing one
-///   targets   an int64 class number, or a float32 quantity
+/// - `numbers`: float64, with NaN for a missing cell, and dates as days since 1970;
+/// - `texts`: int64, with each cell's XXH64, or 0 for a missing one;
+/// - `targets`: an int64 class number, or a float32 quantity.
 ///
 /// `table_transformers.h` makes a model's inputs of them. A row without a label is a bad example.
 class TableDataset : public Dataset {
@@ -38,14 +38,14 @@ std::string table_layout(const Dataset& dataset);
 
 struct ColumnChoice {
   std::string name{};
-  /// For people, as in "standardized" or "left out: constant".
+  /// What is made of the column, as in "standardized" or "left out: constant".
   std::string use{};
 };
 
 struct Preprocessing {
-  /// Still to be given to `fit`.
+  /// The transformers, which are still to be given to `fit`.
   Pipeline pipeline{};
-  /// In the file's order, with the target.
+  /// Every column, in the file's order and with the target.
   std::vector<ColumnChoice> columns{};
 };
 

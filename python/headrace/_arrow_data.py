@@ -69,7 +69,7 @@ def _open_rows(
         raise TypeError(
             "expected a path, a data frame, a Hugging Face Dataset or anything else with "
             f"__arrow_c_stream__, got {type(data).__name__}; collect lazy or streaming data first, "
-            "or open its Parquet files"
+            "or open its Parquet files. Arrays go to ArrayDataset, and a reader to CustomDataset"
         )
     try:
         stream = data.__arrow_c_stream__()

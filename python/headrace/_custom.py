@@ -174,9 +174,15 @@ class ExampleReader(Protocol):
 class CustomDataset(Dataset):
     """A data set over a reader of your own, which several threads call at once.
 
+    >>> pairs = [(np.full(4, number, np.float32), number % 2) for number in range(10)]
+    >>> print(hr.CustomDataset(pairs, classes=["even", "odd"]).schema)
+    features: float32 (4), targets: int64 ()
+
     An example is a dictionary by source name, or a tuple in the schema's order. Without a `schema`,
     all must be like the first, whose tuple holds `features` and `targets`. For an image, a mask
-    or a depth map, `bytes` are a file, which is decoded without the GIL.
+    or a depth map, `bytes` are a file, which is decoded without the GIL. Numbers become a
+    declared float type, and integers any integer type that they fit, or bool if they are 0 and 1.
+    Any other difference from the declared type or shape is an error.
 
     Raise `DataError` for an example that `on_error` may leave out. `keys` name the examples in
     batches and errors, and `name`, by default the reader's class, names the data set in profiles.

@@ -12,6 +12,7 @@ from headrace._handle import PathLike, callback
 from headrace._location import StorageLike, access_options
 from headrace._pipeline import Pipeline, as_pipeline
 from headrace._schema import Schema, SourceSpec
+from headrace._schemes import ShuffledScheme
 from headrace._stream import DataStream, runnable
 
 
@@ -46,7 +47,15 @@ class Account:
 
 
 def account(dataset: Dataset) -> Account:
-    """How a data set was read. A part has the account of its whole, and a join its parts'."""
+    """How a data set was read: its format, split, sources and classes, and what was passed over.
+
+    >>> hr.account(hr.open("PetImages")).format
+    'image_folder'
+
+    `passed_over` names the files, folders, fields, arrays and columns that were seen and not read,
+    but for hidden files and row numbers. A part has the account of its whole, and a join has those
+    of all its parts.
+    """
     return _core.account(native_dataset(dataset))
 
 
@@ -105,7 +114,11 @@ def inspect(
 ) -> InspectReport:
     """Reads every example and decodes all of every image. What is bad is reported, not raised.
 
-    `on_progress` gets the number of examples done, after each.
+    >>> report = hr.inspect(hr.open("PetImages"))
+    >>> bad_files = [bad.key for bad in report.bad]
+
+    `workers` and `memory_budget` are as for a `Loader`. `on_progress` gets the number of examples
+    done, after each.
     """
     progress = callback(on_progress)
     options = {"workers": workers, "memory_budget": memory_budget, "on_progress": progress}
@@ -127,18 +140,23 @@ class ContactSheet:
 
 
 def contact_sheet(
-    stream: DataStream,
+    stream: DataStream | Dataset,
     *,
     examples: int = 48,
     columns: int = 8,
     cell_size: int = 128,
     source: str = "",
 ) -> ContactSheet:
-    """A stream's first examples, each with its label, size and key.
+    """A picture of a stream's first examples, or of a random sample of a data set's.
 
-    Each image is fitted into a square of `cell_size` pixels. `source` is by default the first that
-    holds images. Flattened images get their shape back, and floats are stretched to fit.
+    >>> hr.contact_sheet(hr.open("PetImages"), examples=4).save("pets.png")
+
+    Each has its label, size and key, with its masks tinted and its boxes outlined, and is fitted
+    into a square of `cell_size` pixels. `source` is by default the first that holds images.
+    Flattened images get their shape back, and floats are stretched to fit.
     """
+    if isinstance(stream, Dataset):
+        stream = DataStream(stream, ShuffledScheme(max(examples, 1)))
     options = {"examples": examples, "columns": columns, "cell_size": cell_size, "source": source}
     return ContactSheet(_core.contact_sheet(runnable(stream), options))
 
@@ -165,13 +183,22 @@ def pack(
     shuffle: bool = False,
     pipeline: Pipeline | str = "",
 ) -> PackReport:
-    """Writes a data set as one file, from which a window costs only the blocks under it.
+    """Writes a data set as one file, from which a crop costs only the blocks under it.
+
+    >>> pets = hr.open("PetImages")
+    >>> hr.pack(pets, "pets.hrp").examples == len(hr.open("pets.hrp"))
+    True
 
     `open` reads it back, with the same order, keys, sources, classes and pixels. The file appears
-    whole or not at all, and replaces only an earlier pack. `jpeg_quality` stores decoded colour
-    images as JPEG, which changes their pixels. With "skip", a bad example keeps its place.
-    `shuffle` writes the examples in a random order instead, as `BlockShuffledScheme` needs.
-    `pipeline`, which must draw nothing, is applied once, and its results are stored.
+    whole or not at all, and replaces only an earlier pack. A table's pack keeps its parsed rows,
+    its layout and its words.
+
+    - `jpeg_quality`, from 1 to 100, stores decoded colour images as JPEG, which changes their
+      pixels.
+    - With `on_error="skip"`, a bad example keeps its place, and is bad when it is read.
+    - `shuffle` writes the examples in a random order instead, as `BlockShuffledScheme` needs.
+    - `pipeline` is applied once, and its results are stored. It must draw nothing.
+    - `workers`, `memory_budget` and `on_progress` are as for `inspect`.
     """
     options = {
         "jpeg_quality": jpeg_quality,
@@ -195,10 +222,19 @@ def index_shards(
 ) -> list[Path]:
     """Writes "NAME.tar.hrindex" for a tar file, for those of a pattern, or for those in a folder.
 
+    >>> [file.name for file in hr.index_shards("shards", folder="indexes")]
+    ['train-0.tar.hrindex', 'train-1.tar.hrindex']
+
     Opening a shard that has its index beside it reads that, and not the shard. The indexes go
-    beside the shards, or into a local `folder`, which shards at a URL need. `target` names a field
-    of labels besides "cls". `on_progress` gets the shards done and the shards in all. It returns
-    the files written.
+    beside the shards, or into a local `folder`, laid out as the shards are. Shards at a URL need
+    that; upload its files beside them. `target` names a field of labels besides "cls".
+    `on_progress` gets the shards done and the shards in all. It returns the files written.
+
+    An index holds no time or ETag, so it can be copied along with its shard, and it never changes
+    what the data gives. One that is damaged, of a later version, for another `target`, or for a
+    shard of another size or end is passed over, as the account then says. Reading an example checks
+    its headers and labels against the index, and a difference is an `IoError`, whatever `on_error`
+    says.
     """
     options = access_options([shards], storage, None) | {
         "folder": folder,

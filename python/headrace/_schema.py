@@ -124,7 +124,12 @@ class SourceSpec:
 
 @dataclass(frozen=True, init=False)
 class Schema:
-    """The sources of a data set or a stream, and the class names in label order, if any."""
+    """The sources of a data set or a stream, and the class names in label order, if any.
+
+    >>> image = hr.SourceSpec("features", np.uint8, (3, None, None))
+    >>> print(hr.Schema([image, hr.SourceSpec("targets", np.int64)], classes=["cat", "dog"]))
+    features: uint8 (3, ?, ?), targets: int64 ()
+    """
 
     sources: tuple[SourceSpec, ...]
     classes: tuple[str, ...]

@@ -69,6 +69,58 @@ def test_each_format_of_images_has_a_class(pets, tmp_path):
     assert whole(hr.WebDataset([tmp_path / "shard.tar"]))["features"][0].shape == (3, 30, 60)
 
 
+def test_open_takes_a_lists_root_and_its_column_of_paths(pets, tmp_path):
+    file = tmp_path / "list.csv"
+    file.write_text("path,other,label\ncat.0.jpg,cat.1.jpg,b\ndog.0.jpg,dog.1.jpg,a\n")
+    for column, names in [("", ["cat.0.jpg", "dog.0.jpg"]), ("other", ["cat.1.jpg", "dog.1.jpg"])]:
+        data = hr.open(file, root=pets, path_column=column)
+        assert keys(data) == names
+        np.testing.assert_equal(list(data), list(hr.ImageFiles(names, [1, 0], root=pets)))
+    with pytest.raises(hr.UsageError, match="root also serves a list"):
+        hr.open(pets, root=pets)
+
+
+def test_a_tables_options_may_be_keywords_which_overrule_the_table(tmp_path):
+    file = tmp_path / "t.csv"
+    file.write_text("price;size;town\n" + "10.5;1;a\n20.5;3;b\n" * 4)
+    table = hr.TableOptions(target="size", text_columns="size")
+    for opener in [hr.open, hr.TableDataset]:
+        data = opener(file, table=table, target="price")
+        assert hr.account(data).target == "price"
+        assert data.schema["texts"].columns == ("size", "town")
+        with pytest.raises(TypeError, match="unexpected keyword argument 'traget'"):
+            opener(file, traget="price")
+
+
+def test_web_dataset_takes_a_pattern_unless_a_file_has_that_name(pets, tmp_path):
+    for name in ["0", "1", "{1..2}"]:
+        with tarfile.open(tmp_path / f"{name}.tar", "w") as shard:
+            shard.add(pets / "cat.0.jpg", f"{name[0]}.jpg")
+    assert keys(hr.WebDataset(tmp_path / "{0..1}.tar")) == ["0", "1"]
+    assert keys(hr.WebDataset(tmp_path / "{1..2}.tar")) == ["{"]
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int32])
+def test_whole_numbers_of_any_type_count_an_arrays_classes(dtype):
+    data = hr.ArrayDataset({"targets": np.array([1, 0], dtype)}, classes=["a", "b"])
+    assert (hr.labels(data).dtype, hr.labels(data).tolist()) == (np.int64, [1, 0])
+    with pytest.raises(hr.UsageError, match="int64"):
+        hr.ArrayDataset({"targets": [0.5, 1]}, classes=["a", "b"])
+
+
+def test_an_idx_files_labels_may_be_given_names(tmp_path):
+    file = tmp_path / "y.idx"
+    file.write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 2, 2, 1]))
+    data = hr.IdxDataset(file, file, classes=["a", "b"], first_label=1)
+    assert (data.schema.classes, hr.labels(data).tolist()) == (("a", "b"), [1, 0])
+
+
+def test_a_data_sets_contact_sheet_is_that_of_a_shuffled_stream(pets):
+    data = hr.open(pets)
+    stream = hr.DataStream(data, hr.ShuffledScheme(4))
+    assert hr.contact_sheet(data, examples=4) == hr.contact_sheet(stream, examples=4)
+
+
 def test_each_format_of_arrays_has_a_class(tmp_path):
     values = np.arange(6, dtype=np.uint8).reshape(3, 2)
     np.save(tmp_path / "x.npy", values)

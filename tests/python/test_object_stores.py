@@ -60,6 +60,14 @@ def test_an_s3_address_needs_no_option(server, folder, name):
     assert delivered(hr.open(f"s3://data/{name}")) == delivered(hr.open(folder / name))
 
 
+def test_image_files_may_start_from_an_s3_address(server, folder):
+    remote = hr.ImageFiles(["dog/0.jpg", "s3://data/pets/dog/1.jpg"], root="s3://data/pets")
+    local = hr.ImageFiles(["dog/0.jpg", "dog/1.jpg"], root=folder / "pets")
+    assert [each["features"].tobytes() for each in remote] == [
+        each["features"].tobytes() for each in local
+    ]
+
+
 def test_credentials_come_from_your_function_and_are_renewed(server, folder, monkeypatch):
     def credentials():
         asked.append(1)

@@ -49,6 +49,7 @@ def storage(folder):
         (hr.ImageFolder, "pets"),
         (hr.DogsVsCats, "pets"),
         (hr.ImageList, "list.csv"),
+        (lambda root, **options: hr.ImageFiles(["cat.0.jpg"], root=root, **options), "pets"),
         (hr.WebDataset, "shard.tar"),
         (hr.TableDataset, "table.csv"),
         (hr.LibsvmDataset, "rows.svm"),

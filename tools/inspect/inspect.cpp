@@ -20,7 +20,7 @@ namespace headrace {
 namespace detail {
 namespace {
 
-/// It passes through a batch as bytes.
+/// What decoding found out about one image. It passes through a batch as bytes.
 struct ImageFacts {
   /// A literal, as in "JPEG".
   std::string_view format;
@@ -178,7 +178,7 @@ class Inspection {
     }
   }
 
-  /// False if the label makes the example bad.
+  /// Counts an example's label. Returns false if that makes the example bad.
   bool add_label(const Batch& batch) {
     const std::int64_t label = batch["targets"].values<std::int64_t>()[0];
     if (label < 0 || label >= std::ssize(schema_.classes)) {

@@ -26,7 +26,7 @@ struct Overlay {
   std::vector<NamedBox> boxes{};
 };
 
-/// Of all that belongs to `image`, in one row of a batch.
+/// The masks and boxes that belong to `image`, in one row of a batch.
 Overlay make_overlay(const Batch& batch, std::size_t row, const Schema& schema,
                      const SourceSpec& image, const Thumbnail& thumbnail);
 

@@ -18,7 +18,7 @@ struct Thumbnail {
   Size size;
   /// RGB, in height, width, channel order.
   std::vector<double> values;
-  /// Of the image's finite values.
+  /// The range of the image's finite values.
   double lowest = std::numeric_limits<double>::infinity();
   double highest = -std::numeric_limits<double>::infinity();
 };

@@ -95,7 +95,7 @@ Schema schema_to_pack(const DataStream& stream) {
   return schema;
 }
 
-/// As in a table with a row that lacks its label. Only a record can mark such a value.
+/// Whether one of a source's values is bad, as a missing label is. Only a record can mark that.
 bool has_bad_value(const Reader& reader, std::size_t source) {
   Budget unlimited(std::numeric_limits<std::size_t>::max());
   Scratch scratch(unlimited, Use::scratch);
@@ -112,7 +112,7 @@ bool has_bad_value(const Reader& reader, std::size_t source) {
   return false;
 }
 
-/// With its tables at their final size, and still to be filled.
+/// A catalogue whose tables have their final size, and are still to be filled.
 Catalog start_catalog(const Reader& reader, const DataStream& stream, const PackOptions& options) {
   const bool is_plain = options.pipeline.transformers().empty();
   Catalog catalog{.schema = is_plain ? reader.schema() : schema_to_pack(stream)};

@@ -18,7 +18,7 @@ void* linked(void* address) {
   return address;
 }
 
-/// It may quote a path, and gives the `errno` after that.
+/// Room for libhdf5's reason, which may quote a whole path before it gives the `errno`.
 using Reason = std::array<char, PATH_MAX + 512>;
 
 /// The innermost entry of the error stack, which comes first, is the one that gives the cause.

@@ -79,7 +79,7 @@ class Hdf5 {
     return result;
   }
 
-  /// The same, for a call that gives a new identifier.
+  /// Checks the result of a call that gives a new identifier, and takes that over.
   Handle own(hid_t id) const { return Handle(check(id)); }
 
  private:

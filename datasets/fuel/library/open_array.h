@@ -18,7 +18,7 @@ class OpenArray {
   hid_t id() const { return array_.get(); }
   const ArrayFacts& facts() const { return facts_; }
 
-  /// With the rows as its first axis.
+  /// The whole array's shape, with the rows as its first axis.
   const Shape& shape() const { return shape_; }
   std::uint64_t rows() const { return shape_[0]; }
   std::size_t stored_row_bytes() const { return facts_.stored_row_bytes; }
