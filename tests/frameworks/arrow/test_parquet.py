@@ -272,11 +272,11 @@ def test_the_manuals_samples_run(repository, pets, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "pets").symlink_to(repository)
     pets.train_test_split(0.25).save_to_disk("saved-pets")
-    write(tmp_path / "adult.parquet", age=range(40), job=["a", "b"] * 20, income=["x", "y"] * 20)
     names = {}
-    for sample in samples("py", [CHECKOUT / "docs/arrow.md"]):
+    for sample in samples("py", [CHECKOUT / "docs/arrow.md", CHECKOUT / "docs/tables.md"]):
         exec(sample.code, names)
     assert len(hr.open("pets.hrp")) == 12
+    assert hr.account(names["homes"]).target == "price"
 
 
 def test_a_list_of_images_in_each_splits_folder_is_read_on_request(tmp_path):
