@@ -52,9 +52,8 @@ std::size_t size_from(nb::handle value, const char* name) {
   return from_python<std::size_t>(value, name);
 }
 
-nb::object in_pythons_words(const std::string& text, bool is_error) {
-  return call(from_package("_wording").attr("in_python"),
-              nb::make_tuple(to_python(text), is_error));
+nb::object in_pythons_words(const std::string& text) {
+  return call(from_package("_wording").attr("in_python"), nb::make_tuple(to_python(text)));
 }
 
 bool Convert<bool>::in(nb::handle value, const char* name) {

@@ -52,7 +52,7 @@ nb::object field_of(nb::handle record, const char* field, const char* name);
 std::size_t size_from(nb::handle value, const char* name);
 
 /// The library's text, with Python's arguments in place of the command's flags.
-nb::object in_pythons_words(const std::string& text, bool is_error);
+nb::object in_pythons_words(const std::string& text);
 
 /// Bytes that are not text.
 struct Bytes {

@@ -20,7 +20,7 @@ const char* class_of(const Error& error) {
 }
 
 nb::object make_error(const char* kind, const std::string& message) {
-  return call(from_package(kind), nb::make_tuple(in_pythons_words(message, true)));
+  return call(from_package(kind), nb::make_tuple(in_pythons_words(message)));
 }
 
 /// What a user's function raised, with the library's account of the place as a note.

@@ -44,7 +44,7 @@ struct AdviceMember {
   static void read(std::string& field, nb::handle value, const char* name) {
     field = from_python<std::string>(value, name);
   }
-  static nb::object out(const std::string& field) { return in_pythons_words(field, false); }
+  static nb::object out(const std::string& field) { return in_pythons_words(field); }
 };
 
 #define HEADRACE_MEMBER(member, Conversion) \

@@ -16,7 +16,6 @@ class _Argument:
 
     spelling: str
     values: str = "(?!)"
-    is_table_option: bool = False
 
 
 _SIZE = r"\d+[KMGT]\b"
@@ -27,37 +26,37 @@ _ANSWERS = {"yes": "True", "no": "False", "yes or no": "True or False"}
 ARGUMENTS = {
     "--accept-damage": _Argument("accept_damage(dataset)"),
     "--allow-sorted": _Argument("allow_sorted=True"),
-    "--allow-unknown-words": _Argument("allow_unknown_words=True", is_table_option=True),
+    "--allow-unknown-words": _Argument("allow_unknown_words=True"),
     "--batch-size": _Argument("batch_size=", _NUMBER),
     "--block-shuffle": _Argument("BlockShuffledScheme"),
     "--cache": _Argument("cache_bytes=", _SIZE),
     "--classes": _Argument("classes="),
-    "--day-first": _Argument("day_first=", _ANSWER, True),
-    "--decimal-mark": _Argument("decimal_mark=", "[.,]", True),
+    "--day-first": _Argument("day_first=", _ANSWER),
+    "--decimal-mark": _Argument("decimal_mark=", "[.,]"),
     "--disk-cache": _Argument("disk_cache=", _SIZE),
     "--disk-cache-folder": _Argument("DiskCacheOptions(bytes, folder)"),
     "--encoding": _Argument("encoding=", r"[A-Z][A-Z\d-]+"),
     "--first-label": _Argument("first_label="),
     "--format": _Argument("format=", r"(?:captions|masks|table|voc|yolo)\b"),
-    "--header": _Argument("has_header=", _ANSWER, True),
+    "--header": _Argument("has_header=", _ANSWER),
     "--jpeg-quality": _Argument("jpeg_quality=", _NUMBER),
     "--memory-budget": _Argument("memory_budget=", _SIZE),
-    "--missing": _Argument("missing=", is_table_option=True),
+    "--missing": _Argument("missing="),
     "--on-error": _Argument("on_error=", r"skip\b"),
     "--out": _Argument("folder="),
     "--overwrite": _Argument("overwrite=True"),
     "--path-column": _Argument("path_column="),
     "--patience": _Argument("patience"),
-    "--quotes": _Argument("has_quotes=", _ANSWER, True),
+    "--quotes": _Argument("has_quotes=", _ANSWER),
     "--resume": _Argument("resume=True"),
-    "--root": _Argument("ImageList(file, root=...)"),
-    "--separator": _Argument("separator=", is_table_option=True),
-    "--skip-totals": _Argument("skip_totals=", _ANSWER, True),
+    "--root": _Argument("root="),
+    "--separator": _Argument("separator="),
+    "--skip-totals": _Argument("skip_totals=", _ANSWER),
     "--split": _Argument("split="),
-    "--target": _Argument("target=", r"(?:coarse|fine)\b", True),
-    "--task": _Argument("task=", r"(?:classes|none|regression|tags)\b", True),
-    "--text-column": _Argument("text_columns=", is_table_option=True),
-    "--usual-missing": _Argument("usual_missing=", _ANSWER, True),
+    "--target": _Argument("target=", r"(?:coarse|fine)\b"),
+    "--task": _Argument("task=", r"(?:classes|none|regression|tags)\b"),
+    "--text-column": _Argument("text_columns="),
+    "--usual-missing": _Argument("usual_missing=", _ANSWER),
     "--valid-fraction": _Argument("valid_fraction"),
     "--valid-pipeline": _Argument("valid_pipeline"),
     "--valid-subset": _Argument("valid_subset"),
@@ -73,16 +72,13 @@ _FLAGS = "|".join(f"({flag}(?: (?:{each.values}))?)" for flag, each in ARGUMENTS
 _MENTION = re.compile(rf"{_USERS_TEXT}|(?<![^ (`])(?:{_FLAGS})(?:=|(?![\w/-]|\.\w))")
 
 
-def in_python(text: str, is_error: bool = False) -> str:
-    """`text` with Python's arguments in place of flags. An error also says where they go."""
-    table_options = []
+def in_python(text: str) -> str:
+    """`text` with Python's arguments in place of flags."""
 
     def spell(mention: re.Match[str]) -> str:
         if mention.lastindex is None:
             return mention[0]
         flag, argument = list(ARGUMENTS.items())[mention.lastindex - 1]
-        if argument.is_table_option:
-            table_options.append(argument.spelling.partition("=")[0])
         value = mention[mention.lastindex][len(flag) + 1 :]
         if mention.string.startswith(":", mention.end()):
             return argument.spelling.removesuffix("=")
@@ -92,10 +88,7 @@ def in_python(text: str, is_error: bool = False) -> str:
 
     # Further lines quote pipeline text.
     line, line_break, rest = text.partition("\n")
-    line = _MENTION.sub(spell, line)
-    if is_error and table_options:
-        line += f". headrace.open takes that as table=TableOptions({table_options[0]}=...)"
-    return line + line_break + rest
+    return _MENTION.sub(spell, line) + line_break + rest
 
 
 def renamed(text: str, names: Mapping[str, str]) -> str:

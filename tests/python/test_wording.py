@@ -42,7 +42,7 @@ def test_flags_become_arguments(text, expected):
     ],
 )
 def test_the_users_text_and_other_programs_flags_stay(text):
-    assert in_python(text, is_error=True) == text
+    assert in_python(text) == text
 
 
 def test_every_flag_that_the_library_names_has_a_spelling():
@@ -54,10 +54,10 @@ def test_every_flag_that_the_library_names_has_a_spelling():
     assert flags - known == {"--dereference", "--sparse", "--profile"}  # tar's and aws's
 
 
-def test_an_error_says_where_its_argument_goes(tmp_path):
+def test_an_error_names_the_keyword_that_open_takes(tmp_path):
     np.savez(tmp_path / "a.npz", x=np.eye(3), y=[0, 1, 1])
-    with pytest.raises(hr.UsageError, match=r"a.npz: target: .* table=TableOptions\(target="):
-        hr.open(tmp_path / "a.npz", table=hr.TableOptions(target="age"))
+    with pytest.raises(hr.UsageError, match=r"a.npz: target: unknown array"):
+        hr.open(tmp_path / "a.npz", target="age")
 
 
 def test_a_bad_example_names_the_argument_that_skips_it(tmp_path):
