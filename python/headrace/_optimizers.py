@@ -1,8 +1,4 @@
-"""Optimizers and learning-rate schedules.
-
-The rules and the defaults are those of PyTorch's optimizers of the same names, and FTRL's are
-TensorFlow's. On a sparse table, a step leaves alone the rows that its batch did not look up.
-"""
+"""Optimizers and learning-rate schedules."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
@@ -10,12 +6,18 @@ from typing import ClassVar
 from headrace import _core
 from headrace._text import Written, build, fields_of, written
 
-# The options that text spells differently.
-SHORT_NAMES = {"learning_rate": "lr", "epsilon": "eps", "learning_rate_power": "lr_power"}
-
 
 class Optimizer(Written):
-    """A way to move weights along their gradients. A `Trainer` holds the state."""
+    """A way to move weights along their gradients. A `Trainer` holds the state.
+
+    The rules and the defaults are those of PyTorch's optimizers of the same names. `Ftrl` has
+    TensorFlow's rule, but a default rate of its own. Except in `AdamW`, `weight_decay` adds that
+    much of each weight to its gradient.
+
+    On a sparse table, a step sums the gradients of a repeated id in the batch's order, updates each
+    row that was looked up once, and touches no other. Momentum and weight decay therefore act on a
+    row only in the steps that look it up.
+    """
 
     _name: ClassVar[str]
 
@@ -23,18 +25,28 @@ class Optimizer(Written):
         raise TypeError("Optimizer is only a base; use one such as Adam")
 
     def __post_init__(self) -> None:
-        options = {SHORT_NAMES.get(name, name): value for name, value in fields_of(self).items()}
-        self._keep(build(_core.parse_optimizer, self._name, options))
+        self._keep(build(_core.parse_optimizer, self._name, fields_of(self)))
 
 
 def parse_optimizer(text: str) -> Optimizer:
-    """Reads text such as "adam(lr=1e-3)"."""
+    """Reads an optimizer's text, which has the names of the classes and their options.
+
+    Text also takes `lr`, `eps` and `lr_power`, for `learning_rate`, `epsilon` and
+    `learning_rate_power`, and prints those.
+
+    >>> print(hr.parse_optimizer("adam(learning_rate=0.01, epsilon=1e-6)"))
+    adam(lr=0.01, eps=1e-06)
+    """
     return written(Optimizer, _core.parse_optimizer(text))
 
 
 @dataclass(frozen=True)
 class Sgd(Optimizer):
-    """Stochastic gradient descent; `nesterov` needs a `momentum`."""
+    """Stochastic gradient descent, as `torch.optim.SGD`. `nesterov` needs a `momentum`.
+
+    >>> print(hr.Sgd(learning_rate=0.1, momentum=0.9))
+    sgd(lr=0.1, momentum=0.9)
+    """
 
     _name = "sgd"
     learning_rate: float = 1e-3
@@ -46,7 +58,13 @@ class Sgd(Optimizer):
 
 @dataclass(frozen=True)
 class Adagrad(Optimizer):
-    """Divides by the root of each weight's squared gradients so far."""
+    """Divides each step by the root of the sum of that weight's squared gradients so far.
+
+    That sum starts at `initial_accumulator`.
+
+    >>> print(hr.Adagrad(learning_rate=0.1))
+    adagrad(lr=0.1)
+    """
 
     _name = "adagrad"
     learning_rate: float = 1e-2
@@ -58,7 +76,14 @@ class Adagrad(Optimizer):
 
 @dataclass(frozen=True)
 class RmsProp(Optimizer):
-    """Divides by the gradient's root mean square, or if `centered` by its standard deviation."""
+    """Divides each step by the gradient's root mean square, as `torch.optim.RMSprop`.
+
+    If `centered`, it divides by the gradient's standard deviation. `alpha` is how much of the
+    averages each step keeps.
+
+    >>> print(hr.RmsProp(learning_rate=0.001, momentum=0.9))
+    rmsprop(lr=0.001, momentum=0.9)
+    """
 
     _name = "rmsprop"
     learning_rate: float = 1e-2
@@ -72,7 +97,11 @@ class RmsProp(Optimizer):
 
 @dataclass(frozen=True)
 class Adam(Optimizer):
-    """On a sparse table, this is PyTorch's `SparseAdam`. `weight_decay` adds to the gradient."""
+    """Adam, as `torch.optim.Adam`, or on a sparse table as `torch.optim.SparseAdam`.
+
+    >>> print(hr.Adam(learning_rate=0.01))
+    adam(lr=0.01)
+    """
 
     _name = "adam"
     learning_rate: float = 1e-3
@@ -85,7 +114,11 @@ class Adam(Optimizer):
 
 @dataclass(frozen=True)
 class AdamW(Optimizer):
-    """Adam whose steps take the share `weight_decay`, times the learning rate, off each weight."""
+    """Adam whose steps take the share `weight_decay`, times the learning rate, off each weight.
+
+    >>> print(hr.AdamW(learning_rate=0.003, weight_decay=0.05))
+    adamw(lr=0.003, weight_decay=0.05)
+    """
 
     _name = "adamw"
     learning_rate: float = 1e-3
@@ -98,7 +131,21 @@ class AdamW(Optimizer):
 
 @dataclass(frozen=True)
 class Ftrl(Optimizer):
-    """Follow the regularised leader, in its proximal form. `l1` holds weights at exactly zero."""
+    """Follow the regularized leader, in its proximal form, as TensorFlow's `FtrlOptimizer`.
+
+    It works out each weight afresh from the sum of its gradients, and holds the weight at exactly
+    zero until that sum exceeds `l1`. In a linear part the sum starts at zero, as in TensorFlow, so
+    the part forgets most of its random initial values. In a layer that comes before or after other
+    weights, and for a weight that you set or restore, the sum starts at a value that matches the
+    weight.
+
+    The sum is kept multiplied by the learning rate. At a constant rate that changes nothing. Under
+    a schedule it slows the weights down, where the plain form would scale them towards zero, and
+    `l1` and `l2` fall with the rate.
+
+    >>> print(hr.Ftrl(l1=0.001))
+    ftrl(lr=0.1, l1=0.001)
+    """
 
     _name = "ftrl"
     learning_rate: float = 0.1
@@ -128,20 +175,30 @@ class LearningRateSchedule(Written):
         self._keep(build(_parse_schedule, self._name, fields_of(self)))
 
     def factor(self, steps_taken: int) -> float:
-        """For the step that follows `steps_taken` others."""
+        """The factor for the step that follows `steps_taken` others."""
         return _core.schedule_factor(self._text, steps_taken)
 
 
 def parse_learning_rate_schedule(
     text: str, *, total_steps: int | None = None
 ) -> LearningRateSchedule:
-    """Reads text such as "cosine(5000, warmup=100)". With `total_steps`, "cosine" is enough."""
+    """Reads a schedule's text. With `total_steps`, "cosine" needs no length of its own.
+
+    `CosineDecay` is "cosine_decay" or "cosine", and `StepDecay` is "step_decay" or "step".
+
+    >>> print(hr.parse_learning_rate_schedule("cosine(warmup=100)", total_steps=5000))
+    cosine(steps=5000, final_factor=0, warmup=100)
+    """
     return written(LearningRateSchedule, _core.parse_schedule(text, total_steps))
 
 
 @dataclass(frozen=True)
 class Warmup(LearningRateSchedule):
-    """A warm-up, and then the factor 1."""
+    """Raises the factor to 1 over `steps` steps, and then holds it.
+
+    >>> [hr.Warmup(4).factor(step) for step in range(5)]
+    [0.25, 0.5, 0.75, 1.0, 1.0]
+    """
 
     _name = "warmup"
     steps: int
@@ -149,7 +206,13 @@ class Warmup(LearningRateSchedule):
 
 @dataclass(frozen=True)
 class CosineDecay(LearningRateSchedule):
-    """Falls along half a wave of the cosine; `steps` includes the warm-up's."""
+    """Lowers the factor along half a wave of the cosine, to `final_factor`.
+
+    That holds after `steps` steps, which include those of the `warmup`.
+
+    >>> [round(hr.CosineDecay(100).factor(step), 2) for step in (0, 50, 100)]
+    [1.0, 0.5, 0.0]
+    """
 
     _name = "cosine"
     steps: int
@@ -159,7 +222,11 @@ class CosineDecay(LearningRateSchedule):
 
 
 class StepDecay(LearningRateSchedule):
-    """Multiplies by `factor` after `every` steps, again and again."""
+    """Multiplies the learning rate by `factor` after each `every` steps that follow the `warmup`.
+
+    >>> [hr.StepDecay(10, 0.5).factor(step) for step in (0, 10, 20)]
+    [1.0, 0.5, 0.25]
+    """
 
     _name = "step"
 

@@ -59,8 +59,6 @@ inline Optimizer optimizer_of(const nlohmann::json& recorded) {
       {"SparseAdam", "adam"},
       {"AdamW", "adamw"},
       {"FtrlOptimizer", "ftrl"},
-      {"learning_rate", "lr"},
-      {"learning_rate_power", "lr_power"},
       {"initial_accumulator_value", "initial_accumulator"},
       {"l1_regularization_strength", "l1"},
       {"l2_regularization_strength", "l2"},

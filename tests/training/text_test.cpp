@@ -25,7 +25,7 @@ TEST(ModelText, ReadsBackWhatItPrints) {
 
 TEST(ModelText, MistakesAreExplained) {
   EXPECT_ERROR(UsageError, "'mlp'", parse_model("mpl(3)"));
-  EXPECT_ERROR(UsageError, "mlp needs 'width'", parse_model("mlp"));
+  EXPECT_ERROR(UsageError, "mlp needs 'hidden_widths'", parse_model("mlp"));
   EXPECT_ERROR(UsageError, "at least 1, not 0", parse_model("mlp(4, 0)"));
   EXPECT_ERROR(UsageError, "a whole number", parse_model("mlp(4, 2.5)"));
   EXPECT_ERROR(UsageError, "too many arguments", parse_model("linear(4)"));
@@ -44,7 +44,7 @@ TEST(ModelText, MistakesAreExplained) {
   EXPECT_ERROR(UsageError, "at most 99 blocks", parse_model("mixer(blocks=2000000000)"));
   EXPECT_ERROR(UsageError, "straight after input", parse_model("input(x) | relu | patches"));
   EXPECT_ERROR(UsageError, "size must be at least 1", parse_model("input(x) | patches(0)"));
-  EXPECT_ERROR(UsageError, "eps must be", parse_model("input(x) | layer_norm(eps=0)"));
+  EXPECT_ERROR(UsageError, "epsilon must be", parse_model("input(x) | layer_norm(eps=0)"));
   EXPECT_ERROR(UsageError, "momentum must be", parse_model("input(x) | batch_norm(momentum=2)"));
   std::string deep = "input(x)";
   while (deep.size() < 10'000) deep += " | relu";
@@ -67,15 +67,17 @@ TEST(OptimizerText, ReadsBackWhatItPrints) {
 
 TEST(OptimizerText, MistakesAreExplained) {
   EXPECT_ERROR(UsageError, "'adam'", parse_optimizer("adan"));
+  EXPECT_ERROR(UsageError, "'learning_rate'", parse_optimizer("adam(learning_rat=1)"));
   EXPECT_ERROR(UsageError, "'momentum'", parse_optimizer("sgd(momentun=0.9)"));
-  EXPECT_ERROR(UsageError, "learning rate must be at least 0", parse_optimizer("sgd(-1)"));
+  EXPECT_ERROR(UsageError, "learning_rate must be at least 0", parse_optimizer("sgd(-1)"));
   EXPECT_ERROR(UsageError, "fit a float32", parse_optimizer("adam(lr=1e99)"));
   EXPECT_ERROR(UsageError, "nesterov needs a momentum", parse_optimizer("sgd(nesterov=true)"));
   EXPECT_ERROR(UsageError, "beta2 must be at least 0 and less than 1", Adam({.beta2 = 1}));
-  EXPECT_ERROR(UsageError, "eps must be above 0", Adam({.epsilon = 0}));
+  EXPECT_ERROR(UsageError, "epsilon must be above 0", Adam({.epsilon = 0}));
   EXPECT_ERROR(UsageError, "not nan", Sgd({.weight_decay = std::nan("")}));
-  EXPECT_ERROR(UsageError, "lr_power must be at most 0", parse_optimizer("ftrl(lr_power=0.5)"));
-  EXPECT_ERROR(UsageError, "learning rate must be above 0", parse_optimizer("ftrl(0)"));
+  EXPECT_ERROR(UsageError, "learning_rate_power must be at most 0",
+               parse_optimizer("ftrl(lr_power=0.5)"));
+  EXPECT_ERROR(UsageError, "learning_rate must be above 0", parse_optimizer("ftrl(0)"));
 }
 
 TEST(ScheduleText, ReadsBackWhatItPrints) {
@@ -94,6 +96,28 @@ TEST(ScheduleText, MistakesAreExplained) {
   EXPECT_ERROR(UsageError, "steps must be from 1", Warmup(0));
   EXPECT_ERROR(UsageError, "factor must be from 0 to 1", StepDecay({1, 2}));
   EXPECT_ERROR(UsageError, "must be shorter", CosineDecay({.steps = 5, .warmup = 5}));
+}
+
+TEST(TextNames, ThoseOfTheCodeWorkAndTheShortOnesArePrinted) {
+  EXPECT_EQ(to_string(parse_optimizer("adam_w(learning_rate=0.5, epsilon=1)")),
+            "adamw(lr=0.5, eps=1)");
+  EXPECT_EQ(to_string(parse_optimizer("ftrl(learning_rate_power=-1)")),
+            "ftrl(lr=0.1, lr_power=-1)");
+  EXPECT_EQ(to_string(parse_optimizer("rms_prop")), to_string(RmsProp()));
+  EXPECT_EQ(to_string(parse_learning_rate_schedule("cosine_decay", 7)),
+            to_string(CosineDecay({7})));
+  EXPECT_EQ(to_string(parse_learning_rate_schedule("step_decay(7)")), to_string(StepDecay({7})));
+  EXPECT_EQ(to_string(parse_model("linear_model")), "linear");
+  EXPECT_EQ(to_string(parse_model("mlp(hidden_widths=[4, 2])")), "mlp(4, 2)");
+  EXPECT_EQ(to_string(parse_model("input(x) | layer_norm(epsilon=1) | batch_norm(epsilon=2)")),
+            "input(x) | layer_norm(eps=1) | batch_norm(eps=2)");
+  EXPECT_EQ(parse_stage_schedule("zero_bubble"), StageSchedule::zero_bubble);
+  EXPECT_EQ(to_string(parse_stage_schedule("one_forward_one_backward")), "1f1b");
+}
+
+TEST(TextNames, AnOptionUnderBothOfItsNamesIsGivenTwice) {
+  EXPECT_ERROR(UsageError, "given twice", parse_optimizer("sgd(lr=1, learning_rate=2)"));
+  EXPECT_ERROR(UsageError, "given twice", parse_optimizer("sgd(1, learning_rate=2)"));
 }
 
 TEST(LossText, ReadsBackWhatItPrints) {

@@ -5,6 +5,7 @@
 
 #include "src/base/core/fail.h"
 #include "src/base/core/suggest.h"
+#include "training/math/text_names.h"
 
 namespace headrace {
 namespace {
@@ -15,7 +16,7 @@ constexpr auto stage_schedule_names =
 }  // namespace
 
 StageSchedule parse_stage_schedule(std::string_view text) {
-  const auto* found = std::ranges::find(stage_schedule_names, text);
+  const auto* found = std::ranges::find(stage_schedule_names, detail::printed_name(text));
   if (found == stage_schedule_names.end()) {
     detail::fail<UsageError>("stages: {}",
                              detail::unknown_name("schedule", text, stage_schedule_names));

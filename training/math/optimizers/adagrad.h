@@ -14,9 +14,9 @@ class AdagradRule {
   static constexpr auto state_names = std::to_array<std::string_view>({"sum"});
 
   static std::vector<OptimizerSetting> settings(Options& options) {
-    return {{"lr", &options.learning_rate},
+    return {{"learning_rate", &options.learning_rate},
             {"initial_accumulator", &options.initial_accumulator},
-            {"eps", &options.epsilon, Allowed::positive},
+            {"epsilon", &options.epsilon, Allowed::positive},
             {"weight_decay", &options.weight_decay}};
   }
 

@@ -15,10 +15,10 @@ class AdamRule {
 
   template <typename EitherOptions>
   static std::vector<OptimizerSetting> settings(EitherOptions& options) {
-    return {{"lr", &options.learning_rate},
+    return {{"learning_rate", &options.learning_rate},
             {"beta1", &options.beta1, Allowed::fraction},
             {"beta2", &options.beta2, Allowed::fraction},
-            {"eps", &options.epsilon, Allowed::positive},
+            {"epsilon", &options.epsilon, Allowed::positive},
             {"weight_decay", &options.weight_decay}};
   }
 

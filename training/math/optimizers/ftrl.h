@@ -19,12 +19,12 @@ class FtrlRule {
   static constexpr auto state_names = std::to_array<std::string_view>({"accumulator", "linear"});
 
   static std::vector<OptimizerSetting> settings(Options& options) {
-    return {{"lr", &options.learning_rate, Allowed::positive},
+    return {{"learning_rate", &options.learning_rate, Allowed::positive},
             {"l1", &options.l1},
             {"l2", &options.l2},
             {"l2_shrinkage", &options.l2_shrinkage},
             {"beta", &options.beta},
-            {"lr_power", &options.learning_rate_power, Allowed::not_positive},
+            {"learning_rate_power", &options.learning_rate_power, Allowed::not_positive},
             {"initial_accumulator", &options.initial_accumulator}};
   }
 

@@ -4,6 +4,7 @@
 
 #include "src/base/core/access.h"
 #include "training/math/optimizers/settings.h"
+#include "training/math/text_names.h"
 
 namespace headrace {
 namespace detail {
@@ -68,8 +69,8 @@ Ftrl::Ftrl(const FtrlOptions& options)
 
 Optimizer parse_optimizer(std::string_view text) {
   const detail::CallText source{"optimizer", text};
-  return detail::build_call<Optimizer>(source, detail::parse_call(source), "optimizer",
-                                       detail::optimizer_builders);
+  const detail::Call call = detail::with_known_names(detail::parse_call(source));
+  return detail::build_call<Optimizer>(source, call, "optimizer", detail::optimizer_builders);
 }
 
 std::string to_string(const Optimizer& optimizer) {

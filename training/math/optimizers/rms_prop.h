@@ -15,9 +15,9 @@ class RmsPropRule {
       std::to_array<std::string_view>({"square_avg", "momentum_buffer", "grad_avg"});
 
   static std::vector<OptimizerSetting> settings(Options& options) {
-    return {{"lr", &options.learning_rate},
+    return {{"learning_rate", &options.learning_rate},
             {"alpha", &options.alpha, Allowed::fraction},
-            {"eps", &options.epsilon, Allowed::positive},
+            {"epsilon", &options.epsilon, Allowed::positive},
             {"weight_decay", &options.weight_decay},
             {"momentum", &options.momentum, Allowed::fraction},
             {.name = "centered", .flag = &options.centered}};

@@ -4,7 +4,7 @@
 //
 //   Options                     its public option struct
 //   name                        what optimizer text calls it
-//   settings(Options&)          the options as text has them, in order
+//   settings(Options&)          the options under their members' names, in the order of text
 //   Rule(Options, UpdateStep)   the coefficients of one step
 //   state_names                 the floats that it may keep for each weight, in checkpoints
 //   states()                    how many of those it keeps

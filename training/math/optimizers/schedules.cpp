@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "src/base/core/access.h"
+#include "training/math/text_names.h"
 #include "training/math/whole_numbers.h"
 
 namespace headrace {
@@ -109,7 +110,7 @@ LearningRateSchedule parse_learning_rate_schedule(std::string_view text,
   static constexpr auto names =
       std::to_array<std::string_view>({"constant", "warmup", "step", "cosine"});
   const detail::CallText source{"schedule", text};
-  const detail::Call call = detail::parse_call(source);
+  const detail::Call call = detail::with_known_names(detail::parse_call(source));
   if (std::ranges::find(names, call.name) == names.end()) {
     detail::fail_unknown_call(source, call, "schedule", names);
   }

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "src/base/core/fail.h"
+#include "training/math/text_names.h"
 
 namespace headrace::detail {
 namespace {
@@ -45,9 +46,7 @@ void check_settings(std::string_view optimizer, const std::vector<OptimizerSetti
     if (setting.number == nullptr) continue;
     const std::string_view demand = unmet_demand(*setting.number, setting.allowed);
     if (demand.empty()) continue;
-    fail<UsageError>("{}: {} must be {}, not {}", optimizer,
-                     setting.name == "lr" ? "the learning rate" : setting.name, demand,
-                     *setting.number);
+    fail<UsageError>("{}: {} must be {}, not {}", optimizer, setting.name, demand, *setting.number);
   }
 }
 
@@ -57,7 +56,7 @@ std::string settings_text(std::string_view optimizer, const std::vector<Optimize
   for (std::size_t place = 0; place < settings.size(); ++place) {
     const std::string value = value_text(settings[place]);
     if (place > 0 && value == value_text(usual[place])) continue;
-    arguments.push_back(fmt::format("{}={}", settings[place].name, value));
+    arguments.push_back(fmt::format("{}={}", printed_name(settings[place].name), value));
   }
   return call_text(optimizer, arguments);
 }

@@ -12,7 +12,7 @@ class SgdRule {
   static constexpr auto state_names = std::to_array<std::string_view>({"momentum_buffer"});
 
   static std::vector<OptimizerSetting> settings(Options& options) {
-    return {{"lr", &options.learning_rate},
+    return {{"learning_rate", &options.learning_rate},
             {"momentum", &options.momentum, Allowed::fraction},
             {"weight_decay", &options.weight_decay},
             {.name = "nesterov", .flag = &options.nesterov}};

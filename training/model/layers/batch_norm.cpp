@@ -70,7 +70,7 @@ std::size_t plan_batch_norm(const BatchNormOptions& options, Planner& planner,
 Layer read_batch_norm(const LayerCall& call) {
   const BatchNormOptions usual;
   return layers::batch_norm(*call.before,
-                            {call.arguments.number("eps", usual.epsilon),
+                            {call.arguments.number("epsilon", usual.epsilon),
                              call.arguments.number("momentum", usual.momentum), call.word("name")});
 }
 

@@ -44,7 +44,8 @@ void LayerNormOperation::to_inputs(const NodePass& pass) const {
 
 Layer read_layer_norm(const LayerCall& call) {
   return layers::layer_norm(
-      *call.before, {call.arguments.number("eps", LayerNormOptions().epsilon), call.word("name")});
+      *call.before,
+      {call.arguments.number("epsilon", LayerNormOptions().epsilon), call.word("name")});
 }
 
 }  // namespace detail

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "src/base/core/access.h"
+#include "training/math/text_names.h"
 #include "training/model/graph/graph.h"
 
 namespace headrace::detail {
@@ -89,10 +90,10 @@ std::vector<Layer> LayerCall::kept(const std::vector<std::string>& wanted) const
 
 std::vector<std::string> epsilon_arguments(std::string_view layer, double epsilon) {
   if (!(epsilon >= 1e-30 && epsilon <= 1e30)) {
-    fail<UsageError>("{}: eps must be from 1e-30 to 1e30, not {}", layer, epsilon);
+    fail<UsageError>("{}: epsilon must be from 1e-30 to 1e30, not {}", layer, epsilon);
   }
   if (epsilon == LayerNormOptions().epsilon) return {};
-  return {"eps=" + number_text(epsilon)};
+  return {printed_name("epsilon") + '=' + number_text(epsilon)};
 }
 
 Layer parse_layers(std::string_view text) {
@@ -101,7 +102,8 @@ Layer parse_layers(std::string_view text) {
   std::optional<Layer> latest;
   std::map<std::string, Layer> labels;
   std::vector<Layer> results;
-  for (const Call& call : calls) {
+  for (const Call& written : calls) {
+    const Call call = with_known_names(written);
     const LayerReader& reader = reader_of(source, call);
     if (results.empty() && call.name != "input" && call.name != "embedding") {
       source.fail_at(call.place, call.name + " needs a layer before it, such as input(features)");

@@ -7,6 +7,7 @@
 #include "src/base/core/access.h"
 #include "src/base/core/fail.h"
 #include "src/base/text/arguments.h"
+#include "training/math/text_names.h"
 #include "training/model/layers/text.h"
 #include "training/model/ready_made/ready_made.h"
 
@@ -93,9 +94,9 @@ std::string mlp_text(std::string_view name, const std::vector<int>& widths,
 
 template <typename Deep>
 Model build_deep(Arguments& arguments) {
-  std::vector<int> widths = {arguments.integer("width")};
+  std::vector<int> widths = arguments.integers("hidden_widths");
   while (widths.size() < arguments.count_leading_numbers()) {
-    widths.push_back(arguments.integer("width"));
+    widths.push_back(arguments.integer("hidden_widths"));
   }
   return Deep(widths, {arguments.integer("embedding_width", 0), arguments.number("dropout", 0)});
 }
@@ -141,7 +142,7 @@ Model parse_model(std::string_view text) {
   const detail::CallText source{"model", text};
   const std::vector<detail::Call> calls = detail::parse_calls(source);
   if (calls.size() > 1) return Model(detail::parse_layers(text));
-  const detail::Call call = detail::parse_call(source);
+  const detail::Call call = detail::with_known_names(detail::parse_call(source));
   if (call.name == "input" || call.name == "embedding") return Model(detail::parse_layers(text));
   return detail::build_call<Model>(source, call, "model", detail::model_builders);
 }
