@@ -60,6 +60,12 @@ struct PackFlags {
   bool shuffle = false;
 };
 
+struct IndexFlags {
+  std::string shards{};
+  std::optional<std::string> out{};
+  std::string target{};
+};
+
 /// The paths of the reports that are wanted; an empty `csv` means standard output.
 struct ReportFlags {
   bool json = false;
@@ -77,7 +83,7 @@ struct ProfileFlags {
 };
 
 struct TrainFlags {
-  /// These two are 0 unless they were given.
+  /// Its batch size and epochs are 0 unless they were given, since the run has its own defaults.
   DataFlags data{.batch_size = 0, .epochs = 0};
   bool has_seed = false;
   std::optional<std::string> valid{};
@@ -97,10 +103,10 @@ struct TrainFlags {
   std::string device = "auto";
   bool tf32 = false;
   StageOptions stages{};
-  /// These two are off at 0.
+  /// 0 never stops early.
   std::size_t patience = 0;
+  /// At 0, `checkpoint_seconds` decides when to save.
   std::size_t checkpoint_every = 0;
-  /// It counts only without `checkpoint_every`.
   double checkpoint_seconds = 600;
   std::optional<std::string> out{};
   bool resume = false;
@@ -139,6 +145,7 @@ struct DevicesFlags {
 void run_devices(const DevicesFlags& flags);
 void run_evaluate(const EvaluateFlags& flags);
 void run_export(const ExportFlags& flags);
+void run_index(const IndexFlags& flags);
 void run_inspect(const InspectFlags& flags);
 void run_pack(const PackFlags& flags);
 void run_predict(const PredictFlags& flags);

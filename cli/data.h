@@ -28,7 +28,7 @@ Scheme shuffled_scheme(const DataFlags& flags);
 /// The flags' data and pipeline, batched by `scheme`. The pipeline is fitted to that data.
 DataStream open_stream(const DataFlags& flags, const Scheme& scheme);
 
-/// In an epoch; 0 for a sequential stream.
+/// The examples in an epoch; 0 for a sequential stream, which does not know them.
 std::size_t known_examples(const DataStream& stream);
 
 }  // namespace headrace::cli

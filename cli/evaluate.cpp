@@ -21,7 +21,7 @@ void run_evaluate(const EvaluateFlags& flags) {
     return;
   }
   if (!split.empty()) std::cout << fmt::format("{:<12}{}\n", "split", printable_text(split));
-  std::cout << evaluation_lines(result, "loss");
+  std::cout << to_string(result);
 }
 
 }  // namespace headrace::cli

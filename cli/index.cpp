@@ -1,9 +1,8 @@
-#include "index.h"
-
 #include <iostream>
 
 #include <fmt/core.h>
 
+#include "commands.h"
 #include "headrace/printable.h"
 #include "headrace/shard_index.h"
 #include "progress.h"

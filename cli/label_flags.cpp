@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "flag_kinds.h"
+#include "help.h"
 
 namespace headrace::cli {
 
@@ -25,14 +26,17 @@ void add_label_flags(CLI::App& command, DataFlags& flags) {
     }
     flags.first_label = first;
   };
-  for (CLI::Option* option :
-       {add(command, "--classes", "A,B,...", read_classes, "Their names, in label order"),
-        add(command, "--first-label", "N", read_first, "The bare number of the first class"),
-        add_text(command, "--path-column", "COLUMN", flags.list.path_column,
-                 "A list's column of images"),
-        add_text(command, "--root", "FOLDER", flags.list.root, "What a list's paths start from")}) {
-    option->group("Labels and lists");
-  }
+  start_group(command, "Labels, and lists of images");
+  add_text(command, "--target", "NAME", flags.table.target,
+           "The column, array or field to predict. Default for a table: label, or else the last.");
+  add_choice(command, "--task", flags.table.task, {"auto", "classes", "regression", "none", "tags"},
+             "What the target holds.");
+  add(command, "--classes", "A,B,...", read_classes, "The names of the classes, in label order.");
+  add(command, "--first-label", "N", read_first,
+      "For labels that are bare numbers: the number that stands for the first class.");
+  add_text(command, "--path-column", "COLUMN", flags.list.path_column,
+           "The column of a list that names the images.");
+  add_text(command, "--root", "DIR", flags.list.root, "The folder that a list's paths start from.");
 }
 
 }  // namespace headrace::cli

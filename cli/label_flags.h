@@ -6,7 +6,8 @@
 
 namespace headrace::cli {
 
-/// The flags that name the classes, and say where a list of images has its paths.
+/// The flags that choose the target and name the classes, and say where a list of images has its
+/// paths.
 void add_label_flags(CLI::App& command, DataFlags& flags);
 
 }  // namespace headrace::cli

@@ -32,7 +32,7 @@ class ProgressBar {
 /// redrawing. No name in it can start another line, or steer the terminal.
 void print_line(std::string_view text);
 
-/// The same for several lines, each with its line break. Names in them must be printable already.
+/// Calls `print_line` for each of the `lines`. A line break in a name must be spelled out already.
 void print_over_bar(std::string_view lines);
 
 }  // namespace headrace::cli

@@ -10,6 +10,7 @@
 
 namespace headrace::cli {
 
+/// The files that these flags name, for `protect_inputs`.
 std::vector<Output> outputs_of(const ReportFlags& flags);
 
 /// The files that `--csv`, `--trace` and `--html` ask for. They are opened before the run, so that

@@ -1,19 +1,20 @@
 #include "table_flags.h"
 
 #include "flag_kinds.h"
+#include "help.h"
 
 namespace headrace::cli {
 
 void add_table_flags(CLI::App& command, TableOptions& options) {
   const auto add_repeated = [&](const char* flag, const char* kind,
                                 std::vector<std::string>& values, const char* help) {
-    return command.add_option(flag, values, help)->type_name(kind)->allow_extra_args(false);
+    command.add_option(flag, values, help)->type_name(kind)->allow_extra_args(false);
   };
   const auto add_answer = [&](const char* flag, std::optional<bool>& answer, const char* help) {
     const auto read = [&answer, flag](const std::string& text) {
-      answer = parse_choice(flag, text, {"no", "yes"}) == 1;
+      answer = parse_choice(first_name(flag), text, {"no", "yes"}) == 1;
     };
-    return add(command, flag, "yes|no", read, help);
+    add(command, flag, "yes|no", read, help);
   };
   const auto read_separator = [&options](const std::string& text) {
     if (text.size() != 1 && text != "tab") {
@@ -24,28 +25,22 @@ void add_table_flags(CLI::App& command, TableOptions& options) {
   const auto read_mark = [&options](const std::string& text) {
     options.decimal_mark = ".,"[parse_choice("--decimal-mark", text, {".", ","})];
   };
-  for (CLI::Option* option :
-       {add_text(command, "--target", "COLUMN", options.target,
-                 "The column to predict (label, or the last)"),
-        add_choice(command, "--task", options.task,
-                   {"auto", "classes", "regression", "none", "tags"}, "What the target holds"),
-        add_repeated("--text-column", "COLUMN", options.text_columns,
-                     "Read a column as text; may be repeated"),
-        add_repeated("--missing", "TEXT", options.missing,
-                     "Another mark for a missing cell; may be repeated"),
-        add_answer("--usual-missing", options.usual_missing,
-                   "Whether NA, ? and the like are missing"),
-        add_answer("--header", options.has_header, "Whether a row names the columns"),
-        add_answer("--quotes", options.has_quotes, "Whether quotes enclose cells"),
-        add_answer("--skip-totals", options.skip_totals,
-                   "Whether to leave out a last row of totals"),
-        add_answer("--day-first", options.day_first, "Whether 01/02/2024 is in February"),
-        add(command, "--separator", "CHARACTER", read_separator, "Between cells, as in ';' or tab"),
-        add(command, "--decimal-mark", ".|,", read_mark, "What starts a fraction"),
-        command.add_flag("--allow-unknown-words", options.allow_unknown_words,
-                         "Accept a column of words that the model has not seen")}) {
-    option->group("Tables");
-  }
+  start_group(command, "Tables (by default, these are found from the file)");
+  add_answer("--header,--has-header", options.has_header, "Whether a row names the columns.");
+  add(command, "--separator", "CHARACTER", read_separator,
+      "What stands between cells, such as ';' or tab.");
+  add(command, "--decimal-mark", ".|,", read_mark, "What starts a number's fraction.");
+  add_answer("--quotes,--has-quotes", options.has_quotes, "Whether quotes enclose cells.");
+  add_repeated("--text-column,--text-columns", "COLUMN", options.text_columns,
+               "Read this column as text, even if it looks like numbers. It may be repeated.");
+  add_repeated("--missing", "TEXT", options.missing,
+               "Another mark for a missing cell. It may be repeated.");
+  add_answer("--usual-missing", options.usual_missing,
+             "Whether NA, ? and the like mark a missing cell.");
+  add_answer("--skip-totals", options.skip_totals, "Whether to leave out a last row of totals.");
+  add_answer("--day-first", options.day_first, "Whether 01/02/2024 is in February.");
+  command.add_flag("--allow-unknown-words", options.allow_unknown_words,
+                   "Accept a column of whose words the model knows hardly any.");
 }
 
 }  // namespace headrace::cli

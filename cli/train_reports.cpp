@@ -54,10 +54,6 @@ std::string epoch_line(const EpochResult& result) {
   return line + fmt::format("  {:.0f} examples/s\n", result.examples_per_second());
 }
 
-std::string evaluation_lines(const Evaluation& result, std::string_view loss_label) {
-  return to_string(result, loss_label);
-}
-
 std::optional<Evaluation> kept_evaluation(const std::vector<EpochResult>& epochs,
                                           std::optional<std::size_t> best) {
   if (epochs.empty()) return std::nullopt;
@@ -71,7 +67,7 @@ std::string training_summary(const std::vector<EpochResult>& epochs,
   std::string text =
       best ? fmt::format("{:<12}{} of {}\n", "best epoch", *best + 1, epochs.size()) : "";
   text += fmt::format("{:<12}{:.4f}\n", "train loss", shown.train.loss);
-  if (shown.valid) text += evaluation_lines(*shown.valid, "valid loss");
+  if (shown.valid) text += to_string(*shown.valid, "valid loss");
   if (shown.valid && !shown.valid->classes.empty()) text += '\n';
   return text + time_lines(epochs);
 }

@@ -14,9 +14,6 @@ std::string chosen_device_line(const Trainer& trainer);
 /// What follows an epoch's label.
 std::string epoch_line(const EpochResult& result);
 
-/// A line for each metric, and the tables of any classes.
-std::string evaluation_lines(const Evaluation& result, std::string_view loss_label);
-
 /// The validation of the weights that are kept: the `best` epoch's, or else the last's.
 std::optional<Evaluation> kept_evaluation(const std::vector<EpochResult>& epochs,
                                           std::optional<std::size_t> best);
