@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from headrace import _core
+from headrace import _core, _datasets
 from headrace._checkpoint import Checkpoint
-from headrace._datasets import Dataset, native_dataset
+from headrace._datasets import Dataset, TableOptions, native_dataset
 from headrace._errors import BadExample, OnError, UsageError
 from headrace._evaluation import Evaluation
 from headrace._handle import PathLike, callback, checked, native_of, wrap
@@ -17,6 +17,7 @@ from headrace._pipeline import Pipeline, as_pipeline
 from headrace._ranks import Ranks
 from headrace._saved_run import loader_options, stream_options
 from headrace._schemes import Scheme
+from headrace._tables import table_layout
 from headrace._trainer import (
     ClassWeights,
     EpochReport,
@@ -30,7 +31,7 @@ from headrace._wording import in_python
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
-    """What has a default that depends on the data. The pipeline is still to be fitted."""
+    """The settings whose defaults depend on the data. The pipeline is still to be fitted."""
 
     model: Model
     pipeline: Pipeline
@@ -92,7 +93,11 @@ def choose_settings(
     epochs: int | None = None,
     batch_size: int | None = None,
 ) -> RunSettings:
-    """What you give, and for all else what `headrace.train` would choose for these examples."""
+    """What you give, and for all else what `headrace.train` would choose for these examples.
+
+    >>> print(hr.choose_settings(hr.open("adult.data")).model)
+    mlp(256, 128)
+    """
     given = _given(model, pipeline, optimizer, learning_rate_schedule, epochs, batch_size)
     chosen = _core.choose_settings(native_dataset(train), given)
     return RunSettings(
@@ -118,8 +123,15 @@ def _warn_of(notice: str) -> None:
         warnings.warn(notice.removeprefix("warning: "), stacklevel=4)
 
 
+def _validation_data(valid: Dataset | PathLike, train: Dataset) -> Dataset:
+    if isinstance(valid, Dataset):
+        return valid
+    table = TableOptions(layout=table_layout(train))
+    return _datasets.open(valid, classes=train.schema.classes, table=table)
+
+
 def train(
-    data: Dataset,
+    data: Dataset | PathLike,
     *,
     model: Model | str | None = None,
     pipeline: Pipeline | str | None = None,
@@ -128,7 +140,7 @@ def train(
     epochs: int | None = None,
     batch_size: int | None = None,
     seed: int | None = None,
-    valid: Dataset | None = None,
+    valid: Dataset | PathLike | None = None,
     valid_fraction: float | None = None,
     valid_subset: range | None = None,
     valid_pipeline: Pipeline | str | None = None,
@@ -162,29 +174,52 @@ def train(
 ) -> RunResult:
     """Trains a model on a data set: it validates, saves, resumes and stops early.
 
+    >>> result = hr.train("adult.data", valid="adult.test", model="wide_deep(100, 50)", epochs=2)
+    >>> accuracy = result.epochs[-1].valid.accuracy
+    >>> predictions = hr.SavedRun(result.model).predict("adult.test")
+
+    `data` and `valid` are data sets, or paths to open. A path in `valid` is read as `data` was,
+    with its classes and columns.
+
     What is `None` comes from the run that is resumed, then from `init`, and then from
-    `choose_settings`. Validation takes other data, a random share or a range of `data`. `patience`
-    stops after so many epochs without a lower validation loss, and keeps the best weights.
+    `choose_settings`. The options that a `Trainer` has too mean the same here, and
+    `class_weights="balanced"` counts the training examples. A `scheme` takes the place of
+    shuffling, and of `batch_size`.
+
+    Validation takes one of these: other data in `valid`, a random `valid_fraction` of `data`, or
+    its `valid_subset`. It counts each good example once. `valid_pipeline` is by default the
+    pipeline with crops centred and other randomness left out. `patience` stops after so many epochs
+    without a lower validation loss, and keeps the best weights.
 
     `folder` gets the model, its checkpoint and the metrics: after each epoch, on Ctrl-C, and every
-    `checkpoint_every` batches or else `checkpoint_seconds`. An earlier run in it needs `resume` or
-    `overwrite`. `init` is a run or a safetensors file to start from, with a new head if the classes
-    differ. `tensorboard` is a folder for each epoch's figures.
+    `checkpoint_every` batches or else `checkpoint_seconds`. A sequential pipeline is saved only
+    between epochs. An earlier run in the folder needs `resume` or `overwrite`, which replaces it at
+    the first save. To `resume` where there is no checkpoint starts a new run, unless the folder has
+    a model or metrics all the same. If another run is writing there, that is an error at the start,
+    or where the file system's locks do not reach it, when the later of the two saves.
 
-    A `scheme` takes the place of shuffling, and of `batch_size`. The cache is by default a quarter
-    of the memory available. `on_notice` gets lines about what was chosen or resumed; by default,
-    those that call for attention are warnings. If `should_stop` says so, the run saves and returns.
+    `init` is a run's folder or a safetensors file to start from, as `start_from` does. The model
+    and the pipeline are then by default the saved ones, with all that was fitted, so that a table's
+    words keep their rows. `tensorboard` is a folder for each epoch's figures.
+
+    With more than one epoch, the cache is by default a quarter of the memory available, and
+    training and validation share it by their numbers of examples.
+
+    `on_batch` and `on_epoch` get the results as they come. `on_notice` gets lines about what was
+    chosen or resumed; by default, those that call for attention are warnings. If `should_stop` says
+    so, the run saves and returns.
     """
     if scheme is not None:
         if batch_size is not None:
             raise UsageError("train: a scheme has its own batch size; leave out batch_size")
         batch_size = checked(Scheme, scheme, "scheme").batch_size
     balances = isinstance(class_weights, str) and class_weights == "balanced"
-    schema = checked(Dataset, data, "data").schema
+    if not isinstance(data, Dataset):
+        data = _datasets.open(data)
     options = {
         "settings": _given(model, pipeline, optimizer, learning_rate_schedule, epochs, batch_size),
         "seed": seed,
-        "valid": None if valid is None else native_dataset(valid),
+        "valid": None if valid is None else native_dataset(_validation_data(valid, data)),
         "valid_fraction": valid_fraction,
         "valid_subset": _range_of(valid_subset),
         "valid_pipeline": _native_pipeline(valid_pipeline),
@@ -214,7 +249,7 @@ def train(
             "stages": stages or StageOptions(),
             "ranks": native_of(Ranks, ranks or Ranks(), "ranks"),
             "label_smoothing": 0,
-            "class_weights": () if balances else in_label_order(class_weights, schema),
+            "class_weights": () if balances else in_label_order(class_weights, data.schema),
             "tf32": tf32,
         },
         "stream": stream_options(on_error),

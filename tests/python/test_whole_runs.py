@@ -38,6 +38,22 @@ def test_a_regression_predicts_in_the_files_units(tmp_path):
     assert run.evaluate(tmp_path / "train.csv").loss < 1e-3
 
 
+def test_a_path_to_validate_on_is_read_as_the_training_data_was(tmp_path):
+    rows = "".join(f"{row % 7 / 2},{'abc'[row % 3]}\n" for row in range(30))
+    (tmp_path / "train.csv").write_text("size,label\n" + rows)
+    (tmp_path / "valid.csv").write_text("label,size\nb,0.5\nc,1.5\nc,2.5\n")
+    result = hr.train(tmp_path / "train.csv", valid=tmp_path / "valid.csv", epochs=1)
+    supports = {each.name: each.support for each in result.epochs[0].valid.classes}
+    assert supports == {"a": 0, "b": 1, "c": 2}
+
+
+def test_validation_data_with_other_classes_is_refused_before_any_step():
+    steps = []
+    with pytest.raises(hr.UsageError, match="open it with the training data's classes"):
+        hr.train(pictures(), valid=pictures(("a", "c", "b")), on_batch=steps.append)
+    assert steps == []
+
+
 def test_ctrl_c_saves_and_the_run_resumes_with_its_own_settings(tmp_path):
     def interrupt(report):
         if report.batches == 2:

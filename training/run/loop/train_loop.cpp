@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "src/base/core/access.h"
 #include "training/model/groups.h"
 #include "training/run/loop/loader_state.h"
 #include "training/run/loop/settings.h"
+#include "training/run/training_run.h"
 
 namespace headrace::detail {
 namespace {
@@ -14,6 +16,17 @@ namespace {
 std::unique_ptr<RunFolder> folder_of_rank(const RunOptions& options) {
   if (options.folder.empty() || options.trainer.ranks.rank() > 0) return nullptr;
   return std::make_unique<RunFolder>(options.folder, options.resume);
+}
+
+/// Evaluating would refuse the same data, but only after a whole epoch of training.
+void check_validation(const Trainer& trainer, const Schema& train, const Schema& valid) {
+  try {
+    Access::impl(trainer)->check_same(valid);
+  } catch (const UsageError& error) {
+    const char* remedy = "; open it with the training data's classes, and any table layout";
+    fail<UsageError>("validation: {}{}", error.what(),
+                     train.classes != valid.classes ? remedy : "");
+  }
 }
 
 }  // namespace
@@ -24,6 +37,7 @@ TrainLoop::TrainLoop(const Dataset& data, const RunOptions& options)
       run_(prepare_run(data, options, folder_.get())),
       trainer_(*run_.options.settings.model, run_.train.schema(), run_.options.trainer),
       notes_(reading_notes(run_)) {
+  if (run_.valid) check_validation(trainer_, run_.train.schema(), run_.valid->schema());
   std::vector<ParameterGroup>& groups = run_.options.trainer.groups;
   groups = with_usual_groups(trainer_.model(), groups);
   // A resumed run gets some of them from notes, and must describe them in the same order.
