@@ -19,14 +19,14 @@ struct Checkpoint {
   std::map<std::string, Tensor> weights{};
   /// All else that the next step depends on. Without it, the file is a PyTorch state dict.
   std::map<std::string, Tensor> optimizer_state{};
-  /// For `parse_model`.
+  /// The model's text, for `parse_model`.
   std::string model{};
   std::optional<Loss> loss{};
   /// What the model takes, with the classes.
   Schema schema{};
-  /// For `parse_pipeline`, with all that was fitted.
+  /// The pipeline's text, for `parse_pipeline`, with all that was fitted.
   std::string pipeline{};
-  /// For `Loader::restore`; empty for a sequential stream.
+  /// The loader's place, for `Loader::restore`; empty for a sequential stream.
   std::string loader_state{};
   /// Whatever you want to keep with it.
   std::map<std::string, std::string> notes{};
@@ -40,7 +40,7 @@ Checkpoint take_checkpoint(const Trainer& trainer, const Loader& loader);
 /// model's or another optimizer's, it is a `UsageError` and nothing changes.
 void restore(Trainer& trainer, const Checkpoint& checkpoint);
 
-/// The same, and it takes the loader to its saved place.
+/// Restores the trainer, and takes the loader to its saved place.
 void restore(Trainer& trainer, Loader& loader, const Checkpoint& checkpoint);
 
 /// Sets the weights alone, for a new training on data of `schema`, which must be the trainer's. If
@@ -51,12 +51,35 @@ std::vector<std::string> start_from(Trainer& trainer, const Schema& schema,
                                     const Checkpoint& checkpoint);
 
 /// Writes one safetensors file, which appears whole or not at all.
+///
+/// Beside the weights, the file may hold the int64 `optimizer:steps`, and a tensor
+/// `optimizer:PARAMETER.STATE` for each array that an optimizer keeps, as in
+/// `optimizer:0.weight.exp_avg`. The rest is in its metadata:
+///
+/// - `headrace.version` is `2`. Version 1 lacks the sources' kinds; every later release reads both.
+/// - `headrace.model`, `headrace.loss` and `headrace.pipeline` are text.
+/// - `headrace.schema` is JSON with `classes` and `sources`. A source has `name`, `dtype`, `shape`,
+///   `is_padded`, `id_count`, `is_channels_last` and `columns`, and where they are known, `kind`,
+///   `belongs_to`, `box_format` and `is_upright`.
+/// - `headrace.loader_state` is the loader's state, or empty.
+/// - `headrace.note.NAME` is each note. A run writes `validation_pipeline`, `table_layout`,
+///   `ignore_orientation`, `held_out`, `held_out_split`, `learning`, `input_name` and
+///   `input_image`. The last two come again after `training_` if that data differs from
+///   validation's. Only its checkpoint has `progress`, and a `setting.NAME` for each setting.
+/// - `headrace.checksum` is 16 hexadecimal digits. It is XXH64, each time seeded with the last
+///   result, of each other `headrace.` key and value, and then of each tensor's name, type (as in
+///   `float32`), int64 shape and bytes, all in the order of their names.
+///
+/// In names and text, `%` is written `%25`. If the text is not UTF-8, each byte from 128 up is
+/// written in that way too.
 void save_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& path);
 
-/// The same into a file that you commit, as with others that belong to it.
+/// Writes a checkpoint into a file that you commit. To replace several files together, `finish`
+/// them all before you `commit` any.
 void write_checkpoint(const Checkpoint& checkpoint, AtomicFile& target);
 
-/// A file that is damaged is a `DataError`. One from another program gives only weights.
+/// Reads a safetensors file. One that is cut off or fails its checksum is a `DataError`, and one
+/// from another program gives only weights.
 Checkpoint load_checkpoint(const std::filesystem::path& path);
 
 }  // namespace headrace

@@ -21,14 +21,15 @@ struct GpuDescription {
 struct Devices {
   /// What the CPU's kernels use, such as "AVX2".
   std::string instruction_set{};
-  /// Those that the process may use.
+  /// The cores that the process may use.
   std::size_t cores = 0;
   std::vector<GpuDescription> gpus{};
-  /// Empty if there are some.
+  /// The reason that `gpus` is empty, if it is.
   std::string why_no_gpus{};
 };
 
-/// Loads NVIDIA's driver, if it is installed, but takes none of a GPU's memory.
+/// Lists what a trainer can run on. It loads NVIDIA's driver, if that is installed, but takes none
+/// of a GPU's memory.
 Devices list_devices();
 
 /// How one group of the trainer's kernels compares with plain loops.

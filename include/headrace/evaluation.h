@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-// docs/evaluation.md defines each figure.
-
 namespace headrace {
 
 /// How well a model tells one class from the others. A share of no examples counts as 0.
@@ -32,7 +30,9 @@ struct ConfusionCell {
   friend bool operator==(const ConfusionCell& left, const ConfusionCell& right) = default;
 };
 
-/// What `Trainer::evaluate` measured. Figures that do not apply are absent or empty.
+/// What `Trainer::evaluate` measured. Figures that do not apply are absent or empty. An
+/// example whose target is shares belongs to the class with the largest, and the lower class number
+/// wins any tie.
 struct Evaluation {
   /// The mean over the examples, without label smoothing or class weights.
   double loss = 0;
@@ -46,7 +46,7 @@ struct Evaluation {
   std::vector<double> top_k_accuracy{};
   /// The mean F1 of the classes that occur or are predicted.
   std::optional<double> macro_f1{};
-  /// In label order.
+  /// Each class's figures, in label order.
   std::vector<ClassFigures> classes{};
   /// The cells of the confusion matrix that are not zero, row by row.
   std::vector<ConfusionCell> confusion{};
@@ -54,7 +54,8 @@ struct Evaluation {
   /// error, in the units that the targets had before any `StandardizeTargets`.
   std::optional<double> rmse{};
   std::optional<double> mae{};
-  /// Under those losses, the share of the targets' variance that the model explains, if they vary.
+  /// Under `mse` and `mae`: the share of the targets' variance that the model explains. It is the
+  /// mean over the outputs whose targets vary, and absent if none does.
   std::optional<double> r2{};
 };
 

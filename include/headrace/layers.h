@@ -92,16 +92,17 @@ Layer patches(const Layer& images, const PatchOptions& options = {});
 /// Looks up the int64 source `ids` in a table.
 Layer embedding(const std::string& ids, const EmbeddingOptions& options = {});
 
-/// On a grid, the same weights serve each patch, or along the patches each channel.
+/// A layer like `nn.Linear`. On a grid, the same weights serve each patch, or with
+/// `DenseAxis::patches` each channel.
 Layer dense(const Layer& layer, const DenseOptions& options = {});
 
 /// Adds the parameter "NAME.bias", which starts at zero. The default name is as a dense layer's.
 Layer bias(const Layer& layer, const std::string& name = {});
 
-/// Standardises a vector, or each patch of a grid, over its channels, as `nn.LayerNorm` does.
+/// Standardizes a vector, or each patch of a grid, over its channels, as `nn.LayerNorm` does.
 Layer layer_norm(const Layer& layer, const LayerNormOptions& options = {});
 
-/// Standardises each channel over the batch and the patches, as `nn.BatchNorm1d` does. Outside
+/// Standardizes each channel over the batch and the patches, as `nn.BatchNorm1d` does. Outside
 /// training, and while it is frozen, it uses its running statistics.
 Layer batch_norm(const Layer& layer, const BatchNormOptions& options = {});
 
@@ -111,17 +112,17 @@ Layer mean_pool(const Layer& layer);
 /// Makes a grid a vector: its patches end to end.
 Layer flatten(const Layer& layer);
 
-/// The parts must be vectors.
+/// Joins vectors end to end.
 Layer concat(const std::vector<Layer>& parts);
 
-/// The terms need equal shapes.
+/// The sum of layers of equal shapes.
 Layer add(const std::vector<Layer>& terms);
 
 Layer relu(const Layer& layer);
 Layer tanh(const Layer& layer);
 Layer sigmoid(const Layer& layer);
 
-/// The exact form, by the normal distribution function.
+/// GELU in its exact form, by the normal distribution function.
 Layer gelu(const Layer& layer);
 
 /// In training steps only, zeroes each value with the chance `rate`, and divides the rest by

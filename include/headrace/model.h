@@ -16,6 +16,10 @@ struct ModelDescription;
 
 /// A network's layers, as an immutable handle. It has no weights: a `Trainer` holds those, and
 /// takes the widths of the inputs and the output from the data.
+///
+/// `LinearModel`, `Mlp` and `WideDeep` use whichever of these sources the data has: float32
+/// `features`; int64 `categories`, with one id for each column; and `wide`, a bag of int64 ids,
+/// with any `wide_weights`. A source of ids gives its table's size in `SourceSpec::id_count`.
 class Model {
  public:
   explicit Model(const Layer& output);
@@ -28,9 +32,6 @@ class Model {
 
   std::shared_ptr<const detail::ModelDescription> impl_;
 };
-
-// The ready-made models use whichever of these sources the data has: float32 `features`; int64
-// `categories`, one id for each column; and `wide`, a bag of int64 ids, with `wide_weights` if any.
 
 /// A dense layer on the features, plus a weight for each id of `wide`, or else of `categories`. The
 /// ids' weights are the group "wide".

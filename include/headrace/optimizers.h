@@ -4,10 +4,6 @@
 #include <string>
 #include <string_view>
 
-// The rules and the defaults are those of PyTorch's optimizers of the same names. FTRL has
-// TensorFlow's rule, but a default rate of its own. On a sparse table, a step leaves alone the rows
-// that its batch did not look up.
-
 namespace headrace {
 
 namespace detail {
@@ -17,6 +13,10 @@ struct OptimizerDescription;
 
 /// A way to move weights along their gradients, as an immutable handle. A `Trainer` holds the
 /// state, so one optimizer can serve many.
+///
+/// The rules and the defaults are those of PyTorch's optimizers of the same names. FTRL has
+/// TensorFlow's rule, but a default rate of its own. On a sparse table, a step leaves alone the
+/// rows that its batch did not look up.
 class Optimizer {
  protected:
   explicit Optimizer(std::shared_ptr<const detail::OptimizerDescription> impl);
@@ -36,6 +36,7 @@ struct SgdOptions {
   bool nesterov = false;
 };
 
+/// Stochastic gradient descent, as `torch.optim.SGD`.
 class Sgd : public Optimizer {
  public:
   explicit Sgd(const SgdOptions& options = {});
@@ -50,6 +51,7 @@ struct AdagradOptions {
   double weight_decay = 0;
 };
 
+/// Divides each step by the root of the sum of that weight's squared gradients so far.
 class Adagrad : public Optimizer {
  public:
   explicit Adagrad(const AdagradOptions& options = {});
@@ -67,6 +69,7 @@ struct RmsPropOptions {
   bool centered = false;
 };
 
+/// Divides each step by the gradient's root mean square, as `torch.optim.RMSprop`.
 class RmsProp : public Optimizer {
  public:
   explicit RmsProp(const RmsPropOptions& options = {});
@@ -81,7 +84,7 @@ struct AdamOptions {
   double weight_decay = 0;
 };
 
-/// On a sparse table, this is PyTorch's `SparseAdam`.
+/// Adam, as `torch.optim.Adam`, or on a sparse table as `torch.optim.SparseAdam`.
 class Adam : public Optimizer {
  public:
   explicit Adam(const AdamOptions& options = {});
@@ -96,6 +99,7 @@ struct AdamWOptions {
   double weight_decay = 1e-2;
 };
 
+/// Adam with its weight decay apart from the gradient, as `torch.optim.AdamW`.
 class AdamW : public Optimizer {
  public:
   explicit AdamW(const AdamWOptions& options = {});
@@ -115,13 +119,15 @@ struct FtrlOptions {
   double initial_accumulator = 0.1;
 };
 
-/// Follow the regularised leader, in its proximal form.
+/// Follow the regularized leader, in its proximal form, as TensorFlow's `FtrlOptimizer`.
 class Ftrl : public Optimizer {
  public:
   explicit Ftrl(const FtrlOptions& options = {});
 };
 
-/// Reads text such as "adam(lr=1e-3)"; a mistake is a `UsageError` that shows its place.
+/// Reads text such as "adam(learning_rate=1e-3)"; a mistake is a `UsageError` that shows its place.
+/// Text also takes `lr`, `eps` and `lr_power` for `learning_rate`, `epsilon` and
+/// `learning_rate_power`, and `to_string` prints those.
 Optimizer parse_optimizer(std::string_view text);
 
 /// Text that `parse_optimizer` reads back to an equal optimizer.

@@ -17,6 +17,8 @@ class RankGroup;
 
 /// The processes that `mpirun` started together. All of them must make the same joint calls in the
 /// same order, one thread at a time. If a rank makes another, or has ended, they get an `Error`.
+/// One that waits for more than `HEADRACE_RANK_TIMEOUT` seconds, 1800 by default, gets an
+/// `IoError`.
 class Ranks {
  public:
   /// This process alone.
@@ -28,11 +30,11 @@ class Ranks {
   /// one without MPI, such as torchrun.
   static Ranks join();
 
-  /// Counted from 0.
+  /// This process's number, counted from 0, and the number of processes.
   std::size_t rank() const;
   std::size_t count() const;
 
-  /// The same among those on this machine.
+  /// Its number among the processes on this machine, and how many those are.
   std::size_t local_rank() const;
   std::size_t local_count() const;
 

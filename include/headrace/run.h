@@ -21,12 +21,15 @@ namespace detail {
 class TrainLoop;
 }  // namespace detail
 
-/// The files in a run's folder.
+/// The files in a run's folder. The metrics have a row for each epoch, with the columns `epoch`,
+/// `train_loss`, `valid_loss`, `valid_accuracy`, `valid_auc`, `seconds`, `examples_per_second`,
+/// `valid_top_5_accuracy`, `valid_macro_f1`, `valid_rmse`, `valid_mae` and `valid_r2`. Those that
+/// do not apply are empty.
 inline constexpr std::string_view model_file = "model.safetensors";
 inline constexpr std::string_view checkpoint_file = "checkpoint.safetensors";
 inline constexpr std::string_view metrics_file = "metrics.csv";
 
-/// What has a default that depends on the data.
+/// The settings whose defaults depend on the data.
 struct RunSettings {
   std::optional<Model> model{};
   /// A run fits it to the training examples.
@@ -35,7 +38,7 @@ struct RunSettings {
   /// As text, so that "cosine" without a length can span the run.
   std::optional<std::string> learning_rate_schedule{};
   std::optional<std::size_t> epochs{};
-  /// For each rank.
+  /// The examples in each rank's batch.
   std::optional<std::size_t> batch_size{};
 };
 
@@ -74,7 +77,7 @@ struct RunOptions {
   /// never stops.
   std::optional<std::size_t> patience{};
 
-  /// As in `TrainerOptions`.
+  /// The part of each target that is spread evenly over the classes, as in `TrainerOptions`.
   std::optional<double> label_smoothing{};
   /// Gives the trainer the `balanced_class_weights` of the training examples.
   bool balances_class_weights = false;
@@ -94,10 +97,11 @@ struct RunOptions {
 
   /// The order of the training examples; shuffled by default.
   std::function<Scheme(std::size_t batch_size)> scheme{};
-  /// For training and validation together. By default, with more than one epoch, it is a quarter
-  /// of the memory available.
+  /// The cache's size, for training and validation together. By default, with more than one
+  /// epoch, it is a quarter of the memory available.
   std::optional<std::size_t> cache_bytes{};
-  /// To set in these three what is set above, such as a seed or the optimizer, is a `UsageError`.
+  /// The other options of the trainer, the stream and the loader. It is a `UsageError` to set one
+  /// there that `RunOptions` has itself, such as a seed or the optimizer.
   /// With several `trainer.ranks`, each rank gets its shard, and only rank 0 uses the paths.
   TrainerOptions trainer{};
   StreamOptions stream{};
@@ -154,7 +158,7 @@ class Run {
   /// the best epoch's if there is one.
   Checkpoint model() const;
 
-  /// None is empty.
+  /// The settings in use, none of which is left empty.
   const RunSettings& settings() const;
 
   /// The optimizers, the schedule and the clipping, for people.
@@ -163,10 +167,10 @@ class Run {
   const Dataset& train_data() const;
   const std::optional<Dataset>& valid_data() const;
 
-  /// It has the latest weights.
+  /// The trainer, with the latest weights.
   const Trainer& trainer() const;
 
-  /// That of the training examples, for its stream and its profile.
+  /// The loader of the training examples, for its stream and its profile.
   const Loader& loader() const;
 
  private:

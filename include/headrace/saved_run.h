@@ -35,7 +35,7 @@ struct PredictOptions {
 };
 
 struct SavedRunOptions {
-  /// As in `TrainerOptions`.
+  /// "cpu", "cuda:K" or "auto", as in `TrainerOptions`.
   std::string device = "cpu";
   std::size_t threads = 0;
 };
@@ -69,21 +69,24 @@ class SavedRun {
   /// held out none, or was given other data, that is a `UsageError`.
   Dataset held_out(const Dataset& data) const;
 
-  /// The split that those are from; empty if there is none.
+  /// The split that the held-out examples are from; empty if there is none.
   std::string held_out_split() const;
 
+  /// Measures the model on labelled data, which `open_options` helps to open.
   Evaluation evaluate(const Dataset& data, const LoaderOptions& options = {});
 
+  /// Predicts for each good example, after the run's preprocessing.
   Predictions predict(const Dataset& data, const PredictOptions& options = {});
 
-  /// For anything that `open` reads, such as a folder or one image. It needs no labels.
+  /// Predicts for anything that `open` reads, such as a folder or one image. It needs no labels.
   Predictions predict(const std::filesystem::path& path, const PredictOptions& options = {});
 
-  /// For one example's features, such as an image with its channels first, last or absent.
+  /// Predicts for one example's features, such as an image with its channels first, last or absent.
   Predictions predict(const Tensor& features, const PredictOptions& options = {});
 
-  /// For the loader's next epoch. If its stream has transformers, they take the place of the run's
-  /// preprocessing. Otherwise that is added in a second loader, and this one may stay where it is.
+  /// Predicts for the loader's next epoch. If its stream has transformers, they take the place of
+  /// the run's preprocessing. Otherwise that is added in a second loader, and this one may stay
+  /// where it is.
   Predictions predict(Loader& loader, const PredictOptions& options = {});
 
  private:

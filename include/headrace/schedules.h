@@ -20,7 +20,7 @@ class LearningRateSchedule {
   /// The factor is always 1.
   LearningRateSchedule();
 
-  /// For the step that follows `steps_taken` others.
+  /// The factor for the step that follows `steps_taken` others.
   double factor(std::uint64_t steps_taken) const;
 
  protected:
@@ -45,6 +45,7 @@ struct StepDecayOptions {
   std::uint64_t warmup = 0;
 };
 
+/// Multiplies the learning rate by `factor` after each `every` steps that follow the warm-up.
 class StepDecay : public LearningRateSchedule {
  public:
   explicit StepDecay(const StepDecayOptions& options);
@@ -57,7 +58,7 @@ struct CosineDecayOptions {
   std::uint64_t warmup = 0;
 };
 
-/// Falls along half a wave of the cosine.
+/// Lowers the factor along half a wave of the cosine, after the warm-up.
 class CosineDecay : public LearningRateSchedule {
  public:
   explicit CosineDecay(const CosineDecayOptions& options);
@@ -65,7 +66,7 @@ class CosineDecay : public LearningRateSchedule {
 
 /// Reads "constant", or text such as "warmup(100)", "step(1000, 0.5)" or "cosine(5000,
 /// warmup=100)"; a mistake is a `UsageError` that shows its place. With `total_steps`, "cosine"
-/// needs no length of its own.
+/// needs no length of its own. "step_decay" and "cosine_decay" work as names too.
 LearningRateSchedule parse_learning_rate_schedule(std::string_view text,
                                                   std::optional<std::uint64_t> total_steps = {});
 

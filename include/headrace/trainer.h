@@ -33,7 +33,7 @@ struct ParameterGroup {
   /// A parameter's name, or the start of some up to a dot: "wide" holds "wide.weight". A parameter
   /// goes to the longest name that fits it, and a group that fits none is a `UsageError`.
   std::string name{};
-  /// Without it, the trainer's.
+  /// Without an optimizer of its own, the group has the trainer's.
   std::optional<Optimizer> optimizer{};
   /// 0 freezes the parameters.
   double learning_rate_multiplier = 1;
@@ -109,7 +109,7 @@ struct EpochReport {
   double loss = 0;
   std::size_t examples = 0;
   std::size_t batches = 0;
-  /// Waiting for the loader included.
+  /// The whole time, which includes `wait_seconds` of waiting for the loader.
   double seconds = 0;
   double wait_seconds = 0;
   std::vector<PhaseTime> phases{};
@@ -156,7 +156,7 @@ class Trainer {
 
   const Model& model() const { return model_; }
 
-  /// The one that was asked for, or chosen from the schema.
+  /// The loss that was asked for, or else the one that was chosen from the schema.
   Loss loss() const;
 
   /// Each parameter, in the order of `parameter_names`.

@@ -38,14 +38,25 @@ def row_major(checkpoint: Checkpoint) -> Checkpoint:
 
 
 def take_checkpoint(trainer: Trainer, loader: Loader) -> Checkpoint:
-    """Copies the state after the latest step. A weight that is not finite is an `Error`."""
+    """Copies the state after the latest step. A weight that is not finite is an `Error`.
+
+    >>> x = np.linspace(-1, 1, 64, dtype=np.float32)[:, None]
+    >>> data = hr.ArrayDataset({"features": x, "targets": 2 * x})
+    >>> loader = hr.Loader(hr.DataStream(data, hr.ShuffledScheme(8)))
+    >>> trainer = hr.Trainer("linear", data.schema, optimizer=hr.Sgd(0.5))
+    >>> report = trainer.train_epoch(loader)
+    >>> hr.save_checkpoint(hr.take_checkpoint(trainer, loader), "line.safetensors")
+    >>> hr.restore(trainer, hr.load_checkpoint("line.safetensors"), loader=loader)
+    """
     return trainer._native.take_checkpoint(native_loader(loader))
 
 
 def restore(trainer: Trainer, checkpoint: Checkpoint, *, loader: Loader | None = None) -> None:
     """Sets the weights and any optimizer state, and takes a `loader` to its saved place.
 
-    If they are another model's or another optimizer's, it is a `UsageError` and nothing changes.
+    If they are another model's or another optimizer's, it is a `UsageError` and nothing changes. To
+    start another optimizer from the weights, clear the checkpoint's `optimizer_state` first.
+    `take_checkpoint` has an example.
     """
     if loader is None:
         trainer._native.restore(row_major(checkpoint))
@@ -57,7 +68,10 @@ def start_from(trainer: Trainer, checkpoint: Checkpoint) -> list[str]:
     """Sets the weights alone, for a new training.
 
     If the classes differ in number, name or order, the layers that give the outputs keep the
-    weights that they have, and their parameters' names are returned.
+    weights that they have, and their parameters' names are returned. `WideDeep` has such a layer in
+    each part. A file from another program names no classes, so there only a difference in shape
+    counts. Any other parameter that is missing, extra or of another shape is a `UsageError`, and
+    nothing changes.
     """
     return _core.start_from(trainer._native, trainer._schema, row_major(checkpoint))
 
@@ -68,5 +82,9 @@ def save_checkpoint(checkpoint: Checkpoint, path: PathLike) -> None:
 
 
 def load_checkpoint(path: PathLike) -> Checkpoint:
-    """A file that is damaged is a `DataError`. One from another program gives only weights."""
+    """Reads a safetensors file. One that is cut off or fails its checksum is a `DataError`.
+
+    A file from another program, of integers, float32 and float64, gives only weights. `restore`
+    takes those if they are float32, with the model's names and shapes.
+    """
     return _core.load_checkpoint(path)

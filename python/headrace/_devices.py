@@ -7,7 +7,7 @@ from headrace import _core
 
 @dataclass(frozen=True, kw_only=True)
 class GpuDescription:
-    """`device` is as a `Trainer` takes it. `problem` says why a trainer cannot use it, if so."""
+    """One GPU. `device` names it for a `Trainer`, and `problem` says why none can use it, if so."""
 
     device: str
     name: str
@@ -18,7 +18,10 @@ class GpuDescription:
 
 @dataclass(frozen=True, kw_only=True)
 class Devices:
-    """The instruction set that the CPU's kernels use, and the cores that the process may use."""
+    """What a trainer can run on: the CPU's instruction set and cores, and the GPUs.
+
+    The cores are those that the process may use. If there are no GPUs, `why_no_gpus` says why.
+    """
 
     instruction_set: str
     cores: int
@@ -27,13 +30,21 @@ class Devices:
 
 
 def list_devices() -> Devices:
-    """Loads NVIDIA's driver, if it is installed, but takes none of a GPU's memory."""
+    """Lists what a trainer can run on. It takes none of a GPU's memory.
+
+    >>> devices = hr.list_devices()
+    >>> usable = [gpu.device for gpu in devices.gpus if not gpu.problem]
+    """
     return _core.list_devices()
 
 
 @dataclass(frozen=True, kw_only=True)
 class KernelCheck:
-    """Of the `values` compared, `failure` is the first that rounding does not explain, if any."""
+    """How one group of kernels compares with plain loops, on a GPU or an instruction set.
+
+    Of the `values` compared, `failure` describes the first that rounding does not explain. It is
+    empty if there is none.
+    """
 
     name: str
     ran_on: str

@@ -1,4 +1,4 @@
-"""What a trainer has measured. docs/evaluation.md defines each figure."""
+"""What a trainer has measured."""
 
 from dataclasses import dataclass, field
 
@@ -10,7 +10,12 @@ from headrace._arrays import Array
 
 @dataclass(frozen=True, kw_only=True)
 class ClassFigures:
-    """How well a model tells one class from the others; `support` counts the class's examples."""
+    """How well a model tells one class from the others. A share of no examples counts as 0.
+
+    `precision` is the share of the examples predicted as the class that belong to it, `recall` is
+    the share of its examples that are predicted as it, and `f1` is their harmonic mean. `support`
+    counts its examples.
+    """
 
     name: str
     precision: float
@@ -32,12 +37,36 @@ class ConfusionCell:
 class Evaluation:
     """A model's figures on some examples. Those that do not apply are `None` or empty.
 
-    `loss` is the mean, without label smoothing or class weights. Classes have `accuracy`,
-    `macro_f1`, `top_k_accuracy[k - 1]` for `k` up to 10, figures for each of the `classes`, and the
-    cells of their `confusion` that are not zero; two classes have `auc` too. A regression has `r2`,
-    and `rmse` and `mae` in the units that its targets had before any `StandardizeTargets`.
+    >>> result = hr.train("adult.data", valid_fraction=0.2, epochs=1)
+    >>> evaluation = result.epochs[-1].valid
+    >>> evaluation.confusion_matrix().shape
+    (2, 2)
 
-    `print` shows the report that `headrace evaluate` does.
+    `loss` is the mean over the examples, in the units that the model learns in. It leaves out label
+    smoothing and class weights, so runs that differ in those can be compared. Tags and the loss
+    "mean" have no other figure.
+
+    With classes, an example whose target is shares belongs to the class with the largest, and the
+    lower class number wins any tie.
+
+    - `accuracy` is the share of examples whose own class scores highest.
+    - `top_k_accuracy[k - 1]` is the share whose own class is among the `k` highest, for `k` up to
+      10 or the number of classes.
+    - `auc` is the area under the ROC curve, for two classes that both occur.
+    - `macro_f1` is the mean F1 of the classes that occur or are predicted.
+    - `classes` has each one's figures in label order, and `confusion` has the matrix's cells that
+      are not zero.
+
+    The losses "mse" and "mae" give these:
+
+    - `rmse` and `mae` are over all examples and outputs. They undo the pipeline's
+      `StandardizeTargets`, but no other change to the targets, such as a logarithm.
+    - `r2` is the share of the targets' variance that the model explains. For several outputs, it is
+      the mean over those whose targets vary.
+
+    `print` shows the report that `headrace evaluate` does. With over 20 classes, that has the 10
+    with the lowest F1 and the 10 commonest mistakes. A profile's `to_html(evaluation=...)` puts the
+    figures on its page, which with over 30 classes shows 30 of each.
     """
 
     loss: float

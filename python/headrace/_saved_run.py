@@ -23,10 +23,11 @@ OnBadExample = Callable[[BadExample], object] | None
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Predictions:
-    """A row for each good example.
+    """A model's predictions, with a row for each good example.
 
-    `values` has each class's probability, or values in the targets' own units. `top_classes` has
-    the likeliest classes' numbers, from the first down, and `top_names` has their names.
+    `keys` has each example's path or row number. `values` has each class's probability, or values
+    in the targets' own units. `top_classes` has the likeliest classes' numbers, from the first
+    down, and `top_names` has their names.
     """
 
     keys: list[str]
@@ -48,9 +49,28 @@ def loader_options(workers: int, budget: int | str, on_bad: OnBadExample) -> dic
 class SavedRun:
     """A trained model with its classes and its preprocessing. One thread at a time may use it.
 
+    >>> result = hr.train("dogs-vs-cats/train", valid_fraction=0.2, epochs=1)
+    >>> pets = hr.SavedRun(result.model)
+    >>> pets.classes
+    ['cat', 'dog']
+    >>> accuracy = pets.evaluate(pets.held_out("dogs-vs-cats/train")).accuracy
+    >>> names = pets.predict("dogs-vs-cats/test1").top_names
+
     `run` is a run's folder, a file that a run or `save_checkpoint` wrote, or a `RunResult.model`.
-    Images of another size, with other channels or under another name are brought to what it was
-    trained on. `workers` load and compute; 0 means one for each core.
+    `workers` load and compute; 0 means one for each core.
+
+    The preprocessing is the run's validation pipeline. Before it, other data is brought to what the
+    model was trained on:
+
+    - Features under another name are renamed.
+    - Color is converted to grey or the reverse, as by `Grayscale`.
+    - If all of the run's images had one size, others are resized to it, whatever their proportions.
+    - Channels on another axis are rearranged.
+    - Floats where the model had bytes, or the reverse, are refused if they are one array or need
+      one of the last three.
+
+    A file from 0.1.0 or from `take_checkpoint` does not say what its images were, so it gets its
+    pipeline alone.
     """
 
     def __init__(
@@ -65,7 +85,7 @@ class SavedRun:
 
     @property
     def classes(self) -> list[str]:
-        """In label order; empty for a regression."""
+        """The classes' names in label order; none for a regression."""
         return list(self._native.schema().classes)
 
     def open(self, path: Any, *, labels: bool = True, **options: Any) -> Dataset:
@@ -77,7 +97,12 @@ class SavedRun:
         return _datasets.open(path, classes=classes, table=table, **options)
 
     def held_out(self, data: Dataset | PathLike) -> Dataset:
-        """The examples that `valid_fraction` or `valid_subset` held out of the run's own data."""
+        """The examples that `valid_fraction` or `valid_subset` held out of the run's own data.
+
+        Give the whole of that data, since the run knows its split, its subset and its seed. Data
+        with another number of examples is a `UsageError`, and so is any difference in a sample of
+        the keys, labels and contents.
+        """
         if not isinstance(data, Dataset):
             data = self.open(data, split=self._native.held_out_split())
         return wrap(Dataset, self._native.held_out(native_dataset(data)), data)

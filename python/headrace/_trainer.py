@@ -31,8 +31,13 @@ ClassWeights = ArrayLike | Mapping[str, float] | Mapping[int, float]
 class ParameterGroup:
     """Parameters that learn in a way of their own.
 
-    `name` is a parameter's, or the start of some up to a dot: "wide" holds "wide.weight". Without
-    an `optimizer`, they have the trainer's. A multiplier of 0 freezes them.
+    `name` is a parameter's, or the start of some up to a dot: "wide" holds "wide.weight". A
+    parameter goes to the longest name that fits it, and takes nothing from shorter ones. A group
+    that fits no parameter is a `UsageError`. Without an `optimizer`, the group has the trainer's. A
+    multiplier of 0 freezes it.
+
+    >>> frozen = hr.ParameterGroup("embedding", learning_rate_multiplier=0)
+    >>> result = hr.train("adult.data", groups=[frozen], epochs=1)
     """
 
     name: str
@@ -45,9 +50,27 @@ class ParameterGroup:
 class StageOptions:
     """Cuts a model into stages, which work on different parts of a batch at once.
 
-    `devices` has one for each stage: "cpu:K" or "cuda:K". `placement` gives the device for some
-    layers; without it, the stages are balanced by cost. 0 `microbatches` means four for each stage.
-    `first_core` pins the stages' threads, from that core on.
+    `devices` has one for each stage, in order and all different: "cpu:K" or "cuda:K". The CPU's
+    stages share the trainer's threads, and have at least one each.
+
+    `microbatches` is the number of parts, whose sizes differ by one at most; 0 means four for each
+    stage. A batch with fewer examples has a part for each. `first_core` pins the first stage's
+    thread to that core, and each later one to the next that the process may use, starting again
+    after the last.
+
+    Without a `placement`, the stages are balanced by cost. A placement maps layers, which it names
+    as a `ParameterGroup` does, to devices. Each stage must get a layer.
+
+    - A layer that is named may not come before a layer that it reads.
+    - Another layer with parameters goes to the latest stage among those that it reads, or else to
+      the first.
+    - An activation or a bias stays with its layer, and a block that is computed as one stays
+      together.
+    - Any other layer goes to the first stage that reads it.
+    - The output goes to the last stage, with the loss.
+
+    >>> stages = hr.StageOptions(["cpu:0", "cpu:1"], placement={"2": "cpu:1"})
+    >>> result = hr.train("adult.data", model="mlp(64, 64)", stages=stages, epochs=1)
     """
 
     devices: Sequence[str] = ()
@@ -96,6 +119,8 @@ def balanced_class_weights(data: Dataset | DataStream) -> list[float]:
 
     Each is examples / (classes * the class's examples). A class without examples gets 1, and is not
     counted. A stream stands for its whole data set, whatever its scheme, shard and pipeline.
+
+    >>> weights = hr.balanced_class_weights(hr.open("adult.data"))
     """
     if isinstance(data, DataStream):
         return _core.balanced_class_weights_of_stream(data._native)
@@ -124,18 +149,50 @@ def in_label_order(weights: ClassWeights | None, schema: Schema) -> ArrayLike:
 class Trainer:
     """Holds a model's weights and fits them to batches. One thread at a time may use it.
 
-    The model, the optimizer (by default `Adam`) and the schedule may be text. The `loss` is by
-    default "cross_entropy" where the schema has classes, and otherwise "mse". `seed` decides the
-    initial weights and dropout. `threads` never changes a result; 0 means one for each core.
-    `device` is "cpu", "cuda:K" or "auto", unless `stages` name devices. With several `ranks`,
-    `train_epoch`, `step` and `evaluate` are joint calls, which treat the ranks' batches as one.
+    >>> x = np.linspace(-1, 1, 64, dtype=np.float32)[:, None]
+    >>> data = hr.ArrayDataset({"features": x, "targets": 2 * x})
+    >>> loader = hr.Loader(hr.DataStream(data, hr.ShuffledScheme(8)))
+    >>> trainer = hr.Trainer("linear", data.schema, optimizer=hr.Sgd(0.5))
+    >>> for epoch in range(5):
+    ...     report = trainer.train_epoch(loader)
+    >>> round(trainer.parameter("0.weight").item(), 2)
+    2.0
 
-    `label_smoothing` and `class_weights` are as in PyTorch's `cross_entropy`, and do not change
-    `evaluate`. The weights come in label order, as from `balanced_class_weights`, or as a mapping
-    from some classes' names or numbers, which leaves the others at 1. `tf32` lets a GPU's matrix
-    products round their inputs to TF32.
+    The model, the optimizer and the schedule may be text. `seed` decides the initial weights and
+    dropout. `device` is "cpu", "cuda:K" or "auto", unless `stages` name devices. `tf32` lets a
+    GPU's matrix products round their inputs to TF32. `max_gradient_norm` scales a step's gradients
+    down until their joint L2 norm is at most that; they must then be stored, so the step is slower.
+    With several `ranks`, `train_epoch`, `step` and `evaluate` are joint calls, which treat the
+    ranks' batches as one.
 
-    A batch may be any mapping of source names to arrays.
+    `threads` never changes a result, and 0 means one for each core. Small products stay on the
+    calling thread. If other programs keep the cores busy, a small model can be faster with 1.
+
+    The `loss` is by default "cross_entropy" where the schema has classes, and otherwise "mse". Each
+    is a mean over the examples and, but for "cross_entropy", over the outputs.
+
+    - "cross_entropy" takes an int64 class number, or a float32 share for each class, and has an
+      output for each class.
+    - "binary_cross_entropy" takes the same targets for two classes, with one output. For tags, or
+      without classes, it takes float32 targets from 0 to 1, with an output for each.
+    - "mse" and "mae" take float32 targets of any fixed shape, without classes.
+    - "mean" takes no targets, and minimizes the outputs themselves, of which there is one by
+      default.
+
+    `label_smoothing` and `class_weights` need one of the two cross-entropies, and do not change
+    `evaluate`. They give the loss and the gradients of PyTorch's `cross_entropy`, which divides by
+    the sum of the examples' weights for class numbers, and by the number of examples for shares.
+    That sum is over the whole batch, also in stages and across ranks; where it is 0, so are the
+    loss and the gradients. Tags take no weights, and a smoothing of s makes each tag t into (1 - s)
+    t + s / 2. The weights come in label order, as from `balanced_class_weights`, or as a mapping
+    such as `{"fraud": 20}`, which leaves the other classes at 1.
+
+    A batch may be any mapping of source names to arrays. Every loader must have the trainer's
+    classes, in the same order. Data that does not suit the model or the loss is a `UsageError` with
+    the remedy. A label outside the classes, an id outside its table or a target that is not finite
+    is a `DataError` that names the example. A loss that is not finite is an `Error`, or a
+    `DataError` if one of the batch's features is not finite either. A step that raises any of these
+    changes nothing.
     """
 
     def __init__(
@@ -210,7 +267,11 @@ class Trainer:
         return self._native.evaluate_epoch(native_loader(data))
 
     def predict(self, batch: ExampleLike) -> Array:
-        """Float32 (examples, outputs): probabilities under a cross-entropy, or else values."""
+        """Float32 (examples, outputs) for a batch, which needs no targets.
+
+        They are each class's probability where there are classes, each target's probability for
+        tags, and otherwise the model's outputs.
+        """
         return self._native.predict(native_batch(batch, self._schema))
 
     @property
@@ -220,19 +281,19 @@ class Trainer:
 
     @property
     def loss(self) -> Loss:
-        """The one that was asked for, or chosen from the schema."""
+        """The loss that was asked for, or else the one that was chosen from the schema."""
         return self._native.loss()
 
     def describe(self) -> list[ParameterDescription]:
-        """Each parameter, in the order of `parameter_names`."""
+        """How each parameter learns, in the order of `parameter_names`."""
         return self._native.describe()
 
     def parameter_names(self) -> list[str]:
-        """As PyTorch would name them: "0.weight", "0.bias", "2.weight" and so on."""
+        """The names that PyTorch would give them: "0.weight", "0.bias", "2.weight" and so on."""
         return self._native.parameter_names()
 
     def parameter(self, name: str) -> Array:
-        """A float32 copy in PyTorch's layout."""
+        """A float32 copy of a parameter, in PyTorch's layout."""
         return self._native.parameter(name)
 
     def set_parameter(self, name: str, values: ArrayLike) -> None:

@@ -1,6 +1,18 @@
 """Layers, of which `Model(output)` makes a model.
 
 Bad options are a `UsageError` at once; widths are checked when a `Trainer` meets the schema.
+
+A layer's `name` starts its parameters' names. By default the layers are numbered from 0, depth
+first, without counting inputs, embeddings, `concat` and `add`. Embeddings are "embedding",
+"embedding2" and so on. Layers cannot share parameters.
+
+A layer gives each example a vector, or a grid of (patches, channels). Activations, norms, `dropout`
+and `add` keep a grid's shape, while `concat`, `bias` and the loss need vectors.
+
+>>> from headrace import layers
+>>> words = layers.embedding("words", 16, pooling="mean")
+>>> both = layers.concat([words, layers.input("numbers")])
+>>> model = hr.Model(layers.dense(layers.relu(layers.dense(both, 64))))
 """
 
 from collections.abc import Iterable
@@ -50,10 +62,13 @@ def input(source: str) -> Layer:
 
 
 def patches(images: Layer, size: int = 8, *, width: int = 0, name: str = "") -> Layer:
-    """Cuts an `input` of images into a grid of squares, in the order of `nn.Unfold`.
+    """Cuts an `input` of images into a grid of squares, row by row, as `nn.Unfold` does.
 
-    With a `width`, a dense layer takes each patch to that many channels. Its parameters are those
-    of `nn.Conv2d(channels, width, size, stride=size)`.
+    The images may have their channels first, last or absent, and `size` must divide their height
+    and width. With a `width`, a dense layer takes each patch to that many channels. Its parameters
+    are those of `nn.Conv2d(channels, width, size, stride=size)`.
+
+    >>> grid = hr.layers.patches(hr.layers.input("features"), 8, width=48)
     """
     options = {"size": size, "width": width, "name": name}
     return _layer(_core.patches_layer(_native(images), options))
@@ -72,9 +87,15 @@ def embedding(
 ) -> Layer:
     """Looks up the int64 source `ids` in a table, whose parameter is "NAME.weight".
 
-    A `width` of 0 means as many as the loss needs, and 0 `rows` the source's `id_count`. `weights`
-    is a float32 source that multiplies each id's row. A step updates only the rows of a `sparse`
-    table that its batch looked up.
+    A `width` of 0 means as many as the loss needs, and 0 `rows` the source's `id_count`. The table
+    starts normal, with the standard deviation `initial_deviation`. A step updates only the rows of
+    a `sparse` table that its batch looked up.
+
+    The poolings "sum" and "mean" take bags that vary in length, and give zeros for an empty one.
+    `weights` names a float32 source in the shape of the ids, which multiplies each id's row; "mean"
+    still divides by the number of ids. For padded bags, use "sum" with the mask as the weights.
+
+    >>> words = hr.layers.embedding("words", 16, pooling="mean")
     """
     table = {"width": width, "rows": rows, "sparse": sparse, "initial_deviation": initial_deviation}
     options: dict[str, object] = {**table, "pooling": pooling, "weights": weights, "name": name}
@@ -89,9 +110,12 @@ def dense(
     name: str = "",
     axis: Literal["channels", "patches"] = "channels",
 ) -> Layer:
-    """Has the parameters "NAME.weight" and "NAME.bias", named by default as in `nn.Sequential`.
+    """A layer like `nn.Linear`, with the parameters "NAME.weight" and "NAME.bias".
 
-    A `width` of 0 means as many as the loss needs. On a grid it mixes the values along `axis`.
+    Both start uniform within 1 / sqrt(inputs) of zero. A `width` of 0 means as many as the loss
+    needs. On a grid, the same weights serve each patch, or with `axis="patches"` each channel.
+
+    >>> hidden = hr.layers.dense(hr.layers.input("features"), 64, name="first")
     """
     options = {"width": width, "bias": bias, "name": name, "axis": axis}
     return _layer(_core.dense_layer(_native(layer), options))
@@ -103,14 +127,24 @@ def bias(layer: Layer, *, name: str = "") -> Layer:
 
 
 def layer_norm(layer: Layer, *, epsilon: float = 1e-5, name: str = "") -> Layer:
-    """Standardises a vector, or each patch of a grid, over its channels, as `nn.LayerNorm` does."""
+    """Standardizes a vector, or each patch of a grid, over its channels, as `nn.LayerNorm` does."""
     return _layer(_core.layer_norm_layer(_native(layer), {"epsilon": epsilon, "name": name}))
 
 
 def batch_norm(
     layer: Layer, *, epsilon: float = 1e-5, momentum: float = 0.1, name: str = ""
 ) -> Layer:
-    """Standardises each channel over the batch and the patches, as `nn.BatchNorm1d` does."""
+    """Standardizes each channel over the batch and the patches, as `nn.BatchNorm1d` does.
+
+    "NAME.running_mean" and "NAME.running_var" are listed and saved with the parameters. No
+    optimizer, schedule or clipping affects them, and a step that fails leaves them as they were.
+    The layer uses them outside training, while its group is frozen, and when a batch has only one
+    value for each channel.
+
+    It is the one layer whose result depends on how a batch is divided. In stages, each micro-batch
+    has at least two examples and is standardized by itself, and so is each rank's batch, as in
+    PyTorch's DDP. The running statistics follow the mean of the parts', weighted by their examples.
+    """
     options = {"epsilon": epsilon, "momentum": momentum, "name": name}
     return _layer(_core.batch_norm_layer(_native(layer), options))
 

@@ -38,7 +38,7 @@ def read_safetensors(path):
 
 
 def change_note(path, name, change):
-    """Edits a note's JSON, and mends the checksum as docs/checkpoints.md describes it."""
+    """Edits a note's JSON, and mends the checksum as headrace/checkpoint.h describes it."""
     data = path.read_bytes()
     end = 8 + int.from_bytes(data[:8], "little")
     header = json.loads(data[8:end])

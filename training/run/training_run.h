@@ -44,7 +44,7 @@ class TrainingRun {
   /// Throws a `UsageError` unless other data poses the same task.
   void check_same(const Schema& schema) const;
 
-  /// The same for a loader's, whose next epoch must also suit those of the other ranks.
+  /// `check_same` for a loader, whose next epoch must also suit those of the other ranks.
   void check_loader(Loader& loader) const;
 
   /// The sources that had better come as bytes and a table: none, unless all the devices prefer so.
@@ -59,16 +59,17 @@ class TrainingRun {
   /// `tables` as bytes.
   std::size_t step(const Batch& batch, const ByteTables& tables = {});
 
-  /// For a rank that has run out of batches: the same, or nothing once all have.
+  /// Takes part in the other ranks' step, for a rank that has run out of batches. It returns their
+  /// examples, or nothing once all have run out.
   std::optional<std::size_t> step_without_batch();
 
   /// Waits for all steps. A loss that is not finite, and has yet to be raised, is an `Error`.
   void finish_steps() { tally_ += collect(); }
 
-  /// Does that, and returns the sums over the steps not yet taken.
+  /// Waits for all steps, and returns the sums over those that no call has returned yet.
   Tally take_tally();
 
-  /// The same without waiting, so it may leave the latest steps for the next call.
+  /// `take_tally` without the wait, so it may leave the latest steps for the next call.
   Tally take_finished_tally() { return std::exchange(tally_, {}); }
 
   /// Adds the times of the work that has finished since the last call; `phases` may be empty.

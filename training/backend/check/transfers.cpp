@@ -67,7 +67,7 @@ void check_loads(Trial& trial, std::size_t pixels) {
   }
 }
 
-/// Likewise.
+/// Many arrays are uploaded before any is looked at, so that a buffer used again too soon shows.
 void check_uploads(Trial& trial) {
   std::vector<Operand> arrays;
   while (arrays.size() < 10) arrays.push_back(trial.operand(1, 5));

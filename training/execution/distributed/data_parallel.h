@@ -15,6 +15,14 @@ class TraceLog;
 
 /// One of several ranks that hold the same weights, and learn from their batches as if those were
 /// one, end to end. Its calls, but for `infer`, belong inside `RankGroup::together`.
+///
+/// A step has four parts:
+///
+/// 1. The ranks tell each other their batch sizes, so that each scales its loss by the whole batch.
+/// 2. Dense gradients set out in buckets during the backward pass, as sums that do not block.
+/// 3. Each rank merges the rows that it looked up in each table, and all get all those rows, so the
+///    traffic goes by the batch and not by the table's size.
+/// 4. Every rank clips and applies the same gradients. A GPU's pass through the host's memory.
 class DataParallel final : public SingleDevice {
  public:
   /// `ranks` must outlive it. `trace` may be null.

@@ -22,13 +22,14 @@ inline char* extend(std::string& message, std::size_t count) {
   return message.data() + message.size() - count;
 }
 
-/// These two take from the front.
+/// Removes `count` bytes from the front of the message, and returns their place.
 inline const char* take_bytes(std::string_view& message, std::size_t count) {
   const char* first = message.data();
   message = message.substr(count);
   return first;
 }
 
+/// Removes a value from the front of the message.
 template <typename Value>
   requires std::is_trivially_copyable_v<Value>
 Value take_value(std::string_view& message) {

@@ -27,7 +27,7 @@ struct LineLayerPlan {
 
 class AxisMlpOperation final : public LayerOperation {
  public:
-  /// The input's.
+  /// The shape of the node's input.
   Grid grid{};
   DenseAxis axis = DenseAxis::channels;
   std::optional<LayerNormOperation> norm{};

@@ -1,4 +1,4 @@
-// Lays a checkpoint out in a safetensors file, as docs/checkpoints.md specifies.
+// Lays a checkpoint out in a safetensors file, as the comment on `save_checkpoint` specifies.
 
 #include <algorithm>
 #include <charconv>

@@ -18,7 +18,9 @@ bool are_photographs(const Schema& schema) {
 }
 
 /// For photographs in classes, unless the user gives a model or a pipeline that these do not go
-/// with. docs/image-models.md has the measurements behind them.
+/// with. They were chosen on 2,000 photographs of Dogs vs Cats, by the area under the ROC curve.
+/// The augmentation and the whitening each raised it. Larger whitened patches, batches of 128 and a
+/// narrower mixer of 4x4 patches did no better.
 RunSettings settings_for_photographs(std::size_t examples) {
   // A few minutes of two cores.
   constexpr std::size_t examples_to_see = 1'000'000;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a run keeps in its checkpoints' notes. docs/checkpoints.md lists them.
+// What a run keeps in its checkpoints' notes. The comment on `save_checkpoint` lists them.
 
 #include <filesystem>
 #include <map>
