@@ -210,5 +210,5 @@ def test_the_progress_bar_is_drawn_only_on_a_terminal(headrace, digits, tmp_path
 
 
 def test_the_examples_run(headrace, pets):
-    assert "24 crops of mean brightness 0." in headrace(pets, program="stream_crops").stdout
+    assert "24 labels, and 3612672 floats" in headrace(pets, program="stream_crops").stdout
     assert "epoch 5: loss" in headrace(pets, program="train_mlp").stdout

@@ -12,7 +12,8 @@ ELSEWHERE = re.compile(r"\b(?:https?|gs|hf|az)://|s3://(?!photos\b)")
 # A command that needs a GPU or a mount, or is only a synopsis.
 UNAVAILABLE = re.compile(r"cuda:|/mnt/|/usr/share/datasets|\[--|\b[A-Z]{3,}(?!\S)")
 
-NUMBER = r"-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?"
+# Not the digits of a name, such as float32.
+NUMBER = r"(?<![A-Za-z\d])-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?"
 MEASURED = re.compile(NUMBER + r"(?: ?(?:[nµm]?s|bytes|[kKMG]i?B)\b|%| examples/s)")
 PET = re.compile(rf"\b(?:{'|'.join(stand_ins.PETS)})\b", re.IGNORECASE)
 # The parts of a profile whose very words depend on the clock.
@@ -41,12 +42,11 @@ def matches(shown, printed, from_stand_ins):
     return re.fullmatch(pattern, generalized(printed, from_stand_ins)) is not None
 
 
-def run_command(sample):
-    line = sample.code.replace("scripts/run", "headrace")
+def shell(line):
     result = subprocess.run(
         line, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
     )
-    assert result.returncode == 0, f"{sample.page}:{sample.line}: {line}\n{result.stdout}"
+    assert result.returncode == 0, f"{line}\n{result.stdout}"
     return result.stdout
 
 
@@ -65,7 +65,10 @@ def run(samples):
     from_stand_ins = False
     for sample in samples:
         from_stand_ins |= stand_ins.NAMES.search(sample.code) is not None
-        printed = run_command(sample) if sample.language == "command" else run_python(sample, names)
+        if sample.language == "command":
+            printed = shell(sample.code.replace("scripts/run", "headrace"))
+        else:
+            printed = run_python(sample, names)
         assert sample.output is None or matches(sample.output, printed, from_stand_ins), (
             f"{sample.page}:{sample.line} shows\n{sample.output}\nbut printed\n{printed}"
         )

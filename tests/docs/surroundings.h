@@ -1,6 +1,6 @@
 #pragma once
 
-// What the manual's C++ samples use without showing where it comes from.
+// What the C++ samples of the manual may use without showing where it comes from.
 
 #include <fstream>
 #include <iostream>
@@ -9,7 +9,6 @@
 #include <headrace/train.h>
 
 namespace hr = headrace;
-using namespace hr::literals;
 
 extern hr::Dataset data;
 extern std::shared_ptr<const hr::ExampleReader> reader;

@@ -1,54 +1,46 @@
-"""Runs the manual's Python samples: each page's in order, after what the page takes for granted."""
+"""Runs the manual's commands and Python, the docstrings' examples, and those in examples/."""
 
-import os
 import sys
 
+import headrace  # noqa: F401 (the forked cases then need not load it)
 import pytest
 from support import CHECKOUT, run
 
 sys.path.append(str(CHECKOUT / "tests/docs"))
-from pages import samples
+import stand_ins
+from cases import each_case, workplace  # noqa: F401
 
-COMMON = """
-import subprocess, sys
-import numpy as np
 
-def use(*arrays):
-    assert all(len(array) > 0 for array in arrays)
-
-def command(line):
-    subprocess.run([sys.executable, "-m", "headrace", *line.split()], check=True)
-
-step = use
-"""
-GRANTED = {
-    "checkpoints.md": """
-import safetensors.torch
-from torch import nn
-np.savez("digits.npz", x=np.ones((10, 784), np.float32), y=np.arange(10))
-command("train digits.npz --model mlp(256) --epochs 1 --out run")
-""",
-    "command-line.md": 'command("export dogs-vs-cats/train --out out")',
-    "pytorch.md": """
-import headrace, torch
-data, model, path = headrace.open("dogs-vs-cats/train"), torch.nn.Linear(1, 1), "saved.pt"
-""",
-}
-PHOTOGRAPHS = {"fuel.md": 20_000}
+@each_case(with_frameworks=False)
+def test_a_sample_runs_as_printed(case, workplace, tmp_path):  # noqa: F811
+    workplace.run(case, tmp_path)
 
 
 @pytest.mark.parametrize(
-    "page", sorted({sample.page for sample in samples("python")}), ids=lambda page: page.name
+    ("line", "printed"),
+    [
+        ("load_batches.py dogs-vs-cats/train", "valid: float32 (4, 3, 224, 224)"),
+        ("own_dataset.py", "(200, 1, 32, 32) float32"),
+        ("train_and_predict.py dogs-vs-cats/train dogs-vs-cats/test1", "\n1.jpg: cat"),
+    ],
 )
-def test_a_pages_samples_run(page, pets, tmp_path):
-    folder = tmp_path / "dogs-vs-cats/train"
-    folder.mkdir(parents=True)
-    # Of one size, so that they make a batch without a pipeline, unless the sample is about sizes.
-    files = sorted(pets.iterdir()) if page.name == "command-line.md" else [pets / "cat.0.jpg"]
-    for number in range(PHOTOGRAPHS.get(page.name, 12)):
-        os.link(files[number % len(files)], folder / f"{['cat', 'dog'][number % 2]}.{number}.jpg")
-    parts = [COMMON, GRANTED.get(page.name, ""), *(each.code for each in samples("python", [page]))]
-    (tmp_path / "sample.py").write_text("\n".join(parts))
-    alone = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0", "RANK": "0", "WORLD_SIZE": "1"}
-    environment = os.environ | alone | {"GLOO_SOCKET_IFNAME": "lo", "FUEL_DATA_PATH": str(tmp_path)}
-    run(sys.executable, "sample.py", cwd=tmp_path, env=environment)
+def test_an_example_runs(line, printed, tmp_path):
+    stand_ins.write_photographs(tmp_path)
+    script, *arguments = line.split()
+    assert printed in run(sys.executable, CHECKOUT / "examples" / script, *arguments, cwd=tmp_path)
+
+
+def test_the_notebook_runs_in_a_kernel_and_shows_its_pictures(tmp_path, monkeypatch):
+    import nbclient
+    import nbformat
+
+    stand_ins.write_photographs(tmp_path)
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    notebook = nbformat.read(CHECKOUT / "examples/first_look.ipynb", as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+
+    nbclient.execute(notebook, cwd=str(tmp_path), timeout=600, startup_timeout=600)
+
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = {kind for output in outputs for kind in output.get("data", {})}
+    assert shown >= {"image/png", "text/html"}
