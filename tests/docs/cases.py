@@ -24,10 +24,8 @@ import s3_server
 
 FRAMEWORKS = "accelerate|datasets|jax|lightning|pandas|polars|pyarrow|timm|torchvision"
 IMPORTS_FRAMEWORK = re.compile(rf"^(?:>>> )?\s*(?:import|from) (?:{FRAMEWORKS})\b", re.MULTILINE)
-# The pages whose samples need more photographs than the stand-ins have.
-PHOTOGRAPHS = {"fuel.md": 20_000, "python.md": 80}
-# What torchrun would set for a job of one process.
-ALONE = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0", "RANK": "0", "WORLD_SIZE": "1"}
+# Its samples need Hugging Face's files, so tests/frameworks/arrow runs them.
+RUN_ELSEWHERE = "arrow.md"
 # Only a fault makes a case take this many seconds.
 PATIENCE = 600
 
@@ -42,7 +40,8 @@ class PageCase:
         return "".join(sample.code for sample in self.samples)
 
     def run(self):
-        stand_ins.add_photographs(Path.cwd(), PHOTOGRAPHS.get(self.name, 0))
+        if "drop_last=True" in self.code:
+            stand_ins.add_photographs(Path.cwd(), 200)  # for a whole batch
         running.run(self.samples)
 
 
@@ -75,11 +74,13 @@ class ShownOutputChecker(doctest.OutputChecker):
 def page_cases():
     """A page's commands and its Python are two ways to one end, but the tutorial's are one way."""
     for page in PAGES:
+        if page.name == RUN_ELSEWHERE:
+            continue
         runnable = list(filter(running.is_runnable, samples_of(page)))
         if page.name == "tutorial.md":
             yield PageCase(page.name, runnable)
             continue
-        yield PageCase(page.name, [each for each in runnable if each.language == "python"])
+        yield PageCase(page.name, [each for each in runnable if each.language != "command"])
         commands = [each for each in runnable if each.language == "command"]
         yield PageCase(f"{page.name} commands", commands)
 
@@ -141,11 +142,9 @@ class Workplace:
 
     def run(self, case, folder):
         shutil.copytree(self.data, folder, dirs_exist_ok=True)
-        settings = ALONE | {
+        settings = {
             "PATH": f"{binaries()}:{os.environ['PATH']}",
-            "FUEL_DATA_PATH": str(folder),
             "XDG_CACHE_HOME": str(self.folder / "cache"),
-            "GLOO_SOCKET_IFNAME": "lo",
         }
         if "s3://" in case.code:
             settings |= self.bucket_settings()

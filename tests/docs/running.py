@@ -22,7 +22,7 @@ JUDGEMENT = re.compile(r"^(verdict|slowest|over time) .*(?:\n {12}.*)*", re.MULT
 
 def is_runnable(sample):
     if sample.language != "command":
-        return sample.language == "python"
+        return sample.language in ("py", "python")
     launched = not sample.code.startswith(("headrace ", "scripts/run "))
     return not (launched or ELSEWHERE.search(sample.code) or UNAVAILABLE.search(sample.code))
 
