@@ -102,7 +102,8 @@ def navigation() -> list[Entry]:
         for part, links in re.findall(r"^\| (.+?) \| (\[.*) \|$", table, re.MULTILINE)
     }
     parts["Reference"][1:1] = write_reference()
-    return [{"Overview": "README.md"}, *({part: entries} for part, entries in parts.items())]
+    menu: list[Entry] = [{part: entries} for part, entries in parts.items()]
+    return [{"Overview": "README.md"}, *menu]
 
 
 def main() -> None:

@@ -33,20 +33,28 @@ def command_output(*arguments: str) -> str:
     return subprocess.check_output([ROOT / "build/bin/headrace", *arguments], encoding="utf-8")
 
 
+def names_by_module() -> dict[str, list[str]]:
+    """What `headrace` takes from each of its private modules."""
+    return {
+        statement.module.removeprefix("headrace._"): [each.name for each in statement.names]
+        for statement in ast.parse((PACKAGE / "__init__.py").read_text(encoding="utf-8")).body
+        if isinstance(statement, ast.ImportFrom) and statement.module
+        if statement.module != "headrace"
+    }
+
+
 def python_pages() -> dict[str, str]:
     """Each page by its title. mkdocstrings fills in the lines that start with three colons."""
-    titles = {
-        f"headrace._{module}": title
-        for title, modules in PYTHON_PAGES.items()
-        for module in modules.split()
-    }
-    pages = {title: f"# {title}\n\nThese names are in `headrace`.\n\n" for title in PYTHON_PAGES}
-    for statement in ast.parse((PACKAGE / "__init__.py").read_text(encoding="utf-8")).body:
-        if isinstance(statement, ast.ImportFrom) and statement.module != "headrace":
-            if statement.module not in titles:
-                raise SystemExit(f"{__file__}: add {statement.module} to PYTHON_PAGES")
-            entries = [f"::: headrace.{each.name}\n\n" for each in statement.names]
-            pages[titles[statement.module]] += "".join(entries)
+    names = names_by_module()
+    pages = {}
+    for title, modules in PYTHON_PAGES.items():
+        # A transformer's members only repeat its arguments.
+        ending = "\n    options: {members: false}\n\n" if title == "Transformers" else "\n\n"
+        members = [name for module in modules.split() for name in names.pop(module)]
+        entries = "".join(f"::: headrace.{name}{ending}" for name in members)
+        pages[title] = f"# {title}\n\nThese names are in `headrace`.\n\n{entries}"
+    if names:
+        raise SystemExit(f"{__file__}: add {', '.join(names)} to PYTHON_PAGES")
     options = "    options: {heading_level: 1, show_submodules: true, show_root_full_path: true}\n"
     return pages | {module: f"::: {module}\n{options}" for module in PYTHON_MODULES}
 
@@ -74,7 +82,7 @@ def pipeline_pages() -> dict[str, str]:
 
 
 def command_pages() -> dict[str, str]:
-    listing = command_output("--help").partition("Subcommands:\n")[2].partition("\n\n")[0]
+    listing = command_output("--help").split("\nCommands:\n")[1].split("\n\n")[0]
     pages = {}
     for words in [[], *([name] for name in re.findall(r"^  (\w+)", listing, re.MULTILINE))]:
         title = " ".join(["headrace", *words])

@@ -7,7 +7,7 @@ theme:
   name: material
   font: false  # They would come from Google.
   icon:
-    logo: material/waves
+    logo: material/water
   palette:
     primary: blue grey
     accent: teal
@@ -25,7 +25,9 @@ not_in_nav: "*"
 
 markdown_extensions:
   - pymdownx.superfences
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
+      default_lang: output  # for commands: no colors, but apart from the blocks of text
   - toc:
       permalink: true
       toc_depth: 3

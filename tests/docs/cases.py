@@ -23,7 +23,7 @@ sys.path += [str(ROOT / "tests/cli")]
 import s3_server
 
 FRAMEWORKS = "accelerate|datasets|jax|lightning|pandas|polars|pyarrow|timm|torchvision"
-IMPORTS_FRAMEWORK = re.compile(rf"^(?:>>> )?\s*(?:import|from) (?:{FRAMEWORKS})\b", re.MULTILINE)
+IMPORTS_FRAMEWORK = re.compile(rf"^\s*(?:import|from) (?:{FRAMEWORKS})\b", re.MULTILINE)
 # Its samples need Hugging Face's files, so tests/frameworks/arrow runs them.
 RUN_ELSEWHERE = "arrow.md"
 # Only a fault makes a case take this many seconds.
@@ -52,12 +52,10 @@ class DocstringCase:
 
     @property
     def code(self):
-        return "".join(example.source for example in self.test.examples)
+        examples = self.test.examples
+        return "".join(each.source for each in examples if not each.options.get(doctest.SKIP))
 
     def run(self):
-        for example in self.test.examples:
-            is_skipped = example.options.get(doctest.SKIP)
-            assert is_skipped or not running.ELSEWHERE.search(example.source), "names another host"
         modules = {"hr": "headrace", "np": "numpy"}
         self.test.globs |= {name: importlib.import_module(each) for name, each in modules.items()}
         flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.FAIL_FAST
@@ -141,7 +139,9 @@ class Workplace:
         return self.server.environment()
 
     def run(self, case, folder):
-        shutil.copytree(self.data, folder, dirs_exist_ok=True)
+        assert not running.may_reach_another_host(case.code)
+        if stand_ins.NAMES.search(case.code):
+            shutil.copytree(self.data, folder, dirs_exist_ok=True)
         settings = {
             "PATH": f"{binaries()}:{os.environ['PATH']}",
             "XDG_CACHE_HOME": str(self.folder / "cache"),

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 # A sample that has one of these names reads the stand-ins, so its figures are not the manual's.
 NAMES = re.compile(
-    r"dogs.vs.cats|PetImages|adult\.|houses\.csv|\bvoc\b|\bcoco\b|shards|s3://|\.hrp"
+    r"(?i)dogs.?vs.?cats|PetImages|adult\.|houses\.csv|\bvoc\b|\bcoco\b|shards|s3://|\.hrp"
 )
 PETS = ["cat", "dog"]
 BOX = (20, 15, 70, 60)
@@ -63,7 +63,8 @@ def write_voc(folder):
         pet = PETS[number % 2]
         image = photograph(number, pet)
         save(image, folder / f"JPEGImages/{number}.jpg")
-        mask = Image.new("L", image.size)
+        mask = Image.new("P", image.size)
+        mask.putpalette(np.arange(256, dtype=np.uint8).repeat(3).tobytes())
         ImageDraw.Draw(mask).rectangle(BOX, fill=1 + number % 2, outline=255)
         save(mask, folder / f"SegmentationClass/{number}.png")
         (folder / "Annotations").mkdir(exist_ok=True)

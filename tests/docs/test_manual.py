@@ -76,6 +76,20 @@ def test_output_may_differ_only_by_the_data_or_the_clock(shown, printed, from_st
     assert running.matches(shown, printed, from_stand_ins) == fits
 
 
+@pytest.mark.parametrize(
+    ("code", "refused"),
+    [
+        ('open("s3://photos/train.hrp")  # or "gs://photos"', False),
+        ('RemoteStorage(endpoint="http://store.invalid")', False),
+        ('open("s3://photos/a", storage=RemoteStorage(endpoint="http://store.invalid"))', True),
+        ('open("s3://other/train.hrp")', True),
+        ('open("https://store.invalid/train.hrp")', True),
+    ],
+)
+def test_a_sample_may_open_only_the_tests_own_server(code, refused):
+    assert running.may_reach_another_host(code) == refused
+
+
 def test_the_index_of_the_examples_lists_each():
     listed = set(re.findall(r"\]\((\w+\.\w+)\)", (ROOT / "examples/README.md").read_text()))
     assert listed == {path.name for path in ROOT.glob("examples/[a-z]*.*")}

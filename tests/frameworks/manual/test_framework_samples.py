@@ -24,7 +24,9 @@ def test_the_fine_tuning_example_runs(tmp_path, monkeypatch, capsys):
         """A tiny ResNet with random weights."""
         return create("test_resnet", num_classes=num_classes)
 
-    monkeypatch.setattr(timm, "create_model", functools.partial(without_download, timm.create_model))
+    monkeypatch.setattr(
+        timm, "create_model", functools.partial(without_download, timm.create_model)
+    )
     stand_ins.write_photographs(tmp_path)
     stand_ins.add_photographs(tmp_path, 40)
     monkeypatch.setattr(sys, "argv", ["fine_tune.py", str(tmp_path / "dogs-vs-cats/train")])
