@@ -1,8 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(fuzz ${sources})
+add_executable(fuzz ${sources}
+  ../datasets/arrow/built_arrays.cpp ../support/files.cpp ../support/memory_storage.cpp)
 headrace_configure(fuzz)
 headrace_use_internals(fuzz)
-target_link_libraries(fuzz PRIVATE headrace::train ZLIB::ZLIB)
+target_link_libraries(fuzz PRIVATE headrace::train GTest::gtest ZLIB::ZLIB)
 target_compile_definitions(fuzz PRIVATE HEADRACE_SAMPLES="${PROJECT_SOURCE_DIR}/tests/samples")
 
 if(HEADRACE_SANITIZERS MATCHES fuzzer)

@@ -1,15 +1,10 @@
 // The targets for data sets. Most go through `open`, and so through every format's detection.
 
 #include <algorithm>
-#include <sstream>
 
 #include "datasets/archive/braces.h"
 #include "datasets/archive/index_file.h"
 #include "datasets/common/files.h"
-#include "src/base/core/access.h"
-#include "src/codecs/formats.h"
-#include "src/image/bad_image.h"
-#include "src/stream/reader.h"
 #include "tests/fuzz/checksums.h"
 #include "tests/fuzz/targets.h"
 
@@ -19,73 +14,20 @@ namespace {
 using namespace detail;
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_examples = 12;
-
-/// An input that stands for two files has this between them.
-constexpr std::string_view next_file = "\n--next file--\n";
-
+/// For an input that stands for two files.
 std::pair<std::string_view, std::string_view> two_files(std::string_view input) {
-  const std::size_t cut = std::min(input.find(next_file), input.size());
-  return {input.substr(0, cut), input.substr(std::min(cut + next_file.size(), input.size()))};
+  const std::string_view first = take_until(input, "\n--next file--\n");
+  return {first, input};
 }
 
-/// Throws `OutOfBudget` if an example is large. A loader would let it run alone.
-void refuse_large_examples(const Reader& reader) {
-  Budget budget(most_scratch);
-  Scratch scratch(budget, Use::scratch);
-  const Fetch fetch(scratch, Fetch::Waiting::allowed);
-  for (std::size_t index = 0; index < reader.size(); ++index) {
-    for (std::size_t source = 0; source < reader.schema().sources.size(); ++source) {
-      try {
-        const Record record = reader.fetch(index, source, fetch);
-        if (auto* image = std::get_if<EncodedImage>(&record)) verify_image(image->bytes, scratch);
-        if (const auto* unread = std::get_if<const UnreadImage*>(&record)) {
-          scratch.charge(3 * (*unread)->size.area());
-          (*unread)->read(Window::whole((*unread)->size), fetch);
-        }
-      } catch (const Error&) {     // NOLINT(bugprone-empty-catch): a loader meets it again.
-      } catch (const BadImage&) {  // NOLINT(bugprone-empty-catch)
-      }
-    }
-  }
-}
-
-/// Returns the examples that were not bad.
-std::size_t run_epoch(const DataStream& stream) {
-  std::size_t examples = 0;
-  for (const Batch& batch : Loader(stream, {.workers = 1, .memory_budget = 8 * most_scratch})) {
-    examples += batch.keys().size();
-  }
-  return examples;
-}
-
-DataStream stream_of(const Dataset& dataset) {
-  return {dataset, ShuffledScheme{.batch_size = 4}, {.on_error = OnError::skip}};
-}
-
-/// Uses the first examples in one of the ways that the commands do.
-void use(const Dataset& all, std::string_view input) {
-  const Dataset dataset = subset(all, 0, std::min(all.size(), most_examples));
-  refuse_large_examples(*Access::impl(dataset));
-  Random random = random_for(input);
-  if (random.integer(0, 2) == 0) {
-    const InspectReport report = inspect(dataset, {.workers = 1});
-    std::ostringstream() << report;
-    if (report.bad.size() == report.examples) throw DataError("every example is bad");
-    return;
-  }
-  DataStream stream = stream_of(dataset);
-  const SourceSpec& first = dataset.schema().sources.at(0);
-  if (!table_layout(dataset).empty() && !dataset.schema().contains("wide")) {
-    stream = stream | fit(choose_preprocessing(dataset).pipeline, dataset);
-  } else if (first.dtype == DType::uint8 && first.shape.size() == 3 && random.integer(0, 1) == 0) {
-    stream = stream | RandomResizedCrop(3, 3, {.which_sources = {first.name}});
-  }
-  if (run_epoch(stream) == 0) throw DataError("every example is bad");
+/// Any input may turn into a list of images. The default storage would fetch the URLs in it.
+Dataset open_locally(const fs::path& path, std::string_view layout = {}) {
+  return open(path,
+              {.storage = local_storage(), .table = {.layout = std::string(layout), .workers = 1}});
 }
 
 void open_and_use(const fs::path& name, std::string_view contents) {
-  use(open(write_file(name, contents), {.table = {.workers = 1}}), contents);
+  use(open_locally(write_file(name, contents)), contents);
 }
 
 /// Gives one file, whatever path is asked for, so that no input reads anything else.
@@ -110,7 +52,7 @@ void fuzz_pack(std::string_view input) {
 void fuzz_idx(std::string_view input) {
   const auto [images, labels] = two_files(input);
   write_file("idx/train-labels-idx1-ubyte", labels);
-  use(open(write_file("idx/train-images-idx3-ubyte", images).parent_path()), input);
+  use(open_locally(write_file("idx/train-images-idx3-ubyte", images).parent_path()), input);
 }
 
 void fuzz_npy(std::string_view input) {
@@ -166,7 +108,8 @@ void fuzz_cifar(std::string_view input) {
   const auto [names, rows] = two_files(input);
   const bool is_cifar100 = rows.size() % 3074 == 0;
   write_file(is_cifar100 ? "100/fine_label_names.txt" : "10/batches.meta.txt", names);
-  use(open(write_file(is_cifar100 ? "100/test.bin" : "10/test_batch.bin", rows).parent_path()),
+  use(open_locally(
+          write_file(is_cifar100 ? "100/test.bin" : "10/test_batch.bin", rows).parent_path()),
       input);
 }
 
@@ -198,8 +141,7 @@ void fuzz_libsvm(std::string_view input) {
 
 void fuzz_table_layout(std::string_view input) {
   const auto [layout, table] = two_files(input);
-  const OpenOptions options{.table = {.layout = std::string(layout), .workers = 1}};
-  use(open(write_file("data.csv", table), options), input);
+  use(open_locally(write_file("data.csv", table), layout), input);
 }
 
 }  // namespace headrace::fuzz

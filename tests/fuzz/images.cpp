@@ -42,8 +42,8 @@ Window random_window(Size size, Random& random) {
 }
 
 /// Nothing, if the image is bad.
-std::optional<ImageView> try_decode(const JpegHeader& header, const JpegPart& part, JpegCheck check,
-                                    Scratch& scratch) {
+std::optional<ImageView> try_decode(const JpegHeader& header, const JpegPart& part,
+                                    JpegCheck& check, Scratch& scratch) {
   try {
     return JpegDecoder().decode(header, part, check, scratch);
   } catch (const BadImage&) {
@@ -56,13 +56,23 @@ bool compare_window_with_whole(const JpegHeader& header, const std::optional<Ind
                                int reduction, Damage damage, Random& random, Scratch& scratch) {
   const Size size = cells_in(header.format.grid.image, {reduction, reduction});
   const JpegPart part(random_window(size, random), reduction);
-  const auto whole = try_decode(header, {Window::whole(size), reduction}, {damage}, scratch);
-  const auto window = try_decode(header, part, {damage}, scratch);
+  const JpegPart all(Window::whole(size), reduction);
+  JpegCheck plain{damage};
+  JpegCheck noting{damage, static_cast<std::size_t>(random.integer(0, 40))};
+  const auto whole = try_decode(header, all, plain, scratch);
+  const auto window = try_decode(header, part, noting, scratch);
   require(whole.has_value() == window.has_value(), "being bad does not depend on the window");
   require(whole || !indexed, "a bad JPEG gets no index");
   if (!whole) return false;
   require(have_same_pixels(*window, whole->cropped(part.window)), "a window is part of the whole");
-  require(!indexed || have_same_pixels(*window, decode_indexed(*indexed, part, scratch)),
+
+  // As in a later epoch. Only large windows are decoded as several streams.
+  const JpegPart later =
+      random.integer(0, 1) == 0 ? all : JpegPart(random_window(size, random), reduction);
+  const ImageView expected = whole->cropped(later.window);
+  const auto again = try_decode(header, later, noting, scratch);
+  require(again && have_same_pixels(*again, expected), "entry points change no pixel");
+  require(!indexed || have_same_pixels(expected, decode_indexed(*indexed, later, scratch)),
           "an index changes no pixel");
   return true;
 }
@@ -124,11 +134,11 @@ void decode_whole(std::string_view input) {
 
 void fuzz_jpeg(std::string_view input) {
   if (!is_jpeg(bytes_of(input))) throw BadImage("it is no JPEG");
-  Budget budget(most_scratch);
+  Budget budget(2 * most_scratch);
   Scratch scratch(budget, Use::scratch);
   Random random = random_for(input);
   const JpegHeader header = read_jpeg_header(bytes_of(input));
-  scratch.charge(32 * header.format.grid.image.area());  // Only small images are quick.
+  scratch.charge(64 * header.format.grid.image.area());  // Only small images are quick.
   const std::optional<IndexedJpeg> indexed = index_jpeg(header, scratch);
   const Damage damage = random.integer(0, 1) == 0 ? Damage::refused : Damage::accepted;
   const bool is_good = compare_window_with_whole(header, indexed, 1, damage, random, scratch);
@@ -152,7 +162,13 @@ void fuzz_bmp_pnm(std::string_view input) {
   decode_whole(input);
 }
 
+void fuzz_heif(std::string_view input) {
+  if (!is_heif(bytes_of(input))) throw BadImage("it is no HEIC or AVIF");
+  decode_whole(input);
+}
+
 void fuzz_codecs(std::string_view input) {
+  if (is_heif(bytes_of(input))) throw BadImage("HEIC and AVIF have a target of their own");
   decode_whole(is_png(bytes_of(input)) ? with_png_checksums(std::string(input)) : input);
 }
 

@@ -15,6 +15,7 @@ import zipfile
 from pathlib import Path
 from unittest import mock
 
+import folder_seeds
 import numpy as np
 from archives import array_bytes, write_files, write_tar, write_zip
 from image_files import built_by_hand, saved, written_by_pillow
@@ -60,6 +61,9 @@ def jpeg():
         saved(small.convert("L"), "jpeg", progressive=True),
         saved(picture(3, 290), "jpeg", subsampling=0, quality=10),
         with_restart(baseline),
+        # Large enough to be decoded as several streams.
+        saved(picture(72, 80), "jpeg", subsampling=0, quality=5, optimize=True),
+        saved(picture(130, 150), "jpeg", quality=3, optimize=True),
     ]
 
 
@@ -82,6 +86,16 @@ def codecs():
     return images_ending(".png", ".gif", ".webp", ".tiff")
 
 
+def write_heif(path, mode, *flags):
+    picture(16, 16).convert(mode).save(path.with_name("in.png"))
+    command = ["heif-enc", *flags, "-o", path, path.with_name("in.png")]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def heif():
+    return [written(write_heif, "RGB"), written(write_heif, "RGBA", "--avif")]
+
+
 def write_pack(path, files, within=""):
     data = write_files(path.with_name("data"), files) / within
     subprocess.run([BIN / "headrace", "pack", data, path], check=True, capture_output=True)
@@ -89,12 +103,17 @@ def write_pack(path, files, within=""):
 
 def pack():
     photographs = {"cat/0.jpg": saved(picture(19, 26), "jpeg"), "dog/1.pgm": GREY}
+    outlined = {"bbox": [0, 0, 2, 2], "category_id": 1, "segmentation": {"counts": [1, 3, 2]}}
+    annotated = {"a.json": folder_seeds.coco_text(outlined).encode(), "a.png": GREY}
     return [
         *(path.read_bytes() for path in sorted(SAMPLES.glob("*.hrp"))),
         written(write_pack, photographs),
         written(write_pack, {"a.jpg": saved(picture(9, 290).convert("L"), "jpeg", quality=5)}),
         written(write_pack, {"a.npy": array_bytes(np.ones((2, 3, 2), np.float32))}, "a.npy"),
         written(write_pack, {"a.svm": libsvm()[0]}, "a.svm"),
+        written(write_pack, {"a.csv": TABLE}, "a.csv"),
+        written(write_pack, annotated, "a.json"),
+        written(write_pack, {"images/a.png": GREY, "masks/a.png": folder_seeds.MASK}),
     ]
 
 
@@ -167,6 +186,10 @@ def image_list():
         b"a.png\t0\nimages/b.jpg\t1\n",
         b"filename;class;split\na.png;1;train\na.png;0;test\n",
         b"image\nb.jpg\n",
+        b"image,mask\na.png,images/b.jpg\n",
+        b'image,caption\na.png,A cat.\na.png,"One, asleep."\n',
+        b"image,labels\na.png,\"['rust', 'scab']\"\nimages/b.jpg,['rust']\n",
+        b"image,genre\na.png,Comedy|Drama\nimages/b.jpg,Drama\n",
     ]
 
 
@@ -179,6 +202,7 @@ def csv():
     return [
         TABLE,
         gzip.compress(TABLE, mtime=0),
+        b"day,time,label\n31/01/2024,2024-01-31T12:30:01.5+01:00,a\n1/2/2024,2024-02-01 08:00,b\n",
         b"1\t$2,000.5\t0.25\n3\t5-\t1.5\n-7\t1 000\t2.75\n",
         "a|b|c\r\xe9|0.5|1.5\r\xe8|0.1|2.5\r".encode("latin-1"),
         *(saved_by_people.encode(encoding) for encoding in encodings),
@@ -197,7 +221,55 @@ def table_layout():
         b'{"name":"colour","is_text":true},{"name":"answer","is_text":true,"is_target":true}]}'
     )
     sparse = b'"id_count":5,"classes":["-1","1"],"columns":[]}'
-    return [start + columns + NEXT_FILE + TABLE, start + sparse + NEXT_FILE + libsvm()[0]]
+    second = (SAMPLES / "table-layout-version-2.json").read_bytes()
+    return [
+        start + columns + NEXT_FILE + TABLE,
+        start + sparse + NEXT_FILE + libsvm()[0],
+        second + NEXT_FILE + b"day,price,land,region\n01/02/2024,$5,NA,NA\n03/02/2024,$6,FR,EU\n",
+    ]
+
+
+def url():
+    return [
+        b"https://name:pass%2Fword@host.example:8443/a%20b/c.hrp?X-Amz-Expires=9&id=7#part",
+        b"HTTP://[::1]/",
+        b"s3://bucket/key?#",
+        b"abfs://container@account/folder/",
+    ]
+
+
+def aws_settings():
+    return [
+        b'[ profile  "at work" ]\nregion = eu-west-1 # note\ns3 =\n  addressing_style: path\n',
+        b"\xef\xbb\xbf; keys\r\n[default]\r\ncredential_process = print ;keys\r\n",
+        b'{"AccessKeyId": "A", "SecretAccessKey": "B", "Expiration": "2030-01-31T12:00:00Z"}',
+    ]
+
+
+def s3_listing():
+    return [
+        b'<?xml version="1.0"?><ListBucketResult><EncodingType>url</EncodingType><Contents>'
+        b"<Key>p/a+b%C3%B6</Key><ETag>&quot;e&quot;</ETag><Size>0</Size></Contents>"
+        b"<CommonPrefixes><Prefix>p/c/</Prefix></CommonPrefixes><IsTruncated>true</IsTruncated>"
+        b"<NextContinuationToken>t</NextContinuationToken></ListBucketResult>"
+    ]
+
+
+def http_range():
+    return [
+        b'206;8;bytes 4-11/20;"e";;efg\n503\n206;7;bytes 5-11/20;W/"e";;fghi;jkl',
+        b"416\n200;20;;;aws-chunked;abcdefghijklmnopqrst",
+        b"206;;bytes 2-9/*;;;cdef;ghij",
+    ]
+
+
+def disk_cache():
+    damage = [(b"e", 10024, 4090), (b"e", 4096, 0), (b"l", 24, 0), (b"c", 3, 8)]
+    return [struct.pack("<cHH4s", *each, b"flaw") for each in damage]
+
+
+def short_text():
+    return [b"4096", b"1.5G", b"64MiB"]
 
 
 def pipeline():
@@ -219,6 +291,21 @@ def pipeline():
         declare(boxes, box_format=xywh) | random_resized_crop(4, 4) | convert_boxes(relative_yxyx)
         declare(mask, depth, is_upright=true) | padding | scale_and_shift(2, 1) | random_flip
         resize(4, 4) | channels_last | channels_first | cast(float32) | one_of(mixup, cut_mix)
+        resize_longest_side(7, lanczos) | pad_to_size(8, 9, placement=center) | pad_to_multiple(4)
+        random_resize(4, 8, step=2, longest_side=9) | pad_if_smaller(9, 9)
+        random_zoom_out(1, scale=[1, 2], mask_fill=3) | random_iou_crop(overlaps=[0, 0.5, 1])
+        five_crop(2, 3) | convert_boxes(cxcywh)
+        scale_jitter(6, 6, [1.5, 2]) | ten_crop(2, 2)
+        random_affine(20, 0.1, [0.7, 1.2], 20, 5, bilinear) | random_perspective(0.5, 1, fill=4)
+        elastic_distortion(9, 2, resample=bicubic) | grid_distortion(3, 0.4)
+        solarize(9) | posterize(3) | equalize | autocontrast | invert(0.9) | shuffle_channels
+        clahe([1, 4], tiles=2) | median_blur(3) | motion_blur(3, [0, 90]) | sharpness(2)
+        trivial_augment | rand_augment(2, 9) | auto_augment(svhn) | aug_mix(3, 2, [1, 2], alpha=1)
+        rand_augment("rand-m9-n3-p0.9-mstd0.5-mmax12-inc1")
+        recipe(deit3, size=8)
+        recipe(dino, size=14, evaluation=true)
+        resize(4, 4) | normalize | whiten(2, epsilon=0.01)
+        grayscale | whiten(mean=[1], matrix=[[2]])
         standardize([size], means=[5], deviations=[2]) | standardize_targets(mean=1, deviation=2)
         bucketize([size], boundaries=[[1, 2.5]]) | vocabulary([colour], words=[[blue, red]])
         standardize | bucketize(size, buckets=3) | vocabulary(min_count=1, max_words=9, into=wide)
@@ -237,6 +324,8 @@ def model():
         m embedding(categories, width=2, sparse=false, initial_deviation=0.5, name=table) | dense
         m input(features) | keep(a) | relu | keep(b) | take(a) | keep(c) | add([b, c]) | dense
         m input(features) | batch_norm(momentum=0.5) | layer_norm(eps=0.1) | flatten | dense
+        p mixer(patch_size=2, width=4, blocks=1, patch_hidden=3, channel_hidden=5)
+        p input(features) | patches(2, width=3) | dense(2, axis=patches) | mean_pool | dense
         o sgd(lr=0.5, momentum=0.9, weight_decay=0.01, nesterov=true)
         o adamw(lr=0.01, beta1=0.8, beta2=0.9, eps=1e-06, weight_decay=0.1)
         o adagrad(lr=0.1, initial_accumulator=0.5)
@@ -253,12 +342,28 @@ def checkpoint():
     return [path.read_bytes() for path in sorted(SAMPLES.glob("*/*.safetensors"))]
 
 
+def run_notes():
+    """Each replaces some notes of a finished run."""
+    report = '{"loss":1,"examples":2,"batches":1,"seconds":0.5,"wait_seconds":0,"phases":[]}'
+    valid = '{"loss":0.5,"examples":2,"auc":1,"top_k_accuracy":[1]}'
+    texts = [
+        f'progress={{"begun":{report},"epochs":[{{"train":{report},"valid":{valid}}}]}}',
+        "setting.epochs=3\nsetting.patience=2\nsetting.label_smoothing=0.1",
+        "setting.max_gradient_norm=2\nsetting.class_weights=1 2\nsetting.schedule=cosine",
+        "setting.batch_size=4\nsetting.seed=1\nsetting.optimizer=adam(lr=0.1)",
+        "setting.\nlearning=adam(lr=0.05), schedule warmup(steps=2), clipped at 1",
+        "input_name=features\ninput_image=uint8 1 2 2 0\nignore_orientation=true",
+        "validation_pipeline=cast(float32) | flatten\nheld_out_split=train",
+    ]
+    return [text.encode() for text in texts]
+
+
 def loader_state():
     return [path.read_bytes() for path in sorted(SAMPLES.glob("loader-state-*.json"))]
 
 
 def write_seeds(target, folder):
-    seeds = zip_archives() if target == "zip" else globals()[target]()
+    seeds = (vars(folder_seeds) | globals() | {"zip": zip_archives})[target]()
     return write_files(Path(folder), {f"seed-{number}": seed for number, seed in enumerate(seeds)})
 
 

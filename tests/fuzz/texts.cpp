@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <nlohmann/json.hpp>
+
+#include "headrace/printable.h"
+#include "headrace/sizes.h"
 #include "headrace/train.h"
 #include "src/base/text/calls.h"
 #include "tests/fuzz/checksums.h"
@@ -52,6 +56,14 @@ const Dataset& pictures() {
   return dataset;
 }
 
+const Dataset& grey_squares() {
+  static const Dataset dataset =
+      ArrayDataset({{"features", Tensor(DType::uint8, {8, 1, 2, 2})},
+                    {"targets", Tensor(std::vector<std::int64_t>{0, 1, 0, 1, 0, 1, 0, 1}, {8})}},
+                   {.classes = {"no", "yes"}});
+  return dataset;
+}
+
 const Dataset& small_table() {
   static const Dataset dataset = open(
       write_file("table.csv", "size,colour,cost\n1,red,0.5\n2.5,blue,1.5\n?,,9.25\n4,red,1\n"));
@@ -83,10 +95,10 @@ void run_one_batch(const Dataset& dataset, const Pipeline& pipeline, bool is_che
 }
 
 /// With every source that a model could read.
-void train_one_step(const Model& model, TrainerOptions options) {
+void train_one_step(const Model& model, TrainerOptions options, bool has_pictures = false) {
   const Tensor ids(std::vector<std::int64_t>{0, 1, 2, 1}, {2, 2});
   const Tensor values(std::vector<float>{1, -2, 0.5, 3}, {2, 2});
-  const Batch batch({{"features", values},
+  const Batch batch({{"features", has_pictures ? Tensor(DType::float32, {2, 3, 4, 4}) : values},
                      {"categories", ids},
                      {"wide", ids},
                      {"wide_weights", values},
@@ -97,7 +109,56 @@ void train_one_step(const Model& model, TrainerOptions options) {
   Trainer(model, schema, options).step(batch);
 }
 
+RunOptions small_run(const std::filesystem::path& folder) {
+  return {.folder = folder,
+          .resume = true,
+          .cache_bytes = 0,
+          .trainer = {.threads = 1},
+          .loader = {.workers = 1, .memory_budget = most_scratch}};
+}
+
+/// After one epoch on `grey_squares`, with all the notes that a run writes.
+const Checkpoint& finished_run() {
+  static const Checkpoint saved = [] {
+    RunOptions options = small_run(write_file("first-run/empty", "").parent_path());
+    options.settings = {LinearModel(), parse_pipeline("scale_and_shift(1/255, 0) | flatten")};
+    options.settings.optimizer = Adam();
+    options.settings.epochs = 1;
+    options.settings.batch_size = 4;
+    options.valid_fraction = 0.25;
+    Run(grey_squares(), options).train();
+    return load_checkpoint(options.folder / checkpoint_file);
+  }();
+  return saved;
+}
+
+/// A line "NAME=TEXT" sets a note, and one without "=" removes the notes whose names start so.
+Checkpoint with_notes(Checkpoint saved, std::string_view lines) {
+  while (!lines.empty()) {
+    std::string_view text = take_until(lines, "\n");
+    if (text.find('=') == std::string_view::npos) {
+      const auto is_named = [&](const auto& note) { return note.first.starts_with(text); };
+      if (std::erase_if(saved.notes, is_named) == 0) throw UsageError("no note has that name");
+      continue;
+    }
+    const std::string name(take_until(text, "="));
+    if (name.ends_with("pipeline") && !is_cheap_to_run(text)) throw UsageError("it is too costly");
+    (name == "loader_state" ? saved.loader_state : saved.notes[name]) = text;
+  }
+  return saved;
+}
+
 }  // namespace
+
+void fuzz_short_text(std::string_view input) {
+  const auto is_control = [](unsigned char unit) { return unit < ' ' || unit == 0x7f; };
+  const std::string shown = printable_text(input);
+  require(std::ranges::none_of(shown, is_control), "printable text has no control character");
+  require(printable_text(shown) == shown, "printable text is shown as it is");
+  // This throws for text that is not UTF-8.
+  std::ignore = nlohmann::json(unicode_text(input)).dump();
+  parse_size("size", input);
+}
 
 void fuzz_pipeline(std::string_view input) {
   const Pipeline pipeline = parse_and_read_back(input, parse_pipeline);
@@ -113,7 +174,8 @@ void fuzz_pipeline(std::string_view input) {
   }
 }
 
-// The first byte says which of training's texts the rest is.
+// The first byte says which of training's texts the rest is: an optimizer, a schedule, a model of
+// pictures, or else a model of vectors.
 void fuzz_model(std::string_view input) {
   const std::string_view text = input.substr(input.empty() ? 0 : 1);
   if (input.starts_with('o')) {
@@ -123,7 +185,7 @@ void fuzz_model(std::string_view input) {
     train_one_step(LinearModel(), {.learning_rate_schedule = parse_and_read_back(text, parse)});
   } else {
     const Model model = parse_and_read_back(text, parse_model);
-    if (is_cheap_to_run(text)) train_one_step(model, {});
+    if (is_cheap_to_run(text)) train_one_step(model, {}, input.starts_with('p'));
   }
 }
 
@@ -146,6 +208,21 @@ void fuzz_checkpoint(std::string_view input) {
   if (saved.model.starts_with("wide")) options.groups = {{"wide", Ftrl()}};
   Trainer trainer(parse_model(saved.model), saved.schema, options);
   restore(trainer, saved);
+}
+
+void fuzz_run_notes(std::string_view input) {
+  const Checkpoint saved = with_notes(finished_run(), input);
+  const auto folder = write_file("resumed-run/empty", "").parent_path();
+  const RunOptions options = small_run(folder);
+  if (random_for(input).integer(0, 1) == 0) {
+    save_checkpoint(saved, folder / checkpoint_file);
+    Run(grey_squares(), options).train({.should_stop = [] { return true; }});
+    return;
+  }
+  SavedRun run(saved, {.threads = 1});
+  run.open_options();
+  run.predict(pictures(), {.batch_size = 2, .loader = options.loader});
+  run.evaluate(run.held_out(grey_squares()), options.loader);
 }
 
 void fuzz_loader_state(std::string_view input) {
