@@ -16,6 +16,8 @@ template <typename Value>
 Value call_user(const Operation& mapping,
                 const std::function<Value(Value, MappingContext&)>& function, Value input,
                 const PlacedExample& example, std::uint64_t occurrence) {
+  // One example may make many calls, such as one for each view.
+  if (example.stop.stop_requested()) fail<Cancelled>("{}: it is no longer wanted", mapping.name());
   MappingContext context{draws_for(mapping, example, occurrence), example.stop,
                          example.reader.key(example.index)};
   try {

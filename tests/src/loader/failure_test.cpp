@@ -89,7 +89,8 @@ TEST(Dropping, SignalsRunningFunctionsAndStartsNoMore) {
     return value;
   });
   {
-    const Loader loader(DataStream(numbers(1000), SequentialScheme{}) | endless, {.workers = 3});
+    const Loader loader(DataStream(numbers(1000), SequentialScheme{}) | endless | endless,
+                        {.workers = 3});
     ASSERT_TRUE(eventually([&] { return started == 3; }));
   }
   EXPECT_EQ(started, 3);
