@@ -38,6 +38,14 @@ std::map<std::string_view, std::string_view> metadata_pairs(const char* at,
   return pairs;
 }
 
+/// Copying a deeply nested value would overflow the stack.
+Json parse_metadata(std::string_view text, std::string_view place) {
+  return Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    if (depth > 256) fail<DataError>("{}: its Arrow metadata nests over 256 deep", place);
+    return true;
+  });
+}
+
 void apply_tensor(const Json& tensor, ArrowField& field, std::string_view place) {
   field.tensor_shape = tensor.at("shape").get<Shape>();
   double elements = 1;
@@ -113,15 +121,17 @@ void apply_metadata(const char* metadata, ArrowField& field, std::string_view pl
   try {
     const std::string_view extension = pairs["ARROW:extension:name"];
     if (extension == "arrow.fixed_shape_tensor") {
-      apply_tensor(Json::parse(pairs["ARROW:extension:metadata"]), field, place);
+      apply_tensor(parse_metadata(pairs["ARROW:extension:metadata"], place), field, place);
     } else if (!means_what_is_stored(extension)) {
       field.type = ArrowField::Type::unsupported;
       field.format = extension;
     }
     if (field.type != ArrowField::Type::structure) return;
-    if (pairs.contains("huggingface")) apply_hugging_face(Json::parse(pairs["huggingface"]), field);
+    if (pairs.contains("huggingface")) {
+      apply_hugging_face(parse_metadata(pairs["huggingface"], place), field);
+    }
     if (pairs.contains("pandas")) {
-      apply_pandas(Json::parse(without_non_numbers(pairs["pandas"])), field);
+      apply_pandas(parse_metadata(without_non_numbers(pairs["pandas"]), place), field);
     }
   } catch (const Json::exception& error) {
     fail<DataError>("{}: its Arrow metadata is damaged: {}", place, error.what());

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from seeds import BIN, write_seeds
 
+DEEP_JSON = b"[" * 200_000 + b"]" * 200_000
+
 
 def fuzz(*arguments):
     result = subprocess.run([BIN / "fuzz", *arguments], capture_output=True, timeout=240)
@@ -51,3 +53,19 @@ def test_a_change_to_the_hdf5_seed_reaches_the_heaps_parser(tmp_path):
 def test_a_pack_may_name_columns_that_its_layout_lacks():
     pack = Path(__file__).with_name("findings") / "columns-outside-the-layout.hrp"
     assert fuzz("--target=pack", pack) == [f"{pack}: taken"]
+
+
+@pytest.mark.parametrize("key", [b'"features": {', b'"permutation": ['])
+def test_deeply_nested_metadata_of_arrow_is_refused(key, tmp_path):
+    seed = next(
+        seed for seed in write_seeds("arrow", tmp_path).iterdir() if key in seed.read_bytes()
+    )
+    name = b'"deep": ' if key.endswith(b"{") else b""
+    seed.write_bytes(seed.read_bytes().replace(key, key + name + DEEP_JSON + b", "))
+    assert fuzz("--target=arrow", seed)[0].endswith("its Arrow metadata nests over 256 deep")
+
+
+def test_a_run_refuses_a_deeply_nested_state_from_other_ranks(tmp_path):
+    state = b'{"deep": %s, "ranks": 2, "global_batch_size": 4}' % DEEP_JSON
+    (tmp_path / "notes").write_bytes(b"loader_state=" + state)
+    assert "refused: loader state: " in fuzz("--target=run_notes", tmp_path / "notes")[0]

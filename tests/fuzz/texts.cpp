@@ -214,11 +214,9 @@ void fuzz_run_notes(std::string_view input) {
   const Checkpoint saved = with_notes(finished_run(), input);
   const auto folder = write_file("resumed-run/empty", "").parent_path();
   const RunOptions options = small_run(folder);
-  if (random_for(input).integer(0, 1) == 0) {
-    save_checkpoint(saved, folder / checkpoint_file);
-    Run(grey_squares(), options).train({.should_stop = [] { return true; }});
-    return;
-  }
+  save_checkpoint(saved, folder / checkpoint_file);
+  Run(grey_squares(), options).train({.should_stop = [] { return true; }});
+
   SavedRun run(saved, {.threads = 1});
   run.open_options();
   run.predict(pictures(), {.batch_size = 2, .loader = options.loader});
