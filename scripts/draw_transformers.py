@@ -19,10 +19,12 @@ DULL = "color_jitter(contrast=[0.3, 0.3])"
 WHEEL = [36, 42, 84, 90]
 
 # Each picture shows the scene and then what these pipelines make of it, each with another seed.
+# Its caption is the `picture` in the declaration of the transformer whose name it has.
 PICTURES = {
     "resize": [f"resize(12, 16) | resize(96, 128, {name})" for name in FILTERS],
     "random_fixed_size_crop": ["random_fixed_size_crop(64, 64)"] * 6,
-    "center_crop": ["center_crop(64, 64)", "center_resized_crop(96, 96)"],
+    "center_crop": ["center_crop(64, 64)"],
+    "center_resized_crop": ["center_resized_crop(96, 96)"],
     "random_resized_crop": ["random_resized_crop(96, 96)"] * 5,
     "random_flip": ["random_flip(1)", "random_flip(1, vertical)"],
     "pad": [f"pad(24, mode={mode}) | resize(96)" for mode in MODES],
@@ -34,10 +36,9 @@ PICTURES = {
     "resize_longest_side": ["resize_longest_side(96)", "resize_longest_side(48)"],
     "random_resize": ["random_resize(32, 96)"] * 4,
     "scale_jitter": ["scale_jitter(96, 96, [0.3, 1.3])"] * 4,
-    "pad_to": [
-        f"resize(60, 80) | {text}"
-        for text in ["pad_to_size(96, 96, center)", "pad_if_smaller(96, 40)", "pad_to_multiple(32)"]
-    ],
+    "pad_to_size": ["resize(60, 80) | pad_to_size(96, 96, center)"],
+    "pad_if_smaller": ["resize(60, 80) | pad_if_smaller(96, 40)"],
+    "pad_to_multiple": ["resize(60, 80) | pad_to_multiple(32)"],
     "random_zoom_out": ["random_zoom_out(1) | resize(96)"] * 4,
     "random_iou_crop": ["random_iou_crop(overlaps=[0.1, 0.3])"] * 5,
     "five_crop": ["five_crop(64, 64)"],
@@ -48,7 +49,9 @@ PICTURES = {
     "grid_distortion": ["grid_distortion(4, 0.5)"] * 4,
     "solarize": [f"solarize({threshold})" for threshold in [224, 128, 64]],
     "posterize": [f"posterize({bits})" for bits in [3, 2, 1]],
-    "equalize": [DULL, f"{DULL} | equalize", f"{DULL} | autocontrast", f"{DULL} | clahe(8, 4)"],
+    "equalize": [DULL, f"{DULL} | equalize"],
+    "autocontrast": [DULL, f"{DULL} | autocontrast"],
+    "clahe": [DULL, f"{DULL} | clahe(8, 4)"],
     "invert": ["invert"],
     "sharpness": [f"sharpness({factor})" for factor in [0, 3, 8]],
     "shuffle_channels": ["shuffle_channels"] * 4,

@@ -26,7 +26,7 @@ BLOCKS = {
         arrow parquet
         .
     """,
-    "transformers": "common geometry colour values batch table compose policies .",
+    "transformers": "common geometry color values batch table compose policies .",
     "tools": "inspect pack",
     "training": """
         math math/optimizers

@@ -43,7 +43,7 @@ Pipeline fit_together(std::span<const Transformer> transformers, const Dataset& 
   return fitted;
 }
 
-/// For a transformer that is no table's, or has nothing to learn.
+/// Fits a transformer that learns from a sample. Any other is returned as it is.
 Pipeline fit_alone(const Transformer& transformer, const Dataset& train, const Pipeline& before) {
   const auto* step = dynamic_cast<const FittedToSample*>(Access::impl(transformer).get());
   if (step == nullptr || step->is_fitted()) return transformer;

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "headrace/recipes.h"
+#include "src/base/core/fail.h"
+#include "src/base/core/suggest.h"
 #include "transformers/common/declaration.h"
 
 // Every transformer that pipeline text can name. Its own file defines `declare_<name>`.
@@ -59,6 +61,7 @@
   X(random_resize)               \
   X(random_resized_crop)         \
   X(random_zoom_out)             \
+  X(recipe)                      \
   X(rename)                      \
   X(resize)                      \
   X(resize_longest_side)         \
@@ -94,25 +97,56 @@ constexpr std::array transformer_declarers = {HEADRACE_TRANSFORMERS(HEADRACE_DEC
 #undef HEADRACE_NAME
 #undef HEADRACE_DECLARER
 
-Pipeline read_recipe(Arguments& arguments) {
-  const std::string name = arguments.word("name");
-  RecipeOptions options;
-  read_options({Option("size", options.size), Option("evaluation", options.evaluation)}, arguments);
-  return recipe(name, options);
-}
-
 Pipeline pipeline_of_call(const CallText& text, const Call& call) {
-  if (call.name == "recipe") return Arguments(text, call).build(read_recipe);
   const auto* name = std::ranges::find(transformer_names, call.name);
   if (name == transformer_names.end()) {
-    std::vector<std::string_view> known(transformer_names.begin(), transformer_names.end());
-    known.emplace_back("recipe");
-    fail_unknown_call(text, call, "transformer", known);
+    fail_unknown_call(text, call, "transformer", transformer_names);
   }
   const Declaration declared = transformer_declarers[name - transformer_names.begin()]();
   Arguments arguments(text, call);
   const CallForm form = declared.choose_form ? declared.choose_form(arguments) : declared.forms[0];
   return arguments.build(form.read);
+}
+
+/// In the order of `Group`.
+constexpr auto group_headings = std::to_array<std::string_view>(
+    {"Resizing", "Crops", "Flips and padding", "Warps", "Color", "Blur and erasing", "Policies",
+     "Values and shapes", "Views and choices", "Batches", "Sources", "Tables", "Recipes"});
+static_assert(group_headings.size() == static_cast<std::size_t>(Group::recipes) + 1);
+
+TransformerDescription description_of(std::size_t number) {
+  const Declaration declared = transformer_declarers[number]();
+  const Documentation& about = declared.documentation;
+  TransformerDescription description{
+      .name = std::string(transformer_names[number]),
+      .class_name = std::string(about.class_name),
+      .group = std::string(group_headings[static_cast<std::size_t>(about.group)]),
+      .summary = std::string(about.summary),
+      .details = std::string(about.details),
+      .example = std::string(about.example),
+      .picture = std::string(about.picture),
+      .forms = {}};
+  for (const CallForm& form : declared.forms) description.forms.push_back(form.describe());
+  return description;
+}
+
+void list_recipes_in(std::string& details) {
+  details += '\n';
+  for (const auto& [name, summary, differences] : describe_recipes()) {
+    details += fmt::format("\n- `{}`: {}", name, summary);
+    if (!differences.empty()) details += ' ' + differences;
+  }
+}
+
+TransformerDescription description_of(const RecipeDescription& chosen) {
+  TransformerDescription description = describe_transformer("recipe");
+  description.summary = chosen.summary;
+  description.details = fmt::format(
+      "For training it is:\n\n    {}\n\nWith `evaluation` it is:\n\n    {}",
+      to_string(recipe(chosen.name)), to_string(recipe(chosen.name, {.evaluation = true})));
+  if (!chosen.differences.empty()) description.details += "\n\n" + chosen.differences;
+  description.example = fmt::format("recipe({})", chosen.name);
+  return description;
 }
 
 }  // namespace
@@ -131,15 +165,29 @@ Pipeline parse_pipeline(std::string_view text) {
 }
 
 std::vector<TransformerDescription> describe_transformers() {
-  std::vector<TransformerDescription> all(detail::transformer_names.size());
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    const detail::Declaration declared = detail::transformer_declarers[index]();
-    all[index].name = detail::transformer_names[index];
-    all[index].class_name = declared.class_name;
-    all[index].summary = declared.summary;
-    for (const detail::CallForm& form : declared.forms) all[index].forms.push_back(form.describe());
+  std::vector<TransformerDescription> all;
+  for (std::size_t number = 0; number < detail::transformer_names.size(); ++number) {
+    TransformerDescription& added = all.emplace_back(detail::description_of(number));
+    if (added.name == "recipe") detail::list_recipes_in(added.details);
   }
+  std::ranges::stable_sort(all, {}, [](const TransformerDescription& each) {
+    return std::ranges::find(detail::group_headings, each.group);
+  });
   return all;
+}
+
+TransformerDescription describe_transformer(std::string_view name) {
+  for (const TransformerDescription& each : describe_transformers()) {
+    if (each.name == name || each.class_name == name) return each;
+  }
+  std::vector known(detail::transformer_names.begin(), detail::transformer_names.end());
+  const std::vector<RecipeDescription> recipes = describe_recipes();
+  for (const RecipeDescription& each : recipes) {
+    if (name == each.name || name == fmt::format("recipe({})", each.name))
+      return detail::description_of(each);
+    known.emplace_back(each.name);
+  }
+  detail::fail<UsageError>("{}", detail::unknown_name("transformer or recipe", name, known));
 }
 
 }  // namespace headrace

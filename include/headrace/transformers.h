@@ -18,8 +18,10 @@
 #include "headrace/tensor.h"
 
 // Every transformer takes `which_sources`. Left empty, it goes by each source's kind: geometry and
-// colour change the images, and the transformers of values change `features` too. Masks, depth,
+// color change the images, and the transformers of values change `features` too. Masks, depth,
 // boxes and points follow their image's geometry. `masks` names more sources that are masks.
+//
+// `headrace transformers NAME` prints the whole rule of each, with an example.
 
 namespace headrace {
 
@@ -91,7 +93,7 @@ struct RandomResizedCropOptions {
   Resample resample = Resample::bilinear;
   std::vector<std::string> which_sources{};
   std::vector<std::string> masks{};
-  /// As for `Resize`.
+  /// Decodes a JPEG at a smaller scale, as `ResizeOptions::reduced_decode` explains.
   bool reduced_decode = false;
 };
 
@@ -130,7 +132,7 @@ struct PadOptions {
   PadMode mode = PadMode::constant;
   /// For `constant`: one value, or one for each channel.
   std::vector<double> fill{0};
-  /// The same for `masks`, such as the class that the loss ignores.
+  /// The value of the margins in masks, such as the class that the loss ignores.
   double mask_fill = 0;
   std::vector<std::string> which_sources{};
   std::vector<std::string> masks{};
@@ -148,11 +150,11 @@ struct Random2DRotationOptions {
   /// In radians, as in Fuel, and anticlockwise.
   double maximum_rotation = std::numbers::pi;
   Resample resample = Resample::nearest;
-  /// By default, as far the other way.
+  /// The smallest angle; by default `-maximum_rotation`.
   std::optional<double> minimum_rotation{};
   /// For the corners that are left bare: one value, or one for each channel.
   std::vector<double> fill{0};
-  /// The same for `masks`.
+  /// The value of bare pixels in masks, such as the class that the loss ignores.
   double mask_fill = 0;
   std::vector<std::string> which_sources{};
   std::vector<std::string> masks{};
@@ -172,7 +174,7 @@ struct ColorJitterOptions {
   Jitter brightness = 0.0;
   Jitter contrast = 0.0;
   Jitter saturation = 0.0;
-  /// A share of the colour circle, from -0.5 to 0.5.
+  /// A share of the color circle, from -0.5 to 0.5.
   Jitter hue = 0.0;
   double probability = 1;
   std::vector<std::string> which_sources{};
@@ -185,7 +187,7 @@ class ColorJitter : public Transformer {
 };
 
 struct GrayscaleOptions {
-  /// The result's: 1, or 3 that are equal. By default 1, unless some images are left as they are.
+  /// The result has 1 channel, or 3 that are equal. By default 1, or 3 with a probability below 1.
   std::optional<int> channels{};
   double probability = 1;
   std::vector<std::string> which_sources{};
@@ -214,7 +216,7 @@ struct RandomErasingOptions {
   double probability = 0.5;
   /// The rectangle's share of the image's area.
   Bounds scale{0.02, 0.33};
-  /// Its height over its width; the logarithm is drawn uniformly.
+  /// The rectangle's height over its width; the logarithm is drawn uniformly.
   Bounds ratio{0.3, 3.3};
   /// One value, or one for each channel.
   std::vector<double> fill{0};
@@ -275,7 +277,7 @@ class ChannelsFirst : public Transformer {
 /// Writes boxes in another format. It changes all boxes by default.
 class ConvertBoxes : public Transformer {
  public:
-  explicit ConvertBoxes(BoxFormat format, const TransformerOptions& options = {});
+  explicit ConvertBoxes(BoxFormat box_format, const TransformerOptions& options = {});
 };
 
 /// Makes each class number a float32 vector of zeros with a one at that place, along a new last

@@ -45,9 +45,7 @@ TEST(Options, PrintAsSavedStatesHaveThem) {
 
 TEST(Options, TheRegistryDescribesThem) {
   const std::vector<TransformerDescription> all = describe_transformers();
-  EXPECT_TRUE(std::ranges::is_sorted(all, {}, &TransformerDescription::name));
-  for (const TransformerDescription& each : all) EXPECT_TRUE(each.summary.ends_with('.'));
-
+  EXPECT_EQ(all.front().group, "Resizing");
   const auto resize = std::ranges::find(all, "resize", &TransformerDescription::name);
   EXPECT_EQ(resize->class_name, "Resize");
   ASSERT_EQ(resize->forms.size(), 2);
@@ -59,6 +57,17 @@ TEST(Options, TheRegistryDescribesThem) {
             std::tuple("resample", false, "bilinear"));
   EXPECT_THAT(filter.choices, ::testing::ElementsAre("nearest", "bilinear", "bicubic", "lanczos"));
   EXPECT_THAT(filter.doc, HasSubstr("antialiased"));
+}
+
+TEST(Options, EveryTransformerHasALineARuleAndAnExampleThatParses) {
+  for (const TransformerDescription& each : describe_transformers()) {
+    SCOPED_TRACE(each.name);
+    EXPECT_TRUE(each.summary.ends_with('.'));
+    EXPECT_LE(each.summary.size(), 72);
+    EXPECT_TRUE(each.details.ends_with('.'));
+    EXPECT_THAT(each.example, ::testing::ContainsRegex("(^| )" + each.name + "($|[( ])"));
+    EXPECT_FALSE(parse_pipeline(each.example).transformers().empty());
+  }
 }
 
 /// The types that an option can have, beyond those that the tests above reach.

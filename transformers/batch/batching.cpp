@@ -41,15 +41,26 @@ class UnpackOperation final : public Regrouping {
 }  // namespace
 
 Declaration declare_batch() {
-  return declare<BatchingOperation>("Batching",
-                                    "Deals the examples into batches of another size, as Fuel's "
-                                    "`Batch` does. The stream becomes sequential.");
+  return declare<BatchingOperation>(
+      {.class_name = "Batching",
+       .group = Group::batches,
+       .summary = "Deals the examples into batches of another size.",
+       .details = "It is Fuel's `Batch`. The stream becomes sequential, so it has no length and "
+                  "cannot be sharded or resumed.\n\n"
+                  "`drop_last` goes by the examples that are left after the filters and skips that "
+                  "follow, up to the next transformer that works on batches. Validation data keeps "
+                  "its last batch.",
+       .example = "batch(32, drop_last=true)"});
 }
 
 Declaration declare_unpack() {
   return declare<UnpackOperation>(
-      "Unpack",
-      "Delivers the examples one at a time, as batches of one. The stream becomes sequential.");
+      {.class_name = "Unpack",
+       .group = Group::batches,
+       .summary = "Delivers the examples one at a time, as batches of one.",
+       .details =
+           "The stream becomes sequential, so it has no length and cannot be sharded or resumed.",
+       .example = "unpack"});
 }
 
 }  // namespace detail

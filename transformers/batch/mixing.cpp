@@ -117,7 +117,7 @@ class MixStep : public BatchStep {
   /// Returns the share that each example really kept.
   virtual double mix(std::vector<Source>& sources, double kept, BatchCall& call) const = 0;
 
-  /// Unless they are among the sources for `mix`.
+  /// The label to blend, unless it is among the sources for `mix`.
   std::optional<std::size_t> blended_targets(const Schema& schema) const {
     const std::optional<std::size_t> label = select_label(schema, name());
     return label && std::ranges::count(select(schema), *label) == 0 ? label : std::nullopt;
@@ -148,8 +148,7 @@ class MixStep : public BatchStep {
       if (!is_label && !is_left) continue;
       fail<UsageError>(
           "{}: it cannot mix '{}'; drop that with filter_sources, or to leave it as it is, name "
-          "the "
-          "sources to mix in which_sources",
+          "the sources to mix in which_sources",
           name(), to_string(spec));
     }
   }
@@ -267,15 +266,34 @@ class CutMixStep final : public MixStep {
 
 Declaration declare_mixup() {
   return declare<MixupStep>(
-      "Mixup",
-      "Blends each example of a batch with the one before it, and `targets` in the same "
-      "proportion. Class numbers become float32 vectors of probabilities.");
+      {.class_name = "Mixup",
+       .group = Group::batches,
+       .summary = "Blends each example of a batch with the one before it.",
+       .details =
+           "It follows torchvision, and takes floats of one shape. Each example keeps the share "
+           "that the batch drew, and takes the rest from the one before it. The first takes from "
+           "the last.\n\n"
+           "`targets`, or else the only label, is blended in the same proportion. Class numbers "
+           "become float32 vectors of probabilities, also in a batch that is not mixed, and are "
+           "smoothed before the mix. Targets that are floats already are blended as they are.\n\n"
+           "Masks and depth maps of floats are blended too. Any other annotation, or a second "
+           "label, is an error unless `which_sources` says what to mix.",
+       .example = "random_resized_crop(224, 224) | scale_and_shift(1/255, 0) | mixup(0.2)",
+       .picture = "An image, and four blends of it with another"});
 }
 
 Declaration declare_cut_mix() {
-  return declare<CutMixStep>("CutMix",
-                             "Pastes a box from the image before it into each image of a batch. It "
-                             "blends `targets` by the box's area, as `Mixup` does.");
+  return declare<CutMixStep>(
+      {.class_name = "CutMix",
+       .group = Group::batches,
+       .summary = "Pastes into each image of a batch a box from the one before it.",
+       .details = "It follows torchvision, and takes images of one size and any type, with height "
+                  "and width last. The box has its centre anywhere, and is cut off at the edges. "
+                  "Masks and depth maps get the box too.\n\n"
+                  "It treats `targets` and other annotations as `mixup` does, and weighs the "
+                  "targets by the area that the box leaves.",
+       .example = "random_resized_crop(224, 224) | cut_mix(label_smoothing=0.1)",
+       .picture = "An image, and four boxes pasted into it"});
 }
 
 }  // namespace detail

@@ -148,9 +148,19 @@ class PaddingStep final : public BatchStep {
 
 Declaration declare_padding() {
   return declare<PaddingStep>(
-      "Padding",
-      "Makes a ragged source dense, by filling each varying axis up to the batch's longest. It "
-      "adds `<source>_mask`, over the varying axes: 1 for data and 0 for padding.");
+      {.class_name = "Padding",
+       .group = Group::batches,
+       .summary = "Makes ragged sources dense, and adds a mask for each.",
+       .details = "It fills the end of each varying axis with `value`, up to the batch's longest. "
+                  "The mask `<source>_mask` has the batch axis and the varying axes, with 1 for "
+                  "data and 0 for padding. So images of (3, ?, ?) become (batch, 3, tallest, "
+                  "widest), with a mask of (batch, tallest, widest). In the schema the axes still "
+                  "vary, and `is_padded` is set.\n\n"
+                  "The filling keeps its value through later transformers such as "
+                  "`scale_and_shift`, and `one_hot` gives it no class, but a `Mapping` may change "
+                  "it. Geometric transformers move an image's mask with it. A later transformer "
+                  "that may change shapes, a `batch` or a `Filter` makes the source ragged again.",
+       .example = "padding(-1, which_sources=[boxes, labels])"});
 }
 
 }  // namespace detail

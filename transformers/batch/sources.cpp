@@ -84,12 +84,25 @@ Rename rename_each(const std::vector<std::string>& from, const std::vector<std::
 }  // namespace
 
 Declaration declare_rename() {
-  return {"Rename", "Gives sources new names.", {form_of(RenameChoice::table, rename_each)}};
+  constexpr Documentation documentation{
+      .class_name = "Rename",
+      .group = Group::sources,
+      .summary = "Gives sources new names.",
+      .details =
+          "Two sources may swap their names. The schema's classes describe `targets`, so they go "
+          "when that is renamed.",
+      .example = "rename([features], [image])"};
+  return {documentation, {form_of(RenameChoice::table, rename_each)}};
 }
 
 Declaration declare_filter_sources() {
   return declare<FilterSourcesChoice>(
-      "FilterSources", "Keeps these sources, in the stream's order. The others are not even read.");
+      {.class_name = "FilterSources",
+       .group = Group::sources,
+       .summary = "Keeps the sources that you name, and reads no others.",
+       .details = "They stay in the stream's order. The schema's classes describe `targets`, so "
+                  "they go when that is dropped.",
+       .example = "filter_sources([features, targets])"});
 }
 
 }  // namespace detail

@@ -19,14 +19,41 @@ namespace headrace::detail {
 
 /// One way to call a transformer in text.
 struct CallForm {
-  std::function<Transformer(Arguments& arguments)> read;
+  std::function<Pipeline(Arguments& arguments)> read;
   std::function<std::vector<OptionDescription>()> describe;
+};
+
+/// The headings of the reference, in their order.
+enum class Group {
+  resizing,
+  crops,
+  flips_and_padding,
+  warps,
+  color,
+  blur_and_erasing,
+  policies,
+  values,
+  branches,
+  batches,
+  sources,
+  tables,
+  recipes
+};
+
+/// What users read about a transformer: in its Python docstring, in the reference and from
+/// `headrace transformers`. `TransformerDescription` explains each member.
+struct Documentation {
+  std::string_view class_name;
+  Group group;
+  std::string_view summary;
+  std::string_view details;
+  std::string_view example;
+  std::string_view picture{};
 };
 
 /// What the registry knows of a transformer, besides its name.
 struct Declaration {
-  std::string_view class_name;
-  std::string_view summary;
+  Documentation documentation;
   std::vector<CallForm> forms;
   /// Needed where there are several forms.
   CallForm (*choose_form)(const Arguments& arguments) = nullptr;
@@ -35,7 +62,7 @@ struct Declaration {
 /// Reads text into the variables that `table` takes, and passes them to `make`.
 template <typename... Variables, typename Make>
 CallForm form_of(OptionTable (*table)(Variables&...), Make make) {
-  const auto read = [=](Arguments& arguments) -> Transformer {
+  const auto read = [=](Arguments& arguments) -> Pipeline {
     std::tuple<Variables...> variables{};
     read_options(std::apply(table, variables), arguments);
     return std::apply(make, variables);
@@ -73,8 +100,8 @@ CallForm form_of() {
 
 /// Declares a transformer that has one form.
 template <typename Made>
-Declaration declare(std::string_view class_name, std::string_view summary) {
-  return {class_name, summary, {form_of<Made>()}};
+Declaration declare(const Documentation& documentation) {
+  return {documentation, {form_of<Made>()}};
 }
 
 }  // namespace headrace::detail

@@ -15,8 +15,9 @@
 
 namespace headrace::detail {
 
-Option sources_option(std::vector<std::string>& which_sources,
-                      std::string_view doc = "The sources to change.");
+Option sources_option(
+    std::vector<std::string>& which_sources,
+    std::string_view doc = "The sources to change; left empty, their kinds decide.");
 Option masks_option(std::vector<std::string>& masks);
 Option resample_option(Resample& resample);
 Option probability_option(double& probability);
@@ -26,7 +27,7 @@ double checked_probability(std::string_view step, double probability);
 /// Both bounds must be finite, in order and within `limits`.
 Bounds checked_bounds(std::string_view step, std::string_view name, Bounds bounds, Bounds limits);
 
-/// The same for bounds that must be above 0.
+/// Both bounds must be finite, in order and above 0.
 Bounds checked_positive(std::string_view step, std::string_view name, Bounds bounds);
 
 /// The bounds of a jitter, which as one number is a reach either way from `neutral`.
@@ -41,13 +42,13 @@ Number checked_number(std::string_view step, std::string_view name, Number numbe
                    number);
 }
 
-/// The same for a number that must also be odd.
+/// The number must be odd, and from 1 to `largest`.
 int checked_odd(std::string_view step, std::string_view name, int number, int largest);
 
 /// For a step that takes any filter but `lanczos`.
 Resample checked_warp_filter(std::string_view step, Resample filter);
 
-/// There must be at least one, and all finite.
+/// There must be at least one value, and all must be finite.
 std::vector<double> checked_values(std::string_view step, std::string_view name,
                                    std::vector<double> values);
 

@@ -155,7 +155,8 @@ std::shared_ptr<const Operation> make_choice(const std::string& name,
 
 OptionTable one_of_table(std::vector<Pipeline>& pipelines, OneOfOptions& options) {
   return {Option("pipelines", pipelines).required(),
-          Option("weights", options.weights, "In proportion to the chance of each pipeline.")};
+          Option("weights", options.weights,
+                 "In proportion to the chance of each pipeline; by default equal.")};
 }
 
 OptionTable sometimes_table(double& probability, Pipeline& pipeline) {
@@ -168,16 +169,33 @@ Declaration declare_one_of() {
   const auto make = [](const auto& pipelines, const auto& options) {
     return OneOf(pipelines, options);
   };
-  return {"OneOf",
-          "Draws one of the pipelines for each example, or one of the mixes for each batch.",
-          {form_of(one_of_table, make)}};
+  constexpr Documentation documentation{
+      .class_name = "OneOf",
+      .group = Group::branches,
+      .summary = "Draws one of several pipelines for each example.",
+      .details =
+          "The pipelines must give the same sources, types and numbers of axes. Where their sizes "
+          "differ, the source becomes ragged. An example decodes only the window that its own "
+          "branch needs. In text, `[]` is the empty pipeline.\n\n"
+          "`one_of(mixup, cut_mix)` draws one of the two for each batch. No other transformer on "
+          "batches can be inside it.\n\n"
+          "Validation data gets nothing if a branch is empty. Otherwise it gets the likeliest "
+          "branch in its form for validation, without flips, rotations and changes of look.",
+      .example = "one_of(grayscale(3), solarize(128), gaussian_blur(13), weights=[2, 1, 1])"};
+  return {documentation, {form_of(one_of_table, make)}};
 }
 
 Declaration declare_sometimes() {
   const auto make = [](double chance, const Pipeline& pipeline) {
     return Sometimes(chance, pipeline);
   };
-  return {"Sometimes", "Runs a pipeline with some probability.", {form_of(sometimes_table, make)}};
+  constexpr Documentation documentation{
+      .class_name = "Sometimes",
+      .group = Group::branches,
+      .summary = "Runs a pipeline with some probability.",
+      .details = "It is `one_of` that pipeline and nothing, and validation data gets nothing.",
+      .example = "sometimes(0.3, random_affine(15) | gaussian_blur(5))"};
+  return {documentation, {form_of(sometimes_table, make)}};
 }
 
 }  // namespace detail

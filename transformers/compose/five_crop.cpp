@@ -53,14 +53,26 @@ class SeveralCrops final : public Branching {
 }  // namespace
 
 Declaration declare_five_crop() {
-  return declare<SeveralCrops<5>>("FiveCrop",
-                                  "Replaces an image by five views: its top left, top right, "
-                                  "bottom left and bottom right corners, and its middle.");
+  return declare<SeveralCrops<5>>(
+      {.class_name = "FiveCrop",
+       .group = Group::crops,
+       .summary = "Replaces an image by five views: its corners and its middle.",
+       .details = "The views are the top left, top right, bottom left and bottom right corners, "
+                  "and then the middle. They are named as those of `views` are, from `features_0` "
+                  "on. It never pads, so a smaller image is an error. Put "
+                  "`minimum_image_dimensions` or `pad_if_smaller` before it.",
+       .example = "resize(256) | five_crop(224, 224)",
+       .picture = "The input, its corners and its middle"});
 }
 
 Declaration declare_ten_crop() {
   return declare<SeveralCrops<10>>(
-      "TenCrop", "The views of `FiveCrop`, and then those of the mirrored image.");
+      {.class_name = "TenCrop",
+       .group = Group::crops,
+       .summary = "Replaces an image by ten views: five crops, and five mirrored ones.",
+       .details = "It gives the views of `five_crop`, and then those of the mirrored image.",
+       .example = "resize(256) | ten_crop(224, 224)",
+       .picture = "The input, five windows, and five mirrored ones"});
 }
 
 }  // namespace detail

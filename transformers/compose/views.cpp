@@ -14,7 +14,7 @@ class ViewsOperation final : public Branching {
   static OptionTable table(std::vector<Pipeline>& pipelines, ViewsOptions& options) {
     return {Option("pipelines", pipelines).required(),
             Option("names", options.names, "What the result of each pipeline is called."),
-            Option("counts", options.counts, "How many views each pipeline gives."),
+            Option("counts", options.counts, "How many views each pipeline gives; by default one."),
             sources_option(options.which_sources, "The image, where there are several.")};
   }
 
@@ -60,7 +60,20 @@ class ViewsOperation final : public Branching {
 
 Declaration declare_views() {
   return declare<ViewsOperation>(
-      "Views", "Replaces an image by several differently drawn results of one decode.");
+      {.class_name = "Views",
+       .group = Group::branches,
+       .summary = "Replaces an image by several results, each with its own draws.",
+       .details =
+           "All come from one read, and from one decode of the window that holds them. They are "
+           "called `features_0`, `features_1` and so on, or by the `names`. A pipeline named "
+           "`local` with a count above 1 gives `local_0`, `local_1` and so on. There may be 256 "
+           "views in all.\n\n"
+           "Each view gets its own copy of the image's masks, boxes and points, such as `boxes_0` "
+           "or `boxes_local_0`. Inside its pipeline, sources keep their own names. A transformer "
+           "that follows gives all views the same draws, so put what should differ inside. "
+           "Validation data gets the same views, each in its form for validation.",
+       .example = "views(random_resized_crop(224, 224), random_resized_crop(96, 96), names=[large, "
+                  "small], counts=[2, 8])"});
 }
 
 }  // namespace detail

@@ -38,12 +38,24 @@ class ConvertBoxesOperation final : public BoxConversion {
 }  // namespace
 
 Declaration declare_convert_boxes() {
-  return declare<ConvertBoxesOperation>("ConvertBoxes", "Writes boxes in another format.");
+  return declare<ConvertBoxesOperation>(
+      {.class_name = "ConvertBoxes",
+       .group = Group::sources,
+       .summary = "Writes boxes in another format.",
+       .details =
+           "A stream gives boxes as left, top, right and bottom in pixels, which is `xyxy`. Put "
+           "this after the last geometric transformer if your model wants another format.\n\n"
+           "- `xywh` is left, top, width and height, as in COCO.\n"
+           "- `cxcywh` is the centre, width and height.\n"
+           "- `yxyx` is top, left, bottom and right.\n"
+           "- With `relative_` in front, each is in fractions of the image's width and height. "
+           "YOLO's format is `relative_cxcywh`.",
+       .example = "resize(640, 640) | convert_boxes(relative_cxcywh)"});
 }
 
 }  // namespace detail
 
-ConvertBoxes::ConvertBoxes(BoxFormat format, const TransformerOptions& options)
-    : Transformer(detail::make_operation<detail::ConvertBoxesOperation>(format, options)) {}
+ConvertBoxes::ConvertBoxes(BoxFormat box_format, const TransformerOptions& options)
+    : Transformer(detail::make_operation<detail::ConvertBoxesOperation>(box_format, options)) {}
 
 }  // namespace headrace

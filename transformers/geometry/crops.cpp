@@ -37,12 +37,29 @@ class RandomCropStep final : public Crop {
 }  // namespace
 
 Declaration declare_center_crop() {
-  return declare<CenterCropStep>("CenterCrop", "Cuts out the middle of an image.");
+  return declare<CenterCropStep>(
+      {.class_name = "CenterCrop",
+       .group = Group::crops,
+       .summary = "Cuts out the middle of an image.",
+       .details = "An offset of half a pixel rounds to even, as in torchvision. It never pads, so "
+                  "a smaller image is an error. Put `minimum_image_dimensions` or `pad_if_smaller` "
+                  "before it.",
+       .example = "resize(256) | center_crop(224, 224)",
+       .picture = "The input, and its middle 64x64 pixels"});
 }
 
 Declaration declare_random_fixed_size_crop() {
-  return declare<RandomCropStep>("RandomFixedSizeCrop",
-                                 "Cuts out a window; every position that fits is equally likely.");
+  return declare<RandomCropStep>(
+      {.class_name = "RandomFixedSizeCrop",
+       .group = Group::crops,
+       .summary = "Cuts out a window of one size at a random place.",
+       .details = "Every position that fits is equally likely. It never pads, so a smaller image "
+                  "is an error. Put `minimum_image_dimensions` or `pad_if_smaller` before it. "
+                  "Validation data gets `center_crop`.\n\n"
+                  "A small window of a large photograph often misses its subject, and a model then "
+                  "learns little. Resize first, or use `random_resized_crop`.",
+       .example = "resize(256) | random_fixed_size_crop(224, 224)",
+       .picture = "The input, and six windows of 64x64"});
 }
 
 }  // namespace detail

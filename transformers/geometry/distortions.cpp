@@ -61,8 +61,9 @@ class GridStep final : public Distorting {
  public:
   static OptionTable table(int& cells, double& limit, DistortionOptions& options) {
     return after(
-        {Option("cells", cells, "Down, and across.").required(),
-         Option("limit", limit, "The share by which each may stretch, up to 0.5.").required()},
+        {Option("cells", cells, "How many rows and columns there are.").required(),
+         Option("limit", limit, "The share by which each row and column may stretch, up to 0.5.")
+             .required()},
         options);
   }
 
@@ -79,14 +80,28 @@ class GridStep final : public Distorting {
 }  // namespace
 
 Declaration declare_elastic_distortion() {
-  return declare<ElasticStep>("ElasticDistortion",
-                              "Displaces each pixel by `alpha` times uniform noise from -1 to 1 "
-                              "that is blurred by `sigma`.");
+  return declare<ElasticStep>(
+      {.class_name = "ElasticDistortion",
+       .group = Group::warps,
+       .summary = "Displaces each pixel by smooth random noise.",
+       .details = "The displacement is `alpha` times uniform noise from -1 to 1 that is blurred by "
+                  "`sigma`. It uses OpenCV's `remap`, reflects the image at its edges, and takes "
+                  "sides of up to 32,766 pixels.\n\n"
+                  "A strong distortion folds the image. A box then covers all of its object's "
+                  "pixels, and a point goes to one of its places.",
+       .example = "elastic_distortion(60, 6, probability=0.5)",
+       .picture = "The input, and four rippled copies"});
 }
 
 Declaration declare_grid_distortion() {
-  return declare<GridStep>("GridDistortion",
-                           "Cuts an image into rows and columns, and stretches each at random.");
+  return declare<GridStep>(
+      {.class_name = "GridDistortion",
+       .group = Group::warps,
+       .summary = "Cuts an image into rows and columns, and stretches each at random.",
+       .details = "It keeps the size. It uses OpenCV's `remap`, reflects the image at its edges, "
+                  "and takes sides of up to 32,766 pixels.",
+       .example = "grid_distortion(5, 0.3, probability=0.5)",
+       .picture = "The input, and four unevenly stretched copies"});
 }
 
 }  // namespace detail

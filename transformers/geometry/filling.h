@@ -20,11 +20,10 @@ class Filling : public GeometricStep {
   /// The rows that end its table.
   template <typename Options>
   static OptionTable fill_table(Options& options) {
-    return {
-        Option("fill", options.fill, "For the bare pixels: one value, or one for each channel."),
-        Option("mask_fill", options.mask_fill,
-               "For those of masks, such as the class that the loss ignores."),
-        sources_option(options.which_sources), masks_option(options.masks)};
+    return {Option("fill", options.fill, "The value of bare pixels: one, or one for each channel."),
+            Option("mask_fill", options.mask_fill,
+                   "The value of bare pixels in masks, such as the class that the loss ignores."),
+            sources_option(options.which_sources), masks_option(options.masks)};
   }
 
   std::span<const double> fill_for(const SourceSpec& source) const final {

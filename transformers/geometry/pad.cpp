@@ -93,8 +93,16 @@ CallForm choose_pad_form(const Arguments& arguments) {
 }  // namespace
 
 Declaration declare_pad() {
-  return {"Pad",
-          "Adds margins around an image.",
+  constexpr Documentation documentation{
+      .class_name = "Pad",
+      .group = Group::flips_and_padding,
+      .summary = "Adds margins around an image.",
+      .details =
+          "The margins are those of `numpy.pad`. A side that you leave out, when you give others "
+          "by name, gets none.",
+      .example = "pad(4, mode=reflect) | random_fixed_size_crop(32, 32)",
+      .picture = "The input, and the modes constant, edge, reflect and symmetric"};
+  return {documentation,
           {pad_form(PadStep::one_margin), pad_form(PadStep::two_margins),
            pad_form(PadStep::four_margins)},
           choose_pad_form};

@@ -24,7 +24,7 @@ class PadTo : public Enlarging {
   static OptionTable placed(OptionTable rows, PadToOptions& options) {
     static constexpr std::array<std::string_view, 2> names = {"top_left", "center"};
     rows.emplace_back("placement", options.placement, choice_of<Placement>(names),
-                      "Where the image lies.");
+                      "Where the image lies within its padding.");
     return after(std::move(rows), options);
   }
 
@@ -86,17 +86,35 @@ class PadToMultipleStep final : public PadTo {
 }  // namespace
 
 Declaration declare_pad_to_size() {
-  return declare<PadToSizeStep>("PadToSize", "Pads an image to a size. A larger one is an error.");
+  return declare<PadToSizeStep>(
+      {.class_name = "PadToSize",
+       .group = Group::flips_and_padding,
+       .summary = "Pads an image to a size.",
+       .details = "A larger image is a bad example. Put `resize_longest_side` before it, or use "
+                  "`pad_if_smaller`.",
+       .example = "resize_longest_side(640) | pad_to_size(640, 640, placement=center, fill=114)",
+       .picture = "The input, and a smaller copy in the middle of 96x96"});
 }
 
 Declaration declare_pad_if_smaller() {
-  return declare<PadIfSmallerStep>("PadIfSmaller",
-                                   "Pads each side of an image that is shorter than the size's.");
+  return declare<PadIfSmallerStep>(
+      {.class_name = "PadIfSmaller",
+       .group = Group::flips_and_padding,
+       .summary = "Pads the sides of an image that are shorter than a size.",
+       .details = "A side that is long enough stays as it is, so a crop of that size always fits "
+                  "afterwards.",
+       .example = "pad_if_smaller(480, 480, mask_fill=255) | random_fixed_size_crop(480, 480)",
+       .picture = "The input, and a smaller copy padded to a height of 96"});
 }
 
 Declaration declare_pad_to_multiple() {
-  return declare<PadToMultipleStep>("PadToMultiple",
-                                    "Pads each side of an image to the next multiple of a length.");
+  return declare<PadToMultipleStep>(
+      {.class_name = "PadToMultiple",
+       .group = Group::flips_and_padding,
+       .summary = "Pads each side of an image to the next multiple of a length.",
+       .details = "Use it for a network that halves its input several times.",
+       .example = "resize(512) | pad_to_multiple(32)",
+       .picture = "The input, and a copy of 60x80 padded to multiples of 32"});
 }
 
 }  // namespace detail

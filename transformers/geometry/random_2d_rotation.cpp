@@ -10,10 +10,10 @@ class RotationStep final : public Warping {
  public:
   static OptionTable table(Random2DRotationOptions& options) {
     return joined(
-        {Option("maximum_rotation", options.maximum_rotation, "In radians, and anticlockwise.")
-             .leading(),
+        {Option("maximum_rotation", options.maximum_rotation, "The largest angle.").leading(),
          resample_option(options.resample),
-         Option("minimum_rotation", options.minimum_rotation, "By default, as far the other way.")
+         Option("minimum_rotation", options.minimum_rotation,
+                "The smallest angle; by default `-maximum_rotation`.")
              .left_out_if(options.minimum_rotation == -options.maximum_rotation)},
         fill_table(options));
   }
@@ -44,7 +44,14 @@ class RotationStep final : public Warping {
 
 Declaration declare_random_2d_rotation() {
   return declare<RotationStep>(
-      "Random2DRotation", "Turns an image about its centre by a random angle, and keeps its size.");
+      {.class_name = "Random2DRotation",
+       .group = Group::warps,
+       .summary = "Turns an image about its centre by a random angle, in radians.",
+       .details = "It keeps the size, and gives the pixels of Pillow's `Image.rotate`. Angles are "
+                  "in radians and anticlockwise, as in Fuel, so 15 degrees are 0.26. For degrees, "
+                  "use `random_affine`.",
+       .example = "random_2d_rotation(0.26, resample=bilinear)",
+       .picture = "The input, and four turns of up to 0.6"});
 }
 
 }  // namespace detail

@@ -14,15 +14,19 @@ class RandomAffineStep final : public Warping {
  public:
   static OptionTable table(RandomAffineOptions& options) {
     return joined(
-        {Option("degrees", options.degrees, "Clockwise. One number is a reach either way.")
+        {Option("degrees", options.degrees,
+                "The turn, clockwise. One number is how far it may go either way.")
              .positional(),
          Option("translate", options.translate,
-                "The furthest shift, as shares of the width and the height.")
+                "The furthest shift, as a share of each side, or as shares of the width and the "
+                "height.")
              .positional(),
          Option("scale", options.scale).positional(),
-         Option("shear_x", options.shear_x, "In degrees. One number is a reach either way.")
+         Option("shear_x", options.shear_x,
+                "The shear across, in degrees. One number is how far it may go either way.")
              .positional(),
-         Option("shear_y", options.shear_y).positional(), resample_option(options.resample)},
+         Option("shear_y", options.shear_y, "The shear down, in degrees.").positional(),
+         resample_option(options.resample)},
         fill_table(options));
   }
 
@@ -71,8 +75,13 @@ class RandomAffineStep final : public Warping {
 
 Declaration declare_random_affine() {
   return declare<RandomAffineStep>(
-      "RandomAffine",
-      "Shears, scales and turns an image about its centre, shifts it, and keeps its size.");
+      {.class_name = "RandomAffine",
+       .group = Group::warps,
+       .summary = "Shears, scales, turns and shifts an image at random.",
+       .details = "It shears, scales and turns about the centre and then shifts, as torchvision "
+                  "does, and keeps the size. Angles are in degrees.",
+       .example = "random_affine(15, 0.1, [0.9, 1.1], resample=bilinear)",
+       .picture = "The input, and four slanted copies"});
 }
 
 }  // namespace detail

@@ -52,7 +52,14 @@ class RandomFlipStep final : public GeometricStep {
 }  // namespace
 
 Declaration declare_random_flip() {
-  return declare<RandomFlipStep>("RandomFlip", "Mirrors an image at random.");
+  return declare<RandomFlipStep>(
+      {.class_name = "RandomFlip",
+       .group = Group::flips_and_padding,
+       .summary = "Mirrors an image at random.",
+       .details = "Boxes and points are mirrored with it, but left and right joints do not swap "
+                  "their places in a list of points.",
+       .example = "random_flip | random_flip(0.1, direction=vertical)",
+       .picture = "The input, and a flip in each direction"});
 }
 
 }  // namespace detail

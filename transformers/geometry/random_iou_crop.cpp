@@ -19,7 +19,7 @@ class RandomIouCropStep final : public Augmenting<GeometricStep> {
  public:
   static OptionTable table(RandomIouCropOptions& options) {
     return {Option("scale", options.scale, "Each of the window's sides over the image's."),
-            Option("ratio", options.ratio, "Its width over its height."),
+            Option("ratio", options.ratio, "The window's width over its height."),
             Option("overlaps", options.overlaps,
                    "One is drawn, and some box's intersection over union with the window must "
                    "reach it. With 1, the image stays whole."),
@@ -79,9 +79,14 @@ class RandomIouCropStep final : public Augmenting<GeometricStep> {
 }  // namespace
 
 Declaration declare_random_iou_crop() {
-  return declare<RandomIouCropStep>("RandomIouCrop",
-                                    "SSD's crop: a window that overlaps one of the image's boxes "
-                                    "well enough. Boxes whose centres lie outside it are removed.");
+  return declare<RandomIouCropStep>(
+      {.class_name = "RandomIouCrop",
+       .group = Group::crops,
+       .summary = "Cuts out a window that overlaps one of the boxes, as SSD does.",
+       .details = "Boxes whose centres lie outside the window are removed, with their labels. The "
+                  "size of the result varies.",
+       .example = "random_zoom_out | random_iou_crop | resize(300, 300)",
+       .picture = "The input, and five windows for a box around the wheel"});
 }
 
 }  // namespace detail

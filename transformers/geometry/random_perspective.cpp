@@ -70,7 +70,13 @@ class RandomPerspectiveStep final : public Warping {
 
 Declaration declare_random_perspective() {
   return declare<RandomPerspectiveStep>(
-      "RandomPerspective", "Shows an image as if from another side, and keeps its size.");
+      {.class_name = "RandomPerspective",
+       .group = Group::warps,
+       .summary = "Shows an image as if from another side.",
+       .details = "It moves each corner inwards, as torchvision does, and keeps the size. Corners "
+                  "that no view of a rectangle can have are drawn again.",
+       .example = "random_perspective(0.3)",
+       .picture = "The input, and four views from aside"});
 }
 
 }  // namespace detail

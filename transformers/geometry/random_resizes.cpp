@@ -64,7 +64,7 @@ class RandomResizeStep final : public Resampling {
 class ScaleJitterStep final : public Resampling {
  public:
   static OptionTable table(Size& size, ScaleJitterOptions& options) {
-    return joined(joined(size_table(size), {Option("scale", options.scale)}),
+    return joined(joined(size_table(size), {Option("scale", options.scale, "The multiple.")}),
                   filter_table(options));
   }
 
@@ -106,14 +106,25 @@ class ScaleJitterStep final : public Resampling {
 
 Declaration declare_random_resize() {
   return declare<RandomResizeStep>(
-      "RandomResize",
-      "Resamples an image so that its shorter side has a length from `minimum` to `maximum`.");
+      {.class_name = "RandomResize",
+       .group = Group::resizing,
+       .summary = "Resamples an image so that its shorter side has a random length.",
+       .details = "It keeps the proportions, and draws the length in steps from `minimum` to "
+                  "`maximum`. Validation data gets the middle length.",
+       .example = "random_resize(480, 800, step=32, longest_side=1333)",
+       .picture = "The input, and four draws from 32 to 96"});
 }
 
 Declaration declare_scale_jitter() {
-  return declare<ScaleJitterStep>("ScaleJitter",
-                                  "Resamples an image to a random multiple of the size at which it "
-                                  "just fits `height` by `width`.");
+  return declare<ScaleJitterStep>(
+      {.class_name = "ScaleJitter",
+       .group = Group::resizing,
+       .summary = "Resamples an image to a random multiple of a size.",
+       .details = "The size is the one at which the image just fits `height` by `width`, and the "
+                  "multiple is drawn from `scale`. Validation data gets a multiple of 1.",
+       .example = "scale_jitter(1024, 1024) | pad_if_smaller(1024, 1024) | "
+                  "random_fixed_size_crop(1024, 1024)",
+       .picture = "The input, and four draws from 0.3 to 1.3 times 96x96"});
 }
 
 }  // namespace detail

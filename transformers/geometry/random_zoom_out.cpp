@@ -43,8 +43,14 @@ class RandomZoomOutStep final : public Augmenting<Filling> {
 }  // namespace
 
 Declaration declare_random_zoom_out() {
-  return declare<RandomZoomOutStep>("RandomZoomOut",
-                                    "Puts an image at a random place on a larger canvas.");
+  return declare<RandomZoomOutStep>(
+      {.class_name = "RandomZoomOut",
+       .group = Group::flips_and_padding,
+       .summary = "Puts an image at a random place on a larger canvas.",
+       .details =
+           "It makes objects smaller for a detector, as SSD does. The size of the result varies.",
+       .example = "random_zoom_out(fill=[123, 117, 104]) | resize(300, 300)",
+       .picture = "The input, and four canvases at a smaller scale"});
 }
 
 }  // namespace detail

@@ -37,7 +37,7 @@ class Resampling : public GeometricStep {
       rows.emplace_back("reduced_decode", options.reduced_decode,
                         "Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where that is no smaller "
                         "than the result. It is faster, and changes the pixels slightly. The "
-                        "transformer must be the source's first.");
+                        "transformer must be the source's first, and cannot use nearest.");
     }
     return rows;
   }

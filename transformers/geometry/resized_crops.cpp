@@ -68,7 +68,7 @@ class RandomResizedCropStep final : public ResizedCrop {
     const OptionTable window = {
         Option("scale", options.scale, "The window's share of the image's area."),
         Option("ratio", options.ratio,
-               "Its width over its height; the logarithm is drawn uniformly.")};
+               "The window's width over its height; the logarithm is drawn uniformly.")};
     return joined(joined(size_table(size), window), filter_table(options));
   }
 
@@ -102,14 +102,25 @@ class RandomResizedCropStep final : public ResizedCrop {
 
 Declaration declare_center_resized_crop() {
   return declare<CenterResizedCropStep>(
-      "CenterResizedCrop",
-      "Cuts out the largest centred window with the result's proportions, and resamples it.");
+      {.class_name = "CenterResizedCrop",
+       .group = Group::crops,
+       .summary = "Cuts out the largest centred window of a shape, and resamples it.",
+       .details = "The window has the proportions of `height` by `width`, so nothing is stretched.",
+       .example = "center_resized_crop(224, 224)",
+       .picture = "The input, and its middle square"});
 }
 
 Declaration declare_random_resized_crop() {
   return declare<RandomResizedCropStep>(
-      "RandomResizedCrop",
-      "Cuts out a window of random size, shape and place, as torchvision does, and resamples it.");
+      {.class_name = "RandomResizedCrop",
+       .group = Group::crops,
+       .summary = "Cuts out a window of random size, shape and place, and resamples it.",
+       .details = "It draws as torchvision does. After ten windows that do not fit, it takes the "
+                  "largest centred one within `ratio`.\n\n"
+                  "Validation data gets `center_resized_crop`. Published ImageNet results usually "
+                  "come from `resize(256) | center_crop(224, 224)`, which you must ask for.",
+       .example = "random_resized_crop(224, 224) | random_flip",
+       .picture = "The input, and five windows resized to 96x96"});
 }
 
 }  // namespace detail

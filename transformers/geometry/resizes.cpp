@@ -106,21 +106,44 @@ CallForm choose_resize_form(const Arguments& arguments) {
 
 Declaration declare_minimum_image_dimensions() {
   return declare<ToMinimum>(
-      "MinimumImageDimensions",
-      "Enlarges an image, keeping its proportions, until it is at least `height` by `width`.");
+      {.class_name = "MinimumImageDimensions",
+       .group = Group::resizing,
+       .summary = "Enlarges an image until it is at least `height` by `width`.",
+       .details = "It keeps the proportions. For an image of h by w, each side becomes `ceil(side "
+                  "* max(1, height / h, width / w))`, computed in double. As in Fuel, the rounding "
+                  "can give one pixel more than the minimum.",
+       .example = "minimum_image_dimensions(224, 224) | random_fixed_size_crop(224, 224)"});
 }
 
 Declaration declare_resize() {
-  return {"Resize",
-          "Resamples an image to a size, or so that its shorter side has a length.",
-          {form_of<ToSize>(), form_of<ToShorterSide>()},
-          choose_resize_form};
+  constexpr Documentation documentation{
+      .class_name = "Resize",
+      .group = Group::resizing,
+      .summary = "Resamples an image to a size, or to a length of its shorter side.",
+      .details =
+          "On uint8, every filter gives exactly the bytes of Pillow's `Image.resize`. Floats are "
+          "resampled without rounding or clamping, uint16 is rounded, and other types take only "
+          "the nearest filter. No transformer makes an image of more than 2^28 pixels.\n\n"
+          "With `reduced_decode`, the window stays where it was, so a mask still lines up, and the "
+          "bytes are the same from a folder, the cache and a pack. Grey, 4:4:4 and 4:2:0 JPEGs "
+          "give the pixels of Pillow's `draft` followed by its resize with a box. Other formats, "
+          "and JPEGs in CMYK, in RGB or with rare samplings, are decoded in full.",
+      .example = "resize(256) | center_crop(224, 224)",
+      .picture =
+          "The input, and a copy of 12x16 pixels enlarged with nearest, bilinear, bicubic and "
+          "lanczos"};
+  return {documentation, {form_of<ToSize>(), form_of<ToShorterSide>()}, choose_resize_form};
 }
 
 Declaration declare_resize_longest_side() {
   return declare<ToLongerSide>(
-      "ResizeLongestSide",
-      "Resamples an image so that its longer side has a length. The other is rounded down.");
+      {.class_name = "ResizeLongestSide",
+       .group = Group::resizing,
+       .summary = "Resamples an image so that its longer side has a length.",
+       .details = "It keeps the proportions, and rounds the shorter side down. The filters are "
+                  "those of `resize`.",
+       .example = "resize_longest_side(640) | pad_to_size(640, 640)",
+       .picture = "The input, and the lengths 96 and 48"});
 }
 
 }  // namespace detail

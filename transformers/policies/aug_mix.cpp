@@ -7,7 +7,7 @@
 #include "src/base/random/distributions.h"
 #include "src/image/warp.h"
 #include "src/stream/kinds.h"
-#include "transformers/colour/occasional.h"
+#include "transformers/color/occasional.h"
 #include "transformers/policies/changes.h"
 
 namespace headrace {
@@ -23,16 +23,18 @@ struct Always {
 class AugMixStep final : public OccasionalStep {
  public:
   static OptionTable table(AugMixOptions& options) {
-    return {
-        Option("severity", options.severity, "From 1 to 10.").positional(),
-        Option("chains", options.chains),
-        Option("depth", options.depth, "The changes in each chain."),
-        Option("alpha", options.alpha, "Of the distributions that the shares are drawn from."),
-        Option("all_operations", options.all_operations,
-               "Whether brightness, saturation, contrast and sharpness are among the changes."),
-        resample_option(options.resample),
-        Option("fill", options.fill, "For the bare pixels: one value, or one for each channel."),
-        sources_option(options.which_sources)};
+    return {Option("severity", options.severity, "The strength of the changes, from 1 to 10.")
+                .positional(),
+            Option("chains", options.chains),
+            Option("depth", options.depth, "The changes in each chain."),
+            Option("alpha", options.alpha,
+                   "The parameter of the Beta and Dirichlet distributions that the shares are "
+                   "drawn from."),
+            Option("all_operations", options.all_operations,
+                   "Whether brightness, saturation, contrast and sharpness are among the changes."),
+            resample_option(options.resample),
+            Option("fill", options.fill, "The value of bare pixels: one, or one for each channel."),
+            sources_option(options.which_sources)};
   }
 
   explicit AugMixStep(const AugMixOptions& options)
@@ -66,7 +68,7 @@ class AugMixStep final : public OccasionalStep {
 
  private:
   Shape output_shape(const SourceSpec& image) const override {
-    Shape shape = shape_of_colour_bytes(name(), image);
+    Shape shape = shape_of_color_bytes(name(), image);
     check_fill(name(), options_.fill, image);
     return shape;
   }
@@ -104,7 +106,7 @@ class AugMixStep final : public OccasionalStep {
           std::span(kinds).first(kinds.size() - (options_.all_operations ? 0 : 4)), draws);
       const auto bin = static_cast<int>(draws.integer(0, options_.severity - 1));
       const ImageChange drawn = strengths.at(kind, bin, canvas.size, draws);
-      drawn.recolour(canvas);
+      drawn.recolor(canvas);
       warp(canvas, drawn.projection(canvas.size));
     }
     return result;
@@ -132,8 +134,14 @@ class AugMixStep final : public OccasionalStep {
 
 Declaration declare_aug_mix() {
   return declare<AugMixStep>(
-      "AugMix",
-      "Blends an image with the results of several chains of changes, as torchvision does.");
+      {.class_name = "AugMix",
+       .group = Group::policies,
+       .summary = "Blends an image with the results of several chains of changes.",
+       .details =
+           "It is torchvision's `AugMix`. It takes uint8 images of 1 or 3 channels. The copies "
+           "move differently, so it refuses an image that has masks, boxes or points.",
+       .example = "random_resized_crop(224, 224) | aug_mix(3)",
+       .picture = "The input, and five blends of severity 7"});
 }
 
 }  // namespace detail

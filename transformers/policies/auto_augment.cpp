@@ -104,7 +104,7 @@ class AutoAugmentOperation final : public Policy {
   static OptionTable table(AutoAugmentPolicy& policy, PolicyOptions& options) {
     static constexpr std::array<std::string_view, 3> names = {"imagenet", "cifar10", "svhn"};
     return joined({Option("policy", policy, choice_of<AutoAugmentPolicy>(names),
-                          "The data set for which it was learnt.")
+                          "The data set for which the pairs were learnt.")
                        .leading()},
                   Policy::table(options));
   }
@@ -132,7 +132,14 @@ class AutoAugmentOperation final : public Policy {
 
 Declaration declare_auto_augment() {
   return declare<AutoAugmentOperation>(
-      "AutoAugment", "Makes one of 25 learnt pairs of changes, as torchvision does.");
+      {.class_name = "AutoAugment",
+       .group = Group::policies,
+       .summary = "Makes one of 25 learnt pairs of changes.",
+       .details = "It is torchvision's `AutoAugment`. It takes uint8 images of 1 or 3 channels. "
+                  "The changes are shears, shifts, turns and changes of color, each with Pillow's "
+                  "pixels. Masks, boxes and points follow the image.",
+       .example = "auto_augment(cifar10)",
+       .picture = "The input, and five learnt pairs"});
 }
 
 }  // namespace detail

@@ -25,7 +25,7 @@ Projection ImageChange::projection(Size image) const {
   }
 }
 
-void ImageChange::recolour(const Canvas& image) const {
+void ImageChange::recolor(const Canvas& image) const {
   switch (kind) {
     case Kind::brightness:
       return change_brightness(image, amount);

@@ -10,7 +10,7 @@
 
 namespace headrace::detail {
 
-/// The most that one policy, or one chain of AugMix, makes.
+/// The most changes that one policy, or one chain of AugMix, makes.
 inline constexpr int most_policy_changes = 32;
 
 struct ImageChange {
@@ -22,12 +22,12 @@ struct ImageChange {
     shift_x,
     shift_y,
     rotate,
-    /// A factor.
+    /// The amount of these is a factor.
     brightness,
     saturation,
     contrast,
     sharpness,
-    /// The bits, the threshold and what is added.
+    /// The amounts of these are the bits, the threshold and what is added.
     posterize,
     solarize,
     solarize_add,
@@ -41,13 +41,13 @@ struct ImageChange {
   Kind kind = Kind::identity;
   double amount = 0;
 
-  bool recolours() const { return kind >= Kind::brightness && kind != Kind::identity; }
+  bool recolors() const { return kind >= Kind::brightness && kind != Kind::identity; }
 
-  /// The identity, unless it moves pixels.
+  /// How it moves pixels; the identity for a change that does not.
   Projection projection(Size image) const;
 
-  /// Does nothing unless it `recolours`.
-  void recolour(const Canvas& image) const;
+  /// Does nothing unless it `recolors`.
+  void recolor(const Canvas& image) const;
 };
 
 /// The strongest changes of one of torchvision's policies. Their weakest change nothing, but that

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "src/stream/kinds.h"
-#include "transformers/colour/occasional.h"
+#include "transformers/color/occasional.h"
 #include "transformers/geometry/warping.h"
 
 namespace headrace::detail {
@@ -36,9 +36,9 @@ class PolicyWarp final : public Warping {
   PolicyPart part_;
 };
 
-class PolicyRecolouring final : public ImageStep {
+class PolicyRecoloring final : public ImageStep {
  public:
-  PolicyRecolouring(std::string name, PolicyPart part, const PolicyOptions& options)
+  PolicyRecoloring(std::string name, PolicyPart part, const PolicyOptions& options)
       : ImageStep(std::move(name), options.which_sources),
         part_(std::move(part)),
         masks_(options.masks) {}
@@ -57,18 +57,18 @@ class PolicyRecolouring final : public ImageStep {
   Tensor apply(Tensor image, const StepCall& call) const override {
     const Canvas canvas = Canvas::of(image);
     require_grey_or_rgb(name(), canvas.channels);
-    part_.change(*this, canvas.size, call).recolour(canvas);
+    part_.change(*this, canvas.size, call).recolor(canvas);
     return image;
   }
 
   bool skips(const StepCall& call) const override {
-    return !part_.change(*this, {}, call).recolours();
+    return !part_.change(*this, {}, call).recolors();
   }
   bool is_part() const override { return true; }
 
  private:
   Shape output_shape(const SourceSpec& image) const override {
-    return shape_of_colour_bytes(name(), image);
+    return shape_of_color_bytes(name(), image);
   }
 
   PolicyPart part_;
@@ -89,18 +89,18 @@ Policy::Policy(const std::string& name, int changes, const Draw& draw, const Pol
     steps_[0] |= Access::make<Transformer>(
         std::make_shared<const PolicyWarp>(name, PolicyPart{draw, number}, warping));
     steps_[0] |= Access::make<Transformer>(
-        std::make_shared<const PolicyRecolouring>(name, PolicyPart{draw, number + 1}, options));
+        std::make_shared<const PolicyRecoloring>(name, PolicyPart{draw, number + 1}, options));
   }
 }
 
 OptionTable Policy::table(PolicyOptions& options) {
-  return {
-      Option("resample", options.resample,
-             "For shears, shifts and turns. By default nearest; or for timm's policies, bilinear."),
-      Option("fill", options.fill,
-             "For the pixels that those leave bare. By default 0; or for timm's policies, 128."),
-      Option("mask_fill", options.mask_fill, "For those of masks."),
-      sources_option(options.which_sources), masks_option(options.masks)};
+  return {Option("resample", options.resample,
+                 "The filter for shears, shifts and turns. The default is nearest, or for timm's "
+                 "policies bilinear."),
+          Option("fill", options.fill,
+                 "The value of bare pixels. The default is 0, or for timm's policies 128."),
+          Option("mask_fill", options.mask_fill, "The value of bare pixels in masks."),
+          sources_option(options.which_sources), masks_option(options.masks)};
 }
 
 std::shared_ptr<const Operation> Policy::stand_in() const {

@@ -11,7 +11,7 @@
 namespace headrace::detail {
 
 /// An operation that makes a few random changes to an image, one after the other. Each becomes a
-/// geometric step and a step of colour, of which the one that the change suits does the work. So
+/// geometric step and a step of color, of which the one that the change suits does the work. So
 /// masks and boxes follow as they follow any other geometry.
 class Policy : public Choice {
  public:

@@ -49,7 +49,8 @@ class TorchvisionRandAugment final : public Policy {
   static OptionTable table(OperationsAndMagnitude& settings, PolicyOptions& options) {
     return joined(
         {Option("operations", settings.operations, "How many changes an image gets.").positional(),
-         Option("magnitude", settings.magnitude, "Their strength, from 0 to 30.").positional()},
+         Option("magnitude", settings.magnitude, "The strength of the changes, from 0 to 30.")
+             .positional()},
         Policy::table(options));
   }
 
@@ -101,13 +102,31 @@ CallForm choose_rand_augment_form(const Arguments& arguments) {
 
 Declaration declare_trivial_augment() {
   return declare<TrivialAugmentPolicy>(
-      "TrivialAugment", "torchvision's `TrivialAugmentWide`: one change, of any strength.");
+      {.class_name = "TrivialAugment",
+       .group = Group::policies,
+       .summary = "Makes one random change, of any strength.",
+       .details = "It is torchvision's `TrivialAugmentWide`. It takes uint8 images of 1 or 3 "
+                  "channels. The changes are shears, shifts, turns and changes of color, each with "
+                  "Pillow's pixels. Masks, boxes and points follow the image.\n\n"
+                  "torchvision computes its strengths in float32, which can put a shift one pixel, "
+                  "or a threshold one level, beside the exact value that Headrace uses.",
+       .example = "random_resized_crop(176, 176) | trivial_augment(resample=bilinear)",
+       .picture = "The input, and five single changes"});
 }
 
 Declaration declare_rand_augment() {
-  return {"RandAugment",
-          "Makes several changes of one strength: as torchvision does, or given timm's text, as "
-          "timm does.",
+  constexpr Documentation documentation{
+      .class_name = "RandAugment",
+      .group = Group::policies,
+      .summary = "Makes several random changes of one strength.",
+      .details =
+          "With numbers it is torchvision's `RandAugment`. With a text it is timm's, and takes the "
+          "keys `m`, `n`, `p`, `mstd`, `mmax` and `inc`.\n\n"
+          "It takes uint8 images of 1 or 3 channels. The changes are shears, shifts, turns and "
+          "changes of color, each with Pillow's pixels. Masks, boxes and points follow the image.",
+      .example = "random_resized_crop(224, 224) | rand_augment(\"rand-m9-mstd0.5-inc1\")",
+      .picture = "The input, and five pairs of changes"};
+  return {documentation,
           {form_of<TorchvisionRandAugment>(), form_of<TimmRandAugment>()},
           choose_rand_augment_form};
 }

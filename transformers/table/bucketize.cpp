@@ -138,8 +138,14 @@ class BucketizeStep final : public IdStep {
 
 Declaration declare_bucketize() {
   return declare<BucketizeStep>(
-      "Bucketize",
-      "Adds an id for each column: one for a missing cell, and then one for each bucket.");
+      {.class_name = "Bucketize",
+       .group = Group::tables,
+       .summary = "Adds an id for the bucket that each column's number falls in.",
+       .details = "The id is 0 for a missing cell, or else 1 plus the number of boundaries at or "
+                  "below the cell. Each column's ids are moved past those that the source has "
+                  "already. `fit` learns boundaries that fill the buckets about equally, from a "
+                  "sample of up to 100,000 rows.",
+       .example = "bucketize(age, boundaries=[[25, 40, 65]])"});
 }
 
 }  // namespace detail

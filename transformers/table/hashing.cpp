@@ -97,13 +97,24 @@ class CrossStep final : public IdStep {
 
 Declaration declare_hash_buckets() {
   return declare<HashBucketsStep>(
-      "HashBuckets",
-      "Adds an id for each column: one for a missing cell, or else one of `buckets` by a hash.");
+      {.class_name = "HashBuckets",
+       .group = Group::tables,
+       .summary = "Adds an id for each column, by a hash of its cell.",
+       .details = "The id is 0 for a missing cell, or else 1 plus the hash modulo `buckets`. Each "
+                  "column's ids are moved past those that the source has already. It takes words "
+                  "and numbers, has nothing to fit, and no release will change its hash.",
+       .example = "hash_buckets(user, 65536)"});
 }
 
 Declaration declare_cross() {
   return declare<CrossStep>(
-      "Cross", "Adds one of `buckets` ids, by a hash of two or more columns together.");
+      {.class_name = "Cross",
+       .group = Group::tables,
+       .summary = "Adds one id for two or more columns together, by a hash.",
+       .details =
+           "A missing cell is a value like any other, and a column that an earlier `bucketize` "
+           "took counts by its bucket. The ids are moved past those that the source has already.",
+       .example = "bucketize(age) | cross([age, job], 1000)"});
 }
 
 }  // namespace detail

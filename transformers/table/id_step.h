@@ -23,7 +23,7 @@ class IdStep : public TableStep {
     std::int64_t id_count;
   };
 
-  /// One of those in a batch. Its ids count from 0 here.
+  /// Writes one column's ids into a batch. It is given ids from 0, and adds the column's offset.
   class IdWriter {
    public:
     IdWriter(std::span<std::int64_t> ids, std::size_t element, std::size_t width,

@@ -257,13 +257,26 @@ class StandardizeTargetsStep final : public TableStep {
 
 Declaration declare_standardize() {
   return declare<StandardizeStep>(
-      "Standardize",
-      "Adds (x - mean) / deviation to the float32 `features`, or 0 for a missing cell.");
+      {.class_name = "Standardize",
+       .group = Group::tables,
+       .summary = "Adds columns of numbers to `features`, with mean 0 and deviation 1.",
+       .details =
+           "For each column it adds `(x - mean) / deviation` as float32, or 0 for a missing cell. "
+           "`fit` learns the means and the deviations, and the deviation of a constant is 1.\n\n"
+           "Data that is no table has no columns. There it changes each value of a float32 vector "
+           "`features` by its own mean and deviation.",
+       .example = "standardize([age, hours])"});
 }
 
 Declaration declare_standardize_targets() {
   return declare<StandardizeTargetsStep>(
-      "StandardizeTargets", "Standardizes float32 `targets`. Data without them passes unchanged.");
+      {.class_name = "StandardizeTargets",
+       .group = Group::tables,
+       .summary = "Standardizes float32 `targets`, for a regression.",
+       .details = "`fit` learns the mean and the deviation. A model then predicts in deviations "
+                  "from the mean, and `target_scale` gives the two numbers that take a prediction "
+                  "back. Data without targets passes unchanged.",
+       .example = "standardize | standardize_targets"});
 }
 
 }  // namespace detail

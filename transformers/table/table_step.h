@@ -48,7 +48,7 @@ class TableStep : public BatchStep {
                                          const std::vector<std::string>& names) const;
   /// What was learnt is absent, or there is one for each column.
   void expect_one_for_each_column(std::size_t count, std::string_view what) const;
-  /// So that pipeline text can hold it.
+  /// The count must be at least `least`, and small enough for pipeline text to hold.
   void expect_count(std::size_t count, std::string_view what, std::size_t least) const;
 
   /// Adds elements to the end of a vector source, which it makes if need be.

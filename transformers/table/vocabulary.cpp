@@ -161,7 +161,8 @@ class VocabularyStep final : public IdStep {
         Option("columns", names, "Left empty, all that hold text.").leading(),
         Option("min_count", options.min_count, "`fit` keeps only the words that come this often.")
             .left_out_if(has_words),
-        Option("max_words", options.max_words, "Of those, it keeps this many of the commonest.")
+        Option("max_words", options.max_words,
+               "`fit` keeps at most this many of the commonest words.")
             .left_out_if(has_words),
         Option("words", options.words, "Learnt: for each column, in the order of their ids."),
         into_option(options.into)};
@@ -233,8 +234,14 @@ class VocabularyStep final : public IdStep {
 
 Declaration declare_vocabulary() {
   return declare<VocabularyStep>(
-      "Vocabulary",
-      "Adds an id for each column: for a missing cell, for an unknown word, or for its word.");
+      {.class_name = "Vocabulary",
+       .group = Group::tables,
+       .summary = "Adds an id for the word in each column.",
+       .details =
+           "The id is 0 for a missing cell, 1 for an unknown word, or else 2 plus the word's "
+           "place. Each column's ids are moved past those that the source has already. `fit` "
+           "learns the words, the commonest first. Numbers count as words too.",
+       .example = "vocabulary([job, country], min_count=2)"});
 }
 
 }  // namespace detail

@@ -35,10 +35,14 @@ class CastStep final : public PointwiseStep {
 
 Declaration declare_cast() {
   return declare<CastStep>(
-      "Cast",
-      "Converts the elements. To an integer type, fractions are dropped, "
-      "values out of range become the nearest limit, and NaN becomes 0. To a float, values are "
-      "rounded to the nearest, and a tie to the even one. To bool, all but 0 is true.");
+      {.class_name = "Cast",
+       .group = Group::values,
+       .summary = "Converts the elements to another type.",
+       .details = "The types are uint8 to uint64, int8 to int64, float16, bfloat16, float32, "
+                  "float64 and bool. To a float, a value is rounded once to the nearest, and a tie "
+                  "to the even one. To an integer, fractions are dropped, values out of range "
+                  "become the nearest limit, and NaN becomes 0. To bool, all but 0 is true.",
+       .example = "scale_and_shift(1/255, 0) | cast(float16)"});
 }
 
 }  // namespace detail

@@ -22,7 +22,7 @@ class ChannelMoments {
 
   std::vector<double> means() const;
 
-  /// That of a constant channel is taken as 1.
+  /// The deviation of a constant channel is taken as 1.
   std::vector<double> deviations() const;
 
  private:

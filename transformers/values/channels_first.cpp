@@ -20,8 +20,15 @@ class ChannelsFirstOperation final : public ChannelsFirstStep {
 }  // namespace
 
 Declaration declare_channels_first() {
-  return declare<ChannelsFirstOperation>("ChannelsFirst",
-                                         "Makes an image (channel, height, width).");
+  return declare<ChannelsFirstOperation>(
+      {.class_name = "ChannelsFirst",
+       .group = Group::values,
+       .summary = "Makes an image (channel, height, width).",
+       .details = "You seldom need it. An image that is stored as (height, width, channel), with "
+                  "1, 3 or 4 channels and at least 5 rows, gets its channels first before the "
+                  "first transformer that needs them so. Without such a transformer it stays as it "
+                  "is stored, except that NumPy files of uint8 are reordered as they are read.",
+       .example = "channels_first | cut_mix"});
 }
 
 }  // namespace detail

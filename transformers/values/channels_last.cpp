@@ -37,8 +37,12 @@ class ChannelsLastStep final : public InterleaveStep {
 
 Declaration declare_channels_last() {
   return declare<ChannelsLastStep>(
-      "ChannelsLast",
-      "Makes an image (height, width, channel). Nothing that needs an image may follow it.");
+      {.class_name = "ChannelsLast",
+       .group = Group::values,
+       .summary = "Makes an image (height, width, channel).",
+       .details =
+           "A transformer after it that needs the channels first is an error, so put it last.",
+       .example = "center_resized_crop(224, 224) | channels_last"});
 }
 
 }  // namespace detail

@@ -75,7 +75,16 @@ class DecodeOperation final : public InputChange {
 
 Declaration declare_decode() {
   return declare<DecodeOperation>(
-      "Decode", "Says what image files are decoded to. It goes at the start of the pipeline.");
+      {.class_name = "Decode",
+       .group = Group::sources,
+       .summary = "Says what image files are decoded to, in place of 8-bit RGB.",
+       .details =
+           "Put it at the start of the pipeline. Grey and RGBA are those of Pillow's `convert`. "
+           "uint8 keeps the high 8 of 16 bits, and uint16 has 8-bit levels times 257. Without a "
+           "background or a fourth channel, alpha is dropped and the stored color stays.\n\n"
+           "A file that the usual form would ruin, such as a drawing that exists only in alpha or "
+           "a 12-bit scan, is a bad example. Asking for 3 channels or for uint8 accepts that loss.",
+       .example = "decode(channels=1) | resize(28, 28)"});
 }
 
 }  // namespace detail

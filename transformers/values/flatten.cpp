@@ -27,7 +27,11 @@ class FlattenStep final : public ReshapeStep {
 }  // namespace
 
 Declaration declare_flatten() {
-  return declare<FlattenStep>("Flatten", "Makes each example a vector, in row-major order.");
+  return declare<FlattenStep>({.class_name = "Flatten",
+                               .group = Group::values,
+                               .summary = "Makes each example a vector, in row-major order.",
+                               .details = "Nothing that needs an image may follow it.",
+                               .example = "center_resized_crop(64, 64) | flatten"});
 }
 
 }  // namespace detail

@@ -123,9 +123,21 @@ class NormalizeStep final : public PointwiseStep, public FittedToSample {
 
 Declaration declare_normalize() {
   return declare<NormalizeStep>(
-      "Normalize",
-      "Gives `(value - mean) / std` as float32, computed in double and rounded once. Without those "
-      "two, `fit` finds them for each channel.");
+      {.class_name = "Normalize",
+       .group = Group::values,
+       .summary = "Gives `(value - mean) / std` as float32.",
+       .details =
+           "It computes in double and rounds once. It does not scale, so means and deviations of "
+           "at most 1 on raw bytes are an error: put `scale_and_shift(1/255, 0)` before it.\n\n"
+           "Without arguments, `fit` finds the mean and the deviation of each channel. A vector "
+           "has one channel, and the deviation of a constant is 1. It reads a sample through the "
+           "transformers before it: 2,048 examples, or more until it has 100,000 pixels or "
+           "vectors, but at most 100,000 examples. The sample does not depend on the seed or the "
+           "workers, so every rank and every resumed run fits the same numbers. Bad examples and "
+           "values that are not finite are passed over. Several sources, such as views, share one "
+           "set of numbers.",
+       .example =
+           "scale_and_shift(1/255, 0) | normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])"});
 }
 
 }  // namespace detail

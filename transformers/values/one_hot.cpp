@@ -84,7 +84,12 @@ class OneHotStep final : public Step {
 
 Declaration declare_one_hot() {
   return declare<OneHotStep>(
-      "OneHot", "Makes each class number a float32 vector of zeros with a one at that place.");
+      {.class_name = "OneHot",
+       .group = Group::values,
+       .summary = "Makes each class number a vector of zeros with a single one.",
+       .details = "The vectors are float32, along a new last axis. Fuel's labels of shape (1) "
+                  "become (classes). A number out of range is a `DataError`.",
+       .example = "one_hot(10)"});
 }
 
 }  // namespace detail

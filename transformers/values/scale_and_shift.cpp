@@ -50,8 +50,12 @@ class ScaleAndShiftStep final : public PointwiseStep {
 
 Declaration declare_scale_and_shift() {
   return declare<ScaleAndShiftStep>(
-      "ScaleAndShift",
-      "Gives `value * scale + shift` as float32, computed in double and rounded once.");
+      {.class_name = "ScaleAndShift",
+       .group = Group::values,
+       .summary = "Gives `value * scale + shift` as float32.",
+       .details = "It computes in double and rounds once. On uint8 it costs almost nothing after "
+                  "the last crop or resize, because it is done as the batch is written.",
+       .example = "scale_and_shift(1/255, 0)"});
 }
 
 }  // namespace detail

@@ -18,13 +18,13 @@ class SquareMatrix {
   /// From one vector to the next, and from one product to the next. It is at least the width.
   std::size_t stride() const { return stride_; }
 
-  /// Both have room for `group * stride()` floats.
+  /// `vectors` and `products` each have room for `group * stride()` floats.
   void multiply(const float* vectors, float* products) const;
 
  private:
   std::size_t width_ = 0;
   std::size_t stride_ = 0;
-  /// Each is padded with zeros to the stride.
+  /// Each column is padded with zeros to the stride.
   std::vector<float> columns_;
 };
 

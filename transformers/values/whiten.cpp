@@ -105,7 +105,8 @@ class WhitenStep final : public Step, public FittedToSample {
                    "The side of the squares that an image is cut into. A vector is taken whole.")
                 .leading(),
             Option("epsilon", options.epsilon,
-                   "This share of the mean variance is added to each direction's."),
+                   "This share of the mean variance is added to the variance of each direction, so "
+                   "that noise is not blown up."),
             Option("mean", options.mean, "Learnt: one for each value of a patch."),
             Option("matrix", options.matrix, "Learnt: a row for each value of the result."),
             sources_option(options.which_sources)};
@@ -237,9 +238,21 @@ class WhitenStep final : public Step, public FittedToSample {
 
 Declaration declare_whiten() {
   return declare<WhitenStep>(
-      "Whiten",
-      "Decorrelates the values of each patch, or of a vector, by ZCA. It gives "
-      "`matrix @ (values - mean)` as float32 in the input's shape, and `fit` finds those two.");
+      {.class_name = "Whiten",
+       .group = Group::values,
+       .summary = "Decorrelates the values of each patch, or of a vector, by ZCA.",
+       .details =
+           "It gives `matrix @ (patch - mean)` as float32 in the input's shape, with a variance of "
+           "about 1. Of all matrices that whiten, ZCA's changes the data least, so edges stay "
+           "where they were. The patches are squares that do not overlap, and `patch_size` must "
+           "divide the height and the width. A size of 1 only decorrelates the channels.\n\n"
+           "A patch or a vector may have up to 256 values, such as 3x8x8, because the matrix is "
+           "kept as pipeline text. So put it before `flatten`. A direction with far less variance "
+           "than `epsilon` adds stays small, so `standardize` a table's columns first.\n\n"
+           "`fit` finds `mean` and `matrix` from a sample as for `normalize`, with 64 patches of "
+           "each image, or up to 1,024 where the images are few. If you give them yourself, a "
+           "patch's values are in the order channel, row, column.",
+       .example = "random_resized_crop(64, 64) | normalize | whiten(8)"});
 }
 
 }  // namespace detail

@@ -2,7 +2,7 @@
 
 #include "src/base/core/portable_math.h"
 #include "src/image/opencv.h"
-#include "transformers/colour/in_place.h"
+#include "transformers/color/in_place.h"
 
 namespace headrace {
 namespace detail {
@@ -16,7 +16,7 @@ class ClaheStep final : public InPlaceStep {
     return {
         Option("clip_limit", options.clip_limit, "How many times its even share a level may count.")
             .positional(),
-        Option("tiles", options.tiles, "Down, and across.").positional(),
+        Option("tiles", options.tiles, "How many tiles there are, down and across.").positional(),
         probability_option(options.probability), sources_option(options.which_sources)};
   }
 
@@ -53,8 +53,9 @@ class MedianBlurStep final : public InPlaceStep {
 class MotionBlurStep final : public InPlaceStep {
  public:
   static OptionTable table(int& length, MotionBlurOptions& options) {
-    return {Option("length", length, "The line's, in pixels, which is odd.").required(),
-            Option("degrees", options.degrees, "Its direction, anticlockwise from the horizontal."),
+    return {Option("length", length, "The line's length in pixels, which is odd.").required(),
+            Option("degrees", options.degrees,
+                   "The line's direction, anticlockwise from the horizontal."),
             probability_option(options.probability), sources_option(options.which_sources)};
   }
 
@@ -75,17 +76,36 @@ class MotionBlurStep final : public InPlaceStep {
 }  // namespace
 
 Declaration declare_clahe() {
-  return declare<ClaheStep>("Clahe",
-                            "OpenCV's contrast-limited equalization of each tile. Of RGB, it "
-                            "changes the lightness in CIELAB.");
+  return declare<ClaheStep>(
+      {.class_name = "Clahe",
+       .group = Group::color,
+       .summary = "Equalizes each tile of an image, with a limit on the contrast.",
+       .details = "It takes uint8 images of 1 or 3 channels, and uses OpenCV's CLAHE. Of RGB, it "
+                  "changes the lightness in CIELAB.",
+       .example = "clahe([1, 4], probability=0.5)",
+       .picture = "The input, a dull copy, and that copy equalized in tiles"});
 }
 
 Declaration declare_median_blur() {
-  return declare<MedianBlurStep>("MedianBlur", "Gives each pixel the median of a square.");
+  return declare<MedianBlurStep>(
+      {.class_name = "MedianBlur",
+       .group = Group::blur_and_erasing,
+       .summary = "Gives each pixel the median of a square around it.",
+       .details =
+           "It takes uint8 images of 1 or 3 channels, and uses OpenCV. The side is at most 101.",
+       .example = "median_blur(5, probability=0.1)",
+       .picture = "The input, and squares of 3, 7 and 13 pixels"});
 }
 
 Declaration declare_motion_blur() {
-  return declare<MotionBlurStep>("MotionBlur", "Gives each pixel the mean along a line.");
+  return declare<MotionBlurStep>(
+      {.class_name = "MotionBlur",
+       .group = Group::blur_and_erasing,
+       .summary = "Gives each pixel the mean along a line through it.",
+       .details =
+           "It takes uint8 images of 1 or 3 channels, and uses OpenCV. The length is at most 101.",
+       .example = "motion_blur(7, probability=0.2)",
+       .picture = "The input, smeared in four directions"});
 }
 
 }  // namespace detail

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "headrace/colour_transformers.h"
-#include "transformers/colour/occasional.h"
+#include "headrace/color_transformers.h"
+#include "transformers/color/occasional.h"
 
 namespace headrace::detail {
 
@@ -27,7 +27,7 @@ class InPlaceStep : public OccasionalStep {
 
  private:
   Shape output_shape(const SourceSpec& image) const final {
-    return shape_of_colour_bytes(name(), image);
+    return shape_of_color_bytes(name(), image);
   }
 
   Tensor change(Tensor image, Random& draws) const final {

@@ -1,6 +1,6 @@
 #include "headrace/transformers.h"
 #include "src/image/blur.h"
-#include "transformers/colour/occasional.h"
+#include "transformers/color/occasional.h"
 
 namespace headrace {
 namespace detail {
@@ -42,7 +42,13 @@ class GaussianBlurStep final : public OccasionalStep {
 
 Declaration declare_gaussian_blur() {
   return declare<GaussianBlurStep>(
-      "GaussianBlur", "Blurs an image with a square kernel, reflecting it at the edges.");
+      {.class_name = "GaussianBlur",
+       .group = Group::blur_and_erasing,
+       .summary = "Blurs an image with a Gaussian kernel.",
+       .details = "It takes uint8 or floats, and reflects the image at its edges. The kernel is "
+                  "square, with a side of up to 1023.",
+       .example = "gaussian_blur(23, sigma=[0.1, 2], probability=0.5)",
+       .picture = "The input, and a sigma of 0.5, 1, 2 and 4"});
 }
 
 }  // namespace detail

@@ -4,7 +4,7 @@
 #include "headrace/transformers.h"
 #include "src/image/colour_changes.h"
 #include "src/image/shape.h"
-#include "transformers/colour/occasional.h"
+#include "transformers/color/occasional.h"
 
 namespace headrace {
 namespace detail {
@@ -26,8 +26,8 @@ class GrayscaleStep final : public OccasionalStep {
  public:
   static OptionTable table(GrayscaleOptions& options) {
     return {Option("channels", options.channels,
-                   "The result's: 1, or 3 that are equal. By default 1, unless some images are "
-                   "left as they are.")
+                   "The result has 1 channel, or 3 that are equal. The default is 1, or 3 with a "
+                   "probability below 1.")
                 .positional()
                 .left_out_if(options.channels == usual_grey_channels(options.probability)),
             probability_option(options.probability), sources_option(options.which_sources)};
@@ -85,7 +85,13 @@ class GrayscaleStep final : public OccasionalStep {
 }  // namespace
 
 Declaration declare_grayscale() {
-  return declare<GrayscaleStep>("Grayscale", "Replaces an RGB image by its luma.");
+  return declare<GrayscaleStep>({.class_name = "Grayscale",
+                                 .group = Group::color,
+                                 .summary = "Replaces an RGB image by its luma.",
+                                 .details = "It takes uint8 or floats, of 1 or 3 channels, and "
+                                            "gives what Pillow's `convert(\"L\")` gives.",
+                                 .example = "grayscale(probability=0.2)",
+                                 .picture = "The input, and its luma"});
 }
 
 }  // namespace detail

@@ -1,7 +1,7 @@
 #include "headrace/transformers.h"
 #include "src/base/random/distributions.h"
 #include "src/image/paint.h"
-#include "transformers/colour/occasional.h"
+#include "transformers/color/occasional.h"
 
 namespace headrace {
 namespace detail {
@@ -30,7 +30,7 @@ class RandomErasingStep final : public OccasionalStep {
     return {probability_option(options.probability).leading(),
             Option("scale", options.scale, "The rectangle's share of the image's area."),
             Option("ratio", options.ratio,
-                   "Its height over its width; the logarithm is drawn uniformly."),
+                   "The rectangle's height over its width; the logarithm is drawn uniformly."),
             Option("fill", options.fill, "One value, or one for each channel."),
             Option("noise", options.noise, "Puts random values in place of `fill`."),
             sources_option(options.which_sources)};
@@ -85,8 +85,13 @@ class RandomErasingStep final : public OccasionalStep {
 
 Declaration declare_random_erasing() {
   return declare<RandomErasingStep>(
-      "RandomErasing",
-      "Overwrites a rectangle of random size, shape and place, as torchvision does.");
+      {.class_name = "RandomErasing",
+       .group = Group::blur_and_erasing,
+       .summary = "Overwrites a rectangle of random size, shape and place.",
+       .details = "It draws as torchvision does, and takes any type. Noise is standard normal for "
+                  "floats, and uniform for uint8.",
+       .example = "scale_and_shift(1/255, 0) | random_erasing(0.25, noise=true)",
+       .picture = "The input, two filled rectangles and two of noise"});
 }
 
 }  // namespace detail

@@ -13,7 +13,7 @@
 namespace headrace::detail {
 
 /// The shape of a source that must be uint8, of one channel or RGB.
-inline Shape shape_of_colour_bytes(std::string_view step, const SourceSpec& image) {
+inline Shape shape_of_color_bytes(std::string_view step, const SourceSpec& image) {
   if (image.dtype != DType::uint8) {
     fail<UsageError>("{}: expected uint8, got '{}'; put it before what converts that", step,
                      to_string(image));

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "transformers/colour/in_place.h"
+#include "transformers/color/in_place.h"
 
 namespace headrace {
 namespace detail {
@@ -26,7 +26,12 @@ class ShuffleChannelsStep final : public InPlaceStep {
 }  // namespace
 
 Declaration declare_shuffle_channels() {
-  return declare<ShuffleChannelsStep>("ShuffleChannels", "Puts the channels in a random order.");
+  return declare<ShuffleChannelsStep>({.class_name = "ShuffleChannels",
+                                       .group = Group::color,
+                                       .summary = "Puts the channels in a random order.",
+                                       .details = "It takes uint8 images of 1 or 3 channels.",
+                                       .example = "shuffle_channels(probability=0.5)",
+                                       .picture = "The input, and four orders of the channels"});
 }
 
 }  // namespace detail

@@ -1,7 +1,7 @@
 // The transformers that give the bytes of Pillow's `ImageOps` and `ImageEnhance.Sharpness`.
 
 #include "src/image/level_changes.h"
-#include "transformers/colour/in_place.h"
+#include "transformers/color/in_place.h"
 
 namespace headrace {
 namespace detail {
@@ -68,30 +68,70 @@ class SharpnessStep final : public InPlaceStep {
 }  // namespace
 
 Declaration declare_solarize() {
-  return declare<SolarizeStep>("Solarize", "Inverts the levels from `threshold` on.");
+  return declare<SolarizeStep>(
+      {.class_name = "Solarize",
+       .group = Group::color,
+       .summary = "Inverts the levels from `threshold` on.",
+       .details =
+           "It takes uint8 images of 1 or 3 channels, and gives the bytes of Pillow's `ImageOps`.",
+       .example = "solarize(128, probability=0.2)",
+       .picture = "The input, and the thresholds 224, 128 and 64"});
 }
 
 Declaration declare_posterize() {
-  return declare<PosterizeStep>("Posterize", "Keeps the highest `bits` of each level.");
+  return declare<PosterizeStep>(
+      {.class_name = "Posterize",
+       .group = Group::color,
+       .summary = "Keeps the highest `bits` of each level.",
+       .details =
+           "It takes uint8 images of 1 or 3 channels, and gives the bytes of Pillow's `ImageOps`.",
+       .example = "posterize(4, probability=0.5)",
+       .picture = "The input, and 3, 2 and 1 bits"});
 }
 
 Declaration declare_equalize() {
   return declare<EqualizeStep>(
-      "Equalize", "Spreads each channel's levels so that all are about equally common.");
+      {.class_name = "Equalize",
+       .group = Group::color,
+       .summary = "Spreads each channel's levels so that all are about equally common.",
+       .details =
+           "It takes uint8 images of 1 or 3 channels, and gives the bytes of Pillow's `ImageOps`.",
+       .example = "equalize(probability=0.5)",
+       .picture = "The input, a dull copy, and that copy equalized"});
 }
 
 Declaration declare_autocontrast() {
-  return declare<AutocontrastStep>("Autocontrast",
-                                   "Stretches each channel so that it goes from 0 to 255.");
+  return declare<AutocontrastStep>(
+      {.class_name = "Autocontrast",
+       .group = Group::color,
+       .summary = "Stretches each channel so that it goes from 0 to 255.",
+       .details =
+           "It takes uint8 images of 1 or 3 channels, and gives the bytes of Pillow's `ImageOps`.",
+       .example = "autocontrast(probability=0.5)",
+       .picture = "The input, a dull copy, and that copy stretched"});
 }
 
 Declaration declare_invert() {
-  return declare<InvertStep>("Invert", "Makes an image its negative.");
+  return declare<InvertStep>(
+      {.class_name = "Invert",
+       .group = Group::color,
+       .summary = "Makes an image its negative.",
+       .details =
+           "It takes uint8 images of 1 or 3 channels, and gives the bytes of Pillow's `ImageOps`.",
+       .example = "invert(probability=0.1)",
+       .picture = "The input, and its negative"});
 }
 
 Declaration declare_sharpness() {
   return declare<SharpnessStep>(
-      "Sharpness", "A `factor` of 0 smooths an image, 1 leaves it, and more sharpens it.");
+      {.class_name = "Sharpness",
+       .group = Group::blur_and_erasing,
+       .summary = "Sharpens or smooths an image.",
+       .details =
+           "A `factor` of 0 smooths it, 1 changes nothing, and more sharpens it. It takes uint8 "
+           "images of 1 or 3 channels, and gives the bytes of Pillow's `ImageEnhance`.",
+       .example = "sharpness([0.5, 2])",
+       .picture = "The input, and the factors 0, 3 and 8"});
 }
 
 }  // namespace detail

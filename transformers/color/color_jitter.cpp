@@ -3,13 +3,13 @@
 
 #include "headrace/transformers.h"
 #include "src/image/colour_changes.h"
-#include "transformers/colour/occasional.h"
+#include "transformers/color/occasional.h"
 
 namespace headrace {
 namespace detail {
 namespace {
 
-/// One thing about a colour that can be changed.
+/// One thing about a color that can be changed.
 struct Property {
   std::string_view name;
   Jitter ColorJitterOptions::*option;
@@ -61,7 +61,7 @@ class ColorJitterStep final : public OccasionalStep {
   };
 
   Shape output_shape(const SourceSpec& image) const override {
-    return shape_of_colour_bytes(name(), image);
+    return shape_of_color_bytes(name(), image);
   }
 
   Tensor change(Tensor image, Random& draws) const override {
@@ -86,10 +86,17 @@ class ColorJitterStep final : public OccasionalStep {
 
 Declaration declare_color_jitter() {
   return declare<ColorJitterStep>(
-      "ColorJitter",
-      "Changes a uint8 image's brightness, contrast, saturation and hue, in a random order. Each "
-      "is how far from no change a draw may go either way, or its bounds. The first three are "
-      "factors, and `hue` is a share of the colour circle, from -0.5 to 0.5.");
+      {.class_name = "ColorJitter",
+       .group = Group::color,
+       .summary = "Changes brightness, contrast, saturation and hue at random.",
+       .details =
+           "One number is how far a draw may go either way: `brightness=0.4` draws a factor from "
+           "0.6 to 1.4, and `hue=0.1` a turn of the color circle from -0.1 to 0.1. Two numbers are "
+           "the bounds themselves. Factors are from 0 to 1000, and turns from -0.5 to 0.5.\n\n"
+           "It takes uint8 images of 1 or 3 channels. It makes the changes in a random order, with "
+           "the bytes of Pillow's `ImageEnhance` and its HSV.",
+       .example = "color_jitter(0.4, 0.4, 0.4, 0.1, probability=0.8)",
+       .picture = "The input, and four changes of color"});
 }
 
 }  // namespace detail
