@@ -9,6 +9,7 @@
 #include "outputs.h"
 #include "shared_flags.h"
 #include "train_flags.h"
+#include "transformers.h"
 #include "values.h"
 
 namespace headrace::cli {
@@ -161,6 +162,7 @@ void run_command_line(int count, const char* const* arguments) {
   add_index(app, index);
   add_export(app, exported);
   add_inspect(app, inspected);
+  add_transformers(app);
   add_devices(app, devices);
   app.footer(program_footer);  // Last, or the commands would inherit it.
   try {
