@@ -17,6 +17,19 @@
 namespace headrace::cli {
 namespace {
 
+constexpr const char* transformers_footer = R"(
+JSON keys:
+  transformers  A list of {name, class, group, summary, details, example,
+                options}. details is Markdown, and example is pipeline text.
+    options       A list of {name, type, default}. default is pipeline text,
+                  empty if the option is unset, and null if it is required.
+
+Examples:
+  headrace transformers
+  headrace transformers random_resized_crop
+  headrace transformers dino
+)";
+
 struct TransformersFlags {
   std::optional<std::string> name{};
   bool json = false;
@@ -140,15 +153,11 @@ void run_transformers(const std::optional<std::string>& name, bool as_json) {
 
 void add_transformers(CLI::App& app) {
   CLI::App& command =
-      *app.add_subcommand("transformers", "List what --pipeline takes, or explain one");
+      *app.add_subcommand("transformers", "List what --pipeline takes, or explain one.");
   const auto flags = std::make_shared<TransformersFlags>();
-  add_text(command, "NAME", "", flags->name, "A transformer or a recipe");
-  command.add_flag("--json", flags->json, "Print one JSON object");
-  command.footer(
-      "Examples:\n"
-      "  headrace transformers\n"
-      "  headrace transformers random_resized_crop\n"
-      "  headrace transformers dino");
+  add_text(command, "NAME", "", flags->name, "A transformer or a recipe.");
+  command.add_flag("--json", flags->json, "Print one JSON object.");
+  command.footer(transformers_footer);
   command.callback([flags] { run_transformers(flags->name, flags->json); });
 }
 

@@ -6,9 +6,11 @@ With --check it changes nothing, and fails if a file is out of date.
 """
 
 import argparse
+import ast
 import re
 import sys
 import textwrap
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +18,11 @@ from headrace import _core
 
 PACKAGE = Path(__file__).resolve().parents[1] / "python/headrace"
 
-# These take what text cannot hold, such as a function, so their classes are written by hand.
-BY_HAND = {"one_of", "rename", "sometimes", "views"}
+# These take what text cannot hold, such as a function, so only their docstrings are written.
+BRANCHES = {"one_of", "sometimes", "views"}
+# These have another signature in Python, and are written by hand.
+BY_HAND = {"recipe", "rename"}
+WIDTH = 96
 
 # For each `OptionType` in C++ but "choice", which becomes a Literal.
 ANNOTATIONS = {
@@ -69,6 +74,21 @@ class Option(NamedTuple):
     doc: str
 
 
+class Description(NamedTuple):
+    name: str
+    class_name: str
+    summary: str
+    details: str
+    example: str
+    forms: list[list[Option]]
+
+    @property
+    def options(self) -> list[Option]:
+        """Those of all its forms, once each, with those that go by position first."""
+        distinct = {option.name: option for form in self.forms for option in form}
+        return sorted(distinct.values(), key=lambda option: not option.is_positional)
+
+
 def literal(choices: list[str]) -> str:
     return "Literal[" + ", ".join(f'"{choice}"' for choice in choices) + "]"
 
@@ -81,17 +101,36 @@ def annotation(option: Option) -> str:
     return ANNOTATIONS[option.type]
 
 
-def default(option: Option) -> str:
-    """Its default as Python, where words are quoted and a list is a tuple."""
-    if option.type == "flag":
-        return option.default_text.title()
-    spelling = {"[": "(", "]": ")", "/": " / "}
-    source = re.sub(
-        r'"(?:\\.|[^"\\])*"|\b([A-Za-z_]\w*)|[][/]',
-        lambda token: f'"{token[1]}"' if token[1] else spelling.get(token[0], token[0]),
-        option.default_text,
-    )
-    return re.sub(r"^\(([^,]+)\)$", r"(\1,)", source)
+def as_python(text: str, classes: Mapping[str, str]) -> str:
+    """Pipeline text as Python. A name is a word unless `classes` has its class."""
+
+    def spell(node: ast.expr) -> str:
+        match node:
+            case ast.BinOp(left, operator, right):
+                return f"{spell(left)} {'|' if isinstance(operator, ast.BitOr) else '/'} {spell(right)}"
+            case ast.Call(ast.Name(name), values, keywords):
+                named = [f"{keyword.arg}={spell(keyword.value)}" for keyword in keywords]
+                return f"{classes[name]}({', '.join([*map(spell, values), *named])})"
+            case ast.List(items):
+                return f"({', '.join(map(spell, items))}{',' if len(items) == 1 else ''})"
+            case ast.Name("true" | "false" as flag):
+                return flag.title()
+            case ast.Name(name):
+                return f"{classes[name]}()" if name in classes else f'"{name}"'
+        return text[node.col_offset : node.end_col_offset]
+
+    return spell(ast.parse(text, mode="eval").body)
+
+
+def with_class_names(markdown: str, classes: Mapping[str, str]) -> str:
+    """The Markdown, with the transformers that it mentions written as in Python."""
+
+    def spell(code: re.Match[str]) -> str:
+        if code["name"] not in classes:
+            return code[0]
+        return f"`{as_python(code['text'], classes) if code['rest'] else classes[code['name']]}`"
+
+    return re.sub(r"`(?P<text>(?P<name>\w*)(?P<rest>[^`]*))`", spell, markdown)
 
 
 def parameter(option: Option) -> str:
@@ -99,20 +138,47 @@ def parameter(option: Option) -> str:
         return f"{option.name}: {annotation(option)}"
     if not option.default_text:
         return f"{option.name}: {annotation(option)} | None = None"
-    return f"{option.name}: {annotation(option)} = {default(option)}"
+    return f"{option.name}: {annotation(option)} = {as_python(option.default_text, {})}"
 
 
-def docstring(paragraphs: list[str], options: list[Option]) -> list[str]:
-    first, *others = re.split(r"(?<=\.) ", paragraphs[0], maxsplit=1)
-    lines = textwrap.wrap(f'"""{first}', 96)
-    for paragraph in others + paragraphs[1:]:
-        lines += ["", *textwrap.wrap(paragraph, 96)]
-    if documented := [option for option in options if option.doc]:
+def doctest(expression: str) -> list[str]:
+    line = f">>> pipeline = {expression}"
+    if len(line) <= WIDTH:
+        return [line]
+    if " | " in expression and all(part.endswith(")") for part in expression.split(" | ")):
+        first, *others = expression.split(" | ")
+        return [
+            ">>> pipeline = (",
+            f"...     {first}",
+            *(f"...     | {part}" for part in others),
+            "... )",
+        ]
+    call, arguments = expression[:-1].split("(", 1)
+    lines = textwrap.wrap(arguments, WIDTH - 8)
+    return [f">>> pipeline = {call}(", *(f"...     {line}" for line in lines), "... )"]
+
+
+def docstring(described: Description, classes: Mapping[str, str]) -> list[str]:
+    details = with_class_names(described.details, classes)
+    if len(described.forms) > 1:
+        forms = [
+            ", ".join(option.name for option in form if option.is_positional)
+            for form in described.forms
+        ]
+        calls = " or ".join(f"`{described.class_name}({form})`" for form in forms)
+        details = f"Call {calls}.\n\n{details}"
+    lines = [f'"""{described.summary}', ""]
+    for line in details.splitlines():
+        margin = "  " if line.startswith("- ") else ""
+        lines += textwrap.wrap(line, WIDTH, subsequent_indent=margin) or [""]
+    exported = {name: f"hr.{class_name}" for name, class_name in classes.items()}
+    lines += ["", *doctest(as_python(described.example, exported))]
+    if documented := [option for option in described.options if option.doc]:
         lines += ["", "Args:"]
     for option in documented:
         text = f"{option.name}: {option.doc}"
-        lines += textwrap.wrap(text, 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
-    return [lines[0] + '"""'] if len(lines) == 1 and len(lines[0]) <= 93 else [*lines, '"""']
+        lines += textwrap.wrap(text, WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 8)
+    return [*lines, '"""']
 
 
 def fields(options: list[Option]) -> list[str]:
@@ -142,23 +208,23 @@ def constructor(forms: list[list[Option]], options: list[Option]) -> list[str]:
     ]
 
 
-def class_source(name: str, class_name: str, summary: str, forms: list[list[Option]]) -> str:
-    distinct = {option.name: option for form in forms for option in form}
-    options = sorted(distinct.values(), key=lambda option: not option.is_positional)
-    if len(forms) == 1:
-        decorator, paragraphs, members = "@dataclass(frozen=True)\n", [summary], fields(options)
+def class_source(described: Description, classes: Mapping[str, str]) -> str:
+    if len(described.forms) == 1:
+        decorator, members = "@dataclass(frozen=True)\n", fields(described.options)
     else:
-        names = [
-            ", ".join(option.name for option in form if option.is_positional) for form in forms
-        ]
-        calls = " or ".join(f"`{class_name}({required})`" for required in names)
-        decorator, paragraphs, members = (
-            "",
-            [summary, f"Call {calls}."],
-            constructor(forms, options),
-        )
-    body = "\n".join([*docstring(paragraphs, options), "", f'_name = "{name}"', *members])
-    return f"{decorator}class {class_name}(Transformer):\n{textwrap.indent(body, '    ')}\n"
+        decorator, members = "", constructor(described.forms, described.options)
+    body = "\n".join([*docstring(described, classes), "", f'_name = "{described.name}"', *members])
+    heading = f"{decorator}class {described.class_name}(Transformer):"
+    return f"{heading}\n{textwrap.indent(body, '    ')}\n"
+
+
+def with_docstring(source: str, described: Description, classes: Mapping[str, str]) -> str:
+    """The source, in which a class that is written by hand has its docstring from C++."""
+    pattern = rf'class {described.class_name}\(Transformer\):\n(    """.*?""")'
+    old = re.search(pattern, source, re.DOTALL)
+    assert old is not None
+    new = textwrap.indent("\n".join(docstring(described, classes)), "    ")
+    return source[: old.start(1)] + new + source[old.end(1) :]
 
 
 def with_exports(source: str, names: list[str]) -> str:
@@ -175,19 +241,25 @@ def with_exports(source: str, names: list[str]) -> str:
 
 
 def current_sources() -> dict[Path, str]:
-    classes = {}
-    filters: list[str] = []
-    for name, class_name, summary, tuples in _core.describe_transformers():
-        if name in BY_HAND:
-            continue
-        forms = [[Option(*option) for option in form] for form in tuples]
-        classes[class_name] = class_source(name, class_name, summary, forms)
-        filters = next((option.choices for option in forms[0] if option.type == "filter"), filters)
-    opening = OPENING.format(filters=literal(filters))
-    package = PACKAGE / "__init__.py"
+    registry = [
+        Description(*each[:-1], [[Option(*option) for option in form] for form in each[-1]])
+        for each in sorted(_core.describe_transformers())
+    ]
+    classes = {each.name: each.class_name for each in registry}
+    written = [each for each in registry if each.name not in BRANCHES | BY_HAND]
+    filters = next(option for each in written for option in each.options if option.type == "filter")
+    parts = [OPENING.format(filters=literal(filters.choices))]
+    parts += [class_source(each, classes) for each in written]
+
+    branches = (PACKAGE / "_branches.py").read_text()
+    for each in registry:
+        if each.name in BRANCHES:
+            branches = with_docstring(branches, each, classes)
+    exports = [*(each.class_name for each in written), "Resample"]
     return {
-        PACKAGE / "_transformers.py": "\n\n".join([opening, *classes.values()]),
-        package: with_exports(package.read_text(), [*classes, "Resample"]),
+        PACKAGE / "_transformers.py": "\n\n".join(parts),
+        PACKAGE / "_branches.py": branches,
+        PACKAGE / "__init__.py": with_exports((PACKAGE / "__init__.py").read_text(), exports),
     }
 
 

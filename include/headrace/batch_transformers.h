@@ -60,8 +60,8 @@ class Padding : public Transformer {
 struct FilterOptions {
   /// Names the function in errors and profiles.
   std::string name = "filter";
-  /// The sources that the function is given; left empty, all. The others are decoded and
-  /// transformed only for the examples that pass.
+  /// The sources that the function is given; left empty, all. They are computed for the test, and
+  /// again for the examples that pass. The others are read only for the examples that pass.
   std::vector<std::string> which_sources{};
 };
 

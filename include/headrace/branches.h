@@ -37,7 +37,7 @@ class OneOf : public Transformer {
   explicit OneOf(const std::vector<Pipeline>& pipelines, const OneOfOptions& options = {});
 };
 
-/// `OneOf` a pipeline and nothing.
+/// Runs a pipeline with some probability, and otherwise leaves the example as it is.
 class Sometimes : public Transformer {
  public:
   Sometimes(double probability, const Pipeline& pipeline);

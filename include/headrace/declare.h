@@ -24,7 +24,7 @@ struct DeclareOptions {
 /// become masks or depth maps get the type and the channels that the first of them has.
 Dataset declare(const Dataset& dataset, const std::string& source, const DeclareOptions& options);
 
-/// The same for a stream. Only `Declare` and `Decode` may come before it in the pipeline.
+/// Says what a stored source is, for one stream. Only `Declare` and `Decode` may come before it.
 class Declare : public Transformer {
  public:
   Declare(const std::string& source, const DeclareOptions& options);

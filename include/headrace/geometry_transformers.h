@@ -54,7 +54,7 @@ struct PadToOptions {
   PadMode mode = PadMode::constant;
   /// For the pixels that are left bare: one value, or one for each channel.
   std::vector<double> fill{0};
-  /// The same for masks, such as the class that the loss ignores.
+  /// The value of bare pixels in masks, such as the class that the loss ignores.
   double mask_fill = 0;
   std::vector<std::string> which_sources{};
   std::vector<std::string> masks{};
@@ -84,7 +84,7 @@ struct RandomZoomOutOptions {
   Bounds scale{1, 4};
   /// For the pixels that are left bare: one value, or one for each channel.
   std::vector<double> fill{0};
-  /// The same for masks, such as the class that the loss ignores.
+  /// The value of bare pixels in masks, such as the class that the loss ignores.
   double mask_fill = 0;
   std::vector<std::string> which_sources{};
   std::vector<std::string> masks{};
@@ -140,7 +140,7 @@ struct RandomAffineOptions {
   Resample resample = Resample::nearest;
   /// For the pixels that are left bare: one value, or one for each channel.
   std::vector<double> fill{0};
-  /// The same for masks, such as the class that the loss ignores.
+  /// The value of bare pixels in masks, such as the class that the loss ignores.
   double mask_fill = 0;
   std::vector<std::string> which_sources{};
   std::vector<std::string> masks{};
@@ -159,7 +159,7 @@ struct RandomPerspectiveOptions {
   Resample resample = Resample::bilinear;
   /// For the pixels that are left bare: one value, or one for each channel.
   std::vector<double> fill{0};
-  /// The same for masks, such as the class that the loss ignores.
+  /// The value of bare pixels in masks, such as the class that the loss ignores.
   double mask_fill = 0;
   std::vector<std::string> which_sources{};
   std::vector<std::string> masks{};

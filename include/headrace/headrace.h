@@ -7,7 +7,7 @@
 #include "headrace/batch.h"
 #include "headrace/batch_transformers.h"
 #include "headrace/branches.h"
-#include "headrace/colour_transformers.h"
+#include "headrace/color_transformers.h"
 #include "headrace/custom_dataset.h"
 #include "headrace/dataset.h"
 #include "headrace/datasets.h"

@@ -12,8 +12,8 @@ struct Access;
 class Operation;
 }  // namespace detail
 
-/// One operation on examples, as an immutable handle. `transformers.h` and `batch_transformers.h`
-/// have the ways to make one.
+/// One operation on examples, as an immutable handle. Its subclasses, such as `Resize`, only
+/// construct one.
 class Transformer {
  protected:
   explicit Transformer(std::shared_ptr<const detail::Operation> impl);

@@ -14,7 +14,7 @@ namespace headrace {
 struct PolicyOptions {
   /// For shears, shifts and turns. By default nearest; or for timm's policies, bilinear.
   std::optional<Resample> resample{};
-  /// For the pixels that those leave bare. By default 0; or for timm's policies, 128.
+  /// The value of bare pixels. By default 0; or for timm's policies, 128.
   std::vector<double> fill{};
   double mask_fill = 0;
   std::vector<std::string> which_sources{};
@@ -27,7 +27,7 @@ class TrivialAugment : public Transformer {
   explicit TrivialAugment(const PolicyOptions& options = {});
 };
 
-/// Several changes of one strength.
+/// Makes several random changes of one strength.
 class RandAugment : public Transformer {
  public:
   /// torchvision's, whose `magnitude` is from 0 to 30.
@@ -39,19 +39,19 @@ class RandAugment : public Transformer {
 /// The data set for which a policy was learnt.
 enum class AutoAugmentPolicy { imagenet, cifar10, svhn };
 
-/// One of 25 learnt pairs of changes.
+/// Makes one of 25 learnt pairs of changes, as torchvision's `AutoAugment` does.
 class AutoAugment : public Transformer {
  public:
   explicit AutoAugment(AutoAugmentPolicy policy = {}, const PolicyOptions& options = {});
 };
 
 struct AugMixOptions {
-  /// From 1 to 10.
+  /// The strength of the changes, from 1 to 10.
   int severity = 3;
   int chains = 3;
   /// The changes in each chain.
   Bounds depth{1, 3};
-  /// Of the distributions that the shares are drawn from.
+  /// The parameter of the Beta and Dirichlet distributions that the shares are drawn from.
   double alpha = 1;
   /// Whether brightness, saturation, contrast and sharpness are among the changes.
   bool all_operations = true;

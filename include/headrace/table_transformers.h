@@ -107,7 +107,8 @@ class StandardizeTargets : public Transformer {
 TargetScale target_scale(const Pipeline& fitted);
 
 /// The pipeline with each unfitted transformer fitted to `train`, whose bad examples are passed
-/// over. Its text holds all that was learnt. With nothing to fit, it reads no data.
+/// over. Its text holds all that was learnt. With nothing to fit, it reads no data. It does not
+/// look inside `Views`, `OneOf` and `Sometimes`.
 Pipeline fit(const Pipeline& pipeline, const Dataset& train);
 
 }  // namespace headrace

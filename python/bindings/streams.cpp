@@ -34,17 +34,17 @@ DataStream stream_of(const Origin& source, const Order& scheme, const StreamOpti
 auto described_transformers() {
   using Text = std::string;
   using Form = std::vector<std::tuple<Text, Text, std::vector<Text>, bool, bool, Text, Text>>;
-  std::vector<std::tuple<Text, Text, Text, std::vector<Form>>> all;
-  for (const auto& [name, class_name, summary, forms] : describe_transformers()) {
+  std::vector<std::tuple<Text, Text, Text, Text, Text, std::vector<Form>>> all;
+  for (const TransformerDescription& each : describe_transformers()) {
     std::vector<Form> tuples;
-    for (const std::vector<OptionDescription>& options : forms) {
+    for (const std::vector<OptionDescription>& options : each.forms) {
       Form& form = tuples.emplace_back();
       for (const OptionDescription& option : options) {
         form.emplace_back(option.name, option.type, option.choices, option.is_required,
                           option.is_positional, option.default_text, option.doc);
       }
     }
-    all.emplace_back(name, class_name, summary, tuples);
+    all.emplace_back(each.name, each.class_name, each.summary, each.details, each.example, tuples);
   }
   return all;
 }

@@ -14,8 +14,8 @@ Sources = Mapping[str, Array | hr.RaggedArray]
 Function = Callable[..., object]
 # As in registry.h: name, type, choices, is_required, is_positional, default_text and doc.
 OptionDescription = tuple[str, str, list[str], bool, bool, str, str]
-# As in registry.h: name, class_name, summary and forms.
-TransformerDescription = tuple[str, str, str, list[list[OptionDescription]]]
+# As in registry.h: name, class_name, summary, details, example and forms.
+TransformerDescription = tuple[str, str, str, str, str, list[list[OptionDescription]]]
 
 version: str
 random_version: int

@@ -13,6 +13,9 @@ class Pipeline(Remade[_core.Pipeline]):
     """Transformers in the order in which they apply. `|` joins them, and takes text too.
 
     `str` gives text that `parse_pipeline` reads back, unless it has your own functions.
+
+    >>> print(hr.RandomResizedCrop(224, 224) | hr.RandomFlip() | "scale_and_shift(1/255, 0)")
+    random_resized_crop(224, 224) | random_flip | scale_and_shift(1/255, 0)
     """
 
     def __init__(self, transformers: Iterable["Pipeline | str"] = ()) -> None:
@@ -24,6 +27,9 @@ class Pipeline(Remade[_core.Pipeline]):
         """The same pipeline for validation data.
 
         Random crops are centred, and other randomness is left out. Your functions stay as they are.
+
+        >>> print((hr.RandomResizedCrop(224, 224) | hr.RandomFlip()).for_evaluation())
+        center_resized_crop(224, 224)
         """
         pipeline = wrap(Pipeline, self._native.for_evaluation(), self)
         return made_by(pipeline, operator.call, operator.methodcaller("for_evaluation"), self)
@@ -44,7 +50,7 @@ class Pipeline(Remade[_core.Pipeline]):
 class Transformer(Pipeline):
     """One operation on examples: a pipeline of one.
 
-    Left empty, `which_sources` goes by each source's kind: geometry and colour change the images,
+    Left empty, `which_sources` goes by each source's kind: geometry and color change the images,
     and the transformers of values change `features` too. Masks, depth, boxes and points follow
     their image's geometry. `masks` names more sources that are masks.
     """
@@ -63,7 +69,13 @@ class Transformer(Pipeline):
 
 
 class Rename(Transformer):
-    """Gives sources new names; `names` goes from old to new."""
+    """Gives sources new names; `names` goes from old to new.
+
+    Two sources may swap their names. The schema's classes describe `targets`, so they go when that
+    is renamed.
+
+    >>> pipeline = hr.Rename({"features": "image"})
+    """
 
     _name = "rename"
 
@@ -72,7 +84,11 @@ class Rename(Transformer):
 
 
 def parse_pipeline(text: str) -> Pipeline:
-    """Reads text such as "resize(64, 64) | flatten"; a mistake is a `UsageError`."""
+    """Reads pipeline text. A mistake is a `UsageError` that shows its place.
+
+    >>> print(hr.parse_pipeline("resize(64, 64, bicubic) | flatten"))
+    resize(64, 64, resample=bicubic) | flatten
+    """
     return wrap(Pipeline, _core.parse_pipeline(text))
 
 
@@ -80,6 +96,10 @@ def recipe(name: str, *, size: int | None = None, evaluation: bool = False) -> P
     """A well-known recipe, such as "timm" or "dino", as an ordinary pipeline that `str` prints.
 
     `size` is the side of its images, and `evaluation` gives its pipeline for validation data.
+    `headrace transformers recipe` lists the recipes, and says where they differ from the originals.
+
+    >>> print(hr.recipe("detection"))
+    random_flip | scale_and_shift(1/255, 0)
     """
     options = {"size": size, "evaluation": evaluation}
     return wrap(Pipeline, _text.build(_core.parse_pipeline, "recipe", options, [name]))

@@ -11,7 +11,7 @@ namespace headrace::detail {
 struct TimedExample {
   std::size_t index = 0;
   double seconds = 0;
-  /// The one that took the longest.
+  /// The stage in which it spent the most time.
   std::size_t stage = read_stage;
 };
 
@@ -54,11 +54,11 @@ struct BatchSample {
   std::uint64_t epoch = 0;
   std::size_t index = 0;
   std::size_t examples = 0;
-  /// From the loader's start.
+  /// When it was delivered, counted from the loader's start.
   double delivered_at = 0;
   double wait = 0;
   double ready = 0;
-  /// With the batch before.
+  /// The time that the consumer spent on the batch before this one.
   double consumer = 0;
   /// Whether the loader had just begun, or jumped, so that the consumer had to wait for it.
   bool is_cold_start = false;

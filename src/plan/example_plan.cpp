@@ -11,7 +11,7 @@
 namespace headrace::detail {
 namespace {
 
-/// Beyond this, a table for each channel would outgrow the cache that makes it worth having.
+/// Beyond this, a lookup table for each channel would no longer fit in the processor's cache.
 constexpr std::int64_t most_table_channels = 64;
 
 bool is_geometric(const PlacedStep& step) {

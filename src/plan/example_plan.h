@@ -26,7 +26,7 @@ class ExamplePlan {
     bool accepts_damage = false;
     /// The most that what is remembered of JPEG files may take.
     std::size_t entry_point_bytes = 0;
-    /// That of the results: later, for a batch's row.
+    /// When the results will be read: soon, or later if they are rows of a batch.
     NextRead next_read = NextRead::soon;
   };
 
@@ -41,14 +41,14 @@ class ExamplePlan {
   ExamplePlan(const Segment& segment, std::vector<SlotSpec> outputs, const Options& options,
               const Reader& reader, Cache* cache = nullptr);
 
-  /// Its steps point to one another.
+  /// A plan cannot be copied, because its steps point to one another.
   ExamplePlan(const ExamplePlan&) = delete;
   ExamplePlan& operator=(const ExamplePlan&) = delete;
   ExamplePlan(ExamplePlan&&) = default;
   ExamplePlan& operator=(ExamplePlan&&) = default;
   ~ExamplePlan() = default;
 
-  /// An example has a record for each of these.
+  /// The stored sources that it uses. An example has a record for each.
   std::span<const PlanInput> inputs() const { return inputs_; }
   std::span<const SlotSpec> outputs() const { return outputs_; }
 
@@ -61,7 +61,7 @@ class ExamplePlan {
   void draw(const PlacedExample& example, std::span<const Loaded> records, Scratch& scratch,
             ExampleState& state) const;
 
-  /// Reads the bytes under those windows, where they are still unread.
+  /// Reads the bytes under the windows that `draw` found, where they are still unread.
   bool read(const Fetch& fetch, const ExampleState& state, std::span<Loaded> records) const;
 
   /// Decodes each image once, takes the other steps, and writes each output. It uses up what `draw`
@@ -69,7 +69,7 @@ class ExamplePlan {
   void make(const PlacedExample& example, std::span<const Loaded> records, Workspace& workspace,
             Destination destination) const;
 
-  /// The same into new tensors, which the workspace counts.
+  /// Makes the outputs as new tensors, which the workspace counts.
   Example make(const PlacedExample& example, std::span<const Loaded> records,
                Workspace& workspace) const;
 
@@ -79,10 +79,10 @@ class ExamplePlan {
   /// For each input, the last step whose result a cache could keep, if there is one.
   std::vector<const PlacedStep*> prefix_ends() const;
 
-  /// The table that an output goes through last, if a `Target` can leave that out.
+  /// The lookup table that an output goes through last, if a `Target` can leave that out.
   std::optional<ByteTable> byte_table(std::size_t output) const;
 
-  /// As in "features: fused(resize | flatten), then mapping".
+  /// How an output is made, as in "features: fused(resize | flatten), then mapping".
   std::string describe(std::size_t output) const;
 
  private:
@@ -114,7 +114,7 @@ class ExamplePlan {
   std::vector<PlanInput> inputs_;
   std::vector<PlannedStep> steps_;
   std::vector<SlotSpec> outputs_;
-  /// The slots that it uses.
+  /// The segment's slots that the plan uses.
   std::vector<std::size_t> slots_;
 };
 

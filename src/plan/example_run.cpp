@@ -183,7 +183,7 @@ void ExamplePlan::make(const PlacedExample& example, std::span<const Loaded> rec
     source.write(target.memory, options_.next_read, target.takes_bytes, workspace.scratch,
                  workspace.laps);
   }
-  // Only now, to keep what is bad out of the cache.
+  // The cache is filled last, so that a bad example stays out of it.
   fill_cache(example, records, workspace);
 }
 

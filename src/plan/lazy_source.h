@@ -15,39 +15,40 @@ namespace headrace::detail {
 /// been put off. An image's moves can be drawn before it has any pixels.
 class LazySource {
  public:
-  /// With no elements until `supply`. `shape` must outlive its use.
+  /// Starts a source that has no elements until `supply`. `shape` must outlive its use.
   void start(DType dtype, std::span<const std::int64_t> shape);
   void start(DType dtype, const ArrayRecord& array);
 
   /// A tensor that `is_borrowed`, such as a user's function may keep, is never written to.
   void start(Tensor tensor, bool is_borrowed = false);
 
-  /// An `ArrayRecord`, or a `PixelWindow` that covers `route().trace_back()`.
+  /// Gives it its elements: an `ArrayRecord`, or a `PixelWindow` that covers
+  /// `route().trace_back()`.
   void supply(const Record& record) { record_ = record; }
 
   /// Lets go of its tensor.
   void clear() { held_.reset(); }
 
-  /// Before the work that is put off.
+  /// Its shape before the work that is put off.
   std::span<const std::int64_t> start_shape() const { return shape_; }
   bool has_moves() const { return has_route_ && !route_.moves().empty(); }
 
-  /// For a picture. Throws `BadImage` if it is too large.
+  /// The moves that are put off on a picture. Throws `BadImage` if it is too large.
   Route& route();
 
   bool admits(const PlannedStep& step) const;
 
-  /// For a step that it admits. The caller adds a step's moves to the route.
+  /// Puts off a step that it admits. The caller adds a step's moves to the route.
   void defer(const PlannedStep& step);
 
   /// The type and shape after the work that is put off.
   DType dtype() const;
   Shape shape() const;
 
-  /// Does that work, and writes the result. `as_bytes` leaves out the table.
+  /// Does the work that is put off, and writes the result. `as_bytes` leaves out the lookup.
   void write(std::byte* output, NextRead next_read, bool as_bytes, Scratch& scratch, Laps& laps);
 
-  /// Does that work, and starts again from the result, which only this source then holds.
+  /// Does the work that is put off, and starts again from the result, which it alone holds.
   Tensor& settle(Scratch& scratch, Laps& laps);
 
  private:

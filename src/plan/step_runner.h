@@ -24,7 +24,7 @@ class StepRunner {
   bool is_skipped(const PlacedStep& step) const;
   void block(const PlacedStep& step) const;
 
-  /// For a step that its source admits.
+  /// Puts off a step that its source admits, after drawing its moves.
   void defer(const PlannedStep& step) const;
   void move(const PlannedStep& step) const;
   void follow(const PlannedStep& step) const;

@@ -18,7 +18,7 @@ namespace headrace::detail {
 struct PlanInput {
   /// Its slot, which is also its number in the reader.
   std::size_t slot = 0;
-  /// As it is decoded.
+  /// Its type and shape once it is decoded.
   const SourceSpec* spec = nullptr;
   /// The type of its records, where they are arrays.
   DType stored_type = DType::uint8;
@@ -32,16 +32,16 @@ struct PlanInput {
   bool is_ready = false;
   /// The input whose EXIF orientation it may have to follow.
   std::optional<std::size_t> image{};
-  /// As declared for it, or else for another annotation of its image.
+  /// Whether it was drawn on the upright image, as declared for it or for a fellow annotation.
   std::optional<bool> is_upright{};
   /// Whether its image has boxes or points, which by default are on the stored pixels.
   bool is_beside_coordinates = false;
   /// For boxes and points: whether a step makes them floats, so that their turn need not round.
   bool becomes_float = false;
-  /// At most one of these two is set.
+  /// Where the cache keeps it. At most one of these two is set.
   Cache::Shelf* shelf = nullptr;
   ArrayShelf* arrays = nullptr;
-  /// Null if its files are to be checked each time.
+  /// Its JPEG files that were found sound; null if they are to be checked each time.
   std::shared_ptr<CheckedJpegs> checked{};
 };
 
@@ -66,10 +66,10 @@ class StoredSource {
   void open(const PlanInput& input, const Loaded& loaded, const PlacedExample& example,
             Scratch& scratch);
 
-  /// As it will be decoded, before any turn.
+  /// Its shape once it is decoded, before any turn.
   std::span<const std::int64_t> shape() const { return shape_; }
   Size size() const;
-  /// EXIF's, or 1 where that is to be ignored.
+  /// Its EXIF orientation, or 1 where that is to be ignored.
   int orientation() const { return orientation_; }
 
   /// Whether its record is an image file, or pixels that are to be converted as one.
@@ -89,11 +89,12 @@ class StoredSource {
   /// Its record, with a JPEG in it indexed from now on, as the cache keeps one.
   const Record& index(Scratch& scratch);
 
-  /// An `ArrayRecord`, or a `PixelWindow` with all that is wanted at a scale. Throws `BadImage`.
+  /// Gives all that is wanted at a scale, as an `ArrayRecord` or a `PixelWindow`. Throws
+  /// `BadImage`.
   const Record& decode(int reduction, JpegDecoder& jpeg, Scratch& scratch, Laps& laps);
 
  private:
-  /// At full scale, and at a half, a quarter and an eighth.
+  /// A JPEG is decoded at full scale, or at a half, a quarter and an eighth.
   static constexpr std::size_t scales = 4;
 
   void set_picture_shape(Size stored);

@@ -47,7 +47,7 @@ struct SlotState {
 struct ExampleState {
   std::vector<StoredSource> inputs;
   std::vector<SlotState> slots;
-  /// By their numbers in the segment.
+  /// Indexed by the steps' numbers in the segment.
   std::vector<StepState> steps;
 };
 

@@ -69,6 +69,7 @@ TRANSFORMERS = {
     "random_resize(3,4)": lambda: hr.RandomResize(3, 4),
     "random_resized_crop(3,4)": lambda: hr.RandomResizedCrop(3, 4),
     "random_zoom_out": hr.RandomZoomOut,
+    "recipe(timm)": lambda: hr.recipe("timm"),
     "rename([a],[b])": lambda: hr.Rename({"a": "b"}),
     "resize(3,4)": lambda: hr.Resize(3, 4),
     "resize_longest_side(3)": lambda: hr.ResizeLongestSide(3),

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "headrace/colour_transformers.h"
+#include "headrace/color_transformers.h"
 #include "headrace/geometry_transformers.h"
 #include "headrace/policies.h"
 

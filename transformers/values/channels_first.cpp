@@ -28,7 +28,7 @@ Declaration declare_channels_first() {
                   "1, 3 or 4 channels and at least 5 rows, gets its channels first before the "
                   "first transformer that needs them so. Without such a transformer it stays as it "
                   "is stored, except that NumPy files of uint8 are reordered as they are read.",
-       .example = "channels_first | cut_mix"});
+       .example = "channels_first | flatten"});
 }
 
 }  // namespace detail

@@ -104,7 +104,16 @@ class AbstractDataStream:
 
 
 class DataStream(AbstractDataStream):
-    """A data set's examples, as `iteration_scheme` asks for them."""
+    """A data set's examples, as `iteration_scheme` asks for them.
+
+    >>> from headrace.fuel.datasets import IndexableDataset
+    >>> from headrace.fuel.schemes import SequentialScheme
+    >>> from headrace.fuel.streams import DataStream
+    >>> data = IndexableDataset({"features": np.arange(4)})
+    >>> stream = DataStream(data, iteration_scheme=SequentialScheme(4, 2))
+    >>> [features.tolist() for (features,) in stream.get_epoch_iterator()]
+    [[0, 1], [2, 3]]
+    """
 
     def __init__(
         self,

@@ -18,14 +18,14 @@ class Outlet {
     /// Gives the epoch's batches in order, and from its end on nothing.
     FunctionRef<std::optional<Parcel>()> source;
     const std::stop_token& stop;
-    /// It is added to.
+    /// What the work costs is added to this.
     Costs costs{};
   };
 
   /// `tail` must outlive it.
   explicit Outlet(const Tail& tail) : tail_(tail), waiting_(tail.borders().size()) {}
 
-  /// Nothing at the end of the epoch.
+  /// The next batch for the consumer, or nothing at the end of the epoch.
   std::optional<Parcel> next(Request& request) { return pull(waiting_.size(), request); }
 
   /// The examples that it has taken and not yet given out.
@@ -40,10 +40,10 @@ class Outlet {
   }
 
  private:
-  /// The examples before a border.
+  /// The examples that wait for one regrouping.
   struct Waiting {
     std::deque<Parcel> parcels{};
-    /// The first parcel's rows that are gone.
+    /// How many rows of the first parcel have been given out.
     std::size_t taken = 0;
     std::size_t rows = 0;
   };

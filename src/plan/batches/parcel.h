@@ -13,7 +13,7 @@ namespace headrace::detail {
 struct Parcel {
   BatchContents contents{};
   std::uint64_t epoch = 0;
-  /// Each row's in the epoch, which keys its draws.
+  /// Each row's position in the epoch, which keys its draws.
   std::vector<std::size_t> positions{};
   /// What was left out of it, and has not yet been reported.
   std::vector<BadExample> bad{};

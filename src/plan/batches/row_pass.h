@@ -14,7 +14,7 @@ namespace headrace::detail {
 /// What a pass over a parcel works with.
 struct PassContext {
   Workspace& workspace;
-  /// Counts the results.
+  /// The results are charged to this.
   Scratch& memory;
   const std::stop_token& stop;
 };
@@ -22,7 +22,7 @@ struct PassContext {
 /// A segment's gates and steps, on examples that are already in a batch. It is immutable.
 class RowPass {
  public:
-  /// Both must outlive it.
+  /// `stream` and `segment` must outlive it.
   RowPass(const StreamDescription& stream, const Segment& segment);
 
   /// Whether it would leave every parcel as it is.
@@ -54,7 +54,7 @@ class RowPass {
   std::vector<std::optional<std::size_t>> kept_inputs_;
   /// The other sources, which are the outputs of the last plan.
   std::vector<std::size_t> computed_;
-  /// One for each gate, and then the row's.
+  /// A plan for each gate, and last the one that makes a row.
   std::vector<ExamplePlan> plans_;
 };
 

@@ -14,11 +14,11 @@ namespace headrace::detail {
 /// run on the consumer's thread. It is immutable.
 class Tail {
  public:
-  /// What begins each zone but the first.
+  /// A regrouping, which begins each zone but the first.
   struct Border {
     std::size_t batch_size_before;
     Grouping grouping;
-    /// After it.
+    /// The schema after the regrouping.
     Schema schema;
   };
 

@@ -35,13 +35,13 @@ class ArrayShelf {
   /// Keeps a copy, if there is room.
   void keep(std::size_t example, const ArrayRecord& record);
 
-  /// By the first few that were kept.
+  /// An estimate, from the first few arrays that were kept.
   double bytes_per_example() const;
 
  private:
   static constexpr std::size_t group_size = 256;
 
-  /// Null if its group has not been made.
+  /// An example's cell; null if its group has not been made.
   std::byte* cell_of(std::size_t example) const {
     std::byte* group = groups_[example / group_size].load(std::memory_order_acquire);
     return group != nullptr ? group + example % group_size * cell_bytes_ : nullptr;
@@ -57,7 +57,7 @@ class ArrayShelf {
   bool has_elements_in_cells_;
   std::size_t cell_bytes_;
   std::atomic<std::byte*>* groups_;
-  /// For making groups.
+  /// Guards the making of groups.
   std::mutex mutex_;
   std::atomic<std::size_t> samples_ = 0;
   std::atomic<std::size_t> sampled_bytes_ = 0;

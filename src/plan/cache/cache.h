@@ -13,7 +13,7 @@
 namespace headrace::detail {
 
 struct CacheEntry {
-  /// The whole example's, in the cache's memory.
+  /// The source's whole record, in the cache's memory.
   Record record;
   /// For the result of a prefix: its type, and the size and orientation of the stored image, which
   /// the image's annotations go by.
@@ -88,7 +88,7 @@ class Cache {
   DeterminismCheck determinism_;
   std::deque<Shelf> shelves_;
   std::deque<ArrayShelf> array_shelves_;
-  /// For the shelves' samples.
+  /// Guards the shelves' samples.
   std::mutex mutex_;
 };
 

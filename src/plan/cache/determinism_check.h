@@ -37,12 +37,12 @@ class DeterminismCheck {
     enum class State : std::uint16_t { unseen, seen, confirmed };
 
     std::uint32_t checksum = 0;
-    /// The latest that read it, modulo 65,536.
+    /// The latest epoch that read it, modulo 65,536.
     std::uint16_t epoch = 0;
     State state = State::unseen;
   };
 
-  /// Null if the cache has no room for them.
+  /// A sighting for each example; null if the cache has no room for them.
   Sighting* sightings();
 
   /// Reads a small data set's example some more times, since two passes would prove too little.
@@ -50,7 +50,7 @@ class DeterminismCheck {
 
   Slabs& slabs_;
   std::size_t examples_;
-  /// For the sightings.
+  /// Guards the sightings.
   std::mutex mutex_;
   bool has_allocated_ = false;
   Sighting* sightings_ = nullptr;

@@ -10,7 +10,8 @@
 namespace headrace::detail {
 namespace {
 
-/// In a row. One alone may be a giant among pieces that still fit.
+/// The cache is full after this many refusals in a row. One alone may be a giant among pieces that
+/// still fit.
 constexpr int most_refusals = 8;
 
 }  // namespace

@@ -15,7 +15,7 @@ class Slabs {
   /// The readable bytes that follow any piece, at least. They may be other pieces'.
   static constexpr std::size_t padding = 2048;
 
-  /// A piece takes a whole number of these.
+  /// A piece's size is rounded up to a multiple of this.
   static constexpr std::size_t unit = 16;
 
   explicit Slabs(std::size_t capacity) : capacity_(capacity) {}
@@ -28,7 +28,7 @@ class Slabs {
   /// Whether several pieces in a row were refused, so that no more are worth preparing.
   bool is_full() const { return is_full_.load(std::memory_order_relaxed); }
 
-  /// Uninitialised, and aligned for any element; null if there is no room.
+  /// A piece that is uninitialised, and aligned for any element; null if there is no room.
   std::byte* allocate(std::size_t bytes);
 
  private:

@@ -21,6 +21,8 @@ class DogsVsCats(H5PYDataset):
 
     Each folder of the data path is searched for a pack called `dogs_vs_cats.train.hrp` (or
     `.test.hrp`), then for Fuel's file, then for Kaggle's folder, which may be that folder itself.
+    `dogs_vs_cats.hrp` also serves for `train`. Kaggle's folder is called `dogs-vs-cats` or
+    `dogs_vs_cats`.
     """
 
     filename = "dogs_vs_cats.hdf5"
