@@ -5,10 +5,14 @@
 #include <new>
 #include <utility>
 
+// In oneTBB 2021.5 the scheduler's handle is a preview, which the library has but the header hides.
+#define TBB_PREVIEW_WAITING_FOR_WORKERS 1
+
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/version.h>
 #include <pthread.h>
 
 #include "src/system/threads/hand_off.h"
@@ -21,14 +25,22 @@ bool has_lost_workers = false;
 
 thread_local bool has_used_an_arena = false;
 
+tbb::task_scheduler_handle attach_to_scheduler() {
+#if TBB_INTERFACE_VERSION >= 12060  // 2021.6
+  return tbb::task_scheduler_handle{tbb::attach{}};
+#else
+  return tbb::task_scheduler_handle::get();
+#endif
+}
+
 /// oneTBB keeps some state for each thread that has used it, and takes that apart at the exit. In
 /// the child of a fork that could crash or hang, so the thread gives it up first. Its next use of
 /// oneTBB makes it anew.
 void leave_tbb_before_fork() {
   if (!std::exchange(has_used_an_arena, false)) return;
   // While there is another handle, finalising does not wait for the workers.
-  const tbb::task_scheduler_handle other{tbb::attach{}};
-  tbb::task_scheduler_handle handle{tbb::attach{}};
+  const tbb::task_scheduler_handle other = attach_to_scheduler();
+  tbb::task_scheduler_handle handle = attach_to_scheduler();
   tbb::finalize(handle, std::nothrow);
 }
 
