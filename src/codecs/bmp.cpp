@@ -201,19 +201,19 @@ void read_bmp_rows(const BmpHeader& header, const StoredImage& image) {
     return read_masked_bmp_rows<std::uint8_t>(header, image);
   const int width = header.size.width;
   const int bits = header.bits;
-  for_each_bmp_row<std::uint8_t>(header, image,
-                                 [=](const std::uint8_t* line, std::uint8_t* output) {
-                                   if (bits <= 8) {
-                                     for (int column = 0; column < width; ++column)
-                                       output[column] = packed_value(line, column, bits);
-                                     return;
-                                   }
-                                   for (int first = 0; first < 3 * width; first += 3) {
-                                     output[first] = line[first + 2];
-                                     output[first + 1] = line[first + 1];
-                                     output[first + 2] = line[first];
-                                   }
-                                 });
+  const auto unpack_indices = [=](const std::uint8_t* line, std::uint8_t* output) {
+    for (int column = 0; column < width; ++column)
+      output[column] = packed_value(line, column, bits);
+  };
+  const auto reverse_channels = [=](const std::uint8_t* line, std::uint8_t* output) {
+    for (int first = 0; first < 3 * width; first += 3) {
+      output[first] = line[first + 2];
+      output[first + 1] = line[first + 1];
+      output[first + 2] = line[first];
+    }
+  };
+  if (bits <= 8) return for_each_bmp_row<std::uint8_t>(header, image, unpack_indices);
+  for_each_bmp_row<std::uint8_t>(header, image, reverse_channels);
 }
 
 /// Pixels that the runs jump over have the index 0.
@@ -276,7 +276,11 @@ StoredImage decode_bmp(Bytes file, Scratch& scratch) {
   const StoredImage image =
       header.bits <= 8 ? StoredImage::allocate_indices(header.size, header.palette, scratch)
                        : StoredImage::allocate(header.size, header.channels(), dtype, scratch);
-  (header.has_runs() ? read_bmp_runs : read_bmp_rows)(header, image);
+  if (header.has_runs()) {
+    read_bmp_runs(header, image);
+  } else {
+    read_bmp_rows(header, image);
+  }
   return image;
 }
 

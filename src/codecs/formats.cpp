@@ -107,7 +107,8 @@ ImageView decode_image(Bytes file, const PixelForm& form, Scratch& scratch) {
 
 ImageView convert_rgb(const ImageView& rgb, const PixelForm& form, Scratch& scratch) {
   if (form.channels == 3 && form.dtype == DType::uint8) return rgb;
-  return (form.keeps_numbers ? to_numbers : to_colours)({.samples = rgb}, form, scratch);
+  const StoredImage image{.samples = rgb};
+  return form.keeps_numbers ? to_numbers(image, form, scratch) : to_colours(image, form, scratch);
 }
 
 VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form, Damage damage) {

@@ -34,7 +34,7 @@ inline bool is_relative(BoxFormat format) {
 /// Reads boxes of any type, for an image of a size. Throws `BadImage` unless they are in fours.
 std::vector<Box> read_boxes(const Tensor& numbers, BoxFormat format, Size image);
 
-/// The way back. The result is (count, 4).
+/// Writes boxes as a tensor of (count, 4), which `read_boxes` reads back.
 Tensor write_boxes(std::span<const Box> boxes, BoxFormat format, Size image, DType dtype);
 
 /// Makes each box the smallest around the moved one, cut off at the edges of the move's output.

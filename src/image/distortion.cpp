@@ -9,7 +9,7 @@
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
 #include "src/image/blur.h"
-#include "src/image/opencv.h"
+#include "src/image/remap.h"
 
 namespace headrace::detail {
 namespace {
@@ -75,14 +75,14 @@ void DistortionField::apply(const std::byte* image, Resample filter, const Windo
                             const Canvas& canvas) const {
   const std::size_t element = size_of(canvas.dtype);
   for (int channel = 0; channel < canvas.channels; ++channel) {
-    opencv().remap({.image = image + channel * size_.area() * element,
-                    .size = size_,
-                    .element_bytes = element,
-                    .columns = columns_.data(),
-                    .rows = rows_.data(),
-                    .filter = filter,
-                    .window = window,
-                    .output = canvas.data + channel * canvas.size.area() * element});
+    remap({.image = image + channel * size_.area() * element,
+           .size = size_,
+           .element_bytes = element,
+           .columns = columns_.data(),
+           .rows = rows_.data(),
+           .filter = filter,
+           .window = window,
+           .output = canvas.data + channel * canvas.size.area() * element});
   }
 }
 

@@ -29,8 +29,8 @@ class DistortionField {
   /// Throws `BadImage` for an image that is too large.
   DistortionField(const Distortion& distortion, Size image);
 
-  /// Makes a window of the result with OpenCV's `remap`, from a whole image of the canvas's type.
-  /// The image is reflected at its edges.
+  /// Makes a window of the result as OpenCV's `remap` does, from a whole image of the canvas's
+  /// type. The image is reflected at its edges.
   void apply(const std::byte* image, Resample filter, const Window& window,
              const Canvas& canvas) const;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <utility>
 
 #include "src/image/colour_changes.h"
 
@@ -81,7 +80,9 @@ void equalize(const Canvas& image) {
     const std::int64_t step = (image.size.area() - at_highest) / 255;
     if (step == 0) continue;
     map_levels(levels_in(image, channel), [&, below = step / 2](int level) mutable {
-      return std::exchange(below, below + counts[level]) / step;
+      const std::int64_t equalized = below / step;
+      below += counts[level];
+      return equalized;
     });
   }
 }

@@ -37,11 +37,12 @@ struct OpenCv {
     Size size;
   };
 
-  /// Of RGB, it changes the lightness in CIELAB.
-  void (*clahe)(const Canvas& image, double clip_limit, int tiles);
+  void (*rgb_to_lab)(const Canvas& image);
+  void (*lab_to_rgb)(const Canvas& image);
   void (*median_blur)(const Canvas& image, int kernel_size);
   /// The mean along a line from the kernel's middle to `end` and as far the other way, rounded.
   void (*motion_blur)(const Canvas& image, Point end);
+  /// Call it through remap.h, since its sums of floats differ between processors.
   void (*remap)(const Remapping& remapping);
   /// Sets to 1 the pixels of one channel that a polygon covers.
   void (*fill_polygon)(const Canvas& mask, std::span<const Point> corners);

@@ -40,7 +40,7 @@ struct Move {
   /// The stage that its time is put down to.
   std::size_t stage = 0;
 
-  /// The others only change how the same pixels are seen.
+  /// Crops, flips and transposes make none: they only change how the same pixels are seen.
   bool makes_pixels() const { return kind >= Kind::resample; }
 
   /// Throws `BadImage` if making all of its output would pass `most_pixels`.

@@ -30,7 +30,7 @@ constexpr int pixels_at_once = 512;
 struct PackedWindow {
   const Word* words;
   Word row_step;
-  /// Of the image's own first pixel, modulo 2^32, wherever the window lies.
+  /// The index of the image's own first pixel, modulo 2^32, wherever the window lies.
   Word origin;
 };
 
@@ -83,7 +83,7 @@ template <int taps>
 struct Samples {
   static constexpr std::size_t most = pixels_at_once;
 
-  /// Of each pixel's first neighbour.
+  /// The index of each pixel's first neighbour.
   std::array<Word, most> indices;
   std::array<double, most> across;
   std::array<double, most> down;

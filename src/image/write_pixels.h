@@ -11,10 +11,11 @@ namespace headrace::detail {
 /// Copies an image to dense memory, in channel, height, width order.
 void write_pixels(const ImageView& image, std::uint8_t* output);
 
-/// Does the same, but writes each byte's entry in `table`, which has 256 for each channel.
+/// Writes each byte's entry in `table`, which has 256 for each channel, in channel, height, width
+/// order.
 void write_pixels(const ImageView& image, const Tensor& table, std::byte* output);
 
-/// Does the same in height, width, channel order.
+/// Writes each byte's entry in `table`, in height, width, channel order.
 void write_interleaved(const ImageView& image, const Tensor& table, std::byte* output);
 
 }  // namespace headrace::detail

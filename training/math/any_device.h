@@ -8,6 +8,6 @@
 #define HEADRACE_ANY_DEVICE
 #endif
 
-// The same, for a function that is too long for the compiler to inline by choice. A loop that
+// Marks such arithmetic where it is too long for the compiler to inline by choice. A loop that
 // called it would not be vectorised.
 #define HEADRACE_IN_LOOPS HEADRACE_ANY_DEVICE inline __attribute__((always_inline))

@@ -1,6 +1,7 @@
 // The transformers that OpenCV carries out.
 
 #include "src/base/core/portable_math.h"
+#include "src/image/clahe.h"
 #include "src/image/opencv.h"
 #include "transformers/color/in_place.h"
 
@@ -27,7 +28,7 @@ class ClaheStep final : public InPlaceStep {
 
  private:
   static Change in_tiles(int tiles) {
-    return [tiles](const Canvas& image, double limit) { opencv().clahe(image, limit, tiles); };
+    return [tiles](const Canvas& image, double limit) { clahe(image, limit, tiles); };
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "headrace/table_transformers.h"
 #include "src/base/core/access.h"
+#include "src/base/core/extended_float.h"
 #include "src/base/core/named.h"
 #include "transformers/table/table_step.h"
 
@@ -12,13 +13,13 @@ namespace detail {
 namespace {
 
 /// Sums the differences from the first number, which keeps the digits of a column far from 0. The
-/// square of any double fits a long double.
+/// square of any double fits an `ExtendedFloat`.
 class Moments {
  public:
   void add(double number) {
     if (std::isnan(number)) return;
     if (count_++ == 0) first_ = number;
-    const long double difference = number - first_;
+    const ExtendedFloat difference = number - first_;
     sum_ += difference;
     squares_ += difference * difference;
   }
@@ -26,16 +27,17 @@ class Moments {
   /// The deviation of a constant is taken as 1.
   TargetScale scale() const {
     if (count_ == 0) return {};
-    const long double shift = sum_ / count_;
-    const auto deviation = static_cast<double>(std::sqrt(squares_ / count_ - shift * shift));
+    const ExtendedFloat shift = sum_ / count_;
+    using std::sqrt;
+    const auto deviation = static_cast<double>(sqrt(squares_ / count_ - shift * shift));
     return {static_cast<double>(first_ + shift), deviation > 0 ? deviation : 1};
   }
 
  private:
   std::size_t count_ = 0;
-  long double first_ = 0;
-  long double sum_ = 0;
-  long double squares_ = 0;
+  ExtendedFloat first_ = 0;
+  ExtendedFloat sum_ = 0;
+  ExtendedFloat squares_ = 0;
 };
 
 float standardized(double number, double mean, double deviation) {

@@ -10,6 +10,9 @@
 #define EIGEN_DONT_VECTORIZE
 #define EIGEN_DONT_PARALLELIZE
 #define EIGEN_NO_CPUID
+#define EIGEN_DEFAULT_L1_CACHE_SIZE (32 << 10)
+#define EIGEN_DEFAULT_L2_CACHE_SIZE (256 << 10)
+#define EIGEN_DEFAULT_L3_CACHE_SIZE (2 << 20)
 #define Eigen HeadraceZcaEigen  // NOLINT(readability-identifier-naming)
 #include <Eigen/Eigenvalues>
 

@@ -16,6 +16,14 @@ inline double radians(double degrees) {
   return degrees * (std::numbers::pi / 180);
 }
 
+/// The nearest integer to a value below 2^22 in size, and for a tie the even one. `std::lrint`
+/// would be a call into the C library.
+inline int nearest_integer(float value) {
+  // A float of this size has no room for a fraction, so adding it does the rounding.
+  constexpr float rounder = 0x1.8p23F;
+  return static_cast<int>(value + rounder - rounder);
+}
+
 struct Direction {
   double cosine = 1;
   double sine = 0;

@@ -24,7 +24,7 @@ inline ArrayRecord record_of(const Tensor& tensor) {
 
 ArrayRecord row_of(const Source& source, std::size_t row);
 
-/// The same as a tensor, which shares the elements.
+/// One row as a tensor, which shares its elements with the source.
 Tensor row_tensor(const Source& source, std::size_t row);
 
 DType element_type(const Source& source);

@@ -21,7 +21,7 @@ std::string plain_label(std::string_view cell);
 /// "true". It leaves its own result unchanged.
 std::string usual_spelling(std::string_view cell);
 
-/// Whether that would plainly change nothing.
+/// Whether `usual_spelling` would plainly change nothing.
 bool is_usually_spelt(std::string_view cell);
 
 /// For an error: in quotes, cut short and safe for a terminal.
@@ -45,11 +45,12 @@ struct NumberReadings {
   double either() const { return std::isnan(by_point) ? by_comma : by_point; }
 };
 
-/// It is quick for words and for plain numbers. It also takes off what a spreadsheet's formats add:
-/// a currency's sign, a percent sign, and brackets or a minus at the end for a negative number.
+/// Reads a cell with each decimal mark, quickly for words and for plain numbers. It also takes off
+/// what a spreadsheet's formats add: a currency's sign, a percent sign, and brackets or a minus at
+/// the end for a negative number.
 NumberReadings read_number(std::string_view cell);
 
-/// The sign, of those that `read_number` takes off, or nothing.
+/// The cell's currency sign, if it has one that `read_number` takes off; otherwise empty.
 std::string_view currency_in(std::string_view cell);
 
 /// Whether a cell is a whole number with more digits than float64 is sure to keep.

@@ -18,7 +18,7 @@ bool take_time_fields(const char*& text, const char* format, std::tm& fields) {
   return rest != nullptr;
 }
 
-/// Of all that follows a date.
+/// Reads all that follows a date as a time of day, in seconds from midnight UTC, or `no_number`.
 double seconds_of_day(const char* text, const char* end) {
   if (text == end) return 0;
   if (*text != ' ' && *text != 'T') return no_number;

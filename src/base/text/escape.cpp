@@ -1,8 +1,7 @@
 #include "src/base/text/escape.h"
 
-#include <bit>
-
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include "headrace/error.h"
 
@@ -18,19 +17,11 @@ constexpr char32_t replacement = 0xFFFD;
 
 /// The first character of `text`; a byte that begins none gives the replacement character.
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t bytes = std::countl_one(lead);
-  if (bytes == 0) return {lead, 1};
-  if (bytes == 1 || bytes > 4 || bytes > text.size()) return {replacement, 1};
-  char32_t code = lead & 0x7F >> bytes;
-  for (const char next : text.substr(1, bytes - 1)) {
-    if ((next & 0xC0) != 0x80) return {replacement, 1};
-    code = code << 6 | (next & 0x3F);
-  }
-  const char32_t least = bytes == 2 ? 0x80 : bytes == 3 ? 0x800 : 0x10000;
-  const bool is_surrogate = code >= 0xD800 && code < 0xE000;
-  if (code < least || code > 0x10FFFF || is_surrogate) return {replacement, 1};
-  return {code, bytes};
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t bytes = utf8proc_iterate(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  if (bytes < 1) return {replacement, 1};
+  return {static_cast<char32_t>(code), static_cast<std::size_t>(bytes)};
 }
 
 bool is_control(char32_t code) {

@@ -5,7 +5,7 @@
 
 namespace headrace::detail {
 
-/// Or none at all.
+/// Whether UTF-8 text has at most one character.
 bool is_one_letter(std::string_view text);
 
 bool is_ascii(std::string_view text);

@@ -21,7 +21,7 @@ class BlockDecoder {
   const Window& mcus() const { return mcus_; }
   CoefficientRows coefficients(int buffer) const;
 
-  /// It leaves the buffer ready for another row.
+  /// Turns a buffer's coefficients into a row's samples, and leaves it ready for another row.
   void transform(int buffer, int row);
 
   ImageView finish(Scratch& scratch);

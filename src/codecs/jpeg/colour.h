@@ -26,7 +26,7 @@ struct YccSamples {
   SampleRows luma;
   SampleRows cb;
   SampleRows cr;
-  /// Of the whole image.
+  /// The whole image's height, in pixels.
   int height = 0;
   bool is_half_height = false;
   /// If so, rows start at an even pixel, and chroma has a sample before and after them.

@@ -12,7 +12,7 @@ namespace headrace::detail {
 
 /// What a pass over all the codes of a sound file leaves for its later decodes.
 struct CheckedJpeg {
-  /// Of the file, so that one that has changed since is checked again.
+  /// The file's CRC-32, so that a file that has changed since is checked again.
   std::uint32_t checksum = 0;
   std::span<const EntryPoint> entry_points;
 };

@@ -93,7 +93,11 @@ class HeaderReader {
       add(segment);
     }
     header_.scan = rest;
-    (is_ordinary_ ? check_end_marker : check_scans)(rest);
+    if (is_ordinary_) {
+      check_end_marker(rest);
+    } else {
+      check_scans(rest);
+    }
     header_.format.orientation = orientation_.value_or(1);
     header_.is_common =
         header_.format.grid.is_common() && has_single_chroma_blocks_ && is_luma_and_chroma();

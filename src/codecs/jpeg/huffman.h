@@ -22,15 +22,15 @@ class HuffmanTable {
   struct Symbol {
     /// The `advance` of a symbol that ends its block.
     static constexpr int ends_block = 128;
-    /// That of a DC symbol. No AC symbol reaches so far.
+    /// The `advance` of a DC symbol. No AC symbol reaches so far.
     static constexpr int to_dc = 255;
 
-    /// Of the code and the value together; 0 if they are no code.
+    /// The length of the code and the value together; 0 if the bits are no code.
     std::uint8_t bits = 0;
     /// How far the coefficient is past the one before.
     std::uint8_t advance = ends_block;
-    /// Those bits plus this, modulo 2^16, are the coefficient. It removes the code and, as the
-    /// value's first bit is known, gives it its sign.
+    /// The code and the value, read as one number, plus this, modulo 2^16, are the coefficient. It
+    /// removes the code and, as the value's first bit is known, gives the value its sign.
     std::uint16_t offset = 0;
   };
 
@@ -52,7 +52,7 @@ class HuffmanTable {
     static constexpr int unknown = 64;
 
     std::uint8_t bits = 0;
-    /// The sum of the symbols' own.
+    /// The sum of the symbols' advances.
     std::uint8_t advance = unknown;
   };
 
@@ -63,7 +63,7 @@ class HuffmanTable {
   /// The DC symbol that `bits` start with, from the top; one of no bits if its code is a long one.
   Symbol short_dc(std::uint64_t bits) const { return symbols_[bits >> (64 - dc_window_bits)]; }
 
-  /// The same for a code of either kind and any length.
+  /// The symbol that `bits` start with, for a DC or AC code of any length.
   Symbol any_symbol(std::uint64_t bits) const;
 
   const Pair& pair(std::uint64_t bits) const { return pairs_[bits >> (64 - window_bits)]; }
@@ -74,7 +74,7 @@ class HuffmanTable {
   Leap leap(std::uint64_t bits) const { return leaps_[bits >> (64 - window_bits)]; }
 
  private:
-  /// Of the short code that each window starts with.
+  /// The length of the short code that each window starts with.
   using CodeLengths = std::array<std::uint8_t, 1 << window_bits>;
 
   Symbol make_symbol(int code, int length, bool is_positive) const;

@@ -72,7 +72,8 @@ Bytes write_tile(const McuGrid& grid, int spacing, int row, int column, Scan& sc
 std::optional<IndexedJpeg> cut_into_tiles(const JpegHeader& header, int orientation, Scan& scan,
                                           Scratch& scratch) {
   const ScanCursor& cursor = scan.cursor();
-  JpegFormat& format = scratch.allocate<JpegFormat>(1)[0] = header.format;
+  JpegFormat& format = scratch.allocate<JpegFormat>(1)[0];
+  format = header.format;
   format.orientation = orientation;
   const McuGrid& grid = format.grid;
   const int spacing = choose_spacing(grid, cursor.end_bit / 8);

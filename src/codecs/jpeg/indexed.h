@@ -11,7 +11,7 @@ namespace headrace::detail {
 /// A JPEG's coefficients, cut into tiles that decode alone, or only some of those tiles. They are
 /// coded with the standard Huffman tables. docs/pack-format.md specifies a tile's bytes.
 struct IndexedJpeg {
-  /// In MCUs.
+  /// A tile's size, in MCUs.
   static constexpr Size tile_size{1, 32};
 
   const JpegFormat* format = nullptr;

@@ -22,7 +22,7 @@ struct BlockPart {
   const HuffmanTable::Pair* pairs = nullptr;
   std::int16_t* block = nullptr;
   const HuffmanTable* table = nullptr;
-  /// It leaves the bits that index `pairs`.
+  /// A shift to the right by this leaves the bits that index `pairs`.
   std::uint32_t shift = 0;
   std::uint32_t component = 0;
 };
@@ -32,7 +32,7 @@ struct Position {
   /// Eight times the address of a byte, plus a bit of it.
   std::uintptr_t bit = 0;
   const BlockPart* part = nullptr;
-  /// In the zigzag, of the last coefficient.
+  /// The last coefficient's place in the zigzag.
   std::size_t place = 0;
 };
 
@@ -43,13 +43,13 @@ struct Stream {
   /// The part after its run is replaced by `end_of_run`, and kept here meanwhile.
   BlockPart* end = nullptr;
   BlockPart replaced{};
-  /// Those that it is yet to finish, and the columns of the first that it is decoding.
+  /// The rows of MCUs that it has yet to finish, and the columns of the first that it is decoding.
   Range rows{};
   Range columns{};
   ScanCursor* cursor = nullptr;
 };
 
-/// It has no short code and no table.
+/// The part that stops a stream: it has no short code and no table.
 constexpr std::array<HuffmanTable::Pair, 2> no_pairs{};
 constexpr BlockPart end_of_run{.pairs = no_pairs.data(), .shift = 63};
 
@@ -59,7 +59,7 @@ constexpr int most_unchecked_steps = scan_padding / 4 - 8;
 /// More bits than any data has, which a stream takes when it meets no code.
 constexpr std::uintptr_t past_any_end = std::uintptr_t{1} << 40;
 
-/// One more follows them, for `end_of_run`.
+/// Lists the parts of a row of MCUs. One more part follows the result, for `end_of_run`.
 std::span<BlockPart> list_parts(const EntropyDecoder& decoder, int columns,
                                 const CoefficientRows& rows, Scratch& scratch) {
   const int down = decoder.grid.mcu.height / 8;
@@ -87,7 +87,7 @@ std::span<BlockPart> list_parts(const EntropyDecoder& decoder, int columns,
   return {parts.data(), next};
 }
 
-/// At least 57 of them.
+/// The next bits of the data, from the top. At least 57 are valid.
 HWY_INLINE std::uint64_t next_bits(const Position& at) {
   std::uint64_t word = 0;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a base address would take one more register.

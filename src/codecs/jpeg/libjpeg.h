@@ -54,7 +54,7 @@ class Decompressor {
   jpeg_decompress_struct* operator->() { return &state_; }
   void guard(FunctionRef<void()> calls) { errors_.guard(calls); }
 
-  /// From now on.
+  /// From now on, damage that libjpeg meets is no error.
   void accept_damage() { errors_.accept_damage(); }
 
   bool has_several_scans() const;

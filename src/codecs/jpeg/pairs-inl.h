@@ -45,7 +45,7 @@ HWY_INLINE Shorts narrow(Ints low, Ints high) {
   return hn::ReorderDemote2To(shorts, low, high);
 }
 
-/// The same for the eight lanes of each, to unsigned bytes.
+/// In each 128-bit block: the eight lanes of `low` and then those of `high`, as saturated bytes.
 HWY_INLINE hn::Vec<hn::ScalableTag<std::uint8_t>> narrow_to_bytes(Shorts low, Shorts high) {
 #if HWY_TARGET <= HWY_AVX3
   return {_mm512_packus_epi16(low.raw, high.raw)};

@@ -31,7 +31,8 @@ class Scan {
   /// Takes those that an earlier pass over the same bytes noted, and from now on jumps.
   void use_entry_points(std::span<const EntryPoint> points);
 
-  /// Goes on to some MCUs of a row, and decodes them to the start of `coefficients`.
+  /// Goes on to some MCUs of a row, and decodes them to the start of `coefficients`. False on
+  /// damage.
   bool read(const EntropyDecoder& decoder, int row, Range columns,
             const CoefficientRows& coefficients);
 
@@ -39,7 +40,7 @@ class Scan {
   /// the caller to decode.
   McuRun lend(const EntropyDecoder& decoder, std::int64_t mcu, int count);
 
-  /// Goes on to an MCU, counted from the first, or to the end. These three return false on damage.
+  /// Goes on to an MCU, counted from the first, or to the end. Both return false on damage.
   bool skip_to(const EntropyDecoder& decoder, std::int64_t mcu);
   bool finish(const EntropyDecoder& decoder) { return is_checked_ || skip_to(decoder, mcus_); }
 

@@ -88,7 +88,7 @@ bool fits_inverse_dct(const JBLOCK& block, const JQUANT_TBL& steps) {
   return std::ranges::max(columns) <= 2950;
 }
 
-/// Only a damaged file's do not.
+/// Whether all blocks fit the standard tables and the inverse DCT, as a sound file's do.
 bool coefficients_fit(Decompressor& jpeg, jvirt_barray_ptr* arrays) {
   bool fits = true;
   jpeg.guard([&] {

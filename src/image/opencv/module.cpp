@@ -1,5 +1,5 @@
-// The shared library that opencv.h describes. Each operation gives the same bytes on every
-// instruction set, because it is in integers or has only one version in OpenCV.
+// The shared library that opencv.h describes. What batches take from it is computed in integers,
+// or in sums of whole numbers, and so has the same bytes on every processor.
 
 #include <algorithm>
 #include <cmath>
@@ -60,21 +60,22 @@ void make_lab_tables() {
   if (__lsan_enable != nullptr) __lsan_enable();
 }
 
-void clahe(const Canvas& image, double clip_limit, int tiles) {
+void convert_colours(const Canvas& image, cv::ColorConversionCodes conversion) {
+  static std::once_flag has_tables;
+  std::call_once(has_tables, make_lab_tables);
   std::vector<cv::Mat> planes = planes_of(image);
   cv::Mat pixels;
-  if (image.channels == 3) {
-    static std::once_flag has_tables;
-    std::call_once(has_tables, make_lab_tables);
-    cv::merge(planes, pixels);
-    cv::cvtColor(pixels, pixels, cv::COLOR_RGB2Lab);
-    cv::split(pixels, planes.data());
-  }
-  cv::createCLAHE(clip_limit, {tiles, tiles})->apply(planes[0].clone(), planes[0]);
-  if (image.channels == 1) return;
   cv::merge(planes, pixels);
-  cv::cvtColor(pixels, pixels, cv::COLOR_Lab2RGB);
+  cv::cvtColor(pixels, pixels, conversion);
   cv::split(pixels, planes.data());
+}
+
+void rgb_to_lab(const Canvas& image) {
+  convert_colours(image, cv::COLOR_RGB2Lab);
+}
+
+void lab_to_rgb(const Canvas& image) {
+  convert_colours(image, cv::COLOR_Lab2RGB);
 }
 
 void median_blur(const Canvas& image, int kernel_size) {
@@ -133,7 +134,7 @@ int text_width(std::string_view text) {
 
 }  // namespace
 
-extern "C" const OpenCv headrace_opencv = {clahe,        median_blur, motion_blur, remap,
-                                           fill_polygon, write_text,  text_width};
+extern "C" const OpenCv headrace_opencv = {rgb_to_lab, lab_to_rgb,   median_blur, motion_blur,
+                                           remap,      fill_polygon, write_text,  text_width};
 
 }  // namespace headrace::detail

@@ -14,12 +14,12 @@ namespace headrace::detail::disk_cache {
 struct KnownFile {
   static constexpr std::uint64_t unknown_size = UINT64_MAX;
 
-  /// Of its path.
+  /// The digest of the file's path.
   Digest location{};
-  /// Of its entry.
+  /// The key of the file's entry in the cache.
   Digest key{};
   std::string version{};
-  /// A listing gives none.
+  /// It is unknown at first for a file that was only listed.
   std::atomic<std::uint64_t> size = unknown_size;
   /// Whether it may no longer be the latest, so that the storage must be asked again.
   mutable std::atomic<bool> is_in_doubt = false;

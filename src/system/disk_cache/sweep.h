@@ -37,7 +37,8 @@ class ClaimFile {
   Descriptor file_;
 };
 
-/// The files of users that have gone. It needs the lock for sweeping, and throws `IoError`.
+/// Removes the claims of users that have gone. It needs the lock for sweeping, and throws
+/// `IoError`.
 void remove_ended_claims(const Layout& layout, const Ledger& ledger);
 
 /// Counts the folder, and asks `excess` how many of the bytes used should go. Removes unclaimed

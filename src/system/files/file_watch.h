@@ -22,7 +22,7 @@
 
 namespace headrace::detail {
 
-/// It differs after each write to a file.
+/// A file's size and time of change, which differ after each write to it.
 struct FileStamp {
   static FileStamp of(const struct stat& status);
 
@@ -36,7 +36,7 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-/// As it was opened. Nothing, unless `local_storage` opened it.
+/// The stamp that a file had when it was opened. Nothing, unless `local_storage` opened it.
 std::optional<FileStamp> stamp_of(const ByteSource& file);
 
 /// For a file that is opened long after its label was read. While one is `Current`, opening that

@@ -35,7 +35,7 @@ constexpr CallTimer::Result refused_read{100e-6, true};
 
 constexpr std::size_t cores_per_descriptor = 4;
 
-/// Those that `add_descriptors` holds, in the whole process.
+/// The descriptors that `add_descriptors` holds, in the whole process.
 std::atomic<std::size_t> added_descriptors = 0;
 
 /// Null after a failure of either call, whose cause is then in `errno`.

@@ -21,8 +21,8 @@ struct ReadHistory {
 /// Opens a file for reading, and tries again after a passing failure. Throws `IoError`.
 std::shared_ptr<const OpenFile> open_to_read(const std::string& path);
 
-/// The same if the kernel has the name in memory, or cannot tell. Otherwise, and after any failure,
-/// it gives null.
+/// Opens a file for reading if the kernel has its name in memory, or cannot tell. Otherwise, and
+/// after any failure, it gives null.
 std::shared_ptr<const OpenFile> open_if_name_is_cached(const std::string& path);
 
 /// Reads with `pread`, not a mapping, which would hide its stalls and raise SIGBUS if cut short.
@@ -42,7 +42,7 @@ class LocalFile final : public ByteSource {
   void add_descriptors(std::size_t count);
 
  private:
-  /// The one for this thread's core.
+  /// The descriptor for this thread's core.
   int descriptor() const;
 
   /// Puts the file, opened anew, behind a descriptor that its server no longer knows.

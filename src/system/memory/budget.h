@@ -72,7 +72,7 @@ class Budget {
 
   std::optional<Lease> try_take(std::size_t bytes, Use use);
 
-  /// The same, but only the limit can refuse.
+  /// Takes the bytes if they fit the limit, even if they eat into the reserve.
   std::optional<Lease> try_take_past_reserve(std::size_t bytes, Use use);
 
   /// Throws `OutOfBudget` where `try_take` gives nothing.

@@ -19,7 +19,7 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   /// Uninitialised and aligned; it may outlive the pool.
   std::shared_ptr<std::byte> take();
 
-  /// The same if there is a spare one, which is quick; otherwise null.
+  /// A spare buffer, which is quick to give; null if there is none.
   std::shared_ptr<std::byte> take_spare();
 
   std::size_t spare_bytes() const { return spare_count_ * buffer_bytes_; }

@@ -7,18 +7,17 @@
 
 #include "src/base/core/fail.h"
 #include "src/base/core/strings.h"
-#include "src/system/remote/url.h"
 
 namespace headrace::detail {
 namespace {
 
 /// From `[ profile  "at work" ]`, `profile at work`.
 std::string section_title(std::string_view line) {
-  std::string title(without_blanks(line.substr(1, line.find(']') - 1)));
+  std::string title(without_spaces(line.substr(1, line.find(']') - 1)));
   std::erase_if(title, [](char unit) { return unit == '"' || unit == '\''; });
   const std::size_t gap = title.find_first_of(" \t");
   if (gap == std::string::npos) return title;
-  return fmt::format("{} {}", title.substr(0, gap), without_blanks(title.substr(gap)));
+  return fmt::format("{} {}", title.substr(0, gap), without_spaces(title.substr(gap)));
 }
 
 /// A comment after a value has a blank before it.
@@ -49,7 +48,7 @@ std::string Settings::operator[](std::string_view name) const {
 }
 
 void Settings::set(const std::string& name, std::string_view value) {
-  value = without_blanks(value);
+  value = without_spaces(value);
   if (!value.empty()) values_[name] = value;
 }
 
@@ -80,7 +79,7 @@ std::map<std::string, Settings> read_aws_sections(std::string_view text) {
   while (!text.empty()) {
     const std::string_view whole = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(whole.size() + 1, text.size()));
-    const std::string_view line = without_blanks(whole);
+    const std::string_view line = without_spaces(whole);
     if (line.starts_with('#') || line.starts_with(';')) continue;
     if (line.starts_with('[')) {
       section = &sections[section_title(line)];
@@ -89,7 +88,7 @@ std::map<std::string, Settings> read_aws_sections(std::string_view text) {
     }
     const std::size_t equals = line.find_first_of("=:");
     if (section == nullptr || equals == std::string_view::npos) continue;
-    const std::string name = lower_case(without_blanks(line.substr(0, equals)));
+    const std::string name = lower_case(without_spaces(line.substr(0, equals)));
     std::string_view value = line.substr(equals + 1);
     if (name != "credential_process") value = without_comment(value);
     const std::size_t indent = whole.find_first_not_of(" \t");
@@ -98,7 +97,7 @@ std::map<std::string, Settings> read_aws_sections(std::string_view text) {
       continue;
     }
     section->set(name, value);
-    parent = without_blanks(value).empty() ? name : "";
+    parent = without_spaces(value).empty() ? name : "";
     parent_indent = indent;
   }
   return sections;

@@ -19,7 +19,7 @@ class Settings {
   /// An empty value counts as none.
   void set(const std::string& name, std::string_view value);
 
-  /// Those of `other` prevail.
+  /// Adds the settings of `other`, which replace any of the same name.
   void add(const Settings& other);
 
  private:

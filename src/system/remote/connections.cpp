@@ -77,7 +77,7 @@ class ConnectionPool {
  private:
   using Connections = std::list<std::unique_ptr<Connection>>;
 
-  /// With them, those that have been idle too long. They are closed once the lock is released.
+  /// Also takes those that have been idle too long. The caller closes them outside the lock.
   Connections take_idle_beyond(std::size_t count) {
     const double oldest = clock_seconds() - longest_idle_seconds;
     Connections taken;

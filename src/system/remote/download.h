@@ -32,7 +32,7 @@ class Download {
 /// Keeps a storage's downloads, since a data set may close a shard and open it again.
 class Downloads {
  public:
-  /// The same one for the same URL and version. An object without a version shares none.
+  /// Gives the same download for the same URL and version, and a new one if there is no version.
   std::shared_ptr<LazyValue<Download>> of(const std::string& url, const ObjectStamp& stamp);
 
  private:

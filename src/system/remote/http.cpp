@@ -26,7 +26,7 @@ void note_header(std::string_view line, HttpReply& reply) {
   const std::size_t colon = line.find(':');
   if (colon == std::string_view::npos) return;
   const std::string name = lower_case(line.substr(0, colon));
-  const std::string_view value = without_blanks(line.substr(colon + 1));
+  const std::string_view value = without_spaces(line.substr(colon + 1));
   if (name == "etag") reply.etag = value;
   if (name == "last-modified") reply.last_modified = value;
   if (name == "content-length") reply.content_length = value;
@@ -165,7 +165,7 @@ class HttpTransfer {
 
   bool take_header(std::string_view line) {
     if (reply_.status != 0) return true;  // It is a trailer.
-    if (!without_blanks(line).empty()) {
+    if (!without_spaces(line).empty()) {
       note_header(line, reply_);
       return true;
     }

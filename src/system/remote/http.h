@@ -13,7 +13,7 @@
 namespace headrace::detail {
 
 struct HttpRequest {
-  /// Of http or https. Its path is sent as it is, dot segments included.
+  /// An http or https URL. Its path is sent as it is, dot segments included.
   Url url{};
   /// Whole lines, as in "Range: bytes=0-9".
   std::vector<std::string> headers{};

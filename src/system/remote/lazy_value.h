@@ -37,7 +37,7 @@ class LazyValue {
     }
   }
 
-  /// The same, but it returns `old` rather than wait for another thread.
+  /// Works as `replace` does, but returns `old` rather than wait for another thread.
   template <typename Make>
   Pointer try_replace(const Pointer& old, const Make& make) {
     if (Pointer current = peek(); current != old) return current;

@@ -9,7 +9,7 @@
 namespace headrace::detail {
 namespace {
 
-/// Of all of a query's fields but those of S3's presigning, which differ for one and the same file.
+/// Leaves out the fields of S3's presigning, which differ between URLs of one file.
 std::uint64_t hash_of_query(std::string_view query) {
   std::uint64_t hash = 0;
   while (!query.empty()) {

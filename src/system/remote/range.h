@@ -69,7 +69,7 @@ class RangeReader final : public ResourceReader {
   std::uint64_t next_;
   std::uint64_t end_;
   Sink sink_;
-  /// Of the next byte of the current reply.
+  /// Where the current reply's next byte is in the object.
   std::uint64_t position_ = 0;
   bool was_range_ignored_ = false;
   /// An empty object has no range to give.

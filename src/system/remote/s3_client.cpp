@@ -10,7 +10,7 @@
 namespace headrace::detail {
 namespace {
 
-/// It becomes part of a host's name.
+/// A region becomes part of a host's name, so only some characters will do.
 bool is_region(std::string_view text) {
   return !text.empty() && text.size() < 64 && is_alphanumeric(text, "-_");
 }

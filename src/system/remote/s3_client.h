@@ -56,7 +56,7 @@ class S3Client : public std::enable_shared_from_this<S3Client> {
   Settings environment_;
   CredentialSource credentials_{options_, environment_};
   LazyValue<Service> service_;
-  /// Of the buckets that turned out to be elsewhere. `RemoteLock` guards it.
+  /// The regions of the buckets that turned out to be elsewhere. `RemoteLock` guards it.
   std::map<std::string, std::string> regions_;
 };
 

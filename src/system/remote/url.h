@@ -40,7 +40,4 @@ std::string percent_decoded(std::string_view text);
 /// Whether it has only ASCII's letters and digits, and those in `others`.
 bool is_alphanumeric(std::string_view text, std::string_view others = {});
 
-/// Without white space at either end.
-std::string_view without_blanks(std::string_view text);
-
 }  // namespace headrace::detail

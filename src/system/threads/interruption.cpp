@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "headrace/interruption.h"
+#include "src/base/core/current.h"
 #include "src/base/core/fail.h"
 
 namespace headrace {
@@ -13,13 +14,7 @@ class Interrupter {
  public:
   using Clock = std::chrono::steady_clock;
 
-  static Interrupter* of_this_thread() { return latest; }
-
-  explicit Interrupter(std::function<void()> check)
-      : check_(std::move(check)), outer_(std::exchange(latest, this)) {}
-  Interrupter(const Interrupter&) = delete;
-  Interrupter& operator=(const Interrupter&) = delete;
-  ~Interrupter() { latest = outer_; }
+  explicit Interrupter(std::function<void()> check) : check_(std::move(check)) {}
 
   Clock::time_point due() const { return due_; }
 
@@ -31,20 +26,19 @@ class Interrupter {
 
  private:
   static constexpr std::chrono::milliseconds interval{100};
-  static inline thread_local Interrupter* latest = nullptr;
 
   std::function<void()> check_;
-  Interrupter* outer_;
+  Current<Interrupter> current_{*this};
   Clock::time_point due_ = Clock::now() + interval;
 };
 
 void check_for_interruption() {
-  if (Interrupter* interrupter = Interrupter::of_this_thread()) interrupter->check_if_due();
+  if (Interrupter* interrupter = Current<Interrupter>::get()) interrupter->check_if_due();
 }
 
 void wait_interruptibly(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
                         FunctionRef<bool()> is_ready) {
-  Interrupter* interrupter = Interrupter::of_this_thread();
+  Interrupter* interrupter = Current<Interrupter>::get();
   if (interrupter == nullptr) return changed.wait(lock, is_ready);
   while (!changed.wait_until(lock, interrupter->due(), is_ready)) {
     lock.unlock();

@@ -49,7 +49,7 @@ class WaitingTasks {
   std::size_t ended_ = 0;
   std::size_t wanted_ = 0;
   std::size_t taken_ = 0;
-  /// Of task `count_ - 1`.
+  /// The error of task `count_ - 1`, if that has failed.
   std::exception_ptr error_;
   std::stop_source stop_;
   std::vector<std::thread> threads_;

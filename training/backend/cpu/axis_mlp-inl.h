@@ -65,7 +65,8 @@ inline float* kept_of(const AxisMlpTask& task, std::size_t panel) {
   return task.mlp.kept + 2 * panel * task.layout.hidden * panel_width;
 }
 
-/// Its input and what it keeps. It is likely to be this thread's, also if it is another task's.
+/// Lists the next panel's input and kept values. This thread is likely to get that panel, even if
+/// it is another task's.
 inline void list_next_panel(const AxisMlpTask& task, std::size_t panel, LinesToFetch& lines) {
   if (panel + 1 == task.layout.panels) return;
   list_panel(PanelPlaces(task, panel + 1, task.layout.inputs), task.input.data, lines);

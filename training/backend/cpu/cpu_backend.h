@@ -17,7 +17,7 @@ std::unique_ptr<Backend> make_cpu_backend(std::size_t threads,
                                           std::shared_ptr<TraceLog> trace = nullptr,
                                           std::string name = "cpu");
 
-/// The same, on one instruction set of `all_kernels`.
+/// A CPU back end that computes with one instruction set of `all_kernels`.
 std::unique_ptr<Backend> make_cpu_backend(std::size_t threads, const Kernels& kernels);
 
 }  // namespace headrace::detail

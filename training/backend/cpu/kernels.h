@@ -112,8 +112,8 @@ struct Kernels {
   /// order, whatever the block.
   void (*multiply)(const Product& product, Stripe rows, Stripe columns) = nullptr;
 
-  /// The same bits from only the left factor's `nonzeros`, for a block of any width. `sums` has
-  /// room for it, in rows that are aligned for vectors and padded to whole ones.
+  /// Gives the bits of `multiply` from only the left factor's `nonzeros`, for a block of any width.
+  /// `sums` has room for it, in rows that are aligned for vectors and padded to whole ones.
   void (*multiply_nonzeros)(const Product& product, const NonzeroTerms& nonzeros, Stripe rows,
                             Stripe columns, const Matrix& sums) = nullptr;
 
@@ -134,7 +134,7 @@ struct Kernels {
 /// The kernels for the best instruction set that Highway finds now.
 Kernels best_kernels();
 
-/// Those for each instruction set that the build and the processor both have, the best first.
+/// The kernels for each instruction set that the build and the processor both have, the best first.
 std::vector<Kernels> all_kernels();
 
 }  // namespace headrace::detail

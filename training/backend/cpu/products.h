@@ -17,8 +17,8 @@ class Multiplier {
   double multiply(const ConstMatrix& left, const ConstMatrix& right, const Epilogue& epilogue,
                   bool times_epilogue = false);
 
-  /// The same bits, for a row-major `left` that may be largely zeros, as a gradient behind a ReLU
-  /// or a dropout is. `right` must be finite.
+  /// Gives the bits of `multiply`, for a row-major `left` that may be largely zeros, as a gradient
+  /// behind a ReLU or a dropout is. `right` must be finite.
   double multiply_gradient(const ConstMatrix& left, const ConstMatrix& right,
                            const Epilogue& epilogue, bool times_epilogue = false);
 

@@ -5,7 +5,7 @@
 
 namespace headrace::detail {
 
-/// Half-open.
+/// The indices from `begin` up to, but without, `end`.
 struct Stripe {
   std::size_t begin = 0;
   std::size_t end = 0;

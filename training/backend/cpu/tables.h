@@ -19,7 +19,8 @@ class TableOperations {
   void merge(const RowGradient& gradient) { buckets_.merge_in_place(gradient); }
   void update(const ApplySums& apply, const RowGradient& gradient);
 
-  /// Those three in one, with the same result, if there are enough narrow rows to gain by it.
+  /// Does `gradient`, `merge` and `update` in one, with the same result, if there are enough narrow
+  /// rows to gain by it. Otherwise it does nothing, and returns false.
   bool try_update_by_bucket(ConstMatrix output_gradient, const SourceView& ids, Pooling pooling,
                             std::size_t width, const ApplySums& apply);
 

@@ -17,7 +17,7 @@ inline constexpr std::size_t elements_per_task = 1 << 14;
 /// Waking a worker takes microseconds, so an operation that is about as quick stays on one thread.
 inline constexpr std::size_t fewest_shared_elements = 1 << 16;
 
-/// The same for multiplications.
+/// A matrix product of fewer multiplications than this stays on one thread.
 inline constexpr std::size_t fewest_shared_products = 1 << 20;
 
 /// The threads of a CPU back end. No task adds to another's results, so it does not matter which
@@ -36,7 +36,7 @@ class TaskRunner {
       return;
     }
     arena_.parallel_for(tasks, [&](std::size_t index) {
-      [[maybe_unused]] const FlushDenormals flush;
+      const FlushDenormals flush;
       task(index);
     });
   }
@@ -51,8 +51,10 @@ class TaskRunner {
     run(slots, is_worth_sharing, [&](std::size_t slot) {
       for (std::size_t turn = 0; turn < slots; ++turn) {
         const std::size_t stripe = (slot + turn) % slots;
-        for (std::size_t index = 0; (index = next_[stripe]++) < start_of(stripe + 1);)
+        const std::size_t end = start_of(stripe + 1);
+        for (std::size_t index = next_[stripe]++; index < end; index = next_[stripe]++) {
           task(index, slot);
+        }
       }
     });
   }
