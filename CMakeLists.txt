@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(headrace VERSION 0.1.0 LANGUAGES CXX
+project(headrace VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Streams training data through bounded worker pools")
 
 option(HEADRACE_BUILD_CLI "Build the headrace command" ${PROJECT_IS_TOP_LEVEL})
@@ -22,6 +22,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   endif()
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# There are no modules, and a newer CMake would read every file twice to find that out.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
@@ -42,8 +44,8 @@ if(HEADRACE_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
 
-# A wheel has its own rules, in python/.
-if(HEADRACE_INSTALL AND NOT SKBUILD)
+# A wheel takes only the component that python/ defines.
+if(HEADRACE_INSTALL)
   include(cmake/install.cmake)
   if(PROJECT_IS_TOP_LEVEL)
     include(cmake/debian.cmake)

@@ -4,10 +4,10 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/headrace)
 
-# A static library hands even its private dependencies on, but these have nothing to link.
+# A static library hands even its private dependencies on, but this one has nothing to link.
 foreach(library headrace_data headrace_train)
   get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)
-  list(FILTER links EXCLUDE REGEX "Boost::headers|nlohmann_json::")
+  list(FILTER links EXCLUDE REGEX "nlohmann_json::")
   set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
 endforeach()
 
@@ -15,6 +15,8 @@ install(TARGETS headrace_data headrace_train EXPORT headrace
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/headrace TYPE INCLUDE)
 if(HEADRACE_BUILD_CLI)
+  # It must still find libraries that are outside the system's folders.
+  set_target_properties(headrace PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS headrace)
 endif()
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE

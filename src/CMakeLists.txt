@@ -1,9 +1,8 @@
 headrace_library(data src transformers datasets tools)
 target_include_directories(headrace_data SYSTEM PRIVATE
-  ${EIGEN_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+  ${BOOST_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(headrace_data PRIVATE
-  Threads::Threads TBB::tbb Boost::headers JPEG::JPEG PNG::PNG ZLIB::ZLIB
-  nlohmann_json::nlohmann_json)
+  Threads::Threads TBB::tbb JPEG::JPEG PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_link_libraries(headrace_data PRIVATE
   headrace::libdeflate headrace::libuchardet headrace::libutf8proc)
 

@@ -6,6 +6,7 @@
 
 #include "define.h"
 #include "module.h"
+#include "stable_abi.h"
 
 namespace headrace::python {
 namespace {
@@ -77,7 +78,7 @@ std::optional<Tensor> tensor_over_buffer(nb::handle array, const char* name) {
     PyErr_Clear();  // NumPy has no buffer for dates, nor for the types of other packages.
     return std::nullopt;
   }
-  const Py_buffer& view = *PyMemoryView_GET_BUFFER(memory.ptr());
+  const Py_buffer view = buffer_of(memory);
   const std::optional<DType> dtype = dtype_in(view);
   if (!dtype) return std::nullopt;
   if (PyBuffer_IsContiguous(&view, 'C') == 0) fail_type(name, "a row-major array", array);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "headrace/error.h"
+#include "stable_abi.h"
 
 namespace headrace::python {
 namespace {
@@ -20,6 +21,7 @@ using namespace std::chrono_literals;
 /// How long a function that is stuck may hold up an exit, or the dropping of its loader.
 constexpr auto patience = 1s;
 
+PyInterpreterState* interpreter = nullptr;
 int generation = 0;
 unsigned long main_thread = 0;
 std::atomic<bool> has_exit_begun = false;
@@ -38,11 +40,7 @@ std::atomic<Dropped*> dropped = nullptr;
 bool has_gil() {
   // `PyGILState_Check` always says yes once any library has made a second interpreter.
   const PyThreadState* own = PyGILState_GetThisThreadState();
-#if PY_VERSION_HEX >= 0x030d0000
-  return own != nullptr && own == PyThreadState_GetUnchecked();
-#else
-  return own != nullptr && own == _PyThreadState_UncheckedGet();
-#endif
+  return own != nullptr && own == running_thread_state();
 }
 
 void drop(PyObject* object) {
@@ -86,7 +84,7 @@ class OwnThreadState {
  public:
   OwnThreadState() {
     const std::lock_guard lock(making_thread_state);
-    state_ = PyThreadState_New(PyInterpreterState_Main());
+    state_ = PyThreadState_New(interpreter);
     if (state_ == nullptr) throw std::bad_alloc();
   }
 
@@ -135,6 +133,7 @@ void begin_exit(void (*close_loaders)()) {
 }  // namespace
 
 void watch_forks_and_exit(void (*close_loaders)()) {
+  interpreter = PyInterpreterState_Get();
   const nb::object main = nb::module_::import_("threading").attr("main_thread")();
   main_thread = nb::cast<unsigned long>(main.attr("ident"));
   pthread_atfork([] { making_thread_state.lock(); }, [] { making_thread_state.unlock(); },

@@ -6,13 +6,12 @@ namespace headrace::python {
 
 void add_function(nb::handle scope, const char* name, std::size_t parameters,
                   std::function<nb::object(const nb::tuple&)> function) {
-  const nb::object callable = nb::cpp_function(
-      [parameters, function = std::move(function)](const nb::args& values) {
-        if (values.size() != parameters) throw nb::type_error("the wrong number of arguments");
-        return function(values);
-      },
-      nb::name(name));
-  scope.attr(name) = scope.is_type() ? checked(PyInstanceMethod_New(callable.ptr())) : callable;
+  const auto callable = [parameters, function = std::move(function)](const nb::args& values) {
+    if (values.size() != parameters) throw nb::type_error("the wrong number of arguments");
+    return function(values);
+  };
+  scope.attr(name) = scope.is_type() ? nb::cpp_function(callable, nb::name(name), nb::is_method())
+                                     : nb::cpp_function(callable, nb::name(name));
 }
 
 }  // namespace headrace::python

@@ -10,6 +10,7 @@
 #include "define.h"
 #include "headrace/unreadable_file.h"
 #include "module.h"
+#include "stable_abi.h"
 
 namespace headrace::python {
 
@@ -61,9 +62,9 @@ template <>
 struct Convert<ViewedBytes> {
   static ViewedBytes in(nb::handle value, const char* name) {
     if (!PyMemoryView_Check(value.ptr())) fail_type(name, "a memoryview", value);
-    const Py_buffer* buffer = PyMemoryView_GET_BUFFER(value.ptr());
-    const auto size = static_cast<std::size_t>(buffer->len);
-    return {hold(value), {static_cast<const std::byte*>(buffer->buf), size}};
+    const Py_buffer buffer = buffer_of(value);
+    const auto size = static_cast<std::size_t>(buffer.len);
+    return {hold(value), {static_cast<const std::byte*>(buffer.buf), size}};
   }
 };
 

@@ -74,5 +74,19 @@ def test_a_host_keeps_its_settings_and_still_gets_an_optimised_library(host, tmp
 
 
 def test_a_source_build_names_every_missing_debian_package(tmp_path):
-    output = configure(CHECKOUT, tmp_path, without=["JPEG", "Boost", "CLI11"], status=1)
-    assert "apt-get install libjpeg-dev libboost-dev libcli11-dev\n" in output
+    output = configure(CHECKOUT, tmp_path, without=["JPEG", "nlohmann_json", "CLI11"], status=1)
+    assert "apt-get install libjpeg-dev nlohmann-json3-dev libcli11-dev\n" in output
+
+
+def test_a_source_build_names_every_library_that_is_too_old(tmp_path):
+    (tmp_path / "hwy-config.cmake").touch()
+    (tmp_path / "hwy-config-version.cmake").write_text("set(PACKAGE_VERSION 0.16.0)")
+    parts = {"MAJOR": 0, "MINOR": 7, "RELEASE": 3}
+    lines = [f"#define XXH_VERSION_{part}    {number}\n" for part, number in parts.items()]
+    (tmp_path / "xxhash.h").write_text("".join(lines))
+    old = {"hwy_DIR": tmp_path, "HEADRACE_XXHASH_INCLUDE_DIR": tmp_path}
+    output = configure(CHECKOUT, tmp_path / "build", status=1, **old)
+    assert "hwy: found 0.16.0, needs 1.0 or later\n" in output
+    assert "xxHash: found 0.7.3, needs 0.8 or later\n" in output
+    assert "scripts/install-with-conda" in output
+    assert "apt-get" not in output

@@ -12,4 +12,3 @@ foreach(file IN LISTS files)
   set_tests_properties(python.${stem} PROPERTIES LABELS python ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;HEADRACE_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
-set_tests_properties(python.test_wheel PROPERTIES COST 100)

@@ -3,8 +3,10 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <map>
+#include <vector>
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -106,10 +108,21 @@ class OpenFile {
   std::map<ArrayPath, std::optional<OpenArray>> arrays_;
 };
 
+/// The Python wheel runs on a glibc that has no `closefrom`.
+void close_inherited_files() {
+  std::vector<int> numbers;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    numbers.push_back(std::stoi(entry.path().filename()));
+  }
+  for (const int number : numbers) {
+    if (number > STDERR_FILENO) close(number);
+  }
+}
+
 /// Whatever a file makes of this process must cost the host nothing.
 void keep_apart_from_host() {
   prctl(PR_SET_NAME, "headrace-hdf5");
-  closefrom(STDERR_FILENO + 1);
+  close_inherited_files();
   std::signal(SIGPROF, SIG_DFL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);

@@ -1,11 +1,30 @@
 #include "headrace/random.h"
 
-#include <Random123/philox.h>
-
 #include "src/base/core/fail.h"
 #include "src/base/random/hash.h"
 
 namespace headrace {
+namespace {
+
+/// Philox4x64-10, from Salmon and others, "Parallel random numbers: as easy as 1, 2, 3". It is
+/// written out because conda-forge lacks their library, Random123.
+std::array<std::uint64_t, 4> philox(std::array<std::uint64_t, 4> words,
+                                    std::array<std::uint64_t, 2> key) {
+#pragma GCC unroll 10
+  for (int round = 0; round < 10; ++round) {
+    const __uint128_t first = __uint128_t{0xD2E7470EE14C6C93} * words[0];
+    const __uint128_t second = __uint128_t{0xCA5A826395121157} * words[2];
+    words = {static_cast<std::uint64_t>(second >> 64) ^ words[1] ^ key[0],
+             static_cast<std::uint64_t>(second),
+             static_cast<std::uint64_t>(first >> 64) ^ words[3] ^ key[1],
+             static_cast<std::uint64_t>(first)};
+    key[0] += 0x9E3779B97F4A7C15;
+    key[1] += 0xBB67AE8584CAA73B;
+  }
+  return words;
+}
+
+}  // namespace
 
 Random::Random(std::uint64_t seed, std::string_view purpose, Place place)
     : key_{seed, detail::hash_bytes(std::as_bytes(std::span(purpose)))}, place_(place) {}
@@ -14,9 +33,7 @@ std::uint64_t Random::operator()() {
   const std::uint64_t word = drawn_ % block_.size();
   if (word == 0) {
     const std::uint64_t block = drawn_ / block_.size();
-    const auto bits = r123::Philox4x64()(
-        {{place_.epoch, place_.position, place_.occurrence, block}}, {{key_[0], key_[1]}});
-    block_ = {bits[0], bits[1], bits[2], bits[3]};
+    block_ = philox({place_.epoch, place_.position, place_.occurrence, block}, key_);
   }
   ++drawn_;
   return block_[word];

@@ -13,6 +13,12 @@
 
 #include "src/image/opencv.h"
 
+#ifdef HEADRACE_SHARED_OPENCV
+// The loader's workers are the threads, and a pool of OpenCV's own would not survive a fork.
+[[gnu::constructor]] static void turn_off_thread_pool() {
+  cv::setNumThreads(1);
+}
+#else
 // With these, the linker leaves out OpenCV's thread pools. The loader's workers are the threads.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cv::ParallelLoopBody::~ParallelLoopBody() = default;
@@ -26,6 +32,7 @@ int cv::getNumberOfCPUs() {
   return 1;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#endif
 
 // These are there only in a program that looks for leaks.
 extern "C" [[gnu::weak]] void __lsan_disable();

@@ -8,27 +8,27 @@
 #include "headrace/error.h"
 
 namespace headrace::detail {
-namespace {
 
-/// RTLD_LOCAL keeps its symbols from other libraries, which may have brought their own copy.
-void* load_library(const std::string& soname) {
+SharedLibrary::SharedLibrary(Description description) : description_(std::move(description)) {
+  const std::string& soname = description_.soname;
   // The Python wheel has its own, under a name that no other library in the process asks for.
-  void* bundled = dlopen(("headrace-" + soname).c_str(), RTLD_NOW | RTLD_LOCAL);
-  return bundled != nullptr ? bundled : dlopen(soname.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // RTLD_LOCAL keeps the symbols from other libraries, which may have brought their own copy.
+  handle_ = dlopen(("headrace-" + soname).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle_ != nullptr) return;
+  was_loaded_ = dlopen(soname.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr;
+  handle_ = dlopen(soname.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle_ == nullptr) fail_to_load(soname);
 }
 
-}  // namespace
-
-SharedLibrary::SharedLibrary(Description description)
-    : description_(std::move(description)),
-      was_loaded_(dlopen(description_.soname.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr),
-      handle_(load_library(description_.soname)) {
-  if (handle_ == nullptr) fail_to_load();
+bool SharedLibrary::has(const char* name) const {
+  return dlsym(handle_, name) != nullptr;
 }
 
 std::string SharedLibrary::path() const {
   const link_map* loaded = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) fail_to_load();
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) {
+    fail_to_load(description_.soname);
+  }
   return loaded->l_name;
 }
 
@@ -37,15 +37,15 @@ void* SharedLibrary::address_of(const char* name) const {
   // library then uses those and leaves the originals unset.
   void* address = was_loaded_ ? dlsym(RTLD_DEFAULT, name) : nullptr;
   if (address == nullptr) address = dlsym(handle_, name);
-  if (address == nullptr) fail_to_load();
+  if (address == nullptr) fail_to_load("a newer " + description_.soname);
   return address;
 }
 
-void SharedLibrary::fail_to_load() const {
+void SharedLibrary::fail_to_load(const std::string& need) const {
   const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps one for each thread.
   // Without fmt, which scripts/check-gpu does not have.
-  throw IoError(description_.purpose + " needs " + description_.soname +
-                ", which the Debian package " + description_.debian_package + " installs (" +
+  throw IoError(description_.purpose + " needs " + need + ", which the Debian package " +
+                description_.debian_package + " installs (" +
                 (cause == nullptr ? "a symbol is null" : cause) + ")");
 }
 

@@ -27,17 +27,20 @@ class SharedLibrary {
     return reinterpret_cast<T*>(address_of(name));
   }
 
+  bool has(const char* name) const;
+
   /// The file that was loaded.
   std::string path() const;
 
  private:
   void* address_of(const char* name) const;
-  [[noreturn]] void fail_to_load() const;
+  /// `need` is what Headrace needs, as in "a newer libz.so.1".
+  [[noreturn]] void fail_to_load(const std::string& need) const;
 
   Description description_;
-  /// Whether the host program had it already.
-  bool was_loaded_;
-  void* handle_;
+  /// Whether it is one that the host program had already.
+  bool was_loaded_ = false;
+  void* handle_ = nullptr;
 };
 
 }  // namespace headrace::detail

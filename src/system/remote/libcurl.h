@@ -28,13 +28,16 @@ struct Libcurl {
   HEADRACE_SYMBOL(multi_info_read);
   HEADRACE_SYMBOL(multi_init);
   HEADRACE_SYMBOL(multi_perform);
-  HEADRACE_SYMBOL(multi_poll);
   HEADRACE_SYMBOL(multi_remove_handle);
   HEADRACE_SYMBOL(multi_setopt);
   HEADRACE_SYMBOL(slist_append);
   HEADRACE_SYMBOL(slist_free_all);
   HEADRACE_SYMBOL(version_info);
 #undef HEADRACE_SYMBOL
+
+  /// Red Hat 8's libcurl has only the second, which returns at once while it has no socket.
+  decltype(&::curl_multi_poll) multi_poll = library.find<decltype(::curl_multi_poll)>(
+      library.has("curl_multi_poll") ? "curl_multi_poll" : "curl_multi_wait");
 
   /// Whether it was built to look for certificates in a folder, where it reads only those it needs.
   bool has_certificate_folder = false;
