@@ -32,9 +32,13 @@ from headrace._custom import (
     Mapping,
     MappingContext,
 )
-from headrace._datasets import (
+from headrace._datasets import Dataset, TableOptions, open
+from headrace._devices import Devices, GpuDescription, KernelCheck, check_device, list_devices
+from headrace._dtypes import bfloat16
+from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
+from headrace._evaluation import ClassFigures, ConfusionCell, Evaluation
+from headrace._formats import (
     ArrayDataset,
-    Dataset,
     DogsVsCats,
     H5PYDataset,
     IdxDataset,
@@ -42,14 +46,8 @@ from headrace._datasets import (
     ImageFolder,
     ImageList,
     NpyDataset,
-    TableOptions,
     WebDataset,
-    open,
 )
-from headrace._devices import Devices, GpuDescription, KernelCheck, check_device, list_devices
-from headrace._dtypes import bfloat16
-from headrace._errors import BadExample, Cancelled, DataError, Error, IoError, OnError, UsageError
-from headrace._evaluation import ClassFigures, ConfusionCell, Evaluation
 from headrace._fsspec import FsspecStorage
 from headrace._inspect import (
     Account,
