@@ -208,6 +208,19 @@ Examples:
       --shuffle --epochs 2 --out crops
 )";
 
+inline constexpr const char* transformers_footer = R"(
+JSON keys:
+  transformers  A list of {name, class, group, summary, details, example,
+                options}. details is Markdown, and example is pipeline text.
+    options       A list of {name, type, default}. default is pipeline text,
+                  empty if the option is unset, and null if it is required.
+
+Examples:
+  headrace transformers
+  headrace transformers random_resized_crop
+  headrace transformers dino
+)";
+
 inline constexpr const char* devices_footer = R"(
 JSON keys:
   instruction_set, cores

@@ -12,23 +12,11 @@
 #include "flag_kinds.h"
 #include "headrace/recipes.h"
 #include "headrace/registry.h"
+#include "help_footers.h"
 #include "json_text.h"
 
 namespace headrace::cli {
 namespace {
-
-constexpr const char* transformers_footer = R"(
-JSON keys:
-  transformers  A list of {name, class, group, summary, details, example,
-                options}. details is Markdown, and example is pipeline text.
-    options       A list of {name, type, default}. default is pipeline text,
-                  empty if the option is unset, and null if it is required.
-
-Examples:
-  headrace transformers
-  headrace transformers random_resized_crop
-  headrace transformers dino
-)";
 
 struct TransformersFlags {
   std::optional<std::string> name{};

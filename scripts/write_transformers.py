@@ -107,7 +107,8 @@ def as_python(text: str, classes: Mapping[str, str]) -> str:
     def spell(node: ast.expr) -> str:
         match node:
             case ast.BinOp(left, operator, right):
-                return f"{spell(left)} {'|' if isinstance(operator, ast.BitOr) else '/'} {spell(right)}"
+                sign = "|" if isinstance(operator, ast.BitOr) else "/"
+                return f"{spell(left)} {sign} {spell(right)}"
             case ast.Call(ast.Name(name), values, keywords):
                 named = [f"{keyword.arg}={spell(keyword.value)}" for keyword in keywords]
                 return f"{classes[name]}({', '.join([*map(spell, values), *named])})"

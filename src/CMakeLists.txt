@@ -34,7 +34,7 @@ set_source_files_properties(system/remote/signature.cpp PROPERTIES
 # A fused multiply-add rounds differently, and a batch's bytes must not depend on the processor.
 target_compile_options(headrace_data PRIVATE -ffp-contract=off)
 # This changes no result, and lets the compiler vectorise a choice between two floats.
-set_source_files_properties(image/colour_changes.cpp image/warp_bytes.cpp PROPERTIES
+set_source_files_properties(image/color_changes.cpp image/warp_bytes.cpp PROPERTIES
   COMPILE_OPTIONS -fno-trapping-math
   SKIP_PRECOMPILE_HEADERS ON)
 

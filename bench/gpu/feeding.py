@@ -12,11 +12,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import headrace.torch
 import torch
 from photographs import copy_photographs, print_row
 from torchvision import datasets, models, transforms
-
-import headrace.torch
 
 BATCH_SIZE, EXAMPLES_A_WORKER, SECONDS = 128, 2048, 3
 CORES = len(os.sched_getaffinity(0))

@@ -12,11 +12,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import headrace as hr
 import torch
 from photographs import copy_photographs, print_row
 from torchvision import datasets, transforms
-
-import headrace as hr
 
 sys.path.append(str(Path(__file__).parents[1] / "peers"))
 from torch_mixer import Mixer

@@ -125,12 +125,12 @@ class DataSets:
         def make(path: Path) -> None:
             draw = random.Random(0)
             with path.open("w") as out:
-                print("a,b,c,d,e,f,colour,town,label", file=out)
+                print("a,b,c,d,e,f,color,town,label", file=out)
                 for _ in range(rows):
                     numbers = ",".join(f"{draw.random():.4f}" for _ in range(6))
-                    colour = draw.choice(["red", "green", "blue"])
+                    color = draw.choice(["red", "green", "blue"])
                     label = draw.choice(["yes", "no"])
-                    print(f"{numbers},{colour},town{draw.randrange(40)},{label}", file=out)
+                    print(f"{numbers},{color},town{draw.randrange(40)},{label}", file=out)
 
         return made_once(self.folder / f"table-{rows}.csv", make)
 

@@ -129,7 +129,7 @@ MLX = Peer(
 SPDL = Peer(
     "spdl",
     "SPDL",
-    "FFmpeg decodes whole images, and crops and resizes them before it converts their colours, so"
+    "FFmpeg decodes whole images, and crops and resizes them before it converts their colors, so"
     " the pixels differ slightly. crop32 leaves out the upscale. NumPy converts whole batches on"
     " its threads. Channels last",
 )

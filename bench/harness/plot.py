@@ -10,8 +10,8 @@ from harness.programs import BenchmarkError
 from harness.summary import Results, matches
 from harness.workloads import PIPELINES
 
-# Okabe and Ito's, which colour-blind readers can tell apart.
-COLOURS = ["#d55e00", "#0072b2", "#009e73", "#56b4e9", "#e69f00", "#000000", "#cc79a7"]
+# Okabe and Ito's, which color-blind readers can tell apart.
+COLORS = ["#d55e00", "#0072b2", "#009e73", "#56b4e9", "#e69f00", "#000000", "#cc79a7"]
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 
@@ -21,7 +21,7 @@ def plot_waits(
     """`waits` has the seconds for each batch, under the name of each line."""
     figure = Figure(figsize=(9, 5.5), layout="constrained")
     axes = figure.subplots()
-    axes.set_prop_cycle(color=COLOURS)
+    axes.set_prop_cycle(color=COLORS)
     for name, seconds in waits.items():
         axes.plot(range(1, len(seconds) + 1), [1000 * wait for wait in seconds], label=name, lw=1.2)
 
@@ -45,7 +45,7 @@ def plot_headline(path: Path, results: Results, machine: str) -> None:
     figure = Figure(figsize=(8.4, 1.1 + 0.27 * len(pairs)), layout="constrained")
     axes = figure.subplots()
     beside = axes.get_yaxis_transform()
-    loading, training = COLOURS[1], COLOURS[2]
+    loading, training = COLORS[1], COLORS[2]
 
     places: list[float] = []
     for row, (workload, ours, peer) in enumerate(pairs):
@@ -53,8 +53,8 @@ def plot_headline(path: Path, results: Results, machine: str) -> None:
         place = (places[-1] if places else 0) + (1 if follows_its_like else 1.35)
         places.append(place)
         times, spread = ours.median / peer.median, [rate / peer.median for rate in ours.rates]
-        colour = loading if workload in PIPELINES else training
-        axes.barh(place, times - 1, height=0.75, left=1, color=colour)
+        color = loading if workload in PIPELINES else training
+        axes.barh(place, times - 1, height=0.75, left=1, color=color)
         axes.plot([min(spread), max(spread)], [place, place], color="black", lw=0.8)
         label = f"{times:.0f}" if times >= 10 else f"{times:.1f}" if times >= 1 else f"{times:.2f}"
         axes.text(1.06 * max(1, *spread), place, label + TIMES, va="center", weight="bold")

@@ -13,7 +13,7 @@
 #include "headrace/headrace.h"
 #include "src/loader/work_estimates.h"
 #include "src/loader/work_meter.h"
-#include "src/plan/laps.h"
+#include "src/plan/stage_timer.h"
 #include "src/profile/recorder.h"
 #include "src/system/machine/cores.h"
 
@@ -41,18 +41,18 @@ double seconds_per_example(const DataStream& stream) {
 
 /// Every example is charged to each stage that can take a lap of its own, though most are not
 /// upscaled and so take one lap less.
-Costs replay_task(std::size_t rows, Laps& laps, WorkMeter& meter) {
+Costs replay_task(std::size_t rows, StageTimer& timer, WorkMeter& meter) {
   meter.observe({.busy_workers = 1, .has_compute = true}, clock_seconds());
   const Stopwatch time;
   Costs costs;
-  laps.begin_task(costs, 6);
+  timer.begin_task(costs, 6);
   for (std::size_t row = 0; row < rows; ++row) {
-    laps.begin_example(row, true, 0);
-    laps.count_pixels(1, 2);
-    for (const std::size_t stage : {0, 1, 2, 4}) laps.charge(stage);
-    if (laps.example().seconds > costs.slowest.seconds) costs.slowest = laps.example();
+    timer.begin_example(row, true, 0);
+    timer.count_pixels(1, 2);
+    for (const std::size_t stage : {0, 1, 2, 4}) timer.charge(stage);
+    if (timer.example().seconds > costs.slowest.seconds) costs.slowest = timer.example();
   }
-  laps.end_task(time.seconds());
+  timer.end_task(time.seconds());
   meter.mark();
   meter.add(costs);
   meter.observe({.has_compute = true}, clock_seconds());
@@ -62,7 +62,7 @@ Costs replay_task(std::size_t rows, Laps& laps, WorkMeter& meter) {
 double profiler_seconds_per_example(double example_seconds, std::size_t workers) {
   WorkEstimates estimates(workers, batch_size);
   estimates.note_compute(1, example_seconds);
-  Laps laps;
+  StageTimer timer;
   WorkMeter meter(workers);
   Recorder recorder(workers);
   recorder.begin_epoch(0, 0);
@@ -72,7 +72,7 @@ double profiler_seconds_per_example(double example_seconds, std::size_t workers)
     BatchSample sample{.index = batch, .examples = batch_size};
     for (std::size_t row = 0; row < batch_size; row += estimates.rows_per_task()) {
       sample.costs +=
-          replay_task(std::min(estimates.rows_per_task(), batch_size - row), laps, meter);
+          replay_task(std::min(estimates.rows_per_task(), batch_size - row), timer, meter);
     }
     // As it waits, and as it takes.
     for (int turn = 0; turn < 2; ++turn) meter.observe({}, clock_seconds());

@@ -15,7 +15,7 @@
 namespace headrace {
 
 struct PackOptions {
-  /// Stores decoded colour images as JPEG of this quality, from 1 to 100, which changes their
+  /// Stores decoded color images as JPEG of this quality, from 1 to 100, which changes their
   /// pixels. Images that are already encoded, and sources of other kinds, are never changed.
   std::optional<int> jpeg_quality{};
   /// With `skip`, a bad example keeps its place as a marker, and reading it gives its error.

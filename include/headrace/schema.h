@@ -15,7 +15,7 @@ inline constexpr std::int64_t varying = -1;
 
 /// What a source means, which decides what transformers do to it. `Declare` states the rules.
 enum class SourceKind {
-  /// Resampled by geometric transformers, and changed by those of colour and values.
+  /// Resampled by geometric transformers, and changed by those of color and values.
   image,
   /// Class numbers for each pixel. They move with their image, and are never blended.
   mask,

@@ -193,7 +193,7 @@ def pack(
     whole or not at all, and replaces only an earlier pack. A table's pack keeps its parsed rows,
     its layout and its words.
 
-    - `jpeg_quality`, from 1 to 100, stores decoded colour images as JPEG, which changes their
+    - `jpeg_quality`, from 1 to 100, stores decoded color images as JPEG, which changes their
       pixels.
     - With `on_error="skip"`, a bad example keeps its place, and is bad when it is read.
     - `shuffle` writes the examples in a random order instead, as `BlockShuffledScheme` needs.

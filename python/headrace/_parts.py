@@ -96,7 +96,7 @@ def accept_damage(dataset: Dataset) -> Dataset:
     >>> lenient = hr.accept_damage(hr.open("PetImages"))
 
     A JPEG counts as damaged if a code is invalid, a block has more than 64 coefficients, the
-    colours drift past what 8 bits can give, a restart marker is out of place, or the data ends
+    colors drift past what 8 bits can give, a restart marker is out of place, or the data ends
     before or after the picture does. Zeros and FF bytes before a marker are mere padding, and so
     are up to 16 stray bytes before a baseline file's end marker. A file that is cut off is always
     bad. A pack that is made from this data set keeps damaged files as they are, and needs this

@@ -170,7 +170,7 @@ def _as_example(data: Any) -> NDArray[Any] | None:
         return None
     if hasattr(data, "columns") or hasattr(data, "column_names"):
         return None
-    # As arrays, Pillow's other modes would be a palette's indices, or colours that are not RGB.
+    # As arrays, Pillow's other modes would be a palette's indices, or colors that are not RGB.
     if hasattr(data, "getbands") and data.mode not in ("L", "RGB", "I;16", "I", "F"):
         data = data.convert("RGB")
     return as_array(data)

@@ -76,18 +76,18 @@ std::uint32_t read_bmp_fields(FileCursor fields, bool is_core, BmpHeader& header
   header.size = checked_size("BMP", header.is_top_down ? -height : height, width);
   fields.take(2);  // The planes, always 1.
   header.bits = fields.little_endian<std::uint16_t>();
-  std::uint32_t colours = 0;
+  std::uint32_t colors = 0;
   if (!fields.rest().empty()) {
     header.coding = static_cast<BmpCoding>(fields.little_endian<std::uint32_t>());
     fields.take(12);  // The data's size, which is often wrong, and the resolution.
-    colours = fields.little_endian<std::uint32_t>();
+    colors = fields.little_endian<std::uint32_t>();
   }
   if (!is_supported(header)) {
     fail<BadImage>("BMP with {} bits a pixel and compression {} is not supported", header.bits,
                    static_cast<std::uint32_t>(header.coding));
   }
   if (header.bits > 8) return 0;
-  return colours == 0 ? 1U << header.bits : std::min(colours, 256U);
+  return colors == 0 ? 1U << header.bits : std::min(colors, 256U);
 }
 
 bool has_gap(std::uint32_t mask) {
@@ -105,7 +105,7 @@ std::array<std::uint32_t, 4> read_bmp_masks(Bytes file, std::uint32_t header_byt
   std::array<std::uint32_t, 4> masks{};
   for (std::uint32_t& mask : std::span(masks).first(3)) {
     mask = cursor.little_endian<std::uint32_t>();
-    if (has_gap(mask)) throw BadImage("the BMP's colour masks are damaged");
+    if (has_gap(mask)) throw BadImage("the BMP's color masks are damaged");
   }
   if (header_bytes < 56 && header.coding != BmpCoding::alpha_masks) return masks;
   // Some writers leave this field unset, or name bits that a pixel does not have.
@@ -121,18 +121,17 @@ BmpHeader parse_bmp(Bytes file) {
   const auto header_bytes = cursor.little_endian<std::uint32_t>();
   const bool is_core = header_bytes == bmp_core_header_bytes;
   BmpHeader header;
-  std::size_t colours = read_bmp_fields({"BMP", cursor.take(header_bytes - 4)}, is_core, header);
+  std::size_t colors = read_bmp_fields({"BMP", cursor.take(header_bytes - 4)}, is_core, header);
   header.masks = read_bmp_masks(file, header_bytes, header);
   if (header.has_masks() && header_bytes == 40) cursor.take(12);
 
   // Some writers shorten the palette without saying so, and some leave it out of the offset.
   const auto position = [&] { return file.size() - cursor.rest().size(); };
   const std::size_t entry_bytes = is_core ? 3 : 4;
-  if (data_offset > position())
-    colours = std::min(colours, (data_offset - position()) / entry_bytes);
-  for (Rgba& colour : std::span(header.palette).first(colours)) {
+  if (data_offset > position()) colors = std::min(colors, (data_offset - position()) / entry_bytes);
+  for (Rgba& color : std::span(header.palette).first(colors)) {
     const Bytes entry = cursor.take(entry_bytes);
-    colour = {entry[2], entry[1], entry[0], 255};
+    color = {entry[2], entry[1], entry[0], 255};
   }
   if (data_offset > position()) cursor.take(data_offset - position());
   header.data = cursor.rest();

@@ -1,7 +1,7 @@
 #pragma once
 
 // The formats other than JPEG. Each decoder gives the stored samples of the file's first picture,
-// without gamma or colour profile, and throws `BadImage`. They decode all of it, whatever window is
+// without gamma or color profile, and throws `BadImage`. They decode all of it, whatever window is
 // wanted, so that being bad never depends on the window.
 
 #include <cstdint>

@@ -68,7 +68,7 @@ const Codec& codec_for(Bytes file) {
 }
 
 /// Only a TIFF has samples of other types, and they have no level that stands for white.
-void require_colour_samples(DType dtype) {
+void require_color_samples(DType dtype) {
   if (dtype == DType::uint8 || dtype == DType::uint16) return;
   fail<BadImage>(
       "{} is not supported, except as a mask or a depth map",
@@ -101,14 +101,14 @@ ImageHeader read_image_header(Bytes file, Scratch& scratch) {
 ImageView decode_image(Bytes file, const PixelForm& form, Scratch& scratch) {
   const StoredImage image = codec_for(file).decode(file, scratch);
   if (form.keeps_numbers) return to_numbers(image, form, scratch);
-  require_colour_samples(image.dtype);
-  return to_colours(image, form, scratch);
+  require_color_samples(image.dtype);
+  return to_colors(image, form, scratch);
 }
 
 ImageView convert_rgb(const ImageView& rgb, const PixelForm& form, Scratch& scratch) {
   if (form.channels == 3 && form.dtype == DType::uint8) return rgb;
   const StoredImage image{.samples = rgb};
-  return form.keeps_numbers ? to_numbers(image, form, scratch) : to_colours(image, form, scratch);
+  return form.keeps_numbers ? to_numbers(image, form, scratch) : to_colors(image, form, scratch);
 }
 
 VerifiedImage verify_image(Bytes file, Scratch& scratch, const PixelForm& form, Damage damage) {

@@ -31,7 +31,7 @@ class GifReader {
     find_frame();
     const GifImageDesc& frame = gif_->Image;
     checked_size("GIF", frame.Height, frame.Width);
-    // As in Pillow, the screen grows to hold the frame, and has the transparent colour around it.
+    // As in Pillow, the screen grows to hold the frame, and has the transparent color around it.
     return checked_size("GIF", std::max(gif_->SHeight, frame.Top + frame.Height),
                         std::max(gif_->SWidth, frame.Left + frame.Width));
   }
@@ -103,15 +103,15 @@ class GifReader {
   Palette palette() const {
     const ColorMapObject* map = gif_->Image.ColorMap;
     if (map == nullptr) map = gif_->SColorMap;
-    Palette colours = black_palette();
+    Palette colors = black_palette();
     for (int index = 0; index < (map == nullptr ? 256 : map->ColorCount); ++index) {
       const auto grey = static_cast<GifByteType>(index);
-      const GifColorType colour =
+      const GifColorType color =
           map == nullptr ? GifColorType{grey, grey, grey} : map->Colors[index];
-      colours[index] = {colour.Red, colour.Green, colour.Blue, 255};
+      colors[index] = {color.Red, color.Green, color.Blue, 255};
     }
-    if (transparent_index_) colours[*transparent_index_][3] = 0;
-    return colours;
+    if (transparent_index_) colors[*transparent_index_][3] = 0;
+    return colors;
   }
 
   Bytes rest_;

@@ -106,11 +106,11 @@ int png_orientation(Bytes file) {
 
 Palette png_palette(png_structp png, png_infop info) {
   Palette palette = black_palette();
-  png_colorp colours = nullptr;
+  png_colorp colors = nullptr;
   int count = 0;
-  png_get_PLTE(png, info, &colours, &count);
+  png_get_PLTE(png, info, &colors, &count);
   for (int i = 0; i < count; ++i)
-    palette[i] = {colours[i].red, colours[i].green, colours[i].blue, 255};
+    palette[i] = {colors[i].red, colors[i].green, colors[i].blue, 255};
   png_bytep alphas = nullptr;
   if (png_get_tRNS(png, info, &alphas, &count, nullptr) == 0) return palette;
   for (int i = 0; i < count; ++i) palette[i][3] = alphas[i];
@@ -124,10 +124,9 @@ StoredImage allocate_png(png_structp png, png_infop info, const ImageHeader& hea
   const DType dtype = header.bits == 8 ? DType::uint8 : DType::uint16;
   StoredImage image = StoredImage::allocate(header.size, header.channels, dtype, scratch);
   image.highest = (1U << png_get_bit_depth(png, info)) - 1;
-  png_color_16p colour = nullptr;
-  if (png_get_tRNS(png, info, nullptr, nullptr, &colour) == 0) return image;
-  image.transparent = {header.channels == 1 ? colour->gray : colour->red, colour->green,
-                       colour->blue};
+  png_color_16p color = nullptr;
+  if (png_get_tRNS(png, info, nullptr, nullptr, &color) == 0) return image;
+  image.transparent = {header.channels == 1 ? color->gray : color->red, color->green, color->blue};
   for (std::uint16_t& sample : *image.transparent) sample &= image.highest;
   return image;
 }

@@ -1,5 +1,5 @@
 // libtiff's own conversion multiplies by alpha and rounds 16-bit samples, so it serves only for the
-// colour spaces that take arithmetic. The others are put together here, from the decoded tiles.
+// color spaces that take arithmetic. The others are put together here, from the decoded tiles.
 
 #include <algorithm>
 #include <bit>
@@ -16,8 +16,8 @@
 namespace headrace::detail {
 namespace {
 
-/// The samples of a pixel that make its colour.
-int colour_samples(const TiffFile::Layout& layout) {
+/// The samples of a pixel that make its color.
+int color_samples(const TiffFile::Layout& layout) {
   switch (layout.photometric) {
     case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_MINISBLACK:
@@ -30,27 +30,27 @@ int colour_samples(const TiffFile::Layout& layout) {
     case PHOTOMETRIC_SEPARATED:
       return 4;
     default:
-      fail<BadImage>("TIFF in colour space {} is not supported", layout.photometric);
+      fail<BadImage>("TIFF in color space {} is not supported", layout.photometric);
   }
 }
 
-/// Whether the samples are grey, indices or RGB, and not a colour space that has to be converted.
+/// Whether the samples are grey, indices or RGB, and not a color space that has to be converted.
 bool is_kept_as_stored(const TiffFile::Layout& layout) {
-  return colour_samples(layout) == 1 || layout.photometric == PHOTOMETRIC_RGB;
+  return color_samples(layout) == 1 || layout.photometric == PHOTOMETRIC_RGB;
 }
 
-/// The samples of a pixel that are decoded: those of its colour, and alpha if the colour is kept.
+/// The samples of a pixel that are decoded: those of its color, and alpha if the color is kept.
 int decoded_samples(const TiffFile::Layout& layout) {
-  const int colours = colour_samples(layout);
-  const bool has_alpha = layout.samples > colours && layout.names_alpha;
-  return colours + (has_alpha && is_kept_as_stored(layout) ? 1 : 0);
+  const int colors = color_samples(layout);
+  const bool has_alpha = layout.samples > colors && layout.names_alpha;
+  return colors + (has_alpha && is_kept_as_stored(layout) ? 1 : 0);
 }
 
 /// The type that holds a sample. Throws `BadImage` for any kind of TIFF that is not supported.
 DType checked_sample_type(const TiffFile::Layout& layout) {
-  const int colours = colour_samples(layout);
+  const int colors = color_samples(layout);
   // A few more are alpha or padding. Many more are bands, which would be lost in silence.
-  if (layout.samples < colours || layout.samples > 2 * colours) {
+  if (layout.samples < colors || layout.samples > 2 * colors) {
     fail<BadImage>("TIFF with {} samples a pixel is not supported", layout.samples);
   }
   const std::uint16_t format = layout.sample_format;
@@ -63,7 +63,7 @@ DType checked_sample_type(const TiffFile::Layout& layout) {
     if (layout.bits == 16 && format == SAMPLEFORMAT_INT) return DType::int16;
   }
   if (!is_unsigned) throw BadImage("TIFF with signed or floating-point samples is not supported");
-  const int fewest = colours == 1 ? 1 : 8;
+  const int fewest = colors == 1 ? 1 : 8;
   const int most = layout.photometric == PHOTOMETRIC_PALETTE ? 8 : 16;
   if (!std::has_single_bit(layout.bits) || layout.bits < fewest || layout.bits > most) {
     fail<BadImage>("{}-bit TIFF is not supported", layout.bits);
@@ -121,7 +121,7 @@ void read_tiles(TiffFile& tiff, const StoredImage& page, Scratch& scratch) {
 
 Palette tiff_palette(const TiffFile& tiff) {
   Palette palette = black_palette();
-  const auto map = tiff.colour_map();
+  const auto map = tiff.color_map();
   for (int index = 0; index < 1 << tiff.layout().bits; ++index) {
     for (int channel = 0; channel < 3; ++channel)
       palette[index][channel] = map[channel][index] >> 8;

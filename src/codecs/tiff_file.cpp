@@ -163,7 +163,7 @@ void TiffFile::read_layout() {
              .is_planar = code(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE};
 }
 
-std::array<const std::uint16_t*, 3> TiffFile::colour_map() const {
+std::array<const std::uint16_t*, 3> TiffFile::color_map() const {
   std::array<const std::uint16_t*, 3> map{};
   auto& [red, green, blue] = map;
   if (libtiff().TIFFGetFieldDefaulted(handle_, TIFFTAG_COLORMAP, &red, &green, &blue) == 0) {

@@ -24,9 +24,9 @@ class TiffFile {
     std::uint16_t photometric = 0;
     std::uint16_t sample_format = 0;
     std::uint16_t orientation = 0;
-    /// Whether the first sample after those of the colour, if there is one, is alpha.
+    /// Whether the first sample after those of the color, if there is one, is alpha.
     bool names_alpha = false;
-    /// Whether the colours have been multiplied by that alpha.
+    /// Whether the colors have been multiplied by that alpha.
     bool is_premultiplied = false;
     /// Whether each sample has tiles of its own.
     bool is_planar = false;
@@ -40,7 +40,7 @@ class TiffFile {
   const Layout& layout() const { return layout_; }
 
   /// The red, green and blue of each of the `1 << bits` indices.
-  std::array<const std::uint16_t*, 3> colour_map() const;
+  std::array<const std::uint16_t*, 3> color_map() const;
 
   /// Decodes the tile whose corner is given. Samples of several bytes come in the machine's byte
   /// order.
@@ -59,7 +59,7 @@ class TiffFile {
   Bytes file_;
   std::uint64_t position_ = 0;
   bool is_decoding_ = false;
-  /// Whether the file has samples beyond its colours without a tag that says what they are.
+  /// Whether the file has samples beyond its colors without a tag that says what they are.
   bool has_unnamed_samples_ = false;
   /// Whether libtiff has reported a loss that it would carry on from.
   bool is_damaged_ = false;

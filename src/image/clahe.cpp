@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/base/core/portable_math.h"
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 #include "src/image/opencv.h"
 #include "src/image/padding.h"
 

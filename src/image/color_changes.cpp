@@ -1,8 +1,8 @@
 // These are plain loops without branches, which the compiler vectorises for each instruction set.
 // Which values are floats, and the order of their operations, decide the last level of a result.
-// The tests compare every colour with Pillow's.
+// The tests compare every color with Pillow's.
 
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 
 #include <algorithm>
 #include <vector>
@@ -12,7 +12,7 @@
 #include "src/image/bad_image.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "src/image/colour_changes.cpp"
+#define HWY_TARGET_INCLUDE "src/image/color_changes.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Changes to an image's colours, in place, with the results of Pillow's `ImageEnhance` and
+// Changes to an image's colors, in place, with the results of Pillow's `ImageEnhance` and
 // `Image.convert`. The canvas is uint8, and has one channel or is RGB.
 
 #include <array>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 
 namespace headrace::detail {
 namespace {

@@ -48,7 +48,7 @@ struct OpenCv {
   void (*fill_polygon)(const Canvas& mask, std::span<const Point> corners);
   /// Writes ASCII in letters about 9 pixels high, from the left end of their base line.
   void (*write_text)(const Paper& paper, std::string_view text, Point start,
-                     const std::array<std::uint8_t, 3>& colour);
+                     const std::array<std::uint8_t, 3>& color);
   int (*text_width)(std::string_view text);
 };
 

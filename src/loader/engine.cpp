@@ -40,7 +40,7 @@ Engine::Engine(const DataStream& stream, const LoaderOptions& options, std::size
       scheduler_(Access::impl(stream), share_of(options, *Access::impl(stream)),
                  loaders * (inner_loaders(*Access::impl(stream)) + 1)),
       observer_(scheduler_, options),
-      outlet_(scheduler_.tail()) {
+      finisher_(scheduler_.tail()) {
   if (description().feed != nullptr) feeder_.emplace(scheduler_, share_of(options, description()));
 }
 
@@ -85,7 +85,7 @@ void Engine::go_to(BatchPlace place) {
   if (is_fed_ && !description().feed->traits().restarts) return;
   stop_feed();
   scheduler_.seek(place);
-  outlet_.clear();
+  finisher_.clear();
   sample_ = {};
   place_ = after_delivered_ = place;
   has_ended_ = false;
@@ -126,7 +126,7 @@ void Engine::request(BatchRequest request) {
   ++requests_;
 }
 
-std::optional<Parcel> Engine::take_parcel(const std::stop_token& stop) {
+std::optional<WorkingBatch> Engine::take_working_batch(const std::stop_token& stop) {
   has_ended_ |= description().ordering->takes_requests() && place_.index == requests_;
   if (has_ended_) return std::nullopt;
   scheduler_.wait_for_head(stop);  // An interruption leaves the place as it is.
@@ -136,10 +136,10 @@ std::optional<Parcel> Engine::take_parcel(const std::stop_token& stop) {
     place_ = place_.next(description().shares.batches());
     has_ended_ = place_.index == 0;
   }
-  std::optional<Parcel> parcel = scheduler_.take_head(sample_);
-  if (feeder_ && parcel) feeder_->note_remaining(*parcel);
-  has_ended_ |= !parcel;
-  return parcel;
+  std::optional<WorkingBatch> batch = scheduler_.take_head(sample_);
+  if (feeder_ && batch) feeder_->note_remaining(*batch);
+  has_ended_ |= !batch;
+  return batch;
 }
 
 std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& stop) {
@@ -149,27 +149,27 @@ std::optional<Batch> Engine::next(std::uint64_t loop, const std::stop_token& sto
         "at one batch, a loader of its own");
   }
   if (!is_looping_) return std::nullopt;
-  std::optional<Parcel> parcel = next_parcel(stop);
-  if (parcel) {
-    if (feeder_) feeder_->note_delivered(*parcel);
-    return Access::make<Batch>(std::make_shared<const BatchContents>(std::move(parcel->contents)));
+  std::optional<WorkingBatch> batch = next_working_batch(stop);
+  if (batch) {
+    if (feeder_) feeder_->note_delivered(*batch);
+    return Access::make<Batch>(std::make_shared<const BatchContents>(std::move(batch->contents)));
   }
   if (feeder_ && !description().feed->traits().restarts) {
     // What a regrouping has left over for `drop_last` goes back to its queue.
-    if (outlet_.waiting_rows() == 0) feeder_->forget({});
+    if (finisher_.waiting_rows() == 0) feeder_->forget({});
     stop_feed();
   }
   return std::nullopt;
 }
 
-std::optional<Parcel> Engine::next_parcel(const std::stop_token& stop) {
+std::optional<WorkingBatch> Engine::next_working_batch(const std::stop_token& stop) {
   observer_.begin_wait();
-  const auto source = [&] { return take_parcel(stop); };
-  Outlet::Request request{source, stop};
-  std::optional<Parcel> parcel = outlet_.next(request);
+  const auto source = [&] { return take_working_batch(stop); };
+  BatchFinisher::Request request{source, stop};
+  std::optional<WorkingBatch> batch = finisher_.next(request);
   if (!request.costs.stage_seconds.empty()) scheduler_.add_costs(request.costs);
-  observer_.note_bad(outlet_.take_bad());
-  if (!parcel) {
+  observer_.note_bad(finisher_.take_bad());
+  if (!batch) {
     observer_.end_epoch();
     after_delivered_ = place_;
     is_fed_ = false;  // A queue in a merge may have more for the next epoch.
@@ -178,8 +178,8 @@ std::optional<Parcel> Engine::next_parcel(const std::stop_token& stop) {
   }
 
   sample_.costs += request.costs;
-  sample_.examples = parcel->contents.size;
-  const auto waiting = static_cast<double>(outlet_.waiting_rows());
+  sample_.examples = batch->contents.size;
+  const auto waiting = static_cast<double>(finisher_.waiting_rows());
   Costs later =
       waiting > 0 ? sample_.costs.split_off(waiting / (waiting + sample_.examples)) : Costs();
   BatchSample sample = std::move(sample_);
@@ -187,7 +187,7 @@ std::optional<Parcel> Engine::next_parcel(const std::stop_token& stop) {
   observer_.end_wait(sample);
   latest_wait_ = sample.wait;
   after_delivered_ = place_;
-  return parcel;
+  return batch;
 }
 
 }  // namespace headrace::detail

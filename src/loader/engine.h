@@ -11,7 +11,7 @@
 #include "src/loader/observer.h"
 #include "src/loader/scheduler.h"
 #include "src/loader/state/fingerprint.h"
-#include "src/plan/batches/outlet.h"
+#include "src/plan/batches/batch_finisher.h"
 
 namespace headrace::detail {
 
@@ -48,10 +48,10 @@ class Engine {
   std::optional<Batch> next(std::uint64_t loop, const std::stop_token& stop = {});
 
   /// Whether the latest loop is known to have had its last batch.
-  bool has_given_all() const { return has_ended_ && outlet_.waiting_rows() == 0; }
+  bool has_given_all() const { return has_ended_ && finisher_.waiting_rows() == 0; }
 
   /// The latest loop's next batch, for a caller that tells `feeder` itself what to forget.
-  std::optional<Parcel> next_parcel(const std::stop_token& stop);
+  std::optional<WorkingBatch> next_working_batch(const std::stop_token& stop);
 
   /// For a stream with a feed.
   Feeder& feeder() { return *feeder_; }
@@ -69,12 +69,12 @@ class Engine {
 
   /// Drops what is under way, unless it is what comes at `place`, or a queue's epoch goes on.
   void go_to(BatchPlace place);
-  std::optional<Parcel> take_parcel(const std::stop_token& stop);
+  std::optional<WorkingBatch> take_working_batch(const std::stop_token& stop);
 
   DataStream stream_;
   Scheduler scheduler_;
   Observer observer_;
-  Outlet outlet_;
+  BatchFinisher finisher_;
   std::optional<Feeder> feeder_;
   bool is_fed_ = false;
   BatchPlace next_loop_;

@@ -62,16 +62,16 @@ std::span<Loaded> ExampleMaker::records_for(std::size_t plan, std::vector<Loaded
 
 void ExampleMaker::prefetch(std::size_t index) const {
   for (const PlanInput& input : plans_[0].inputs()) {
-    if (input.shelf != nullptr) input.shelf->prefetch(index);
-    if (input.arrays != nullptr) input.arrays->prefetch(index);
+    if (input.record_cache != nullptr) input.record_cache->prefetch(index);
+    if (input.array_cache != nullptr) input.array_cache->prefetch(index);
     stream_.reader->prefetch(index, input.slot);
   }
 }
 
 bool ExampleMaker::is_cached(std::size_t index) const {
   const auto is_at_hand = [&](const PlanInput& input) {
-    return (input.shelf != nullptr && input.shelf->find(index) != nullptr) ||
-           (input.arrays != nullptr && input.arrays->find(index)) ||
+    return (input.record_cache != nullptr && input.record_cache->find(index) != nullptr) ||
+           (input.array_cache != nullptr && input.array_cache->find(index)) ||
            stream_.reader->is_in_memory(input.slot);
   };
   return std::ranges::all_of(plans_, [&](const ExamplePlan& plan) {
@@ -113,11 +113,11 @@ ExampleMaker::Result ExampleMaker::make(PendingBatch& batch, std::size_t row,
     if (fetched == nullptr && !plan.fetch(example, fetch, records)) return Result::pending;
     const bool reads_windows = fetched == nullptr && std::ranges::any_of(records, is_unread);
     // Reading the clock twice would show on a crop from a pack.
-    if (!reads_windows) workspace.laps.charge(read_stage);
+    if (!reads_windows) workspace.timer.charge(read_stage);
     plan.draw(example, records, workspace.scratch, workspace.example);
     if (reads_windows) {
       if (!plan.read(fetch, workspace.example, records)) return Result::pending;
-      workspace.laps.charge(read_stage);
+      workspace.timer.charge(read_stage);
     }
     if (number == segment_.gates.size()) {
       fill_row(batch, row, example, records, workspace);

@@ -26,19 +26,19 @@ void Feeder::stop() {
   producer_->give_back();
 }
 
-void Feeder::note_remaining(const Parcel& parcel) {
-  if (parcel.positions.size() == batch_size()) return;
+void Feeder::note_remaining(const WorkingBatch& batch) {
+  if (batch.positions.size() == batch_size()) return;
   std::size_t begin = taken_ - batch_size();
-  for (const std::size_t position : parcel.positions) {
+  for (const std::size_t position : batch.positions) {
     if (position > begin) forget({begin, position});
     begin = position + 1;
   }
   forget({begin, taken_});
 }
 
-void Feeder::note_delivered(const Parcel& parcel) {
-  if (parcel.positions.empty()) return;
-  const std::size_t end = parcel.positions.back() + 1;
+void Feeder::note_delivered(const WorkingBatch& batch) {
+  if (batch.positions.empty()) return;
+  const std::size_t end = batch.positions.back() + 1;
   forget({std::exchange(delivered_, end), end});
 }
 
@@ -64,7 +64,7 @@ void Feeder::run(std::uint64_t epoch, const std::stop_token& stop) {
     position += contents.size;
     if (contents.indices.empty()) contents.indices = positions;
     contents.keys = stream_.reader;
-    scheduler_.add({Parcel{std::move(contents), epoch, std::move(positions)}}, stop);
+    scheduler_.add({WorkingBatch{std::move(contents), epoch, std::move(positions)}}, stop);
     if (!scheduler_.wait_for_room(stop)) throw Cancelled("loader: it wants no more examples");
   };
   std::exception_ptr error;

@@ -29,10 +29,10 @@ class Feeder {
   void note_taking() { taken_ += batch_size(); }
 
   /// Forgets the examples of that batch that were filtered out or skipped.
-  void note_remaining(const Parcel& parcel);
+  void note_remaining(const WorkingBatch& batch);
 
-  /// Forgets the examples up to the parcel's last.
-  void note_delivered(const Parcel& parcel);
+  /// Forgets the examples up to the batch's last.
+  void note_delivered(const WorkingBatch& batch);
 
   /// The position after the batches that were taken, counting a short one as whole.
   std::size_t taken() const { return taken_; }

@@ -18,9 +18,9 @@ std::shared_ptr<std::byte> users_buffer(const BatchSetting& setting) {
 }  // namespace
 
 std::size_t FeedResult::bytes() const {
-  if (!parcel) return 0;
+  if (!batch) return 0;
   std::size_t sum = 0;
-  for (const Source& source : parcel->contents.sources) sum += bytes_of(source);
+  for (const Source& source : batch->contents.sources) sum += bytes_of(source);
   return sum;
 }
 
@@ -45,13 +45,13 @@ PendingBatch::PendingBatch(const BatchSetting& setting, BatchPlace place, Lease 
                            FeedResult fed, std::stop_token stop)
     : setting_(setting),
       place_(place),
-      span_{0, fed.parcel && setting.tail.has_work(0, *fed.parcel) ? 1U : 0U},
+      span_{0, fed.batch && setting.tail.has_work(0, *fed.batch) ? 1U : 0U},
       lease_(std::move(lease)),
       stop_(std::move(stop)),
       unfinished_(rows()),
       is_allocated_(true),
       error_(std::move(fed.error)),
-      parcel_(std::move(fed.parcel)) {}
+      batch_(std::move(fed.batch)) {}
 
 void PendingBatch::allocate() {
   if (is_allocated_.load(std::memory_order_acquire)) return;
@@ -120,8 +120,8 @@ Costs PendingBatch::finish_early(Workspace& workspace) {
       if (!pieces_.empty()) copies_.charge(bytes_ - setting_.layout.bytes);
       assemble();
     }
-    if (setting_.tail.has_work(0, *parcel_)) {
-      costs = setting_.tail.run(0, *parcel_, {workspace, copies_, stop_});
+    if (setting_.tail.has_work(0, *batch_)) {
+      costs = setting_.tail.run(0, *batch_, {workspace, copies_, stop_});
     }
   } catch (const OutOfBudget&) {
     costs = {};  // Waiting here could deadlock, and the consumer's copies are outside the budget.
@@ -140,12 +140,12 @@ void PendingBatch::leave_budget() {
   }
 }
 
-std::optional<Parcel> PendingBatch::deliver() {
+std::optional<WorkingBatch> PendingBatch::deliver() {
   if (error_) std::rethrow_exception(error_);
   if (is_too_large()) fail_budget_too_small(setting_.budget.ceiling(), bytes_);
   allocate();  // A batch without rows has had no task.
   if (buffers_ != nullptr) assemble();
-  return std::move(parcel_);
+  return std::move(batch_);
 }
 
 void PendingBatch::assemble() {
@@ -159,15 +159,15 @@ void PendingBatch::assemble() {
     indices.push_back(indices_[row]);
     positions.push_back(row);
   }
-  Parcel parcel{{{}, positions.size(), setting_.stream->reader, std::move(indices)},
-                epoch_of_draws()};
+  WorkingBatch batch{{{}, positions.size(), setting_.stream->reader, std::move(indices)},
+                     epoch_of_draws()};
   for (std::size_t source = 0; source < setting_.layout.slots.size(); ++source) {
-    parcel.contents.sources.push_back(assemble_source(source, positions));
+    batch.contents.sources.push_back(assemble_source(source, positions));
   }
   for (std::size_t& position : positions) position += first_position();
-  parcel.positions = std::move(positions);
-  for (auto& [row, bad] : bad_) parcel.bad.push_back(std::move(bad));
-  parcel_ = std::move(parcel);
+  batch.positions = std::move(positions);
+  for (auto& [row, bad] : bad_) batch.bad.push_back(std::move(bad));
+  batch_ = std::move(batch);
   pieces_.clear();
   buffer_.reset();
   buffers_.reset();

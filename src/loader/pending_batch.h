@@ -59,7 +59,7 @@ struct Piece {
 
 /// What a feed gives: a batch, an error, or with neither the end of the epoch.
 struct FeedResult {
-  std::optional<Parcel> parcel{};
+  std::optional<WorkingBatch> batch{};
   std::exception_ptr error{};
 
   std::size_t bytes() const;
@@ -136,7 +136,7 @@ class PendingBatch {
   void leave_budget();
 
   /// For a complete batch: gives it, or throws its error. Nothing at the end of a feed's epoch.
-  std::optional<Parcel> deliver();
+  std::optional<WorkingBatch> deliver();
 
  private:
   bool is_too_large() const { return bytes_ > setting_.budget.ceiling(); }
@@ -170,7 +170,7 @@ class PendingBatch {
   std::vector<std::pair<std::size_t, BadExample>> bad_;
   /// Counts the copies that `finish_early` makes.
   Scratch copies_{setting_.budget, Use::stored};
-  std::optional<Parcel> parcel_;
+  std::optional<WorkingBatch> batch_;
 };
 
 }  // namespace headrace::detail

@@ -164,7 +164,7 @@ void Scheduler::wait_for_head(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Cancelled("loader: the batch is no longer wanted");
 }
 
-std::optional<Parcel> Scheduler::take_head(BatchSample& sample) {
+std::optional<WorkingBatch> Scheduler::take_head(BatchSample& sample) {
   Lock lock(*this);
   sample.held_bytes = budget_.used();
   const std::shared_ptr<PendingBatch> head = queue_.batches().pop();

@@ -50,7 +50,7 @@ class Scheduler {
   /// After `wait_for_head`: gives that batch, or nothing at the end of a feed's epoch. It throws
   /// the batch's error, or that a file has changed. It adds to `sample` all but the consumer's
   /// times.
-  std::optional<Parcel> take_head(BatchSample& sample);
+  std::optional<WorkingBatch> take_head(BatchSample& sample);
 
   /// For a feed's thread: waits until it should make another batch. False after a stop.
   bool wait_for_room(const std::stop_token& stop);

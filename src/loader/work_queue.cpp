@@ -84,7 +84,7 @@ PendingBatch* WorkQueue::try_add(FeedResult& fed) {
   largest_batch_bytes_ = std::max(largest_batch_bytes_, fed.bytes());
   fit_budget(setting_.budget, memory_needs());
   const bool is_oversized = fed.bytes() > setting_.budget.limit();
-  const std::size_t first = is_oversized ? fed.parcel->contents.indices[0] : 0;
+  const std::size_t first = is_oversized ? fed.batch->contents.indices[0] : 0;
   PendingBatch* batch = batches_.try_add(fed, running_ > 0);
   if (batch != nullptr && is_oversized) note_oversized(first);
   return batch;

@@ -86,10 +86,10 @@ Outcome Worker::compute(Task& task, Workspace& workspace) const {
   const TaskScope scope(setting_, batch.stop());
   Outcome outcome;
   if (stream_.feed == nullptr) {
-    workspace.laps.begin_task(outcome.costs, stream_.stages.size());
+    workspace.timer.begin_task(outcome.costs, stream_.stages.size());
     compute_rows(task, workspace, outcome);
     outcome.time = time.interval();
-    workspace.laps.end_task(outcome.time.seconds());
+    workspace.timer.end_task(outcome.time.seconds());
   } else {
     outcome.rows_finished = task.rows;
     outcome.time = time.interval();
@@ -144,7 +144,7 @@ bool Worker::compute_row(Task& task, std::size_t row, std::vector<Loaded>& own_r
   std::vector<Loaded>& records = fetched != nullptr ? fetched->records : own_records;
   const PlacedExample example = example_at(*task.batch, row);
   const bool is_timed = row == task.first_row || task.times_every_row || maker_.is_uneven();
-  workspace.laps.begin_example(example.index, is_timed, fetched != nullptr ? fetched->seconds : 0);
+  workspace.timer.begin_example(example.index, is_timed, fetched != nullptr ? fetched->seconds : 0);
 
   const Block* block = block_of(task, row);
   const Fetch fetch(workspace.scratch, Fetch::Waiting::refused, bytes_in(block));
@@ -158,7 +158,7 @@ bool Worker::compute_row(Task& task, std::size_t row, std::vector<Loaded>& own_r
   }
   if (fetch.bytes_read() > 0)
     count_read(fetch.bytes_read(), block != nullptr && block->has_waited, outcome.costs);
-  note_time(workspace.laps.example(), task, outcome);
+  note_time(workspace.timer.example(), task, outcome);
   ++outcome.rows_finished;
   return true;
 }

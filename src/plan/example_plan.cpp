@@ -60,8 +60,8 @@ ExamplePlan::ExamplePlan(const Segment& segment, std::vector<SlotSpec> outputs,
   }
   if (cache != nullptr) add_cache_places(reader, *cache);
   for (PlanInput& input : inputs_) {
-    input.is_ready =
-        !has_picture_axes(*input.spec) && !has_coordinates(*input.spec) && input.shelf == nullptr;
+    input.is_ready = !has_picture_axes(*input.spec) && !has_coordinates(*input.spec) &&
+                     input.record_cache == nullptr;
   }
   if (options.entry_point_bytes > 0) remember_checks(reader);
   find_fusions();
@@ -149,12 +149,13 @@ void ExamplePlan::add_cache_places(const Reader& reader, Cache& cache) {
     const PlannedStep* end = prefix_end(input.slot);
     if (end == nullptr && reader.is_in_memory(input.slot)) continue;
     const SourceSpec& stored = reader.schema().sources[input.slot];
-    if (end == nullptr && ArrayShelf::suits(stored) && ArrayShelf::suits(*input.spec)) {
-      input.arrays = cache.add_array_shelf(stored);
+    if (end == nullptr && ArrayCache::suits(stored) && ArrayCache::suits(*input.spec)) {
+      input.array_cache = cache.add_array_cache(stored);
       continue;
     }
-    input.shelf = cache.add_shelf();
-    if (input.shelf == nullptr || input.stays_encoded || has_coordinates(*input.spec)) continue;
+    input.record_cache = cache.add_record_cache();
+    if (input.record_cache == nullptr || input.stays_encoded || has_coordinates(*input.spec))
+      continue;
 
     // Pixels that are kept decoded could not be decoded again at another scale.
     const auto reduces_later = [&](const PlannedStep& step) {

@@ -112,12 +112,13 @@ std::string ExamplePlan::describe(std::size_t output) const {
   const std::optional<std::size_t> slot = segment_->input_of(outputs_[output].slot);
   const auto input = slot ? std::ranges::find(inputs_, *slot, &PlanInput::slot) : inputs_.end();
   const std::string name = printable_text(outputs_[output].spec.name) + ": ";
-  if (input == inputs_.end() || (input->shelf == nullptr && input->arrays == nullptr)) {
+  if (input == inputs_.end() || (input->record_cache == nullptr && input->array_cache == nullptr)) {
     return name + passes_text(steps);
   }
 
   const auto place = std::ranges::find_if(steps, is_cache_place);
-  if (input->shelf == nullptr || place == steps.end() || !input->shelf->prefers_prefix()) {
+  if (input->record_cache == nullptr || place == steps.end() ||
+      !input->record_cache->prefers_prefix()) {
     return name + "cache, then " + passes_text(steps);
   }
   return name + passes_text({steps.begin(), place}) + ", then cache, then " +

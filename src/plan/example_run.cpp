@@ -61,14 +61,14 @@ bool ExamplePlan::fetch_inputs(const PlacedExample& example, const Fetch& fetch,
                                std::span<Loaded> records) const {
   using From = Loaded::From;
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
-    const Cache::Shelf* shelf = inputs_[number].shelf;
+    const Cache::RecordCache* record_cache = inputs_[number].record_cache;
     const CacheEntry* entry =
-        may_use_cache && shelf != nullptr ? shelf->find(example.index) : nullptr;
+        may_use_cache && record_cache != nullptr ? record_cache->find(example.index) : nullptr;
     if (entry != nullptr) {
       records[number] = {entry->record, From::cache, entry->is_prefix_result ? entry : nullptr};
       continue;
     }
-    const ArrayShelf* arrays = inputs_[number].arrays;
+    const ArrayCache* arrays = inputs_[number].array_cache;
     if (const auto array =
             may_use_cache && arrays != nullptr ? arrays->find(example.index) : std::nullopt) {
       records[number] = {*array, From::cache};
@@ -81,8 +81,9 @@ bool ExamplePlan::fetch_inputs(const PlacedExample& example, const Fetch& fetch,
       __builtin_prefetch(array->data);
     }
     if (arrays != nullptr) records[number].from = From::reader_for_cache;
-    if (shelf == nullptr) continue;
-    records[number].from = shelf->has_room() ? From::reader_for_cache : From::reader_past_cache;
+    if (record_cache == nullptr) continue;
+    records[number].from =
+        record_cache->has_room() ? From::reader_for_cache : From::reader_past_cache;
   }
   return true;
 }
@@ -173,7 +174,7 @@ void ExamplePlan::make(const PlacedExample& example, std::span<const Loaded> rec
   const TensorRelease release(slots_, state);
   decode(records, workspace);
   const StepRunner runner(example, inputs_, records, state);
-  for (const PlannedStep& step : steps_) runner.finish(step, workspace.scratch, workspace.laps);
+  for (const PlannedStep& step : steps_) runner.finish(step, workspace.scratch, workspace.timer);
 
   for (std::size_t output = 0; output < outputs_.size(); ++output) {
     const SourceSpec& spec = outputs_[output].spec;
@@ -181,7 +182,7 @@ void ExamplePlan::make(const PlacedExample& example, std::span<const Loaded> rec
     const Target target = spec.has_fixed_shape() ? destination(output, spec.shape)
                                                  : destination(output, source.shape());
     source.write(target.memory, options_.next_read, target.takes_bytes, workspace.scratch,
-                 workspace.laps);
+                 workspace.timer);
   }
   // The cache is filled last, so that a bad example stays out of it.
   fill_cache(example, records, workspace);
@@ -199,13 +200,14 @@ Example ExamplePlan::make(const PlacedExample& example, std::span<const Loaded> 
 }
 
 void ExamplePlan::decode(std::span<const Loaded> records, Workspace& workspace) const {
-  auto& [scratch, state, jpeg, laps] = workspace;
+  auto& [scratch, state, jpeg, timer] = workspace;
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     const Loaded& loaded = records[number];
     if (!std::holds_alternative<EncodedImage>(loaded.record)) continue;
-    if (inputs_[number].shelf == nullptr) continue;
+    if (inputs_[number].record_cache == nullptr) continue;
     // The cache is going to index it anyway, and a window of that is quicker to decode.
-    if (loaded.from == Loaded::From::reader_for_cache && !inputs_[number].shelf->prefers_prefix()) {
+    if (loaded.from == Loaded::From::reader_for_cache &&
+        !inputs_[number].record_cache->prefers_prefix()) {
       state.inputs[number].index(scratch);
     }
   }
@@ -213,9 +215,9 @@ void ExamplePlan::decode(std::span<const Loaded> records, Workspace& workspace) 
     SlotState& slot = state.slots[number];
     if (!slot.input) continue;
     const PlanInput& input = inputs_[*slot.input];
-    slot.source.supply(state.inputs[*slot.input].decode(slot.reduction, jpeg, scratch, laps));
+    slot.source.supply(state.inputs[*slot.input].decode(slot.reduction, jpeg, scratch, timer));
     if (!input.image || !has_coordinates(*input.spec)) continue;
-    const Tensor& numbers = slot.source.settle(scratch, laps);
+    const Tensor& numbers = slot.source.settle(scratch, timer);
     slot.source.start(oriented_coordinates(input, numbers, state.inputs[*input.image]));
   }
 }
@@ -225,15 +227,16 @@ void ExamplePlan::fill_cache(const PlacedExample& example, std::span<const Loade
   for (std::size_t number = 0; number < inputs_.size(); ++number) {
     const PlanInput& input = inputs_[number];
     if (records[number].from != Loaded::From::reader_for_cache) continue;
-    if (input.arrays != nullptr) {
+    if (input.array_cache != nullptr) {
       const auto* array = std::get_if<ArrayRecord>(&records[number].record);
-      if (array != nullptr) input.arrays->keep(example.index, *array);
+      if (array != nullptr) input.array_cache->keep(example.index, *array);
       continue;
     }
     if (workspace.example.slots[input.slot].caches_prefix) continue;
     if (example.reader.is_in_memory(input.slot)) continue;
-    input.shelf->keep(example.index, {workspace.example.inputs[number].index(workspace.scratch)},
-                      size_of(input.stored_type));
+    input.record_cache->keep(example.index,
+                             {workspace.example.inputs[number].index(workspace.scratch)},
+                             size_of(input.stored_type));
   }
 }
 
@@ -241,7 +244,7 @@ bool passes_gate(const PlacedGate& gate, const ExamplePlan& plan, const PlacedEx
                  std::span<const Loaded> records, Workspace& workspace) {
   const Example sources = plan.make(example, records, workspace);
   const bool passes = gate.gate->passes(sources, example.reader, example.index);
-  workspace.laps.charge(gate.stage);
+  workspace.timer.charge(gate.stage);
   return passes;
 }
 

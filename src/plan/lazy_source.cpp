@@ -83,7 +83,7 @@ Shape LazySource::shape() const {
 }
 
 void LazySource::write(std::byte* output, NextRead next_read, bool as_bytes, Scratch& scratch,
-                       Laps& laps) {
+                       StageTimer& timer) {
   const auto* array = std::get_if<ArrayRecord>(&record_);
   const bool looks_up = deferred_.lookup != nullptr && !as_bytes;
   const bool interleaves = deferred_.interleaving != nullptr;
@@ -95,20 +95,20 @@ void LazySource::write(std::byte* output, NextRead next_read, bool as_bytes, Scr
     // Copying a label takes less time than reading the clock.
     if (shape_.empty()) return;
   } else if (dtype_ != DType::uint8) {
-    std::ranges::copy(moved_plainly(scratch, laps).bytes(), output);
+    std::ranges::copy(moved_plainly(scratch, timer).bytes(), output);
   } else if (looks_up || interleaves) {
     const ValueTable& table = *(looks_up ? deferred_.lookup : deferred_.interleaving)->table;
-    table.write(moved_pixels(scratch, laps), interleaves, next_read, output);
+    table.write(moved_pixels(scratch, timer), interleaves, next_read, output);
   } else {
-    write_pixels(moved_pixels(scratch, laps), reinterpret_cast<std::uint8_t*>(output));
+    write_pixels(moved_pixels(scratch, timer), reinterpret_cast<std::uint8_t*>(output));
   }
-  laps.charge(write_stage_.value_or(array != nullptr ? read_stage : decode_stage));
+  timer.charge(write_stage_.value_or(array != nullptr ? read_stage : decode_stage));
 }
 
-Tensor& LazySource::settle(Scratch& scratch, Laps& laps) {
+Tensor& LazySource::settle(Scratch& scratch, StageTimer& timer) {
   if (held_.use_count() == 1 && !is_borrowed_ && !has_work()) return *held_;
   Tensor result = charged_tensor(dtype(), shape(), scratch);
-  write(result.bytes().data(), NextRead::soon, false, scratch, laps);
+  write(result.bytes().data(), NextRead::soon, false, scratch, timer);
   start(std::move(result));
   return *held_;
 }
@@ -119,19 +119,19 @@ bool LazySource::has_work() const {
          deferred_.interleaving != nullptr || deferred_.reshaping != nullptr;
 }
 
-ImageView LazySource::moved_pixels(Scratch& scratch, Laps& laps) {
+ImageView LazySource::moved_pixels(Scratch& scratch, StageTimer& timer) {
   const auto* array = std::get_if<ArrayRecord>(&record_);
   if (array != nullptr && !has_moves()) return as_one_row(*array);
   const PixelWindow image = pixel_window(record_);
   ImageView pixels = image.pixels.cropped(route().trace_back().within(image.window));
   for (const Move& move : route_.moves()) {
     pixels = make_move(move, pixels, scratch);
-    if (move.makes_pixels()) laps.charge(move.stage);
+    if (move.makes_pixels()) timer.charge(move.stage);
   }
   return pixels;
 }
 
-Tensor LazySource::moved_plainly(Scratch& scratch, Laps& laps) {
+Tensor LazySource::moved_plainly(Scratch& scratch, StageTimer& timer) {
   // A record need not be aligned for its type.
   Tensor image = charged_tensor(dtype_, Shape(shape_.begin(), shape_.end()), scratch);
   std::copy_n(std::get<ArrayRecord>(record_).data, image.bytes().size(), image.bytes().data());
@@ -139,7 +139,7 @@ Tensor LazySource::moved_plainly(Scratch& scratch, Laps& laps) {
     move.check_room_for_all();
     scratch.charge(size_of(dtype_) * channels_of(shape_) * move.output.area());
     image = move_plainly(move, image);
-    laps.charge(move.stage);
+    timer.charge(move.stage);
   }
   return image;
 }

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "src/image/route.h"
-#include "src/plan/laps.h"
 #include "src/plan/planned_step.h"
+#include "src/plan/stage_timer.h"
 #include "src/stream/reader.h"
 
 namespace headrace::detail {
@@ -46,15 +46,16 @@ class LazySource {
   Shape shape() const;
 
   /// Does the work that is put off, and writes the result. `as_bytes` leaves out the lookup.
-  void write(std::byte* output, NextRead next_read, bool as_bytes, Scratch& scratch, Laps& laps);
+  void write(std::byte* output, NextRead next_read, bool as_bytes, Scratch& scratch,
+             StageTimer& timer);
 
   /// Does the work that is put off, and starts again from the result, which it alone holds.
-  Tensor& settle(Scratch& scratch, Laps& laps);
+  Tensor& settle(Scratch& scratch, StageTimer& timer);
 
  private:
   bool has_work() const;
-  ImageView moved_pixels(Scratch& scratch, Laps& laps);
-  Tensor moved_plainly(Scratch& scratch, Laps& laps);
+  ImageView moved_pixels(Scratch& scratch, StageTimer& timer);
+  Tensor moved_plainly(Scratch& scratch, StageTimer& timer);
 
   Record record_;
   DType dtype_ = DType::uint8;

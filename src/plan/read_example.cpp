@@ -22,7 +22,7 @@ namespace {
 class OneExample {
  public:
   OneExample(const Reader& reader, std::size_t index) : example_{reader, index, 0, 0, 0, never_} {
-    workspace_.laps.begin_task(unused_costs_, first_transformer_stage);
+    workspace_.timer.begin_task(unused_costs_, first_transformer_stage);
   }
 
   /// All come into one scratch memory, in which a custom reader keeps the example, so that it asks

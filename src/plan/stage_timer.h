@@ -7,7 +7,7 @@ namespace headrace::detail {
 
 /// Divides a worker's time among the stages, with one reading of the clock at each boundary. For
 /// one thread at a time.
-class Laps {
+class StageTimer {
  public:
   /// Until `end_task`, laps go to `costs`.
   void begin_task(Costs& costs, std::size_t stages) {

@@ -87,37 +87,37 @@ void StepRunner::block(const PlacedStep& step) const {
   if (step.action == Action::restore_padding) state_.slots[*step.from].is_blocked = true;
 }
 
-void StepRunner::finish(const PlannedStep& step, Scratch& scratch, Laps& laps) const {
-  if (step.placed == nullptr) return cache_prefix(step.slot, scratch, laps);
+void StepRunner::finish(const PlannedStep& step, Scratch& scratch, StageTimer& timer) const {
+  if (step.placed == nullptr) return cache_prefix(step.slot, scratch, timer);
   StepState& state = state_.steps[step.number];
   if (state.is_done) return;
   const PlacedStep& placed = *step.placed;
-  if (placed.action == Action::apply_to_example) return apply_to_example(placed, scratch, laps);
+  if (placed.action == Action::apply_to_example) return apply_to_example(placed, scratch, timer);
   LazySource& own = source(step.slot);
   if (placed.action == Action::copy) {
     own = source(*placed.from);
     return;
   }
   if (step.fusion == Fusion::none && is_skipped(placed)) return;
-  if (step.fusion != Fusion::none && !own.admits(step)) own.settle(scratch, laps);
+  if (step.fusion != Fusion::none && !own.admits(step)) own.settle(scratch, timer);
   for (const auto& [slot, spec] : placed.given) {
     state.boxes =
-        read_boxes(source(slot).settle(scratch, laps), spec.box_format, own.route().size());
+        read_boxes(source(slot).settle(scratch, timer), spec.box_format, own.route().size());
     for (Box& box : state.boxes) box = clipped(box, own.route().size());
   }
   if (own.admits(step)) return defer(step);
-  if (placed.action == Action::apply) return apply(placed, scratch, laps);
+  if (placed.action == Action::apply) return apply(placed, scratch, timer);
 
-  Tensor& elements = own.settle(scratch, laps);
+  Tensor& elements = own.settle(scratch, timer);
   if (placed.action == Action::restore_padding) {
-    restore_padding(elements, source(*placed.from).settle(scratch, laps), placed.padding);
+    restore_padding(elements, source(*placed.from).settle(scratch, timer), placed.padding);
   } else if (placed.action == Action::keep_rows) {
     own.start(kept_rows(elements, state_.steps[*placed.from].kept, placed.input));
   } else {
     const StepState* moves = placed.from ? &state_.steps[*placed.from] : nullptr;
     own.start(mapped_coordinates(elements, placed, moves, state.kept));
   }
-  laps.charge(placed.stage);
+  timer.charge(placed.stage);
 }
 
 void StepRunner::defer(const PlannedStep& step) const {
@@ -179,44 +179,45 @@ void StepRunner::reach_cache_place(std::size_t slot) const {
     return;
   }
   if (loaded.from != Loaded::From::reader_for_cache) return;
-  const Cache::Shelf& shelf = *inputs_[input_in(slot)].shelf;
-  const bool is_wanted = shelf.wants_samples() || shelf.prefers_prefix();
+  const Cache::RecordCache& record_cache = *inputs_[input_in(slot)].record_cache;
+  const bool is_wanted = record_cache.wants_samples() || record_cache.prefers_prefix();
   state.caches_prefix = is_wanted && (state.is_blocked || is_worth_keeping(state.source));
   state.is_blocked |= state.caches_prefix;
 }
 
-void StepRunner::cache_prefix(std::size_t slot, Scratch& scratch, Laps& laps) const {
+void StepRunner::cache_prefix(std::size_t slot, Scratch& scratch, StageTimer& timer) const {
   bool& caches_prefix = state_.slots[slot].caches_prefix;
   if (!std::exchange(caches_prefix, false) || !is_worth_keeping(source(slot))) return;
   const std::size_t input = input_in(slot);
-  Cache::Shelf& shelf = *inputs_[input].shelf;
+  Cache::RecordCache& record_cache = *inputs_[input].record_cache;
   const DType dtype = source(slot).dtype();
-  if (shelf.wants_samples()) {
-    shelf.add_sample(bytes_to_keep(records_[input].record, size_of(inputs_[input].stored_type)),
-                     bytes_to_keep(ArrayRecord{nullptr, source(slot).shape()}, size_of(dtype)));
+  if (record_cache.wants_samples()) {
+    record_cache.add_sample(
+        bytes_to_keep(records_[input].record, size_of(inputs_[input].stored_type)),
+        bytes_to_keep(ArrayRecord{nullptr, source(slot).shape()}, size_of(dtype)));
   }
-  caches_prefix = shelf.prefers_prefix();
+  caches_prefix = record_cache.prefers_prefix();
   if (!caches_prefix) return;
   const StoredSource& stored = state_.inputs[input];
   const CacheEntry entry{
-      .record = record_of(source(slot).settle(scratch, laps)),
+      .record = record_of(source(slot).settle(scratch, timer)),
       .stored_size = has_picture_axes(*inputs_[input].spec) ? stored.size() : Size{},
       .dtype = dtype,
       .orientation = static_cast<std::uint8_t>(stored.orientation()),
       .is_prefix_result = true};
-  shelf.keep(example_.index, entry, size_of(dtype));
+  record_cache.keep(example_.index, entry, size_of(dtype));
 }
 
-void StepRunner::apply(const PlacedStep& step, Scratch& scratch, Laps& laps) const {
+void StepRunner::apply(const PlacedStep& step, Scratch& scratch, StageTimer& timer) const {
   LazySource& own = source(step.slot);
   if (const auto* converting = step.as<RecordStep>()) {
     const Bytes bytes =
         converting->convert(records_[input_in(step.slot)].record, example_, scratch);
     const std::span shape(&scratch.keep<std::int64_t>(std::ssize(bytes)), 1);
     own.start(DType::uint8, ArrayRecord{std::as_bytes(bytes).data(), shape});
-    return laps.charge(step.stage);
+    return timer.charge(step.stage);
   }
-  Tensor input = own.settle(scratch, laps);
+  Tensor input = own.settle(scratch, timer);
   own.clear();
   // A result whose size is known is counted before it is made; any other, as soon as it is.
   const bool is_known = step.output.has_fixed_shape();
@@ -225,13 +226,14 @@ void StepRunner::apply(const PlacedStep& step, Scratch& scratch, Laps& laps) con
   check_result(step, step.output, result, example_);
   if (!is_known) scratch.charge(result.bytes().size());
   own.start(std::move(result), step.as<Step>()->effect() == Step::Effect::anything);
-  laps.charge(step.stage);
+  timer.charge(step.stage);
 }
 
-void StepRunner::apply_to_example(const PlacedStep& step, Scratch& scratch, Laps& laps) const {
+void StepRunner::apply_to_example(const PlacedStep& step, Scratch& scratch,
+                                  StageTimer& timer) const {
   Example sources;
   for (const auto& [slot, spec] : step.given)
-    sources[spec.name] = source(slot).settle(scratch, laps);
+    sources[spec.name] = source(slot).settle(scratch, timer);
   Example results = step.as<ExampleStep>()->apply(sources, example_, step.occurrence);
   // What the function leaves out stays.
   results.merge(sources);
@@ -248,7 +250,7 @@ void StepRunner::apply_to_example(const PlacedStep& step, Scratch& scratch, Laps
     fail<UsageError>("{}: {} gave '{}', which it was not given; declare it in adds",
                      step.operation->name(), example_.origin(), results.begin()->first);
   }
-  laps.charge(step.stage);
+  timer.charge(step.stage);
 }
 
 std::size_t StepRunner::input_in(std::size_t slot) const {

@@ -16,7 +16,7 @@ class StepRunner {
       : example_(example), inputs_(inputs), records_(records), state_(state) {}
 
   void draw(const PlannedStep& step) const;
-  void finish(const PlannedStep& step, Scratch& scratch, Laps& laps) const;
+  void finish(const PlannedStep& step, Scratch& scratch, StageTimer& timer) const;
 
  private:
   bool is_taken(const PlacedStep& step) const;
@@ -30,10 +30,10 @@ class StepRunner {
   void follow(const PlannedStep& step) const;
 
   void reach_cache_place(std::size_t slot) const;
-  void cache_prefix(std::size_t slot, Scratch& scratch, Laps& laps) const;
+  void cache_prefix(std::size_t slot, Scratch& scratch, StageTimer& timer) const;
 
-  void apply(const PlacedStep& step, Scratch& scratch, Laps& laps) const;
-  void apply_to_example(const PlacedStep& step, Scratch& scratch, Laps& laps) const;
+  void apply(const PlacedStep& step, Scratch& scratch, StageTimer& timer) const;
+  void apply_to_example(const PlacedStep& step, Scratch& scratch, StageTimer& timer) const;
 
   /// The number of the input that a slot starts as.
   std::size_t input_in(std::size_t slot) const;

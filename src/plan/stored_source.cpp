@@ -111,16 +111,17 @@ const Record& StoredSource::index(Scratch& scratch) {
   return *indexed_;
 }
 
-const Record& StoredSource::decode(int reduction, JpegDecoder& jpeg, Scratch& scratch, Laps& laps) {
+const Record& StoredSource::decode(int reduction, JpegDecoder& jpeg, Scratch& scratch,
+                                   StageTimer& timer) {
   const std::size_t scale = scale_of(reduction);
   if (!is_converted_ && !wanted_[scale]) return record();
   if (decoded_[scale]) return *decoded_[scale];
 
   JpegPart part(wanted_[scale].value_or(Window::whole(size())), reduction);
-  laps.count_pixels(part.window.size().area(), size().area());
+  timer.count_pixels(part.window.size().area(), size().area());
   if (!is_converted_) return decoded_[scale].emplace(record());
   const ImageView pixels = decode_pixels(part, jpeg, scratch);
-  laps.charge(decode_stage);
+  timer.charge(decode_stage);
   if (has_windows_) return decoded_[scale].emplace(PixelWindow{shape_, part.window, pixels});
   const auto* elements = reinterpret_cast<const std::byte*>(pixels.origin);
   return decoded_[scale].emplace(ArrayRecord{elements, shape_});

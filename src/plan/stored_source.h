@@ -9,7 +9,7 @@
 #include "src/codecs/jpeg/decoder.h"
 #include "src/plan/cache/cache.h"
 #include "src/plan/cache/checked_jpegs.h"
-#include "src/plan/laps.h"
+#include "src/plan/stage_timer.h"
 #include "src/stream/segment.h"
 
 namespace headrace::detail {
@@ -39,8 +39,8 @@ struct PlanInput {
   /// For boxes and points: whether a step makes them floats, so that their turn need not round.
   bool becomes_float = false;
   /// Where the cache keeps it. At most one of these two is set.
-  Cache::Shelf* shelf = nullptr;
-  ArrayShelf* arrays = nullptr;
+  Cache::RecordCache* record_cache = nullptr;
+  ArrayCache* array_cache = nullptr;
   /// Its JPEG files that were found sound; null if they are to be checked each time.
   std::shared_ptr<CheckedJpegs> checked{};
 };
@@ -91,7 +91,7 @@ class StoredSource {
 
   /// Gives all that is wanted at a scale, as an `ArrayRecord` or a `PixelWindow`. Throws
   /// `BadImage`.
-  const Record& decode(int reduction, JpegDecoder& jpeg, Scratch& scratch, Laps& laps);
+  const Record& decode(int reduction, JpegDecoder& jpeg, Scratch& scratch, StageTimer& timer);
 
  private:
   /// A JPEG is decoded at full scale, or at a half, a quarter and an eighth.

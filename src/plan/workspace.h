@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "src/codecs/jpeg/decoder.h"
-#include "src/plan/laps.h"
 #include "src/plan/lazy_source.h"
+#include "src/plan/stage_timer.h"
 #include "src/plan/stored_source.h"
 #include "src/system/memory/scratch.h"
 
@@ -58,7 +58,7 @@ struct Workspace {
   Scratch scratch;
   ExampleState example;
   JpegDecoder jpeg;
-  Laps laps;
+  StageTimer timer;
 };
 
 }  // namespace headrace::detail

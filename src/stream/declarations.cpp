@@ -71,8 +71,8 @@ bool may_be_decoded(const SourceSpec& spec) {
   if (!has_picture_axes(spec) || has_coordinates(spec)) return false;
   const std::int64_t channels = channels_of(spec.shape);
   if (is_pixel_map(spec)) return channels == varying || (channels >= 1 && channels <= 4);
-  const bool is_of_colours = channels == varying || channels == 1 || channels == 3 || channels == 4;
-  return is_of_colours && (spec.dtype == DType::uint8 || spec.dtype == DType::uint16);
+  const bool is_of_colors = channels == varying || channels == 1 || channels == 3 || channels == 4;
+  return is_of_colors && (spec.dtype == DType::uint8 || spec.dtype == DType::uint16);
 }
 
 PixelForm usual_form(const SourceSpec& spec) {

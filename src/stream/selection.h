@@ -13,7 +13,7 @@
 
 namespace headrace::detail {
 
-/// For geometry and colour: the images.
+/// For geometry and color: the images.
 std::vector<std::size_t> select_images(const Schema& schema, std::string_view operation);
 
 /// For values and shapes: the images and `features`, or without those the sources of no particular

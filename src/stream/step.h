@@ -54,7 +54,7 @@ class Step : public Operation {
     /// They may move, or take another type.
     keeps_values,
     /// They change, but 255 is still white.
-    recolours,
+    recolors,
     rescales,
     /// Nothing is known, as of a user's function.
     anything
@@ -98,7 +98,7 @@ class ImageStep : public Step {
 
   std::vector<std::size_t> select(const Schema& schema) const override;
   SourceSpec output(SourceSpec input) const override;
-  Effect effect() const override { return Effect::recolours; }
+  Effect effect() const override { return Effect::recolors; }
   bool looks_at_channels() const final { return true; }
 
  protected:

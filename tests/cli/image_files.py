@@ -73,11 +73,11 @@ def big_tiff(grey):
 
 def written_by_pillow():
     """Files by name, which Headrace must decode as Pillow does."""
-    colour = picture(21, 35)
-    with_alpha = colour.convert("RGBA")
+    color = picture(21, 35)
+    with_alpha = color.convert("RGBA")
     with_alpha.putalpha(picture(21, 35).getchannel(1))
-    modes = {"1": colour.convert("1"), "L": colour.convert("L"), "P": colour.quantize(200)}
-    modes |= {"RGB": colour, "RGBA": with_alpha}
+    modes = {"1": color.convert("1"), "L": color.convert("L"), "P": color.quantize(200)}
+    modes |= {"RGB": color, "RGBA": with_alpha}
     files = {}
     for mode, image in modes.items():
         files |= {f"{mode}.{kind}": saved(image, kind) for kind in ["png", "bmp", "tiff"]}
@@ -86,36 +86,36 @@ def written_by_pillow():
     for mode in ["LA", "CMYK"]:
         files[f"{mode}.tiff"] = saved(with_alpha.convert(mode), "tiff")
     for coding in ["tiff_lzw", "tiff_adobe_deflate", "packbits", "jpeg"]:
-        files[f"{coding}.tiff"] = saved(colour, "tiff", compression=coding)
-    frames = {"save_all": True, "append_images": [colour.rotate(180)]}
+        files[f"{coding}.tiff"] = saved(color, "tiff", compression=coding)
+    frames = {"save_all": True, "append_images": [color.rotate(180)]}
     return files | {
-        "ycbcr.tiff": saved(colour.convert("YCbCr"), "tiff", compression="jpeg"),
+        "ycbcr.tiff": saved(color.convert("YCbCr"), "tiff", compression="jpeg"),
         "fax.tiff": saved(modes["1"], "tiff", compression="group4"),
-        "pages.tiff": saved(colour, "tiff", **frames),
+        "pages.tiff": saved(color, "tiff", **frames),
         "plain.gif": saved(modes["P"], "gif", interlace=False),
         "interlaced.gif": saved(modes["P"], "gif", interlace=True, transparency=3),
-        "frames.gif": saved(colour, "gif", **frames),
-        "frames.png": saved(colour, "png", **frames),
-        "lossy.webp": saved(colour, "webp"),
-        "lossless.webp": saved(colour, "webp", lossless=True),
+        "frames.gif": saved(color, "gif", **frames),
+        "frames.png": saved(color, "png", **frames),
+        "lossy.webp": saved(color, "webp"),
+        "lossless.webp": saved(color, "webp", lossless=True),
         "alpha.webp": saved(with_alpha, "webp"),
-        "frames.webp": saved(colour, "webp", **frames),
-        "baseline.jpg": saved(colour, "jpeg"),
+        "frames.webp": saved(color, "webp", **frames),
+        "baseline.jpg": saved(color, "jpeg"),
         "grey.jpg": saved(modes["L"], "jpeg"),
-        "cmyk.jpg": saved(colour.convert("CMYK"), "jpeg"),
-        "444.jpg": saved(colour, "jpeg", subsampling=0),
-        "progressive.jpg": saved(colour, "jpeg", progressive=True),
+        "cmyk.jpg": saved(color.convert("CMYK"), "jpeg"),
+        "444.jpg": saved(color, "jpeg", subsampling=0),
+        "progressive.jpg": saved(color, "jpeg", progressive=True),
     }
 
 
 def built_bmps():
     rgb = np.asarray(picture(21, 35))
     palette = np.random.default_rng(1).integers(0, 256, (16, 4), np.uint8)
-    colours, table = palette[:, 2::-1], palette.tobytes()
+    colors, table = palette[:, 2::-1], palette.tobytes()
     # A run, some single pixels, the row's end, a jump to the last row, a run and the end.
     runs8 = bytes([2, 5, 0, 3, 1, 2, 3, 0, 0, 0, 0, 2, 1, 1, 3, 7, 0, 1])
     runs4 = bytes([2, 0x55, 0, 3, 0x12, 0x30, 0, 0, 0, 2, 1, 1, 3, 0x77, 0, 1])
-    drawn = colours[np.array([[0, 7, 7, 7, 0], [0, 0, 0, 0, 0], [5, 5, 1, 2, 3]])]
+    drawn = colors[np.array([[0, 7, 7, 7, 0], [0, 0, 0, 0, 0], [5, 5, 1, 2, 3]])]
     indices = rgb[..., 0] % 16
     red, green, blue = rgb.astype("<u4").transpose(2, 0, 1)
     packed16 = bmp_rows((red >> 3 << 11 | green >> 2 << 5 | blue >> 3).astype("<u2"))
@@ -127,7 +127,7 @@ def built_bmps():
     return {
         "runs8.bmp": (bmp(5, 3, 8, runs8, coding=1, tables=table), drawn),
         "runs4.bmp": (bmp(5, 3, 4, runs4, coding=2, tables=table), drawn),
-        "os2.bmp": (core, colours[indices]),
+        "os2.bmp": (core, colors[indices]),
         "top-down.bmp": (bmp(35, -21, 24, bmp_rows(rgb[::-1, :, ::-1])), rgb),
         "565.bmp": (bmp(35, 21, 16, packed16, coding=3, tables=masks16), levels),
         "10-bit.bmp": (bmp(35, 21, 32, packed32, coding=3, tables=masks32, header_bytes=124), rgb),

@@ -188,13 +188,13 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_each_change_of_colour_is_pillows(augment, name):
+def test_each_change_of_color_is_pillows(augment, name):
     levels = np.random.default_rng(1).integers(0, 256, (200, 200, 3), np.uint8)
     levels[:20] = levels[:20] // 64 * 85  # Black, white, greys and ties for the largest channel.
-    colours = Image.fromarray(levels)
+    colors = Image.fromarray(levels)
     for amount in [-0.5, -0.1, 0.3] if name == "hue" else [0, 0.37, 1.9]:
-        ours = augment(f"color_jitter({name}=[{amount}, {amount}])", colours)
-        np.testing.assert_array_equal(ours, channels_first(CHANGES[name](colours, amount)))
+        ours = augment(f"color_jitter({name}=[{amount}, {amount}])", colors)
+        np.testing.assert_array_equal(ours, channels_first(CHANGES[name](colors, amount)))
 
 
 def test_a_grey_image_has_only_brightness_and_contrast(augment):
@@ -202,7 +202,7 @@ def test_a_grey_image_has_only_brightness_and_contrast(augment):
     np.testing.assert_array_equal(ours[0], CHANGES["contrast"](PHOTO.convert("L"), 0.5))
 
 
-def test_changes_of_colour_come_in_every_order(augment):
+def test_changes_of_color_come_in_every_order(augment):
     amounts = {"brightness": 1.3, "contrast": 0.7, "saturation": 1.6, "hue": 0.2}
     image = PHOTO.resize((12, 9))
     expected = set()

@@ -1,4 +1,4 @@
-"""Changes of levels and colours, and lanczos, have Pillow's bytes."""
+"""Changes of levels and colors, and lanczos, have Pillow's bytes."""
 
 import numpy as np
 import pytest
@@ -36,12 +36,12 @@ def test_it_has_pillows_bytes(export, tmp_path, pipeline):
     assert np.array_equal(made.ravel(), np.concatenate(expected))
 
 
-def test_every_colour_turns_its_hue_as_in_pillow(export, tmp_path):
-    colours = np.indices((256, 256, 256), np.uint8).reshape(3, 4096, 4096)
-    np.save(tmp_path / "colours.npy", colours[None])
+def test_every_color_turns_its_hue_as_in_pillow(export, tmp_path):
+    colors = np.indices((256, 256, 256), np.uint8).reshape(3, 4096, 4096)
+    np.save(tmp_path / "colors.npy", colors[None])
     hue, *others = (
-        Image.merge("RGB", [Image.fromarray(each) for each in colours]).convert("HSV").split()
+        Image.merge("RGB", [Image.fromarray(each) for each in colors]).convert("HSV").split()
     )
     turned = Image.merge("HSV", [hue.point(lambda level: (level - 76) % 256), *others])
-    made = export(tmp_path / "colours.npy", "--pipeline", "color_jitter(hue=[-0.3, -0.3])")
+    made = export(tmp_path / "colors.npy", "--pipeline", "color_jitter(hue=[-0.3, -0.3])")
     assert np.array_equal(made["features"][0], np.asarray(turned.convert("RGB")).transpose(2, 0, 1))

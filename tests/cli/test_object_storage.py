@@ -38,7 +38,7 @@ def local(tmp_path_factory, pets):
             for number, image in enumerate(sorted(pets.iterdir())[shard::3]):
                 archive.add(image, f"{shard}-{number}.jpg")
     rows = [f"{row * 0.37},{'abc'[row % 3]},{row % 2}\n" for row in range(2000)]
-    (folder / "rows.csv").write_text("size,colour,label\n" + "".join(rows))
+    (folder / "rows.csv").write_text("size,color,label\n" + "".join(rows))
     for number, name in enumerate(NAMES):
         animal = folder / "odd + näme=" / NAMES[number % 3]
         animal.mkdir(parents=True, exist_ok=True)

@@ -260,7 +260,7 @@ def test_ordinary_names_need_no_option(inspect, tmp_path, names):
 
 
 def swatches(folder, names):
-    """A folder for each class, whose pictures have a colour of its own."""
+    """A folder for each class, whose pictures have a color of its own."""
     files = {}
     for kind, name in enumerate(names):
         file = io.BytesIO()

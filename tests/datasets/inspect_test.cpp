@@ -106,7 +106,7 @@ TEST(InspectReport, OfManyClassesTheRarestAndTheCommonestAreListed) {
 
 class ContactSheet : public ::testing::Test {
  protected:
-  using Colour = std::array<int, 3>;
+  using Color = std::array<int, 3>;
 
   static DataStream stream_of(std::vector<Source> sources, std::vector<std::string> classes = {}) {
     return {ArrayDataset(std::move(sources), {std::move(classes)}), SequentialScheme{2}};
@@ -117,7 +117,7 @@ class ContactSheet : public ::testing::Test {
   }
 
   /// The pixel at a place within the first cell.
-  static Colour colour_at(const detail::ImageView& sheet, int row, int column) {
+  static Color color_at(const detail::ImageView& sheet, int row, int column) {
     const std::uint8_t* pixel = sheet.at(0, 29 + row, 8 + column);
     return {pixel[0], pixel[1], pixel[2]};
   }
@@ -133,27 +133,27 @@ TEST_F(ContactSheet, ScaledAndFlattenedImagesLookAsTheyDid) {
   for (const char* text : {"", "scale_and_shift(1/255, 0) | flatten", "flatten | cast(int32)",
                            "resize(300, 300, nearest) | scale_and_shift(0.02, -2.5)"}) {
     const auto sheet = draw(stream_of({{"features", corners_}}) | parse_pipeline(text));
-    EXPECT_EQ(colour_at(sheet, 0, 0), (Colour{255, 0, 0})) << text;
-    EXPECT_EQ(colour_at(sheet, 63, 64), (Colour{0, 255, 0})) << text;
-    EXPECT_EQ(colour_at(sheet, 64, 63), (Colour{0, 0, 255})) << text;
-    EXPECT_EQ(colour_at(sheet, 127, 127), (Colour{0, 0, 0})) << text;
+    EXPECT_EQ(color_at(sheet, 0, 0), (Color{255, 0, 0})) << text;
+    EXPECT_EQ(color_at(sheet, 63, 64), (Color{0, 255, 0})) << text;
+    EXPECT_EQ(color_at(sheet, 64, 63), (Color{0, 0, 255})) << text;
+    EXPECT_EQ(color_at(sheet, 127, 127), (Color{0, 0, 0})) << text;
   }
 }
 
 TEST_F(ContactSheet, FractionsAreNotStretchedAndWhatIsNotFiniteStandsOut) {
   const Tensor grey(std::vector<float>{0.2F, 0.4F, NAN, INFINITY}, {1, 2, 2});
   const auto sheet = draw(stream_of({{"features", grey}}));
-  EXPECT_EQ(colour_at(sheet, 0, 0), (Colour{51, 51, 51}));
-  EXPECT_EQ(colour_at(sheet, 127, 0), (Colour{255, 0, 255}));
-  EXPECT_EQ(colour_at(sheet, 127, 127), (Colour{255, 0, 255}));
+  EXPECT_EQ(color_at(sheet, 0, 0), (Color{51, 51, 51}));
+  EXPECT_EQ(color_at(sheet, 127, 0), (Color{255, 0, 255}));
+  EXPECT_EQ(color_at(sheet, 127, 127), (Color{255, 0, 255}));
 }
 
 TEST_F(ContactSheet, TheSourceIsTheFirstWithImagesOrTheOneNamed) {
   const DataStream stream = stream_of({{"weights", Tensor(DType::float32, {1, 5})},
                                        {"photo", corners_},
                                        {"channels_last", corners_.reshape({1, 2, 2, 3})}});
-  EXPECT_EQ(colour_at(draw(stream), 127, 0), (Colour{0, 0, 255}));
-  EXPECT_EQ(colour_at(draw(stream, {.source = "channels_last"}), 0, 127), (Colour{0, 0, 255}));
+  EXPECT_EQ(color_at(draw(stream), 127, 0), (Color{0, 0, 255}));
+  EXPECT_EQ(color_at(draw(stream, {.source = "channels_last"}), 0, 127), (Color{0, 0, 255}));
   EXPECT_ERROR(UsageError, "got 'weights: float32 (5)'", draw(stream, {.source = "weights"}));
   EXPECT_ERROR(UsageError, "photos", draw(stream, {.source = "photos"}));
 }
@@ -174,11 +174,11 @@ TEST_F(ContactSheet, MasksAreTintedAndBoxesOutlined) {
   const Tensor mask(std::vector<std::uint8_t>{0, 0, 0, 1}, {1, 2, 2});
   const Tensor boxes(std::vector<float>{0, 0, 1, 1}, {1, 1, 4});
   const auto sheet = draw(stream_of({{"features", black}, {"mask", mask}, {"boxes", boxes}}));
-  EXPECT_EQ(colour_at(sheet, 100, 100), (Colour{106, 47, 0}));
-  EXPECT_EQ(colour_at(sheet, 63, 30), (Colour{213, 94, 0}));
-  EXPECT_EQ(colour_at(sheet, 30, 63), (Colour{213, 94, 0}));
-  EXPECT_EQ(colour_at(sheet, 30, 30), (Colour{0, 0, 0}));
-  EXPECT_EQ(colour_at(sheet, 64, 30), (Colour{0, 0, 0}));
+  EXPECT_EQ(color_at(sheet, 100, 100), (Color{106, 47, 0}));
+  EXPECT_EQ(color_at(sheet, 63, 30), (Color{213, 94, 0}));
+  EXPECT_EQ(color_at(sheet, 30, 63), (Color{213, 94, 0}));
+  EXPECT_EQ(color_at(sheet, 30, 30), (Color{0, 0, 0}));
+  EXPECT_EQ(color_at(sheet, 64, 30), (Color{0, 0, 0}));
 }
 
 TEST_F(ContactSheet, ACaptionHasTheExamplesOwnClass) {

@@ -15,7 +15,7 @@ using namespace literals;
 
 /// Rows of 32 bytes once parsed.
 std::string numbered_csv(int rows) {
-  std::string text = "a,b,colour,label\n";
+  std::string text = "a,b,color,label\n";
   for (int row = 0; row < rows; ++row) {
     text += fmt::format("{}.5,{},tint{},{}\n", row, row % 89, row % 3, row % 2 == 0 ? "no" : "yes");
   }

@@ -24,9 +24,9 @@ std::vector<Tensor> sample_files() {
       jpeg(21, 37, {.across = 2, .down = 1, .quality = 100}),
       jpeg(37, 21, {.across = 1, .down = 2, .quality = 90, .progressive = true}),
       jpeg(17, 270, {.across = 1, .down = 1, .quality = 40, .restart_interval = 5}),
-      jpeg(19, 45, {.colour = JpegOptions::Colour::grey}),
+      jpeg(19, 45, {.color = JpegOptions::Color::grey}),
       jpeg(20, 30, {.orientation = 6}),
-      jpeg(9, 12, {.colour = JpegOptions::Colour::cmyk}),
+      jpeg(9, 12, {.color = JpegOptions::Color::cmyk}),
       plain_png(make_picture(8, 7, 1)),
       {'b', 'a', 'd'}};
   std::vector<Tensor> rows;

@@ -67,21 +67,21 @@ TEST_F(Pack, GivesTheBytesOfItsFolderForEveryKindOfImage) {
 }
 
 TEST_F(Pack, IndexesTheCommonKindsOfJpegAndStoresOtherImagesAsTheyAre) {
-  using Colour = JpegOptions::Colour;
+  using Color = JpegOptions::Color;
   const Tensor picture = make_picture(40, 50, 1);
   int count = 0;
   const auto add = [&](const JpegOptions& options) {
     images_.write(std::to_string(count++) + ".jpg", encode_jpeg(picture, options));
   };
   for (const int quality : {1, 50, 100}) {
-    add({.colour = Colour::grey, .quality = quality});
+    add({.color = Color::grey, .quality = quality});
     add({.across = 1, .down = 1, .quality = quality, .progressive = true});
     add({.across = 2, .down = 1, .quality = quality, .arithmetic = true});
     add({.across = 1, .down = 2, .quality = quality, .optimised = true});
     add({.quality = quality, .restart_interval = 3});
   }
   EXPECT_EQ(pack(open(images_.path()), path_).unindexed_images, 0);
-  add({.colour = Colour::cmyk});
+  add({.color = Color::cmyk});
   add({.across = 4, .down = 1});
   images_.write("a.png", plain_png(picture));
   const PackReport report = pack(open(images_.path()), path_);
@@ -149,7 +149,7 @@ TEST_F(Pack, IsTheSameFileForAnyWorkersAndBudgetAndWhenPackedAgain) {
   EXPECT_TRUE(read_file(path_) == first);
 }
 
-TEST_F(Pack, StoresDecodedColourImagesAsJpegWhenAskedButNeverTargetsOrMasks) {
+TEST_F(Pack, StoresDecodedColorImagesAsJpegWhenAskedButNeverTargetsOrMasks) {
   const Tensor picture = make_picture(80, 90, 1);
   const Tensor rows = picture.reshape({1, 3, 80, 90});
   const Tensor grey = make_picture(80, 90, 2, 1);

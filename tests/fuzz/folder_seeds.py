@@ -150,7 +150,7 @@ def arrow_tables():
     return [
         arrow_table(
             arrow_numbers("g", "size", 9, 1.5, 2.25, offset=1, valid=b"\3"),
-            arrow_array("vu", "colour", views, b"#a longer colour"),
+            arrow_array("vu", "color", views, b"#a longer color"),
             arrow_numbers("l", "row", 5, 6),
             label,
             pandas={"index_columns": ["row"]},

@@ -29,7 +29,7 @@ NEXT_FILE = b"\n--next file--\n"
 GREY = b"P5 3 2 255\nabcdef"
 LABELS = np.array([0, 1, 1], np.uint8)
 PIXELS = np.arange(3 * 4 * 5 * 3, dtype=np.uint8).reshape(3, 4, 5, 3)
-TABLE = b"size,colour,answer\n2.4,blue,no\n1.3,red,yes\n?,blue,no\n4,red,yes\n"
+TABLE = b"size,color,answer\n2.4,blue,no\n1.3,red,yes\n?,blue,no\n4,red,yes\n"
 
 
 def written(write, *arguments, **options):
@@ -218,7 +218,7 @@ def table_layout():
     start = b'{"version":1,"has_header":true,"separator":",","decimal_mark":".","missing":["-"],'
     columns = (
         b'"id_count":0,"classes":["no","yes"],"columns":[{"name":"size","is_text":false},'
-        b'{"name":"colour","is_text":true},{"name":"answer","is_text":true,"is_target":true}]}'
+        b'{"name":"color","is_text":true},{"name":"answer","is_text":true,"is_target":true}]}'
     )
     sparse = b'"id_count":5,"classes":["-1","1"],"columns":[]}'
     second = (SAMPLES / "table-layout-version-2.json").read_bytes()
@@ -307,9 +307,9 @@ def pipeline():
         resize(4, 4) | normalize | whiten(2, epsilon=0.01)
         grayscale | whiten(mean=[1], matrix=[[2]])
         standardize([size], means=[5], deviations=[2]) | standardize_targets(mean=1, deviation=2)
-        bucketize([size], boundaries=[[1, 2.5]]) | vocabulary([colour], words=[[blue, red]])
+        bucketize([size], boundaries=[[1, 2.5]]) | vocabulary([color], words=[[blue, red]])
         standardize | bucketize(size, buckets=3) | vocabulary(min_count=1, max_words=9, into=wide)
-        hash_buckets(colour, 8) | cross([size, colour], 8) | standardize_targets
+        hash_buckets(color, 8) | cross([size, color], 8) | standardize_targets
     """
     return [line.strip().encode() for line in texts.strip().splitlines()]
 

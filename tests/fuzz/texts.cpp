@@ -65,8 +65,8 @@ const Dataset& grey_squares() {
 }
 
 const Dataset& small_table() {
-  static const Dataset dataset = open(
-      write_file("table.csv", "size,colour,cost\n1,red,0.5\n2.5,blue,1.5\n?,,9.25\n4,red,1\n"));
+  static const Dataset dataset =
+      open(write_file("table.csv", "size,color,cost\n1,red,0.5\n2.5,blue,1.5\n?,,9.25\n4,red,1\n"));
   return dataset;
 }
 

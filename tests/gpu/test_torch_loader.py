@@ -1,8 +1,7 @@
 """PyTorch's loader's stand-in, with pinned memory and copies to a real GPU."""
 
-import pytest
-
 import headrace as hr
+import pytest
 
 torch = pytest.importorskip("torch")
 

@@ -5,10 +5,9 @@ import multiprocessing
 import subprocess
 import sys
 
+import headrace as hr
 import numpy as np
 import pytest
-
-import headrace as hr
 
 GPU = "cuda:0"
 ADAM = "adam(0.003, eps=1e-4)"

@@ -37,7 +37,7 @@ MOVES = [
     "random_resized_crop(32, 32) | random_flip | pad(5, reflect)",
 ]
 
-COLOURS = [
+COLORS = [
     "color_jitter(0.6, 0.6, 0.6, 0.4)",
     "grayscale | clahe",
     "clahe([1, 8], 5)",
@@ -185,7 +185,7 @@ def real_data():
 
 
 def test_the_pipelines_here_name_every_transformer(pets):
-    pipelines = MOVES + COLOURS + ON_IMAGES + ON_OBJECTS + ON_TABLES + ON_NUMBERS
+    pipelines = MOVES + COLORS + ON_IMAGES + ON_OBJECTS + ON_TABLES + ON_NUMBERS
     used = set(re.findall(r"\w+", " ".join(pipelines)))
     assert names_offered(pets, "zzz") - used == {"recipe"}
 
@@ -195,8 +195,8 @@ def test_moves(expect_same_batches, pets, start):
     expect_same_batches(pets, start + views_of(MOVES))
 
 
-def test_changes_of_colour(expect_same_batches, pets):
-    expect_same_batches(pets, views_of(COLOURS), "--epochs", 4)
+def test_changes_of_color(expect_same_batches, pets):
+    expect_same_batches(pets, views_of(COLORS), "--epochs", 4)
 
 
 @pytest.mark.parametrize("pipeline", ON_IMAGES)

@@ -10,12 +10,12 @@
 namespace headrace::testing {
 namespace {
 
-using Colour = JpegOptions::Colour;
+using Color = JpegOptions::Color;
 
 void configure(jpeg_compress_struct& jpeg, const JpegOptions& options) {
   static constexpr std::array spaces = {JCS_YCbCr, JCS_GRAYSCALE, JCS_RGB, JCS_CMYK, JCS_YCCK};
   jpeg_set_defaults(&jpeg);
-  jpeg_set_colorspace(&jpeg, spaces.at(static_cast<int>(options.colour)));
+  jpeg_set_colorspace(&jpeg, spaces.at(static_cast<int>(options.color)));
   jpeg_set_quality(&jpeg, options.quality, TRUE);
   const std::array factors = {std::pair{options.across, options.down}, options.chroma[0],
                               options.chroma[1], std::pair{1, 1}};
@@ -62,7 +62,7 @@ JpegOptions random_jpeg_options(Random& random) {
   };
   const auto one_in = [&](int count) { return between(1, count) == 1; };
   JpegOptions options;
-  if (one_in(4)) options.colour = static_cast<Colour>(between(1, 4));
+  if (one_in(4)) options.color = static_cast<Color>(between(1, 4));
   options.across = between(1, 2);
   options.down = between(1, 2);
   if (one_in(6))
@@ -85,7 +85,7 @@ std::vector<std::uint8_t> encode_jpeg(const Tensor& picture, const JpegOptions& 
   unsigned char* memory = nullptr;
   unsigned long size = 0;
   jpeg_mem_dest(&jpeg, &memory, &size);
-  const int inks = options.colour == Colour::cmyk || options.colour == Colour::ycck ? 4 : 3;
+  const int inks = options.color == Color::cmyk || options.color == Color::ycck ? 4 : 3;
   jpeg.image_height = picture.shape()[1];
   jpeg.image_width = picture.shape()[2];
   jpeg.input_components = inks;

@@ -17,9 +17,9 @@ namespace headrace::testing {
 Tensor make_picture(int height, int width, std::uint64_t seed, int channels = 3);
 
 struct JpegOptions {
-  enum class Colour { ycbcr, grey, rgb, cmyk, ycck };
+  enum class Color { ycbcr, grey, rgb, cmyk, ycck };
 
-  Colour colour = Colour::ycbcr;
+  Color color = Color::ycbcr;
   /// The first component's sampling factors; 2 and 2 make 4:2:0.
   int across = 2;
   int down = 2;

@@ -121,12 +121,12 @@ TEST(SavedRuns, PredictAlikeForADataSetALoaderAndOneImageInAnyLayout) {
     EXPECT_TRUE(saved.predict(prepared).values == all.values);
 
     const Tensor grey = data[7].at("image").reshape({5, 6});
-    std::vector<std::uint8_t> colours;
+    std::vector<std::uint8_t> colors;
     for (const std::uint8_t level : grey.values<std::uint8_t>()) {
-      colours.insert(colours.end(), 3, level);
+      colors.insert(colors.end(), 3, level);
     }
     EXPECT_TRUE(saved.predict(grey).values[0] == scores);
-    EXPECT_TRUE(saved.predict(Tensor(colours, {5, 6, 3})).values[0] == scores);
+    EXPECT_TRUE(saved.predict(Tensor(colors, {5, 6, 3})).values[0] == scores);
     EXPECT_ERROR(UsageError, "of uint8, and these are float32",
                  saved.predict(Tensor(DType::float32, {5, 6})));
   }

@@ -82,7 +82,7 @@ inline detail::Costs costs_of(const Dataset& dataset, const Pipeline& pipeline) 
   Budget budget(std::size_t{1} << 30);
   Workspace workspace(budget);
   Costs costs;
-  workspace.laps.begin_task(costs, description.stages.size());
+  workspace.timer.begin_task(costs, description.stages.size());
   const std::stop_token never;
   std::vector<Loaded> records(plan.inputs().size());
   for (std::size_t index = 0; index < dataset.size(); ++index) {

@@ -70,7 +70,7 @@ TEST(Kinds, AnAnnotationBelongsToTheImageThatItIsNamedAfterOrElseTheFirst) {
   EXPECT_EQ(schema["size"].belongs_to, "");
 }
 
-TEST(Kinds, ValuesAndColourChangeOnlyImagesAndFeatures) {
+TEST(Kinds, ValuesAndColorChangeOnlyImagesAndFeatures) {
   const Dataset dataset = one_example({{"image", make_picture(8, 8, 1)},
                                        {"features", floats({2}, {1})},
                                        {"label", scalar(1)},

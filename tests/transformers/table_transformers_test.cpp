@@ -129,7 +129,7 @@ TEST_F(TableTransformers, AMistakeIsAUsageErrorThatSaysWhatToDo) {
 using ChosenPreprocessing = TableFixture;
 
 TEST_F(ChosenPreprocessing, IdsConstantsAndFreeTextAreLeftOut) {
-  std::string text = "no,OrderId,shop_id,size,colour,shape,note,version,spare,price\n";
+  std::string text = "no,OrderId,shop_id,size,color,shape,note,version,spare,price\n";
   for (int row = 0; row < 600; ++row) {
     text += fmt::format("{},{},{},{},c{},s{},note {},2,,{}.5\n", row, 37 * row, row % 50, row % 31,
                         row % 3, row % 2, row % 400, row);
@@ -139,15 +139,15 @@ TEST_F(ChosenPreprocessing, IdsConstantsAndFreeTextAreLeftOut) {
   lines << chosen;
   EXPECT_EQ(lines.str(),
             "left out, as an id: no, OrderId\n"
-            "vocabulary: shop_id, colour, shape\n"
+            "vocabulary: shop_id, color, shape\n"
             "standardized and bucketized: size\n"
             "left out, as names or free text: note\n"
             "left out, as constant: version\n"
             "left out, as empty: spare\n"
             "target, for regression: price\n");
   EXPECT_EQ(to_string(chosen.pipeline),
-            "standardize([size]) | vocabulary([shop_id, colour, shape], min_count=2) | "
-            "bucketize([size], buckets=6) | cross([colour, shape], 1000) | standardize_targets");
+            "standardize([size]) | vocabulary([shop_id, color, shape], min_count=2) | "
+            "bucketize([size], buckets=6) | cross([color, shape], 1000) | standardize_targets");
 }
 
 TEST_F(ChosenPreprocessing, VeryManyCategoriesAreHashed) {

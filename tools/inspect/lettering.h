@@ -24,9 +24,9 @@ inline std::string letters_of(std::string_view text) {
 
 /// Writes what `letters_of` gave, from its top left corner on.
 inline void draw_letters(const Raster& raster, int top, int left, std::string_view letters,
-                         const Rgb& colour) {
+                         const Rgb& color) {
   opencv().write_text({raster.at(0), raster.size()}, letters, {1.0 * left, top + line_height - 4.0},
-                      colour);
+                      color);
 }
 
 }  // namespace headrace::detail

@@ -12,16 +12,16 @@
 namespace headrace::detail {
 namespace {
 
-/// Okabe and Ito's, which colour-blind readers can tell apart.
-Rgb colour_for(std::uint64_t number) {
-  constexpr std::array<Rgb, 7> colours = {{{240, 228, 66},
-                                           {213, 94, 0},
-                                           {86, 180, 233},
-                                           {0, 158, 115},
-                                           {204, 121, 167},
-                                           {230, 159, 0},
-                                           {0, 114, 178}}};
-  return colours[number % colours.size()];
+/// Okabe and Ito's, which color-blind readers can tell apart.
+Rgb color_for(std::uint64_t number) {
+  constexpr std::array<Rgb, 7> colors = {{{240, 228, 66},
+                                          {213, 94, 0},
+                                          {86, 180, 233},
+                                          {0, 158, 115},
+                                          {204, 121, 167},
+                                          {230, 159, 0},
+                                          {0, 114, 178}}};
+  return colors[number % colors.size()];
 }
 
 /// With a plane for each box, a pixel's tint is its last plane's number. Otherwise it is made of
@@ -62,17 +62,17 @@ void draw_box(const Raster& raster, const Window& place, const Overlay::NamedBox
   const auto& [low, high] = named.box;
   const Window area{{pixel(low.y, place.rows), pixel(std::ceil(high.y) - 1, place.rows) + 1},
                     {pixel(low.x, place.columns), pixel(std::ceil(high.x) - 1, place.columns) + 1}};
-  const Rgb colour = colour_for(named.number);
+  const Rgb color = color_for(named.number);
   for (int row = area.rows.begin; row < area.rows.end; ++row) {
     for (const int column : {area.columns.begin, area.columns.end - 1})
-      raster.set(row, column, colour);
+      raster.set(row, column, color);
   }
   for (int column = area.columns.begin; column < area.columns.end; ++column) {
-    for (const int row : {area.rows.begin, area.rows.end - 1}) raster.set(row, column, colour);
+    for (const int row : {area.rows.begin, area.rows.end - 1}) raster.set(row, column, color);
   }
   const bool fits = area.rows.begin + line_height < place.rows.end &&
                     area.columns.begin + opencv().text_width(named.name) + 2 < place.columns.end;
-  if (fits) draw_letters(raster, area.rows.begin + 1, area.columns.begin + 2, named.name, colour);
+  if (fits) draw_letters(raster, area.rows.begin + 1, area.columns.begin + 2, named.name, color);
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ void draw_overlay(const Raster& raster, const Window& place, const Overlay& over
     if (overlay.tints[pixel] == 0) continue;
     std::uint8_t* levels =
         raster.at(place.rows.begin + pixel / width, place.columns.begin + pixel % width);
-    for (const std::uint8_t level : colour_for(overlay.tints[pixel])) {
+    for (const std::uint8_t level : color_for(overlay.tints[pixel])) {
       *levels = (*levels + level) / 2;
       ++levels;
     }

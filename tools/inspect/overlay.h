@@ -16,7 +16,7 @@ namespace headrace::detail {
 struct Overlay {
   struct NamedBox {
     Box box;
-    /// It decides the colour.
+    /// It decides the color.
     std::uint64_t number = 0;
     std::string name{};
   };

@@ -23,12 +23,12 @@ class Raster {
     return pixels_.data() + 3 * (row * size_.width + column);
   }
 
-  void set(std::int64_t row, std::int64_t column, const Rgb& colour) const {
-    std::ranges::copy(colour, at(row, column));
+  void set(std::int64_t row, std::int64_t column, const Rgb& color) const {
+    std::ranges::copy(color, at(row, column));
   }
 
-  void fill(const Rgb& colour) const {
-    for (int column = 0; column < size_.width; ++column) set(0, column, colour);
+  void fill(const Rgb& color) const {
+    for (int column = 0; column < size_.width; ++column) set(0, column, color);
     for (int row = 1; row < size_.height; ++row) std::copy(at(0), at(1), at(row));
   }
 

@@ -13,25 +13,25 @@ namespace {
 constexpr int sheet_gap = 8;
 constexpr int caption_gap = 3;
 
-/// Neither black nor white, so that padding of either colour shows.
-constexpr Rgb paper_colour = {44, 48, 56};
-constexpr Rgb label_colour = {255, 255, 255};
-constexpr Rgb note_colour = {170, 178, 190};
-constexpr Rgb not_finite_colour = {255, 0, 255};
+/// Neither black nor white, so that padding of either color shows.
+constexpr Rgb paper_color = {44, 48, 56};
+constexpr Rgb label_color = {255, 255, 255};
+constexpr Rgb note_color = {170, 178, 190};
+constexpr Rgb not_finite_color = {255, 0, 255};
 
 /// The values that are drawn as black and as white.
 struct Shades {
   double black = 0;
   double white = 255;
 
-  Rgb colour_of(const double* values) const {
-    Rgb colour{};
-    for (std::size_t channel = 0; channel < colour.size(); ++channel) {
+  Rgb color_of(const double* values) const {
+    Rgb color{};
+    for (std::size_t channel = 0; channel < color.size(); ++channel) {
       const double share = (values[channel] - black) / (white - black);
-      if (!std::isfinite(share)) return not_finite_colour;
-      colour[channel] = std::lround(255 * std::clamp(share, 0.0, 1.0));
+      if (!std::isfinite(share)) return not_finite_color;
+      color[channel] = std::lround(255 * std::clamp(share, 0.0, 1.0));
     }
-    return colour;
+    return color;
   }
 };
 
@@ -66,20 +66,20 @@ void draw_thumbnail(const Raster& raster, int top, int left, const Thumbnail& th
   const double* values = thumbnail.values.data();
   for (int row = 0; row < thumbnail.size.height; ++row) {
     for (int column = 0; column < thumbnail.size.width; ++column, values += 3)
-      raster.set(top + row, left + column, shades.colour_of(values));
+      raster.set(top + row, left + column, shades.color_of(values));
   }
 }
 
 /// The label, with the size beside it if there is room, and the key below.
 void draw_caption(const Raster& raster, int top, int left, const SheetCell& cell, int width) {
   const std::string label = fitted_letters(cell.label, width, false);
-  draw_letters(raster, top, left, label, label_colour);
+  draw_letters(raster, top, left, label, label_color);
   const Size original = cell.thumbnail.original;
   const std::string size = fmt::format("{}x{}", original.height, original.width);
   if (opencv().text_width(label + ' ' + size) <= width) {
-    draw_letters(raster, top, left + width - opencv().text_width(size), size, note_colour);
+    draw_letters(raster, top, left + width - opencv().text_width(size), size, note_color);
   }
-  draw_letters(raster, top + line_height, left, fitted_letters(cell.key, width, true), note_colour);
+  draw_letters(raster, top + line_height, left, fitted_letters(cell.key, width, true), note_color);
 }
 
 }  // namespace
@@ -101,8 +101,8 @@ std::vector<std::uint8_t> draw_sheet(const Sheet& sheet) {
   Budget unlimited(std::numeric_limits<std::size_t>::max());
   Scratch scratch(unlimited, Use::scratch);
   const Raster raster(size, scratch);
-  raster.fill(paper_colour);
-  draw_letters(raster, sheet_gap, sheet_gap, title, label_colour);
+  raster.fill(paper_color);
+  draw_letters(raster, sheet_gap, sheet_gap, title, label_color);
   for (int index = 0; index < count; ++index) {
     const SheetCell& cell = sheet.cells[index];
     const int top = head + index / columns * pitch.height;

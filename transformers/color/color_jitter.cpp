@@ -2,7 +2,7 @@
 #include <array>
 
 #include "headrace/transformers.h"
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 #include "transformers/color/occasional.h"
 
 namespace headrace {

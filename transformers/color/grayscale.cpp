@@ -2,7 +2,7 @@
 #include <concepts>
 
 #include "headrace/transformers.h"
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 #include "src/image/shape.h"
 #include "transformers/color/occasional.h"
 

@@ -5,7 +5,7 @@
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"
 #include "src/image/bad_image.h"
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 #include "src/image/shape.h"
 #include "src/stream/step.h"
 #include "transformers/common/options.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "src/base/core/portable_math.h"
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 #include "src/image/level_changes.h"
 
 namespace headrace::detail {

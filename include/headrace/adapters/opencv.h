@@ -75,7 +75,7 @@ class TensorKeeper final : public cv::MatAllocator {
 }  // namespace detail
 
 /// A matrix that shares the tensor's elements and keeps them alive. The tensor is (height, width),
-/// or (height, width, channel) with up to four channels, as after `ChannelsLast`. Colours stay RGB.
+/// or (height, width, channel) with up to four channels, as after `ChannelsLast`. Colors stay RGB.
 inline cv::Mat to_mat(Tensor tensor) {
   const Shape& shape = tensor.shape();
   const auto refuse = [&](const std::string& reason) {

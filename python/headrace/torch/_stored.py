@@ -18,7 +18,7 @@ from headrace.torch._transforms import NotConvertible
 
 _FOLDERS = {"ImageFolder", "ImageNet"}
 _GREY_ARRAYS = {"MNIST", "FashionMNIST", "KMNIST", "EMNIST"}
-_COLOUR_ARRAYS = {"CIFAR10", "CIFAR100"}
+_COLOR_ARRAYS = {"CIFAR10", "CIFAR100"}
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def describe(dataset: Any) -> Stored:
 
     name = kind.__name__
     known = getattr(sys.modules.get("torchvision.datasets"), name, None)
-    is_known = kind is known and name in _FOLDERS | _GREY_ARRAYS | _COLOUR_ARRAYS
+    is_known = kind is known and name in _FOLDERS | _GREY_ARRAYS | _COLOR_ARRAYS
     if not is_known or not kind.__getitem__.__module__.startswith("torchvision."):
         raise NotConvertible(
             f"the data set is a {name}, whose code Headrace does not know",

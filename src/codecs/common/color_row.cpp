@@ -1,37 +1,37 @@
-#include "src/codecs/common/colour_row.h"
+#include "src/codecs/common/color_row.h"
 
 #include <algorithm>
 
-#include "src/image/colour_changes.h"
+#include "src/image/color_changes.h"
 
 namespace headrace::detail {
 
-ColourRow::ColourRow(const StoredImage& image, DType wanted, Scratch& scratch)
+ColorRow::ColorRow(const StoredImage& image, DType wanted, Scratch& scratch)
     : image_(&image),
       white_(image.dtype == DType::uint16 && wanted == DType::uint16 ? 65535 : 255) {
   for (auto& plane : planes_) plane = scratch.allocate<std::uint16_t>(image.samples.size.width);
 }
 
-void ColourRow::read(int row) {
-  const int colours = image_->colour_channels();
-  for (int channel = 0; channel < colours; ++channel) load(channel, row, planes_[channel]);
+void ColorRow::read(int row) {
+  const int colors = image_->color_channels();
+  for (int channel = 0; channel < colors; ++channel) load(channel, row, planes_[channel]);
   if (image_->has_alpha_channel()) {
-    load(colours, row, planes_[alpha]);
+    load(colors, row, planes_[alpha]);
     scale(planes_[alpha]);
   } else {
     std::ranges::fill(planes_[alpha], white_);
   }
   if (image_->palette) return look_up_palette();
-  if (image_->transparent) clear_transparent_colour();
-  for (int channel = 0; channel < colours; ++channel) scale(planes_[channel]);
+  if (image_->transparent) clear_transparent_color();
+  for (int channel = 0; channel < colors; ++channel) scale(planes_[channel]);
   if (image_->is_inverted) {
     for (std::uint16_t& level : planes_[0]) level = white_ - level;
   }
-  for (int channel = colours; channel < alpha; ++channel)
+  for (int channel = colors; channel < alpha; ++channel)
     std::ranges::copy(planes_[0], planes_[channel].begin());
 }
 
-void ColourRow::load(int channel, int row, std::span<std::uint16_t> plane) const {
+void ColorRow::load(int channel, int row, std::span<std::uint16_t> plane) const {
   const std::uint8_t* first = image_->samples.at(channel, row, 0);
   const auto copy = [&]<typename T>(const T* samples) {
     const std::ptrdiff_t step = image_->samples.column_step / std::ptrdiff_t{sizeof(T)};
@@ -41,7 +41,7 @@ void ColourRow::load(int channel, int row, std::span<std::uint16_t> plane) const
   copy(reinterpret_cast<const std::uint16_t*>(first));
 }
 
-void ColourRow::scale(std::span<std::uint16_t> plane) const {
+void ColorRow::scale(std::span<std::uint16_t> plane) const {
   const std::uint32_t highest = image_->highest;
   if (highest == white_) return;
   if (highest == 65535) {
@@ -51,17 +51,17 @@ void ColourRow::scale(std::span<std::uint16_t> plane) const {
   for (std::uint16_t& level : plane) level = (level * white_ + highest / 2) / highest;
 }
 
-void ColourRow::clear_transparent_colour() {
-  const int colours = image_->colour_channels();
+void ColorRow::clear_transparent_color() {
+  const int colors = image_->color_channels();
   for (std::size_t i = 0; i < planes_[0].size(); ++i) {
     bool matches = true;
-    for (int channel = 0; channel < colours; ++channel)
+    for (int channel = 0; channel < colors; ++channel)
       matches &= planes_[channel][i] == (*image_->transparent)[channel];
     if (matches) planes_[alpha][i] = 0;
   }
 }
 
-void ColourRow::look_up_palette() {
+void ColorRow::look_up_palette() {
   for (std::size_t i = 0; i < planes_[0].size(); ++i) {
     const Rgba& entry = (*image_->palette)[planes_[0][i]];
     for (int channel = 0; channel < alpha; ++channel) planes_[channel][i] = entry[channel];
@@ -69,7 +69,7 @@ void ColourRow::look_up_palette() {
   }
 }
 
-void ColourRow::unmultiply() {
+void ColorRow::unmultiply() {
   if (!image_->is_premultiplied) return;
   for (int channel = 0; channel < alpha; ++channel) {
     const std::span<std::uint16_t> levels = planes_[channel];
@@ -80,7 +80,7 @@ void ColourRow::unmultiply() {
   }
 }
 
-void ColourRow::lay_over(const std::array<std::uint8_t, 3>& background) {
+void ColorRow::lay_over(const std::array<std::uint8_t, 3>& background) {
   for (int channel = 0; channel < alpha; ++channel) {
     const std::span<std::uint16_t> levels = planes_[channel];
     const std::uint32_t behind = background[channel] * (white_ / 255);
@@ -94,7 +94,7 @@ void ColourRow::lay_over(const std::array<std::uint8_t, 3>& background) {
   std::ranges::fill(planes_[alpha], white_);
 }
 
-void ColourRow::make_grey() {
+void ColorRow::make_grey() {
   for (std::size_t i = 0; i < planes_[0].size(); ++i)
     planes_[0][i] = luma_of(planes_[0][i], planes_[1][i], planes_[2][i]);
 }

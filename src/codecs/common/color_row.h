@@ -9,12 +9,12 @@
 namespace headrace::detail {
 
 /// One row of a stored image at a time, as planes of red, green, blue and alpha.
-class ColourRow {
+class ColorRow {
  public:
   static constexpr int alpha = 3;
 
   /// The levels have 16 bits if both the image and `wanted` have, and otherwise 8.
-  ColourRow(const StoredImage& image, DType wanted, Scratch& scratch);
+  ColorRow(const StoredImage& image, DType wanted, Scratch& scratch);
 
   /// The level of white and of opaque: 255 or 65535.
   std::uint32_t white() const { return white_; }
@@ -23,10 +23,10 @@ class ColourRow {
 
   void read(int row);
 
-  /// Divides the colours by alpha, if the file has them multiplied by it.
+  /// Divides the colors by alpha, if the file has them multiplied by it.
   void unmultiply();
 
-  /// Blends the colours with a background whose levels go to 255, and makes them opaque.
+  /// Blends the colors with a background whose levels go to 255, and makes them opaque.
   void lay_over(const std::array<std::uint8_t, 3>& background);
 
   /// Puts Pillow's luma in the first plane.
@@ -35,7 +35,7 @@ class ColourRow {
  private:
   void load(int channel, int row, std::span<std::uint16_t> plane) const;
   void scale(std::span<std::uint16_t> plane) const;
-  void clear_transparent_colour();
+  void clear_transparent_color();
   void look_up_palette();
 
   const StoredImage* image_;

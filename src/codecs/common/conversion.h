@@ -10,7 +10,7 @@
 namespace headrace::detail {
 
 /// Makes grey, RGB or RGBA of samples that are uint8 or uint16.
-ImageView to_colours(const StoredImage& image, const PixelForm& form, Scratch& scratch);
+ImageView to_colors(const StoredImage& image, const PixelForm& form, Scratch& scratch);
 
 /// Gives the samples themselves, as a mask or a depth map needs them.
 ImageView to_numbers(const StoredImage& image, const PixelForm& form, Scratch& scratch);

@@ -17,7 +17,7 @@ struct ImageHeader {
   /// EXIF's, from 1 (upright) to 8.
   int orientation = 1;
   /// The stored numbers of a pixel: 1 for grey or a palette, 3 for RGB, and one more with alpha.
-  /// Other colour spaces, such as CMYK, count as 8-bit RGB.
+  /// Other color spaces, such as CMYK, count as 8-bit RGB.
   int channels = 3;
   /// 8 for up to 8 bits a sample, 16 for up to 16, and 32 for a TIFF of floats or wide integers.
   int bits = 8;

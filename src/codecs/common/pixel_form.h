@@ -10,10 +10,10 @@ namespace headrace::detail {
 
 /// What an image file is decoded to.
 struct PixelForm {
-  /// For colours: 1 for grey, 3 for RGB or 4 for RGBA. For stored numbers: any count, which a file
+  /// For colors: 1 for grey, 3 for RGB or 4 for RGBA. For stored numbers: any count, which a file
   /// with one number a pixel fills by repeating it.
   int channels = 3;
-  /// For colours: uint8 or uint16. For stored numbers: any type that holds the file's.
+  /// For colors: uint8 or uint16. For stored numbers: any type that holds the file's.
   DType dtype = DType::uint8;
   /// For masks and depth maps: palette indices and samples as they are stored, never scaled.
   bool keeps_numbers = false;

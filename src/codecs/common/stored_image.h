@@ -16,11 +16,11 @@ using Rgba = std::array<std::uint8_t, 4>;
 /// An entry for every byte, so that no index needs a check.
 using Palette = std::array<Rgba, 256>;
 
-/// Opaque black throughout, which is the colour of the entries that a file lacks.
+/// Opaque black throughout, which is the color of the entries that a file lacks.
 Palette black_palette();
 
-/// The numbers that a file holds for each pixel, with what it takes to read them as colours. Every
-/// decoder gives one, and `to_colours` or `to_numbers` then makes the form that is wanted.
+/// The numbers that a file holds for each pixel, with what it takes to read them as colors. Every
+/// decoder gives one, and `to_colors` or `to_numbers` then makes the form that is wanted.
 struct StoredImage {
   /// Uninitialised and interleaved samples, which use the whole range of 8 or 16 bits.
   static StoredImage allocate(Size size, int channels, DType dtype, Scratch& scratch);
@@ -35,7 +35,7 @@ struct StoredImage {
   }
 
   /// The samples of a pixel without its alpha: 1 or 3.
-  int colour_channels() const { return samples.channels < 3 ? 1 : 3; }
+  int color_channels() const { return samples.channels < 3 ? 1 : 3; }
   bool has_alpha_channel() const { return samples.channels % 2 == 0; }
 
   /// Whether the file has any means to make a pixel less than opaque.
@@ -47,11 +47,11 @@ struct StoredImage {
   /// The sample that stands for white, and for opaque.
   std::uint32_t highest = 255;
   std::optional<Palette> palette{};
-  /// The samples of the one colour that is transparent. Grey uses only the first.
+  /// The samples of the one color that is transparent. Grey uses only the first.
   std::optional<std::array<std::uint16_t, 3>> transparent{};
   /// Whether a grey of 0 is white.
   bool is_inverted = false;
-  /// Whether the colours have been multiplied by alpha.
+  /// Whether the colors have been multiplied by alpha.
   bool is_premultiplied = false;
   /// The memory that the samples begin, which a conversion may write over. It is empty if the
   /// samples are someone else's.

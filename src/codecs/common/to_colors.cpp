@@ -3,7 +3,7 @@
 #include <limits>
 #include <numeric>
 
-#include "src/codecs/common/colour_row.h"
+#include "src/codecs/common/color_row.h"
 #include "src/codecs/common/conversion.h"
 #include "src/codecs/common/ruin.h"
 
@@ -14,8 +14,8 @@ bool needs_blending(const StoredImage& image, const PixelForm& form) {
   return form.background && image.has_transparency();
 }
 
-/// A view of the stored samples, if they already are the form's colours.
-std::optional<ImageView> view_as_colours(const StoredImage& image, const PixelForm& form) {
+/// A view of the stored samples, if they already are the form's colors.
+std::optional<ImageView> view_as_colors(const StoredImage& image, const PixelForm& form) {
   const bool fills_range = image.highest == (image.dtype == DType::uint8 ? 255 : 65535);
   if (image.palette || image.is_inverted || !fills_range || needs_blending(image, form)) return {};
   ImageView view = image.samples;
@@ -29,31 +29,31 @@ std::optional<ImageView> view_as_colours(const StoredImage& image, const PixelFo
     if (view.channels != 4 || image.is_premultiplied) return {};
     return view;
   }
-  if (image.colour_channels() == 1) return first_channel_repeated(view, form.channels);
+  if (image.color_channels() == 1) return first_channel_repeated(view, form.channels);
   if (form.channels == 1) return {};
   view.channels = 3;
   return view;
 }
 
-/// Takes any stored image to any form of colours.
+/// Takes any stored image to any form of colors.
 template <typename T>
 ImageView convert_rows(const StoredImage& image, const PixelForm& form, Scratch& scratch) {
   const Size size = image.samples.size;
   const bool blends = needs_blending(image, form);
-  const bool stays_grey = image.colour_channels() == 1 && !image.palette && !blends;
+  const bool stays_grey = image.color_channels() == 1 && !image.palette && !blends;
   const bool shares_a_plane = stays_grey && form.channels == 3 && form.dtype == DType::uint8;
   const int planes = shares_a_plane ? 1 : form.channels;
   const auto output = scratch.allocate<T>(planes * size.area());
-  ColourRow colours(image, form.dtype, scratch);
-  const T widening = std::numeric_limits<T>::max() / colours.white();
+  ColorRow colors(image, form.dtype, scratch);
+  const T widening = std::numeric_limits<T>::max() / colors.white();
   for (int row = 0; row < size.height; ++row) {
-    colours.read(row);
-    if (blends || form.channels == 4) colours.unmultiply();
-    if (blends) colours.lay_over(*form.background);
-    if (form.channels == 1) colours.make_grey();
+    colors.read(row);
+    if (blends || form.channels == 4) colors.unmultiply();
+    if (blends) colors.lay_over(*form.background);
+    if (form.channels == 1) colors.make_grey();
     for (int plane = 0; plane < planes; ++plane) {
       T* line = &output[plane * size.area() + std::int64_t{row} * size.width];
-      std::ranges::transform(colours.plane(plane), line,
+      std::ranges::transform(colors.plane(plane), line,
                              [widening](std::uint16_t level) -> T { return level * widening; });
     }
   }
@@ -88,9 +88,9 @@ ImageView convert_by_table(const StoredImage& image, const PixelForm& form, Scra
 
 }  // namespace
 
-ImageView to_colours(const StoredImage& image, const PixelForm& form, Scratch& scratch) {
+ImageView to_colors(const StoredImage& image, const PixelForm& form, Scratch& scratch) {
   refuse_ruin(image, form, scratch);
-  if (const auto view = view_as_colours(image, form)) return *view;
+  if (const auto view = view_as_colors(image, form)) return *view;
   if (form.dtype == DType::uint16) return convert_rows<std::uint16_t>(image, form, scratch);
   if (image.samples.channels == 1 && image.dtype == DType::uint8)
     return convert_by_table(image, form, scratch);

@@ -44,11 +44,11 @@ void require_one_number(const StoredImage& image, int wanted) {
       const std::uint8_t* red = samples.at(0, row, column);
       const std::uint8_t* green = samples.at(1, row, column);
       const std::uint8_t* blue = samples.at(2, row, column);
-      // A sample of a file in colour has one byte or two.
+      // A sample of a file in color has one byte or two.
       const auto agree = [&](std::size_t i) { return red[i] == green[i] && red[i] == blue[i]; };
       if (agree(0) && agree(bytes - 1)) continue;
       fail<BadImage>(
-          "it is in colour, so a pixel has 3 numbers and not {}; start the pipeline with "
+          "it is in color, so a pixel has 3 numbers and not {}; start the pipeline with "
           "decode(channels=3)",
           wanted);
     }
@@ -78,8 +78,8 @@ ImageView copy_numbers(const StoredImage& image, const PixelForm& form, bool rep
 
 ImageView to_numbers(const StoredImage& image, const PixelForm& form, Scratch& scratch) {
   ImageView view = image.samples;
-  const bool repeats = form.channels != view.channels && form.channels != image.colour_channels();
-  if (repeats && image.colour_channels() == 3) require_one_number(image, form.channels);
+  const bool repeats = form.channels != view.channels && form.channels != image.color_channels();
+  if (repeats && image.color_channels() == 3) require_one_number(image, form.channels);
   const bool is_one_plane = view.channels == 1 && form.channels == 1;
   if (form.dtype == image.dtype && (form.dtype == DType::uint8 || is_one_plane)) {
     view.channels = form.channels;

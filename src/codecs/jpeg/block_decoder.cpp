@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/codecs/jpeg/colour.h"
+#include "src/codecs/jpeg/color.h"
 
 namespace headrace::detail {
 
@@ -42,7 +42,7 @@ BlockDecoder::BlockDecoder(const JpegFormat& format, const JpegPart& part, int b
     plane.buffers = coefficients.data();
     // The margins take the copies of edge samples, and the overrun of whole vectors.
     const std::size_t bytes = plane.row_step * mcus_.rows.length() * blocks.height * plane.side;
-    plane.samples = scratch.allocate<std::uint8_t>(bytes + 2 * colour_step).data() + colour_step;
+    plane.samples = scratch.allocate<std::uint8_t>(bytes + 2 * color_step).data() + color_step;
   }
 }
 
@@ -100,7 +100,7 @@ ImageView BlockDecoder::finish(Scratch& scratch) {
                            sampling_.image.height,
                            sampling_.is_half_height,
                            sampling_.is_half_width};
-  const Size padded{window_.rows.length(), (count + colour_step - 1) / colour_step * colour_step};
+  const Size padded{window_.rows.length(), (count + color_step - 1) / color_step * color_step};
   std::uint8_t* pixels = scratch.allocate<std::uint8_t>(3 * padded.area()).data();
   convert_to_rgb(samples, window_.rows, count, {pixels, padded});
   return ImageView::planar(pixels, 3, padded).cropped(window_.within(even));

@@ -2,14 +2,14 @@
 // of half-width chroma, so upsampling needs no shuffle. Vectors go down the image, so that a row of
 // chroma is widened once for all the rows that it serves.
 
-#include "src/codecs/jpeg/colour.h"
+#include "src/codecs/jpeg/color.h"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "src/codecs/jpeg/colour.cpp"
+#define HWY_TARGET_INCLUDE "src/codecs/jpeg/color.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -8,7 +8,7 @@
 namespace headrace::detail {
 
 /// Rows are read and written in whole steps of this many pixels.
-inline constexpr int colour_step = 64;
+inline constexpr int color_step = 64;
 
 /// One component's samples, from the left edge of a window on.
 struct SampleRows {

@@ -14,7 +14,7 @@ namespace {
 /// few.
 constexpr std::uint64_t bytes_per_entry_point = 512;
 
-/// Flat colour ends the data with a byte or two of zeros, but not with this many.
+/// Flat color ends the data with a byte or two of zeros, but not with this many.
 constexpr std::size_t zeros_of_wiped_data = 8;
 
 constexpr std::size_t most_stray_bytes = 16;
@@ -124,7 +124,7 @@ bool Scan::arrive(const EntropyDecoder& decoder, bool has_passed) {
   } else if (cursor_.has_overrun) {
     damage_ = "a block has more than 64 coefficients";
   } else if (!std::ranges::equal(cursor_.peak_dc, highest_dc_, std::less_equal())) {
-    damage_ = "its colours drift out of range";
+    damage_ = "its colors drift out of range";
   } else if (reached_ == interval_end_) {
     if (!has_only_padding_left(decoder)) damage_ = "its picture ends before its data does";
     if (reached_ < mcus_) start_interval(reached_ / interval_);

@@ -67,7 +67,7 @@ void make_lab_tables() {
   if (__lsan_enable != nullptr) __lsan_enable();
 }
 
-void convert_colours(const Canvas& image, cv::ColorConversionCodes conversion) {
+void convert_colors(const Canvas& image, cv::ColorConversionCodes conversion) {
   static std::once_flag has_tables;
   std::call_once(has_tables, make_lab_tables);
   std::vector<cv::Mat> planes = planes_of(image);
@@ -78,11 +78,11 @@ void convert_colours(const Canvas& image, cv::ColorConversionCodes conversion) {
 }
 
 void rgb_to_lab(const Canvas& image) {
-  convert_colours(image, cv::COLOR_RGB2Lab);
+  convert_colors(image, cv::COLOR_RGB2Lab);
 }
 
 void lab_to_rgb(const Canvas& image) {
-  convert_colours(image, cv::COLOR_Lab2RGB);
+  convert_colors(image, cv::COLOR_Lab2RGB);
 }
 
 void median_blur(const Canvas& image, int kernel_size) {
@@ -129,10 +129,10 @@ void fill_polygon(const Canvas& mask, std::span<const Point> corners) {
 }
 
 void write_text(const OpenCv::Paper& paper, std::string_view text, Point start,
-                const std::array<std::uint8_t, 3>& colour) {
+                const std::array<std::uint8_t, 3>& color) {
   cv::Mat pixels(paper.size.height, paper.size.width, CV_8UC3, paper.pixels);
   cv::putText(pixels, std::string(text), cv::Point2d(start.x, start.y), font, font_scale,
-              cv::Scalar(colour[0], colour[1], colour[2]), 1, cv::LINE_AA);
+              cv::Scalar(color[0], color[1], color[2]), 1, cv::LINE_AA);
 }
 
 int text_width(std::string_view text) {

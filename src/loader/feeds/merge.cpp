@@ -51,14 +51,14 @@ Source first_rows(const Source& source, std::size_t count, const SourceSpec& spe
   return gather(spec, rows);
 }
 
-BatchContents side_by_side(const std::vector<Parcel>& parcels, std::size_t rows,
+BatchContents side_by_side(const std::vector<WorkingBatch>& batches, std::size_t rows,
                            const Schema& schema) {
-  BatchContents merged{.size = rows, .indices = parcels[0].contents.indices};
+  BatchContents merged{.size = rows, .indices = batches[0].contents.indices};
   merged.indices.resize(rows);
-  for (const Parcel& parcel : parcels) {
-    for (const Source& source : parcel.contents.sources) {
+  for (const WorkingBatch& batch : batches) {
+    for (const Source& source : batch.contents.sources) {
       merged.sources.push_back(
-          parcel.contents.size == rows ? source : first_rows(source, rows, schema[source.name]));
+          batch.contents.size == rows ? source : first_rows(source, rows, schema[source.name]));
     }
   }
   return merged;
@@ -79,9 +79,9 @@ class MergedStream {
     used_ = 0;
   }
 
-  std::optional<Parcel> next(const std::stop_token& stop) {
+  std::optional<WorkingBatch> next(const std::stop_token& stop) {
     try {
-      return engine_.next_parcel(stop);
+      return engine_.next_working_batch(stop);
     } catch (...) {
       // A consumer that goes on past the error is done with its batch, which would only fail again.
       if (has_queue_) own_positions_.add({{used_, engine_.feeder().taken()}});
@@ -89,12 +89,12 @@ class MergedStream {
     }
   }
 
-  /// The parcel's first rows are the merge's next.
-  void use(const Parcel& parcel, std::size_t rows) {
+  /// The batch's first rows are the merge's next.
+  void use(const WorkingBatch& batch, std::size_t rows) {
     if (!has_queue_) return;
     std::vector<Positions> own(rows);
     for (std::size_t row = 0; row < rows; ++row) {
-      own[row] = {used_, parcel.positions[row] + 1};
+      own[row] = {used_, batch.positions[row] + 1};
       used_ = own[row].end;
     }
     own_positions_.add(std::move(own));
@@ -133,17 +133,17 @@ class MergeProducer final : public Producer {
   void produce(const FeedCall& call) override {
     for (MergedStream& part : parts_) part.begin(call.epoch);
     while (true) {
-      std::vector<Parcel> parcels(parts_.size());
+      std::vector<WorkingBatch> batches(parts_.size());
       for (const std::size_t part : turns_) {
-        std::optional<Parcel> parcel = parts_[part].next(call.stop);
-        if (!parcel) return;
-        parcels[part] = std::move(*parcel);
+        std::optional<WorkingBatch> batch = parts_[part].next(call.stop);
+        if (!batch) return;
+        batches[part] = std::move(*batch);
       }
-      const auto size = [](const Parcel& parcel) { return parcel.contents.size; };
-      const std::size_t shortest = std::ranges::min_element(parcels, {}, size) - parcels.begin();
-      const std::size_t rows = size(parcels[shortest]);
-      for (const std::size_t part : turns_) parts_[part].use(parcels[part], rows);
-      call.push(side_by_side(parcels, rows, schema_));
+      const auto size = [](const WorkingBatch& batch) { return batch.contents.size; };
+      const std::size_t shortest = std::ranges::min_element(batches, {}, size) - batches.begin();
+      const std::size_t rows = size(batches[shortest]);
+      for (const std::size_t part : turns_) parts_[part].use(batches[part], rows);
+      call.push(side_by_side(batches, rows, schema_));
       if (rows == call.grouping.batch_size) continue;
       // A short batch is its stream's last. What follows it is the end, or a generator's error.
       parts_[shortest].next(call.stop);

@@ -16,12 +16,12 @@ bool keeps_elements(const Segment& segment, std::size_t slot) {
   });
 }
 
-/// Draws an example that is a row of a parcel, and gives its records.
-std::vector<Loaded> draw_row(const ExamplePlan& plan, const Parcel& parcel, std::size_t row,
+/// Draws an example that is a row of a batch, and gives its records.
+std::vector<Loaded> draw_row(const ExamplePlan& plan, const WorkingBatch& batch, std::size_t row,
                              const PlacedExample& example, Workspace& workspace) {
   std::vector<Loaded> records;
   for (const PlanInput& input : plan.inputs()) {
-    records.push_back({row_of(parcel.contents.sources[input.slot], row)});
+    records.push_back({row_of(batch.contents.sources[input.slot], row)});
   }
   plan.draw(example, records, workspace.scratch, workspace.example);
   return records;
@@ -66,28 +66,28 @@ bool RowPass::is_idle(const Segment& segment, const Schema& input) {
          std::ranges::is_sorted(segment.histories, {}, &SourceHistory::slot);
 }
 
-void RowPass::run(Parcel& parcel, const PassContext& context) const {
+void RowPass::run(WorkingBatch& batch, const PassContext& context) const {
   std::vector<Result> results(kept_inputs_.size());
   for (const std::size_t source : computed_) {
     const SourceSpec& spec = segment_->schema.sources[source];
     if (!spec.has_fixed_shape()) continue;
-    Shape shape = with_rows(parcel.contents.size, spec.shape);
+    Shape shape = with_rows(batch.contents.size, spec.shape);
     context.memory.charge(byte_count(spec.dtype, shape));
     results[source].dense = uninitialised_tensor(spec.dtype, std::move(shape));
   }
 
-  Parcel output{{.keys = parcel.contents.keys}, parcel.epoch, {}, parcel.bad, parcel.passes_done};
+  WorkingBatch output{{.keys = batch.contents.keys}, batch.epoch, {}, batch.bad, batch.passes_done};
   std::vector<std::size_t> kept;
-  for (std::size_t row = 0; row < parcel.contents.size; ++row) {
+  for (std::size_t row = 0; row < batch.contents.size; ++row) {
     if (context.stop.stop_requested()) throw Cancelled("loader: the batch is no longer wanted");
-    const PlacedExample example{*stream_->reader,      parcel.contents.indices[row],
-                                stream_->options.seed, parcel.epoch,
-                                parcel.positions[row], context.stop};
+    const PlacedExample example{*stream_->reader,      batch.contents.indices[row],
+                                stream_->options.seed, batch.epoch,
+                                batch.positions[row],  context.stop};
     context.workspace.scratch.reset();
-    context.workspace.laps.begin_example(example.index, true, 0);
+    context.workspace.timer.begin_example(example.index, true, 0);
     try {
-      if (!passes_gates(parcel, row, example, context.workspace)) continue;
-      make_row(parcel, row, example, kept.size(), results, context);
+      if (!passes_gates(batch, row, example, context.workspace)) continue;
+      make_row(batch, row, example, kept.size(), results, context);
     } catch (const std::exception&) {
       Failure failure = current_failure(example.reader, example.index);
       if (!failure.bad || stream_->options.on_error != OnError::skip) {
@@ -97,17 +97,17 @@ void RowPass::run(Parcel& parcel, const PassContext& context) const {
       continue;
     }
     kept.push_back(row);
-    output.add_identity(parcel, row);
+    output.add_identity(batch, row);
   }
 
   for (std::size_t source = 0; source < results.size(); ++source) {
     output.contents.sources.push_back(
-        finish(source, parcel, kept, std::move(results[source]), context.memory));
+        finish(source, batch, kept, std::move(results[source]), context.memory));
   }
-  parcel = std::move(output);
+  batch = std::move(output);
 }
 
-bool RowPass::passes_gates(const Parcel& input, std::size_t row, const PlacedExample& example,
+bool RowPass::passes_gates(const WorkingBatch& input, std::size_t row, const PlacedExample& example,
                            Workspace& workspace) const {
   for (std::size_t number = 0; number < segment_->gates.size(); ++number) {
     const std::vector<Loaded> records = draw_row(plans_[number], input, row, example, workspace);
@@ -118,7 +118,7 @@ bool RowPass::passes_gates(const Parcel& input, std::size_t row, const PlacedExa
   return true;
 }
 
-void RowPass::make_row(const Parcel& input, std::size_t row, const PlacedExample& example,
+void RowPass::make_row(const WorkingBatch& input, std::size_t row, const PlacedExample& example,
                        std::size_t place, std::vector<Result>& results,
                        const PassContext& context) const {
   const auto destination = [&](std::size_t output, const Shape& shape) -> ExamplePlan::Target {
@@ -136,7 +136,7 @@ void RowPass::make_row(const Parcel& input, std::size_t row, const PlacedExample
   plans_.back().make(example, records, context.workspace, destination);
 }
 
-Source RowPass::finish(std::size_t source, const Parcel& input,
+Source RowPass::finish(std::size_t source, const WorkingBatch& input,
                        const std::vector<std::size_t>& kept, Result result, Scratch& memory) const {
   const SourceSpec& spec = segment_->schema.sources[source];
   const std::optional<std::size_t> kept_input = kept_inputs_[source];

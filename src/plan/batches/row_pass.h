@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "src/plan/batches/parcel.h"
+#include "src/plan/batches/working_batch.h"
 #include "src/plan/example_plan.h"
 #include "src/stream/description.h"
 
 namespace headrace::detail {
 
-/// What a pass over a parcel works with.
+/// What a pass over a batch works with.
 struct PassContext {
   Workspace& workspace;
   /// The results are charged to this.
@@ -25,11 +25,11 @@ class RowPass {
   /// `stream` and `segment` must outlive it.
   RowPass(const StreamDescription& stream, const Segment& segment);
 
-  /// Whether it would leave every parcel as it is.
+  /// Whether it would leave every batch as it is.
   static bool is_idle(const Segment& segment, const Schema& input);
 
-  /// If it throws, the parcel is unchanged.
-  void run(Parcel& parcel, const PassContext& context) const;
+  /// If it throws, the batch is unchanged.
+  void run(WorkingBatch& batch, const PassContext& context) const;
 
   /// A line for each source that it computes.
   std::string describe() const;
@@ -41,11 +41,11 @@ class RowPass {
     std::vector<Tensor> rows{};
   };
 
-  bool passes_gates(const Parcel& input, std::size_t row, const PlacedExample& example,
+  bool passes_gates(const WorkingBatch& input, std::size_t row, const PlacedExample& example,
                     Workspace& workspace) const;
-  void make_row(const Parcel& input, std::size_t row, const PlacedExample& example,
+  void make_row(const WorkingBatch& input, std::size_t row, const PlacedExample& example,
                 std::size_t place, std::vector<Result>& results, const PassContext& context) const;
-  Source finish(std::size_t source, const Parcel& input, const std::vector<std::size_t>& kept,
+  Source finish(std::size_t source, const WorkingBatch& input, const std::vector<std::size_t>& kept,
                 Result result, Scratch& memory) const;
 
   const StreamDescription* stream_;

@@ -27,36 +27,37 @@ Tail::Tail(const StreamDescription& stream) : stream_(stream), zones_(1) {
   }
 }
 
-Costs Tail::run(std::size_t zone, Parcel& parcel, const PassContext& context) const {
+Costs Tail::run(std::size_t zone, WorkingBatch& batch, const PassContext& context) const {
   const DefaultFloatingPoint floating_point;
   Costs costs;
-  context.workspace.laps.begin_task(costs, stream_.stages.size());
-  for (; has_work(zone, parcel); ++parcel.passes_done) {
-    const Pass& pass = zones_[zone][parcel.passes_done];
+  context.workspace.timer.begin_task(costs, stream_.stages.size());
+  for (; has_work(zone, batch); ++batch.passes_done) {
+    const Pass& pass = zones_[zone][batch.passes_done];
     if (const auto* rows = std::get_if<RowPass>(&pass)) {
-      rows->run(parcel, context);
+      rows->run(batch, context);
     } else {
-      run_batch_pass(std::get<BatchPass>(pass), parcel, context);
+      run_batch_pass(std::get<BatchPass>(pass), batch, context);
     }
   }
   return costs;
 }
 
-void Tail::run_batch_pass(const BatchPass& pass, Parcel& parcel, const PassContext& context) const {
+void Tail::run_batch_pass(const BatchPass& pass, WorkingBatch& batch,
+                          const PassContext& context) const {
   const auto& [step, occurrence, output, stage] = *pass.placed;
-  const std::size_t position = parcel.positions.empty() ? 0 : parcel.positions[0];
+  const std::size_t position = batch.positions.empty() ? 0 : batch.positions[0];
   const auto origin = [&](std::size_t row) {
-    return stream_.reader->origin(parcel.contents.indices[row]);
+    return stream_.reader->origin(batch.contents.indices[row]);
   };
   BatchCall call{pass.input,
                  output,
-                 parcel.contents.size,
-                 Random(stream_.options.seed, step->name(), {parcel.epoch, position, occurrence}),
+                 batch.contents.size,
+                 Random(stream_.options.seed, step->name(), {batch.epoch, position, occurrence}),
                  context.memory,
                  origin};
-  context.workspace.laps.begin_example(0, true, 0);
-  step->apply(parcel.contents.sources, call);
-  context.workspace.laps.charge(stage);
+  context.workspace.timer.begin_example(0, true, 0);
+  step->apply(batch.contents.sources, call);
+  context.workspace.timer.charge(stage);
 }
 
 std::string Tail::describe() const {

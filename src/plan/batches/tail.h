@@ -28,12 +28,12 @@ class Tail {
   const std::vector<Border>& borders() const { return borders_; }
   bool is_empty() const { return borders_.empty() && zones_[0].empty(); }
 
-  bool has_work(std::size_t zone, const Parcel& parcel) const {
-    return parcel.passes_done < zones_[zone].size();
+  bool has_work(std::size_t zone, const WorkingBatch& batch) const {
+    return batch.passes_done < zones_[zone].size();
   }
 
-  /// Takes a parcel through the rest of a zone. After `OutOfBudget` it can be taken up again.
-  Costs run(std::size_t zone, Parcel& parcel, const PassContext& context) const;
+  /// Takes a batch through the rest of a zone. After `OutOfBudget` it can be taken up again.
+  Costs run(std::size_t zone, WorkingBatch& batch, const PassContext& context) const;
 
   /// A line for each pass or source.
   std::string describe() const;
@@ -45,7 +45,7 @@ class Tail {
   };
   using Pass = std::variant<RowPass, BatchPass>;
 
-  void run_batch_pass(const BatchPass& pass, Parcel& parcel, const PassContext& context) const;
+  void run_batch_pass(const BatchPass& pass, WorkingBatch& batch, const PassContext& context) const;
 
   const StreamDescription& stream_;
   std::vector<std::vector<Pass>> zones_;

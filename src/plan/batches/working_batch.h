@@ -10,7 +10,7 @@
 namespace headrace::detail {
 
 /// A batch on its way from its source to the consumer. Nobody else has its tensors.
-struct Parcel {
+struct WorkingBatch {
   BatchContents contents{};
   std::uint64_t epoch = 0;
   /// Each row's position in the epoch, which keys its draws.
@@ -20,8 +20,8 @@ struct Parcel {
   /// How far it has come in its zone of the `Tail`.
   std::size_t passes_done = 0;
 
-  /// Adds another parcel's row to the indices and positions, but not to the sources.
-  void add_identity(const Parcel& from, std::size_t row) {
+  /// Adds another batch's row to the indices and positions, but not to the sources.
+  void add_identity(const WorkingBatch& from, std::size_t row) {
     contents.indices.push_back(from.contents.indices[row]);
     positions.push_back(from.positions[row]);
     ++contents.size;

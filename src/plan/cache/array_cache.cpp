@@ -1,4 +1,4 @@
-#include "src/plan/cache/array_shelf.h"
+#include "src/plan/cache/array_cache.h"
 
 #include <algorithm>
 #include <cstring>
@@ -26,16 +26,16 @@ std::atomic<CellState>& state_of(std::byte* cell) {
 
 }  // namespace
 
-bool ArrayShelf::suits(const SourceSpec& stored) {
+bool ArrayCache::suits(const SourceSpec& stored) {
   // A reader may give any picture of bytes a window at a time.
   return !may_be_decoded(stored) && !(has_picture_axes(stored) && stored.dtype == DType::uint8);
 }
 
-std::size_t ArrayShelf::index_bytes(std::size_t examples) {
+std::size_t ArrayCache::index_bytes(std::size_t examples) {
   return (examples + group_size - 1) / group_size * sizeof(std::atomic<std::byte*>);
 }
 
-ArrayShelf::ArrayShelf(Slabs& slabs, const SourceSpec& stored, std::size_t examples,
+ArrayCache::ArrayCache(Slabs& slabs, const SourceSpec& stored, std::size_t examples,
                        std::byte* index)
     : slabs_(&slabs),
       examples_(examples),
@@ -48,7 +48,7 @@ ArrayShelf::ArrayShelf(Slabs& slabs, const SourceSpec& stored, std::size_t examp
   std::uninitialized_value_construct_n(groups_, index_bytes(examples) / sizeof(*groups_));
 }
 
-std::optional<ArrayRecord> ArrayShelf::find(std::size_t example) const {
+std::optional<ArrayRecord> ArrayCache::find(std::size_t example) const {
   std::byte* cell = cell_of(example);
   if (cell == nullptr || state_of(cell).load(std::memory_order_acquire) != CellState::kept) {
     return std::nullopt;
@@ -60,7 +60,7 @@ std::optional<ArrayRecord> ArrayShelf::find(std::size_t example) const {
   return ArrayRecord{copy + shape.size_bytes(), shape};
 }
 
-void ArrayShelf::keep(std::size_t example, const ArrayRecord& record) {
+void ArrayCache::keep(std::size_t example, const ArrayRecord& record) {
   if (!has_elements_in_cells_ && slabs_->is_full()) return;
   std::byte* cell = make_cell(example);
   CellState expected = CellState::empty;
@@ -77,11 +77,11 @@ void ArrayShelf::keep(std::size_t example, const ArrayRecord& record) {
   state_of(cell).store(CellState::kept, std::memory_order_release);
 }
 
-double ArrayShelf::bytes_per_example() const {
+double ArrayCache::bytes_per_example() const {
   return cell_bytes_ + static_cast<double>(sampled_bytes_) / std::max<double>(samples_, 1);
 }
 
-std::byte* ArrayShelf::make_cell(std::size_t example) {
+std::byte* ArrayCache::make_cell(std::size_t example) {
   if (std::byte* cell = cell_of(example); cell != nullptr || slabs_->is_full()) return cell;
   const std::lock_guard lock(mutex_);
   if (std::byte* cell = cell_of(example)) return cell;
@@ -96,7 +96,7 @@ std::byte* ArrayShelf::make_cell(std::size_t example) {
   return cell_of(example);
 }
 
-const std::byte* ArrayShelf::copy_with_shape(const ArrayRecord& record) {
+const std::byte* ArrayCache::copy_with_shape(const ArrayRecord& record) {
   const std::size_t data_bytes = record.elements() * element_size_;
   const std::size_t bytes = record.shape.size_bytes() + data_bytes;
   if (samples_.load(std::memory_order_relaxed) < arrays_sampled) {

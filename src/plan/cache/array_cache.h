@@ -17,7 +17,7 @@ namespace headrace::detail {
 /// An example has a cell: a byte that says whether it is kept, and then its elements if they are
 /// short and of one shape, or else a pointer to its shape and elements. Cells are made for a group
 /// of neighbours at a time, so a cache that is too small has all sources of the same examples.
-class ArrayShelf {
+class ArrayCache {
  public:
   /// Whether a source, as its reader describes it, can never be an image file or a part of one.
   static bool suits(const SourceSpec& stored);
@@ -25,7 +25,7 @@ class ArrayShelf {
   /// What the constructor's `index` must have room for.
   static std::size_t index_bytes(std::size_t examples);
 
-  ArrayShelf(Slabs& slabs, const SourceSpec& stored, std::size_t examples, std::byte* index);
+  ArrayCache(Slabs& slabs, const SourceSpec& stored, std::size_t examples, std::byte* index);
 
   std::optional<ArrayRecord> find(std::size_t example) const;
 

@@ -82,7 +82,8 @@ std::size_t bytes_to_keep(const Record& record, std::size_t element_size) {
   return sizeof(CacheEntry) + shape_of(record).size_bytes() + array_bytes(record, element_size);
 }
 
-void Cache::Shelf::keep(std::size_t index, const CacheEntry& entry, std::size_t element_size) {
+void Cache::RecordCache::keep(std::size_t index, const CacheEntry& entry,
+                              std::size_t element_size) {
   if (find(index) != nullptr) return;  // Work for the next epoch got there first.
   std::byte* memory = cache_->slabs_.allocate(bytes_to_keep(entry.record, element_size));
   if (memory == nullptr) return;
@@ -92,7 +93,7 @@ void Cache::Shelf::keep(std::size_t index, const CacheEntry& entry, std::size_t 
   slots_[index].store(kept, std::memory_order_release);
 }
 
-void Cache::Shelf::prefetch(std::size_t index) const {
+void Cache::RecordCache::prefetch(std::size_t index) const {
   constexpr std::uintptr_t bytes = 1024;
   const auto start = std::bit_cast<std::uintptr_t>(find(index));
   if (start == 0) return;
@@ -101,37 +102,37 @@ void Cache::Shelf::prefetch(std::size_t index) const {
   }
 }
 
-bool Cache::Shelf::wants_samples() const {
+bool Cache::RecordCache::wants_samples() const {
   return samples_.load(std::memory_order_relaxed) < samples_wanted;
 }
 
-void Cache::Shelf::add_sample(std::size_t stored_bytes, std::size_t prefix_bytes) {
+void Cache::RecordCache::add_sample(std::size_t stored_bytes, std::size_t prefix_bytes) {
   const std::lock_guard lock(cache_->mutex_);
   ++samples_;
   stored_bytes_ += stored_bytes;
   prefix_bytes_ += prefix_bytes;
   double per_example = 0;
-  for (const Shelf& shelf : cache_->shelves_) {
-    per_example += static_cast<double>(shelf.prefix_bytes_) / std::max<double>(shelf.samples_, 1);
+  for (const RecordCache& each : cache_->record_caches_) {
+    per_example += static_cast<double>(each.prefix_bytes_) / std::max<double>(each.samples_, 1);
   }
-  for (const ArrayShelf& shelf : cache_->array_shelves_) per_example += shelf.bytes_per_example();
+  for (const ArrayCache& each : cache_->array_caches_) per_example += each.bytes_per_example();
   // The margin is for the tables, the ends of slabs and an unlucky sample.
   const bool all_fit = 1.1 * per_example * cache_->examples_ <= cache_->capacity();
   prefers_prefix_ = all_fit || prefix_bytes_ <= stored_bytes_;
 }
 
-Cache::Shelf* Cache::add_shelf() {
+Cache::RecordCache* Cache::add_record_cache() {
   using Slot = std::atomic<const CacheEntry*>;
   auto* slots = reinterpret_cast<Slot*>(slabs_.allocate(examples_ * sizeof(Slot)));
   if (slots == nullptr) return nullptr;
   std::uninitialized_value_construct_n(slots, examples_);
-  return &shelves_.emplace_back(*this, slots);
+  return &record_caches_.emplace_back(*this, slots);
 }
 
-ArrayShelf* Cache::add_array_shelf(const SourceSpec& stored) {
-  std::byte* index = slabs_.allocate(ArrayShelf::index_bytes(examples_));
+ArrayCache* Cache::add_array_cache(const SourceSpec& stored) {
+  std::byte* index = slabs_.allocate(ArrayCache::index_bytes(examples_));
   if (index == nullptr) return nullptr;
-  return &array_shelves_.emplace_back(slabs_, stored, examples_, index);
+  return &array_caches_.emplace_back(slabs_, stored, examples_, index);
 }
 
 }  // namespace headrace::detail

@@ -5,7 +5,7 @@
 #include <deque>
 #include <mutex>
 
-#include "src/plan/cache/array_shelf.h"
+#include "src/plan/cache/array_cache.h"
 #include "src/plan/cache/determinism_check.h"
 #include "src/plan/cache/slabs.h"
 #include "src/stream/reader.h"
@@ -32,9 +32,10 @@ struct CacheEntry {
 class Cache {
  public:
   /// What the cache holds for a source of images, or of a prefix's results.
-  class Shelf {
+  class RecordCache {
    public:
-    Shelf(Cache& cache, std::atomic<const CacheEntry*>* slots) : cache_(&cache), slots_(slots) {}
+    RecordCache(Cache& cache, std::atomic<const CacheEntry*>* slots)
+        : cache_(&cache), slots_(slots) {}
 
     const CacheEntry* find(std::size_t index) const {
       return slots_[index].load(std::memory_order_acquire);
@@ -75,9 +76,9 @@ class Cache {
   std::size_t capacity() const { return slabs_.capacity(); }
   std::size_t bytes() const { return slabs_.bytes(); }
 
-  /// Each is null if even its index does not fit. All shelves are added before any is used.
-  Shelf* add_shelf();
-  ArrayShelf* add_array_shelf(const SourceSpec& stored);
+  /// Each is null if even its index does not fit. All are added before any is used.
+  RecordCache* add_record_cache();
+  ArrayCache* add_array_cache(const SourceSpec& stored);
 
   /// Decides for the examples of a user's own data set whether they are kept and served.
   DeterminismCheck& determinism() { return determinism_; }
@@ -86,9 +87,9 @@ class Cache {
   Slabs slabs_;
   std::size_t examples_;
   DeterminismCheck determinism_;
-  std::deque<Shelf> shelves_;
-  std::deque<ArrayShelf> array_shelves_;
-  /// Guards the shelves' samples.
+  std::deque<RecordCache> record_caches_;
+  std::deque<ArrayCache> array_caches_;
+  /// Guards the samples of the record caches.
   std::mutex mutex_;
 };
 

@@ -14,7 +14,7 @@ namespace headrace {
 namespace detail {
 namespace {
 
-// The colours are from Okabe and Ito's palette, which the colour-blind can tell apart.
+// The colors are from Okabe and Ito's palette, which the color-blind can tell apart.
 constexpr std::string_view page_style = R"(
 :root { color-scheme: light dark; --page: #f4f5f7; --card: #fff; --ink: #1c2430; --faint: #5d6878;
   --rule: #e1e5eb; }

@@ -10,7 +10,7 @@
 namespace headrace::detail {
 namespace {
 
-constexpr int line_colours = 4;
+constexpr int line_colors = 4;
 
 /// False for what is not finite too.
 bool is_drawable(const Plot::Point& point) {
@@ -92,7 +92,7 @@ class Drawing {
       ++count;
     }
     // A lone point, twice, is drawn as a dot.
-    return fmt::format(R"(<polyline class="c{}{}" points="{}"/>)", number % line_colours,
+    return fmt::format(R"(<polyline class="c{}{}" points="{}"/>)", number % line_colors,
                        line.is_filled ? " filled"
                        : count == 1   ? " dot"
                                       : "",
@@ -110,7 +110,7 @@ class Drawing {
 std::string figure_of(const Plot& plot) {
   std::string legend;
   for (std::size_t i = 0; i < plot.lines.size(); ++i) {
-    legend += fmt::format(R"(<span><i class="c{}"></i>{}</span>)", i % line_colours,
+    legend += fmt::format(R"(<span><i class="c{}"></i>{}</span>)", i % line_colors,
                           html_text(plot.lines[i].name));
   }
   return fmt::format("<figure{}><h2>{}</h2><figcaption>{}</figcaption>{}</figure>\n",

@@ -160,15 +160,15 @@ def own_folder(folder, tmp_path):
 
 def test_files_that_pillow_reads_in_its_own_way_get_its_pixels(own_folder, monkeypatch):
     random = np.random.default_rng(0)
-    colours = Image.fromarray(random.integers(0, 256, (30, 40, 4), np.uint8))
+    colors = Image.fromarray(random.integers(0, 256, (30, 40, 4), np.uint8))
     turned = Image.Exif()
     turned[0x0112] = 6
     odd = own_folder / "class1"
     Image.fromarray(random.integers(0, 60000, (30, 40), np.uint16)).save(odd / "deep.png")
-    colours.save(odd / "turned.png", exif=turned)
-    colours.convert("RGB").save(odd / "turned.tiff", exif=turned)
-    colours.convert("CMYK").save(odd / "ink.jpg")
-    colours.convert("P").save(odd / "palette.jpg", format="PNG")
+    colors.save(odd / "turned.png", exif=turned)
+    colors.convert("RGB").save(odd / "turned.tiff", exif=turned)
+    colors.convert("CMYK").save(odd / "ink.jpg")
+    colors.convert("P").save(odd / "palette.jpg", format="PNG")
     (odd / "cut.jpg").write_bytes((odd / "01.jpg").read_bytes()[:-200])
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
     assert is_native(compare(numbered(own_folder), batches_of_five))

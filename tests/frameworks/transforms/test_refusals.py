@@ -118,7 +118,7 @@ def test_another_mode_is_the_callers_mistake():
         (trained(auto_augment="rand-m9-tweights"), "RandAugment draws its operations with weights"),
         (rand_augment_transform("rand-m9", {"translate_pct": 0.1}), "has translate_pct=0.1"),
         (rand_augment_transform("rand-m9", {"newer": 1}), "has the attribute 'newer'"),
-        (trained(re_prob=0.5, re_mode="rand"), "RandomErasing erases with one random colour"),
+        (trained(re_prob=0.5, re_mode="rand"), "RandomErasing erases with one random color"),
     ],
     ids=name_of,
 )

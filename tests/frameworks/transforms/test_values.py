@@ -122,7 +122,7 @@ def test_floats_are_within_rounding(library, name, arguments):
 
 @both_versions
 @cases(WITHIN_A_LEVEL, EXACT_ON_BYTES[:1])
-def test_a_change_of_colour_in_floats_is_within_a_level_and_a_half(library, name, arguments):
+def test_a_change_of_color_in_floats_is_within_a_level_and_a_half(library, name, arguments):
     assert differences_on("floats", library, name, arguments).max() < 1.5 * LEVEL
 
 

@@ -123,7 +123,7 @@ const std::array<JpegOptions, 5> codings = {{{},
                                              {.restart_interval = 5, .optimised = true},
                                              {.progressive = true},
                                              {.across = 4, .down = 1},
-                                             {.colour = JpegOptions::Colour::cmyk}}};
+                                             {.color = JpegOptions::Color::cmyk}}};
 
 TEST_F(DamagedJpeg, WhateverLibjpegComplainsOfIsRefusedForAnyWindow) {
   int complaints = 0;
@@ -179,7 +179,7 @@ TEST_F(DamagedJpeg, AnEndThatWasWipedWithZerosIsNotTakenForPadding) {
 
 TEST_F(DamagedJpeg, ARunPastTheEndOfABlockIsRefusedThoughLibjpegIsSilent) {
   // One grey block, in the standard tables: no DC change, and then four runs of 16 zeros.
-  JpegFile file = encode_jpeg(make_picture(8, 8, 3), {.colour = JpegOptions::Colour::grey});
+  JpegFile file = encode_jpeg(make_picture(8, 8, 3), {.color = JpegOptions::Color::grey});
   file.resize(file.size() - read_jpeg_header(file).scan.size());
   file.insert(file.end(), {0x3F, 0xCF, 0xF9, 0xFF, 0x00, 0x3F, 0xE7, 0xFF, 0xD9});
   EXPECT_FALSE(libjpeg_complains(file));
@@ -187,7 +187,7 @@ TEST_F(DamagedJpeg, ARunPastTheEndOfABlockIsRefusedThoughLibjpegIsSilent) {
   EXPECT_FALSE(index_jpeg(read_jpeg_header(file), scratch_));
 }
 
-TEST_F(DamagedJpeg, ColoursPastWhatEightBitsGiveAreRefusedAndWhiteIsNot) {
+TEST_F(DamagedJpeg, ColorsPastWhatEightBitsGiveAreRefusedAndWhiteIsNot) {
   Tensor white(DType::uint8, {3, 32, 32});
   std::ranges::fill(white.values<std::uint8_t>(), 255);
   JpegFile file = encode_jpeg(white, {.quality = 100});
@@ -196,7 +196,7 @@ TEST_F(DamagedJpeg, ColoursPastWhatEightBitsGiveAreRefusedAndWhiteIsNot) {
   const std::array<std::uint8_t, 2> tables = {0xFF, marker::quantisation_tables};
   std::ranges::search(file, tables).begin()[5] = 2;
   EXPECT_FALSE(libjpeg_complains(file));
-  EXPECT_THAT(refusal(file), HasSubstr("its colours drift out of range"));
+  EXPECT_THAT(refusal(file), HasSubstr("its colors drift out of range"));
 }
 
 TEST_F(DamagedJpeg, AFewStrayBytesFromACameraAreNoDamage) {

@@ -23,7 +23,7 @@ using Numbers = std::vector<double>;
 
 constexpr int photometric_tag = 262;
 constexpr int orientation_tag = 274;
-constexpr int colour_map_tag = 320;
+constexpr int color_map_tag = 320;
 constexpr int extra_samples_tag = 338;
 constexpr int sample_format_tag = 339;
 
@@ -58,11 +58,11 @@ struct KnownImage {
   Samples samples;
   /// The sample that is white, or 0 if the samples are indices into the test's palette.
   double highest = 0;
-  /// The samples of the transparent colour, or the transparent index.
+  /// The samples of the transparent color, or the transparent index.
   std::vector<std::uint32_t> transparent{};
 };
 
-/// The test's palette has a different colour for each index.
+/// The test's palette has a different color for each index.
 std::uint8_t palette_level(std::uint32_t index, int channel) {
   return index * (37 + 50 * channel) + 90 * channel;
 }
@@ -74,28 +74,28 @@ std::string palette_bytes(int entries) {
 }
 
 /// Red, green, blue and alpha from 0 to 1.
-std::array<double, 4> plain_colour(const KnownImage& image, std::span<const std::uint32_t> pixel) {
-  std::array<double, 4> colour{0, 0, 0, 1};
+std::array<double, 4> plain_color(const KnownImage& image, std::span<const std::uint32_t> pixel) {
+  std::array<double, 4> color{0, 0, 0, 1};
   for (int i = 0; i < 3; ++i) {
-    colour[i] = image.highest == 0 ? palette_level(pixel[0], i) / 255.0
-                                   : pixel[pixel.size() < 3 ? 0 : i] / image.highest;
+    color[i] = image.highest == 0 ? palette_level(pixel[0], i) / 255.0
+                                  : pixel[pixel.size() < 3 ? 0 : i] / image.highest;
   }
-  if (pixel.size() % 2 == 0) colour[3] = pixel.back() / image.highest;
-  if (std::ranges::equal(pixel, image.transparent)) colour[3] = 0;
-  return colour;
+  if (pixel.size() % 2 == 0) color[3] = pixel.back() / image.highest;
+  if (std::ranges::equal(pixel, image.transparent)) color[3] = 0;
+  return color;
 }
 
-/// A form of colours by its definition, without any rounding.
-Numbers plain_colours(const KnownImage& image, const PixelForm& form) {
+/// A form of colors by its definition, without any rounding.
+Numbers plain_colors(const KnownImage& image, const PixelForm& form) {
   Numbers numbers;
   const int channels = image.samples.channels;
   for (std::span rest(image.samples.values); !rest.empty(); rest = rest.subspan(channels)) {
-    std::array<double, 4> colour = plain_colour(image, rest.first(channels));
+    std::array<double, 4> color = plain_color(image, rest.first(channels));
     for (int i = 0; form.background && i < 4; ++i)
-      colour[i] = i == 3 ? 1 : std::lerp((*form.background)[i] / 255.0, colour[i], colour[3]);
-    if (form.channels == 1) colour[0] = 0.299 * colour[0] + 0.587 * colour[1] + 0.114 * colour[2];
+      color[i] = i == 3 ? 1 : std::lerp((*form.background)[i] / 255.0, color[i], color[3]);
+    if (form.channels == 1) color[0] = 0.299 * color[0] + 0.587 * color[1] + 0.114 * color[2];
     for (int i = 0; i < form.channels; ++i)
-      numbers.push_back(colour[i] * (form.dtype == DType::uint8 ? 255 : 65535));
+      numbers.push_back(color[i] * (form.dtype == DType::uint8 ? 255 : 65535));
   }
   return numbers;
 }
@@ -147,7 +147,7 @@ class ImageForms : public ::testing::Test {
     images.push_back({"GIF", gif_file(indices, palette_bytes(128)), indices});
     images.push_back({"GIF", gif_file(indices, palette_bytes(128), first), indices, 0, {first}});
     images.push_back(
-        {"TIFF", tiff_file(indices, {{photometric_tag, {3}}, {colour_map_tag, map}}), indices});
+        {"TIFF", tiff_file(indices, {{photometric_tag, {3}}, {color_map_tag, map}}), indices});
   }
 
   /// Calls `check` with a file of each format, count of channels and depth.
@@ -199,7 +199,7 @@ TEST_F(ImageForms, AHeaderSaysWhatTheFileStores) {
 
 TEST_F(ImageForms, AJpegsHeaderComesWithItsOwn) {
   const auto file =
-      encode_jpeg(make_picture(9, 20, 1), {.colour = JpegOptions::Colour::grey, .orientation = 6});
+      encode_jpeg(make_picture(9, 20, 1), {.color = JpegOptions::Color::grey, .orientation = 6});
   const ImageHeader header = read_image_header(file, scratch_);
   EXPECT_EQ(header.format, "JPEG");
   EXPECT_EQ(header.size, (Size{9, 20}));
@@ -226,7 +226,7 @@ TEST_F(ImageForms, AHeaderFindsAnOrientationBeforeOrAfterThePixels) {
   EXPECT_EQ(orientation_of(png_file(grey, sixth, third)), 3);
 }
 
-TEST_F(ImageForms, EveryFileGivesEveryFormOfColours) {
+TEST_F(ImageForms, EveryFileGivesEveryFormOfColors) {
   for_each_image([&](const KnownImage& image) {
     for (const int channels : {1, 3, 4}) {
       for (const DType dtype : {DType::uint8, DType::uint16}) {
@@ -242,7 +242,7 @@ TEST_F(ImageForms, EveryFileGivesEveryFormOfColours) {
           const double error =
               (rounds ? 1 : 0) + (has_background ? 1 : 0) + (channels == 1 ? 1 : 0);
           EXPECT_THAT(decode(image.file, form),
-                      Pointwise(DoubleNear(level * error + 1e-6), plain_colours(image, form)))
+                      Pointwise(DoubleNear(level * error + 1e-6), plain_colors(image, form)))
               << channels << " of " << to_string(dtype) << ", background " << has_background;
         }
       }
@@ -283,7 +283,7 @@ TEST_F(ImageForms, ANumberThatDoesNotFitNamesTheTypeThatHoldsIt) {
                numbers_of(png_file({1, 1, 8, {128}}), 1, DType::int8));
 }
 
-TEST_F(ImageForms, AFileInColourGivesOneNumberOnlyIfItIsGrey) {
+TEST_F(ImageForms, AFileInColorGivesOneNumberOnlyIfItIsGrey) {
   EXPECT_THAT(numbers_of(png_file({2, 4, 8, {7, 7, 7, 1, 9, 9, 9, 2}}), 1), ElementsAre(7, 9));
   for (const std::uint32_t blue : {0x0001U, 0x0100U}) {
     EXPECT_ERROR(BadImage, "decode(channels=3)",
@@ -325,7 +325,7 @@ TEST_F(ImageForms, ATiffsTagSaysWhatItsFourthSampleIs) {
               ElementsAre(10, 20, 51, 51));
 }
 
-TEST_F(ImageForms, WhereZeroIsWhiteOnlyColoursAreInverted) {
+TEST_F(ImageForms, WhereZeroIsWhiteOnlyColorsAreInverted) {
   const Samples bits{2, 1, 1, {0, 1}};
   for (const std::string& file :
        {tiff_file(bits, {{photometric_tag, {0}}}), std::string("P1 2 1 01")}) {

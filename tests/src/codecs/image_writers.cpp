@@ -61,10 +61,10 @@ std::string png_chunk(std::string_view name, std::string_view body) {
 }
 
 std::string png_file(const Samples& samples, const std::string& before, const std::string& after) {
-  const int colour_type = (before.find("PLTE") == std::string::npos ? 0 : 3) |
-                          (samples.channels >= 3 ? 2 : 0) | (samples.channels % 2 == 0 ? 4 : 0);
+  const int color_type = (before.find("PLTE") == std::string::npos ? 0 : 3) |
+                         (samples.channels >= 3 ? 2 : 0) | (samples.channels % 2 == 0 ? 4 : 0);
   const std::string header = high_first(samples.width, 4) + high_first(samples.height(), 4) +
-                             low_first(samples.bits | colour_type << 8, 5);
+                             low_first(samples.bits | color_type << 8, 5);
   std::string rows;
   for (int row = 0; row < samples.height(); ++row) rows += '\0' + packed_row(samples, row);
   uLongf size = compressBound(rows.size());

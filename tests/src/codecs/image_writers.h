@@ -39,7 +39,7 @@ std::string tiff_file(const Samples& samples, std::map<int, std::vector<std::uin
 /// A binary PGM or PPM.
 std::string pnm_file(const Samples& samples, int highest);
 
-/// Lossless RGB or RGBA. The encoder may change the colours of pixels whose alpha is 0.
+/// Lossless RGB or RGBA. The encoder may change the colors of pixels whose alpha is 0.
 std::string webp_file(const Samples& samples);
 
 }  // namespace headrace::testing

@@ -12,7 +12,7 @@ import headrace as hr
 
 # Importing a module registers its rules.
 from headrace.torch._transforms import (  # noqa: F401
-    colours,
+    colors,
     containers,
     crops,
     erasing,

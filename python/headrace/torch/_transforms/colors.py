@@ -1,4 +1,4 @@
-"""The transforms that change colours, or blur."""
+"""The transforms that change colors, or blur."""
 
 from typing import Any
 

@@ -44,7 +44,7 @@ def timm_erasing(
     if str(device) != "cpu":
         raise unexpected("device", device, "'cpu'")
     if rand_color and not per_pixel:
-        raise Refusal("erases with one random colour", "use the mode 'pixel' or 'const'")
+        raise Refusal("erases with one random color", "use the mode 'pixel' or 'const'")
     value, options = _with_noise(value) if per_pixel else _with_constant(value, 0)
     # Twelve digits undo the rounding of timm's logarithm.
     logarithms = pair("log_aspect_ratio", log_aspect_ratio)

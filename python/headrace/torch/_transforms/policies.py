@@ -1,4 +1,4 @@
-"""torchvision's policies, which draw among warps and changes of colour."""
+"""torchvision's policies, which draw among warps and changes of color."""
 
 from dataclasses import replace
 from typing import Any

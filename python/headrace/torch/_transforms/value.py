@@ -22,7 +22,7 @@ class Value:
         form: Its type in torchvision: a Pillow image, a plain tensor or a `tv_tensors.Image`.
         dtype: The name of its elements' type in torchvision.
         is_deferred: Whether it is float32 from 0 to 1 in torchvision, while `steps` still give
-            the bytes. Crops and changes of colour after `ToTensor` can then work on bytes.
+            the bytes. Crops and changes of color after `ToTensor` can then work on bytes.
         least_size: No image is lower or narrower, so a crop within this needs no padding.
     """
 
