@@ -23,7 +23,7 @@ class Feed {
   /// Waits for the next batch, and returns the number of examples in it.
   virtual std::size_t next() = 0;
 
-  /// Of the batch that came last.
+  /// The checksum of the batch that came last.
   virtual std::uint64_t checksum() const = 0;
 
   /// Throws away all work done for batches not yet delivered, and starts an epoch.

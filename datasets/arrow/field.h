@@ -35,7 +35,7 @@ struct ArrowField {
   /// As Arrow writes it, such as "+l"; or the name of an extension type that is not read.
   std::string format{};
   Type type = Type::unsupported;
-  /// Of a number, of a date's ticks, or of a dictionary's indices.
+  /// The type of a number, of a date's ticks, or of a dictionary's indices.
   DType dtype = DType::uint8;
   Bounds bounds = Bounds::fixed;
   /// With fixed bounds, a cell's bytes or a list's elements. For a decimal, its bytes.

@@ -41,7 +41,7 @@ struct BlockGroup {
   std::vector<Block> blocks{};
   /// For each position, its block's number; past the last if it has none.
   std::vector<std::uint32_t> block_numbers{};
-  /// Those that need reading, in a block or not.
+  /// How many examples need reading, in a block or not.
   std::size_t examples = 0;
 
   /// Joins the extents of the examples that this rank needs, wherever two or more are close.

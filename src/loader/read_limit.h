@@ -22,7 +22,7 @@ class ReadLimit {
   void end_round(double reads_per_second);
 
   std::size_t limit_ = usual;
-  /// Of the reads in this round that found the pool nearly at the limit.
+  /// The count and the sums of this round's reads that found the pool nearly at the limit.
   std::size_t reads_ = 0;
   double in_flight_sum_ = 0;
   double seconds_sum_ = 0;

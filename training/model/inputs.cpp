@@ -9,7 +9,7 @@
 namespace headrace::detail {
 namespace {
 
-/// Of the example that a view's id or value belongs to.
+/// The key of the example that a view's id or value belongs to.
 std::string key_at(std::int64_t place, const SourceView& view, const Batch& batch) {
   if (!view.offsets.empty()) {
     return batch.keys()[std::ranges::upper_bound(view.offsets, place) - view.offsets.begin() - 1];

@@ -107,7 +107,7 @@ class Network {
   NetworkPlan plan_;
   Backend& backend_;
   std::uint64_t seed_;
-  /// Those of other stages are empty.
+  /// The places of other stages' parameters are empty.
   std::vector<std::optional<Parameter>> parameters_;
   std::vector<bool> needs_gradient_;
   /// The nodes that it computes, those with a gradient from the last to the first, and all that it

@@ -38,7 +38,7 @@ class TableStep : public BatchStep {
   /// Its columns, or all of one type if it names none.
   std::vector<std::string> columns_or_all(const Schema& input, bool of_texts) const;
 
-  /// Its columns in a batch.
+  /// Where the columns that it reads lie in a batch.
   std::vector<BatchColumn> cells_of(const std::vector<Source>& sources,
                                     const BatchCall& call) const;
 

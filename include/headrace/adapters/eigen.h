@@ -49,7 +49,7 @@ Eigen::Map<RowMajorMatrix<T>> as_matrix(Tensor& tensor) {
   return detail::map_rows<RowMajorMatrix<T>>(tensor.values<T>().data(), tensor.shape());
 }
 
-/// The same for all the elements, as one column.
+/// All of a tensor's elements as one column, which shares them.
 template <typename T>
 Eigen::Map<const Eigen::VectorX<T>> as_vector(const Tensor& tensor) {
   return {tensor.values<T>().data(), static_cast<Eigen::Index>(tensor.size())};

@@ -16,7 +16,7 @@ namespace headrace::detail {
 template <typename Row>
 class KeptRows {
  public:
-  /// For the next positions.
+  /// Keeps these rows under the next positions.
   void add(std::vector<Row> rows) {
     const std::size_t count = rows.size();
     if (count == 0) return;
@@ -26,7 +26,7 @@ class KeptRows {
     groups_.emplace(end_, std::move(group));
   }
 
-  /// Those that it still has, in order.
+  /// Removes and returns the rows that it still has of these positions, in order.
   std::vector<Row> take(Positions positions) {
     std::vector<Row> taken;
     const std::lock_guard lock(mutex_);

@@ -24,7 +24,7 @@ struct NamedTimes {
   double BatchProfile::*of_batch;
 };
 
-/// Those that the profile has measured.
+/// The kinds of time for a batch that the profile has measured.
 std::vector<NamedTimes> times_of(const Profile& profile);
 
 }  // namespace headrace::detail

@@ -15,7 +15,7 @@ struct Plot {
 
   struct Line {
     std::string name{};
-    /// Those that are not finite are left out.
+    /// Points that are not finite are left out.
     std::vector<Point> points{};
     /// Shades what lies under it.
     bool is_filled = false;

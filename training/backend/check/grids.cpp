@@ -41,7 +41,7 @@ struct PlainMoments {
   Doubles variances;
 };
 
-/// Of each of `groups` equally large groups of the values.
+/// The moments of each of `groups` equally large groups of the values.
 template <typename GroupOf>
 PlainMoments plain_moments(const GridSize& size, const Doubles& values, std::size_t groups,
                            const GroupOf& group_of) {

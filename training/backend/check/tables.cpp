@@ -9,7 +9,7 @@ struct EmbeddingCase {
   Pooling pooling;
   std::size_t width;
   std::size_t examples;
-  /// Of each bag, or if they are ragged the most that one has.
+  /// The ids in each bag, or if the bags are ragged the most that one has.
   std::size_t length;
   bool is_ragged;
   bool has_weights;
@@ -96,7 +96,7 @@ struct MergeCase {
   std::size_t count;
   std::size_t width;
   std::size_t table_rows;
-  /// Of the entries that name one and the same row.
+  /// The share of the entries that name one and the same row.
   std::size_t percent_alike;
 };
 

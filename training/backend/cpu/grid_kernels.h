@@ -75,7 +75,7 @@ struct GridKernels {
                                const float* from, const float* addend, GradientPlace to,
                                float* sums) = nullptr;
 
-  /// Its norm has been measured.
+  /// Runs the block forwards, once its layer norm's statistics have been measured.
   void (*axis_mlp)(const AxisMlpTask& task, float* output) = nullptr;
 
   /// With a norm, `to` gets the gradient of the norm's output, and otherwise that of the input.

@@ -59,7 +59,7 @@ struct NonzeroTerms {
   static constexpr std::size_t run_length = 128;
   static constexpr std::size_t run_columns = 64;
 
-  /// In a row.
+  /// The number of runs in a row.
   std::size_t runs = 0;
   /// By row, then by run, with room for `run_length` in each.
   const Term* terms = nullptr;

@@ -3,7 +3,7 @@
 namespace headrace::detail::gpu {
 namespace {
 
-/// Of the grid whose lines along the MLP's axis have `length` values.
+/// A view of the grid whose lines along the MLP's axis have `length` values.
 AxisView view_along(const AxisMlp& mlp, std::size_t length, std::size_t examples) {
   if (mlp.axis == DenseAxis::channels) return {mlp.grid.patches, length, examples};
   return {1, length, mlp.grid.channels * examples};

@@ -15,7 +15,7 @@ struct Launch {
   std::string sign{};
   /// Some launchers tell the whole number only to MPI.
   std::size_t least_ranks = 1;
-  /// Those that may be able to talk to it, the likeliest first.
+  /// The kinds of MPI that may be able to talk to the launcher, the likeliest first.
   std::vector<MpiKind> kinds{};
 };
 

@@ -55,7 +55,7 @@ class Stage {
   /// Takes the actions, and completes the gradients. It changes no weight.
   void run(const StageJob& job);
 
-  /// Of its gradients after `run`, if the task clips them.
+  /// The sum of the squares of its gradients after `run`, if the task clips them.
   double squares() const { return squares_; }
 
   /// Applies the gradients, times `factor`.

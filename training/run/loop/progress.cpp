@@ -33,7 +33,7 @@ EpochReport& operator+=(EpochReport& first, const EpochReport& rest) {
 namespace detail {
 namespace {
 
-/// Those that an evaluation may lack, by their names in checkpoints.
+/// The figures that an evaluation may lack, by their names in checkpoints.
 constexpr auto evaluation_figures =
     std::to_array<std::pair<const char*, std::optional<double> Evaluation::*>>(
         {{"accuracy", &Evaluation::accuracy},

@@ -17,7 +17,7 @@ struct HeldOutShare {
   ExampleRange range{};
   double fraction = 0;
   std::uint64_t seed = 0;
-  /// Of the whole data set.
+  /// The size of the whole data set.
   std::size_t examples = 0;
   std::uint64_t data_hash = 0;
 };
