@@ -79,7 +79,7 @@ def compare(model: str, network: Callable[[], Any], side: int, photos: Path, dev
         persistent_workers=True,
         pin_memory=device != "cpu",
     )
-    theirs = in_pytorch(network(), lambda: loader, device)
+    theirs = in_pytorch(network(), loader.__iter__, device)
     report("decoding", in_headrace(model, stream, device, 0), theirs)
 
     # PyTorch is at its best with all the small images on the device.
