@@ -169,6 +169,8 @@ class MpiTransport final : public Transport {
   /// `MPI_Finalize` would wait for the silent rank, and so would a launcher that is not told.
   void abort_job() {
     std::fflush(nullptr);
+    // A launcher that hears of the abort first drops the error that it has yet to pass on.
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
     // MPICH waits for the launcher's answer, which never reaches a host that is cut off.
     std::signal(SIGALRM, SIG_DFL);
     alarm(1);
