@@ -224,7 +224,7 @@ class ChannelsFirst(Transformer):
     Without such a transformer it stays as it is stored, except that NumPy files of uint8 are
     reordered as they are read.
 
-    >>> pipeline = hr.ChannelsFirst() | hr.CutMix()
+    >>> pipeline = hr.ChannelsFirst() | hr.Flatten()
 
     Args:
         which_sources: The sources to change; left empty, their kinds decide.
