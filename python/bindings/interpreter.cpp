@@ -13,6 +13,9 @@
 #include "headrace/error.h"
 #include "stable_abi.h"
 
+// glibc calls `function` as the thread ends, and keeps the library that holds `symbol` until then.
+extern "C" int __cxa_thread_atexit_impl(void (*function)(void*), void* argument, void* symbol);
+
 namespace headrace::python {
 namespace {
 
@@ -104,8 +107,12 @@ class OwnThreadState {
 
 PyThreadState* thread_state() {
   if (PyThreadState* state = PyGILState_GetThisThreadState()) return state;
-  thread_local const OwnThreadState own;
-  return own.get();
+  // Python finds a thread's state under a pthread key, which must outlast the state. Older builds
+  // of conda's libstdc++ would destroy a `thread_local` only after that key has been cleared.
+  auto* own = new OwnThreadState;
+  const auto destroy = [](void* state) { delete static_cast<OwnThreadState*>(state); };
+  __cxa_thread_atexit_impl(destroy, own, static_cast<void*>(&interpreter));
+  return own->get();
 }
 
 void refuse_if_exiting() {
