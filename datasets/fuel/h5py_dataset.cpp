@@ -152,7 +152,7 @@ Contents read_contents(const fs::path& path, const OpenOptions& options, const N
 class FuelReader final : public Reader {
  public:
   FuelReader(std::string path, Contents contents)
-      : Reader(contents.rows->size(), contents.schema, contents.account),
+      : Reader(contents.rows.value().size(), contents.schema, contents.account),
         path_(std::move(path)),
         contents_(std::move(contents)) {}
 

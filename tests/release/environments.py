@@ -11,7 +11,7 @@ CHECKOUT = HERE.parents[1]
 CACHE = Path.home() / ".cache/headrace-release"
 
 
-def run(*command, status=0, **options):
+def run(*command, status=0, timeout=3600, **options):
     """Checks a command's exit status, and returns all that it printed."""
     result = subprocess.run(
         [str(word) for word in command],
@@ -19,6 +19,7 @@ def run(*command, status=0, **options):
         stderr=subprocess.STDOUT,
         text=True,
         check=False,
+        timeout=timeout,
         **options,
     )
     assert result.returncode == status, result.stdout
@@ -53,5 +54,5 @@ def follow_the_tutorial(*python):
 
 def use_every_library(python, data, *urls, **options):
     """`python` is the words that start it."""
-    output = run(*python, "-B", HERE / "every_library.py", data, *urls, **options)
+    output = run(*python, "-B", HERE / "every_library.py", data, *urls, timeout=120, **options)
     return json.loads(output.splitlines()[-1])

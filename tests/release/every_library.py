@@ -21,7 +21,7 @@ def digest(data):
     """Of two epochs, since the second decodes from the places that the first has noted."""
     stream = hr.DataStream(hr.open(data), hr.ShuffledScheme(4), seed=1) | PIPELINE
     loader = hr.Loader(stream)
-    batches = [batch["features"].tobytes() for _ in range(2) for batch in loader]
+    batches = [array.tobytes() for _ in range(2) for batch in loader for array in batch.values()]
     return hashlib.sha256(b"".join(batches)).hexdigest()
 
 
@@ -41,7 +41,8 @@ def error_of(data, step):
 
 def main():
     data = Path(sys.argv[1])
-    assert "cat.0.jpg" in str(error_of(data / "pets", "center_crop(900,900)"))
+    first = hr.open(data / "pets").key(0)
+    assert first in str(error_of(data / "pets", "center_crop(900,900)"))
     assert isinstance(error_of(data / "pets", hr.Mapping(lambda _: 1 / 0)), ZeroDivisionError)
     command = [sys.executable, "-m", "headrace", "inspect"]
     for name in ["formats", "pets.hdf5", "latin.csv"]:

@@ -22,9 +22,9 @@ def stream(path=PETS):
     return hr.DataStream(hr.open(path), hr.SequentialScheme())
 
 
-def examples(each):
+def examples(each, source="features"):
     (batch,) = hr.Loader(each)
-    return zip(batch.example_keys(), batch["features"], strict=True)
+    return zip(batch.example_keys(), batch[source], strict=True)
 
 
 def small_batch():
@@ -73,7 +73,7 @@ def use_tensorflow(tf):
 
 def use_h5py(h5py):
     with h5py.File(DATA / "pets.hdf5") as file:
-        ours = examples(stream(DATA / "pets.hdf5"))
+        ours = examples(stream(DATA / "pets.hdf5"), "image_features")
         for (key, image), theirs in zip(ours, file["image_features"], strict=True):
             assert np.array_equal(image.ravel(), theirs), key
 

@@ -127,7 +127,7 @@ def test_it_shares_a_process_with_other_packages(wheel, data, expected, others, 
     # TensorFlow's h5py is conda-forge's, and the other is PyPI's.
     packages = [wheel, "nanobind-backend", *(["h5py"] if peer == "torch" else [])]
     run(python, "-m", "pip", "install", "--no-deps", "--target", "added", *packages)
-    order = ["headrace", *others.split()][:: 1 if is_first else -1]
+    order = ["headrace", *others.split()] if is_first else [*others.split(), "headrace"]
     added = os.environ | {"PYTHONPATH": str(Path("added").resolve())}
     output = run(python, "-B", HERE / "neighbours.py", data, *order, env=added)
     assert expected in output
