@@ -13,7 +13,7 @@ PACKAGE = ROOT / "python/headrace"
 
 # The page for the names that `headrace` takes from each of its private modules.
 PYTHON_PAGES = {
-    "Data sets": "datasets parts arrow schema inspect",
+    "Data sets": "datasets formats parts arrow schema inspect",
     "Tables": "tables",
     "Your own code": "custom queues",
     "Storage": "location remote storage fsspec",
