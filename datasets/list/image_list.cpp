@@ -91,7 +91,7 @@ fs::path metadata_in(const fs::path& folder, const OpenOptions& options) {
 }
 
 Dataset open_list(const fs::path& file, const OpenOptions& options, ImageListOptions list_options) {
-  const Opening opening(std::vector{file, list_options.root}, options);
+  const Opening opening(std::vector<fs::path>{file, list_options.root}, options);
   const fs::path& path = opening.path();
   list_options.root = opening.paths()[1];
   if (auto coco = try_coco_file(path, list_options.root, opening.options()))

@@ -24,7 +24,7 @@ Rows rows_in(const Dataset& view) {
 }
 
 TEST(Arrays, DenseAndRaggedRowsArriveAsTheyWereGiven) {
-  const Tensor dense(std::vector{1.F, 2.F, 3.F, 4.F, 5.F, 6.F}, {3, 2});
+  const auto dense = Tensor(std::vector{1.F, 2.F, 3.F, 4.F, 5.F, 6.F}, {3, 2});
   const std::vector<Tensor> ids = {Tensor(std::vector{7, 8}, {2}), Tensor(DType::int32, {0}),
                                    Tensor(std::vector{9}, {1})};
   const std::vector<Tensor> pictures = {make_picture(4, 5, 1), make_picture(2, 7, 2),

@@ -108,7 +108,7 @@ TEST(OneHot, ChangesTargetsByDefaultAlongANewLastAxis) {
   EXPECT_EQ(transformed(Tensor(std::vector<std::uint8_t>{1, 0, 1}, {1, 3}), named),
             Tensor(std::vector<float>{0, 1, 1, 0, 0, 1}, {1, 3, 2}));
   // Fuel's column of labels loses its axis, but a sequence that happens to be one long does not.
-  const Tensor one(std::vector{1}, {1});
+  const auto one = Tensor(std::vector{1}, {1});
   EXPECT_EQ(transformed(one, named).shape(), Shape{2});
   EXPECT_EQ(load_all(copies_of(one, 1), named)[0].sources[0].shape(), (Shape{1, 2}));
 }

@@ -71,7 +71,7 @@ TEST(Resampling, EachFilterGivesItsOwnValues) {
 TEST(Resampling, FloatsAreNotRoundedAndWideIntegersNeedNearest) {
   EXPECT_EQ(transformed(Tensor(std::vector{0.F, 1.F}, {1, 2}), Resize(1, 4)),
             Tensor(std::vector{0.F, 0.25F, 0.75F, 1.F}, {1, 4}));
-  const Tensor ids(std::vector{70000, -1}, {1, 2});
+  const auto ids = Tensor(std::vector{70000, -1}, {1, 2});
   EXPECT_EQ(transformed(ids, Resize(1, 4, {Resample::nearest})),
             Tensor(std::vector{70000, 70000, -1, -1}, {1, 4}));
   EXPECT_ERROR(UsageError, "use resample=nearest", transformed(ids, Resize(1, 4)));

@@ -95,7 +95,7 @@ TEST(GpuChoice, InAChildForkedAfterCudaHasStartedIsAnErrorWithTheRemedy) {
 TEST(GpuProducts, RoundToTf32OnlyIfAskedTo) {
   const StrictMachine machine;
   const auto square = [](TrainerOptions options) {
-    const Tensor factor(std::vector{1 + 0x1p-12F}, {1, 1});
+    const auto factor = Tensor(std::vector{1 + 0x1p-12F}, {1, 1});
     options.loss = Loss::mean;
     Trainer trainer(parse_model("input(features) | dense(bias=false)"),
                     {{{"features", DType::float32, {1}}}}, options);

@@ -104,11 +104,11 @@ TEST(Eigen, AViewOfAMutableTensorWritesToIt) {
 }
 
 TEST(Eigen, ItsOwnShortFloatsAndBoolsViewTensors) {
-  const Tensor halves(std::vector{Float16(0.5), Float16(-3)}, {2});
+  const auto halves = Tensor(std::vector{Float16(0.5), Float16(-3)}, {2});
   EXPECT_EQ(as_vector<Eigen::half>(halves).cast<float>().sum(), -2.5F);
-  const Tensor brains(std::vector{BFloat16(0.5), BFloat16(-3)}, {2});
+  const auto brains = Tensor(std::vector{BFloat16(0.5), BFloat16(-3)}, {2});
   EXPECT_EQ(as_vector<Eigen::bfloat16>(brains).cast<float>().sum(), -2.5F);
-  const Tensor flags(std::vector{true, false, true}, {3});
+  const auto flags = Tensor(std::vector{true, false, true}, {3});
   EXPECT_EQ(as_vector<bool>(flags).count(), 2);
 }
 

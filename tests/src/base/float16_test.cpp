@@ -57,7 +57,7 @@ TYPED_TEST(ShortFloats, AreRoundedByVectorsAsOneByOne) {
 
 TEST(Converted, RoundsALongIntegerOnlyOnce) {
   const std::int64_t tie = (std::int64_t{1} << 60) + (std::int64_t{1} << 52);
-  const Tensor integers(std::vector{tie, tie + 1, -tie - 1, INT64_MIN}, {4});
+  const auto integers = Tensor(std::vector{tie, tie + 1, -tie - 1, INT64_MIN}, {4});
   const std::vector rounded = {BFloat16(0x1p60), BFloat16(0x1.02p60), BFloat16(-0x1.02p60),
                                BFloat16(-0x1p63)};
   EXPECT_EQ(converted(integers, DType::bfloat16), Tensor(rounded, {4}));

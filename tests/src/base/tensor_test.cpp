@@ -52,7 +52,7 @@ TEST(Tensor, MisuseSaysWhatWasExpected) {
 
 TEST(RaggedTensor, KeepsEachRowsShapeAndValues) {
   const Tensor empty(DType::int32, {0, 3});
-  const Tensor single(std::vector{9}, {1, 1});
+  const auto single = Tensor(std::vector{9}, {1, 1});
   const auto ragged = RaggedTensor::from_rows({two_by_three(), empty, single});
   EXPECT_EQ(ragged.offsets(), Tensor(std::vector<std::int64_t>{0, 6, 6, 7}, {4}));
   EXPECT_EQ(ragged[0], two_by_three());
