@@ -23,6 +23,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TIDY = ("clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}")
+# Warnings are the build's job, and the name of nanobind's package would be taken for a subtraction.
+LEFT_OUT = ("-W", "-DNB_BACKEND_PYPI=")
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,10 @@ def read_compilations() -> dict[Path, Compilation]:
     compilations = {}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        # The compiler comes first, and "-o OBJECT -c SOURCE" last. Warnings are the build's job.
-        flags = tuple(word for word in words[1 : words.index("-o")] if not word.startswith("-W"))
+        # The compiler comes first, and "-o OBJECT -c SOURCE" last.
+        flags = tuple(
+            word for word in words[1 : words.index("-o")] if not word.startswith(LEFT_OUT)
+        )
         for source in sources_of(Path(entry["file"])):
             compilations[source.resolve()] = Compilation(entry["directory"], flags)
     return compilations

@@ -63,7 +63,7 @@ std::vector<std::string> likely_label_files(const std::string& name, const std::
   std::vector<std::string> files = {target + ".npy"};
   if (target.empty()) {
     words.assign(target_words.begin(), target_words.end());
-    for (const char* word : {"Y", "Labels"}) words.emplace_back(word);
+    words.insert(words.end(), {"Y", "Labels"});
     files.clear();
   }
   const std::string stem = lower_case(name.substr(0, name.rfind('.')));

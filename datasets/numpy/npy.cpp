@@ -84,7 +84,9 @@ std::optional<Dataset> try_npy_folder(const fs::path& folder, const OpenOptions&
 Dataset open_npy_pair(const fs::path& features, const fs::path& targets,
                       const OpenOptions& options) {
   expect_no_split(features, options);
-  std::vector<StoredArray> arrays = {open_npy_file(features, "features", options)};
+  std::vector<StoredArray> arrays;
+  arrays.reserve(2);
+  arrays.push_back(open_npy_file(features, "features", options));
   if (!targets.empty()) arrays.push_back(open_npy_file(targets, "targets", options));
   return open_stored_arrays(std::move(arrays), options, {});
 }

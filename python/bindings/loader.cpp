@@ -20,7 +20,6 @@ HEADRACE_RECORD(EpochProfile, epoch, examples, batches, seconds);
 HEADRACE_RECORD(StageProfile, name, busy_seconds, starved_seconds, blocked_seconds);
 HEADRACE_RECORD(ReadProfile, bytes, from_page_cache, from_storage);
 HEADRACE_RECORD(CacheProfile, capacity, bytes, hits, misses, refused);
-HEADRACE_RECORD(Verdict, cause, bottleneck, finding, advice, changes);
 HEADRACE_RECORD(Profile, verdict, epochs, batch_wait_ms, batch_ready_ms, consumer_ms, timeline,
                 stages, slowest, reads, cache, workers, memory_budget, peak_bytes, oversized_count,
                 oversized_keys, bad_count, bad, plan, lock_seconds, is_from_outside);

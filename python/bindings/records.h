@@ -152,6 +152,7 @@ HEADRACE_RECORD(BatchProfile, number, epoch, batches, seconds, examples, wait_ms
                 storage_reads, cache_hits, slowest);
 HEADRACE_CHOICES(Cause, unknown, storage, decode, transformer, consumer, budget, dataset, loader);
 HEADRACE_RECORD(ThroughputChange, batch, before, after, cause);
+HEADRACE_RECORD(Verdict, cause, bottleneck, finding, advice, changes);
 HEADRACE_RECORD(LoaderOptions, workers, memory_budget, cache_bytes, on_batch, on_collapse,
                 on_bad_example, trace);
 HEADRACE_HANDLE(Batch);

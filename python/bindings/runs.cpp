@@ -3,6 +3,7 @@
 #include "define.h"
 #include "headrace/train.h"
 #include "module.h"
+#include "open_options.h"
 #include "training_records.h"
 
 namespace headrace::python {
