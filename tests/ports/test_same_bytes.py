@@ -62,7 +62,7 @@ ON_IMAGES = [
     "minimum_image_dimensions(90, 90) | center_crop(64, 64) | ten_crop(16, 16)",
     "center_resized_crop(24, 24) | channels_last | channels_first | flatten | one_hot(2)",
     "random_resized_crop(8, 8) | rename([features], [pixels]) | filter_sources([pixels])",
-    "decode(channels=1) | " + SQUARE + "batch(3) | unpack | batch(4)",
+    "declare(features, image) | decode(channels=1) | " + SQUARE + "batch(3) | unpack | batch(4)",
     SQUARE + FLOATS + "gaussian_blur(7) | grayscale | random_erasing(1, noise=true)",
     SQUARE + FLOATS + "normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])",
     SQUARE + FLOATS + "normalize | cast(float16)",
