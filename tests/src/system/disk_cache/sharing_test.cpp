@@ -232,6 +232,7 @@ TEST_F(DiskCache, ARunGoesOnWhenTheFolderIsRemoved) {
 TEST_F(DiskCache, OpenFilesHoldOnlyAShareOfTheDescriptors) {
   const auto paths = put_photographs("s3://bucket/shards", 200, KiB);
   const pid_t child = start_process([&] {
+    closefrom(STDERR_FILENO + 1);  // Earlier tests may have left idle connections.
     const rlimit few{64, 64};
     ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &few), 0);
     const auto cache = new_cache();
