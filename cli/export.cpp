@@ -1,7 +1,7 @@
 #include <iostream>
 #include <list>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bad_examples.h"
 #include "data.h"

@@ -1,6 +1,6 @@
 #include "train_data.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "data.h"
 #include "progress.h"

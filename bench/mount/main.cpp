@@ -16,7 +16,7 @@
 #include <thread>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fuse3/fuse_lowlevel.h>
 #include <unistd.h>
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "datasets/common/role_words.h"
 #include "datasets/folder/walk.h"

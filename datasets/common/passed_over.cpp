@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "datasets/common/files.h"
 #include "src/base/core/strings.h"

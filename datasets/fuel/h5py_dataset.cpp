@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"

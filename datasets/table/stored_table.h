@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "datasets/table/row_store.h"
 #include "datasets/table/survey.h"

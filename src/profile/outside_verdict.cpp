@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/base/text/figures.h"
 #include "src/profile/blame.h"

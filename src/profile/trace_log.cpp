@@ -3,7 +3,7 @@
 #include <cmath>
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/base/core/access.h"
 #include "src/base/text/escape.h"

@@ -4,6 +4,7 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/base/text/figures.h"
 #include "src/base/text/sizes.h"

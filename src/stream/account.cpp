@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/base/core/access.h"
 #include "src/base/text/escape.h"

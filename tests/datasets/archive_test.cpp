@@ -1,6 +1,6 @@
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "datasets/archive/braces.h"
 #include "src/base/core/access.h"

@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "datasets/text/spool.h"
 #include "src/system/files/short_reads.h"

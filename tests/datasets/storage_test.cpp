@@ -3,7 +3,7 @@
 #include <atomic>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/archives.h"
 #include "tests/support/errors.h"

@@ -42,10 +42,12 @@ def pythons(wheel, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def old_system(tmp_path_factory):
-    """The words that start a program where /lib64 is Red Hat 8's glibc, and /usr has no library."""
+    """The words that start a program where /lib64 is Red Hat 8's glibc, and there is no other library."""
     scratch = tmp_path_factory.getbasetemp()
     words = ["bwrap", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
-    words += ["--ro-bind", CACHE / "tools/x86_64-conda-linux-gnu/sysroot/lib64", "/lib64"]
+    sysroot = CACHE / "tools/x86_64-conda-linux-gnu/sysroot"
+    for folder in ["lib64", "usr/lib64/gconv"]:
+        words += ["--ro-bind", sysroot / folder, f"/{folder}"]
     words += ["--symlink", CACHE / f"python-{OLDEST}/bin/bash", "/bin/sh"]
     for folder in [CACHE, CHECKOUT, os.environ.get("HEADRACE_TEST_DATA") or CHECKOUT]:
         words += ["--ro-bind", folder, folder]

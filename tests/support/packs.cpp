@@ -1,6 +1,6 @@
 #include "tests/support/packs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "src/base/core/access.h"

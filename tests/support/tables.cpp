@@ -1,6 +1,7 @@
 #include "tests/support/tables.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/base/core/elements.h"
 

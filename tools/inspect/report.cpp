@@ -2,7 +2,7 @@
 #include <numeric>
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "headrace/inspect.h"
 #include "src/base/core/elements.h"

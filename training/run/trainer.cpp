@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/base/core/elements.h"
 #include "src/base/core/fail.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "headrace/table_transformers.h"
 #include "src/base/core/fail.h"

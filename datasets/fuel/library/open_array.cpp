@@ -5,6 +5,7 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "datasets/fuel/library/attribute.h"
 #include "datasets/fuel/library/time_limit.h"

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "headrace/error.h"
 
@@ -9,7 +11,7 @@ namespace headrace::detail {
 /// Throws an `Exception` with a formatted message.
 template <typename Exception, typename... Values>
 [[noreturn]] void fail(fmt::format_string<Values...> message, Values&&... values) {
-  throw Exception(fmt::vformat(message, fmt::make_format_args(values...)));
+  throw Exception(fmt::format(message, std::forward<Values>(values)...));
 }
 
 }  // namespace headrace::detail

@@ -1,6 +1,6 @@
 #include "src/base/text/escape.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include "headrace/error.h"

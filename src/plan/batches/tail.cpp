@@ -1,6 +1,6 @@
 #include "src/plan/batches/tail.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/system/machine/floating_point.h"
 

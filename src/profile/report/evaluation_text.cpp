@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "headrace/printable.h"
 #include "src/profile/report/evaluation_facts.h"

@@ -1,6 +1,7 @@
 #include "src/profile/report/facts.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/base/text/escape.h"
 #include "src/base/text/figures.h"

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/uio.h>
 
 #define XXH_INLINE_ALL

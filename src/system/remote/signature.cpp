@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nettle/hmac.h>
 #include <nettle/sha2.h>
 

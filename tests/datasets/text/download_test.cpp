@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "datasets/common/files.h"
 #include "tests/support/tables.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/codecs/jpeg/header.h"
 #include "src/image/bad_image.h"

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <webp/encode.h>
 #include <zlib.h>
 

@@ -1,6 +1,6 @@
 #include "tests/src/loader/fickle_storage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "datasets/common/routing.h"
 #include "headrace/headrace.h"

@@ -1,7 +1,7 @@
 #include <chrono>
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "tests/support/archives.h"

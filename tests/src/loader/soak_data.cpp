@@ -1,6 +1,7 @@
 #include "tests/src/loader/soak_data.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/support/archives.h"
 #include "tests/support/packs.h"

@@ -1,6 +1,6 @@
 #include "training/run/checkpoint/checksum.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/base/random/hash.h"
 

@@ -1,6 +1,6 @@
 #include "training/run/loop/loader_state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace headrace::detail {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "src/plan/cache/slabs.h"
 #include "src/system/machine/available_memory.h"

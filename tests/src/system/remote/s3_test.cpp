@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <signal.h>
 
 #include "src/system/files/folder.h"
