@@ -42,7 +42,7 @@ def pythons(wheel, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def old_system(tmp_path_factory):
-    """The words that start a program where /lib64 is Red Hat 8's glibc, and there is no other library."""
+    """The words that start a program on Red Hat 8's glibc, without the system's libraries."""
     scratch = tmp_path_factory.getbasetemp()
     words = ["bwrap", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
     sysroot = CACHE / "tools/x86_64-conda-linux-gnu/sysroot"
