@@ -6,6 +6,12 @@ target_link_libraries(headrace_data PRIVATE
 target_link_libraries(headrace_data PRIVATE
   headrace::libdeflate headrace::libuchardet headrace::libutf8proc)
 
+# glibc has iconv, but a prefix such as conda's may hide it behind the header of GNU libiconv.
+find_library(HEADRACE_ICONV_LIBRARY iconv)
+if(HEADRACE_ICONV_LIBRARY)
+  target_link_libraries(headrace_data PRIVATE ${HEADRACE_ICONV_LIBRARY})
+endif()
+
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 include(${PROJECT_SOURCE_DIR}/datasets/fuel/library/program.cmake)
 include(image/opencv/module.cmake)
