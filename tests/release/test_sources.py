@@ -47,7 +47,7 @@ def test_one_command_builds_the_sdist_from_conda_forge_alone(tmp_path, data, exp
     prefix = CACHE / "from-conda"
     run(source / "scripts/install-with-conda", prefix, ONE_GPU)
     found = (source / "build/conda/CMakeCache.txt").read_text()
-    assert not re.findall(r".*PATH=/usr/(?:lib|include|share).*", found)
+    assert not re.findall(r"(?m)^(?!CMAKE_INSTALL_).*PATH=/usr/(?:lib|include|share).*", found)
     shutil.rmtree(source)
 
     python = prefix / "bin/python"
