@@ -5,9 +5,11 @@
 
 #include "datasets/common/choose_split.h"
 #include "datasets/common/files.h"
+#include "datasets/common/task.h"
 #include "datasets/fuel/bad_file.h"
 #include "datasets/fuel/labels.h"
 #include "datasets/fuel/sources.h"
+#include "src/base/core/access.h"
 #include "src/base/core/suggest.h"
 #include "src/system/remote/location.h"
 
@@ -189,13 +191,13 @@ class FuelReader final : public Reader {
   Contents contents_;
 };
 
-std::shared_ptr<const Reader> open_file(const fs::path& path, const OpenOptions& options,
-                                        const Names& sources) {
+Dataset open_file(const fs::path& path, const OpenOptions& options, const Names& sources) {
   const Opening opening(path, options);
   const fs::path& located = opening.path();
   try {
-    return std::make_shared<FuelReader>(located,
-                                        read_contents(located, opening.options(), sources));
+    const auto reader = std::make_shared<const FuelReader>(
+        located, read_contents(located, opening.options(), sources));
+    return with_task(Access::make<Dataset>(reader), located, options);
   } catch (const BadFile& cause) {
     fail<DataError>("{}: {}", located.native(), cause.what());
   }

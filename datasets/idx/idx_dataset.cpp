@@ -8,6 +8,7 @@
 #include "datasets/common/labels.h"
 #include "datasets/common/passed_over.h"
 #include "datasets/common/split_names.h"
+#include "datasets/common/task.h"
 #include "datasets/idx/idx_file.h"
 #include "src/base/core/access.h"
 #include "src/base/core/elements.h"
@@ -125,8 +126,9 @@ std::optional<Pair> find_for_file(const fs::path& file, const OpenOptions& optio
   return Pair{file, find_pairs(folder, files)[prefix].labels};
 }
 
-std::shared_ptr<const Reader> read_given_pair(const Opening& opening) {
-  return read_pair(opening.paths()[0], opening.paths()[1], opening.options(), {});
+Dataset read_given_pair(const Opening& opening) {
+  const auto reader = read_pair(opening.paths()[0], opening.paths()[1], opening.options(), {});
+  return with_task(Access::make<Dataset>(reader), opening.path(), opening.options());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "datasets/common/files.h"
 #include "datasets/common/image_files.h"
+#include "datasets/common/task.h"
 #include "src/base/core/fail.h"
 #include "src/codecs/formats.h"
 #include "src/codecs/jpeg/header.h"
@@ -40,7 +41,8 @@ Dataset open_paths(const std::vector<std::string>& paths, std::vector<std::int64
   if (files_options.as_pillow) check.on_read = expect_pillows_pixels;
   const Dataset files = open_image_files(opening.path(), std::move(listed), std::move(labels),
                                          {.format = "image files"}, options, std::move(check));
-  return files_options.as_pillow ? accept_damage(ignore_orientation(files)) : files;
+  return with_task(files_options.as_pillow ? accept_damage(ignore_orientation(files)) : files,
+                   opening.path(), options);
 }
 
 }  // namespace
