@@ -18,6 +18,12 @@ constexpr std::size_t most_codes = 20;
 constexpr std::string_view stray_word_remedy =
     "mend it, list it as missing (--missing), or train with the column as text (--text-column)";
 
+/// False if either is `no_number`. GCC 13 and 14 miscompile `std::islessgreater`: where it is
+/// false, they take the two for equal.
+bool readings_differ(double one, double other) {
+  return std::abs(one - other) > 0;
+}
+
 void refuse_doubt(const ColumnOrigin& origin, const Sightings& doubt, std::string_view question) {
   if (doubt.count == 0) return;
   origin.refuse(doubt.line,
@@ -48,8 +54,8 @@ void ColumnSurvey::add(const std::string& cell, std::size_t line) {
   if (std::isnan(number.by_comma)) seen_[not_by_comma].add(line, cell);
   if (std::isnan(date.month_first)) seen_[not_month_first].add(line, cell);
   if (std::isnan(date.day_first)) seen_[not_day_first].add(line, cell);
-  if (std::islessgreater(date.month_first, date.day_first)) seen_[doubtful_date].add(line, cell);
-  if (std::islessgreater(number.by_point, number.by_comma)) {
+  if (readings_differ(date.month_first, date.day_first)) seen_[doubtful_date].add(line, cell);
+  if (readings_differ(number.by_point, number.by_comma)) {
     seen_[cell.find(',') == std::string::npos ? doubtful_point : doubtful_comma].add(line, cell);
     has_fractions_ = true;
   }
