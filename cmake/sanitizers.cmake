@@ -8,8 +8,6 @@ if(HEADRACE_SANITIZERS)
   # GCC documents that instrumentation makes this warning wrong; the release build keeps it.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=${HEADRACE_SANITIZERS})
-  # Clang warns of what GCC 12's std::stable_sort uses inside; the release build keeps the warning.
-  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   # Lets ccache keep what is compiled with a precompiled header.
   add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()

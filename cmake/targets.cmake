@@ -24,6 +24,12 @@ function(headrace_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor)
   # GCC 12 reports overlaps that cannot happen inside std::string's operator+ (GCC bug 105329).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # It suspects any function that is given a temporary and returns a reference.
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference)
+  endif()
+  # Clang warns of what GCC 12's std::stable_sort uses inside. GCC keeps the warning.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
     COMPILE_WARNING_AS_ERROR "${HEADRACE_WARNINGS_AS_ERRORS}")

@@ -182,8 +182,10 @@ TableReading choose_arrow_reading(const ArrowInput& input, const ArrowPlan& plan
       options.classes = declared_table_classes(input, target.number, options.table);
     }
   }
-  TableFrame frame{
-      .path = input.name(), .passed_over = plan.account.passed_over, .counts_rows = true};
+  TableFrame frame;
+  frame.path = input.name();
+  frame.passed_over = plan.account.passed_over;
+  frame.counts_rows = true;
   for (const ArrowColumn& column : plan.columns) frame.names.push_back(column.name);
   frame.header.cells = frame.names;
   const auto survey = [&](TableLayout& layout, const CellNumbers& places) {

@@ -8,8 +8,11 @@
 // Each version has a sample in tests/samples, which every release must open. To make a new one, run
 // `data_tests --gtest_filter='PackSample.Holds*'` with its path in HEADRACE_NEW_SAMPLE.
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -40,8 +43,9 @@ class ByteWriter {
  public:
   template <typename T>
   void put(std::type_identity_t<T> value) {
-    bytes_.resize(bytes_.size() + sizeof(T));
-    store_little_endian(value, &bytes_[bytes_.size() - sizeof(T)]);
+    std::array<std::uint8_t, sizeof(T)> stored{};
+    store_little_endian(value, stored.data());
+    std::ranges::copy(stored, std::back_inserter(bytes_));
   }
 
   void put_bytes(Bytes bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
