@@ -45,6 +45,10 @@ Engine::Engine(const DataStream& stream, const LoaderOptions& options, std::size
 }
 
 void Engine::set_epoch(BatchPlace place) {
+  if (place.epoch > last_start_epoch) {
+    fail<UsageError>("set_epoch: expected an epoch from 0 to {}, got {}", last_start_epoch,
+                     place.epoch);
+  }
   if (place.index > 0) {
     description().require_length("set_epoch", "starts only at batch 0");
     if (place.index >= stream_.batches_per_epoch()) {

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "datasets/pack/catalog.h"
+#include "src/stream/kinds.h"
 #include "tests/fuzz/targets.h"
 #include "training/run/checkpoint/checksum.h"
 
@@ -69,6 +70,7 @@ std::string with_pack_checksums(std::string file) {
       place.head_checksum = checksum(part_of(file, place.offset, place.head_bytes));
     }
   }
+  catalog.schema = with_kinds(std::move(catalog.schema));  // An old version stores none.
   const std::vector<std::uint8_t> front = catalog.serialise();
   if (front.size() == 28 + catalog_bytes) std::ranges::copy(front, file.begin());
   return file;

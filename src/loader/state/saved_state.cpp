@@ -172,6 +172,8 @@ BatchPlace read_state(const StreamDescription& stream, const Fingerprint& data,
   check_same_run(state, stream, data.sample);
   if (count_in(state, "version") > 1) check_same_values(state, stream.reader->schema(), data);
   const std::uint64_t epoch = count_in(state, "epoch");
+  if (epoch > last_start_epoch)
+    fail<DataError>("loader state: it is damaged: its epoch is {}", epoch);
   const std::uint64_t examples = count_in(state, "examples");
   const std::size_t round = stream.shares.global_batch_size();
   if (examples % round != 0 || examples >= stream.epoch_size()) {

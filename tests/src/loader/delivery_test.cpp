@@ -130,6 +130,15 @@ TEST(Delivery, SetEpochGivesTheBatchesOfTheUnbrokenRun) {
   EXPECT_ERROR(UsageError, "an epoch has 10 batches", loader.set_epoch(0, 10));
 }
 
+TEST(Delivery, AnEpochWhoseCountCouldWrapIsRefused) {
+  Loader loader(DataStream(numbers(6), SequentialScheme{2}));
+  const std::vector<Delivered> first = take_epoch(loader);
+  EXPECT_ERROR(UsageError, "expected an epoch from 0 to", loader.set_epoch(-1));
+  loader.set_epoch(std::numeric_limits<std::int64_t>::max());
+  EXPECT_EQ(take_epoch(loader), first);
+  EXPECT_EQ(take_epoch(loader), first);
+}
+
 TEST(Delivery, HeldBatchesAreNeverOverwrittenAndOutliveTheLoader) {
   std::vector<Batch> held;
   {

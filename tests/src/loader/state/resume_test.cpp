@@ -253,6 +253,8 @@ TEST(Resume, SaysWhatIsWrongWithADamagedState) {
   EXPECT_ERROR(DataError, "'sources' is too short",
                restore_with(R"("sources":)", R"("sources":1,"x":)"));
   EXPECT_ERROR(DataError, "'epoch' is -1", restore_with("\"epoch\":1", "\"epoch\":-1"));
+  EXPECT_ERROR(DataError, "its epoch is 18446744073709551615",
+               restore_with("\"epoch\":1", "\"epoch\":18446744073709551615"));
   EXPECT_ERROR(DataError, "'seed' is missing", restore_with("seed", "weed"));
   EXPECT_ERROR(DataError, "after 9 examples", restore_with("\"examples\":8", "\"examples\":9"));
   EXPECT_ERROR(DataError, "after 52 examples", restore_with("\"examples\":8", "\"examples\":52"));
