@@ -10,7 +10,7 @@ import numpy as np
 from ffcv.fields.decoders import IntDecoder, RandomResizedCropRGBImageDecoder
 from ffcv.loader import Loader
 from ffcv.transforms import NormalizeImage, RandomHorizontalFlip, ToTensor
-from peer import BATCH_SIZE, SIDES, WORKERS, Batches, mean_and_std, measure, shuffled_batches
+from peer import BATCH_SIZE, WORKERS, Batches, mean_and_std, measure, shuffled_batches, sides_of
 
 # Top, left, height and width. FFCV compiles the functions that choose one.
 Window = tuple[int, int, int, int]
@@ -28,7 +28,8 @@ def whole_image(height: int, width: int, _scale: Any, _ratio: Any) -> Window:
 
 
 def decoding(workload: str) -> list[Any]:
-    size = (SIDES[workload], SIDES[workload])
+    (side,) = sides_of(workload)
+    size = (side, side)
     if workload == "imagenet":
         return [RandomResizedCropRGBImageDecoder(size), RandomHorizontalFlip()]
     choose = staticmethod(small_window if workload == "crop32" else whole_image)
