@@ -22,6 +22,7 @@ NAMES = {
     "hdf5": "Fuel's HDF5",
     "disk": "One seek at a time: shuffled pack",
     "disk-blocks": "One seek at a time: block-shuffled pack",
+    "lookups": "One lookup at a time: JPEG folder",
 }
 DECODED_FILE = "decoded-images"
 
@@ -32,6 +33,7 @@ class Result:
     # What the mount served after it turned slow.
     slow_requests: int
     slow_bytes: int
+    slow_lookups: int
 
 
 def path_of(reader: str, data: DataSets, flags: Namespace) -> Path:
@@ -41,7 +43,7 @@ def path_of(reader: str, data: DataSets, flags: Namespace) -> Path:
         source = data.fuel_hdf5(flags.decoded_examples)
     else:
         source = data.copies(flags.examples)
-    return source if reader in ("folder", "hdf5") else data.pack_of(source)
+    return source if reader in ("folder", "lookups", "hdf5") else data.pack_of(source)
 
 
 def measure(reader: str, data: DataSets, flags: Namespace) -> Result:
@@ -59,7 +61,8 @@ def measure(reader: str, data: DataSets, flags: Namespace) -> Result:
             "checksums": True,
         }
 
-    with slow_mount(data.folder, uncached=True, writable=reader == "synchronous") as mount:
+    kind = {"writable": reader == "synchronous", "lists_attributes": reader != "lookups"}
+    with slow_mount(data.folder, uncached=True, **kind) as mount:
         counts: list[Counts] = []
 
         def turn_slow(batches: int) -> None:
@@ -79,7 +82,8 @@ def measure(reader: str, data: DataSets, flags: Namespace) -> Result:
     local = consume(path, CROP32, **settings_in(data.folder) | {"batches": len(run.batches)})
     expect_same_bytes(NAMES[reader], run, local)
     before, after = counts
-    return Result(run, after.requests - before.requests, after.bytes - before.bytes)
+    requests, lookups = after.requests - before.requests, after.lookups - before.lookups
+    return Result(run, requests, after.bytes - before.bytes, lookups)
 
 
 def summarise(name: str, result: Result, fast_batches: int) -> dict[str, str]:
@@ -97,6 +101,8 @@ def summarise(name: str, result: Result, fast_batches: int) -> dict[str, str]:
         # Where a reader is stopped early, what it had read ahead makes most of the percentiles.
         "Mean of the last 5": milliseconds(statistics.mean(after[-5:])),
         "Requests/s": f"{result.slow_requests / slow_seconds:,.0f}",
+        # A kernel that is short of memory drops names, and then any folder's reader has many.
+        "Lookups/s": f"{result.slow_lookups / slow_seconds:,.0f}",
         "MB/s": f"{result.slow_bytes / slow_seconds / 1e6:.1f}",
     }
 

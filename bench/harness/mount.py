@@ -25,6 +25,8 @@ class Counts:
     # Those that were injected, and the locks that were refused.
     failures: int
     locks: int
+    # The requests for a name or for its attributes.
+    lookups: int
 
 
 class SlowMount:

@@ -11,7 +11,7 @@ from harness.summary import Results, matches
 from harness.workloads import PIPELINES
 
 # Okabe and Ito's, which color-blind readers can tell apart.
-COLORS = ["#d55e00", "#0072b2", "#009e73", "#56b4e9", "#e69f00", "#000000", "#cc79a7"]
+COLORS = ["#d55e00", "#0072b2", "#009e73", "#56b4e9", "#e69f00", "#000000", "#cc79a7", "#999999"]
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 

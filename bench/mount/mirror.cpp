@@ -37,7 +37,7 @@ int descriptor_of(const fuse_file_info* file) {
 void* start(fuse_conn_info* connection, fuse_config* config) {
   connection->max_background = 256;
   connection->congestion_threshold = 256;
-  // A listing always brings the attributes along.
+  // Otherwise the kernel asks for the attributes with only some of a listing's pages.
   connection->want &= ~FUSE_CAP_READDIRPLUS_AUTO;
   config->entry_timeout = 600;
   config->attr_timeout = 600;
@@ -47,6 +47,7 @@ void* start(fuse_conn_info* connection, fuse_config* config) {
 }
 
 int describe(const char* path, struct stat* status, fuse_file_info* /*file*/) {
+  mirror().server.count_lookup();
   return answer(fstatat(request(), relative(path), status, 0));
 }
 
@@ -59,11 +60,13 @@ int list(const char* path, void* listing, fuse_fill_dir_t add, off_t offset,
   DIR* const folder = fdopendir(openat(request(), relative(path), O_RDONLY | O_DIRECTORY));
   if (folder == nullptr) return -errno;
   seekdir(folder, offset);
+  const auto detail =
+      mirror().server.settings().lists_attributes ? FUSE_FILL_DIR_PLUS : fuse_fill_dir_flags{};
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
   while (const dirent* entry = readdir(folder)) {
     struct stat status {};
     if (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0) continue;
-    if (add(listing, entry->d_name, &status, telldir(folder), FUSE_FILL_DIR_PLUS) != 0) break;
+    if (add(listing, entry->d_name, &status, telldir(folder), detail) != 0) break;
   }
   return answer(closedir(folder));
 }

@@ -61,10 +61,16 @@ void FileServer::count_lock() {
   ++locks_;
 }
 
+void FileServer::count_lookup() {
+  const std::lock_guard lock(mutex_);
+  ++lookups_;
+}
+
 std::string FileServer::counts() const {
   const std::lock_guard lock(mutex_);
-  return fmt::format(R"({{"requests": {}, "bytes": {}, "failures": {}, "locks": {}}})", requests_,
-                     bytes_, failures_, locks_);
+  return fmt::format(
+      R"({{"requests": {}, "bytes": {}, "failures": {}, "locks": {}, "lookups": {}}})", requests_,
+      bytes_, failures_, locks_, lookups_);
 }
 
 }  // namespace headrace::bench

@@ -28,6 +28,7 @@ class FileServer {
   int failure_of(const char* path, std::optional<std::int64_t> offset = std::nullopt);
 
   void count_lock();
+  void count_lookup();
 
   /// Since the start, as JSON.
   std::string counts() const;
@@ -45,6 +46,7 @@ class FileServer {
   std::uint64_t bytes_ = 0;
   std::uint64_t failures_ = 0;
   std::uint64_t locks_ = 0;
+  std::uint64_t lookups_ = 0;
 };
 
 }  // namespace headrace::bench

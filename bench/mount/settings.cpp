@@ -12,6 +12,7 @@ void MountSettings::set(const std::string& text) {
   argument.offer("bytes_per_second", bytes_per_second);
   argument.offer("one_at_a_time", one_at_a_time);
   argument.offer("uncached", uncached);
+  argument.offer("lists_attributes", lists_attributes);
   argument.offer("open_failures", open_failures);
   argument.offer("read_failures", read_failures);
   argument.offer("error", error);

@@ -16,6 +16,9 @@ struct MountSettings {
   bool one_at_a_time = false;
   /// Whether the kernel keeps no data, so that each read is a request. It still keeps names.
   bool uncached = false;
+  /// If not, the kernel has to look up each name, as it does for one that it has dropped. It does
+  /// that for one name of a folder at a time.
+  bool lists_attributes = true;
 
   /// How often each opening of a file fails before it works, and each read from one place in it.
   std::size_t open_failures = 0;

@@ -51,7 +51,7 @@ def test_collapse_runs_every_reader_on_the_mount(bench, tmp_path):
     flags = "--examples 128 --decoded-examples 128 --fast-batches 1 --slow-batches 4"
     plot = tmp_path / "plot.svg"
     results = bench("collapse", f"{flags} --step-ms 10 --latency-ms 0.01", "--plot", plot)
-    assert [len(each["run"]["batches"]) for each in results.values()] == [5] * 7
+    assert [len(each["run"]["batches"]) for each in results.values()] == [5] * 8
     assert results["Synchronous reader of decoded images"]["slow_requests"] > 0
     assert "An uncached mount" in plot.read_text()
 
