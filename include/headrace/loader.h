@@ -93,7 +93,6 @@ class Loader {
 
   /// Makes the next loop deliver `epoch`, from `first_batch` on, and ends any loop under way,
   /// which resets a generator. It takes constant time. A sequential stream starts only at batch 0.
-  /// An epoch of 2^63 or more, which a negative number becomes, is a `UsageError`.
   void set_epoch(std::uint64_t epoch, std::size_t first_batch = 0);
 
   /// The place after the last batch delivered, as a little JSON that is the same on every rank.

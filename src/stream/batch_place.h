@@ -3,12 +3,8 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 
 namespace headrace::detail {
-
-/// A loader works ahead across epochs and orders its batches by them, so their count must not wrap.
-inline constexpr std::uint64_t last_start_epoch = std::numeric_limits<std::int64_t>::max();
 
 /// Which batch of which epoch.
 struct BatchPlace {

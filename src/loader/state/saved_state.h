@@ -26,6 +26,10 @@
 
 namespace headrace::detail {
 
+/// A loader orders the batches that it works on by their epochs, so it must start far from where
+/// their count wraps. Any negative `int` becomes a number past this.
+inline constexpr std::uint64_t last_start_epoch = 0xFFFF'FFFF'0000'0000;
+
 std::string write_state(const StreamDescription& stream, const Fingerprint& data, BatchPlace place);
 
 /// Throws `DataError` for text that is no state, and `UsageError` for another run's.

@@ -134,7 +134,7 @@ TEST(Delivery, AnEpochWhoseCountCouldWrapIsRefused) {
   Loader loader(DataStream(numbers(6), SequentialScheme{2}));
   const std::vector<Delivered> first = take_epoch(loader);
   EXPECT_ERROR(UsageError, "expected an epoch from 0 to", loader.set_epoch(-1));
-  loader.set_epoch(std::numeric_limits<std::int64_t>::max());
+  loader.set_epoch(0xFFFF'FFFF'0000'0000);
   EXPECT_EQ(take_epoch(loader), first);
   EXPECT_EQ(take_epoch(loader), first);
 }
