@@ -60,8 +60,9 @@ int list(const char* path, void* listing, fuse_fill_dir_t add, off_t offset,
   DIR* const folder = fdopendir(openat(request(), relative(path), O_RDONLY | O_DIRECTORY));
   if (folder == nullptr) return -errno;
   seekdir(folder, offset);
-  const auto detail =
-      mirror().server.settings().lists_attributes ? FUSE_FILL_DIR_PLUS : fuse_fill_dir_flags{};
+  const bool lists_attributes = mirror().server.settings().lists_attributes;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): libfuse takes 0 for no flags.
+  const auto detail = lists_attributes ? FUSE_FILL_DIR_PLUS : fuse_fill_dir_flags{};
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
   while (const dirent* entry = readdir(folder)) {
     struct stat status {};
