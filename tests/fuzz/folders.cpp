@@ -38,7 +38,9 @@ FolderInput::FolderInput(std::string_view input) {
     // No storage lists an entry without a name.
     const bool is_plain =
         name.is_relative() && name.has_filename() && name.native().find("//") == std::string::npos;
-    if (is_plain) storage->put(root + name.native(), std::string(file));
+    // This one takes a question mark for a query, so such a folder would hold itself without end.
+    const bool has_query = name.native().find('?') != std::string::npos;
+    if (is_plain && !has_query) storage->put(root + name.native(), std::string(file));
   }
   options.storage = storage;
 }
